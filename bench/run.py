@@ -1,0 +1,138 @@
+"""Run the benchmark's rows, and print each speed beside its error rate.
+
+The file of peers maps a row's name to {"name": ..., "command": ...}. The command runs in a shell,
+and the last word that it prints is the peer's speed on one core, in Mb/s.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workloads import GENERATED, ROWS, Row, Target
+
+ROOT = Path(__file__).resolve().parent.parent
+PEER_RUNS = 5
+# A run on a GPU is at least this much input, which is many times its cache.
+GPU_INPUT_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: float
+    unit: str
+    target: Target | None = None
+
+
+def parse_arguments() -> argparse.Namespace:
+    test_data = Path(os.environ.get("PARIFOLD_TEST_DATA", ROOT.parent / "shared"))
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("rows", nargs="*", help="default: each row that has a target on the device")
+    parser.add_argument("--device", help="default: the best one")
+    parser.add_argument("--matrices", type=Path, default=test_data / "matrices")
+    parser.add_argument("--peers", type=Path, help="a JSON file of peers' commands")
+    parser.add_argument("--program", type=Path, default=ROOT / "build" / "parifold")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - {row.name for row in ROWS}:
+        parser.error(f"no row {min(unknown)}; there are {', '.join(row.name for row in ROWS)}")
+    return arguments
+
+
+def parifold(program: Path, *arguments: str) -> dict[str, Any]:
+    """The first line of a command's JSON."""
+    run = subprocess.run([program, *arguments, "--json"], stdout=subprocess.PIPE, check=False)
+    if run.returncode != 0:
+        sys.exit(run.returncode)
+    result: dict[str, Any] = json.loads(run.stdout.splitlines()[0])
+    return result
+
+
+def matrix_of(row: Row, matrices: Path) -> Path:
+    if row.code not in GENERATED:
+        return matrices / row.code
+    path = ROOT / "build" / "matrices" / f"{row.code}.alist"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".part")
+        generator = ROOT / "bench" / "make_long_code.py"
+        subprocess.run([sys.executable, generator, row.code, draft], check=True)
+        draft.rename(path)
+    return path
+
+
+def peer_mbps(command: str) -> float:
+    return statistics.median(
+        float(subprocess.check_output(command, shell=True).split()[-1]) for _ in range(PEER_RUNS)
+    )
+
+
+def figures_of(row: Row, result: dict[str, Any], peer: dict[str, str] | None) -> list[Figure]:
+    key = "frame_gbps" if row.whole_frame else "info_gbps"
+    if result["device"].startswith("cuda"):
+        return [
+            Figure("on the device", result[key], "Gb/s", row.cuda),
+            Figure("pinned host memory", result[f"host_{key}"], "Gb/s", row.cuda_host),
+            Figure("pageable memory", result[f"pageable_{key}"], "Gb/s"),
+        ]
+    ours = Figure("one core", 1000 * result[key], "Mb/s")
+    if peer is None:
+        return [ours]
+    theirs = Figure(peer["name"], peer_mbps(peer["command"]), "Mb/s")
+    return [ours, theirs, Figure("ratio", ours.value / theirs.value, "x", row.cpu)]
+
+
+def report(row: Row, result: dict[str, Any], figures: list[Figure]) -> bool:
+    """Print a row, and return whether it keeps its error rate and reaches its musts."""
+    low, high = row.fer
+    counts = low <= result["fer"] <= high
+    print(
+        f"{row.name}  {result['device']} ({result['kernel']}): "
+        f"{result['frame_errors']} of {result['frames']} frames wrong, FER {result['fer']:.3g} "
+        f"({'within' if counts else 'OUTSIDE'} {low:.3g} to {high:.3g}), "
+        f"{result['mean_iterations']:.1f} iterations"
+    )
+    reached = counts
+    for figure in figures:
+        line = f"    {figure.what:<20}{figure.value:8.2f} {figure.unit:<5}"
+        if target := figure.target:
+            met = counts and figure.value >= target.must
+            reached &= met
+            line += f" must {target.must:g}, goal {target.goal:g}: {'met' if met else 'MISSED'}"
+        print(line.rstrip(), flush=True)
+    return reached
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    program = arguments.program
+    device = arguments.device or parifold(program, "devices")["device"]
+    on_gpu = device.startswith("cuda")
+    peers = json.loads(arguments.peers.read_text()) if arguments.peers else {}
+    names = arguments.rows or [row.name for row in ROWS if (row.cuda if on_gpu else row.cpu)]
+
+    all_reached = True
+    for row in (row for row in ROWS if row.name in names):
+        matrix = matrix_of(row, arguments.matrices)
+        if not matrix.exists():
+            print(f"{row.name}  skipped: put {row.origin} at {matrix}")
+            continue
+        options = [*row.options.split(), "--device", device]
+        frames = row.frames
+        if on_gpu:
+            sent = parifold(program, "info", str(matrix))["sent"]
+            frames = max(frames, GPU_INPUT_BYTES // (4 * sent))
+        else:
+            options += ["--threads", "1"]
+        result = parifold(program, "bench", str(matrix), *options, "--frames", str(frames))
+        all_reached &= report(row, result, figures_of(row, result, peers.get(row.name)))
+    return 0 if all_reached else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+"""The benchmark's rows: what is run, the error rate it must keep, and the speeds to reach."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Target:
+    """A figure to reach: `must` is the floor for a release, and tuning heads for `goal`."""
+
+    must: float
+    goal: float
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    # A generated matrix's name, or a file in the folder of matrices.
+    code: str
+    options: str
+    # The range of frame error rates in which the speed counts, and the frames needed to tell.
+    fer: tuple[float, float]
+    frames: int
+    # Whether speed counts all n bits of a frame, rather than the message.
+    whole_frame: bool = False
+    # Gb/s on an H100, with the data on the card and from pinned host memory.
+    cuda: Target | None = None
+    cuda_host: Target | None = None
+    # Times the peer's speed, on one core.
+    cpu: Target | None = None
+    # Where someone else's matrix comes from.
+    origin: str = ""
+
+
+GENERATED = ("G1", "G2")
+
+ROWS = (
+    Row(
+        "G1",
+        "G1",
+        "--sigma 0.94 --iterations 120",
+        fer=(0, 1 / 1024),
+        frames=4096,
+        whole_frame=True,
+        cuda=Target(3.0, 6),
+        cuda_host=Target(2.5, 5),
+    ),
+    Row(
+        "G2",
+        "G2",
+        "--sigma 2.48 --iterations 250",
+        fer=(0, 1 / 1024),
+        frames=4096,
+        whole_frame=True,
+        cuda=Target(3.0, 8),
+    ),
+    Row(
+        "M1",
+        "aff3ct_MACKAY_4000_8000.alist",
+        "--ebn0 1.6 --schedule flooding --iterations 20 --no-early-stop",
+        fer=(0.04, 0.08),
+        frames=10_000,
+        cuda=Target(2.0, 6),
+        cpu=Target(4, 10),
+        origin="dec/LDPC/MACKAY_4000_8000.alist of github.com/aff3ct/configuration_files",
+    ),
+)

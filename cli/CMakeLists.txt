@@ -1,0 +1,25 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(parifold_cli
+  bench.cpp
+  code_summary.cpp
+  command_line.cpp
+  console.cpp
+  convert.cpp
+  decode.cpp
+  decode_sink.cpp
+  decode_source.cpp
+  devices.cpp
+  encode.cpp
+  frame_files.cpp
+  info.cpp
+  main.cpp
+  simulate.cpp
+  value_list.cpp)
+set_target_properties(parifold_cli PROPERTIES OUTPUT_NAME parifold)
+target_compile_definitions(parifold_cli PRIVATE PARIFOLD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(parifold_cli PRIVATE
+  parifold parifold_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Parsing needs no speed, and optimising it takes longer than building the kernels.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

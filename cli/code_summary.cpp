@@ -1,0 +1,55 @@
+#include "code_summary.hpp"
+
+#include <fmt/core.h>
+
+namespace parifold::cli {
+namespace {
+
+std::string degrees_text(const Degrees& degrees) {
+  std::string text;
+  for (const auto& [degree, count] : degrees) {
+    text += fmt::format("{}{} of degree {}", text.empty() ? "" : ", ", count, degree);
+  }
+  return text;
+}
+
+std::string k_text(const Code& code) {
+  if (code.k_is_bound()) {
+    return fmt::format("at least {} (the bound n - m; the rank is not worked out at this size)",
+                       code.k());
+  }
+  const std::size_t redundant = code.m() + code.k() - code.n();
+  return fmt::format("{}{}", code.k(),
+                     redundant == 0 ? "" : fmt::format(" ({} redundant checks)", redundant));
+}
+
+}  // namespace
+
+Fields code_fields(const Code& code) {
+  return {{"code", code.name()},
+          {"n", code.n()},
+          {"m", code.m()},
+          {"k", code.k()},
+          {"k_is_bound", code.k_is_bound()},
+          {"sent", code.sent()},
+          {"edges", code.edges()},
+          {"rate", code.rate()},
+          {"variable_degrees", code.variable_degrees()},
+          {"check_degrees", code.check_degrees()}};
+}
+
+void print_code(const Code& code) {
+  const std::size_t punctured = code.n() - code.sent();
+  print_fact("code", code.name());
+  print_fact("variables (n)",
+             fmt::format("{}: {}", code.n(), degrees_text(code.variable_degrees())));
+  print_fact("checks (m)", fmt::format("{}: {}", code.m(), degrees_text(code.check_degrees())));
+  print_fact("edges", std::to_string(code.edges()));
+  print_fact("message bits (k)", k_text(code));
+  print_fact("bits sent",
+             fmt::format("{}{}", code.sent(),
+                         punctured == 0 ? "" : fmt::format(" ({} punctured)", punctured)));
+  print_fact("rate", fmt::format("{:.6g}", code.rate()));
+}
+
+}  // namespace parifold::cli

@@ -1,0 +1,313 @@
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "arguments.hpp"
+#include "core/errors.hpp"
+
+namespace parifold::cli {
+namespace {
+
+template <class Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+template <class Value>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Value& target,
+                        const Choices<Value>& choices, const std::string& help) {
+  std::string names;
+  for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
+  const auto choose = [=, &target](const std::string& name) {
+    const auto found = std::ranges::find(choices, name, &Choices<Value>::value_type::first);
+    if (found == choices.end()) refuse("{}: '{}' is not one of {}", flag, name, names);
+    target = found->second;
+  };
+  return app.add_option_function<std::string>(flag, choose, help)->type_name(names);
+}
+
+// CLI11 would read 010 as eight, and -1 as a huge count. This also takes 1e6 for a whole number.
+template <class Number>
+Number parse_number(const std::string& flag, const std::string& text) {
+  const char* const last = text.data() + text.size();
+  const auto read = [&](auto& value) {
+    const auto [end, error] = std::from_chars(text.data(), last, value);
+    return error == std::errc() && end == last;
+  };
+  if (Number value{}; read(value)) return value;
+  if constexpr (std::is_integral_v<Number>) {
+    double value = 0;
+    if (read(value) && value == std::floor(value) && value >= 0 &&
+        value < static_cast<double>(std::numeric_limits<Number>::max())) {
+      return static_cast<Number>(value);
+    }
+    refuse("{}: '{}' is not a whole number from 0 to {}", flag, text,
+           std::numeric_limits<Number>::max());
+  }
+  refuse("{}: '{}' is not a number", flag, text);
+}
+
+template <class Number>
+struct NumberOf {
+  using Type = Number;
+};
+template <class Number>
+struct NumberOf<std::optional<Number>> : NumberOf<Number> {};
+
+template <class Target>
+CLI::Option* add_number(CLI::App& app, const std::string& flag, Target& target,
+                        const std::string& help) {
+  using Number = typename NumberOf<Target>::Type;
+  const auto set = [flag, &target](const std::string& text) {
+    target = parse_number<Number>(flag, text);
+  };
+  return app.add_option_function<std::string>(flag, set, help)
+      ->type_name(std::is_integral_v<Number> ? "N" : "X");
+}
+
+CLI::Option* add_text(CLI::App& app, const std::string& flag, std::string& target,
+                      const std::string& type, const std::string& help) {
+  return app.add_option(flag, target, help)->type_name(type);
+}
+
+void exclude_each_other(const std::vector<CLI::Option*>& options) {
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) options[i]->excludes(options[j]);
+  }
+}
+
+void add_json(CLI::App& app, bool& json) {
+  app.add_flag("--json", json, "Print one JSON object a line");
+}
+
+CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
+  CLI::Option* const name =
+      add_text(app, "CODE", code.name, "", "A parity-check matrix, as an alist file")->required();
+  add_choice(app, "--orientation", code.options.orientation,
+             {{"auto", Orientation::automatic},
+              {"columns-first", Orientation::columns_first},
+              {"rows-first", Orientation::rows_first}},
+             "Which half of the alist comes first; auto takes the smaller size as the rows");
+  return name;
+}
+
+void add_files(CLI::App& app, FileArguments& files, const std::string& input,
+               const std::string& output) {
+  add_text(app, "IN", files.input, "", input + "; - is standard input")->required();
+  add_text(app, "OUT", files.output, "", output + "; - is standard output")->required();
+  add_text(app, "--input-type", files.input_type, "TYPE",
+           "In place of the extension. Soft values: f32, f16, i16, i8. Bits: bin (packed), u8 (a "
+           "byte each). Either: npy, txt, csv");
+  add_text(app, "--output-type", files.output_type, "TYPE", "The same for OUT");
+}
+
+void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iterations_flag) {
+  app.option_defaults()->group("Decoder");
+  add_text(app, "--device", decoder.device, "auto|reference|cpu|cuda[:N]",
+           "Where to decode (auto)");
+  add_number(app, "--threads", decoder.threads, "CPU threads (one for each core)");
+  add_number(app, iterations_flag, decoder.iterations, "The most iterations for a frame (100)");
+  add_choice(app, "--algorithm", decoder.algorithm,
+             {{"sum-product", Algorithm::sum_product}, {"min-sum", Algorithm::min_sum}},
+             "The check's rule (sum-product)");
+  add_choice(app, "--schedule", decoder.schedule,
+             {{"layered", Schedule::layered}, {"flooding", Schedule::flooding}},
+             "The order of updates (layered, which needs about half the iterations)");
+  app.add_flag_callback(
+      "--no-early-stop", [&decoder] { decoder.early_stop = false; }, "Run every iteration");
+  add_number(app, "--scale", decoder.scale, "Min-sum's factor (0.75; 1 if --offset is given)");
+  add_number(app, "--offset", decoder.offset, "Min-sum's offset, as an LLR (0)");
+  add_choice(app, "--precision", decoder.precision,
+             {{"auto", Precision::automatic}, {"f32", Precision::f32}},
+             "auto lets a GPU keep a long code's state in 16 and 8 bits");
+  add_number(app, "--frames-in-flight", decoder.frames_in_flight,
+             "The most frames decoded at a time (what suits the device)");
+  add_text(app, "--kernel", decoder.kernel, "NAME", "Force one of the device's kernels");
+}
+
+std::vector<CLI::Option*> add_channel(CLI::App& app, ChannelArguments& channel) {
+  app.option_defaults()->group("Channel (a value, a list A,B,C or FIRST:STEP:LAST)");
+  const auto add = [&](const char* flag, Noise noise, const char* help) {
+    const auto set = [noise, &channel](const std::string& values) { channel = {noise, values}; };
+    return app.add_option_function<std::string>(flag, set, help)->type_name("VALUES");
+  };
+  std::vector<CLI::Option*> options = {
+      add("--ebn0", Noise::ebn0, "BPSK over AWGN: Eb/N0 in dB"),
+      add("--sigma", Noise::sigma, "BPSK over AWGN: the noise's deviation"),
+      add("--crossover", Noise::crossover, "The binary symmetric channel"),
+      add("--erasure", Noise::erasure, "The binary erasure channel")};
+  exclude_each_other(options);
+  return options;
+}
+
+void add_seed_and_count(CLI::App& app, std::uint64_t& seed, Selection& count) {
+  add_number(app, "--seed", seed, "Of the words and the noise (1)");
+  add_choice(app, "--count", count,
+             {{"message", Selection::message}, {"codeword", Selection::codeword}},
+             "The bits whose errors count (codeword)");
+}
+
+void describe(CLI::App& app, DevicesArguments& arguments) { add_json(app, arguments.json); }
+
+void describe(CLI::App& app, InfoArguments& arguments) {
+  add_code(app, arguments.code);
+  add_json(app, arguments.json);
+}
+
+void describe(CLI::App& app, ConvertArguments& arguments) {
+  add_code(app, arguments.code);
+  add_text(app, "OUT", arguments.output, "", "An .alist file; - is standard output")->required();
+}
+
+void describe(CLI::App& app, EncodeArguments& arguments) {
+  arguments.syndrome = app.get_name() == "syndrome";
+  add_code(app, arguments.code);
+  add_files(app, arguments.files, arguments.syndrome ? "Words of n bits" : "Messages of k bits",
+            arguments.syndrome ? "Syndromes of m bits" : "The bits to send");
+}
+
+void describe(CLI::App& app, DecodeArguments& arguments) {
+  add_code(app, arguments.code);
+  add_files(app, arguments.files, "A value for each bit sent", "What --output names");
+  add_choice(app, "--output", arguments.output,
+             {{"message", OutputKind::message},
+              {"codeword", OutputKind::codeword},
+              {"sent", OutputKind::sent},
+              {"soft", OutputKind::soft},
+              {"extrinsic", OutputKind::extrinsic}},
+             "What to write (message; codeword with --syndrome, or past 65,536 variables)");
+  add_number(app, "--output-scale", arguments.output_scale, "Multiply soft output by X");
+  CLI::Option* const syndrome = add_text(app, "--syndrome", arguments.syndrome, "FILE",
+                                         "Decode toward these syndromes, one for each frame");
+  add_text(app, "--syndrome-type", arguments.syndrome_type, "TYPE", "In place of its extension")
+      ->needs(syndrome);
+  add_text(app, "--report", arguments.report, "FILE", "Write a JSON line for each frame");
+  add_json(app, arguments.json);
+
+  app.option_defaults()->group("Input (LLRs, positive for 0, unless one of these says otherwise)");
+  CLI::Option* const sign = app.add_flag("--positive-is-one", arguments.positive_is_one,
+                                         "The sign is the other way round");
+  CLI::Option* const scale = add_text(app, "--llr-scale", arguments.llr_scale, "X|auto",
+                                      "Multiply the input by X (1; auto for integers)");
+  const std::vector kinds = {
+      app.add_flag("--probabilities", arguments.probabilities, "Probabilities of a 1")
+          ->excludes(sign, scale),
+      add_number(app, "--sigma", arguments.sigma, "BPSK samples, with noise of this deviation"),
+      add_number(app, "--crossover", arguments.crossover,
+                 "Hard bits, each wrong with this probability")
+          ->excludes(sign, scale)};
+  exclude_each_other(kinds);
+  add_decoder(app, arguments.decoder, "--iterations");
+}
+
+void add_peer(CLI::App& app, SimulateArguments& arguments,
+              const std::vector<CLI::Option*>& own_form) {
+  PeerArguments& peer = arguments.peer;
+  app.option_defaults()->group("The form of kunzjacq/ldpc_decoder (flooding by default)");
+  CLI::Option* const file = add_text(app, "-f", peer.file, "FILE", "The matrix");
+  for (CLI::Option* const option : own_form) file->excludes(option);
+  for (CLI::Option* const option :
+       {add_number(app, "-c", peer.channel, "0 for the binary symmetric channel, 1 for AWGN"),
+        add_number(app, "-n", peer.noise, "The crossover probability, or sigma"),
+        add_number(app, "-p", peer.log2_in_flight, "At most 2^N frames in flight (5)"),
+        add_number(app, "-m", peer.multiple, "A run has N times that many frames (4)"),
+        add_number(app, "-r", peer.runs, "Runs (1)"),
+        add_number(app, "-l", peer.verbosity, "Verbosity, 1 to 3 (1)"),
+        add_number(app, "-b", peer.tolerated_ber, "-e floor(n X)")->excludes("-e")}) {
+    option->needs(file);
+  }
+}
+
+void describe(CLI::App& app, SimulateArguments& arguments) {
+  SimulationOptions& simulation = arguments.simulation;
+  std::vector own_form = {
+      add_code(app, arguments.code)->required(false),
+      add_number(app, "--frames", simulation.frames,
+                 "End a point after N frames (10^6); given alone, run exactly N"),
+      add_number(app, "--errors", simulation.errors, "End a point after N frame errors (100)")};
+  add_seed_and_count(app, simulation.seed, simulation.count);
+  add_number(app, "-s,--first-frame", simulation.first_frame, "The first frame's number (0)");
+  add_number(app, "-e,--tolerance", simulation.tolerated_errors,
+             "Also count the frames with more than N wrong bits (0)");
+  add_json(app, arguments.json);
+  for (CLI::Option* const option : add_channel(app, arguments.channel)) own_form.push_back(option);
+  add_decoder(app, arguments.decoder, "-i,--iterations");
+  own_form.push_back(app.get_option("--frames-in-flight"));
+  app.get_option("--schedule")->each([&](const std::string&) { arguments.schedule_given = true; });
+  add_peer(app, arguments, own_form);
+}
+
+void describe(CLI::App& app, BenchArguments& arguments) {
+  BenchmarkOptions& benchmark = arguments.benchmark;
+  add_code(app, arguments.code);
+  add_number(app, "--frames", benchmark.frames, "Frames in a run (several times the caches)");
+  add_number(app, "--batch", benchmark.batch, "Frames in a call (the whole run)");
+  add_number(app, "--runs", benchmark.runs, "Runs to take the median of, after a warm-up (5)");
+  add_choice(app, "--input-type", benchmark.input_type,
+             {{"f32", SoftType::f32},
+              {"f16", SoftType::f16},
+              {"i16", SoftType::i16},
+              {"i8", SoftType::i8}},
+             "What the decoder is given (f32)");
+  add_seed_and_count(app, benchmark.seed, benchmark.count);
+  add_json(app, arguments.json);
+  add_channel(app, arguments.channel);
+  add_decoder(app, arguments.decoder, "--iterations");
+}
+
+template <class CommandArguments>
+void add_command(CLI::App& app, Arguments& result, const std::string& name,
+                 const std::string& summary, const std::string& examples) {
+  const auto arguments = std::make_shared<CommandArguments>();
+  CLI::App& command = *app.add_subcommand(name, summary);
+  command.footer("Example:\n" + examples);
+  command.callback([arguments, &result] { result = *arguments; });
+  describe(command, *arguments);
+}
+
+}  // namespace
+
+Arguments parse_command_line(int argc, const char* const* argv) {
+  Arguments result;
+  CLI::App app("Parifold decodes LDPC codes on GPUs and CPUs.", "parifold");
+  app.set_version_flag("--version", "parifold " PARIFOLD_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Each command has --help. Exit status: 0 done; 1 decode wrote every frame, but some failed;\n"
+      "2 bad usage or input; 3 device failure.\n\n"
+      "Example:\n  parifold simulate examples/wifi_648.alist --ebn0 1:0.5:2.5");
+  add_command<DevicesArguments>(app, result, "devices", "List the devices that can decode",
+                                "  parifold devices");
+  add_command<InfoArguments>(app, result, "info", "Describe a code, and where its message lies",
+                             "  parifold info examples/wifi_648.alist");
+  add_command<EncodeArguments>(app, result, "encode", "Turn messages into the bits to send",
+                               "  parifold encode examples/wifi_648.alist messages.bin sent.bin");
+  add_command<EncodeArguments>(
+      app, result, "syndrome", "Turn words into their syndromes",
+      "  parifold syndrome examples/wifi_648.alist words.bin syndromes.bin");
+  add_command<DecodeArguments>(
+      app, result, "decode", "Decode a file or pipe of frames",
+      "  parifold decode examples/wifi_648.alist llrs.f32 messages.bin --report report.jsonl\n"
+      "  parifold decode examples/wifi_648.alist noisy.bin words.bin --crossover 0.05 --syndrome "
+      "syndromes.bin");
+  add_command<SimulateArguments>(
+      app, result, "simulate", "Measure error rates over a channel",
+      "  parifold simulate examples/wifi_648.alist --ebn0 1:0.5:2.5\n"
+      "  parifold simulate -f examples/wifi_648.alist -c 1 -n 0.8 -p 8 -m 2 -e 15 -i 120");
+  add_command<BenchArguments>(app, result, "bench", "Measure speed, beside the error rate",
+                              "  parifold bench examples/wifi_648.alist --ebn0 2");
+  add_command<ConvertArguments>(app, result, "convert", "Write a matrix as a standard alist file",
+                                "  parifold convert examples/wifi_648.alist standard.alist");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return NothingToDo();
+  } catch (const CLI::ParseError& error) {
+    refuse("{} (see --help)", error.what());
+  }
+  if (app.get_subcommands().empty())
+    refuse("name a command, such as decode or simulate (see --help)");
+  return result;
+}
+
+}  // namespace parifold::cli

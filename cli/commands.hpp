@@ -1,0 +1,18 @@
+#pragma once
+
+#include "arguments.hpp"
+
+namespace parifold::cli {
+
+enum class Status : std::uint8_t { done = 0, frames_failed = 1, bad_input = 2, device_failure = 3 };
+
+inline Status run(const NothingToDo& /*arguments*/) { return Status::done; }
+Status run(const DevicesArguments& arguments);
+Status run(const InfoArguments& arguments);
+Status run(const ConvertArguments& arguments);
+Status run(const EncodeArguments& arguments);
+Status run(const DecodeArguments& arguments);
+Status run(const SimulateArguments& arguments);
+Status run(const BenchArguments& arguments);
+
+}  // namespace parifold::cli

@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <array>
+#include <future>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "core/errors.hpp"
+#include "decode_sink.hpp"
+#include "decode_source.hpp"
+
+namespace parifold::cli {
+namespace {
+
+// Reads one chunk of frames and writes another while a third is decoded.
+class Stream {
+ public:
+  Stream(DecodeSource& source, Decoder& decoder, DecodeSink& sink)
+      : source_(source), decoder_(decoder), sink_(sink) {
+    // A pipe may bring three frames or a billion, so its chunks start small and grow.
+    constexpr std::size_t kFirstChunkOfAPipe = 16;
+    capacity_ = std::clamp<std::uint64_t>(source.total_frames().value_or(kFirstChunkOfAPipe), 1,
+                                          decoder.batch_size());
+  }
+
+  void run(Progress& progress) {
+    std::future<std::size_t> reading = start_reading(inputs_[0]);
+    std::future<void> writing;
+    std::uint64_t done = 0;
+    for (std::size_t turn = 0; const std::size_t frames = reading.get(); turn = 1 - turn) {
+      done += frames;
+      if (frames == capacity_) capacity_ = std::min(4 * capacity_, decoder_.batch_size());
+      // One frame's room is enough to find the end of a file.
+      if (done == source_.total_frames()) capacity_ = 1;
+      reading = start_reading(inputs_[1 - turn]);
+
+      Output& output = outputs_[turn];
+      reserve(output.values, frames * sink_.output_bytes());
+      reserve(output.outcomes, frames * sizeof(Outcome));
+      decoder_.decode(source_.describe(inputs_[turn].values, inputs_[turn].syndromes, frames),
+                      sink_.describe(output.values, output.outcomes, frames));
+
+      if (writing.valid()) writing.get();
+      writing = std::async(std::launch::async, [this, &output, frames] {
+        sink_.write(output.values, output.outcomes, frames);
+      });
+      if (progress.due()) progress.show(fmt::format("{} frames on {}", done, decoder_.device()));
+    }
+    if (writing.valid()) writing.get();
+  }
+
+ private:
+  struct Input {
+    Buffer values;
+    Buffer syndromes;
+  };
+  struct Output {
+    Buffer values;
+    Buffer outcomes;
+  };
+
+  void reserve(Buffer& buffer, std::size_t bytes) const {
+    if (buffer.size() >= bytes) return;
+    buffer = {};
+    buffer = decoder_.allocate(bytes, Memory::pinned);
+  }
+
+  std::future<std::size_t> start_reading(Input& input) {
+    const std::size_t bytes = capacity_ * source_.input_bytes();
+    reserve(input.values, bytes);
+    reserve(input.syndromes, capacity_ * source_.syndrome_bytes());
+    return std::async(std::launch::async, [this, &input, bytes] {
+      return source_.read(input.values.as<std::byte>().first(bytes),
+                          input.syndromes.as<std::byte>());
+    });
+  }
+
+  DecodeSource& source_;
+  Decoder& decoder_;
+  DecodeSink& sink_;
+  std::size_t capacity_;
+  std::array<Input, 2> inputs_;
+  std::array<Output, 2> outputs_;
+};
+
+}  // namespace
+
+Status run(const DecodeArguments& arguments) {
+  const Stopwatch stopwatch;
+  const Code code = arguments.code.load();
+  DecodeSource source(arguments, code);
+  DecodeSink sink(arguments, code);
+  Decoder decoder(code, arguments.decoder);
+  {
+    Progress progress;
+    Stream(source, decoder, sink).run(progress);
+  }
+  source.finish();
+  sink.commit();
+
+  const DecodeSink::Totals& totals = sink.totals();
+  const double mean_iterations =
+      static_cast<double>(totals.iterations) / static_cast<double>(totals.frames);
+  if (arguments.json) {
+    print_line(json_line({{"frames", totals.frames},
+                          {"failed", totals.failed},
+                          {"nans", totals.nans},
+                          {"mean_iterations", mean_iterations},
+                          {"seconds", stopwatch.seconds()},
+                          {"device", decoder.device()}}));
+  } else {
+    note(fmt::format("{} of {} frames decoded on {}, in {:.1f} iterations on average",
+                     totals.frames - totals.failed, totals.frames, decoder.device(),
+                     mean_iterations));
+  }
+  if (totals.nans != 0)
+    note(fmt::format("{} values were NaN, and counted as unknown", totals.nans));
+  return totals.failed == 0 ? Status::done : Status::frames_failed;
+}
+
+}  // namespace parifold::cli

@@ -1,0 +1,102 @@
+#include "decode_sink.hpp"
+
+#include <cmath>
+#include <filesystem>
+
+#include "core/errors.hpp"
+#include "frame_files.hpp"
+
+namespace parifold::cli {
+namespace {
+
+OutputKind kind_of(const DecodeArguments& arguments, const Code& code) {
+  const OutputKind usual = arguments.syndrome.empty() ? OutputKind::message : OutputKind::codeword;
+  const OutputKind kind = arguments.output == OutputKind::automatic ? usual : arguments.output;
+  return kind == OutputKind::message && code.k_is_bound() ? OutputKind::codeword : kind;
+}
+
+FrameShape shape_of(OutputKind kind, const Code& code) {
+  switch (kind) {
+    case OutputKind::soft: return {Content::soft, code.n()};
+    case OutputKind::extrinsic: return {Content::soft, code.sent()};
+    case OutputKind::sent: return {Content::bits, code.sent()};
+    case OutputKind::codeword: return {Content::bits, code.n()};
+    default: break;
+  }
+  if (code.k() == 0) refuse("{}: the code has no message bits; use --output codeword", code.name());
+  return {Content::bits, code.k()};
+}
+
+FrameWriter open_writer(const DecodeArguments& arguments, FrameShape shape) {
+  const float scale = arguments.output_scale.value_or(1);
+  if (arguments.output_scale && shape.content == Content::bits) {
+    refuse("--output-scale needs --output soft or --output extrinsic");
+  }
+  if (std::isnan(scale) || scale <= 0 || scale > 1e6F) {
+    refuse("--output-scale must be above 0 and at most 1e6, not {}", scale);
+  }
+  return open_output(arguments.files, shape, scale);
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  if (a == "-" || b == "-") return a == b;
+  namespace fs = std::filesystem;
+  return fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b)) &&
+         !fs::is_character_file(a);
+}
+
+}  // namespace
+
+DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
+    : kind_(kind_of(arguments, code)), writer_(open_writer(arguments, shape_of(kind_, code))) {
+  const std::string& output = arguments.files.output;
+  if (arguments.json && output == "-") refuse("--json and the output cannot share standard output");
+  if (arguments.report.empty()) return;
+  for (const std::string& other :
+       {output, arguments.files.input, arguments.syndrome, arguments.code.name}) {
+    if (!other.empty() && (other != "-" || output == "-") && same_file(other, arguments.report)) {
+      refuse("{}: the report needs a file of its own", arguments.report);
+    }
+  }
+  report_.emplace(arguments.report);
+}
+
+DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
+                                  std::size_t frames) const {
+  DecodeOutput call{.outcomes = outcomes.as<Outcome>().first(frames)};
+  const std::size_t bytes = frames * output_bytes();
+  if (kind_ == OutputKind::soft || kind_ == OutputKind::extrinsic) {
+    (kind_ == OutputKind::soft ? call.soft : call.extrinsic) =
+        output.as<float>().first(bytes / sizeof(float));
+  } else {
+    call.bits = output.as<std::uint8_t>().first(bytes);
+    call.selection = kind_ == OutputKind::message ? Selection::message
+                     : kind_ == OutputKind::sent  ? Selection::sent
+                                                  : Selection::codeword;
+  }
+  return call;
+}
+
+void DecodeSink::write(const Buffer& output, const Buffer& outcomes, std::size_t frames) {
+  writer_.write(output.as<std::byte>().first(frames * output_bytes()));
+  for (const Outcome& outcome : outcomes.as<Outcome>().first(frames)) {
+    if (report_) {
+      report_->write(fmt::format(
+          R"({{"frame":{},"ok":{},"iterations":{},"unsatisfied":{},"nans":{}}})"
+          "\n",
+          totals_.frames, outcome.ok, outcome.iterations, outcome.unsatisfied, outcome.nans));
+    }
+    ++totals_.frames;
+    totals_.failed += outcome.ok ? 0 : 1;
+    totals_.iterations += outcome.iterations;
+    totals_.nans += outcome.nans;
+  }
+  if (report_) report_->flush();
+}
+
+void DecodeSink::commit() {
+  writer_.commit();
+  if (report_) report_->commit();
+}
+
+}  // namespace parifold::cli

@@ -1,0 +1,98 @@
+#include "decode_source.hpp"
+
+#include "core/errors.hpp"
+#include "core/soft_types.hpp"
+#include "frame_files.hpp"
+#include "io/element.hpp"
+#include "value_list.hpp"
+
+namespace parifold::cli {
+
+DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
+    : sent_(code.sent()), probabilities_(arguments.probabilities) {
+  if (arguments.files.input == "-" && arguments.syndrome == "-") {
+    refuse("the frames and the syndromes cannot both come from standard input");
+  }
+  values_ =
+      open_input(arguments.files, {arguments.crossover ? Content::bits : Content::soft, sent_});
+  if (!arguments.syndrome.empty()) {
+    syndromes_ = FrameReader::open(
+        arguments.syndrome,
+        file_type_of(arguments.syndrome, arguments.syndrome_type, Content::bits, "--syndrome-type"),
+        {Content::bits, code.m()});
+    const auto frames = values_->total_frames();
+    const auto syndromes = syndromes_->total_frames();
+    if (frames && syndromes && frames != syndromes) refuse_counts(*frames, *syndromes, "");
+  }
+  if (probabilities_ && values_->holds_integers()) {
+    refuse("{}: probabilities cannot be integers", values_->name());
+  }
+
+  settings_.sigma = arguments.sigma;
+  settings_.crossover = arguments.crossover;
+  settings_.positive_is_one = arguments.positive_is_one;
+  if (arguments.llr_scale.empty()) {
+    settings_.auto_scale = !arguments.crossover && values_->holds_integers();
+  } else if (arguments.llr_scale == "auto") {
+    settings_.auto_scale = true;
+  } else {
+    settings_.scale = narrow_to_float(parse_value("--llr-scale", arguments.llr_scale));
+  }
+}
+
+std::size_t DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndromes) {
+  const std::size_t frames = values_->read(input, FrameReader::Patience::until_stalled);
+  if (probabilities_) check_probabilities(input, frames);
+  if (syndromes_ && syndromes_->read(syndromes.first(frames * syndrome_bytes()),
+                                     FrameReader::Patience::fill) != frames) {
+    refuse_counts(values_->frames_read(), syndromes_->frames_read(), "at least ");
+  }
+  return frames;
+}
+
+DecodeInput DecodeSource::describe(const Buffer& input, const Buffer& syndromes,
+                                   std::size_t frames) const {
+  DecodeInput call = settings_;
+  const SoftValues values(input.as<std::byte>().data(), frames * sent_, values_->soft_type());
+  if (call.crossover) {
+    call.bits = input.as<std::uint8_t>().first(frames * input_bytes());
+  } else if (call.sigma) {
+    call.samples = values;
+  } else {
+    (probabilities_ ? call.probabilities : call.llrs) = values;
+  }
+  call.syndromes = syndromes.as<std::uint8_t>().first(frames * syndrome_bytes());
+  return call;
+}
+
+void DecodeSource::finish() {
+  finish_reading(*values_);
+  if (!syndromes_) return;
+  std::vector<std::byte> one_more(syndrome_bytes());
+  if (syndromes_->read(one_more, FrameReader::Patience::fill) != 0) {
+    refuse("{}: there are more syndromes than the {} frames of {}", syndromes_->name(),
+           values_->frames_read(), values_->name());
+  }
+  finish_reading(*syndromes_);
+}
+
+// LLRs given as probabilities would otherwise pass for unknown bits.
+void DecodeSource::check_probabilities(std::span<const std::byte> input, std::size_t frames) const {
+  const bool halves = values_->soft_type() == SoftType::f16;
+  for (std::size_t i = 0; i < frames * sent_; ++i) {
+    const float value = halves ? to_float(reinterpret_cast<const Half*>(input.data())[i])
+                               : reinterpret_cast<const float*>(input.data())[i];
+    if (value < 0 || value > 1) {
+      refuse("{}: frame {}, position {}: {} is not a probability", values_->name(),
+             values_->frames_read() - frames + i / sent_, i % sent_, value);
+    }
+  }
+}
+
+void DecodeSource::refuse_counts(std::uint64_t frames, std::uint64_t syndromes,
+                                 const char* more) const {
+  refuse("{}: {} syndromes, but {} has {}{} frames", syndromes_->name(), syndromes, values_->name(),
+         more, frames);
+}
+
+}  // namespace parifold::cli

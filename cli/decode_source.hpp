@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "arguments.hpp"
+#include "io/frame_reader.hpp"
+
+namespace parifold::cli {
+
+// The files that `decode` reads, and what the flags say of their values.
+class DecodeSource {
+ public:
+  DecodeSource(const DecodeArguments& arguments, const Code& code);
+
+  std::size_t input_bytes() const { return values_->frame_bytes(); }
+  std::size_t syndrome_bytes() const { return syndromes_ ? syndromes_->frame_bytes() : 0; }
+  std::optional<std::uint64_t> total_frames() const { return values_->total_frames(); }
+
+  // Reads as many frames as fit or have come, and returns their number: 0 at the end.
+  std::size_t read(std::span<std::byte> input, std::span<std::byte> syndromes);
+  DecodeInput describe(const Buffer& input, const Buffer& syndromes, std::size_t frames) const;
+  void finish();
+
+ private:
+  void check_probabilities(std::span<const std::byte> input, std::size_t frames) const;
+  [[noreturn]] void refuse_counts(std::uint64_t frames, std::uint64_t syndromes,
+                                  const char* more) const;
+
+  std::size_t sent_;
+  bool probabilities_;
+  std::unique_ptr<FrameReader> values_;
+  std::unique_ptr<FrameReader> syndromes_;
+  // A call without its buffers.
+  DecodeInput settings_;
+};
+
+}  // namespace parifold::cli

@@ -1,0 +1,39 @@
+#include <algorithm>
+
+#include "commands.hpp"
+#include "core/errors.hpp"
+#include "frame_files.hpp"
+
+namespace parifold::cli {
+
+Status run(const EncodeArguments& arguments) {
+  constexpr std::size_t kChunkBits = std::size_t{8} << 20;
+  const Code code = arguments.code.load();
+  const bool syndrome = arguments.syndrome;
+  const std::size_t input_bits = syndrome ? code.n() : code.message_positions().size();
+  if (input_bits == 0) refuse("{}: the code has no message bits", code.name());
+  const auto reader = open_input(arguments.files, {Content::bits, input_bits});
+  FrameWriter writer =
+      open_output(arguments.files, {Content::bits, syndrome ? code.m() : code.sent()});
+
+  const Encoder encoder(code);
+  const std::size_t capacity = std::max<std::size_t>(kChunkBits / code.n(), 1);
+  std::vector<std::uint8_t> input(capacity * reader->frame_bytes());
+  std::vector<std::uint8_t> output(capacity * writer.frame_bytes());
+  while (const std::size_t frames = reader->read(std::as_writable_bytes(std::span(input)),
+                                                 FrameReader::Patience::until_stalled)) {
+    const auto from = std::span(input).first(frames * reader->frame_bytes());
+    const auto to = std::span(output).first(frames * writer.frame_bytes());
+    if (syndrome) {
+      encoder.syndrome(from, to);
+    } else {
+      encoder.encode(from, to);
+    }
+    writer.write(std::as_bytes(to));
+  }
+  finish_reading(*reader);
+  writer.commit();
+  return Status::done;
+}
+
+}  // namespace parifold::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "arguments.hpp"
+#include "io/frame_reader.hpp"
+#include "io/frame_writer.hpp"
+
+namespace parifold::cli {
+
+std::unique_ptr<FrameReader> open_input(const FileArguments& files, FrameShape shape);
+FrameWriter open_output(const FileArguments& files, FrameShape shape, float scale = 1);
+
+// For when all is read. Refuses a file without frames, and warns of bits that were not used.
+void finish_reading(const FrameReader& reader);
+
+}  // namespace parifold::cli

@@ -1,0 +1,38 @@
+# Sets PARIFOLD_HAS_CUDA, and enables the language if it is true.
+set(PARIFOLD_HAS_CUDA FALSE)
+if(PARIFOLD_CUDA STREQUAL "AUTO")
+  # Version 12 brought C++20.
+  find_package(CUDAToolkit 12 QUIET)
+elseif(PARIFOLD_CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+endif()
+if(NOT PARIFOLD_CUDA OR NOT CUDAToolkit_FOUND)
+  message(STATUS "Parifold: building without CUDA")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(
+    COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE capabilities RESULT_VARIABLE status ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${capabilities}")
+  list(TRANSFORM architectures REPLACE "\\." "")
+  list(REMOVE_DUPLICATES architectures)
+  if(NOT status EQUAL 0 OR NOT architectures)
+    set(architectures 90)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The cards to build for")
+endif()
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+enable_language(CUDA)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)
+  # Debian 12's CMake does not know nvcc's flag.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+set(PARIFOLD_HAS_CUDA TRUE)
+message(STATUS "Parifold: building for CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}")

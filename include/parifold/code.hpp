@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace parifold {
+
+class CodeModel;
+
+/// The bytes of one frame of `bits` packed bits: MSB first, padded to a whole byte.
+constexpr std::size_t packed_bytes(std::size_t bits) { return (bits + 7) / 8; }
+
+/// Which half of an alist file comes first.
+enum class Orientation : std::uint8_t {
+  automatic,  ///< Rows first if the file's first number is the smaller one.
+  columns_first,
+  rows_first,
+};
+
+/// What a matrix file cannot say.
+struct CodeOptions {
+  Orientation orientation = Orientation::automatic;
+};
+
+/// A parity-check matrix, row by row. Indices start at 0.
+struct ParityChecks {
+  std::size_t variables = 0;
+  std::vector<std::vector<std::uint32_t>> rows = {};
+  /// Variables that are not sent.
+  std::vector<std::uint32_t> punctured = {};
+};
+
+/// An immutable code. Copies are cheap, and threads may share one.
+class Code {
+ public:
+  /// Reads a matrix file.
+  static Code parse(const std::string& name, const CodeOptions& options = {});
+  explicit Code(const ParityChecks& matrix);
+
+  const std::string& name() const;
+  /// Variables, the punctured ones included.
+  std::size_t n() const;
+  /// Checks, the redundant ones included.
+  std::size_t m() const;
+  std::size_t edges() const;
+  /// Bits sent for each frame.
+  std::size_t sent() const;
+
+  /// Message bits: n less the rank, which the first call works out. See `k_is_bound`.
+  std::size_t k() const;
+  /// True past 65,536 variables, where k is the lower bound n - m and there is no encoder.
+  bool k_is_bound() const;
+  /// k / sent.
+  double rate() const;
+  /// The variables that hold the message, in rising order. Throws if `k_is_bound`.
+  std::span<const std::uint32_t> message_positions() const;
+
+  /// How many variables, or checks, have each degree.
+  std::map<std::size_t, std::size_t> variable_degrees() const;
+  std::map<std::size_t, std::size_t> check_degrees() const;
+
+  /// Writes the matrix as a zero-padded alist in standard order. The extension is `.alist`.
+  void save(const std::string& path) const;
+
+  /// For the library's own use.
+  explicit Code(std::shared_ptr<const CodeModel> model);
+  const CodeModel& model() const { return *model_; }
+
+ private:
+  std::shared_ptr<const CodeModel> model_;
+};
+
+}  // namespace parifold

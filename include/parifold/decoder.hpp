@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "parifold/buffer.hpp"
+#include "parifold/code.hpp"
+#include "parifold/decoder_options.hpp"
+#include "parifold/outcome.hpp"
+#include "parifold/soft_values.hpp"
+
+namespace parifold {
+
+/// Frames lie one after another, each holding the bits that were sent. Give exactly one of `llrs`,
+/// `probabilities`, `samples` and `bits`: its size says how many frames there are.
+struct DecodeInput {
+  /// ln(P(0) / P(1)): positive means 0. Zero and NaN mean unknown, and infinity means known.
+  SoftValues llrs = {};
+  /// P(1), in floating point. A value outside 0 to 1 counts as NaN.
+  SoftValues probabilities = {};
+  /// BPSK samples, +1 for 0 and -1 for 1, with Gaussian noise of deviation `sigma`.
+  SoftValues samples = {};
+  std::optional<double> sigma = {};
+  /// Packed hard bits, each wrong with probability `crossover`.
+  std::span<const std::uint8_t> bits = {};
+  std::optional<double> crossover = {};
+
+  /// m packed bits for each frame to decode toward. Empty means toward a codeword.
+  std::span<const std::uint8_t> syndromes = {};
+
+  /// Multiplies `llrs` or `samples`. Without it, floats are taken as they are, and integers get
+  /// `auto_scale`.
+  std::optional<float> scale = {};
+  /// Finds a scale for each frame from that frame alone.
+  bool auto_scale = false;
+  /// Flips the sign of `llrs` or `samples`. Soft output keeps positive for 0.
+  bool positive_is_one = false;
+};
+
+/// A set of a frame's bits.
+enum class Selection : std::uint8_t {
+  automatic,  ///< The message; with syndromes, the codeword.
+  message,    ///< k bits, or all n if `Code::k_is_bound`.
+  codeword,   ///< All n variables.
+  sent,
+};
+
+/// Each buffer is optional, and has room for exactly the frames of the input.
+struct DecodeOutput {
+  /// Packed decisions on the bits that `selection` names.
+  std::span<std::uint8_t> bits = {};
+  std::span<Outcome> outcomes = {};
+  /// Posterior LLRs of all n variables; always finite.
+  std::span<float> soft = {};
+  /// Posterior less input LLRs, of the sent bits.
+  std::span<float> extrinsic = {};
+  Selection selection = Selection::automatic;
+};
+
+struct CallOptions {
+  /// A `cudaStream_t` to run on; every buffer must then be in device memory. The call may return
+  /// before the work is done: the results are ready in the stream's order.
+  std::optional<void*> stream = {};
+};
+
+/// Decodes frames of one code on one device. A frame's result does not depend on the others, on
+/// their number or on the threads. One thread at a time may use a decoder; separate decoders run
+/// side by side.
+class Decoder {
+ public:
+  explicit Decoder(Code code, DecoderOptions options = {});
+  Decoder(Decoder&&) noexcept;
+  Decoder& operator=(Decoder&&) noexcept;
+  ~Decoder();
+
+  /// Decodes any number of frames. On a GPU, each buffer may be in host or device memory. Only a
+  /// call that is larger than the earlier ones, or of a new kind, allocates.
+  void decode(const DecodeInput& input, const DecodeOutput& output, const CallOptions& call = {});
+
+  Buffer allocate(std::size_t bytes, Memory memory) const;
+
+  const Code& code() const;
+  const DecoderOptions& options() const;
+  /// The device in use, such as "cuda:0"; never "auto".
+  const std::string& device() const;
+  /// Whether the device has memory of its own.
+  bool on_gpu() const;
+  /// The kernel that large calls use.
+  std::string kernel() const;
+  /// How many frames a call should have to keep the device busy.
+  std::size_t batch_size() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace parifold

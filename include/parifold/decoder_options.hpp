@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace parifold {
+
+enum class Algorithm : std::uint8_t { automatic, sum_product, min_sum };
+enum class Schedule : std::uint8_t { layered, flooding };
+
+enum class Precision : std::uint8_t {
+  automatic,  ///< A kernel may keep its state in fewer bits, within 0.05 dB of float32.
+  f32,
+};
+
+struct DecoderOptions {
+  /// The most iterations for a frame. The default depends on the code: 100 for a matrix.
+  std::optional<int> iterations = {};
+  /// "auto", "reference", "cpu", "cuda" or "cuda:N". A named device works or throws.
+  std::string device = "auto";
+  /// The default depends on the code: sum-product for a matrix.
+  Algorithm algorithm = Algorithm::automatic;
+  Schedule schedule = Schedule::layered;
+  bool early_stop = true;
+  /// Min-sum sends max(scale * least magnitude - offset, 0). With neither given, the scale is 0.75;
+  /// with one given, the other has no effect.
+  std::optional<float> scale = {};
+  std::optional<float> offset = {};
+  Precision precision = Precision::automatic;
+  /// CPU threads; 0 is one for each core.
+  int threads = 0;
+  /// The most frames decoded at a time; 0 leaves it to the device.
+  std::size_t frames_in_flight = 0;
+  /// Forces one of the device's kernels, for tests and measurements.
+  std::string kernel = "auto";
+};
+
+}  // namespace parifold

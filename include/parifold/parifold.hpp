@@ -1,0 +1,9 @@
+#pragma once
+
+#include "parifold/buffer.hpp"
+#include "parifold/code.hpp"
+#include "parifold/decoder.hpp"
+#include "parifold/devices.hpp"
+#include "parifold/encoder.hpp"
+#include "parifold/error.hpp"
+#include "parifold/simulation.hpp"

@@ -1,0 +1,83 @@
+# Each folder depends only on those above it.
+add_library(parifold STATIC
+  core/capacity.cpp
+  core/soft_types.cpp
+  core/system.cpp
+  core/thread_pool.cpp
+
+  codes/code.cpp
+  codes/echelon_form.cpp
+  codes/encoder.cpp
+  codes/ldpc_code.cpp
+  codes/sparse_matrix.cpp
+
+  io/alist_reader.cpp
+  io/alist_writer.cpp
+  io/binary_frames.cpp
+  io/code_files.cpp
+  io/element.cpp
+  io/file_type.cpp
+  io/frame_reader.cpp
+  io/frame_writer.cpp
+  io/input_file.cpp
+  io/line_reader.cpp
+  io/npy.cpp
+  io/output_file.cpp
+  io/text_frames.cpp
+
+  plan/layers.cpp
+  plan/ldpc_plan.cpp
+
+  backends/host_frame.cpp
+  backends/reference/ldpc.cpp
+  backends/cpu/ldpc_engine.cpp
+  backends/cpu/ldpc_kernels.cpp
+  backends/cpu/ldpc_workers.cpp
+
+  runtime/buffer.cpp
+  runtime/call.cpp
+  runtime/decoder.cpp
+  runtime/device_choice.cpp
+  runtime/gpu_engine.cpp
+  runtime/one_shot_engine.cpp
+  runtime/slot_engine.cpp
+  runtime/staging.cpp
+
+  simulation/benchmark.cpp
+  simulation/channel.cpp
+  simulation/frame_source.cpp
+  simulation/random.cpp
+  simulation/simulate.cpp
+  simulation/tally.cpp
+  simulation/test_frames.cpp)
+add_library(parifold::parifold ALIAS parifold)
+
+target_compile_features(parifold PUBLIC cxx_std_20)
+target_include_directories(parifold PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(parifold SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+
+# For the command and the tests, which also use what is not public.
+add_library(parifold_internals INTERFACE)
+target_include_directories(parifold_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(parifold_internals INTERFACE fmt::fmt hwy::hwy Threads::Threads)
+# The kernels keep vectors in structs, which vectors of unknown length do not allow.
+target_compile_definitions(parifold_internals INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+target_link_libraries(parifold PRIVATE parifold_internals)
+
+if(PARIFOLD_HAS_CUDA)
+  target_sources(parifold PRIVATE
+    backends/cuda/device.cpp
+    backends/cuda/ldpc_kernels.cpp
+    backends/cuda/on_chip.cpp
+    backends/cuda/on_chip.cu
+    backends/cuda/streamed.cpp
+    backends/cuda/streamed_iteration.cu
+    backends/cuda/streamed_refill.cu)
+  # The static runtime loads the driver when it is first used, so the program runs without one.
+  target_link_libraries(parifold_internals INTERFACE CUDA::cudart_static)
+  target_compile_options(parifold PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+else()
+  target_sources(parifold PRIVATE backends/cuda/absent.cpp)
+endif()

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "backends/backend.hpp"
+#include "plan/ldpc_plan.hpp"
+
+namespace parifold::cpu {
+
+// The two agree bit for bit, so each call takes the faster one.
+constexpr const char* kFramesInLanes = "frames-in-lanes";
+constexpr const char* kChecksInLanes = "checks-in-lanes";
+
+// The SIMD instructions in use, such as "AVX2".
+std::string instruction_set();
+
+std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
+
+}  // namespace parifold::cpu

@@ -1,0 +1,17 @@
+// The 16-bit format of the CPU's LDPC kernels.
+#pragma once
+
+#include <cstdint>
+
+namespace parifold::cpu {
+
+// A step is 2^-7 in units of log2, so posteriors saturate at an LLR of 177.
+constexpr float kStepsPerLog2 = 128;
+// An LLR of 22. It takes 8 such messages to outweigh a saturated posterior.
+constexpr std::int16_t kLargestMessage = 4095;
+// Inside a check, magnitudes have this many more bits below the point.
+constexpr int kGuardBits = 4;
+// Where the correction of a box-plus reaches zero, with guard bits: an LLR of 5.5.
+constexpr std::uint16_t kCorrectionReach = 16384;
+
+}  // namespace parifold::cpu

@@ -1,0 +1,24 @@
+// The CUDA back end, as the runtime sees it. A build without CUDA links absent.cpp instead.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backends/accelerator.hpp"
+#include "parifold/devices.hpp"
+#include "plan/ldpc_plan.hpp"
+
+namespace parifold::cuda {
+
+constexpr const char* kOnChip = "on-chip";
+constexpr const char* kStreamed = "streamed";
+
+// Each card or, if there is none, one entry that says why.
+std::vector<DeviceInfo> list_devices();
+
+std::shared_ptr<Accelerator> open_device(int index);
+
+// `device` is from `open_device`, is active, and outlives the kernel.
+AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options);
+
+}  // namespace parifold::cuda

@@ -1,0 +1,115 @@
+#include "backends/cuda/on_chip.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "backends/cuda/cuda.hpp"
+#include "backends/cuda/device.hpp"
+
+namespace parifold::cuda {
+namespace {
+
+// For the kernel's own shared variables.
+constexpr std::size_t kReservedBytes = 512;
+
+std::size_t shared_bytes(const LdpcPlan& plan) {
+  const std::size_t variable_arrays = plan.rules.flooding ? 2 : 1;
+  return sizeof(float) * (variable_arrays * plan.n + plan.edges + plan.checks.groups.size());
+}
+
+std::size_t most_shared_bytes() {
+  return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - kReservedBytes;
+}
+
+class OnChipKernel : public OneShotKernel {
+ public:
+  OnChipKernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options)
+      : tables_(device),
+        plan_{.rules = plan.rules,
+              .n = plan.n,
+              .edges = plan.edges,
+              .sent = plan.sent,
+              .layers = static_cast<std::uint32_t>(plan.layer_starts.size() - 1),
+              .checks = upload(plan.checks),
+              .variables = upload(plan.variables),
+              .layer_starts = tables_.upload(plan.layer_starts),
+              .sources = tables_.upload(plan.sources)},
+        function_(on_chip_function(plan.rules)),
+        shared_bytes_(shared_bytes(plan)),
+        most_blocks_(options.frames_in_flight > 0 ? options.frames_in_flight : 1U << 30) {
+    // The limit belongs to the function, which decoders of other codes share.
+    check(cudaFuncSetAttribute(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(most_shared_bytes())),
+          "load the kernel");
+    threads_ = choose_threads(plan);
+  }
+
+  std::string name() const override { return kOnChip; }
+
+  std::size_t frames_in_flight() const override { return std::min(resident_blocks_, most_blocks_); }
+
+  void launch(Queue queue, const Batch& batch) override {
+    Batch argument = batch;
+    std::array<void*, 2> arguments = {&plan_, &argument};
+    const auto blocks = static_cast<unsigned>(std::min(batch.frames, most_blocks_));
+    check(cudaLaunchKernel(function_, blocks, threads_, arguments.data(), shared_bytes_,
+                           stream_of(queue)),
+          "launch the kernel");
+  }
+
+ private:
+  OnChipPlan::Side upload(const NodeTable& table) {
+    using Narrow = std::vector<std::uint16_t>;
+    return {.groups = tables_.upload(table.groups),
+            .nodes = tables_.upload(Narrow(table.nodes.begin(), table.nodes.end())),
+            .links = tables_.upload(Narrow(table.links.begin(), table.links.end())),
+            .group_count = static_cast<std::uint32_t>(table.groups.size())};
+  }
+
+  std::size_t blocks_per_multiprocessor(unsigned threads) const {
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_,
+                                                        static_cast<int>(threads), shared_bytes_),
+          "size the kernel's launch");
+    return static_cast<std::size_t>(std::max(blocks, 1));
+  }
+
+  // A warp takes a group. Small blocks wait least at barriers, so use the smallest that still
+  // gives a multiprocessor all the threads it has registers for.
+  unsigned choose_threads(const LdpcPlan& plan) {
+    std::size_t widest_layer = 1;
+    for (std::size_t layer = 1; layer < plan.layer_starts.size(); ++layer) {
+      widest_layer = std::max<std::size_t>(widest_layer,
+                                           plan.layer_starts[layer] - plan.layer_starts[layer - 1]);
+    }
+    const std::size_t to_fill =
+        kMostOnChipThreads / kGroupSize / blocks_per_multiprocessor(kGroupSize);
+    const auto threads =
+        static_cast<unsigned>(std::clamp<std::size_t>(to_fill, 1, widest_layer) * kGroupSize);
+    resident_blocks_ =
+        blocks_per_multiprocessor(threads) * attribute(cudaDevAttrMultiProcessorCount);
+    return threads;
+  }
+
+  Allocations tables_;
+  OnChipPlan plan_;
+  const void* function_;
+  std::size_t shared_bytes_;
+  std::size_t most_blocks_;
+  std::size_t resident_blocks_ = 0;
+  unsigned threads_ = 0;
+};
+
+}  // namespace
+
+bool fits_on_chip(const LdpcPlan& plan) {
+  return std::max({plan.n, plan.m, plan.edges}) <= 65536 &&
+         shared_bytes(plan) <= most_shared_bytes();
+}
+
+std::unique_ptr<OneShotKernel> make_on_chip_kernel(Accelerator& device, const LdpcPlan& plan,
+                                                   const DecoderOptions& options) {
+  return std::make_unique<OnChipKernel>(device, plan, options);
+}
+
+}  // namespace parifold::cuda

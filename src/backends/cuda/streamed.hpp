@@ -1,0 +1,100 @@
+// The kernel for a code of any size. Frames lie interleaved in device memory, one in each slot, and
+// a thread works on one node of a bundle of 8 slots.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "backends/accelerator.hpp"
+#include "plan/ldpc_plan.hpp"
+
+namespace parifold::cuda {
+
+std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
+                                                 const DecoderOptions& options);
+
+constexpr std::uint32_t kBundleSlots = 8;
+// One thread block schedules them all.
+constexpr std::uint32_t kMostBundles = 1024;
+
+// Masks of a bundle's slots.
+struct alignas(4) BundleFlags {
+  // A check failed, or a decision changed, during this iteration.
+  std::uint8_t unsettled;
+  std::uint8_t active;
+  // In the first iteration: the stored messages are an earlier frame's.
+  std::uint8_t fresh;
+  // In the last iteration allowed.
+  std::uint8_t last;
+};
+
+struct Slot {
+  std::uint64_t frame;
+  float gain;
+  std::uint32_t iterations;
+  std::uint32_t unsatisfied;
+  std::uint32_t nans;
+  // Of the frame that is being written out.
+  std::uint64_t leaving_frame;
+  float leaving_gain;
+};
+
+struct Counters {
+  std::uint64_t first_unfinished;
+  std::uint64_t next_frame;
+};
+
+// The plan in device memory.
+struct StreamedPlan {
+  struct Side {
+    const NodeGroup* groups;
+    const std::uint32_t* nodes;
+    const std::uint32_t* links;
+    std::uint32_t group_count;
+  };
+
+  LdpcRules rules;
+  // Halves and 8-bit messages, or else floats.
+  bool compact;
+  std::uint32_t n;
+  std::uint32_t m;
+  std::uint32_t sent;
+  std::uint32_t multiprocessors;
+  Side checks;
+  Side variables;
+  const std::int32_t* sources;
+};
+
+struct SlotState {
+  // The length of a row, in each array that is [node][bundle].
+  std::uint32_t bundles;
+  // Slots past these stay empty.
+  std::uint32_t open_slots;
+  void* posteriors;
+  // For flooding only.
+  void* priors;
+  void* messages;
+  std::uint8_t* syndromes;
+
+  BundleFlags* flags;
+  // For each bundle, the slots whose frames are being written out.
+  std::uint8_t* leaving;
+  Slot* slots;
+  // [slot][n / 32]: the decisions of those frames, variable 0 in the top bit.
+  std::uint32_t* decisions;
+  Counters* counters;
+};
+
+// Fails if this build has no code for the active device.
+cudaError_t probe_streamed_kernels();
+
+// The launches of one step, in their order.
+void launch_check_updates(const StreamedPlan& plan, const SlotState& state,
+                          std::uint32_t first_group, std::uint32_t end_group, cudaStream_t stream);
+void launch_variable_updates(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
+void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
+void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
+                   std::uint64_t available, cudaStream_t stream);
+
+}  // namespace parifold::cuda

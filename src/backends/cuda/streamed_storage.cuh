@@ -1,0 +1,109 @@
+// How the streamed kernel stores its values. Arithmetic goes a pair of slots at a time.
+#pragma once
+
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include "backends/cuda/streamed.hpp"
+
+namespace parifold::cuda {
+
+constexpr int kPairs = kBundleSlots / 2;
+
+// One node's values for the slots of a bundle, moved with one load or store.
+template <class Pair>
+struct alignas(sizeof(Pair) * kPairs < 16 ? sizeof(Pair) * kPairs : 16) Bundle {
+  Pair pairs[kPairs];
+};
+
+// Facts about a pair are gathered in bits 15 and 31 of a word, where two halves have their signs.
+__device__ inline std::uint32_t marks_of(std::uint32_t slot_mask, int pair) {
+  const std::uint32_t two = slot_mask >> (2 * pair);
+  return (two & 1) << 15 | (two & 2) << 30;
+}
+
+__device__ inline std::uint32_t slots_of(std::uint32_t marks, int pair) {
+  return ((marks >> 15 & 1) | (marks >> 30 & 2)) << (2 * pair);
+}
+
+// 6 bytes of traffic for an edge. A message is an 8-bit float with 3 bits of mantissa: its step
+// shrinks with its size, so one format serves codes of every rate.
+struct CompactStorage {
+  using Values = std::uint32_t;
+  using Messages = __nv_fp8x2_storage_t;
+  static constexpr bool kFitsRegisters = true;
+
+  static __device__ float2 widen(Values values) { return __half22float2(halves(values)); }
+  static __device__ Values narrow(float2 values) { return word(__float22half2_rn(values)); }
+  static __device__ Values expand(Messages messages) {
+    return word(__nv_cvt_fp8x2_to_halfraw2(messages, __NV_E4M3));
+  }
+  static __device__ Messages compress(float2 messages) {
+    return __nv_cvt_float2_to_fp8x2(messages, __NV_SATFINITE, __NV_E4M3);
+  }
+  // An overflow gives an infinity, which stays a known bit: messages are always finite.
+  static __device__ Values add(Values a, Values b) { return word(__hadd2(halves(a), halves(b))); }
+  static __device__ Values subtract(Values a, Values b) {
+    return word(__hsub2(halves(a), halves(b)));
+  }
+  static __device__ Values merge(Values unmarked, Values marked, std::uint32_t marks) {
+    const std::uint32_t mask = (marks >> 15) * 0xFFFFU;
+    return (unmarked & ~mask) | (marked & mask);
+  }
+  static __device__ std::uint32_t signs(Values values) { return values; }
+  static __device__ std::uint32_t zeros(Values values) {
+    return __heq2_mask(halves(values), halves(0));
+  }
+
+ private:
+  static __device__ __half2 halves(Values values) {
+    return __half2_raw{static_cast<unsigned short>(values),
+                       static_cast<unsigned short>(values >> 16)};
+  }
+  static __device__ Values word(__half2 values) {
+    Values result = 0;
+    memcpy(&result, &values, sizeof result);
+    return result;
+  }
+};
+
+struct FloatStorage {
+  using Values = float2;
+  using Messages = float2;
+  static constexpr bool kFitsRegisters = false;
+
+  static __device__ float2 widen(Values values) { return values; }
+  static __device__ Values narrow(float2 values) { return values; }
+  static __device__ Values expand(Messages messages) { return messages; }
+  static __device__ Messages compress(float2 messages) { return messages; }
+  static __device__ Values add(Values a, Values b) { return {a.x + b.x, a.y + b.y}; }
+  static __device__ Values subtract(Values a, Values b) { return {a.x - b.x, a.y - b.y}; }
+  static __device__ Values merge(Values unmarked, Values marked, std::uint32_t marks) {
+    return {(marks & 0x8000U) != 0 ? marked.x : unmarked.x,
+            (marks >> 31) != 0 ? marked.y : unmarked.y};
+  }
+  static __device__ std::uint32_t signs(Values values) {
+    return __byte_perm(__float_as_uint(values.x), __float_as_uint(values.y), 0x7632);
+  }
+  static __device__ std::uint32_t zeros(Values values) {
+    return (values.x == 0 ? 0x8000U : 0) | (values.y == 0 ? 0x80000000U : 0);
+  }
+};
+
+// One bundle's column of an array that is [node][bundle].
+template <class Pair>
+class Column {
+ public:
+  __device__ Column(void* array, std::uint32_t bundles, std::uint32_t bundle)
+      : top_(static_cast<Bundle<Pair>*>(array) + bundle), bundles_(bundles) {}
+
+  __device__ Bundle<Pair>& operator[](std::uint32_t node) const {
+    return top_[std::size_t{node} * bundles_];
+  }
+
+ private:
+  Bundle<Pair>* top_;
+  std::uint32_t bundles_;
+};
+
+}  // namespace parifold::cuda

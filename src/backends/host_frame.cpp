@@ -1,0 +1,123 @@
+#include "backends/host_frame.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace parifold {
+namespace {
+
+// One loop for each encoding, so that the compiler can vectorise it.
+template <Encoding kEncoding>
+void read_values(const std::byte* frame, std::span<float> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = input_value(kEncoding, frame, i);
+}
+
+void read_values(Encoding encoding, const std::byte* frame, std::span<float> values) {
+  switch (encoding) {
+    case Encoding::f32: read_values<Encoding::f32>(frame, values); break;
+    case Encoding::f16: read_values<Encoding::f16>(frame, values); break;
+    case Encoding::i16: read_values<Encoding::i16>(frame, values); break;
+    case Encoding::i8: read_values<Encoding::i8>(frame, values); break;
+    case Encoding::packed_bits: read_values<Encoding::packed_bits>(frame, values); break;
+  }
+}
+
+float automatic_gain(const InputFormat& format, std::span<const float> values) {
+  // A float's sum of a million values would lose the later ones.
+  constexpr std::size_t kBlock = 1024;
+  MagnitudeSum whole;
+  for (std::size_t first = 0; first < values.size(); first += kBlock) {
+    MagnitudeSum part;
+    for (const float value : values.subspan(first, std::min(kBlock, values.size() - first))) {
+      part.add(value);
+    }
+    whole.add(part);
+  }
+  return whole.gain(format);
+}
+
+template <class T>
+float representable(float value) {
+  if constexpr (std::is_integral_v<T>) {
+    constexpr float kLargest = std::numeric_limits<T>::max();
+    // Adding and subtracting this rounds to the nearest integer, on any instruction set.
+    constexpr float kRounder = 0x1.8p23F;
+    return (std::min(std::max(value, -kLargest), kLargest) + kRounder) - kRounder;
+  }
+  return value;
+}
+
+}  // namespace
+
+template <class T>
+HostFrame<T>::HostFrame(const LdpcPlan& plan, float units_per_nat)
+    : plan_(plan), units_per_nat_(units_per_nat), sent_(plan.sent) {}
+
+template <class T>
+std::uint32_t HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
+  const InputFormat format = batch.format;
+  read_values(format.encoding, batch.input[frame], sent_);
+  const float gain = format.auto_scale ? automatic_gain(format, sent_) : format.gain;
+  const float units = units_per_nat_;
+  // Kept apart so that the other loop has no call in it.
+  if (format.probabilities) {
+    for (float& value : sent_) value = raw_llr(true, value, gain);
+  }
+  std::uint32_t nans = 0;
+  for (float& value : sent_) {
+    const float llr = raw_llr(false, value, gain);
+    nans += std::isnan(llr) ? 1 : 0;
+    value = representable<T>(bounded_llr(llr) * units);
+  }
+  return nans;
+}
+
+template <class T>
+std::uint32_t HostFrame<T>::load(const Batch& batch, std::size_t frame, std::span<T> llrs) {
+  const std::uint32_t nans = read_sent(batch, frame);
+  if (plan_.sent_in_order) {
+    const auto rest =
+        std::ranges::transform(sent_, llrs.begin(), [](float llr) { return static_cast<T>(llr); });
+    std::fill(rest.out, llrs.end(), T{0});
+  } else {
+    std::ranges::transform(plan_.sources, llrs.begin(), [&](std::int32_t source) {
+      return source == kNotSent ? T{0} : static_cast<T>(sent_[static_cast<std::size_t>(source)]);
+    });
+  }
+  return nans;
+}
+
+template <class T>
+void HostFrame<T>::store(const Batch& batch, std::size_t frame, std::span<const T> posteriors,
+                         Outcome outcome) {
+  const float nats = 1 / units_per_nat_;
+  if (batch.bits) {
+    const BitSelection selection = batch.selection;
+    pack_bits(batch.bits[frame], selection.count,
+              [&](std::size_t i) { return posteriors[selection[i]] < 0; });
+  }
+  if (batch.soft) {
+    std::ranges::transform(posteriors, batch.soft[frame],
+                           [&](T llr) { return static_cast<float>(llr) * nats; });
+  }
+  if (batch.extrinsic) {
+    read_sent(batch, frame);
+    for (std::size_t variable = 0; variable < plan_.n; ++variable) {
+      const std::int32_t source = plan_.sources[variable];
+      if (source == kNotSent) continue;
+      batch.extrinsic[frame][source] =
+          (static_cast<float>(posteriors[variable]) - sent_[static_cast<std::size_t>(source)]) *
+          nats;
+    }
+  }
+  if (batch.outcomes) {
+    // A variable in no check can be undecided while every check holds.
+    outcome.ok = outcome.unsatisfied == 0 && std::ranges::count(posteriors, T{0}) == 0;
+    *batch.outcomes[frame] = outcome;
+  }
+}
+
+template class HostFrame<float>;
+template class HostFrame<std::int16_t>;
+
+}  // namespace parifold

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/backend.hpp"
+#include "plan/ldpc_plan.hpp"
+
+namespace parifold::reference {
+
+constexpr const char* kKernel = "scalar";
+
+// Plain float32 belief propagation, which defines what the other kernels must do.
+std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
+
+}  // namespace parifold::reference

@@ -1,0 +1,61 @@
+#include "parifold/code.hpp"
+
+#include <algorithm>
+
+#include "codes/ldpc_code.hpp"
+#include "core/errors.hpp"
+
+namespace parifold {
+namespace {
+
+SparseMatrix checked_matrix(const ParityChecks& checks) {
+  for (const std::size_t size : {checks.variables, checks.rows.size()}) {
+    if (size == 0 || size > kMostNodes) {
+      refuse("a matrix has 1 to {} rows and columns, not {} rows and {} columns", kMostNodes,
+             checks.rows.size(), checks.variables);
+    }
+  }
+  SparseMatrix matrix(checks.variables);
+  for (std::size_t index = 0; index < checks.rows.size(); ++index) {
+    matrix.add_row(checks.rows[index]);
+    const auto row = matrix.row(index);
+    if (!row.empty() && row.back() >= checks.variables) {
+      refuse("row {} holds variable {}, but there are only {}", index, row.back(),
+             checks.variables);
+    }
+    if (const auto twin = std::ranges::adjacent_find(row); twin != row.end()) {
+      refuse("row {} holds variable {} twice", index, *twin);
+    }
+  }
+  return matrix;
+}
+
+}  // namespace
+
+Code::Code(std::shared_ptr<const CodeModel> model) : model_(std::move(model)) {}
+
+Code::Code(const ParityChecks& matrix)
+    : Code(std::make_shared<LdpcCode>("matrix", checked_matrix(matrix), matrix.punctured)) {}
+
+const std::string& Code::name() const { return model_->name(); }
+std::size_t Code::n() const { return model_->n(); }
+std::size_t Code::m() const { return model_->ldpc().matrix().rows(); }
+std::size_t Code::edges() const { return model_->ldpc().matrix().edges(); }
+std::size_t Code::sent() const { return model_->sent_positions().size(); }
+std::size_t Code::k() const { return model_->k(); }
+bool Code::k_is_bound() const { return model_->k_is_bound(); }
+double Code::rate() const { return static_cast<double>(k()) / static_cast<double>(sent()); }
+
+std::span<const std::uint32_t> Code::message_positions() const {
+  return model_->message_positions();
+}
+
+std::map<std::size_t, std::size_t> Code::variable_degrees() const {
+  return model_->ldpc().matrix().transposed().row_degrees();
+}
+
+std::map<std::size_t, std::size_t> Code::check_degrees() const {
+  return model_->ldpc().matrix().row_degrees();
+}
+
+}  // namespace parifold

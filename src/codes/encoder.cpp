@@ -1,0 +1,44 @@
+#include "parifold/encoder.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "codes/ldpc_code.hpp"
+#include "core/bits.hpp"
+#include "core/frames.hpp"
+
+namespace parifold {
+
+Encoder::Encoder(Code code) : code_(std::move(code)) {}
+
+void Encoder::encode(std::span<const std::uint8_t> messages, std::span<std::uint8_t> sent) const {
+  const std::size_t message_bytes = packed_bytes(code_.message_positions().size());
+  if (message_bytes == 0) refuse("{}: the code has no message bits", code_.name());
+  const auto positions = code_.model().sent_positions();
+  const std::size_t sent_bytes = packed_bytes(positions.size());
+  const std::size_t frames = count_frames("messages", messages.size(), message_bytes, "bytes");
+  require_frames("sent", sent.size(), sent_bytes, "bytes", frames);
+
+  // Kept between calls, so that a stream of them allocates nothing.
+  thread_local std::vector<std::uint8_t> codeword;
+  codeword.resize(packed_bytes(code_.n()));
+  for (std::size_t frame = 0; frame < frames; ++frame) {
+    code_.model().encode(&messages[frame * message_bytes], codeword.data());
+    pack_bits(&sent[frame * sent_bytes], positions.size(),
+              [&](std::size_t i) { return get_bit(codeword.data(), positions[i]); });
+  }
+}
+
+void Encoder::syndrome(std::span<const std::uint8_t> words,
+                       std::span<std::uint8_t> syndromes) const {
+  const SparseMatrix& matrix = code_.model().ldpc().matrix();
+  const std::size_t word_bytes = packed_bytes(matrix.columns());
+  const std::size_t syndrome_bytes = packed_bytes(matrix.rows());
+  const std::size_t frames = count_frames("words", words.size(), word_bytes, "bytes");
+  require_frames("syndromes", syndromes.size(), syndrome_bytes, "bytes", frames);
+  for (std::size_t frame = 0; frame < frames; ++frame) {
+    matrix.multiply(&words[frame * word_bytes], &syndromes[frame * syndrome_bytes]);
+  }
+}
+
+}  // namespace parifold

@@ -1,0 +1,45 @@
+#include "codes/ldpc_code.hpp"
+
+#include "core/errors.hpp"
+
+namespace parifold {
+
+LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::uint32_t> punctured)
+    : CodeModel(std::move(name)), matrix_(std::move(matrix)) {
+  const std::size_t variables = matrix_.columns();
+  std::vector<bool> is_punctured(variables);
+  for (const std::uint32_t variable : punctured) {
+    if (variable >= variables) {
+      refuse("{}: variable {} is punctured, but there are only {}", this->name(), variable,
+             variables);
+    }
+    is_punctured[variable] = true;
+  }
+  for (std::uint32_t variable = 0; variable < variables; ++variable) {
+    if (!is_punctured[variable]) sent_positions_.push_back(variable);
+  }
+  if (sent_positions_.empty()) refuse("{}: every variable is punctured", this->name());
+}
+
+std::size_t LdpcCode::k() const { return k_is_bound() ? design_k() : message_positions().size(); }
+
+std::span<const std::uint32_t> LdpcCode::message_positions() const {
+  return echelon_form().free_columns();
+}
+
+void LdpcCode::encode(const std::uint8_t* message, std::uint8_t* codeword) const {
+  echelon_form().encode(message, codeword);
+}
+
+const EchelonForm& LdpcCode::echelon_form() const {
+  if (k_is_bound()) {
+    refuse(
+        "{}: the encoder takes up to {} variables, and this matrix has {}; use syndrome decoding: "
+        "send any word with its syndrome (parifold syndrome, then decode --syndrome)",
+        name(), EchelonForm::kMostColumns, n());
+  }
+  std::call_once(eliminated_, [&] { echelon_form_.emplace(matrix_); });
+  return *echelon_form_;
+}
+
+}  // namespace parifold

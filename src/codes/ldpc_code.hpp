@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "codes/code_model.hpp"
+#include "codes/echelon_form.hpp"
+#include "codes/sparse_matrix.hpp"
+
+namespace parifold {
+
+// A code that is given by its parity-check matrix alone.
+class LdpcCode : public CodeModel {
+ public:
+  LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::uint32_t> punctured);
+
+  const SparseMatrix& matrix() const { return matrix_; }
+
+  std::size_t n() const override { return matrix_.columns(); }
+  std::size_t k() const override;
+  bool k_is_bound() const override { return n() > EchelonForm::kMostColumns; }
+  std::size_t design_k() const override { return n() - std::min(n(), matrix_.rows()); }
+  std::span<const std::uint32_t> message_positions() const override;
+  std::span<const std::uint32_t> sent_positions() const override { return sent_positions_; }
+  void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
+  const LdpcCode& ldpc() const override { return *this; }
+
+ private:
+  const EchelonForm& echelon_form() const;
+
+  SparseMatrix matrix_;
+  std::vector<std::uint32_t> sent_positions_;
+  mutable std::once_flag eliminated_;
+  mutable std::optional<EchelonForm> echelon_form_;
+};
+
+}  // namespace parifold

@@ -1,0 +1,46 @@
+#include "codes/sparse_matrix.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/bits.hpp"
+#include "core/errors.hpp"
+
+namespace parifold {
+
+void SparseMatrix::add_row(std::span<const std::uint32_t> columns) {
+  if (edges() + columns.size() > kMostEdges) refuse("a matrix may have {} edges", kMostEdges);
+  entries_.insert(entries_.end(), columns.begin(), columns.end());
+  std::sort(entries_.begin() + starts_.back(), entries_.end());
+  starts_.push_back(static_cast<std::uint32_t>(entries_.size()));
+}
+
+SparseMatrix SparseMatrix::transposed() const {
+  SparseMatrix result(rows());
+  result.starts_.assign(columns_ + 1, 0);
+  for (const std::uint32_t column : entries_) ++result.starts_[column + 1];
+  std::partial_sum(result.starts_.begin(), result.starts_.end(), result.starts_.begin());
+
+  result.entries_.resize(edges());
+  std::vector<std::uint32_t> next = result.starts_;
+  for (std::uint32_t index = 0; index < rows(); ++index) {
+    for (const std::uint32_t column : row(index)) result.entries_[next[column]++] = index;
+  }
+  return result;
+}
+
+std::map<std::size_t, std::size_t> SparseMatrix::row_degrees() const {
+  std::map<std::size_t, std::size_t> counts;
+  for (std::size_t index = 0; index < rows(); ++index) ++counts[row(index).size()];
+  return counts;
+}
+
+void SparseMatrix::multiply(const std::uint8_t* word, std::uint8_t* product) const {
+  pack_bits(product, rows(), [&](std::size_t index) {
+    bool parity = false;
+    for (const std::uint32_t column : row(index)) parity ^= get_bit(word, column);
+    return parity;
+  });
+}
+
+}  // namespace parifold

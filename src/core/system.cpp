@@ -1,0 +1,198 @@
+#include "core/system.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <memory>
+#include <random>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "core/errors.hpp"
+
+namespace parifold {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr mode_t kNewFileMode = 0666;
+
+std::string unused_name_in(const fs::path& folder) {
+  std::random_device random;
+  return folder / fmt::format(".parifold-{:08x}{:08x}", random(), random());
+}
+
+// Replacing a link would cut it from its target, so write where it leads.
+fs::path follow_links(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return fs::absolute(path, error);
+}
+
+std::string path_of_descriptor(int descriptor) {
+  return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
+// A file without a name leaves nothing behind if the process is killed. Not every file system has
+// them, and giving it a name later needs /proc.
+int open_nameless(const fs::path& folder) {
+  if (::access("/proc/self/fd", F_OK) != 0) return -1;
+  return ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kNewFileMode);
+}
+
+int open_new(const std::string& path) {
+  return ::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, kNewFileMode);
+}
+
+int duplicate(int descriptor) { return ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0); }
+
+}  // namespace
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) {
+    return static_cast<std::size_t>(CPU_COUNT(&cores));
+  }
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  if (std::align(page, page, memory, bytes) != nullptr) {
+    ::madvise(memory, bytes / page * page, MADV_HUGEPAGE);
+  }
+}
+
+bool standard_error_is_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+
+void turn_write_signals_into_errors() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+SystemFile::SystemFile(int descriptor, std::string name)
+    : descriptor_(descriptor), name_(std::move(name)) {}
+
+SystemFile::SystemFile(SystemFile&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)),
+      name_(std::move(other.name_)),
+      destination_(std::move(other.destination_)),
+      draft_path_(std::exchange(other.draft_path_, {})) {}
+
+SystemFile::~SystemFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!draft_path_.empty()) ::unlink(draft_path_.c_str());
+}
+
+void SystemFile::fail(const char* action) const {
+  refuse("{}: cannot {}: {}", name_, action, std::generic_category().message(errno));
+}
+
+SystemFile SystemFile::for_reading(const std::string& path) {
+  SystemFile file(-1, path == "-" ? "standard input" : path);
+  file.descriptor_ =
+      path == "-" ? duplicate(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file.descriptor_ < 0) file.fail("open");
+  struct stat status{};
+  if (::fstat(file.descriptor_, &status) == 0 && S_ISDIR(status.st_mode)) {
+    refuse("{}: is a folder, not a file", path);
+  }
+  return file;
+}
+
+SystemFile SystemFile::for_writing(const std::string& path) {
+  const bool standard_output = path == "-" || path == "/dev/stdout";
+  SystemFile file(-1, standard_output ? "standard output" : path);
+  struct stat status{};
+  const bool exists = ::stat(path.c_str(), &status) == 0;
+  if (standard_output) {
+    file.descriptor_ = duplicate(STDOUT_FILENO);
+  } else if (exists && !S_ISREG(status.st_mode)) {
+    file.descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  } else if (!exists || ::access(path.c_str(), W_OK) == 0) {
+    const fs::path destination = follow_links(path);
+    file.destination_ = destination;
+    file.descriptor_ = open_nameless(destination.parent_path());
+    if (file.descriptor_ < 0) {
+      file.draft_path_ = unused_name_in(destination.parent_path());
+      file.descriptor_ = open_new(file.draft_path_);
+    }
+    if (exists && file.descriptor_ >= 0) ::fchmod(file.descriptor_, status.st_mode & 0777);
+  }
+  if (file.descriptor_ < 0) file.fail("write");
+  return file;
+}
+
+SystemFile SystemFile::scratch() {
+  std::error_code error;
+  const fs::path folder = fs::temp_directory_path(error);
+  SystemFile file(-1, fmt::format("a scratch file in {}", folder.string()));
+  std::string path = folder / "parifold-XXXXXX";
+  file.descriptor_ = ::mkostemp(path.data(), O_CLOEXEC);
+  if (file.descriptor_ < 0) file.fail("create");
+  ::unlink(path.c_str());
+  return file;
+}
+
+std::optional<std::uint64_t> SystemFile::remaining() const {
+  struct stat status{};
+  if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return std::max<off_t>(status.st_size - ::lseek(descriptor_, 0, SEEK_CUR), 0);
+}
+
+std::size_t SystemFile::read_some(std::span<std::byte> bytes) {
+  while (true) {
+    const ssize_t count = ::read(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR) fail("read");
+  }
+}
+
+bool SystemFile::readable_within(int milliseconds) const {
+  pollfd request{.fd = descriptor_, .events = POLLIN, .revents = 0};
+  return ::poll(&request, 1, milliseconds) != 0;
+}
+
+void SystemFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      fail("write");
+    }
+  }
+}
+
+void SystemFile::rewind() {
+  if (::lseek(descriptor_, 0, SEEK_SET) != 0) fail("rewind");
+}
+
+void SystemFile::publish() {
+  if (!is_draft()) return;
+  if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write");
+  if (draft_path_.empty()) {
+    // A link cannot replace a file, so the draft first gets a name of its own.
+    draft_path_ = unused_name_in(fs::path(destination_).parent_path());
+    if (::linkat(AT_FDCWD, path_of_descriptor(descriptor_).c_str(), AT_FDCWD, draft_path_.c_str(),
+                 AT_SYMLINK_FOLLOW) != 0) {
+      fail("write");
+    }
+  }
+  if (::rename(draft_path_.c_str(), destination_.c_str()) != 0) fail("write");
+  draft_path_.clear();
+}
+
+}  // namespace parifold

@@ -1,0 +1,63 @@
+// Every call to the operating system is behind this header.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace parifold {
+
+// The cores that this process may run on.
+std::size_t usable_cores();
+
+// A hint for memory that is read at random, to be given before it is first touched.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
+bool standard_error_is_terminal();
+
+// Makes a write to a closed pipe, or past a size limit, an error instead of the end of the process.
+void turn_write_signals_into_errors();
+
+// An unbuffered file, pipe or device. Failures throw an InputError that names it.
+class SystemFile {
+ public:
+  // "-" is standard input.
+  static SystemFile for_reading(const std::string& path);
+  // "-" is standard output. A regular file stays as it was until `publish`.
+  static SystemFile for_writing(const std::string& path);
+  // A nameless file to write and read back.
+  static SystemFile scratch();
+
+  SystemFile(SystemFile&& other) noexcept;
+  SystemFile& operator=(SystemFile&&) = delete;
+  ~SystemFile();
+
+  const std::string& name() const { return name_; }
+  // The bytes yet to be read, if it is a regular file.
+  std::optional<std::uint64_t> remaining() const;
+  // Whether what is written stays out of sight, and so can be rewritten, until `publish`.
+  bool is_draft() const { return !destination_.empty(); }
+
+  // Waits for at least one byte. Returns 0 at the end.
+  std::size_t read_some(std::span<std::byte> bytes);
+  // Whether `read_some` would return within the given time.
+  bool readable_within(int milliseconds) const;
+  void write(std::span<const std::byte> bytes);
+  void rewind();
+  // Puts a draft in its destination's place, in one step.
+  void publish();
+
+ private:
+  SystemFile(int descriptor, std::string name);
+  [[noreturn]] void fail(const char* action) const;
+
+  int descriptor_;
+  std::string name_;
+  std::string destination_;
+  // Empty while the draft has no name.
+  std::string draft_path_;
+};
+
+}  // namespace parifold

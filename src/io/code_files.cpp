@@ -1,0 +1,23 @@
+// The members of Code that touch files.
+#include "core/errors.hpp"
+#include "io/alist.hpp"
+#include "io/file_type.hpp"
+#include "parifold/code.hpp"
+
+namespace parifold {
+
+Code Code::parse(const std::string& name, const CodeOptions& options) {
+  InputFile file(name);
+  return Code(read_alist(file, options.orientation));
+}
+
+void Code::save(const std::string& path) const {
+  if (path != "-" && extension_of(path) != "alist") {
+    refuse("{}: a matrix is saved as .alist", path);
+  }
+  OutputFile file(path);
+  write_alist(model().ldpc(), file);
+  file.commit();
+}
+
+}  // namespace parifold

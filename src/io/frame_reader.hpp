@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "io/file_type.hpp"
+#include "io/input_file.hpp"
+
+namespace parifold {
+
+// Reads a file or pipe of any length, a few frames at a time.
+class FrameReader {
+ public:
+  static std::unique_ptr<FrameReader> open(const std::string& path, FileType type,
+                                           FrameShape shape);
+  virtual ~FrameReader() = default;
+
+  const std::string& name() const { return file_.name(); }
+  // How soft values come out of `read`.
+  SoftType soft_type() const { return soft_type_; }
+  // Whether the file stores integers, even if they come out as floats.
+  bool holds_integers() const { return holds_integers_; }
+  std::size_t frame_bytes() const;
+  // Known where the file's size or header gives it.
+  std::optional<std::uint64_t> total_frames() const { return total_frames_; }
+  std::uint64_t frames_read() const { return frames_read_; }
+  // Whether a frame of packed bits had a 1 among the bits that pad it to a whole byte.
+  bool dropped_padding() const { return dropped_padding_; }
+
+  enum class Patience : std::uint8_t {
+    fill,           // Stop only at the end of the file.
+    until_stalled,  // Also stop when a pipe falls silent, so that live frames are not held back.
+  };
+  // Reads whole frames into `frames`, and returns their number: 0 at the end.
+  std::size_t read(std::span<std::byte> frames, Patience patience);
+
+ protected:
+  FrameReader(const std::string& path, FrameShape shape) : file_(path), shape_(shape) {}
+
+  // False at the end of the file.
+  virtual bool read_frame(std::byte* frame) = 0;
+
+  InputFile file_;
+  FrameShape shape_;
+  SoftType soft_type_ = SoftType::f32;
+  bool holds_integers_ = false;
+  bool dropped_padding_ = false;
+  std::optional<std::uint64_t> total_frames_;
+
+ private:
+  std::uint64_t frames_read_ = 0;
+};
+
+std::unique_ptr<FrameReader> open_binary_frames(const std::string& path, FileType type,
+                                                FrameShape shape);
+std::unique_ptr<FrameReader> open_text_frames(const std::string& path, FrameShape shape);
+
+}  // namespace parifold

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/file_type.hpp"
+#include "io/output_file.hpp"
+
+namespace parifold {
+
+// Writes a file or pipe of any length, a few frames at a time.
+class FrameWriter {
+ public:
+  // Soft values are multiplied by `scale`.
+  FrameWriter(const std::string& path, FileType type, FrameShape shape, float scale = 1);
+
+  // Of one frame as `write` takes it: packed bits, or floats.
+  std::size_t frame_bytes() const;
+  void write(std::span<const std::byte> frames);
+  // An existing file stays as it was until this succeeds.
+  void commit();
+
+ private:
+  void write_bits(const std::uint8_t* frame);
+  void write_soft(std::span<const float> frame);
+  char separator_after(std::size_t index) const;
+  bool is_text() const { return type_ == FileType::txt || type_ == FileType::csv; }
+
+  OutputFile file_;
+  FileType type_;
+  FrameShape shape_;
+  float scale_;
+  std::uint64_t frames_ = 0;
+  std::string converted_;
+};
+
+}  // namespace parifold

@@ -1,0 +1,109 @@
+#include "io/npy.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <functional>
+#include <numeric>
+
+#include "io/line_reader.hpp"
+
+namespace parifold {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+
+class HeaderParser {
+ public:
+  explicit HeaderParser(InputFile& file) : file_(file) {
+    const std::string start = read(kMagic.size() + 2);
+    if (!start.starts_with(kMagic)) refuse("{}: not a .npy file", file_.name());
+    const Element length_field{'u', start[kMagic.size()] == 1 ? 2U : 4U};
+    const std::string length_bytes = read(length_field.size);
+    const double length = length_field.value(std::as_bytes(std::span(length_bytes)).data());
+    if (length > 65535) refuse_header();
+    text_ = read(static_cast<std::size_t>(length));
+  }
+
+  NpyHeader parse() const {
+    return {element(), shape(), after("fortran_order").starts_with("True")};
+  }
+
+ private:
+  [[noreturn]] void refuse_header() const {
+    refuse("{}: the .npy header is cut or damaged", file_.name());
+  }
+
+  std::string read(std::size_t size) {
+    std::string text(size, '\0');
+    if (file_.read(std::as_writable_bytes(std::span(text))) != size) refuse_header();
+    return text;
+  }
+
+  // The text from the value of `key` on.
+  std::string_view after(std::string_view key) const {
+    const std::size_t colon = text_.find(':', text_.find(key));
+    if (colon == std::string::npos) refuse_header();
+    return trimmed(std::string_view(text_).substr(colon + 1));
+  }
+
+  Element element() const {
+    std::string_view type = after("descr");
+    if (!type.empty()) type = type.substr(1, type.find(type.front(), 1) - 1);
+    const auto is_one_of = [](char letter, std::string_view letters) {
+      return letters.find(letter) != std::string_view::npos;
+    };
+    if (type.size() != 3 || !is_one_of(type[0], "<>|=") || !is_one_of(type[1], "fiub") ||
+        !is_one_of(type[2], type[1] == 'f' ? "248" : "1248")) {
+      refuse("{}: the array's type {} is not real or boolean", file_.name(), quoted(type));
+    }
+    const auto size = static_cast<std::size_t>(type[2] - '0');
+    return {type[1], size, type[0] == '>' && size > 1};
+  }
+
+  std::vector<std::uint64_t> shape() const {
+    std::string_view rest = after("shape");
+    if (!rest.starts_with('(')) refuse_header();
+    std::vector<std::uint64_t> sizes;
+    double values = 1;
+    while (true) {
+      rest.remove_prefix(std::min(rest.find_first_not_of("(, L"), rest.size()));
+      if (rest.starts_with(')')) return sizes;
+      std::uint64_t size = 0;
+      const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), size);
+      values *= static_cast<double>(size);
+      if (error != std::errc() || values > 0x1p56) refuse_header();
+      sizes.push_back(size);
+      rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
+    }
+  }
+
+  InputFile& file_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::uint64_t NpyHeader::values() const {
+  return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
+}
+
+std::string NpyHeader::shape_text() const {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+NpyHeader read_npy_header(InputFile& file) { return HeaderParser(file).parse(); }
+
+std::string format_npy_header(const NpyHeader& header) {
+  constexpr std::array<char, 4> kVersionAndLength = {1, 0, kNpyHeaderBytes - 10, 0};
+  std::string text(kMagic);
+  text.append(kVersionAndLength.begin(), kVersionAndLength.end());
+  text += fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
+                      header.element.size == 1 ? '|' : '<', header.element.kind,
+                      header.element.size, header.shape_text());
+  text.resize(kNpyHeaderBytes - 1, ' ');
+  return text + '\n';
+}
+
+}  // namespace parifold

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "parifold/outcome.hpp"
+#include "plan/input_format.hpp"
+
+namespace parifold {
+
+// Frames of `stride` elements. With `wrap` one less than a power of two, they lie in a ring.
+template <class T>
+struct FrameArray {
+  T* data = nullptr;
+  std::size_t stride = 0;
+  std::size_t wrap = ~std::size_t{0};
+
+  PARIFOLD_PORTABLE T* operator[](std::size_t frame) const {
+    return data + (frame & wrap) * stride;
+  }
+  PARIFOLD_PORTABLE explicit operator bool() const { return data != nullptr; }
+  std::size_t frame_bytes() const { return stride * sizeof(T); }
+};
+
+// The variables whose decisions are wanted.
+struct BitSelection {
+  // Null if they are the first `count`.
+  const std::uint32_t* positions = nullptr;
+  std::uint32_t count = 0;
+
+  PARIFOLD_PORTABLE std::size_t operator[](std::size_t index) const {
+    return positions != nullptr ? positions[index] : index;
+  }
+};
+
+// A call that has been validated. All but `input` may be absent.
+struct Batch {
+  std::size_t frames = 0;
+  InputFormat format;
+  BitSelection selection;
+  // The caller's, if the work is to run there.
+  std::optional<void*> stream;
+
+  FrameArray<const std::byte> input;
+  FrameArray<const std::uint8_t> syndromes;
+
+  FrameArray<std::uint8_t> bits;
+  FrameArray<float> soft;
+  FrameArray<float> extrinsic;
+  FrameArray<Outcome> outcomes;
+
+  static constexpr std::size_t kArrays = 6;
+
+  // Calls `visit` on each array above, in order.
+  template <class Visit>
+  void for_each_array(Visit visit) {
+    visit(input);
+    visit(syndromes);
+    visit(bits);
+    visit(soft);
+    visit(extrinsic);
+    visit(outcomes);
+  }
+};
+
+}  // namespace parifold

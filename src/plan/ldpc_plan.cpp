@@ -1,0 +1,119 @@
+#include "plan/ldpc_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "plan/layers.hpp"
+
+namespace parifold {
+namespace {
+
+LdpcRules make_rules(const DecoderOptions& options) {
+  constexpr int kDefaultIterations = 100;
+  constexpr float kDefaultScale = 0.75F;
+  const int iterations = options.iterations.value_or(kDefaultIterations);
+  if (iterations < 1) refuse("iterations must be at least 1, not {}", iterations);
+
+  const bool min_sum = options.algorithm == Algorithm::min_sum;
+  if (!min_sum && (options.scale || options.offset)) {
+    refuse("scale and offset correct min-sum, but the algorithm is sum-product");
+  }
+  const float scale = options.scale.value_or(options.offset ? 1 : kDefaultScale);
+  const float offset = options.offset.value_or(0);
+  if (std::isnan(scale) || scale <= 0 || scale > 1) {
+    refuse("min-sum's scale must be above 0 and at most 1, not {}", scale);
+  }
+  if (!std::isfinite(offset) || offset < 0) {
+    refuse("min-sum's offset must be 0 or more, not {}", offset);
+  }
+  return {.min_sum = min_sum,
+          .flooding = options.schedule == Schedule::flooding,
+          .early_stop = options.early_stop,
+          .iterations = static_cast<std::uint32_t>(iterations),
+          .scale = scale,
+          .offset = offset};
+}
+
+std::vector<std::uint32_t> all_rows(const SparseMatrix& matrix) {
+  std::vector<std::uint32_t> rows(matrix.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+void add_group(NodeTable& table, const SparseMatrix& lists, std::span<const std::uint32_t> rows) {
+  const auto degree = static_cast<std::uint32_t>(lists.row(rows.front()).size());
+  table.groups.push_back({.first_node = static_cast<std::uint32_t>(table.nodes.size()),
+                          .first_link = static_cast<std::uint32_t>(table.links.size()),
+                          .degree = degree,
+                          .count = static_cast<std::uint32_t>(rows.size())});
+  table.nodes.insert(table.nodes.end(), rows.begin(), rows.end());
+  for (std::uint32_t link = 0; link < degree; ++link) {
+    for (const std::uint32_t row : rows) table.links.push_back(lists.row(row)[link]);
+  }
+  table.largest_degree = std::max(table.largest_degree, degree);
+}
+
+// The highest degrees go first, so that the slowest work of a layer is not left for last.
+void add_groups(NodeTable& table, const SparseMatrix& lists, std::span<const std::uint32_t> rows) {
+  std::map<std::size_t, std::vector<std::uint32_t>, std::greater<>> by_degree;
+  for (const std::uint32_t row : rows) by_degree[lists.row(row).size()].push_back(row);
+  for (const auto& [degree, members] : by_degree) {
+    for (std::size_t first = 0; first < members.size(); first += kGroupSize) {
+      const std::size_t count = std::min<std::size_t>(kGroupSize, members.size() - first);
+      add_group(table, lists, std::span(members).subspan(first, count));
+    }
+  }
+}
+
+void pad(NodeTable& table) {
+  table.nodes.resize(table.nodes.size() + kGroupSize);
+  table.links.resize(table.links.size() + kGroupSize);
+}
+
+SparseMatrix edges_of_variables(const LdpcPlan& plan) {
+  SparseMatrix variable_of_edge(plan.n);
+  for (const auto& variable : std::span(plan.checks.links).first(plan.edges)) {
+    variable_of_edge.add_row({&variable, 1});
+  }
+  return variable_of_edge.transposed();
+}
+
+}  // namespace
+
+LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
+  const SparseMatrix& matrix = code.matrix();
+  const auto sent = code.sent_positions();
+  LdpcPlan plan;
+  plan.rules = make_rules(options);
+  plan.n = static_cast<std::uint32_t>(matrix.columns());
+  plan.m = static_cast<std::uint32_t>(matrix.rows());
+  plan.edges = static_cast<std::uint32_t>(matrix.edges());
+  plan.sent = static_cast<std::uint32_t>(sent.size());
+
+  plan.checks.links.reserve(plan.edges + kGroupSize);
+  plan.layer_starts = {0};
+  using Layers = std::vector<std::vector<std::uint32_t>>;
+  for (const auto& layer :
+       plan.rules.flooding ? Layers{all_rows(matrix)} : split_into_layers(matrix)) {
+    add_groups(plan.checks, matrix, layer);
+    plan.layer_starts.push_back(static_cast<std::uint32_t>(plan.checks.groups.size()));
+  }
+  pad(plan.checks);
+
+  if (plan.rules.flooding) {
+    const SparseMatrix edges = edges_of_variables(plan);
+    add_groups(plan.variables, edges, all_rows(edges));
+    pad(plan.variables);
+  }
+
+  plan.sources.assign(plan.n, kNotSent);
+  for (std::size_t i = 0; i < sent.size(); ++i)
+    plan.sources[sent[i]] = static_cast<std::int32_t>(i);
+  plan.sent_in_order = sent.back() + 1 == plan.sent;
+  return plan;
+}
+
+}  // namespace parifold

@@ -1,0 +1,39 @@
+// The parts of an LDPC plan that kernels take by value.
+#pragma once
+
+#include <cstdint>
+
+namespace parifold {
+
+// The fast kernels keep LLRs in units of log2, which is what the hardware's exp and log take.
+constexpr float kLn2 = 0.69314718F;
+constexpr float kLog2E = 1.44269504F;
+
+// No check's message is larger. It is far from kCertainLlr, so that a known bit stays known.
+constexpr float kMessageLimitLog2 = 256;
+
+// Marks a variable that has no value in the input.
+constexpr std::int32_t kNotSent = -1;
+
+constexpr std::uint32_t kGroupSize = 32;
+
+// Up to kGroupSize nodes of one degree. Link j of member i is first_link + j * count + i, so that
+// neighbouring lanes read neighbouring entries.
+struct alignas(16) NodeGroup {
+  std::uint32_t first_node;
+  std::uint32_t first_link;
+  std::uint32_t degree;
+  std::uint32_t count;
+};
+
+struct LdpcRules {
+  bool min_sum = false;
+  bool flooding = false;
+  bool early_stop = true;
+  std::uint32_t iterations = 0;
+  float scale = 1;
+  // In natural units.
+  float offset = 0;
+};
+
+}  // namespace parifold

@@ -1,0 +1,142 @@
+#include "runtime/call.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "codes/ldpc_code.hpp"
+#include "core/capacity.hpp"
+#include "core/frames.hpp"
+
+namespace parifold {
+namespace {
+
+Encoding encoding_of(SoftType type) {
+  switch (type) {
+    case SoftType::f32: return Encoding::f32;
+    case SoftType::f16: return Encoding::f16;
+    case SoftType::i16: return Encoding::i16;
+    case SoftType::i8: break;
+  }
+  return Encoding::i8;
+}
+
+// Returns false if there are no frames.
+bool check_kind_of_input(const DecodeInput& input) {
+  const bool llrs = input.llrs.size() != 0;
+  const bool samples = input.samples.size() != 0;
+  const bool bits = !input.bits.empty();
+  const auto kinds =
+      std::ranges::count(std::array{llrs, input.probabilities.size() != 0, samples, bits}, true);
+  if (kinds == 0) return false;
+  if (kinds > 1) refuse("give only one of llrs, probabilities, samples and bits");
+  if (samples != input.sigma.has_value()) refuse("samples and sigma go together");
+  if (bits != input.crossover.has_value()) refuse("hard bits and crossover go together");
+  if (!llrs && !samples && (input.scale || input.auto_scale || input.positive_is_one)) {
+    refuse("a scale and a sign convention apply only to LLRs and samples");
+  }
+  if (input.scale && input.auto_scale) refuse("give a scale or ask for an automatic one, not both");
+  return true;
+}
+
+void check_hard_input(const DecodeInput& input, std::size_t sent, Batch& batch) {
+  const double crossover = input.crossover.value_or(0);
+  if (std::isnan(crossover) || crossover < 0 || crossover > 0.5) {
+    refuse("the crossover probability must be from 0 to 0.5, not {}", crossover);
+  }
+  batch.format = {.encoding = Encoding::packed_bits,
+                  .gain = static_cast<float>(std::log1p(-crossover) - std::log(crossover))};
+  batch.input = {std::as_bytes(input.bits).data(), packed_bytes(sent)};
+  batch.frames = count_frames("bits", input.bits.size(), packed_bytes(sent), "bytes");
+}
+
+template <class T>
+FrameArray<T> optional_array(std::string_view name, std::span<T> buffer, std::size_t stride,
+                             std::size_t frames) {
+  if (buffer.empty()) return {};
+  require_frames(name, buffer.size(), stride, sizeof(T) == 1 ? "bytes" : "elements", frames);
+  return {buffer.data(), stride};
+}
+
+}  // namespace
+
+BitSelection select_bits(const CodeModel& code, Selection selection) {
+  if (selection == Selection::codeword || (selection == Selection::message && code.k_is_bound())) {
+    return {nullptr, static_cast<std::uint32_t>(code.n())};
+  }
+  const auto positions =
+      selection == Selection::sent ? code.sent_positions() : code.message_positions();
+  const auto count = static_cast<std::uint32_t>(positions.size());
+  if (count == 0) refuse("{}: the code has no message bits; ask for the codeword", code.name());
+  // They rise, so the last one shows whether they are simply the first `count`.
+  return {positions.back() + 1 == count ? nullptr : positions.data(), count};
+}
+
+Batch CallChecker::check(const DecodeInput& input, const DecodeOutput& output) {
+  const std::size_t sent = code_.sent_positions().size();
+  Batch batch;
+  if (check_kind_of_input(input)) {
+    if (input.bits.empty()) {
+      check_soft_input(input, batch);
+    } else {
+      check_hard_input(input, sent, batch);
+    }
+  }
+  if (!input.syndromes.empty()) {
+    batch.syndromes = optional_array("syndromes", input.syndromes,
+                                     packed_bytes(code_.ldpc().matrix().rows()), batch.frames);
+  }
+  if (!output.bits.empty()) {
+    const Selection usual = batch.syndromes ? Selection::codeword : Selection::message;
+    batch.selection =
+        select_bits(code_, output.selection == Selection::automatic ? usual : output.selection);
+    batch.bits = optional_array("output bits", output.bits, packed_bytes(batch.selection.count),
+                                batch.frames);
+  }
+  batch.soft = optional_array("soft", output.soft, code_.n(), batch.frames);
+  batch.extrinsic = optional_array("extrinsic", output.extrinsic, sent, batch.frames);
+  batch.outcomes = optional_array("outcomes", output.outcomes, 1, batch.frames);
+  return batch;
+}
+
+void CallChecker::check_soft_input(const DecodeInput& input, Batch& batch) {
+  const bool probabilities = input.probabilities.size() != 0;
+  const SoftValues values = probabilities ? input.probabilities
+                            : input.sigma ? input.samples
+                                          : input.llrs;
+  const std::size_t sent = code_.sent_positions().size();
+  batch.input = {static_cast<const std::byte*>(values.data()), sent * size_of(values.type())};
+  batch.frames = count_frames("input", values.size(), sent, "values");
+  if (probabilities && is_integer(values.type())) refuse("probabilities cannot be integers");
+
+  const double sigma = input.sigma.value_or(1);
+  if (std::isnan(sigma) || sigma < 1e-6 || sigma > 1e6) {
+    refuse("sigma must be from 1e-6 to 1e6, not {}", sigma);
+  }
+  const float scale = input.scale.value_or(1);
+  if (std::isnan(scale) || scale < 1e-20F || scale > 1e20F) {
+    refuse("the input's scale must be from 1e-20 to 1e20, not {}", scale);
+  }
+  const bool auto_scale = input.auto_scale || (!input.scale && is_integer(values.type()));
+  const float gain = auto_scale    ? typical_magnitude(input.sigma)
+                     : input.sigma ? scale * static_cast<float>(2 / (sigma * sigma))
+                                   : scale;
+  batch.format = {.encoding = encoding_of(values.type()),
+                  .probabilities = probabilities,
+                  .gain = input.positive_is_one ? -gain : gain,
+                  .auto_scale = auto_scale};
+}
+
+// The scale matters only where a frame is hard to decode, so assume that it is.
+float CallChecker::typical_magnitude(const std::optional<double>& sigma) {
+  if (!known_magnitude_ || sigma != known_sigma_) {
+    const std::size_t sent = code_.sent_positions().size();
+    const double rate = static_cast<double>(code_.design_k()) / static_cast<double>(sent);
+    known_sigma_ = sigma;
+    known_magnitude_ =
+        static_cast<float>(awgn_mean_llr_magnitude(sigma ? *sigma : waterfall_sigma(rate, sent)));
+  }
+  return *known_magnitude_;
+}
+
+}  // namespace parifold

@@ -1,0 +1,87 @@
+#include "runtime/device_choice.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "backends/cpu/cpu.hpp"
+#include "backends/cuda/cuda.hpp"
+#include "backends/reference/reference.hpp"
+#include "core/errors.hpp"
+#include "core/system.hpp"
+#include "runtime/gpu_engine.hpp"
+
+namespace parifold {
+namespace {
+
+constexpr int kMostThreads = 4096;
+
+// The N of "family:N", 0 for "family" alone, and nothing for any other name.
+std::optional<int> index_in(std::string_view name, std::string_view family) {
+  if (name == family) return 0;
+  if (!name.starts_with(family) || name[family.size()] != ':') return std::nullopt;
+  const char* const last = name.data() + name.size();
+  int index = 0;
+  const auto [end, error] = std::from_chars(name.data() + family.size() + 1, last, index);
+  return error == std::errc() && end == last && index >= 0 ? std::optional(index) : std::nullopt;
+}
+
+void check_kernel(const DecoderOptions& options, std::string_view device,
+                  std::initializer_list<std::string_view> kernels) {
+  if (options.kernel == "auto" || std::ranges::count(kernels, options.kernel) != 0) return;
+  refuse("{} has no kernel '{}'; it has {}", device, options.kernel, fmt::join(kernels, " and "));
+}
+
+Placement place_on_cuda(int index, const LdpcPlan& plan, const DecoderOptions& options) {
+  const auto device = cuda::open_device(index);
+  check_kernel(options, "cuda", {cuda::kOnChip, cuda::kStreamed});
+  const ActiveDevice active(*device);
+  return {fmt::format("cuda:{}", index), device,
+          std::visit([&](auto kernel) { return make_gpu_engine(device, std::move(kernel)); },
+                     cuda::make_kernel(*device, plan, options))};
+}
+
+Placement place_on_cpu(LdpcPlan plan, const DecoderOptions& options) {
+  check_kernel(options, "cpu", {cpu::kFramesInLanes, cpu::kChecksInLanes});
+  return {"cpu", nullptr, cpu::make_engine(std::move(plan), options)};
+}
+
+}  // namespace
+
+Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
+  if (options.threads < 0 || options.threads > kMostThreads) {
+    refuse("threads must be from 0 (one for each core) to {}, not {}", kMostThreads,
+           options.threads);
+  }
+  LdpcPlan plan = make_ldpc_plan(code.ldpc(), options);
+  const std::string& name = options.device;
+  if (name == "auto") {
+    try {
+      return place_on_cuda(0, plan, options);
+    } catch (const DeviceError&) {
+      return place_on_cpu(std::move(plan), options);
+    }
+  }
+  if (name == "cpu") return place_on_cpu(std::move(plan), options);
+  if (name == "reference") {
+    check_kernel(options, name, {reference::kKernel});
+    return {name, nullptr, reference::make_engine(std::move(plan), options)};
+  }
+  if (const auto index = index_in(name, "cuda")) return place_on_cuda(*index, plan, options);
+  if (index_in(name, "opencl")) fail_device("{} is not available: this build has no OpenCL", name);
+  refuse("'{}' is not a device; use auto, reference, cpu, cuda or cuda:N", name);
+}
+
+std::vector<DeviceInfo> devices() {
+  std::vector<DeviceInfo> found = cuda::list_devices();
+  found.push_back(
+      {.name = "cpu",
+       .description = fmt::format("{}, {} threads", cpu::instruction_set(), usable_cores())});
+  found.push_back(
+      {.name = "reference", .description = "plain float32, to check the others against"});
+  std::ranges::stable_partition(found, &DeviceInfo::available);
+  return found;
+}
+
+}  // namespace parifold

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "backends/accelerator.hpp"
+#include "backends/backend.hpp"
+#include "runtime/staging.hpp"
+
+namespace parifold {
+
+// What the engines of both kinds of kernel share: the caller's arrays become the device's.
+class GpuEngine : public Engine {
+ public:
+  void decode(const Batch& batch) final;
+
+ protected:
+  explicit GpuEngine(std::shared_ptr<Accelerator> device)
+      : device_(std::move(device)), staging_(*device_) {}
+
+  // Decodes the batch that `staging_` has adopted.
+  virtual void run() = 0;
+
+  // The most frames, a power of two, whose host arrays fit in `bytes`; at least one.
+  std::size_t frames_within(std::size_t bytes) const;
+
+  std::shared_ptr<Accelerator> device_;
+  Staging staging_;
+
+ private:
+  // Copies of the code's lists of positions, which never change or move.
+  std::map<const std::uint32_t*, std::shared_ptr<void>> selections_;
+};
+
+// `device` is active.
+std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
+                                        std::unique_ptr<OneShotKernel> kernel);
+std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
+                                        std::unique_ptr<SlotKernel> kernel);
+
+}  // namespace parifold

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "parifold/simulation.hpp"
+
+namespace parifold {
+
+struct BenchmarkOptions {
+  // Of one run. The default is several times the caches, or what takes about two seconds.
+  std::optional<std::size_t> frames = {};
+  // Of one call. The default is the whole run.
+  std::optional<std::size_t> batch = {};
+  std::size_t runs = 5;
+  SoftType input_type = SoftType::f32;
+  std::uint64_t seed = 1;
+  Selection count = Selection::automatic;
+};
+
+// Times are medians over the runs, in seconds.
+struct BenchmarkResult {
+  // Of the frames that were timed.
+  SimulationResult errors;
+  std::size_t batch = 0;
+
+  // A whole run, with the caller's buffers in each kind of memory.
+  double device_run = 0;
+  double pinned_run = 0;
+  double pageable_run = 0;
+  // One batch, copied by itself.
+  double upload = 0;
+  double download = 0;
+};
+
+// Times the public decode call on noisy frames, and counts the errors in its output.
+BenchmarkResult benchmark(Decoder& decoder, const Channel& channel,
+                          const BenchmarkOptions& options);
+
+}  // namespace parifold

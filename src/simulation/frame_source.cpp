@@ -1,0 +1,63 @@
+#include "simulation/frame_source.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "codes/ldpc_code.hpp"
+#include "core/errors.hpp"
+#include "runtime/call.hpp"
+
+namespace parifold {
+namespace {
+
+Selection resolved(Selection count, const Code& code) {
+  if (count == Selection::message && code.k_is_bound()) {
+    refuse("{}: past {} variables the message's positions are not known; count the codeword",
+           code.name(), EchelonForm::kMostColumns);
+  }
+  return count == Selection::automatic ? Selection::codeword : count;
+}
+
+void fill_with_random_bits(const FrameRandom& random, std::uint8_t* packed, std::size_t bits) {
+  constexpr std::size_t kBlockBytes = sizeof(FrameRandom::Block);
+  const std::size_t bytes = packed_bytes(bits);
+  for (std::size_t first = 0; first < bytes; first += kBlockBytes) {
+    const auto block = random.block(FrameRandom::Use::word, first / kBlockBytes);
+    std::memcpy(packed + first, block.data(), std::min(kBlockBytes, bytes - first));
+  }
+  packed[bytes - 1] &= static_cast<std::uint8_t>(0xFF << (8 * bytes - bits));
+}
+
+}  // namespace
+
+FrameSource::FrameSource(Code code, const Channel& channel, std::uint64_t seed, Selection count)
+    : code_(std::move(code)),
+      channel_(channel),
+      model_(channel, code_),
+      seed_(seed),
+      selection_(resolved(count, code_)),
+      counted_(select_bits(code_.model(), selection_)) {}
+
+std::size_t FrameSource::syndrome_bytes() const {
+  return selection_ == Selection::message ? 0 : packed_bytes(code_.m());
+}
+
+void FrameSource::make(std::uint64_t frame, Scratch& scratch, std::uint8_t* syndrome,
+                       std::uint8_t* truth) const {
+  const CodeModel& code = code_.model();
+  const FrameRandom random(seed_, channel_, frame);
+  scratch.word.resize(packed_bytes(code.n()));
+  scratch.llrs.resize(code_.sent());
+  std::uint8_t* const word = scratch.word.data();
+  if (selection_ == Selection::message) {
+    fill_with_random_bits(random, truth, counted_.count);
+    code.encode(truth, word);
+  } else {
+    fill_with_random_bits(random, word, code.n());
+    code.ldpc().matrix().multiply(word, syndrome);
+    pack_bits(truth, counted_.count, [&](std::size_t i) { return get_bit(word, counted_[i]); });
+  }
+  model_.transmit(random, word, code.sent_positions(), scratch.llrs);
+}
+
+}  // namespace parifold

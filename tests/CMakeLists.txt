@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(parifold_tests
+  support/allocation_count.cpp
+  support/frames.cpp
+  support/test_data.cpp
+  conformance/accuracy_test.cpp
+  conformance/batches_test.cpp
+  conformance/every_kernel.cpp
+  conformance/inputs_test.cpp
+  alist_test.cpp
+  cpu_test.cpp
+  decoder_test.cpp
+  encoder_test.cpp
+  fixed_point_model.cpp
+  gpu_engine_test.cpp
+  simulation_test.cpp)
+if(PARIFOLD_HAS_CUDA)
+  target_sources(parifold_tests PRIVATE cuda_test.cpp)
+endif()
+target_include_directories(parifold_tests PRIVATE .)
+target_compile_options(parifold_tests PRIVATE -O1)
+target_link_libraries(parifold_tests PRIVATE
+  parifold parifold_internals GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+
+# One process for all, as the conformance tests share the reference's results.
+add_test(NAME library COMMAND parifold_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,42 @@
+// The conformance suite: each test here runs on every kernel of every device.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <ostream>
+
+#include "support/frames.hpp"
+#include "support/test_data.hpp"
+
+namespace parifold::test {
+
+struct KernelChoice {
+  std::string device;
+  std::string kernel;
+  Precision precision;
+
+  // Whether its state is in float32, whatever it was asked for.
+  bool exact() const { return precision == Precision::f32; }
+};
+
+void PrintTo(const KernelChoice& choice, std::ostream* out);  // NOLINT(*-identifier-naming)
+
+class EveryKernel : public testing::TestWithParam<KernelChoice> {
+ protected:
+  void SetUp() override;
+
+  static Decoder decoder(const Code& code, DecoderOptions options = {});
+};
+
+// Both algorithms with both schedules.
+std::vector<DecoderOptions> every_method(int iterations);
+std::string method_name(const DecoderOptions& options);
+
+// Rate 1/2. At sigma 0.85 about half of its frames fail.
+const ParityChecks& wifi_matrix();
+
+// Checks what an outcome claims against the soft output, the matrix and the syndromes.
+void expect_truthful(const ParityChecks& matrix, std::span<const std::uint8_t> syndromes,
+                     const Decoded& decoded, int iterations);
+
+}  // namespace parifold::test

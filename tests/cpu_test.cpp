@@ -1,0 +1,99 @@
+// What is asked of the CPU's kernels beyond conformance, on each instruction set that is here.
+#include <hwy/targets.h>
+
+#include <cmath>
+
+#include "backends/cpu/fixed_point.hpp"
+#include "conformance/every_kernel.hpp"
+#include "fixed_point_model.hpp"
+
+namespace parifold::test {
+namespace {
+
+class EveryInstructionSet : public testing::TestWithParam<std::int64_t> {
+ protected:
+  void SetUp() override { select(GetParam()); }
+  void TearDown() override { select(0); }
+
+  static void select(std::int64_t target) {
+    hwy::SetSupportedTargetsForTest(target);
+    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+  }
+
+  // Frames that decode, fail and saturate, on a matrix with columns of degree 1 to 12.
+  const ParityChecks matrix_ = [] {
+    ParityChecks matrix = random_matrix(330, 170, {2, 3, 3, 1, 12, 2, 3}, 31);
+    matrix.rows.push_back({5});
+    matrix.rows.push_back({6, 9});
+    return matrix;
+  }();
+  const Frames frames_ = [&] {
+    Frames frames = noisy_words(matrix_, 67, 0.8, 32);
+    for (std::size_t i = 0; i < frames.llrs.size(); ++i) {
+      if (i / matrix_.variables % 5 == 0) frames.llrs[i] *= 60;
+    }
+    return frames;
+  }();
+};
+
+INSTANTIATE_TEST_SUITE_P(Cpu, EveryInstructionSet,
+                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& target) { return hwy::TargetName(target.param); });
+
+TEST_P(EveryInstructionSet, FixedPointEqualsItsScalarModel) {
+  const Code code(matrix_);
+  for (DecoderOptions options : every_method(9)) {
+    options.device = "cpu";
+    options.early_stop = false;
+    if (options.algorithm == Algorithm::min_sum) {
+      options.scale = 0.9F;
+      options.offset = 0.2F;
+    }
+    const LdpcPlan plan = make_ldpc_plan(code.model().ldpc(), options);
+    std::vector<int> expected;
+    for (std::size_t i = 0; i < frames_.count; ++i) {
+      const Frames frame = frames_.part(i, 1);
+      const auto posteriors =
+          fixed_point_posteriors(plan, frame.llrs, unpack(frame.syndromes, code.m()));
+      expected.insert(expected.end(), posteriors.begin(), posteriors.end());
+    }
+    for (const char* kernel : {"frames-in-lanes", "checks-in-lanes"}) {
+      options.kernel = kernel;
+      Decoder decoder(code, options);
+      std::vector<int> got;
+      for (const float llr : decode_all(decoder, frames_).soft) {
+        got.push_back(static_cast<int>(std::lrint(llr * kLog2E * cpu::kStepsPerLog2)));
+      }
+      EXPECT_TRUE(got == expected) << method_name(options) << ", " << kernel;
+    }
+  }
+}
+
+TEST_P(EveryInstructionSet, TheLayoutsAgreeBitForBit) {
+  for (DecoderOptions options : every_method(15)) {
+    for (const Precision precision : {Precision::automatic, Precision::f32}) {
+      SCOPED_TRACE(method_name(options));
+      options.device = "cpu";
+      options.precision = precision;
+      const auto decode_with = [&](const char* kernel) {
+        options.kernel = kernel;
+        Decoder decoder(Code(matrix_), options);
+        return decode_all(decoder, frames_);
+      };
+      const Decoded decoded = decode_with("frames-in-lanes");
+      expect_truthful(matrix_, frames_.syndromes, decoded, 15);
+      EXPECT_GT(decoded.frames_ok(), 10);
+      EXPECT_TRUE(decoded == decode_with("checks-in-lanes"));
+    }
+  }
+}
+
+TEST_P(EveryInstructionSet, IsTheOneThatDevicesReports) {
+  for (const DeviceInfo& device : devices()) {
+    if (device.name != "cpu") continue;
+    EXPECT_TRUE(device.description.starts_with(hwy::TargetName(GetParam()))) << device.description;
+  }
+}
+
+}  // namespace
+}  // namespace parifold::test

@@ -1,0 +1,75 @@
+// What is asked of the CUDA back end beyond conformance.
+#include <cuda_runtime_api.h>
+
+#include "conformance/every_kernel.hpp"
+
+namespace parifold::test {
+namespace {
+
+class Cuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (devices().front().name != "cuda:0") GTEST_SKIP() << devices().back().description;
+  }
+
+  static const ParityChecks& long_matrix() {
+    static const ParityChecks matrix = random_matrix(200'003, 100'000, {3}, 41);
+    return matrix;
+  }
+};
+
+TEST_F(Cuda, ChoosesItsKernelByTheCode) {
+  EXPECT_EQ(Decoder(Code(wifi_matrix())).device(), "cuda:0");
+  EXPECT_EQ(Decoder(Code(wifi_matrix())).kernel(), "on-chip");
+  EXPECT_EQ(Decoder(Code(long_matrix())).kernel(), "streamed");
+  EXPECT_THROW(Decoder(Code(long_matrix()), {.device = "cuda", .kernel = "on-chip"}), InputError);
+  EXPECT_THROW(Decoder(Code(wifi_matrix()), {.device = "cuda:99"}), DeviceError);
+}
+
+TEST_F(Cuda, RunsInTheOrderOfTheCallersStream) {
+  const Frames frames = noisy_words(wifi_matrix(), 301, 0.85, 42);
+  for (const char* kernel : {"on-chip", "streamed"}) {
+    Decoder decoder(Code(wifi_matrix()), {.iterations = 15, .device = "cuda", .kernel = kernel});
+    const auto expected = pack(decode_all(decoder, frames).bits, wifi_matrix().variables);
+    const Buffer llrs = decoder.allocate(frames.llrs.size() * sizeof(float), Memory::device);
+    const Buffer syndromes = decoder.allocate(frames.syndromes.size(), Memory::device);
+    const Buffer bits = decoder.allocate(expected.size(), Memory::device);
+    std::vector<std::uint8_t> got(expected.size());
+
+    cudaStream_t stream = nullptr;
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    const auto copy = [&](void* to, const void* from, std::size_t bytes) {
+      ASSERT_EQ(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), cudaSuccess);
+    };
+    copy(llrs.as<float>().data(), frames.llrs.data(), llrs.size());
+    copy(syndromes.as<std::uint8_t>().data(), frames.syndromes.data(), syndromes.size());
+    decoder.decode({.llrs = llrs.as<float>(), .syndromes = syndromes.as<std::uint8_t>()},
+                   {.bits = bits.as<std::uint8_t>()}, {.stream = stream});
+    copy(got.data(), bits.as<std::uint8_t>().data(), got.size());
+    ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+    EXPECT_TRUE(got == expected) << kernel;
+    EXPECT_THROW(decoder.decode(frames.input(), {.bits = got}, {.stream = stream}), InputError);
+    cudaStreamDestroy(stream);
+  }
+}
+
+TEST_F(Cuda, FitsItsFramesInFlightToTheFreeMemory) {
+  constexpr std::size_t kLeftFree = std::size_t{100} << 20;
+  const Frames frames = noisy_words(long_matrix(), 75, 0.84, 43);
+  const Code code(long_matrix());
+  Decoder roomy(code, {.device = "cuda"});
+  const Decoded expected = decode_all(roomy, frames);
+  EXPECT_EQ(expected.frames_ok(), frames.count);
+
+  std::size_t free = 0;
+  std::size_t total = 0;
+  ASSERT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
+  const Buffer ballast = roomy.allocate(free - kLeftFree, Memory::device);
+  Decoder cramped(code, {.device = "cuda"});
+  EXPECT_LT(cramped.batch_size(), roomy.batch_size());
+  EXPECT_TRUE(decode_all(cramped, frames) == expected);
+  EXPECT_THROW(roomy.allocate(total, Memory::device), DeviceError);
+}
+
+}  // namespace
+}  // namespace parifold::test

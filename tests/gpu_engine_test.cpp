@@ -1,0 +1,173 @@
+// The batching and transfers that GPU back ends share, on a pretend device that puts off all work
+// for as long as the ordering rules allow. A missing wait then shows as wrong data.
+#include "runtime/gpu_engine.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <list>
+#include <numeric>
+
+#include "parifold/error.hpp"
+
+namespace parifold::test {
+namespace {
+
+class LazyDevice : public Accelerator {
+ public:
+  explicit LazyDevice(std::size_t memory) : free_(memory) {}
+
+  int enter() override { return 0; }
+  void leave(int /*previous*/) noexcept override {}
+  std::size_t free_bytes() override { return free_; }
+  bool holds(const void* /*pointer*/) override { return false; }
+
+  std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override {
+    const std::size_t taken = memory == Memory::device ? bytes : 0;
+    if (taken > free_) throw DeviceError("out of memory");
+    free_ -= taken;
+    return {blocks_.emplace_back(bytes).data(), [this, taken](void*) { free_ += taken; }};
+  }
+  std::shared_ptr<Queue> make_queue() override {
+    return std::make_shared<Queue>(Queue{&lines_.emplace_back()});
+  }
+  std::shared_ptr<Event> make_event() override {
+    return std::make_shared<Event>(Event{&marks_.emplace_back()});
+  }
+
+  static void post(Queue queue, std::function<void()> work) {
+    line(queue).waiting.push_back(std::move(work));
+  }
+  void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    post(queue, [=] { std::memcpy(to, from, bytes); });
+  }
+  void record(Queue queue, Event event) override { mark(event) = end_of(queue); }
+  void hold_until(Queue queue, Event event) override {
+    post(queue, [until = mark(event)] { until.reach(); });
+  }
+  // Now and then the device gets on by itself.
+  bool reached(Event event) override {
+    if (++questions_ % 3 == 0) wait(event);
+    return mark(event).line->done >= mark(event).position;
+  }
+  void wait(Event event) override { mark(event).reach(); }
+  void finish(Queue queue) override { end_of(queue).reach(); }
+  void copy_now(void* to, const void* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+
+ private:
+  struct Line {
+    std::deque<std::function<void()>> waiting;
+    std::size_t done = 0;
+  };
+  struct Mark {
+    Line* line = nullptr;
+    std::size_t position = 0;
+
+    void reach() const {
+      while (line->done < position) {
+        line->waiting.front()();
+        line->waiting.pop_front();
+        ++line->done;
+      }
+    }
+  };
+
+  static Line& line(Queue queue) { return *static_cast<Line*>(queue.handle); }
+  static Mark& mark(Event event) { return *static_cast<Mark*>(event.handle); }
+  static Mark end_of(Queue queue) {
+    return {&line(queue), line(queue).done + line(queue).waiting.size()};
+  }
+
+  std::size_t free_;
+  std::size_t questions_ = 0;
+  std::list<std::vector<std::byte>> blocks_;
+  std::list<Line> lines_;
+  std::list<Mark> marks_;
+};
+
+// The pretend decoding: a frame's first value is copied to its soft output.
+void copy_frame(const Batch& batch, std::size_t frame) {
+  std::memcpy(batch.soft[frame], batch.input[frame], sizeof(float));
+}
+
+class CopyAtOnce : public OneShotKernel {
+ public:
+  std::string name() const override { return "at once"; }
+  std::size_t frames_in_flight() const override { return 1; }
+  void launch(Queue queue, const Batch& batch) override {
+    LazyDevice::post(queue, [batch] {
+      for (std::size_t frame = 0; frame < batch.frames; ++frame) copy_frame(batch, frame);
+    });
+  }
+};
+
+// Most frames take a step or two, and a few take longer than the ring lasts.
+class CopyInSlots : public SlotKernel {
+ public:
+  std::string name() const override { return "in slots"; }
+  std::size_t frames_in_flight() const override { return kSlots; }
+  const std::uint64_t* progress() const override { return &progress_; }
+
+  std::size_t begin(Queue queue, std::size_t frames) override {
+    LazyDevice::post(queue, [this] { next_ = 0; });
+    return std::min(frames, kSlots);
+  }
+
+  void step(Queue queue, const Batch& batch, std::size_t available) override {
+    LazyDevice::post(queue, [this, batch, available] {
+      for (Slot& slot : slots_) {
+        if (--slot.steps_left == 0) copy_frame(batch, slot.frame);
+      }
+      std::erase_if(slots_, [](const Slot& slot) { return slot.steps_left == 0; });
+      for (; slots_.size() < kSlots && next_ < available; ++next_) {
+        slots_.push_back({next_, next_ % 37 == 5 ? 60 : 1 + next_ % 2});
+      }
+      progress_ = slots_.empty() ? next_ : slots_.front().frame;
+    });
+  }
+
+ private:
+  static constexpr std::size_t kSlots = 3;
+  struct Slot {
+    std::size_t frame;
+    std::size_t steps_left;
+  };
+  std::vector<Slot> slots_;
+  std::size_t next_ = 0;
+  std::uint64_t progress_ = 0;
+};
+
+template <class Kernel>
+void expect_every_frame_in_order() {
+  constexpr std::size_t kFrameFloats = 1 << 18;
+  constexpr std::size_t kFrameBytes = kFrameFloats * sizeof(float);
+  std::vector<float> input(101 * kFrameFloats);
+  for (const std::size_t room_for_frames : {2, 5, 1000}) {
+    const auto engine = make_gpu_engine(std::make_shared<LazyDevice>(room_for_frames * kFrameBytes),
+                                        std::make_unique<Kernel>());
+    for (const std::size_t frames : {1, 101, 2, 17}) {
+      std::vector<float> expected(frames);
+      std::iota(expected.begin(), expected.end(), static_cast<float>(1000 * frames));
+      for (std::size_t frame = 0; frame < frames; ++frame)
+        input[frame * kFrameFloats] = expected[frame];
+      std::vector<float> output(frames);
+      Batch batch;
+      batch.frames = frames;
+      batch.input = {std::as_bytes(std::span(input)).data(), kFrameBytes};
+      batch.soft = {output.data(), 1};
+      engine->decode(batch);
+      EXPECT_EQ(output, expected) << "room for " << room_for_frames;
+    }
+  }
+}
+
+TEST(GpuEngine, MovesChunksThroughAOneShotKernel) { expect_every_frame_in_order<CopyAtOnce>(); }
+TEST(GpuEngine, FeedsAndDrainsASlotKernel) { expect_every_frame_in_order<CopyInSlots>(); }
+
+}  // namespace
+}  // namespace parifold::test
