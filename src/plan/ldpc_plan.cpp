@@ -94,12 +94,15 @@ LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
   plan.sent = static_cast<std::uint32_t>(sent.size());
 
   plan.checks.links.reserve(plan.edges + kGroupSize);
-  plan.layer_starts = {0};
+
   using Layers = std::vector<std::vector<std::uint32_t>>;
   for (const auto& layer :
        plan.rules.flooding ? Layers{all_rows(matrix)} : split_into_layers(matrix)) {
+    const auto first = static_cast<std::uint32_t>(plan.checks.groups.size());
     add_groups(plan.checks, matrix, layer);
-    plan.layer_starts.push_back(static_cast<std::uint32_t>(plan.checks.groups.size()));
+    plan.layers.push_back({.first_group = first,
+                           .groups = static_cast<std::uint32_t>(plan.checks.groups.size() - first),
+                           .largest_degree = plan.checks.groups[first].degree});
   }
   pad(plan.checks);
 

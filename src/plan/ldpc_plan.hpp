@@ -29,8 +29,8 @@ struct LdpcPlan {
 
   // Links are variables, and the index of a link is the number of its edge.
   NodeTable checks;
-  // Layer i is the check groups from layer_starts[i] to layer_starts[i + 1]. Flooding has one.
-  std::vector<std::uint32_t> layer_starts;
+  // Flooding has one.
+  std::vector<Layer> layers;
   // Links are edges. For flooding only.
   NodeTable variables;
   // Each variable's place in a frame of input, or kNotSent.

@@ -26,6 +26,13 @@ struct alignas(16) NodeGroup {
   std::uint32_t count;
 };
 
+// A run of check groups that may be updated at the same time.
+struct Layer {
+  std::uint32_t first_group;
+  std::uint32_t groups;
+  std::uint32_t largest_degree;
+};
+
 struct LdpcRules {
   bool min_sum = false;
   bool flooding = false;

@@ -78,7 +78,8 @@ TEST_P(EveryKernel, SoftOutputFollowsTheReference) {
       error += std::pow(soft[i] - expected[i], 2);
       size += std::pow(expected[i], 2);
     }
-    EXPECT_LT(std::sqrt(error / size), GetParam().exact() ? 1e-4 : 0.03);
+    // An 8-bit message is rounded by up to 1 part in 16, and min-sum passes all of that on.
+    EXPECT_LT(std::sqrt(error / size), GetParam().exact() ? 1e-4 : 1.0 / 16);
   }
 }
 

@@ -132,7 +132,7 @@ struct Degree {
 // Calls `fixed(Degree<degree>())` if the degree has code of its own, and otherwise `general()`.
 template <int kLargest = kMostInRegisters, class Fixed, class General>
 __device__ __forceinline__ void with_degree(std::uint32_t degree, Fixed fixed, General general) {
-  if constexpr (kLargest < 2) {
+  if constexpr (kLargest == 0) {
     general();
   } else if (degree == kLargest) {
     fixed(Degree<kLargest>());

@@ -29,10 +29,10 @@ class OnChipKernel : public OneShotKernel {
               .n = plan.n,
               .edges = plan.edges,
               .sent = plan.sent,
-              .layers = static_cast<std::uint32_t>(plan.layer_starts.size() - 1),
+              .layer_count = static_cast<std::uint32_t>(plan.layers.size()),
               .checks = upload(plan.checks),
               .variables = upload(plan.variables),
-              .layer_starts = tables_.upload(plan.layer_starts),
+              .layers = tables_.upload(plan.layers),
               .sources = tables_.upload(plan.sources)},
         function_(on_chip_function(plan.rules)),
         shared_bytes_(shared_bytes(plan)),
@@ -77,11 +77,7 @@ class OnChipKernel : public OneShotKernel {
   // A warp takes a group. Small blocks wait least at barriers, so use the smallest that still
   // gives a multiprocessor all the threads it has registers for.
   unsigned choose_threads(const LdpcPlan& plan) {
-    std::size_t widest_layer = 1;
-    for (std::size_t layer = 1; layer < plan.layer_starts.size(); ++layer) {
-      widest_layer = std::max<std::size_t>(widest_layer,
-                                           plan.layer_starts[layer] - plan.layer_starts[layer - 1]);
-    }
+    const std::size_t widest_layer = std::ranges::max(plan.layers, {}, &Layer::groups).groups;
     const std::size_t to_fill =
         kMostOnChipThreads / kGroupSize / blocks_per_multiprocessor(kGroupSize);
     const auto threads =

@@ -43,11 +43,11 @@ class FrameOnChip {
   }
 
   __device__ void iterate() {
-    std::uint32_t first = 0;
-    for (std::uint32_t layer = 1; layer <= plan_.layers; ++layer) {
-      const std::uint32_t end = plan_.layer_starts[layer];
-      for (std::uint32_t index = first + warp(); index < end; index += warps()) update_check(index);
-      first = end;
+    for (std::uint32_t number = 0; number < plan_.layer_count; ++number) {
+      const Layer layer = plan_.layers[number];
+      for (std::uint32_t index = warp(); index < layer.groups; index += warps()) {
+        update_check(layer.first_group + index);
+      }
       __syncthreads();
     }
     if (!kLayered) {
@@ -204,7 +204,7 @@ class FrameOnChip {
 
 // When a block ends, the hardware starts the next: that is this kernel's refill.
 template <class Rule, bool kLayered>
-__global__ void __launch_bounds__(kMostOnChipThreads)
+__global__ void __launch_bounds__(kMostOnChipThreads, 1)
     decode_on_chip(const __grid_constant__ OnChipPlan plan, const __grid_constant__ Batch batch) {
   extern __shared__ float shared[];
   __shared__ std::uint32_t nans;

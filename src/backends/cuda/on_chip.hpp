@@ -26,10 +26,10 @@ struct OnChipPlan {
   std::uint32_t n;
   std::uint32_t edges;
   std::uint32_t sent;
-  std::uint32_t layers;
+  std::uint32_t layer_count;
   Side checks;
   Side variables;
-  const std::uint32_t* layer_starts;
+  const Layer* layers;
   const std::int32_t* sources;
 };
 

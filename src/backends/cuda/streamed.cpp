@@ -38,7 +38,7 @@ class StreamedKernel : public SlotKernel {
               .checks = upload(plan.checks),
               .variables = upload(plan.variables),
               .sources = tables_.upload(plan.sources)},
-        layer_starts_(plan.layer_starts),
+        layers_(plan.layers),
         edges_(plan.edges),
         most_slots_(std::min<std::size_t>(
             round_up(std::max<std::size_t>(kEdgesForAStep / (edges_ + plan.n), 1), kWarpSlots),
@@ -80,9 +80,7 @@ class StreamedKernel : public SlotKernel {
   void step(Queue queue, const Batch& batch, std::size_t available) override {
     cudaStream_t stream = stream_of(queue);
     if (std::exchange(started_, true)) {
-      for (std::size_t layer = 1; layer < layer_starts_.size(); ++layer) {
-        launch_check_updates(plan_, state_, layer_starts_[layer - 1], layer_starts_[layer], stream);
-      }
+      for (const Layer& layer : layers_) launch_check_updates(plan_, state_, layer, stream);
       if (plan_.rules.flooding) launch_variable_updates(plan_, state_, stream);
       launch_final_count(plan_, state_, stream);
     }
@@ -136,7 +134,7 @@ class StreamedKernel : public SlotKernel {
   Allocations tables_;
   Allocations memory_;
   StreamedPlan plan_;
-  std::vector<std::uint32_t> layer_starts_;
+  std::vector<Layer> layers_;
   std::size_t edges_;
   std::size_t most_slots_;
   std::size_t allocated_slots_ = 0;

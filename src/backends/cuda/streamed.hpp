@@ -90,8 +90,8 @@ struct SlotState {
 cudaError_t probe_streamed_kernels();
 
 // The launches of one step, in their order.
-void launch_check_updates(const StreamedPlan& plan, const SlotState& state,
-                          std::uint32_t first_group, std::uint32_t end_group, cudaStream_t stream);
+void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
+                          cudaStream_t stream);
 void launch_variable_updates(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
 void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
 void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,

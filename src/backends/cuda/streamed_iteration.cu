@@ -1,8 +1,7 @@
 // One iteration over all slots. It is also the stop test: if every check held and no decision
-// changed from its start to its end, the decisions are a codeword.
 #include <algorithm>
 
-#include "backends/cuda/check_rules.cuh"
+#include "backends/cuda/compact_rules.cuh"
 #include "backends/cuda/streamed_storage.cuh"
 
 namespace parifold::cuda {
@@ -74,15 +73,29 @@ class CheckUpdater {
       edges[j] = load(first_edge + j * stride, variables[j]);
     }
     std::uint32_t unsettled = 0;
-#pragma unroll
+    // Each pair comes to the front in turn, which measures faster than unrolling.
+#pragma unroll 1
     for (int pair = 0; pair < kPairs; ++pair) {
-      PairCheck check = start(syndromes, pair);
+      const std::uint32_t fresh = marks_of(fresh_, pair);
+      std::uint32_t sign = marks_of(syndromes, pair);
+      std::uint32_t marks = sign;
+      Values before[kDegree];
+      __half2 sizes[kDegree];
 #pragma unroll
-      for (int j = 0; j < kDegree; ++j) absorb(check, edges[j], pair);
-      finish(check);
+      for (int j = 0; j < kDegree; ++j) {
+        before[j] = incoming(edges[j], 0, fresh);
+        sizes[j] = Storage::halves(before[j]);
+        sign ^= before[j];
+        marks ^= edges[j].posteriors.pairs[0];
+      }
+      CompactRule<Rule>::apply(plan_.rules, sizes);
 #pragma unroll
-      for (int j = 0; j < kDegree; ++j) emit(check, edges[j], pair);
-      unsettled |= slots_of(check.parity | check.changes, pair);
+      for (int j = 0; j < kDegree; ++j) {
+        marks |= send(edges[j], 0, before[j], Storage::compress(sizes[j], sign ^ before[j]));
+        edges[j].posteriors.rotate();
+        edges[j].messages.rotate();
+      }
+      unsettled |= slots_of(marks, pair);
     }
 #pragma unroll
     for (int j = 0; j < kDegree; ++j) store(first_edge + j * stride, variables[j], edges[j]);
@@ -157,10 +170,9 @@ class CheckUpdater {
     if (kLayered) posteriors_[variable] = values.posteriors;
   }
 
-  __device__ Values incoming(const Edge& edge, int pair) const {
+  static __device__ Values incoming(const Edge& edge, int pair, std::uint32_t fresh) {
     const Values message = Storage::expand(edge.messages.pairs[pair]);
-    return Storage::subtract(edge.posteriors.pairs[pair],
-                             Storage::merge(message, Values{}, marks_of(fresh_, pair)));
+    return Storage::subtract(edge.posteriors.pairs[pair], Storage::merge(message, Values{}, fresh));
   }
 
   static __device__ PairCheck start(std::uint32_t syndromes, int pair) {
@@ -173,7 +185,7 @@ class CheckUpdater {
   }
 
   __device__ void absorb(PairCheck& check, const Edge& edge, int pair) const {
-    const float2 values = Storage::widen(incoming(edge, pair));
+    const float2 values = Storage::widen(incoming(edge, pair, marks_of(fresh_, pair)));
     check.first.absorb(values.x);
     check.second.absorb(values.y);
     check.parity ^= Storage::signs(edge.posteriors.pairs[pair]);
@@ -185,17 +197,22 @@ class CheckUpdater {
   }
 
   __device__ void emit(PairCheck& check, Edge& edge, int pair) const {
-    const Values before = incoming(edge, pair);
+    const Values before = incoming(edge, pair, marks_of(fresh_, pair));
     const float2 values = Storage::widen(before);
-    const Messages message =
-        Storage::compress({check.first.emit(values.x), check.second.emit(values.y)});
+    check.changes |=
+        send(edge, pair, before,
+             Storage::compress({check.first.emit(values.x), check.second.emit(values.y)}));
+  }
+
+  // Marks the slots whose decision changed, or is open.
+  static __device__ std::uint32_t send(Edge& edge, int pair, Values before, Messages message) {
     edge.messages.pairs[pair] = message;
-    if (!kLayered) return;
+    if (!kLayered) return 0;
     // The posterior gets the message as it was stored, so that the next visit takes out the same.
+    const Values old = edge.posteriors.pairs[pair];
     const Values after = Storage::add(before, Storage::expand(message));
-    check.changes |= (Storage::signs(edge.posteriors.pairs[pair]) ^ Storage::signs(after)) |
-                     Storage::zeros(after);
     edge.posteriors.pairs[pair] = after;
+    return (Storage::signs(old) ^ Storage::signs(after)) | Storage::zeros(after);
   }
 
   const StreamedPlan& plan_;
@@ -204,35 +221,40 @@ class CheckUpdater {
   std::uint32_t fresh_;
 };
 
-template <class Storage, class Rule, bool kLayered>
-__global__ void __launch_bounds__(kThreads, 4)
+// A layer whose degrees are all at most this gets a kernel that needs fewer registers.
+constexpr int kLowDegree = 6;
+
+// A group is shared out among `parts` blocks: short blocks leave less of the card idle at the end.
+template <class Storage, class Rule, bool kLayered, bool kLowDegrees>
+__global__ void __launch_bounds__(kThreads, kLowDegrees ? 4 : 3)
     update_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
-                  std::uint32_t first_group) {
-  const NodeGroup group = plan.checks.groups[first_group + blockIdx.x];
+                  std::uint32_t first_group, std::uint32_t parts) {
+  const NodeGroup group = plan.checks.groups[first_group + blockIdx.x / parts];
   const BundleFlags flags = own_flags(state);
   if (flags.active == 0) return;
   const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, flags.fresh);
   std::uint32_t unsettled = 0;
-  const auto each_member = [&](auto update) {
-    for (std::uint32_t member = threadIdx.y; member < group.count; member += blockDim.y) {
-      const std::size_t check = group.first_node + member;
-      unsettled |= update(group.first_link + member,
-                          __ldg(&state.syndromes[check * state.bundles + own_bundle()]));
-    }
-  };
-  with_degree<Storage::kFitsRegisters ? kMostInRegisters : 0>(
-      group.degree,
-      [&](auto degree) {
-        each_member([&](std::uint32_t edge, std::uint32_t syndromes) {
-          return updater.template in_registers<decltype(degree)::kDegree>(edge, group.count,
-                                                                          syndromes);
+#pragma unroll 1
+  for (std::uint32_t member = blockIdx.x % parts * blockDim.y + threadIdx.y; member < group.count;
+       member += parts * blockDim.y) {
+    const std::uint32_t edge = group.first_link + member;
+    const std::size_t check = group.first_node + member;
+    const std::uint32_t syndromes = __ldg(&state.syndromes[check * state.bundles + own_bundle()]);
+    with_degree<!Storage::kFitsRegisters ? 0
+                : kLowDegrees            ? kLowDegree
+                                         : kMostInRegisters>(
+        group.degree,
+        [&](auto degree) {
+          unsettled |= updater.template in_registers<decltype(degree)::kDegree>(edge, group.count,
+                                                                                syndromes);
+        },
+        [&] {
+          // Of the low degrees, only the empty check comes here.
+          unsettled |= kLowDegrees
+                           ? syndromes
+                           : updater.in_two_passes(group.degree, edge, group.count, syndromes);
         });
-      },
-      [&] {
-        each_member([&](std::uint32_t edge, std::uint32_t syndromes) {
-          return updater.in_two_passes(group.degree, edge, group.count, syndromes);
-        });
-      });
+  }
   report_unsettled(state, flags, unsettled);
 }
 
@@ -316,14 +338,14 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-template <class Storage>
+template <class Storage, bool kLowDegrees>
 auto check_kernel(const LdpcRules& rules) {
   if (rules.min_sum) {
-    return rules.flooding ? update_checks<Storage, MinSum, false>
-                          : update_checks<Storage, MinSum, true>;
+    return rules.flooding ? update_checks<Storage, MinSum, false, kLowDegrees>
+                          : update_checks<Storage, MinSum, true, kLowDegrees>;
   }
-  return rules.flooding ? update_checks<Storage, SumProduct, false>
-                        : update_checks<Storage, SumProduct, true>;
+  return rules.flooding ? update_checks<Storage, SumProduct, false, kLowDegrees>
+                        : update_checks<Storage, SumProduct, true, kLowDegrees>;
 }
 
 }  // namespace
@@ -333,12 +355,17 @@ cudaError_t probe_streamed_kernels() {
   return cudaFuncGetAttributes(&attributes, count_unsatisfied<CompactStorage>);
 }
 
-void launch_check_updates(const StreamedPlan& plan, const SlotState& state,
-                          std::uint32_t first_group, std::uint32_t end_group, cudaStream_t stream) {
-  const auto kernel = plan.compact ? check_kernel<CompactStorage>(plan.rules)
-                                   : check_kernel<FloatStorage>(plan.rules);
-  const Geometry shape = geometry(state, end_group - first_group);
-  kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state, first_group);
+void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
+                          cudaStream_t stream) {
+  const auto kernel = !plan.compact ? check_kernel<FloatStorage, false>(plan.rules)
+                      : layer.largest_degree <= kLowDegree
+                          ? check_kernel<CompactStorage, true>(plan.rules)
+                          : check_kernel<CompactStorage, false>(plan.rules);
+  Geometry shape = geometry(state, layer.groups);
+  constexpr unsigned kChecksForAThread = 2;
+  const unsigned parts = std::max(kGroupSize / shape.block.y / kChecksForAThread, 1U);
+  shape.grid.x *= parts;
+  kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state, layer.first_group, parts);
 }
 
 void launch_variable_updates(const StreamedPlan& plan, const SlotState& state,

@@ -9,6 +9,7 @@ namespace {
 
 constexpr unsigned kThreads = 256;
 constexpr unsigned kGainThreads = 1024;
+constexpr unsigned kTilesForABlock = 4;
 // What an overflowed half is reported as.
 constexpr float kLargestPosterior = 1e30F;
 
@@ -16,15 +17,6 @@ template <class Visit>
 __device__ void for_each_bit(std::uint32_t mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1)
     visit(static_cast<std::uint32_t>(__ffs(static_cast<int>(mask)) - 1));
-}
-
-// Each block looks after 32 bundles. Calls `visit` for those where `slots_in` finds any slots.
-template <class SlotsIn, class Visit>
-__device__ void for_each_changed_bundle(const SlotState& state, SlotsIn slots_in, Visit visit) {
-  const std::uint32_t first = blockIdx.y * kWarpSize;
-  const std::uint32_t own = first + threadIdx.x % kWarpSize;
-  const bool changed = own < state.bundles && slots_in(own) != 0;
-  for_each_bit(__ballot_sync(kWholeWarp, changed), [&](std::uint32_t i) { visit(first + i); });
 }
 
 // Returns the slots whose frames are done.
@@ -105,7 +97,9 @@ __global__ void __launch_bounds__(kGainThreads)
   if (threadIdx.x == 0) slot.gain = gain;
 }
 
-// One variable's part in a frame's leaving and entering. Whole warps take part.
+// One variable of one slot, as a frame leaves it and another enters. A warp has 32 variables in a
+// row.
+template <class Value>
 class VariableExchange {
  public:
   __device__ VariableExchange(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
@@ -113,16 +107,15 @@ class VariableExchange {
       : state_(state),
         batch_(batch),
         variable_(variable),
-        words_(static_cast<std::uint32_t>(ceil_div(plan.n, 32))),
+        words_(static_cast<std::uint32_t>(ceil_div(plan.n, kWarpSize))),
         exists_(variable < plan.n),
         source_(exists_ ? plan.sources[variable] : kNotSent) {}
 
-  template <class Storage>
   __device__ void write_out(std::uint32_t slot_index, float posterior) const {
     const std::uint32_t ones = __ballot_sync(kWholeWarp, exists_ && posterior < 0);
     if (!exists_) return;
-    if (variable_ % 32 == 0) {
-      state_.decisions[std::size_t{slot_index} * words_ + variable_ / 32] = __brev(ones);
+    if (variable_ % kWarpSize == 0) {
+      state_.decisions[std::size_t{slot_index} * words_ + variable_ / kWarpSize] = __brev(ones);
     }
     if (posterior != 0 && !batch_.soft && !batch_.extrinsic) return;
 
@@ -132,21 +125,18 @@ class VariableExchange {
     if (posterior == 0 && batch_.outcomes) batch_.outcomes[frame]->ok = false;
     if (batch_.soft) batch_.soft[frame][variable_] = posterior * kLn2;
     if (batch_.extrinsic && source_ != kNotSent) {
-      const float prior =
+      const Value prior =
           read_prior(batch_.format, batch_.input[frame], source_, slot.leaving_gain).llr;
-      const float as_stored = Storage::widen(Storage::narrow({prior, 0})).x;
-      batch_.extrinsic[frame][source_] = (posterior - as_stored) * kLn2;
+      batch_.extrinsic[frame][source_] = (posterior - static_cast<float>(prior)) * kLn2;
     }
   }
 
-  __device__ float read_in(std::uint32_t slot_index) const {
+  __device__ Value read_in(std::uint32_t slot_index) const {
     Slot& slot = state_.slots[slot_index];
     const Prior prior = read_prior(batch_.format, batch_.input[slot.frame], source_, slot.gain);
     if (prior.was_nan) atomicAdd(&slot.nans, 1);
     return prior.llr;
   }
-
-  __device__ bool exists() const { return exists_; }
 
  private:
   const SlotState& state_;
@@ -157,68 +147,97 @@ class VariableExchange {
   std::int32_t source_;
 };
 
-// Leaving and entering share one pass, as both touch the same sectors.
+// Posteriors run along the slots, and the caller's frames along the variables. So tiles of 32
+// variables by 32 bundles are turned round in shared memory. Leaving and entering share one pass,
+// as both touch the same sectors, and bundles that have neither are not touched.
 template <class Storage>
 __global__ void __launch_bounds__(kThreads)
     exchange_posteriors(const __grid_constant__ StreamedPlan plan,
                         const __grid_constant__ SlotState state,
                         const __grid_constant__ Batch batch) {
+  using Value = typename Storage::Value;
   using Values = typename Storage::Values;
-  const std::uint32_t variable = blockIdx.x * kThreads + threadIdx.x;
-  const VariableExchange exchange(plan, state, batch, variable);
+  constexpr std::uint32_t kWarps = kThreads / kWarpSize;
+  __shared__ Bundle<Values> tile[kWarpSize][kWarpSize + 1];
 
-  const auto changes_in = [&](std::uint32_t bundle) {
-    return state.leaving[bundle] | state.flags[bundle].fresh;
-  };
-  for_each_changed_bundle(state, changes_in, [&](std::uint32_t bundle) {
-    const std::uint32_t leaving = state.leaving[bundle];
-    const std::uint32_t fresh = state.flags[bundle].fresh;
-    const Column<Values> posteriors(state.posteriors, state.bundles, bundle);
-    const Bundle<Values> old = exchange.exists() ? posteriors[variable] : Bundle<Values>{};
+  const std::uint32_t lane = threadIdx.x % kWarpSize;
+  const std::uint32_t warp = threadIdx.x / kWarpSize;
+  const std::uint32_t first_bundle = blockIdx.y * kWarpSize;
+  const std::uint32_t bundle = first_bundle + lane;
+  const std::uint32_t leaving = bundle < state.bundles ? state.leaving[bundle] : 0;
+  const std::uint32_t fresh = bundle < state.bundles ? state.flags[bundle].fresh : 0;
+  if (__all_sync(kWholeWarp, (leaving | fresh) == 0)) return;
+  const Column<Values> posteriors(state.posteriors, state.bundles, bundle);
+  // Warp w looks after slot w of every bundle.
+  static_assert(kWarps == kBundleSlots);
+  const std::uint32_t own_leaving = __ballot_sync(kWholeWarp, (leaving >> warp & 1) != 0);
+  const std::uint32_t own_fresh = __ballot_sync(kWholeWarp, (fresh >> warp & 1) != 0);
 
-    float entering[kBundleSlots] = {};
+  for (std::uint32_t first = blockIdx.x * kWarpSize; first < plan.n;
+       first += gridDim.x * kWarpSize) {
+    const auto each_row = [&](bool wanted, auto visit) {
 #pragma unroll
-    for (std::uint32_t i = 0; i < kBundleSlots; ++i) {
-      if ((fresh >> i & 1) != 0) entering[i] = exchange.read_in(bundle * kBundleSlots + i);
-    }
-#pragma unroll
-    for (std::uint32_t i = 0; i < kBundleSlots; ++i) {
-      if ((leaving >> i & 1) == 0) continue;
-      const float2 pair = Storage::widen(old.pairs[i / 2]);
-      exchange.write_out<Storage>(bundle * kBundleSlots + i, i % 2 == 0 ? pair.x : pair.y);
-    }
-    if (fresh == 0 || !exchange.exists()) return;
+      for (std::uint32_t i = 0; i < kWarpSize; i += kWarps) {
+        if (wanted && first + i + warp < plan.n) visit(first + i + warp, tile[i + warp][lane]);
+      }
+    };
+    const VariableExchange<Value> exchange(plan, state, batch, first + lane);
+    each_row((leaving | fresh) != 0,
+             [&](std::uint32_t variable, Bundle<Values>& cell) { cell = posteriors[variable]; });
+    __syncthreads();
 
-    const auto merged = [&](Bundle<Values> values) {
+    for_each_bit(own_leaving | own_fresh, [&](std::uint32_t column) {
+      const std::uint32_t slot = (first_bundle + column) * kBundleSlots + warp;
+      Value& value = reinterpret_cast<Value*>(&tile[lane][column])[warp];
+      if ((own_leaving >> column & 1) != 0) exchange.write_out(slot, value);
+      if ((own_fresh >> column & 1) != 0) value = exchange.read_in(slot);
+    });
+    __syncthreads();
+
+    each_row(fresh != 0, [&](std::uint32_t variable, const Bundle<Values> cell) {
+      posteriors[variable] = cell;
+      if (!plan.rules.flooding) return;
+      const Column<Values> priors(state.priors, state.bundles, bundle);
+      Bundle<Values> prior = priors[variable];
 #pragma unroll
       for (int pair = 0; pair < kPairs; ++pair) {
-        const Values added = Storage::narrow({entering[2 * pair], entering[2 * pair + 1]});
-        values.pairs[pair] = Storage::merge(values.pairs[pair], added, marks_of(fresh, pair));
+        prior.pairs[pair] =
+            Storage::merge(prior.pairs[pair], cell.pairs[pair], marks_of(fresh, pair));
       }
-      return values;
-    };
-    posteriors[variable] = merged(old);
-    if (!plan.rules.flooding) return;
-    const Column<Values> priors(state.priors, state.bundles, bundle);
-    priors[variable] = merged(priors[variable]);
-  });
+      priors[variable] = prior;
+    });
+  }
 }
 
+constexpr std::uint32_t kSyndromesForAThread = 16;
+
+// Lanes run along the bundles.
 __global__ void __launch_bounds__(kThreads)
     load_syndromes(const StreamedPlan plan, const SlotState state, const Batch batch) {
-  const std::size_t check = blockIdx.x * kThreads + threadIdx.x;
-  const std::uint32_t row = check < plan.m ? plan.checks.nodes[check] : 0;
-  const auto fresh_in = [&](std::uint32_t bundle) { return state.flags[bundle].fresh; };
-  for_each_changed_bundle(state, fresh_in, [&](std::uint32_t bundle) {
-    if (check >= plan.m) return;
-    std::uint8_t& stored = state.syndromes[check * state.bundles + bundle];
-    std::uint32_t bits = stored & ~fresh_in(bundle);
-    for_each_bit(fresh_in(bundle), [&](std::uint32_t i) {
-      const std::uint64_t frame = state.slots[bundle * kBundleSlots + i].frame;
-      bits |= (get_bit(batch.syndromes[frame], row) ? 1U : 0U) << i;
-    });
-    stored = static_cast<std::uint8_t>(bits);
+  const std::uint32_t bundle = blockIdx.y * kWarpSize + threadIdx.x % kWarpSize;
+  const std::uint32_t first =
+      (blockIdx.x * kThreads + threadIdx.x) / kWarpSize * kSyndromesForAThread;
+  const std::uint32_t fresh = bundle < state.bundles ? state.flags[bundle].fresh : 0;
+  if (fresh == 0 || first >= plan.m) return;
+  const auto stored = [&](std::uint32_t i) -> std::uint8_t& {
+    return state.syndromes[std::size_t{min(first + i, plan.m - 1)} * state.bundles + bundle];
+  };
+
+  std::uint32_t bits[kSyndromesForAThread];
+#pragma unroll
+  for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) bits[i] = stored(i) & ~fresh;
+  for_each_bit(fresh, [&](std::uint32_t slot) {
+    const std::uint8_t* const syndrome =
+        batch.syndromes[state.slots[bundle * kBundleSlots + slot].frame];
+#pragma unroll
+    for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) {
+      bits[i] |= (get_bit(syndrome, plan.checks.nodes[first + i]) ? 1U : 0U) << slot;
+    }
   });
+#pragma unroll
+  for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) {
+    if (first + i < plan.m) stored(i) = static_cast<std::uint8_t>(bits[i]);
+  }
 }
 
 // A thread for each byte of output.
@@ -226,17 +245,21 @@ __global__ void __launch_bounds__(kThreads)
     write_bits(const StreamedPlan plan, const SlotState state, const Batch batch) {
   const std::size_t byte = blockIdx.x * kThreads + threadIdx.x;
   const BitSelection selection = batch.selection;
-  const auto leaving_in = [&](std::uint32_t bundle) { return state.leaving[bundle]; };
-  for_each_changed_bundle(state, leaving_in, [&](std::uint32_t bundle) {
-    if (byte >= batch.bits.stride) return;
-    for_each_bit(leaving_in(bundle), [&](std::uint32_t i) {
-      const std::uint32_t slot = bundle * kBundleSlots + i;
+  const std::uint32_t first_bundle = blockIdx.y * kWarpSize;
+  const std::uint32_t own = first_bundle + threadIdx.x % kWarpSize;
+  const std::uint32_t changed =
+      __ballot_sync(kWholeWarp, own < state.bundles && state.leaving[own] != 0);
+  if (byte >= batch.bits.stride) return;
+  for_each_bit(changed, [&](std::uint32_t column) {
+    for_each_bit(state.leaving[first_bundle + column], [&](std::uint32_t i) {
+      const std::uint32_t slot = (first_bundle + column) * kBundleSlots + i;
       const std::uint32_t* const words = state.decisions + slot * ceil_div(plan.n, 32);
+      const auto decision = [&](std::size_t index) {
+        const std::size_t variable = selection[index];
+        return (words[variable / 32] >> (31 - variable % 32) & 1) != 0;
+      };
       batch.bits[state.slots[slot].leaving_frame][byte] =
-          pack_byte(byte, selection.count, [&](std::size_t index) {
-            const std::size_t variable = selection[index];
-            return (words[variable / 32] >> (31 - variable % 32) & 1) != 0;
-          });
+          pack_byte(byte, selection.count, decision);
     });
   });
 }
@@ -245,8 +268,8 @@ __global__ void __launch_bounds__(kThreads)
 
 void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
                    std::uint64_t available, cudaStream_t stream) {
-  const auto launch = [&](auto kernel, std::size_t items) {
-    const dim3 grid(static_cast<unsigned>(ceil_div(items, kThreads)),
+  const auto launch = [&](auto kernel, std::size_t blocks) {
+    const dim3 grid(static_cast<unsigned>(blocks),
                     static_cast<unsigned>(ceil_div(state.bundles, kWarpSize)));
     kernel<<<grid, kThreads, 0, stream>>>(plan, state, batch);
   };
@@ -255,9 +278,10 @@ void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch
     find_gains<<<state.open_slots, kGainThreads, 0, stream>>>(plan, state, batch);
   }
   launch(plan.compact ? exchange_posteriors<CompactStorage> : exchange_posteriors<FloatStorage>,
-         plan.n);
-  if (batch.syndromes) launch(load_syndromes, plan.m);
-  if (batch.bits) launch(write_bits, batch.bits.stride);
+         ceil_div(plan.n, kWarpSize * kTilesForABlock));
+  if (batch.syndromes)
+    launch(load_syndromes, ceil_div(plan.m, kThreads / kWarpSize * kSyndromesForAThread));
+  if (batch.bits) launch(write_bits, ceil_div(batch.bits.stride, kThreads));
 }
 
 }  // namespace parifold::cuda

@@ -14,6 +14,18 @@ constexpr int kPairs = kBundleSlots / 2;
 template <class Pair>
 struct alignas(sizeof(Pair) * kPairs < 16 ? sizeof(Pair) * kPairs : 16) Bundle {
   Pair pairs[kPairs];
+
+  // Moves the first pair to the back.
+  __device__ void rotate() {
+    if constexpr (sizeof pairs == sizeof(std::uint64_t)) {
+      std::uint64_t all = 0;
+      memcpy(&all, pairs, sizeof all);
+      all = all >> 16 | all << 48;
+      memcpy(pairs, &all, sizeof all);
+    } else {
+      *this = {{pairs[1], pairs[2], pairs[3], pairs[0]}};
+    }
+  }
 };
 
 // Facts about a pair are gathered in bits 15 and 31 of a word, where two halves have their signs.
@@ -29,6 +41,7 @@ __device__ inline std::uint32_t slots_of(std::uint32_t marks, int pair) {
 // 6 bytes of traffic for an edge. A message is an 8-bit float with 3 bits of mantissa: its step
 // shrinks with its size, so one format serves codes of every rate.
 struct CompactStorage {
+  using Value = __half;
   using Values = std::uint32_t;
   using Messages = __nv_fp8x2_storage_t;
   static constexpr bool kFitsRegisters = true;
@@ -40,6 +53,10 @@ struct CompactStorage {
   }
   static __device__ Messages compress(float2 messages) {
     return __nv_cvt_float2_to_fp8x2(messages, __NV_SATFINITE, __NV_E4M3);
+  }
+  static __device__ Messages compress(__half2 sizes, std::uint32_t signs) {
+    const Values messages = (word(sizes) & 0x7FFF7FFFU) | (signs & 0x80008000U);
+    return __nv_cvt_halfraw2_to_fp8x2(halves(messages), __NV_SATFINITE, __NV_E4M3);
   }
   // An overflow gives an infinity, which stays a known bit: messages are always finite.
   static __device__ Values add(Values a, Values b) { return word(__hadd2(halves(a), halves(b))); }
@@ -55,12 +72,12 @@ struct CompactStorage {
     return __heq2_mask(halves(values), halves(0));
   }
 
- private:
   static __device__ __half2 halves(Values values) {
-    return __half2_raw{static_cast<unsigned short>(values),
-                       static_cast<unsigned short>(values >> 16)};
+    __half2_raw result{};
+    memcpy(&result, &values, sizeof result);
+    return result;
   }
-  static __device__ Values word(__half2 values) {
+  static __device__ Values word(__half2_raw values) {
     Values result = 0;
     memcpy(&result, &values, sizeof result);
     return result;
@@ -68,6 +85,7 @@ struct CompactStorage {
 };
 
 struct FloatStorage {
+  using Value = float;
   using Values = float2;
   using Messages = float2;
   static constexpr bool kFitsRegisters = false;

@@ -1,0 +1,53 @@
+# Set-up that the other scripts share. It prints to standard error only, and reads nothing from
+# standard input, so that scripts/run can stand in a pipe.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "Not a Debian system: going on as if it had the likes of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  {
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  } </dev/null >&2
+}
+
+# Builds the given targets, or all. The lock lets both ends of a pipe call this at once.
+build() {
+  mkdir -p "$root/build"
+  (
+    flock 9
+    cd "$root"
+    install_packages g++ cmake ninja-build libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev \
+      librandom123-dev libgtest-dev libgmock-dev
+    if [[ ! -f build/build.ninja ]]; then
+      cmake --preset default -DPARIFOLD_WERROR="${CI:-OFF}"
+    fi
+    if [[ $(ninja -C build -n "$@") != *"no work to do"* ]]; then
+      ninja -C build "$@"
+    fi
+  ) 9>"$root/build/.lock" </dev/null >&2
+}
+
+# Puts the Python tools in .venv, and that on the PATH.
+use_python_tools() {
+  local requirements=$root/scripts/requirements.txt venv=$root/.venv
+  if ! cmp -s "$requirements" "$venv/requirements.txt"; then
+    install_packages python3-venv
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" </dev/null >&2
+    cp "$requirements" "$venv/requirements.txt"
+  fi
+  PATH=$venv/bin:$PATH
+}

@@ -1,0 +1,86 @@
+"""Run clang-tidy on the given sources, and through them on the headers.
+
+A source that passed is not checked again until it, a header or the configuration changes.
+"""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BUILD = Path("build")
+PASSED = BUILD / "tidy" / "passed"
+STUBS = BUILD / "tidy" / "stubs"
+# Clang's CUDA wrapper includes these, which newer toolkits no longer have or always install.
+MISSING_CUDA_HEADERS = ("texture_fetch_functions.h", "curand_mtgp32_kernel.h")
+OWN_FLAGS = ("-std=c++20", "-Iinclude", "-Isrc")
+
+
+def flags_for(source: Path, entry: dict[str, str] | None) -> list[str] | None:
+    """What tells clang-tidy how to parse `source`; None if this machine cannot."""
+    if entry is not None and source.suffix == ".cpp":
+        return ["-p", str(BUILD)]
+    if entry is not None:
+        toolkit = Path(entry["command"].split()[0]).resolve().parents[1]
+        cuda = ["-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
+        headers = ["-isystem", str(STUBS), "-isystem", str(toolkit / "include" / "cccl")]
+        return ["--", *cuda, *headers, "-Wno-unknown-cuda-version", *OWN_FLAGS]
+    # Of the sources that a build leaves out, only the stand-in for a back end needs no toolkit.
+    return ["--", *OWN_FLAGS] if source.name == "absent.cpp" else None
+
+
+def included_files() -> dict[Path, list[Path]]:
+    """The project's files that each source was last built from."""
+    found: dict[Path, list[Path]] = {}
+    listing = subprocess.check_output(["ninja", "-C", BUILD, "-t", "deps"], text=True)
+    for block in listing.strip().split("\n\n"):
+        paths = [(BUILD / line.strip()).resolve() for line in block.splitlines()[1:]]
+        if paths:
+            found[paths[0]] = [path for path in paths if path.is_relative_to(Path.cwd())]
+    return found
+
+
+def check(source: Path, flags: list[str], inputs: list[Path] | None) -> bool:
+    configuration = [*Path().glob(".clang-tidy"), *Path().glob("tests/.clang-tidy")]
+    configuration += [*source.parent.glob(".clang-tidy"), Path(__file__)]
+    content = b"".join(path.read_bytes() for path in [*configuration, *(inputs or [])])
+    stamp = PASSED / hashlib.sha256(content).hexdigest()
+    if inputs and stamp.exists():
+        return True
+    command = ["clang-tidy-19", "--quiet", str(source), *flags]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    if run.returncode == 0:
+        stamp.touch()
+    else:
+        print(run.stdout or run.stderr, end="", flush=True)
+    return run.returncode == 0
+
+
+def main() -> int:
+    for folder in (PASSED, STUBS):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name in MISSING_CUDA_HEADERS:
+        (STUBS / name).touch()
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    entry_of = {Path(entry["file"]).resolve(): entry for entry in entries}
+    inputs_of = included_files()
+
+    def result_of(name: str) -> bool | None:
+        source = Path(name).resolve()
+        flags = flags_for(source, entry_of.get(source))
+        return None if flags is None else check(source, flags, inputs_of.get(source))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(result_of, sys.argv[1:]))
+    print(
+        f"clang-tidy: {results.count(True)} files clean, {results.count(False)} with findings, "
+        f"{results.count(None)} left out of this build"
+    )
+    return 1 if False in results else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

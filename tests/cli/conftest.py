@@ -1,0 +1,79 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("PARIFOLD_PROGRAM", ROOT / "build" / "parifold")).resolve()
+TEST_DATA = Path(os.environ.get("PARIFOLD_TEST_DATA", ROOT.parent / "shared")).resolve()
+WIFI = ROOT / "examples" / "wifi_648.alist"
+
+
+def parifold(*arguments, status=0, stdin=b"", **options):
+    run = subprocess.run(
+        [PROGRAM, *map(str, arguments)], input=stdin, capture_output=True, check=False, **options
+    )
+    assert run.returncode in np.atleast_1d(status), run.stderr.decode()
+    return run
+
+
+def json_lines(*arguments, **options):
+    return [
+        json.loads(line) for line in parifold(*arguments, "--json", **options).stdout.splitlines()
+    ]
+
+
+def refusal(*arguments, status=2, **options):
+    """The one line that a failing command prints."""
+    (line,) = parifold(*arguments, status=status, **options).stderr.decode().splitlines()
+    return line
+
+
+def read_padded_alist(path):
+    """H from a zero-padded alist in standard order, without the product's reader."""
+    lines = [line.split() for line in Path(path).read_text().splitlines() if line[0] != "#"]
+    n, m = map(int, lines[0])
+    return n, [[int(v) - 1 for v in row if v != "0"] for row in lines[4 + n : 4 + n + m]]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def test_data():
+    if not (TEST_DATA / "recordings").exists():
+        pytest.skip(f"no test data at {TEST_DATA}; set PARIFOLD_TEST_DATA")
+    return TEST_DATA
+
+
+@pytest.fixture(params=["reference", "cpu", "cuda:0"])
+def device(request):
+    if not any(d["device"] == request.param for d in json_lines("devices")):
+        pytest.skip(f"no {request.param} here")
+    return request.param
+
+
+class Link:
+    """Messages through the example code and AWGN, with the LLRs in llrs.f32."""
+
+    sigma = 0.65
+
+    def __init__(self):
+        random = np.random.default_rng(1)
+        self.messages = random.integers(0, 2, (21, 324), dtype=np.uint8)
+        self.messages.tofile("messages.u8")
+        parifold("encode", WIFI, "messages.u8", "sent.u8")
+        self.sent = np.fromfile("sent.u8", np.uint8).reshape(21, 648)
+        self.samples = 1.0 - 2.0 * self.sent + random.normal(0, self.sigma, self.sent.shape)
+        self.llrs = (2 * self.samples / self.sigma**2).astype(np.float32)
+        self.llrs.tofile("llrs.f32")
+
+
+@pytest.fixture
+def link():
+    return Link()
