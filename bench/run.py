@@ -90,7 +90,7 @@ def figures_of(row: Row, result: dict[str, Any], peer: dict[str, str] | None) ->
 def report(row: Row, result: dict[str, Any], figures: list[Figure]) -> bool:
     """Print a row, and return whether it keeps its error rate and reaches its musts."""
     low, high = row.fer
-    counts = low <= result["fer"] <= high
+    counts = low <= float(result["fer"]) <= high
     print(
         f"{row.name}  {result['device']} ({result['kernel']}): "
         f"{result['frame_errors']} of {result['frames']} frames wrong, FER {result['fer']:.3g} "
@@ -121,6 +121,7 @@ def main() -> int:
         matrix = matrix_of(row, arguments.matrices)
         if not matrix.exists():
             print(f"{row.name}  skipped: put {row.origin} at {matrix}")
+            all_reached &= row.name not in arguments.rows
             continue
         options = [*row.options.split(), "--device", device]
         frames = row.frames

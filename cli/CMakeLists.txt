@@ -15,6 +15,7 @@ add_executable(parifold_cli
   frame_files.cpp
   info.cpp
   main.cpp
+  open_decoder.cpp
   simulate.cpp
   value_list.cpp)
 set_target_properties(parifold_cli PROPERTIES OUTPUT_NAME parifold)

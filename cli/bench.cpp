@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "open_decoder.hpp"
 #include "value_list.hpp"
 
 namespace parifold::cli {
@@ -68,7 +69,7 @@ void print(const Decoder& decoder, const Channel& point, const BenchmarkResult& 
 Status run(const BenchArguments& arguments) {
   const Code code = arguments.code.load();
   const std::vector<Channel> points = channel_points(arguments.channel, code);
-  Decoder decoder(code, arguments.decoder);
+  Decoder decoder = open_decoder(code, arguments.decoder);
   for (const Channel& point : points) {
     if (!arguments.json && &point != points.data()) print_line("");
     print(decoder, point, benchmark(decoder, point, arguments.benchmark), arguments.json);

@@ -12,7 +12,7 @@ Status run(const InfoArguments& arguments);
 Status run(const ConvertArguments& arguments);
 Status run(const EncodeArguments& arguments);
 Status run(const DecodeArguments& arguments);
-Status run(const SimulateArguments& arguments);
+Status run(SimulateArguments arguments);
 Status run(const BenchArguments& arguments);
 
 }  // namespace parifold::cli

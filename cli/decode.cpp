@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "decode_sink.hpp"
 #include "decode_source.hpp"
+#include "open_decoder.hpp"
 
 namespace parifold::cli {
 namespace {
@@ -26,7 +27,9 @@ class Stream {
     std::future<std::size_t> reading = start_reading(inputs_[0]);
     std::future<void> writing;
     std::uint64_t done = 0;
-    for (std::size_t turn = 0; const std::size_t frames = reading.get(); turn = 1 - turn) {
+    for (std::size_t turn = 0;; turn = 1 - turn) {
+      const std::size_t frames = reading.get();
+      if (frames == 0) break;
       done += frames;
       if (frames == capacity_) capacity_ = std::min(4 * capacity_, decoder_.batch_size());
       // One frame's room is enough to find the end of a file.
@@ -89,7 +92,9 @@ Status run(const DecodeArguments& arguments) {
   const Code code = arguments.code.load();
   DecodeSource source(arguments, code);
   DecodeSink sink(arguments, code);
-  Decoder decoder(code, arguments.decoder);
+  Decoder decoder = open_decoder(code, arguments.decoder);
+  // A call without frames refuses bad settings now, not when a slow pipe brings its first.
+  decoder.decode(source.describe({}, {}, 0), {});
   {
     Progress progress;
     Stream(source, decoder, sink).run(progress);

@@ -1,7 +1,6 @@
 #include "decode_sink.hpp"
 
 #include <cmath>
-#include <filesystem>
 
 #include "core/errors.hpp"
 #include "frame_files.hpp"
@@ -35,14 +34,7 @@ FrameWriter open_writer(const DecodeArguments& arguments, FrameShape shape) {
   if (std::isnan(scale) || scale <= 0 || scale > 1e6F) {
     refuse("--output-scale must be above 0 and at most 1e6, not {}", scale);
   }
-  return open_output(arguments.files, shape, scale);
-}
-
-bool same_file(const std::string& a, const std::string& b) {
-  if (a == "-" || b == "-") return a == b;
-  namespace fs = std::filesystem;
-  return fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b)) &&
-         !fs::is_character_file(a);
+  return open_output(arguments.code, arguments.files, shape, scale);
 }
 
 }  // namespace
@@ -52,11 +44,12 @@ DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
   const std::string& output = arguments.files.output;
   if (arguments.json && output == "-") refuse("--json and the output cannot share standard output");
   if (arguments.report.empty()) return;
+  const std::string& report = arguments.report;
+  if (report == "-" && (output == "-" || arguments.json))
+    refuse("the report cannot share standard output");
   for (const std::string& other :
-       {output, arguments.files.input, arguments.syndrome, arguments.code.name}) {
-    if (!other.empty() && (other != "-" || output == "-") && same_file(other, arguments.report)) {
-      refuse("{}: the report needs a file of its own", arguments.report);
-    }
+       {output, arguments.files.input, arguments.syndrome, code.name()}) {
+    if (same_file(other, report)) refuse("{}: the report needs a file of its own", report);
   }
   report_.emplace(arguments.report);
 }

@@ -13,8 +13,8 @@ Status run(const EncodeArguments& arguments) {
   const std::size_t input_bits = syndrome ? code.n() : code.message_positions().size();
   if (input_bits == 0) refuse("{}: the code has no message bits", code.name());
   const auto reader = open_input(arguments.files, {Content::bits, input_bits});
-  FrameWriter writer =
-      open_output(arguments.files, {Content::bits, syndrome ? code.m() : code.sent()});
+  FrameWriter writer = open_output(arguments.code, arguments.files,
+                                   {Content::bits, syndrome ? code.m() : code.sent()});
 
   const Encoder encoder(code);
   const std::size_t capacity = std::max<std::size_t>(kChunkBits / code.n(), 1);

@@ -1,5 +1,7 @@
 #include "frame_files.hpp"
 
+#include <filesystem>
+
 #include "console.hpp"
 #include "core/errors.hpp"
 
@@ -11,7 +13,21 @@ std::unique_ptr<FrameReader> open_input(const FileArguments& files, FrameShape s
       shape);
 }
 
-FrameWriter open_output(const FileArguments& files, FrameShape shape, float scale) {
+bool same_file(const std::string& a, const std::string& b) {
+  namespace fs = std::filesystem;
+  if (a.empty() || b.empty() || a == "-" || b == "-") return false;
+  std::error_code error;
+  if (fs::exists(a, error)) return fs::is_regular_file(a, error) && fs::equivalent(a, b, error);
+  const auto resolved = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, error), error);
+  };
+  return !resolved(a).empty() && resolved(a) == resolved(b);
+}
+
+FrameWriter open_output(const CodeArguments& code, const FileArguments& files, FrameShape shape,
+                        float scale) {
+  if (same_file(code.name, files.output))
+    refuse("{}: the output would replace the matrix", files.output);
   return {files.output,
           file_type_of(files.output, files.output_type, shape.content, "--output-type"), shape,
           scale};

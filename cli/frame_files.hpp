@@ -9,7 +9,11 @@
 namespace parifold::cli {
 
 std::unique_ptr<FrameReader> open_input(const FileArguments& files, FrameShape shape);
-FrameWriter open_output(const FileArguments& files, FrameShape shape, float scale = 1);
+FrameWriter open_output(const CodeArguments& code, const FileArguments& files, FrameShape shape,
+                        float scale = 1);
+
+// Whether writing one path would replace the other. Pipes and devices are never replaced.
+bool same_file(const std::string& a, const std::string& b);
 
 // For when all is read. Refuses a file without frames, and warns of bits that were not used.
 void finish_reading(const FrameReader& reader);

@@ -3,6 +3,7 @@
 #include "code_summary.hpp"
 #include "commands.hpp"
 #include "core/errors.hpp"
+#include "open_decoder.hpp"
 #include "value_list.hpp"
 
 namespace parifold::cli {
@@ -158,8 +159,7 @@ void show_progress(Progress& progress, int verbosity, const Channel& point,
 
 }  // namespace
 
-Status run(const SimulateArguments& given) {
-  SimulateArguments arguments = given;
+Status run(SimulateArguments arguments) {
   if (!arguments.peer.file.empty()) translate_peer_form(arguments);
   if (arguments.code.name.empty()) refuse("CODE is required (see --help)");
   const Code code = arguments.code.load();
@@ -169,7 +169,7 @@ Status run(const SimulateArguments& given) {
         static_cast<std::uint64_t>(*rate * static_cast<double>(code.n()) * (1 + 1e-14));
   }
   const std::vector<Channel> points = channel_points(arguments.channel, code);
-  Decoder decoder(code, arguments.decoder);
+  Decoder decoder = open_decoder(code, arguments.decoder);
 
   const Printer printer(arguments, decoder, points.size());
   printer.print_heading(points.front().noise);

@@ -26,3 +26,6 @@ target_link_libraries(parifold_tests PRIVATE
 
 # One process for all, as the conformance tests share the reference's results.
 add_test(NAME library COMMAND parifold_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+add_executable(example_decode ${PROJECT_SOURCE_DIR}/examples/decode.cpp)
+target_link_libraries(example_decode PRIVATE parifold::parifold)

@@ -80,6 +80,8 @@ std::vector<int> fixed_point_posteriors(const LdpcPlan& plan, std::span<const fl
   std::vector<int> priors(plan.n);
   std::ranges::transform(llrs, priors.begin(),
                          [](float llr) { return quantised(llr * (kLog2E * kStepsPerLog2)); });
+  std::vector<int> degrees(plan.n);
+  for (std::size_t edge = 0; edge < plan.edges; ++edge) ++degrees[plan.checks.links[edge]];
   State state{priors, std::vector<int>(plan.edges)};
   for (std::uint32_t iteration = 0; iteration < plan.rules.iterations; ++iteration) {
     for (const NodeGroup& group : plan.checks.groups) {
@@ -88,11 +90,13 @@ std::vector<int> fixed_point_posteriors(const LdpcPlan& plan, std::span<const fl
                      syndrome[plan.checks.nodes[group.first_node + member]] != 0, state);
       }
     }
-    if (!plan.rules.flooding) continue;
-    state.posteriors = priors;
-    for (std::size_t edge = 0; edge < plan.edges; ++edge) {
+    if (plan.rules.flooding) state.posteriors = priors;
+    for (std::size_t edge = 0; plan.rules.flooding && edge < plan.edges; ++edge) {
       int& posterior = state.posteriors[plan.checks.links[edge]];
       posterior = saturated(posterior + state.messages[edge]);
+    }
+    for (std::size_t i = 0; i < plan.n; ++i) {
+      if (std::abs(priors[i]) == 32767 && degrees[i] >= 8) state.posteriors[i] = priors[i];
     }
   }
   return state.posteriors;

@@ -1,6 +1,7 @@
 #include "backends/host_frame.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 namespace parifold {
@@ -36,6 +37,25 @@ float automatic_gain(const InputFormat& format, std::span<const float> values) {
   return whole.gain(format);
 }
 
+// The power of two that brings a frame's typical LLR to where integers have room on both sides.
+float fitting_factor(std::span<const float> values, float gain) {
+  constexpr float kLeast = 0.5F;
+  constexpr float kMost = 8;
+  std::array<float, 63> sample{};
+  auto* end = sample.begin();
+  for (std::size_t i = 0; i < values.size(); i += ceil_div(values.size(), sample.size())) {
+    const float magnitude = std::abs(values[i] * gain);
+    if (magnitude > 1e-25F && magnitude < kCertainLlr) *end++ = magnitude;
+  }
+  if (end == sample.begin()) return 1;
+  auto* const median = sample.begin() + (end - sample.begin()) / 2;
+  std::nth_element(sample.begin(), median, end);
+  float factor = 1;
+  while (*median * factor > kMost) factor /= 2;
+  while (*median * factor < kLeast) factor *= 2;
+  return factor;
+}
+
 template <class T>
 float representable(float value) {
   if constexpr (std::is_integral_v<T>) {
@@ -54,27 +74,32 @@ HostFrame<T>::HostFrame(const LdpcPlan& plan, float units_per_nat)
     : plan_(plan), units_per_nat_(units_per_nat), sent_(plan.sent) {}
 
 template <class T>
-std::uint32_t HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
+typename HostFrame<T>::Reading HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
   const InputFormat format = batch.format;
   read_values(format.encoding, batch.input[frame], sent_);
   const float gain = format.auto_scale ? automatic_gain(format, sent_) : format.gain;
-  const float units = units_per_nat_;
+
   // Kept apart so that the other loop has no call in it.
   if (format.probabilities) {
     for (float& value : sent_) value = raw_llr(true, value, gain);
   }
+  // Min-sum without an offset works at any scale, and its users count on that.
+  const bool any_scale = std::is_integral_v<T> && plan_.rules.min_sum && plan_.rules.offset == 0;
+  const float units = units_per_nat_ * (any_scale ? fitting_factor(sent_, gain) : 1);
+  const float units_when_known = units_per_nat_;
   std::uint32_t nans = 0;
   for (float& value : sent_) {
     const float llr = raw_llr(false, value, gain);
     nans += std::isnan(llr) ? 1 : 0;
-    value = representable<T>(bounded_llr(llr) * units);
+    value = representable<T>(bounded_llr(llr) *
+                             (std::abs(llr) < kCertainLlr ? units : units_when_known));
   }
-  return nans;
+  return {nans, units};
 }
 
 template <class T>
 std::uint32_t HostFrame<T>::load(const Batch& batch, std::size_t frame, std::span<T> llrs) {
-  const std::uint32_t nans = read_sent(batch, frame);
+  const std::uint32_t nans = read_sent(batch, frame).nans;
   if (plan_.sent_in_order) {
     const auto rest =
         std::ranges::transform(sent_, llrs.begin(), [](float llr) { return static_cast<T>(llr); });
@@ -90,7 +115,7 @@ std::uint32_t HostFrame<T>::load(const Batch& batch, std::size_t frame, std::spa
 template <class T>
 void HostFrame<T>::store(const Batch& batch, std::size_t frame, std::span<const T> posteriors,
                          Outcome outcome) {
-  const float nats = 1 / units_per_nat_;
+  const float nats = batch.soft || batch.extrinsic ? 1 / read_sent(batch, frame).units_per_nat : 0;
   if (batch.bits) {
     const BitSelection selection = batch.selection;
     pack_bits(batch.bits[frame], selection.count,
@@ -101,7 +126,6 @@ void HostFrame<T>::store(const Batch& batch, std::size_t frame, std::span<const 
                            [&](T llr) { return static_cast<float>(llr) * nats; });
   }
   if (batch.extrinsic) {
-    read_sent(batch, frame);
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
       if (source == kNotSent) continue;

@@ -22,7 +22,14 @@ class HostFrame {
   void store(const Batch& batch, std::size_t frame, std::span<const T> posteriors, Outcome outcome);
 
  private:
-  std::uint32_t read_sent(const Batch& batch, std::size_t frame);
+  struct Reading {
+    std::uint32_t nans;
+    // For this frame.
+    float units_per_nat;
+  };
+
+  // Fills `sent_`.
+  Reading read_sent(const Batch& batch, std::size_t frame);
 
   const LdpcPlan& plan_;
   float units_per_nat_;

@@ -20,8 +20,8 @@ class CodeModel {
   virtual std::size_t n() const = 0;
   virtual std::size_t k() const = 0;
   virtual bool k_is_bound() const = 0;
-  // What k would be if no check were redundant. It takes no elimination.
-  virtual std::size_t design_k() const = 0;
+  // Near k, and quick to work out at any size.
+  virtual std::size_t approximate_k() const = 0;
   virtual std::span<const std::uint32_t> message_positions() const = 0;
   // The variable behind each bit that is sent.
   virtual std::span<const std::uint32_t> sent_positions() const = 0;

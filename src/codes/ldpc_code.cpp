@@ -21,7 +21,14 @@ LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::u
   if (sent_positions_.empty()) refuse("{}: every variable is punctured", this->name());
 }
 
-std::size_t LdpcCode::k() const { return k_is_bound() ? design_k() : message_positions().size(); }
+std::size_t LdpcCode::k() const { return k_is_bound() ? least_k() : message_positions().size(); }
+
+// Matrices with many redundant rows are short, and there the elimination takes no time.
+std::size_t LdpcCode::approximate_k() const {
+  constexpr std::size_t kMostEntries = std::size_t{1} << 24;
+  if (!k_is_bound() && n() * matrix_.rows() <= kMostEntries) return k();
+  return least_k() != 0 ? least_k() : n() / 2;
+}
 
 std::span<const std::uint32_t> LdpcCode::message_positions() const {
   return echelon_form().free_columns();
@@ -38,7 +45,7 @@ const EchelonForm& LdpcCode::echelon_form() const {
         "send any word with its syndrome (parifold syndrome, then decode --syndrome)",
         name(), EchelonForm::kMostColumns, n());
   }
-  std::call_once(eliminated_, [&] { echelon_form_.emplace(matrix_); });
+  std::call_once(eliminated_, [&] { echelon_form_ = std::make_unique<EchelonForm>(matrix_); });
   return *echelon_form_;
 }
 

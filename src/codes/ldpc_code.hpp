@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "codes/code_model.hpp"
@@ -21,19 +21,20 @@ class LdpcCode : public CodeModel {
   std::size_t n() const override { return matrix_.columns(); }
   std::size_t k() const override;
   bool k_is_bound() const override { return n() > EchelonForm::kMostColumns; }
-  std::size_t design_k() const override { return n() - std::min(n(), matrix_.rows()); }
+  std::size_t approximate_k() const override;
   std::span<const std::uint32_t> message_positions() const override;
   std::span<const std::uint32_t> sent_positions() const override { return sent_positions_; }
   void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
   const LdpcCode& ldpc() const override { return *this; }
 
  private:
+  std::size_t least_k() const { return n() - std::min(n(), matrix_.rows()); }
   const EchelonForm& echelon_form() const;
 
   SparseMatrix matrix_;
   std::vector<std::uint32_t> sent_positions_;
   mutable std::once_flag eliminated_;
-  mutable std::optional<EchelonForm> echelon_form_;
+  mutable std::unique_ptr<EchelonForm> echelon_form_;
 };
 
 }  // namespace parifold

@@ -12,6 +12,16 @@
 namespace parifold {
 namespace {
 
+// A spreadsheet's error cell is no comment: skipping its line would lose a frame in silence.
+std::string_view without_comment(std::string_view line) {
+  const std::size_t hash = std::min(line.find('#'), line.size());
+  for (const char* const error :
+       {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}) {
+    if (line.substr(hash).starts_with(error)) return line;
+  }
+  return trimmed(line.substr(0, hash));
+}
+
 // The letter between the values of a line. A blank stands for any run of blanks.
 char separator_of(std::string_view line) {
   if (line.find(';') != std::string_view::npos) return ';';
@@ -54,7 +64,7 @@ class TextFrames : public FrameReader {
 
   bool read_line() {
     if (!lines_.next()) return false;
-    const std::string_view line = trimmed(lines_.line().substr(0, lines_.line().find('#')));
+    const std::string_view line = without_comment(lines_.line());
     const std::size_t before = values_.size();
     split(line);
     const std::size_t count = values_.size() - before;

@@ -21,6 +21,12 @@ Encoding encoding_of(SoftType type) {
   return Encoding::i8;
 }
 
+void check_ranges(const DecodeInput& input) {
+  if (input.crossover) in_range("the crossover probability", *input.crossover, 0.0, 0.5);
+  if (input.sigma) in_range("sigma", *input.sigma, 1e-6, 1e6);
+  if (input.scale) in_range("the input's scale", *input.scale, 1e-20F, 1e20F);
+}
+
 // Returns false if there are no frames.
 bool check_kind_of_input(const DecodeInput& input) {
   const bool llrs = input.llrs.size() != 0;
@@ -41,9 +47,6 @@ bool check_kind_of_input(const DecodeInput& input) {
 
 void check_hard_input(const DecodeInput& input, std::size_t sent, Batch& batch) {
   const double crossover = input.crossover.value_or(0);
-  if (std::isnan(crossover) || crossover < 0 || crossover > 0.5) {
-    refuse("the crossover probability must be from 0 to 0.5, not {}", crossover);
-  }
   batch.format = {.encoding = Encoding::packed_bits,
                   .gain = static_cast<float>(std::log1p(-crossover) - std::log(crossover))};
   batch.input = {std::as_bytes(input.bits).data(), packed_bytes(sent)};
@@ -74,6 +77,7 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
 
 Batch CallChecker::check(const DecodeInput& input, const DecodeOutput& output) {
   const std::size_t sent = code_.sent_positions().size();
+  check_ranges(input);
   Batch batch;
   if (check_kind_of_input(input)) {
     if (input.bits.empty()) {
@@ -110,13 +114,7 @@ void CallChecker::check_soft_input(const DecodeInput& input, Batch& batch) {
   if (probabilities && is_integer(values.type())) refuse("probabilities cannot be integers");
 
   const double sigma = input.sigma.value_or(1);
-  if (std::isnan(sigma) || sigma < 1e-6 || sigma > 1e6) {
-    refuse("sigma must be from 1e-6 to 1e6, not {}", sigma);
-  }
   const float scale = input.scale.value_or(1);
-  if (std::isnan(scale) || scale < 1e-20F || scale > 1e20F) {
-    refuse("the input's scale must be from 1e-20 to 1e20, not {}", scale);
-  }
   const bool auto_scale = input.auto_scale || (!input.scale && is_integer(values.type()));
   const float gain = auto_scale    ? typical_magnitude(input.sigma)
                      : input.sigma ? scale * static_cast<float>(2 / (sigma * sigma))
@@ -131,7 +129,7 @@ void CallChecker::check_soft_input(const DecodeInput& input, Batch& batch) {
 float CallChecker::typical_magnitude(const std::optional<double>& sigma) {
   if (!known_magnitude_ || sigma != known_sigma_) {
     const std::size_t sent = code_.sent_positions().size();
-    const double rate = static_cast<double>(code_.design_k()) / static_cast<double>(sent);
+    const double rate = static_cast<double>(code_.approximate_k()) / static_cast<double>(sent);
     known_sigma_ = sigma;
     known_magnitude_ =
         static_cast<float>(awgn_mean_llr_magnitude(sigma ? *sigma : waterfall_sigma(rate, sent)));

@@ -12,21 +12,14 @@
 namespace parifold {
 namespace {
 
-double in_range(std::string_view name, double value, double least, double most) {
-  if (std::isnan(value) || value < least || value > most) {
-    refuse("{} must be from {} to {}, not {}", name, least, most, value);
-  }
-  return value;
-}
-
 double level_of(const Channel& channel, const Code& code) {
   switch (channel.noise) {
     case Noise::sigma: return in_range("sigma", channel.value, 1e-6, 1e6);
-    case Noise::crossover: return in_range("the crossover probability", channel.value, 0, 0.5);
-    case Noise::erasure: return in_range("the erasure probability", channel.value, 0, 1);
+    case Noise::crossover: return in_range("the crossover probability", channel.value, 0.0, 0.5);
+    case Noise::erasure: return in_range("the erasure probability", channel.value, 0.0, 1.0);
     case Noise::ebn0: break;
   }
-  const double decibels = in_range("Eb/N0", channel.value, -50, 100);
+  const double decibels = in_range("Eb/N0", channel.value, -50.0, 100.0);
   if (code.k() == 0) refuse("{}: Eb/N0 needs message bits, and k is 0; give sigma", code.name());
   return 1 / std::sqrt(2 * code.rate() * std::pow(10, decibels / 10));
 }

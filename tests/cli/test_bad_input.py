@@ -12,6 +12,7 @@ FILES = {
     "word.txt": b"1.5\n2.5\nabc\n",
     "ends.txt": b"1.5\n2.5\n",
     "gap.csv": b"1,,2\n",
+    "cell.csv": b"#DIV/0!,1,2\n",
     "two.u8": bytes(700) + b"\2" + bytes(595),
     "three.bin": bytes(41 * 3),
     "fake.npy": bytes(200),
@@ -25,6 +26,7 @@ FAULTS = [
     ("word.txt", 2, "word.txt: line 3: 'abc' is not a number"),
     ("ends.txt", 2, "ends.txt: line 2: the file ends after 2 of the 648 values of frame 0"),
     ("gap.csv", 2, "gap.csv: line 1: field 2 is empty"),
+    ("cell.csv", 2, "cell.csv: line 1: '#DIV/0!' is not a number"),
     ("fake.npy", 2, "fake.npy: not a .npy file"),
     ("turned.npy", 2, "turned.npy: an array of shape (648, 21) does not hold frames of 648"),
     ("cut.npy", 2, "cut.npy: 21 frames take 54432 bytes, but 51840 are there"),
@@ -81,6 +83,19 @@ def test_a_failed_write_leaves_the_output_alone():
     command = "decode", WIFI, "llrs.f32", "out.u8", "--device", "cpu"
     assert "out.u8: cannot write: File too large" in refusal(*command, preexec_fn=limit_files)
     assert Path("out.u8").read_bytes() == b"kept"
+
+
+def test_a_report_goes_with_pipes_that_have_names(link):
+    flags = "--input-type", "f32", "--report", "/dev/stderr"
+    run = parifold("decode", WIFI, "/dev/stdin", "out.u8", *flags, stdin=link.llrs.tobytes())
+    assert run.stderr.count(b'"ok":true') == 21
+
+
+@pytest.mark.usefixtures("link")
+def test_an_output_may_not_be_the_matrix():
+    Path("h.txt").write_text(WIFI.read_text())
+    assert "would replace the matrix" in refusal("decode", "h.txt", "llrs.f32", "./h.txt")
+    assert Path("h.txt").read_text() == WIFI.read_text()
 
 
 def test_an_output_may_be_the_input_or_a_link(link):

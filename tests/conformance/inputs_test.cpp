@@ -159,6 +159,40 @@ TEST_P(EveryKernel, IsNeverOkWithAnUndecidedBitOrAnImpossibleSyndrome) {
   }
 }
 
+TEST_P(EveryKernel, NeverOverturnsAKnownBit) {
+  ParityChecks star{.variables = 41};
+  for (std::uint32_t leaf = 1; leaf <= 40; ++leaf) star.rows.push_back({0, leaf});
+  std::vector llrs(41, -15.0F);
+  llrs[0] = INFINITY;
+  for (DecoderOptions options : every_method(10)) {
+    if (options.algorithm == Algorithm::min_sum) options.offset = 0.5F;
+    Decoder subject = decoder(Code(star), options);
+    EXPECT_EQ(decode_all(subject, {.llrs = llrs}, 1).bits, Bits(41)) << method_name(options);
+  }
+}
+
+TEST_P(EveryKernel, RunsMinSumOnInputOfAnyUsualScale) {
+  const Frames frames = noisy_words(wifi_matrix(), 41, 0.7, 30);
+  Decoder subject = decoder(Code(wifi_matrix()), {.algorithm = Algorithm::min_sum});
+  for (const float scale : {0.01F, 8.0F, 30.0F}) {
+    const Decoded decoded = decode_all(
+        subject, {.llrs = frames.llrs, .syndromes = frames.syndromes, .scale = scale}, 41);
+    EXPECT_EQ(decoded.bits, frames.words) << scale;
+    for (std::size_t i = 0; i < frames.llrs.size(); ++i) {
+      ASSERT_NEAR((decoded.soft[i] - decoded.extrinsic[i]) / scale, frames.llrs[i], 0.03);
+    }
+  }
+}
+
+TEST_P(EveryKernel, FindsTheScaleOnAMatrixWithManyRedundantRows) {
+  ParityChecks matrix = wifi_matrix();
+  matrix.rows.insert(matrix.rows.end(), wifi_matrix().rows.begin(), wifi_matrix().rows.end());
+  const Frames frames = noisy_words(matrix, 9, 0.55, 31);
+  Decoder subject = decoder(Code(matrix));
+  const DecodeInput input{.llrs = frames.llrs, .syndromes = frames.syndromes, .auto_scale = true};
+  EXPECT_EQ(decode_all(subject, input, 9).bits, frames.words);
+}
+
 TEST_P(EveryKernel, KeepsExtremeValuesToTheirOwnFrames) {
   const ParityChecks& matrix = wifi_matrix();
   const std::size_t n = matrix.variables;

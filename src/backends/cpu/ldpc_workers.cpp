@@ -73,12 +73,14 @@ void ChecksInLanesWorker<T>::decode(const Batch& batch, std::size_t frame) {
   const std::span posteriors(state.posteriors, plan_.n);
   Outcome outcome;
   outcome.nans = frame_.load(batch, frame, posteriors);
+  known_.load(0, posteriors);
   if (plan_.rules.flooding) std::ranges::copy(posteriors, state.priors);
   std::fill_n(state.messages, plan_.edges, T{0});
   load_syndrome(batch.syndromes ? batch.syndromes[frame] : nullptr);
 
   while (true) {
     kernels_.iterate(plan_, state);
+    known_.restore(state.posteriors, 1);
     const bool last = ++outcome.iterations == plan_.rules.iterations;
     if (!last && !plan_.rules.early_stop) continue;
     outcome.unsatisfied = kernels_.count_unsatisfied(plan_, state, 1, last ? 1 : 0).front();
@@ -114,6 +116,7 @@ void FramesInLanesWorker<T>::decode(const Batch& batch, WorkQueue& frames) {
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) refill(batch, frames, lane);
   while (active_ != 0) {
     kernels_.iterate(plan_, memory_.state);
+    known_.restore(memory_.state.posteriors, lanes_.size());
     memory_.state.fresh = 0;
 
     std::uint32_t at_limit = 0;
@@ -143,6 +146,7 @@ void FramesInLanesWorker<T>::refill(const Batch& batch, WorkQueue& frames, std::
   LaneState<T>& state = memory_.state;
   const std::size_t width = lanes_.size();
   lanes_[lane] = {*frame, {.nans = frame_.load(batch, *frame, llrs_)}};
+  known_.load(lane, llrs_);
   state.fresh |= bit;
   for (T* const array : {state.posteriors, state.priors}) {
     if (array == nullptr) continue;

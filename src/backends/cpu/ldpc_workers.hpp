@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "backends/cpu/known_bits.hpp"
 #include "backends/cpu/ldpc_kernels.hpp"
 #include "backends/host_frame.hpp"
 #include "core/thread_pool.hpp"
@@ -40,6 +41,7 @@ class ChecksInLanesWorker {
   LayoutKernels<T> kernels_;
   LaneMemory<T> memory_;
   HostFrame<T> frame_;
+  KnownBits<T> known_{plan_};
 };
 
 // A frame in each lane, and so no gathers. A lane takes a new frame as soon as its own is done.
@@ -62,6 +64,7 @@ class FramesInLanesWorker {
   LayoutKernels<T> kernels_;
   LaneMemory<T> memory_;
   HostFrame<T> frame_;
+  KnownBits<T> known_{plan_};
   std::vector<Lane> lanes_;
   std::uint32_t active_ = 0;
   std::uint32_t with_syndrome_ = 0;

@@ -1,4 +1,5 @@
 // One iteration over all slots. It is also the stop test: if every check held and no decision
+// changed from its start to its end, the decisions are a codeword.
 #include <algorithm>
 
 #include "backends/cuda/compact_rules.cuh"
@@ -32,7 +33,8 @@ __device__ BundleFlags own_flags(const SlotState& state) {
 __device__ void report_unsettled(const SlotState& state, BundleFlags flags, std::uint32_t slots) {
   slots &= flags.active & ~flags.unsettled;
   auto* const word = reinterpret_cast<std::uint32_t*>(&state.flags[own_bundle()]);
-  if (slots != 0 && (slots & ~__ldcg(word)) != 0) atomicOr(word, slots);
+  if (slots != 0 && (slots & ~*static_cast<volatile std::uint32_t*>(word)) != 0)
+    atomicOr(word, slots);
 }
 
 template <class Storage, class Rule, bool kLayered>

@@ -1,0 +1,8 @@
+import subprocess
+
+from conftest import PROGRAM, ROOT
+
+
+def test_the_cpp_example_decodes():
+    output = subprocess.check_output([PROGRAM.with_name("example_decode")], cwd=ROOT)
+    assert output.startswith(b"100 of 100 frames decoded")
