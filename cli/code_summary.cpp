@@ -32,6 +32,7 @@ Fields code_fields(const Code& code) {
           {"k", code.k()},
           {"k_is_bound", code.k_is_bound()},
           {"sent", code.sent()},
+          {"blocks", code.blocks()},
           {"edges", code.edges()},
           {"rate", code.rate()},
           {"variable_degrees", code.variable_degrees()},
@@ -39,12 +40,17 @@ Fields code_fields(const Code& code) {
 }
 
 void print_code(const Code& code) {
-  const std::size_t punctured = code.n() - code.sent();
   print_fact("code", code.name());
-  print_fact("variables (n)",
-             fmt::format("{}: {}", code.n(), degrees_text(code.variable_degrees())));
-  print_fact("checks (m)", fmt::format("{}: {}", code.m(), degrees_text(code.check_degrees())));
-  print_fact("edges", std::to_string(code.edges()));
+  if (code.has_matrix()) {
+    print_fact("variables (n)",
+               fmt::format("{}: {}", code.n(), degrees_text(code.variable_degrees())));
+    print_fact("checks (m)", fmt::format("{}: {}", code.m(), degrees_text(code.check_degrees())));
+    print_fact("edges", std::to_string(code.edges()));
+  } else {
+    print_fact("variables (n)", std::to_string(code.n()));
+    print_fact("code blocks", std::to_string(code.blocks()));
+  }
+  const std::size_t punctured = code.has_matrix() ? code.n() - code.sent() : 0;
   print_fact("message bits (k)", k_text(code));
   print_fact("bits sent",
              fmt::format("{}{}", code.sent(),

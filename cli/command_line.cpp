@@ -80,8 +80,10 @@ void add_json(CLI::App& app, bool& json) {
 }
 
 CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
-  CLI::Option* const name =
-      add_text(app, "CODE", code.name, "", "A parity-check matrix, as an alist file")->required();
+  CLI::Option* const name = add_text(app, "CODE", code.name, "",
+                                     "An alist file, lte-turbo:k=K[,crc=,fillers=,e=,rv=,ncb=] or "
+                                     "lte:tbs=A,g=G,qm=Q[,layers=,rv=,nir=]")
+                                ->required();
   add_choice(app, "--orientation", code.options.orientation,
              {{"auto", Orientation::automatic},
               {"columns-first", Orientation::columns_first},
@@ -105,16 +107,21 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
   add_text(app, "--device", decoder.device, "auto|reference|cpu|cuda[:N]",
            "Where to decode (auto)");
   add_number(app, "--threads", decoder.threads, "CPU threads (one for each core)");
-  add_number(app, iterations_flag, decoder.iterations, "The most iterations for a frame (100)");
+  add_number(app, iterations_flag, decoder.iterations,
+             "The most iterations for a frame (100; turbo 8)");
   add_choice(app, "--algorithm", decoder.algorithm,
-             {{"sum-product", Algorithm::sum_product}, {"min-sum", Algorithm::min_sum}},
-             "The check's rule (sum-product)");
+             {{"sum-product", Algorithm::sum_product},
+              {"min-sum", Algorithm::min_sum},
+              {"max-log-map", Algorithm::max_log_map},
+              {"log-map", Algorithm::log_map}},
+             "The first two for LDPC codes (sum-product), the others for turbo (max-log-map)");
   add_choice(app, "--schedule", decoder.schedule,
              {{"layered", Schedule::layered}, {"flooding", Schedule::flooding}},
              "The order of updates (layered, which needs about half the iterations)");
   app.add_flag_callback(
       "--no-early-stop", [&decoder] { decoder.early_stop = false; }, "Run every iteration");
-  add_number(app, "--scale", decoder.scale, "Min-sum's factor (0.75; 1 if --offset is given)");
+  add_number(app, "--scale", decoder.scale,
+             "Min-sum's factor (0.75; 1 if --offset is given), or turbo's");
   add_number(app, "--offset", decoder.offset, "Min-sum's offset, as an LLR (0)");
   add_choice(app, "--precision", decoder.precision,
              {{"auto", Precision::automatic}, {"f32", Precision::f32}},
@@ -143,7 +150,7 @@ void add_seed_and_count(CLI::App& app, std::uint64_t& seed, Selection& count) {
   add_number(app, "--seed", seed, "Of the words and the noise (1)");
   add_choice(app, "--count", count,
              {{"message", Selection::message}, {"codeword", Selection::codeword}},
-             "The bits whose errors count (codeword)");
+             "The bits whose errors count (codeword for a matrix file, else message)");
 }
 
 void describe(CLI::App& app, DevicesArguments& arguments) { add_json(app, arguments.json); }
@@ -268,7 +275,7 @@ void add_command(CLI::App& app, Arguments& result, const std::string& name,
 
 Arguments parse_command_line(int argc, const char* const* argv) {
   Arguments result;
-  CLI::App app("Parifold decodes LDPC codes on GPUs and CPUs.", "parifold");
+  CLI::App app("Parifold decodes LDPC and LTE turbo codes.", "parifold");
   app.set_version_flag("--version", "parifold " PARIFOLD_VERSION);
   app.require_subcommand(0, 1);
   app.footer(

@@ -16,6 +16,7 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
   values_ =
       open_input(arguments.files, {arguments.crossover ? Content::bits : Content::soft, sent_});
   if (!arguments.syndrome.empty()) {
+    if (!code.has_matrix()) refuse("{}: a turbo code has no syndromes", code.name());
     syndromes_ = FrameReader::open(
         arguments.syndrome,
         file_type_of(arguments.syndrome, arguments.syndrome_type, Content::bits, "--syndrome-type"),

@@ -10,6 +10,7 @@ Status run(const EncodeArguments& arguments) {
   constexpr std::size_t kChunkBits = std::size_t{8} << 20;
   const Code code = arguments.code.load();
   const bool syndrome = arguments.syndrome;
+  if (syndrome && !code.has_matrix()) refuse("{}: a turbo code has no syndromes", code.name());
   const std::size_t input_bits = syndrome ? code.n() : code.message_positions().size();
   if (input_bits == 0) refuse("{}: the code has no message bits", code.name());
   const auto reader = open_input(arguments.files, {Content::bits, input_bits});

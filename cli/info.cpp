@@ -31,6 +31,7 @@ Status run(const InfoArguments& arguments) {
     print_line(json_line(fields));
   } else {
     print_code(code);
+    if (!code.has_matrix()) return Status::done;
     print_fact("message positions", code.k_is_bound()
                                         ? "unknown, as there is no encoder: use syndrome decoding"
                                         : ranges_text(code.message_positions()));

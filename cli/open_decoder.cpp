@@ -10,7 +10,7 @@ namespace parifold::cli {
 
 Decoder open_decoder(const Code& code, const DecoderOptions& options) {
   Decoder decoder(code, options);
-  if (options.device != "auto" || decoder.on_gpu()) return decoder;
+  if (options.device != "auto" || decoder.on_gpu() || !code.has_matrix()) return decoder;
   DecoderOptions on_best = options;
   on_best.device = devices().front().name;
   try {

@@ -1,15 +1,21 @@
 # Each folder depends only on those above it.
 add_library(parifold STATIC
   core/capacity.cpp
+  core/crc.cpp
   core/soft_types.cpp
   core/system.cpp
   core/thread_pool.cpp
 
   codes/code.cpp
+  codes/code_name.cpp
   codes/echelon_form.cpp
   codes/encoder.cpp
   codes/ldpc_code.cpp
+  codes/lte_interleaver.cpp
+  codes/lte_names.cpp
+  codes/lte_rate_matching.cpp
   codes/sparse_matrix.cpp
+  codes/turbo_code.cpp
 
   io/alist_reader.cpp
   io/alist_writer.cpp
@@ -27,9 +33,13 @@ add_library(parifold STATIC
 
   plan/layers.cpp
   plan/ldpc_plan.cpp
+  plan/turbo_plan.cpp
 
   backends/host_frame.cpp
+  backends/host_input.cpp
+  backends/turbo_host.cpp
   backends/reference/ldpc.cpp
+  backends/reference/turbo.cpp
   backends/cpu/ldpc_engine.cpp
   backends/cpu/ldpc_kernels.cpp
   backends/cpu/ldpc_workers.cpp
@@ -39,6 +49,7 @@ add_library(parifold STATIC
   runtime/decoder.cpp
   runtime/device_choice.cpp
   runtime/gpu_engine.cpp
+  runtime/harq_buffer.cpp
   runtime/one_shot_engine.cpp
   runtime/slot_engine.cpp
   runtime/staging.cpp

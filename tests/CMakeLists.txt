@@ -9,12 +9,15 @@ add_executable(parifold_tests
   conformance/batches_test.cpp
   conformance/every_kernel.cpp
   conformance/inputs_test.cpp
+  conformance/turbo_captures_test.cpp
+  conformance/turbo_test.cpp
   alist_test.cpp
   cpu_test.cpp
   decoder_test.cpp
   encoder_test.cpp
   fixed_point_model.cpp
   gpu_engine_test.cpp
+  lte_code_test.cpp
   simulation_test.cpp)
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold_tests PRIVATE cuda_test.cpp)

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backends/cpu/fixed_point.hpp"
+#include "codes/code_model.hpp"
 #include "conformance/every_kernel.hpp"
 #include "fixed_point_model.hpp"
 

@@ -14,20 +14,6 @@ using testing::ElementsAre;
 using testing::ElementsAreArray;
 using testing::HasSubstr;
 
-Bits encode(const Code& code, const Bits& messages) {
-  std::vector<std::uint8_t> sent(messages.size() / code.k() * packed_bytes(code.sent()));
-  Encoder(code).encode(pack(messages, code.k()), sent);
-  return unpack(sent, code.sent());
-}
-
-Bits from_hex(const std::string& hex, std::size_t bits) {
-  std::vector<std::uint8_t> bytes;
-  for (std::size_t i = 0; i < hex.size(); i += 2) {
-    bytes.push_back(static_cast<std::uint8_t>(std::stoi(hex.substr(i, 2), nullptr, 16)));
-  }
-  return unpack(bytes, bits);
-}
-
 // By the definition: the columns that depend on the columns after them.
 std::vector<std::uint32_t> dependent_columns(const ParityChecks& matrix) {
   using Column = std::bitset<1024>;

@@ -38,20 +38,24 @@ struct ParityChecks {
 /// An immutable code. Copies are cheap, and threads may share one.
 class Code {
  public:
-  /// Reads a matrix file.
+  /// Takes a name, such as "lte-turbo:k=6144", or reads a matrix file.
   static Code parse(const std::string& name, const CodeOptions& options = {});
   explicit Code(const ParityChecks& matrix);
 
   const std::string& name() const;
   /// Variables, the punctured ones included.
   std::size_t n() const;
-  /// Checks, the redundant ones included.
+  /// False for a turbo code, which has no edges, no degrees and no syndromes.
+  bool has_matrix() const;
+  /// Checks, the redundant ones included. Without a matrix, n - k.
   std::size_t m() const;
   std::size_t edges() const;
+  /// The code blocks of a transport block; otherwise 1.
+  std::size_t blocks() const;
   /// Bits sent for each frame.
   std::size_t sent() const;
 
-  /// Message bits: n less the rank, which the first call works out. See `k_is_bound`.
+  /// Message bits. For a matrix, n less the rank, which the first call works out; see `k_is_bound`.
   std::size_t k() const;
   /// True past 65,536 variables, where k is the lower bound n - m and there is no encoder.
   bool k_is_bound() const;

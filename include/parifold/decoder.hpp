@@ -10,6 +10,7 @@
 #include "parifold/buffer.hpp"
 #include "parifold/code.hpp"
 #include "parifold/decoder_options.hpp"
+#include "parifold/harq_buffer.hpp"
 #include "parifold/outcome.hpp"
 #include "parifold/soft_values.hpp"
 
@@ -59,6 +60,17 @@ struct DecodeOutput {
   /// Posterior less input LLRs, of the sent bits.
   std::span<float> extrinsic = {};
   Selection selection = Selection::automatic;
+  /// For a turbo code, 1 or 0 for each of a frame's `Code::blocks`.
+  std::span<std::uint8_t> blocks_ok = {};
+};
+
+/// One code's part in a call that mixes many, such as a transport block of a subframe.
+struct Job {
+  Code code;
+  DecodeInput input;
+  DecodeOutput output;
+  /// Earlier transmissions to combine this one with. Each job of a call needs its own.
+  HarqBuffer* harq = nullptr;
 };
 
 struct CallOptions {
@@ -80,6 +92,10 @@ class Decoder {
   /// Decodes any number of frames. On a GPU, each buffer may be in host or device memory. Only a
   /// call that is larger than the earlier ones, or of a new kind, allocates.
   void decode(const DecodeInput& input, const DecodeOutput& output, const CallOptions& call = {});
+
+  /// A decoder that was built for a turbo code takes jobs of any turbo codes. If a job is refused,
+  /// none is decoded and no HARQ buffer changes.
+  void decode_jobs(std::span<const Job> jobs, const CallOptions& call = {});
 
   Buffer allocate(std::size_t bytes, Memory memory) const;
 

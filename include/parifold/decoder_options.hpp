@@ -7,7 +7,7 @@
 
 namespace parifold {
 
-enum class Algorithm : std::uint8_t { automatic, sum_product, min_sum };
+enum class Algorithm : std::uint8_t { automatic, sum_product, min_sum, max_log_map, log_map };
 enum class Schedule : std::uint8_t { layered, flooding };
 
 enum class Precision : std::uint8_t {
@@ -16,16 +16,17 @@ enum class Precision : std::uint8_t {
 };
 
 struct DecoderOptions {
-  /// The most iterations for a frame. The default depends on the code: 100 for a matrix.
+  /// The most iterations for a frame. The default depends on the code: 100 for a matrix, 8 for
+  /// turbo.
   std::optional<int> iterations = {};
   /// "auto", "reference", "cpu", "cuda" or "cuda:N". A named device works or throws.
   std::string device = "auto";
-  /// The default depends on the code: sum-product for a matrix.
+  /// The default depends on the code: sum-product for a matrix, max-log-MAP for turbo.
   Algorithm algorithm = Algorithm::automatic;
   Schedule schedule = Schedule::layered;
   bool early_stop = true;
   /// Min-sum sends max(scale * least magnitude - offset, 0). With neither given, the scale is 0.75;
-  /// with one given, the other has no effect.
+  /// with one given, the other has no effect. For turbo, the scale is that of the extrinsic LLRs.
   std::optional<float> scale = {};
   std::optional<float> offset = {};
   Precision precision = Precision::automatic;

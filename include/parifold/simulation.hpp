@@ -60,7 +60,7 @@ struct SimulationOptions {
   std::uint64_t seed = 1;
   std::uint64_t first_frame = 0;
   std::uint64_t tolerated_errors = 0;
-  /// The bits that count. The default for a matrix is the codeword.
+  /// The bits that count. The default is the codeword for a matrix, and otherwise the message.
   Selection count = Selection::automatic;
   /// Called after each batch with the counts so far.
   std::function<void(const SimulationResult&)> progress = {};

@@ -3,22 +3,34 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 
 #include "plan/batch.hpp"
+#include "plan/turbo_plan.hpp"
 
 namespace parifold {
 
-// Decodes batches of one plan.
-class Engine {
+class EngineFacts {
  public:
-  virtual ~Engine() = default;
+  virtual ~EngineFacts() = default;
 
-  virtual void decode(const Batch& batch) = 0;
   // The kernel that large batches use.
   virtual std::string kernel() const = 0;
   // How many frames it can work on at a time.
   virtual std::size_t frames_in_flight() const = 0;
+};
+
+// Decodes batches of one LDPC plan.
+class Engine : public EngineFacts {
+ public:
+  virtual void decode(const Batch& batch) = 0;
+};
+
+// Decodes any mix of turbo codes.
+class TurboEngine : public EngineFacts {
+ public:
+  virtual void decode(std::span<const TurboJob> jobs) = 0;
 };
 
 }  // namespace parifold

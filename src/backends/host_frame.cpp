@@ -4,38 +4,10 @@
 #include <array>
 #include <limits>
 
+#include "backends/host_input.hpp"
+
 namespace parifold {
 namespace {
-
-// One loop for each encoding, so that the compiler can vectorise it.
-template <Encoding kEncoding>
-void read_values(const std::byte* frame, std::span<float> values) {
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = input_value(kEncoding, frame, i);
-}
-
-void read_values(Encoding encoding, const std::byte* frame, std::span<float> values) {
-  switch (encoding) {
-    case Encoding::f32: read_values<Encoding::f32>(frame, values); break;
-    case Encoding::f16: read_values<Encoding::f16>(frame, values); break;
-    case Encoding::i16: read_values<Encoding::i16>(frame, values); break;
-    case Encoding::i8: read_values<Encoding::i8>(frame, values); break;
-    case Encoding::packed_bits: read_values<Encoding::packed_bits>(frame, values); break;
-  }
-}
-
-float automatic_gain(const InputFormat& format, std::span<const float> values) {
-  // A float's sum of a million values would lose the later ones.
-  constexpr std::size_t kBlock = 1024;
-  MagnitudeSum whole;
-  for (std::size_t first = 0; first < values.size(); first += kBlock) {
-    MagnitudeSum part;
-    for (const float value : values.subspan(first, std::min(kBlock, values.size() - first))) {
-      part.add(value);
-    }
-    whole.add(part);
-  }
-  return whole.gain(format);
-}
 
 // The power of two that brings a frame's typical LLR to where integers have room on both sides.
 float fitting_factor(std::span<const float> values, float gain) {
@@ -76,20 +48,17 @@ HostFrame<T>::HostFrame(const LdpcPlan& plan, float units_per_nat)
 template <class T>
 typename HostFrame<T>::Reading HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
   const InputFormat format = batch.format;
-  read_values(format.encoding, batch.input[frame], sent_);
-  const float gain = format.auto_scale ? automatic_gain(format, sent_) : format.gain;
-
-  // Kept apart so that the other loop has no call in it.
-  if (format.probabilities) {
-    for (float& value : sent_) value = raw_llr(true, value, gain);
-  }
+  read_values(format, batch.input[frame], 0, sent_);
+  const float gain = format.auto_scale
+                         ? sum_magnitudes(format, batch.input[frame], sent_.size()).gain(format)
+                         : format.gain;
   // Min-sum without an offset works at any scale, and its users count on that.
   const bool any_scale = std::is_integral_v<T> && plan_.rules.min_sum && plan_.rules.offset == 0;
   const float units = units_per_nat_ * (any_scale ? fitting_factor(sent_, gain) : 1);
   const float units_when_known = units_per_nat_;
   std::uint32_t nans = 0;
   for (float& value : sent_) {
-    const float llr = raw_llr(false, value, gain);
+    const float llr = value * gain;
     nans += std::isnan(llr) ? 1 : 0;
     value = representable<T>(bounded_llr(llr) *
                              (std::abs(llr) < kCertainLlr ? units : units_when_known));

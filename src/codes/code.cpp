@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codes/ldpc_code.hpp"
+#include "codes/turbo_layout.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {
@@ -39,9 +40,11 @@ Code::Code(const ParityChecks& matrix)
 
 const std::string& Code::name() const { return model_->name(); }
 std::size_t Code::n() const { return model_->n(); }
-std::size_t Code::m() const { return model_->ldpc().matrix().rows(); }
-std::size_t Code::edges() const { return model_->ldpc().matrix().edges(); }
-std::size_t Code::sent() const { return model_->sent_positions().size(); }
+bool Code::has_matrix() const { return model_->as_ldpc() != nullptr; }
+std::size_t Code::m() const { return has_matrix() ? model_->ldpc().matrix().rows() : n() - k(); }
+std::size_t Code::edges() const { return has_matrix() ? model_->ldpc().matrix().edges() : 0; }
+std::size_t Code::blocks() const { return has_matrix() ? 1 : model_->turbo()->blocks.size(); }
+std::size_t Code::sent() const { return model_->sent(); }
 std::size_t Code::k() const { return model_->k(); }
 bool Code::k_is_bound() const { return model_->k_is_bound(); }
 double Code::rate() const { return static_cast<double>(k()) / static_cast<double>(sent()); }
@@ -51,10 +54,12 @@ std::span<const std::uint32_t> Code::message_positions() const {
 }
 
 std::map<std::size_t, std::size_t> Code::variable_degrees() const {
+  if (!has_matrix()) return {};
   return model_->ldpc().matrix().transposed().row_degrees();
 }
 
 std::map<std::size_t, std::size_t> Code::check_degrees() const {
+  if (!has_matrix()) return {};
   return model_->ldpc().matrix().row_degrees();
 }
 

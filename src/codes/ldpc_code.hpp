@@ -20,12 +20,13 @@ class LdpcCode : public CodeModel {
 
   std::size_t n() const override { return matrix_.columns(); }
   std::size_t k() const override;
+  std::size_t sent() const override { return sent_positions_.size(); }
   bool k_is_bound() const override { return n() > EchelonForm::kMostColumns; }
   std::size_t approximate_k() const override;
   std::span<const std::uint32_t> message_positions() const override;
   std::span<const std::uint32_t> sent_positions() const override { return sent_positions_; }
   void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
-  const LdpcCode& ldpc() const override { return *this; }
+  const LdpcCode* as_ldpc() const override { return this; }
 
  private:
   std::size_t least_k() const { return n() - std::min(n(), matrix_.rows()); }

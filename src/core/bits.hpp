@@ -19,6 +19,11 @@ PARIFOLD_PORTABLE inline bool get_bit(const std::uint8_t* packed, std::size_t in
   return ((packed[index / 8] >> (7 - index % 8)) & 1) != 0;
 }
 
+inline void set_bit(std::uint8_t* packed, std::size_t index, bool value) {
+  const unsigned mask = 0x80U >> (index % 8);
+  packed[index / 8] = static_cast<std::uint8_t>((packed[index / 8] & ~mask) | (value ? mask : 0));
+}
+
 // Byte `byte` of a packed frame of `count` bits, where bit i is `bit_at(i)`.
 template <class BitAt>
 PARIFOLD_PORTABLE std::uint8_t pack_byte(std::size_t byte, std::size_t count, BitAt bit_at) {

@@ -1,4 +1,5 @@
 // The members of Code that touch files.
+#include "codes/code_name.hpp"
 #include "core/errors.hpp"
 #include "io/alist.hpp"
 #include "io/file_type.hpp"
@@ -7,6 +8,7 @@
 namespace parifold {
 
 Code Code::parse(const std::string& name, const CodeOptions& options) {
+  if (auto named = code_named(name)) return Code(std::move(named));
   InputFile file(name);
   return Code(read_alist(file, options.orientation));
 }

@@ -28,6 +28,8 @@ struct BitSelection {
   // Null if they are the first `count`.
   const std::uint32_t* positions = nullptr;
   std::uint32_t count = 0;
+  // Set if they are the message of a code whose back ends put that together themselves.
+  bool is_message = false;
 
   PARIFOLD_PORTABLE std::size_t operator[](std::size_t index) const {
     return positions != nullptr ? positions[index] : index;
@@ -49,8 +51,9 @@ struct Batch {
   FrameArray<float> soft;
   FrameArray<float> extrinsic;
   FrameArray<Outcome> outcomes;
+  FrameArray<std::uint8_t> blocks_ok;
 
-  static constexpr std::size_t kArrays = 6;
+  static constexpr std::size_t kArrays = 7;
 
   // Calls `visit` on each array above, in order.
   template <class Visit>
@@ -61,6 +64,7 @@ struct Batch {
     visit(soft);
     visit(extrinsic);
     visit(outcomes);
+    visit(blocks_ok);
   }
 };
 

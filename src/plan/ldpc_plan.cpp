@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "codes/ldpc_code.hpp"
 #include "core/errors.hpp"
 #include "plan/layers.hpp"
 
@@ -17,6 +18,9 @@ LdpcRules make_rules(const DecoderOptions& options) {
   const int iterations = options.iterations.value_or(kDefaultIterations);
   if (iterations < 1) refuse("iterations must be at least 1, not {}", iterations);
 
+  if (options.algorithm == Algorithm::max_log_map || options.algorithm == Algorithm::log_map) {
+    refuse("an LDPC code is decoded by sum-product or min-sum");
+  }
   const bool min_sum = options.algorithm == Algorithm::min_sum;
   if (!min_sum && (options.scale || options.offset)) {
     refuse("scale and offset correct min-sum, but the algorithm is sum-product");

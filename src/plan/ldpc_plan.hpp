@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "codes/ldpc_code.hpp"
 #include "parifold/decoder_options.hpp"
 #include "plan/ldpc_types.hpp"
 
 namespace parifold {
+
+class LdpcCode;
 
 // One side of the Tanner graph, in groups of one degree. Both lists end in kGroupSize zeros, so
 // that a whole vector can be loaded at any member.

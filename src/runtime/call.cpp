@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "codes/ldpc_code.hpp"
+#include "codes/turbo_layout.hpp"
 #include "core/capacity.hpp"
 #include "core/frames.hpp"
 
@@ -67,6 +68,11 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
   if (selection == Selection::codeword || (selection == Selection::message && code.k_is_bound())) {
     return {nullptr, static_cast<std::uint32_t>(code.n())};
   }
+  if (code.turbo() != nullptr) {
+    if (selection == Selection::message)
+      return {nullptr, static_cast<std::uint32_t>(code.k()), true};
+    return {code.sent_positions().data(), static_cast<std::uint32_t>(code.sent())};
+  }
   const auto positions =
       selection == Selection::sent ? code.sent_positions() : code.message_positions();
   const auto count = static_cast<std::uint32_t>(positions.size());
@@ -75,40 +81,46 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
   return {positions.back() + 1 == count ? nullptr : positions.data(), count};
 }
 
-Batch CallChecker::check(const DecodeInput& input, const DecodeOutput& output) {
-  const std::size_t sent = code_.sent_positions().size();
+Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
+                         const DecodeOutput& output) {
+  const std::size_t sent = code.sent();
   check_ranges(input);
   Batch batch;
   if (check_kind_of_input(input)) {
     if (input.bits.empty()) {
-      check_soft_input(input, batch);
+      check_soft_input(code, input, batch);
     } else {
       check_hard_input(input, sent, batch);
     }
   }
   if (!input.syndromes.empty()) {
     batch.syndromes = optional_array("syndromes", input.syndromes,
-                                     packed_bytes(code_.ldpc().matrix().rows()), batch.frames);
+                                     packed_bytes(code.ldpc().matrix().rows()), batch.frames);
   }
   if (!output.bits.empty()) {
     const Selection usual = batch.syndromes ? Selection::codeword : Selection::message;
     batch.selection =
-        select_bits(code_, output.selection == Selection::automatic ? usual : output.selection);
+        select_bits(code, output.selection == Selection::automatic ? usual : output.selection);
     batch.bits = optional_array("output bits", output.bits, packed_bytes(batch.selection.count),
                                 batch.frames);
   }
-  batch.soft = optional_array("soft", output.soft, code_.n(), batch.frames);
+  batch.soft = optional_array("soft", output.soft, code.n(), batch.frames);
   batch.extrinsic = optional_array("extrinsic", output.extrinsic, sent, batch.frames);
   batch.outcomes = optional_array("outcomes", output.outcomes, 1, batch.frames);
+  if (!output.blocks_ok.empty()) {
+    if (code.turbo() == nullptr) refuse("{}: only a turbo code reports its blocks", code.name());
+    batch.blocks_ok =
+        optional_array("blocks_ok", output.blocks_ok, code.turbo()->blocks.size(), batch.frames);
+  }
   return batch;
 }
 
-void CallChecker::check_soft_input(const DecodeInput& input, Batch& batch) {
+void CallChecker::check_soft_input(const CodeModel& code, const DecodeInput& input, Batch& batch) {
   const bool probabilities = input.probabilities.size() != 0;
   const SoftValues values = probabilities ? input.probabilities
                             : input.sigma ? input.samples
                                           : input.llrs;
-  const std::size_t sent = code_.sent_positions().size();
+  const std::size_t sent = code.sent();
   batch.input = {static_cast<const std::byte*>(values.data()), sent * size_of(values.type())};
   batch.frames = count_frames("input", values.size(), sent, "values");
   if (probabilities && is_integer(values.type())) refuse("probabilities cannot be integers");
@@ -116,7 +128,7 @@ void CallChecker::check_soft_input(const DecodeInput& input, Batch& batch) {
   const double sigma = input.sigma.value_or(1);
   const float scale = input.scale.value_or(1);
   const bool auto_scale = input.auto_scale || (!input.scale && is_integer(values.type()));
-  const float gain = auto_scale    ? typical_magnitude(input.sigma)
+  const float gain = auto_scale    ? typical_magnitude(code, input.sigma)
                      : input.sigma ? scale * static_cast<float>(2 / (sigma * sigma))
                                    : scale;
   batch.format = {.encoding = encoding_of(values.type()),
@@ -126,15 +138,16 @@ void CallChecker::check_soft_input(const DecodeInput& input, Batch& batch) {
 }
 
 // The scale matters only where a frame is hard to decode, so assume that it is.
-float CallChecker::typical_magnitude(const std::optional<double>& sigma) {
-  if (!known_magnitude_ || sigma != known_sigma_) {
-    const std::size_t sent = code_.sent_positions().size();
-    const double rate = static_cast<double>(code_.approximate_k()) / static_cast<double>(sent);
-    known_sigma_ = sigma;
-    known_magnitude_ =
-        static_cast<float>(awgn_mean_llr_magnitude(sigma ? *sigma : waterfall_sigma(rate, sent)));
+float CallChecker::typical_magnitude(const CodeModel& code, const std::optional<double>& sigma) {
+  const std::tuple question(code.approximate_k(), code.sent(), sigma);
+  if (question != asked_) {
+    const double rate =
+        static_cast<double>(code.approximate_k()) / static_cast<double>(code.sent());
+    magnitude_ = static_cast<float>(
+        awgn_mean_llr_magnitude(sigma ? *sigma : waterfall_sigma(rate, code.sent())));
+    asked_ = question;
   }
-  return *known_magnitude_;
+  return magnitude_;
 }
 
 }  // namespace parifold

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "codes/code_model.hpp"
 #include "parifold/decoder.hpp"
 #include "plan/batch.hpp"
@@ -12,18 +14,15 @@ BitSelection select_bits(const CodeModel& code, Selection selection);
 // Turns calls into batches. This is the one place where a call is validated.
 class CallChecker {
  public:
-  explicit CallChecker(const CodeModel& code) : code_(code) {}
-
-  Batch check(const DecodeInput& input, const DecodeOutput& output);
+  Batch check(const CodeModel& code, const DecodeInput& input, const DecodeOutput& output);
 
  private:
-  void check_soft_input(const DecodeInput& input, Batch& batch);
-  float typical_magnitude(const std::optional<double>& sigma);
+  void check_soft_input(const CodeModel& code, const DecodeInput& input, Batch& batch);
+  float typical_magnitude(const CodeModel& code, const std::optional<double>& sigma);
 
-  const CodeModel& code_;
-  // The last answer of `typical_magnitude`, which takes long to work out.
-  std::optional<double> known_sigma_;
-  std::optional<float> known_magnitude_;
+  // The last question to `typical_magnitude` and its answer, which takes long to work out.
+  std::tuple<std::size_t, std::size_t, std::optional<double>> asked_;
+  float magnitude_ = 0;
 };
 
 }  // namespace parifold

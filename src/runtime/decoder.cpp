@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "runtime/call.hpp"
 #include "runtime/device_choice.hpp"
+#include "runtime/harq.hpp"
 
 namespace parifold {
 
@@ -13,8 +14,18 @@ struct Decoder::State {
 
   Code code;
   DecoderOptions options;
-  CallChecker checker{code.model()};
+  CallChecker checker;
+  std::vector<TurboJob> jobs;
   Placement placement = place_decoder(code.model(), options);
+
+  Batch check(const Code& of, const DecodeInput& input, const DecodeOutput& output,
+              const CallOptions& call) {
+    if (call.stream && !placement.accelerator)
+      refuse("the call names a stream, but the decoder is on {}", placement.device);
+    Batch batch = checker.check(of.model(), input, output);
+    batch.stream = call.stream;
+    return batch;
+  }
 };
 
 Decoder::Decoder(Code code, DecoderOptions options)
@@ -26,12 +37,37 @@ Decoder::~Decoder() = default;
 
 void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
                      const CallOptions& call) {
-  if (call.stream && !on_gpu()) {
-    refuse("the call names a stream, but the decoder is on {}", device());
+  if (state_->placement.turbo_engine) {
+    const Job job{code(), input, output};
+    decode_jobs({&job, 1}, call);
+    return;
   }
-  Batch batch = state_->checker.check(input, output);
-  batch.stream = call.stream;
+  const Batch batch = state_->check(code(), input, output, call);
   if (batch.frames != 0) state_->placement.engine->decode(batch);
+}
+
+void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
+  if (!state_->placement.turbo_engine)
+    refuse("{}: only a decoder of turbo codes takes jobs", code().name());
+  std::vector<TurboJob>& checked = state_->jobs;
+  checked.clear();
+  for (const Job& job : jobs) {
+    const CodeModel& model = job.code.model();
+    if (model.turbo() == nullptr) refuse("{}: a job needs a turbo code", model.name());
+    const Batch batch = state_->check(job.code, job.input, job.output, call);
+    HarqState* const harq = job.harq != nullptr && batch.frames != 0 ? &job.harq->state() : nullptr;
+    if (harq != nullptr) {
+      check_harq(*harq, model, batch.frames);
+      if (std::ranges::count(checked, harq, &TurboJob::harq) != 0)
+        refuse("two jobs of one call share a HARQ buffer");
+    }
+    checked.push_back({model.turbo(), batch, harq});
+  }
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (checked[i].harq != nullptr)
+      prepare_harq(*checked[i].harq, jobs[i].code.model(), checked[i].batch.frames);
+  }
+  state_->placement.turbo_engine->decode(checked);
 }
 
 Buffer Decoder::allocate(std::size_t bytes, Memory memory) const {
@@ -42,7 +78,7 @@ const Code& Decoder::code() const { return state_->code; }
 const DecoderOptions& Decoder::options() const { return state_->options; }
 const std::string& Decoder::device() const { return state_->placement.device; }
 bool Decoder::on_gpu() const { return state_->placement.accelerator != nullptr; }
-std::string Decoder::kernel() const { return state_->placement.engine->kernel(); }
+std::string Decoder::kernel() const { return state_->placement.facts().kernel(); }
 
 // A call ends with a few slow frames on an idle device, so it should fill the device several times.
 std::size_t Decoder::batch_size() const {
@@ -50,7 +86,7 @@ std::size_t Decoder::batch_size() const {
   const std::size_t frame_bytes = sizeof(float) * code().sent();
   const std::size_t least_bytes = (on_gpu() ? 64 : 1) * kMegabyte;
   const std::size_t most_bytes = (on_gpu() ? 2048 : 64) * kMegabyte;
-  const std::size_t in_flight = state_->placement.engine->frames_in_flight();
+  const std::size_t in_flight = state_->placement.facts().frames_in_flight();
   return std::max(in_flight,
                   std::clamp(16 * in_flight, least_bytes / frame_bytes, most_bytes / frame_bytes));
 }

@@ -47,6 +47,22 @@ Placement place_on_cpu(LdpcPlan plan, const DecoderOptions& options) {
   return {"cpu", nullptr, cpu::make_engine(std::move(plan), options)};
 }
 
+Placement place_turbo(const DecoderOptions& options) {
+  const TurboRules rules = make_turbo_rules(options);
+  if (options.device != "auto" && options.device != "reference") {
+    fail_device("{} has no kernel for turbo codes; use --device reference", options.device);
+  }
+  check_kernel(options, "reference", {reference::kKernel});
+  return {"reference", nullptr, nullptr, reference::make_engine(rules, options)};
+}
+
+void check_device_name(const std::string& name) {
+  if (index_in(name, "opencl")) fail_device("{} is not available: this build has no OpenCL", name);
+  if (name != "auto" && name != "reference" && name != "cpu" && !index_in(name, "cuda")) {
+    refuse("'{}' is not a device; use auto, reference, cpu, cuda or cuda:N", name);
+  }
+}
+
 }  // namespace
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
@@ -54,6 +70,8 @@ Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
     refuse("threads must be from 0 (one for each core) to {}, not {}", kMostThreads,
            options.threads);
   }
+  check_device_name(options.device);
+  if (code.turbo() != nullptr) return place_turbo(options);
   LdpcPlan plan = make_ldpc_plan(code.ldpc(), options);
   const std::string& name = options.device;
   if (name == "auto") {
@@ -68,9 +86,7 @@ Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
     check_kernel(options, name, {reference::kKernel});
     return {name, nullptr, reference::make_engine(std::move(plan), options)};
   }
-  if (const auto index = index_in(name, "cuda")) return place_on_cuda(*index, plan, options);
-  if (index_in(name, "opencl")) fail_device("{} is not available: this build has no OpenCL", name);
-  refuse("'{}' is not a device; use auto, reference, cpu, cuda or cuda:N", name);
+  return place_on_cuda(index_in(name, "cuda").value_or(0), plan, options);
 }
 
 std::vector<DeviceInfo> devices() {

@@ -15,7 +15,14 @@ struct Placement {
   std::string device;
   // Null on a CPU.
   std::shared_ptr<Accelerator> accelerator;
+  // One of the two is set.
   std::unique_ptr<Engine> engine;
+  std::unique_ptr<TurboEngine> turbo_engine = nullptr;
+
+  const EngineFacts& facts() const {
+    if (engine) return *engine;
+    return *turbo_engine;
+  }
 };
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options);

@@ -10,9 +10,9 @@ namespace parifold {
 void GpuEngine::decode(const Batch& batch) {
   const ActiveDevice active(*device_);
   Batch call = batch;
-  if (const auto [positions, count] = batch.selection; positions != nullptr) {
+  if (const std::uint32_t* const positions = batch.selection.positions) {
     auto& copy = selections_[positions];
-    if (!copy) copy = device_->upload(std::span(positions, count));
+    if (!copy) copy = device_->upload(std::span(positions, batch.selection.count));
     call.selection.positions = static_cast<const std::uint32_t*>(copy.get());
   }
   staging_.adopt(call);

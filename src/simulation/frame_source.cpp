@@ -15,7 +15,8 @@ Selection resolved(Selection count, const Code& code) {
     refuse("{}: past {} variables the message's positions are not known; count the codeword",
            code.name(), EchelonForm::kMostColumns);
   }
-  return count == Selection::automatic ? Selection::codeword : count;
+  if (count != Selection::automatic) return count;
+  return code.has_matrix() ? Selection::codeword : Selection::message;
 }
 
 void fill_with_random_bits(const FrameRandom& random, std::uint8_t* packed, std::size_t bits) {
@@ -39,7 +40,7 @@ FrameSource::FrameSource(Code code, const Channel& channel, std::uint64_t seed, 
       counted_(select_bits(code_.model(), selection_)) {}
 
 std::size_t FrameSource::syndrome_bytes() const {
-  return selection_ == Selection::message ? 0 : packed_bytes(code_.m());
+  return selection_ == Selection::message || !code_.has_matrix() ? 0 : packed_bytes(code_.m());
 }
 
 void FrameSource::make(std::uint64_t frame, Scratch& scratch, std::uint8_t* syndrome,
@@ -49,12 +50,18 @@ void FrameSource::make(std::uint64_t frame, Scratch& scratch, std::uint8_t* synd
   scratch.word.resize(packed_bytes(code.n()));
   scratch.llrs.resize(code_.sent());
   std::uint8_t* const word = scratch.word.data();
-  if (selection_ == Selection::message) {
-    fill_with_random_bits(random, truth, counted_.count);
-    code.encode(truth, word);
+  if (syndrome_bytes() == 0) {
+    scratch.message.resize(packed_bytes(code.k()));
+    fill_with_random_bits(random, scratch.message.data(), code.k());
+    code.complete_message(scratch.message.data());
+    code.encode(scratch.message.data(), word);
   } else {
     fill_with_random_bits(random, word, code.n());
     code.ldpc().matrix().multiply(word, syndrome);
+  }
+  if (selection_ == Selection::message) {
+    std::ranges::copy(scratch.message, truth);
+  } else {
     pack_bits(truth, counted_.count, [&](std::size_t i) { return get_bit(word, counted_[i]); });
   }
   model_.transmit(random, word, code.sent_positions(), scratch.llrs);

@@ -9,8 +9,8 @@
 namespace parifold {
 
 // Makes any frame of a simulation from its number. Where the message counts, a random message is
-// encoded. Where the codeword counts, a random word is sent with its syndrome: by linearity that
-// gives the same error rates, and needs no encoder.
+// encoded. Where a matrix's codeword counts, a random word is sent with its syndrome: by linearity
+// that gives the same error rates, and needs no encoder.
 class FrameSource {
  public:
   FrameSource(Code code, const Channel& channel, std::uint64_t seed, Selection count);
@@ -24,6 +24,7 @@ class FrameSource {
 
   // One thread's working memory.
   struct Scratch {
+    std::vector<std::uint8_t> message;
     std::vector<std::uint8_t> word;
     std::vector<float> llrs;
   };

@@ -51,6 +51,20 @@ Bits random_bits(std::size_t count, unsigned seed) {
   return bits;
 }
 
+Bits encode(const Code& code, const Bits& messages) {
+  std::vector<std::uint8_t> sent(messages.size() / code.k() * packed_bytes(code.sent()));
+  Encoder(code).encode(pack(messages, code.k()), sent);
+  return unpack(sent, code.sent());
+}
+
+Bits from_hex(const std::string& hex, std::size_t bits) {
+  std::vector<std::uint8_t> bytes;
+  for (std::size_t i = 0; i < hex.size(); i += 2) {
+    bytes.push_back(static_cast<std::uint8_t>(std::stoi(hex.substr(i, 2), nullptr, 16)));
+  }
+  return unpack(bytes, bits);
+}
+
 ParityChecks random_matrix(std::size_t variables, std::size_t checks,
                            const std::vector<std::size_t>& degrees, unsigned seed) {
   std::mt19937 random(seed);

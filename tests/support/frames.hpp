@@ -15,6 +15,9 @@ using Bits = std::vector<std::uint8_t>;
 std::vector<std::uint8_t> pack(const Bits& bits, std::size_t frame_bits);
 Bits unpack(std::span<const std::uint8_t> packed, std::size_t frame_bits);
 Bits random_bits(std::size_t count, unsigned seed);
+Bits from_hex(const std::string& hex, std::size_t bits);
+// Through the library.
+Bits encode(const Code& code, const Bits& messages);
 
 // Column c has degree `degrees[c % degrees.size()]`, and the rows are about equally heavy.
 ParityChecks random_matrix(std::size_t variables, std::size_t checks,

@@ -12,4 +12,7 @@ constexpr const char* kKernel = "scalar";
 // Plain float32 belief propagation, which defines what the other kernels must do.
 std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
 
+// The same for turbo codes: whole blocks, without windows.
+std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
+
 }  // namespace parifold::reference

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+namespace parifold {
+
+struct HarqState;
+
+/// The soft values of earlier transmissions of a code block or transport block, and the blocks that
+/// have passed. The first transmission fixes the code and the number of frames; later ones may
+/// change rv, g, e, qm and layers, and nothing else.
+class HarqBuffer {
+ public:
+  HarqBuffer();
+  HarqBuffer(HarqBuffer&&) noexcept;
+  HarqBuffer& operator=(HarqBuffer&&) noexcept;
+  ~HarqBuffer();
+
+  /// Makes it ready for new data, of any code. It keeps its memory.
+  void clear();
+  bool empty() const;
+
+  /// For the library's own use.
+  HarqState& state() { return *state_; }
+
+ private:
+  std::unique_ptr<HarqState> state_;
+};
+
+}  // namespace parifold

@@ -1,0 +1,17 @@
+// Reading a frame's input from host memory.
+#pragma once
+
+#include <span>
+
+#include "plan/input_format.hpp"
+
+namespace parifold {
+
+// Values from `first` on, as LLRs before the gain. They may be NaN or infinite.
+void read_values(const InputFormat& format, const std::byte* frame, std::size_t first,
+                 std::span<float> values);
+
+// Of the frame's first `count` values, read in the same way.
+MagnitudeSum sum_magnitudes(const InputFormat& format, const std::byte* frame, std::size_t count);
+
+}  // namespace parifold

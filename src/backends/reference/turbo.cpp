@@ -1,0 +1,181 @@
+// The BCJR algorithm over whole blocks, in the log domain.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "backends/reference/reference.hpp"
+#include "backends/turbo_host.hpp"
+
+namespace parifold::reference {
+namespace {
+
+using namespace turbo;
+
+constexpr float kImpossible = -1e30F;
+
+using Metrics = std::array<float, kStates>;
+
+constexpr Metrics only_state_zero() {
+  Metrics metrics{};
+  metrics.fill(kImpossible);
+  metrics[0] = 0;
+  return metrics;
+}
+
+// The log-probability of a bit, less that of its likelier value: a known bit then costs no
+// precision.
+float cost(float llr, unsigned bit) { return std::min(bit == 0 ? llr : -llr, 0.0F); }
+
+// One constituent decoder. Its steps include the tail.
+class Constituent {
+ public:
+  struct Step {
+    // The input's LLR from the channel and the other decoder, and the parity's from the channel.
+    float input;
+    float parity;
+    // What the rest of the trellis says of each.
+    float input_extrinsic;
+    float parity_extrinsic;
+  };
+
+  explicit Constituent(bool log_map) : log_map_(log_map) {}
+
+  std::vector<Step> steps = std::vector<Step>(kLargestBlock + kTailSteps);
+
+  void run(std::size_t count) {
+    alphas_[0] = only_state_zero();
+    for (std::size_t i = 0; i < count; ++i) alphas_[i + 1] = forward(steps[i], alphas_[i]);
+    Metrics beta = only_state_zero();
+    for (std::size_t i = count; i-- > 0;) beta = backward(steps[i], alphas_[i], beta);
+  }
+
+ private:
+  // total = ln(e^total + e^term), or its approximation by the larger.
+  void add(float& total, float term) const {
+    const float gap = std::abs(total - term);
+    total = std::max(total, term) + (log_map_ && gap < 20 ? std::log1p(std::exp(-gap)) : 0);
+  }
+
+  static Metrics normalised(Metrics metrics) {
+    const float best = std::ranges::max(metrics);
+    for (float& metric : metrics) metric -= best;
+    return metrics;
+  }
+
+  Metrics forward(const Step& step, const Metrics& alpha) const {
+    Metrics next;
+    next.fill(kImpossible);
+    for (unsigned state = 0; state < kStates; ++state) {
+      for (unsigned bit = 0; bit < 2; ++bit) {
+        add(next[next_state(state, bit)],
+            alpha[state] + cost(step.input, bit) + cost(step.parity, parity(state, bit)));
+      }
+    }
+    return normalised(next);
+  }
+
+  Metrics backward(Step& step, const Metrics& alpha, const Metrics& beta) const {
+    Metrics previous;
+    previous.fill(kImpossible);
+    std::array by_input = {kImpossible, kImpossible};
+    std::array by_parity = by_input;
+    for (unsigned state = 0; state < kStates; ++state) {
+      for (unsigned bit = 0; bit < 2; ++bit) {
+        const float after = beta[next_state(state, bit)];
+        const float input_cost = cost(step.input, bit);
+        const float parity_cost = cost(step.parity, parity(state, bit));
+        add(previous[state], input_cost + parity_cost + after);
+        add(by_input[bit], alpha[state] + parity_cost + after);
+        add(by_parity[parity(state, bit)], alpha[state] + input_cost + after);
+      }
+    }
+    step.input_extrinsic = bounded_llr(by_input[0] - by_input[1]);
+    step.parity_extrinsic = bounded_llr(by_parity[0] - by_parity[1]);
+    return normalised(previous);
+  }
+
+  bool log_map_;
+  std::vector<Metrics> alphas_ = std::vector<Metrics>(kLargestBlock + kTailSteps + 1);
+};
+
+class BlockDecoder : public TurboBlockDecoder {
+ public:
+  explicit BlockDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
+
+  Outcome decode(const TurboBlock& block, std::span<const float> llrs, std::uint8_t* bits,
+                 std::span<float> posteriors) override {
+    std::fill_n(extrinsics_.begin(), block.k, 0.0F);
+    std::fill_n(beliefs_.begin(), block.k, 0.0F);
+    Outcome outcome;
+    bool stop = false;
+    while (!stop && outcome.iterations < rules_.iterations) {
+      const std::uint32_t changed_by_first = half_iteration(block, llrs, 0, posteriors);
+      const std::uint32_t changed_by_second = half_iteration(block, llrs, 1, posteriors);
+      ++outcome.iterations;
+      pack_bits(bits, block.k, [&](std::size_t i) { return beliefs_[i] < 0; });
+      if (block.crc == Crc::none) {
+        outcome.unsatisfied = changed_by_second;
+        stop = changed_by_first + changed_by_second == 0;
+      } else {
+        // Undecided bits read as zeros, and zeros pass any CRC.
+        stop = std::count(beliefs_.begin(), beliefs_.begin() + block.k, 0.0F) == 0 &&
+               crc_of(block.crc, bits, block.k) == 0;
+        outcome.unsatisfied = stop ? 0 : 1;
+      }
+      stop &= rules_.early_stop;
+    }
+    outcome.ok = outcome.unsatisfied == 0;
+    return outcome;
+  }
+
+ private:
+  // Returns how many decisions it changed or left open.
+  std::uint32_t half_iteration(const TurboBlock& block, std::span<const float> llrs,
+                               std::size_t encoder, std::span<float> posteriors) {
+    const std::size_t k = block.k;
+    const auto bit_at = [&](std::size_t step) {
+      return encoder == 0 ? step : block.interleaver[step];
+    };
+    const auto input_variable = [&](std::size_t step) {
+      return step < k ? 3 * bit_at(step) : tail_input(k, encoder, step - k);
+    };
+    auto& steps = constituent_.steps;
+    for (std::size_t i = 0; i < k + kTailSteps; ++i) {
+      steps[i].input = llrs[input_variable(i)] + (i < k ? extrinsics_[bit_at(i)] : 0);
+      steps[i].parity = llrs[parity_variable(k, encoder, i)];
+    }
+    constituent_.run(k + kTailSteps);
+
+    std::uint32_t changed = 0;
+    for (std::size_t i = 0; i < k; ++i) {
+      const std::size_t bit = bit_at(i);
+      const float belief =
+          bit < block.fillers ? kCertainLlr : steps[i].input + steps[i].input_extrinsic;
+      const bool same = (belief > 0 && beliefs_[bit] > 0) || (belief < 0 && beliefs_[bit] < 0);
+      changed += same ? 0 : 1;
+      beliefs_[bit] = belief;
+      extrinsics_[bit] = rules_.scale * steps[i].input_extrinsic;
+    }
+    for (std::size_t i = 0; !posteriors.empty() && i < k + kTailSteps; ++i) {
+      posteriors[input_variable(i)] =
+          i < k ? beliefs_[bit_at(i)] : steps[i].input + steps[i].input_extrinsic;
+      posteriors[parity_variable(k, encoder, i)] = steps[i].parity + steps[i].parity_extrinsic;
+    }
+    return changed;
+  }
+
+  TurboRules rules_;
+  Constituent constituent_;
+  // For each of the k bits, in their natural order.
+  std::vector<float> extrinsics_ = std::vector<float>(kLargestBlock);
+  std::vector<float> beliefs_ = std::vector<float>(kLargestBlock);
+};
+
+}  // namespace
+
+std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
+  return make_host_turbo_engine(
+      kKernel, [rules] { return std::make_unique<BlockDecoder>(rules); }, options);
+}
+
+}  // namespace parifold::reference

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+
+#include "codes/code_model.hpp"
+#include "codes/turbo_layout.hpp"
+
+namespace parifold {
+
+// A turbo code block, or a transport block of several.
+class TurboCode : public CodeModel {
+ public:
+  // Fills in the layout's offsets and totals. `harq_key` is as `CodeModel::harq_key` describes.
+  TurboCode(std::string name, std::string harq_key, TurboLayout layout);
+
+  std::size_t n() const override { return layout_.variables; }
+  std::size_t k() const override { return layout_.message_bits; }
+  std::size_t sent() const override { return layout_.sent; }
+  bool k_is_bound() const override { return false; }
+  std::size_t approximate_k() const override { return k(); }
+  std::span<const std::uint32_t> message_positions() const override { return positions().message; }
+  std::span<const std::uint32_t> sent_positions() const override { return positions().sent; }
+  void complete_message(std::uint8_t* message) const override;
+  void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
+  const TurboLayout* turbo() const override { return &layout_; }
+  std::string_view harq_key() const override { return harq_key_; }
+
+ private:
+  struct Positions {
+    std::vector<std::uint32_t> message;
+    std::vector<std::uint32_t> sent;
+  };
+  // A radio makes a code for each block that it decodes, and never asks for these.
+  const Positions& positions() const;
+
+  std::string harq_key_;
+  TurboLayout layout_;
+  mutable std::once_flag listed_;
+  mutable Positions positions_;
+};
+
+}  // namespace parifold

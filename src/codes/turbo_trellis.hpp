@@ -1,0 +1,41 @@
+// The constituent code of 3GPP TS 36.212 5.1.3.2, and where its bits lie in a block.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/portable.hpp"
+
+namespace parifold::turbo {
+
+constexpr unsigned kStates = 8;
+constexpr unsigned kTailSteps = 3;
+constexpr std::uint32_t kLargestBlock = 6144;
+
+// A state is the register s1 s2 s3, with s1 in its top bit. The feedback is 1 + D^2 + D^3.
+PARIFOLD_PORTABLE constexpr unsigned feedback(unsigned state) { return (state >> 1 ^ state) & 1; }
+
+PARIFOLD_PORTABLE constexpr unsigned next_state(unsigned state, unsigned input) {
+  return (input ^ feedback(state)) << 2 | state >> 1;
+}
+
+// 1 + D + D^3.
+PARIFOLD_PORTABLE constexpr unsigned parity(unsigned state, unsigned input) {
+  return (input ^ feedback(state) ^ state >> 2 ^ state) & 1;
+}
+
+// A block's variables are d0[0] d1[0] d2[0] d0[1] and so on: for each step the input and the two
+// encoders' parity, and then each encoder's three tail steps as input, parity.
+PARIFOLD_PORTABLE constexpr std::size_t variables(std::size_t k) { return 3 * k + 12; }
+
+PARIFOLD_PORTABLE constexpr std::size_t tail_input(std::size_t k, std::size_t encoder,
+                                                   std::size_t step) {
+  return 3 * k + 6 * encoder + 2 * step;
+}
+
+PARIFOLD_PORTABLE constexpr std::size_t parity_variable(std::size_t k, std::size_t encoder,
+                                                        std::size_t step) {
+  return step < k ? 3 * step + 1 + encoder : tail_input(k, encoder, step - k) + 1;
+}
+
+}  // namespace parifold::turbo

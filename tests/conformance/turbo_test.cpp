@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "codes/code_model.hpp"
+#include "codes/lte_interleaver.hpp"
+#include "conformance/every_turbo_kernel.hpp"
+
+namespace parifold::test {
+
+INSTANTIATE_TEST_SUITE_P(Conformance, EveryTurboKernel, testing::Values("reference"),
+                         [](const auto& device) { return device.param; });
+
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Bits valid_messages(const Code& code, std::size_t frames, unsigned seed) {
+  auto packed = pack(random_bits(frames * code.k(), seed), code.k());
+  for (std::size_t frame = 0; frame < frames; ++frame) {
+    code.model().complete_message(&packed[frame * packed_bytes(code.k())]);
+  }
+  return unpack(packed, code.k());
+}
+
+std::vector<float> received(const Code& code, const Bits& messages, double sigma, unsigned seed) {
+  return through_awgn({.variables = code.sent(), .rows = {{}}}, encode(code, messages), sigma, seed)
+      .llrs;
+}
+
+TEST_P(EveryTurboKernel, DecodesEveryBlockSizeThroughNoise) {
+  for (const Qpp& size : lte_block_sizes()) {
+    const Code code = Code::parse(fmt::format("lte-turbo:k={}", size.k));
+    const Bits messages = valid_messages(code, 3, size.k);
+    const Result result =
+        decode(code, {.llrs = received(code, messages, size.k < 400 ? 0.7 : 0.95, 1)});
+    ASSERT_TRUE(result.messages == messages) << size.k;
+    for (const Outcome& outcome : result.outcomes)
+      ASSERT_TRUE(outcome.ok && outcome.iterations < 8) << size.k;
+  }
+}
+
+TEST_P(EveryTurboKernel, DecodesWithEachCrcFillersAndRateMatching) {
+  for (const char* name :
+       {"lte-turbo:k=512,crc=24a", "lte-turbo:k=512,crc=24b,fillers=13",
+        "lte-turbo:k=512,crc=16,e=900,rv=3", "lte-turbo:k=512,crc=8,e=5000,rv=1,ncb=1200",
+        "lte:tbs=20000,g=46008,qm=6,rv=3,nir=50000", "lte:tbs=16,g=1000,qm=2"}) {
+    for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
+      const Code code = Code::parse(name);
+      const Bits messages = valid_messages(code, 5, 2);
+      const Result result =
+          decode(code, {.llrs = received(code, messages, 0.65, 3)}, {.algorithm = algorithm});
+      EXPECT_TRUE(result.messages == messages) << name;
+      EXPECT_THAT(result.blocks_ok, Each(1)) << name;
+      for (const Outcome& outcome : result.outcomes)
+        EXPECT_TRUE(outcome.ok && outcome.iterations < 8) << name;
+    }
+  }
+}
+
+// With the last inputs and their parity erased, nothing but the tails can tell what they were.
+TEST_P(EveryTurboKernel, UsesTheTailBits) {
+  const Code code = Code::parse("lte-turbo:k=40");
+  const Bits messages = valid_messages(code, 1, 4);
+  auto llrs = received(code, messages, 0.3, 5);
+  for (std::size_t step = 0; step < 40; ++step) llrs[3 * step + 2] = 0;
+  std::fill(&llrs[3 * 37], &llrs[3 * 40], 0.0F);
+  std::fill(llrs.end() - 6, llrs.end(), 0.0F);
+  EXPECT_EQ(decode(code, {.llrs = llrs}).messages, messages);
+}
+
+TEST_P(EveryTurboKernel, FailsOnNoInformationAndPassesARealZeroPayload) {
+  for (const char* name :
+       {"lte-turbo:k=104", "lte-turbo:k=104,crc=24a,fillers=8", "lte:tbs=7000,g=20000,qm=2"}) {
+    const Code code = Code::parse(name);
+    std::vector llrs = received(code, Bits(3 * code.k()), 0.7, 6);
+    std::fill_n(llrs.begin(), code.sent(), 0.0F);
+    std::fill_n(llrs.rbegin(), code.sent(), NAN);
+    const auto outcomes = decode(code, {.llrs = llrs}).outcomes;
+    EXPECT_TRUE(!outcomes[0].ok && outcomes[1].ok && !outcomes[2].ok) << name;
+    EXPECT_EQ(outcomes[2].nans, code.sent());
+  }
+}
+
+TEST_P(EveryTurboKernel, ReportsEachBlockOfATransportBlock) {
+  const Code code = Code::parse("lte:tbs=15000,g=36000,qm=2");
+  std::vector llrs = received(code, valid_messages(code, 1, 7), 0.7, 8);
+  std::reverse(&llrs[12000], &llrs[24000]);
+  const Result result = decode(code, {.llrs = llrs});
+  EXPECT_THAT(result.blocks_ok, ElementsAre(1, 0, 1));
+  EXPECT_EQ(result.outcomes[0], (Outcome{.ok = false, .iterations = 8, .unsatisfied = 2}));
+}
+
+TEST_P(EveryTurboKernel, GivesSoftOutputThatAgreesWithTheCodeword) {
+  const Code code = Code::parse("lte-turbo:k=256,fillers=5,e=1000");
+  const Bits messages = valid_messages(code, 4, 9);
+  const auto llrs = received(code, messages, 0.8, 10);
+  Decoder subject = decoder(code, {.early_stop = false});
+  const Decoded decoded = decode_all(subject, {.llrs = llrs}, 4);
+  const Bits sent = encode(code, messages);
+  for (std::size_t i = 0; i < decoded.soft.size(); ++i)
+    ASSERT_EQ(decoded.soft[i] < 0, decoded.bits[i] != 0) << i;
+  for (std::size_t i = 0; i < sent.size(); ++i)
+    ASSERT_EQ(decoded.extrinsic[i] + llrs[i] < 0, sent[i] != 0) << i;
+  std::vector<std::uint8_t> packed(4 * packed_bytes(code.sent()));
+  subject.decode({.llrs = llrs}, {.bits = packed, .selection = Selection::sent});
+  EXPECT_EQ(unpack(packed, code.sent()), sent);
+}
+
+TEST_P(EveryTurboKernel, DecodesAMixOfCodesInOneCallAsItDoesEachAlone) {
+  const std::vector codes = {Code::parse("lte:tbs=12960,g=21600,qm=4"),
+                             Code::parse("lte-turbo:k=40,crc=8"),
+                             Code::parse("lte:tbs=328,g=600,qm=2,rv=3")};
+  std::vector<std::vector<float>> llrs(codes.size());
+  std::vector<std::vector<std::uint8_t>> bits(codes.size());
+  std::vector<Job> jobs;
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    llrs[i] = received(codes[i], valid_messages(codes[i], 2 * i + 1, 11), 0.85, 12);
+    bits[i].resize((2 * i + 1) * packed_bytes(codes[i].k()));
+    jobs.push_back({codes[i], {.llrs = llrs[i]}, {.bits = bits[i]}});
+  }
+  decoder(codes[1], {.threads = 3}).decode_jobs(jobs);
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    EXPECT_TRUE(unpack(bits[i], codes[i].k()) ==
+                decode(codes[i], {.llrs = llrs[i]}, {.threads = 1}).messages);
+  }
+}
+
+TEST_P(EveryTurboKernel, CombinesTransmissionsUntilTheyDecode) {
+  const std::vector<std::pair<std::string, std::string>> pairs = {
+      {"lte-turbo:k=1024,crc=24b,e=1300", "lte-turbo:k=1024,crc=24b,e=1500,rv=2"},
+      {"lte:tbs=9000,g=11400,qm=6", "lte:tbs=9000,g=13200,qm=2,layers=2,rv=2"}};
+  HarqBuffer harq;
+  for (const auto& [first_name, second_name] : pairs) {
+    const Code first = Code::parse(first_name);
+    const Code second = Code::parse(second_name);
+    for (const unsigned payload : {13, 14}) {
+      const Bits messages = valid_messages(first, 1, payload);
+      const auto earlier = received(first, messages, 0.85, 15);
+      // The second comes at a thousand times the first's scale, which nobody tells the decoder.
+      auto later = received(second, messages, 0.85, 16);
+      for (float& llr : later) llr *= 1000;
+      harq.clear();
+      EXPECT_FALSE(decode(first, {.llrs = earlier}, {}, &harq).outcomes[0].ok);
+      EXPECT_FALSE(decode(second, {.llrs = later, .auto_scale = true}).outcomes[0].ok);
+      const Result combined = decode(second, {.llrs = later, .auto_scale = true}, {}, &harq);
+      EXPECT_TRUE(combined.outcomes[0].ok && combined.messages == messages);
+
+      const Result again = decode(first, {.llrs = std::vector(first.sent(), -5.0F)}, {}, &harq);
+      EXPECT_EQ(again.outcomes[0], (Outcome{.ok = true, .iterations = 0}));
+      EXPECT_TRUE(again.messages == messages);
+    }
+  }
+  const auto refusal = [&](const std::string& name, std::size_t frames) {
+    const Code code = Code::parse(name);
+    return refusal_of(
+        [&] { decode(code, {.llrs = std::vector(frames * code.sent(), 1.0F)}, {}, &harq); });
+  };
+  EXPECT_THAT(refusal("lte:tbs=9008,g=11400,qm=6", 1),
+              HasSubstr("holds lte:tbs=9000,nir=0, not lte:tbs=9008"));
+  EXPECT_THAT(refusal("lte:tbs=9000,g=11400,qm=6,nir=20000", 1), HasSubstr("nir=20000"));
+  EXPECT_THAT(refusal("lte:tbs=9000,g=11400,qm=6", 2), HasSubstr("holds 1 frames, not 2"));
+}
+
+}  // namespace
+}  // namespace parifold::test
