@@ -30,7 +30,12 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
+# libzip's own CMake package also wants its command-line tools.
+find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
+
 add_subdirectory(src)
+add_subdirectory(adapters)
 add_subdirectory(cli)
 if(PARIFOLD_TESTS)
   enable_testing()

@@ -55,7 +55,7 @@ def parifold(program: Path, *arguments: str) -> dict[str, Any]:
 
 def matrix_of(row: Row, matrices: Path) -> Path:
     if row.code not in GENERATED:
-        return matrices / row.code
+        return matrices / row.code if row.origin else Path(row.code)
     path = ROOT / "build" / "matrices" / f"{row.code}.alist"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -119,7 +119,7 @@ def main() -> int:
     all_reached = True
     for row in (row for row in ROWS if row.name in names):
         matrix = matrix_of(row, arguments.matrices)
-        if not matrix.exists():
+        if row.origin and not matrix.exists():
             print(f"{row.name}  skipped: put {row.origin} at {matrix}")
             all_reached &= row.name not in arguments.rows
             continue

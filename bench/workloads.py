@@ -14,7 +14,7 @@ class Target:
 @dataclass(frozen=True)
 class Row:
     name: str
-    # A generated matrix's name, or a file in the folder of matrices.
+    # A code's name, a generated matrix's, or a file in the folder of matrices.
     code: str
     options: str
     # The range of frame error rates in which the speed counts, and the frames needed to tell.
@@ -62,5 +62,13 @@ ROWS = (
         cuda=Target(2.0, 6),
         cpu=Target(4, 10),
         origin="dec/LDPC/MACKAY_4000_8000.alist of github.com/aff3ct/configuration_files",
+    ),
+    Row(
+        "T1",
+        "lte-turbo:k=6144",
+        "--ebn0 0.7 --iterations 6 --no-early-stop --input-type i8",
+        fer=(0, 0.008),
+        frames=50_000,
+        cpu=Target(1.25, 2.5),
     ),
 )

@@ -8,12 +8,15 @@ add_executable(parifold_cli
   console.cpp
   convert.cpp
   decode.cpp
+  decode_jobs.cpp
+  decode_report.cpp
   decode_sink.cpp
   decode_source.cpp
   devices.cpp
   encode.cpp
   frame_files.cpp
   info.cpp
+  job_list.cpp
   main.cpp
   open_decoder.cpp
   simulate.cpp

@@ -62,6 +62,9 @@ struct DecodeArguments {
   std::string syndrome;
   std::string syndrome_type;
   std::string report;
+  std::string jobs;
+  std::string harq;
+  bool new_data = false;
   OutputKind output = OutputKind::automatic;
   std::optional<float> output_scale;
 

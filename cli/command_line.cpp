@@ -188,6 +188,16 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
   add_text(app, "--syndrome-type", arguments.syndrome_type, "TYPE", "In place of its extension")
       ->needs(syndrome);
   add_text(app, "--report", arguments.report, "FILE", "Write a JSON line for each frame");
+  CLI::Option* const harq =
+      add_text(app, "--harq", arguments.harq, "FILE.npz",
+               "Combine with the transmissions in this file, if it exists, and save the sum");
+  app.add_flag("--new-data", arguments.new_data, "Start the HARQ buffers afresh");
+  add_text(
+      app, "--jobs", arguments.jobs, "FILE.jsonl",
+      "In place of CODE, IN and OUT: lines of code, input, output and perhaps harq, for one call")
+      ->excludes(harq, syndrome);
+  for (const char* const name : {"CODE", "IN", "OUT"})
+    app.get_option(name)->required(false)->excludes("--jobs");
   add_json(app, arguments.json);
 
   app.option_defaults()->group("Input (LLRs, positive for 0, unless one of these says otherwise)");

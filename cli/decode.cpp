@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "core/errors.hpp"
+#include "decode_jobs.hpp"
 #include "decode_sink.hpp"
 #include "decode_source.hpp"
 #include "open_decoder.hpp"
@@ -15,8 +16,8 @@ namespace {
 // Reads one chunk of frames and writes another while a third is decoded.
 class Stream {
  public:
-  Stream(DecodeSource& source, Decoder& decoder, DecodeSink& sink)
-      : source_(source), decoder_(decoder), sink_(sink) {
+  Stream(DecodeSource& source, Decoder& decoder, DecodeSink& sink, DecodeReport& report)
+      : source_(source), decoder_(decoder), sink_(sink), report_(report) {
     // A pipe may bring three frames or a billion, so its chunks start small and grow.
     constexpr std::size_t kFirstChunkOfAPipe = 16;
     capacity_ = std::clamp<std::uint64_t>(source.total_frames().value_or(kFirstChunkOfAPipe), 1,
@@ -38,13 +39,13 @@ class Stream {
 
       Output& output = outputs_[turn];
       reserve(output.values, frames * sink_.output_bytes());
-      reserve(output.outcomes, frames * sizeof(Outcome));
+      reserve(output.outcomes, frames * sink_.outcome_bytes());
       decoder_.decode(source_.describe(inputs_[turn].values, inputs_[turn].syndromes, frames),
                       sink_.describe(output.values, output.outcomes, frames));
 
       if (writing.valid()) writing.get();
       writing = std::async(std::launch::async, [this, &output, frames] {
-        sink_.write(output.values, output.outcomes, frames);
+        sink_.write(output.values, output.outcomes, frames, report_);
       });
       if (progress.due()) progress.show(fmt::format("{} frames on {}", done, decoder_.device()));
     }
@@ -80,6 +81,7 @@ class Stream {
   DecodeSource& source_;
   Decoder& decoder_;
   DecodeSink& sink_;
+  DecodeReport& report_;
   std::size_t capacity_;
   std::array<Input, 2> inputs_;
   std::array<Output, 2> outputs_;
@@ -88,7 +90,13 @@ class Stream {
 }  // namespace
 
 Status run(const DecodeArguments& arguments) {
-  const Stopwatch stopwatch;
+  if (arguments.jobs.empty() && arguments.files.output.empty())
+    refuse("CODE, IN and OUT are required, or --jobs (see --help)");
+  if (!arguments.jobs.empty() || !arguments.harq.empty()) return decode_in_one_call(arguments);
+  if (arguments.new_data) refuse("--new-data needs --harq or --jobs");
+
+  DecodeReport report(arguments);
+  report.keep_apart_from(arguments);
   const Code code = arguments.code.load();
   DecodeSource source(arguments, code);
   DecodeSink sink(arguments, code);
@@ -97,29 +105,11 @@ Status run(const DecodeArguments& arguments) {
   decoder.decode(source.describe({}, {}, 0), {});
   {
     Progress progress;
-    Stream(source, decoder, sink).run(progress);
+    Stream(source, decoder, sink, report).run(progress);
   }
   source.finish();
   sink.commit();
-
-  const DecodeSink::Totals& totals = sink.totals();
-  const double mean_iterations =
-      static_cast<double>(totals.iterations) / static_cast<double>(totals.frames);
-  if (arguments.json) {
-    print_line(json_line({{"frames", totals.frames},
-                          {"failed", totals.failed},
-                          {"nans", totals.nans},
-                          {"mean_iterations", mean_iterations},
-                          {"seconds", stopwatch.seconds()},
-                          {"device", decoder.device()}}));
-  } else {
-    note(fmt::format("{} of {} frames decoded on {}, in {:.1f} iterations on average",
-                     totals.frames - totals.failed, totals.frames, decoder.device(),
-                     mean_iterations));
-  }
-  if (totals.nans != 0)
-    note(fmt::format("{} values were NaN, and counted as unknown", totals.nans));
-  return totals.failed == 0 ? Status::done : Status::frames_failed;
+  return report.finish(decoder.device());
 }
 
 }  // namespace parifold::cli

@@ -40,23 +40,15 @@ FrameWriter open_writer(const DecodeArguments& arguments, FrameShape shape) {
 }  // namespace
 
 DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
-    : kind_(kind_of(arguments, code)), writer_(open_writer(arguments, shape_of(kind_, code))) {
-  const std::string& output = arguments.files.output;
-  if (arguments.json && output == "-") refuse("--json and the output cannot share standard output");
-  if (arguments.report.empty()) return;
-  const std::string& report = arguments.report;
-  if (report == "-" && (output == "-" || arguments.json))
-    refuse("the report cannot share standard output");
-  for (const std::string& other :
-       {output, arguments.files.input, arguments.syndrome, code.name()}) {
-    if (same_file(other, report)) refuse("{}: the report needs a file of its own", report);
-  }
-  report_.emplace(arguments.report);
-}
+    : kind_(kind_of(arguments, code)),
+      blocks_(code.has_matrix() ? 0 : code.blocks()),
+      writer_(open_writer(arguments, shape_of(kind_, code))) {}
 
 DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
                                   std::size_t frames) const {
-  DecodeOutput call{.outcomes = outcomes.as<Outcome>().first(frames)};
+  DecodeOutput call{
+      .outcomes = outcomes.as<Outcome>().first(frames),
+      .blocks_ok = outcomes.as<std::uint8_t>().subspan(frames * sizeof(Outcome), frames * blocks_)};
   const std::size_t bytes = frames * output_bytes();
   if (kind_ == OutputKind::soft || kind_ == OutputKind::extrinsic) {
     (kind_ == OutputKind::soft ? call.soft : call.extrinsic) =
@@ -70,26 +62,11 @@ DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
   return call;
 }
 
-void DecodeSink::write(const Buffer& output, const Buffer& outcomes, std::size_t frames) {
+void DecodeSink::write(const Buffer& output, const Buffer& outcomes, std::size_t frames,
+                       DecodeReport& report) {
   writer_.write(output.as<std::byte>().first(frames * output_bytes()));
-  for (const Outcome& outcome : outcomes.as<Outcome>().first(frames)) {
-    if (report_) {
-      report_->write(fmt::format(
-          R"({{"frame":{},"ok":{},"iterations":{},"unsatisfied":{},"nans":{}}})"
-          "\n",
-          totals_.frames, outcome.ok, outcome.iterations, outcome.unsatisfied, outcome.nans));
-    }
-    ++totals_.frames;
-    totals_.failed += outcome.ok ? 0 : 1;
-    totals_.iterations += outcome.iterations;
-    totals_.nans += outcome.nans;
-  }
-  if (report_) report_->flush();
-}
-
-void DecodeSink::commit() {
-  writer_.commit();
-  if (report_) report_->commit();
+  const DecodeOutput call = describe(output, outcomes, frames);
+  report.add(call.outcomes, call.blocks_ok);
 }
 
 }  // namespace parifold::cli

@@ -1,35 +1,29 @@
 #pragma once
 
-#include <optional>
-
 #include "arguments.hpp"
+#include "decode_report.hpp"
 #include "io/frame_writer.hpp"
 
 namespace parifold::cli {
 
-// The files that `decode` writes, and the totals of what went into them.
+// The file that `decode` writes, and the shape of what goes into it.
 class DecodeSink {
  public:
   DecodeSink(const DecodeArguments& arguments, const Code& code);
 
+  // For each frame. The buffer of outcomes has those of the frames, and then those of their blocks.
   std::size_t output_bytes() const { return writer_.frame_bytes(); }
-  DecodeOutput describe(const Buffer& output, const Buffer& outcomes, std::size_t frames) const;
-  void write(const Buffer& output, const Buffer& outcomes, std::size_t frames);
-  void commit();
+  std::size_t outcome_bytes() const { return sizeof(Outcome) + blocks_; }
 
-  struct Totals {
-    std::uint64_t frames = 0;
-    std::uint64_t failed = 0;
-    std::uint64_t iterations = 0;
-    std::uint64_t nans = 0;
-  };
-  const Totals& totals() const { return totals_; }
+  DecodeOutput describe(const Buffer& output, const Buffer& outcomes, std::size_t frames) const;
+  void write(const Buffer& output, const Buffer& outcomes, std::size_t frames,
+             DecodeReport& report);
+  void commit() { writer_.commit(); }
 
  private:
   OutputKind kind_;
+  std::size_t blocks_;
   FrameWriter writer_;
-  std::optional<OutputFile> report_;
-  Totals totals_;
 };
 
 }  // namespace parifold::cli

@@ -28,6 +28,7 @@ add_library(parifold STATIC
   io/input_file.cpp
   io/line_reader.cpp
   io/npy.cpp
+  io/npz.cpp
   io/output_file.cpp
   io/text_frames.cpp
 
@@ -43,6 +44,8 @@ add_library(parifold STATIC
   backends/cpu/ldpc_engine.cpp
   backends/cpu/ldpc_kernels.cpp
   backends/cpu/ldpc_workers.cpp
+  backends/cpu/turbo_decoder.cpp
+  backends/cpu/turbo_windows.cpp
 
   runtime/buffer.cpp
   runtime/call.cpp
@@ -50,6 +53,7 @@ add_library(parifold STATIC
   runtime/device_choice.cpp
   runtime/gpu_engine.cpp
   runtime/harq_buffer.cpp
+  runtime/harq_file.cpp
   runtime/one_shot_engine.cpp
   runtime/slot_engine.cpp
   runtime/staging.cpp
@@ -65,7 +69,7 @@ add_library(parifold::parifold ALIAS parifold)
 
 target_compile_features(parifold PUBLIC cxx_std_20)
 target_include_directories(parifold PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(parifold SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_include_directories(parifold SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
 
 # For the command and the tests, which also use what is not public.
 add_library(parifold_internals INTERFACE)
@@ -74,7 +78,7 @@ target_link_libraries(parifold_internals INTERFACE fmt::fmt hwy::hwy Threads::Th
 # The kernels keep vectors in structs, which vectors of unknown length do not allow.
 target_compile_definitions(parifold_internals INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-target_link_libraries(parifold PRIVATE parifold_internals)
+target_link_libraries(parifold PRIVATE parifold_internals ${ZIP_LIBRARY})
 
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold PRIVATE

@@ -32,3 +32,7 @@ add_test(NAME library COMMAND parifold_tests WORKING_DIRECTORY ${PROJECT_SOURCE_
 
 add_executable(example_decode ${PROJECT_SOURCE_DIR}/examples/decode.cpp)
 target_link_libraries(example_decode PRIVATE parifold::parifold)
+
+enable_language(C)
+add_executable(oai_test oai_test.c)
+target_link_libraries(oai_test PRIVATE parifold_oai Threads::Threads m)

@@ -89,6 +89,20 @@ TEST_P(EveryInstructionSet, TheLayoutsAgreeBitForBit) {
   }
 }
 
+TEST_P(EveryInstructionSet, DecodesTurboBlocksInEveryNumberOfWindows) {
+  for (const char* name : {"lte-turbo:k=40", "lte-turbo:k=136", "lte-turbo:k=504",
+                           "lte-turbo:k=528", "lte-turbo:k=1056"}) {
+    const Code code = Code::parse(name);
+    const Bits messages = random_bits(5 * code.k(), 33);
+    const Frames frames =
+        through_awgn({.variables = code.n(), .rows = {{}}}, encode(code, messages), 0.75, 34);
+    for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
+      Decoder decoder(code, {.device = "cpu", .algorithm = algorithm});
+      EXPECT_TRUE(decode_all(decoder, {.llrs = frames.llrs}, 5).bits == frames.words) << name;
+    }
+  }
+}
+
 TEST_P(EveryInstructionSet, IsTheOneThatDevicesReports) {
   for (const DeviceInfo& device : devices()) {
     if (device.name != "cpu") continue;

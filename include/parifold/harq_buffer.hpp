@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 namespace parifold {
 
@@ -19,6 +20,10 @@ class HarqBuffer {
   /// Makes it ready for new data, of any code. It keeps its memory.
   void clear();
   bool empty() const;
+
+  /// As an .npz file, which `save` replaces in one step.
+  static HarqBuffer load(const std::string& path);
+  void save(const std::string& path) const;
 
   /// For the library's own use.
   HarqState& state() { return *state_; }

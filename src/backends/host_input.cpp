@@ -13,6 +13,25 @@ void read_as(const std::byte* frame, std::size_t first, std::span<float> values)
     values[i] = input_value(kEncoding, frame, first + i);
 }
 
+// Sums go a block at a time: a float would lose the later of a million values, and an int overflow.
+constexpr std::size_t kBlock = 1024;
+
+template <class Integer>
+MagnitudeSum sum_integers(const std::byte* frame, std::size_t count) {
+  const auto* const values = reinterpret_cast<const Integer*>(frame);
+  MagnitudeSum whole;
+  for (std::size_t first = 0; first < count; first += kBlock) {
+    int total = 0;
+    int known = 0;
+    for (const Integer value : std::span(values + first, std::min(kBlock, count - first))) {
+      total += std::abs(value);
+      known += value != 0 ? 1 : 0;
+    }
+    whole.add(MagnitudeSum{static_cast<float>(total), static_cast<float>(known)});
+  }
+  return whole;
+}
+
 }  // namespace
 
 void read_values(const InputFormat& format, const std::byte* frame, std::size_t first,
@@ -29,11 +48,12 @@ void read_values(const InputFormat& format, const std::byte* frame, std::size_t 
 }
 
 MagnitudeSum sum_magnitudes(const InputFormat& format, const std::byte* frame, std::size_t count) {
-  // A float's sum of a million values would lose the later ones.
-  std::array<float, 1024> block{};
+  if (format.encoding == Encoding::i8) return sum_integers<std::int8_t>(frame, count);
+  if (format.encoding == Encoding::i16) return sum_integers<std::int16_t>(frame, count);
+  std::array<float, kBlock> block{};
   MagnitudeSum whole;
-  for (std::size_t first = 0; first < count; first += block.size()) {
-    const auto values = std::span(block).first(std::min(block.size(), count - first));
+  for (std::size_t first = 0; first < count; first += kBlock) {
+    const auto values = std::span(block).first(std::min(kBlock, count - first));
     read_values(format, frame, first, values);
     MagnitudeSum part;
     for (const float value : values) part.add(value);

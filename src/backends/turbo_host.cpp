@@ -93,11 +93,13 @@ class TurboWorker {
     if (batch.outcomes) *batch.outcomes[task.frame] = outcome;
 
     if (!batch.bits) return;
-    if (!batch.selection.is_message) {
-      word_.assign(packed_bytes(layout.variables), 0);
-      for (const BlockTask& block : blocks)
-        turbo_encode(layout.blocks[block.index], block.bits.data(), word_.data());
+    if (batch.selection.is_message) {
+      std::copy_n(word_.begin(), batch.bits.stride, batch.bits[task.frame]);
+      return;
     }
+    word_.assign(packed_bytes(layout.variables), 0);
+    for (const BlockTask& block : blocks)
+      turbo_encode(layout.blocks[block.index], block.bits.data(), word_.data());
     pack_bits(batch.bits[task.frame], batch.selection.count,
               [&](std::size_t i) { return get_bit(word_.data(), batch.selection[i]); });
   }
@@ -108,15 +110,17 @@ class TurboWorker {
     sent_.resize(block.sent);
     read_values(format, task.job->batch.input[task.frame], block.first_sent, sent_);
     std::uint32_t nans = 0;
+    const float gain = task.gain;
     for (float& value : sent_) {
-      nans += std::isnan(value * task.gain) ? 1 : 0;
-      value = bounded_llr(value * task.gain);
+      nans += std::isnan(value * gain) ? 1 : 0;
+      value = bounded_llr(value * gain);
     }
     return nans;
   }
 
   // Undoes the rate matching, on top of what earlier transmissions gave.
   std::span<const float> recover(const TurboJob& job, std::size_t frame, const TurboBlock& block) {
+    if (block.sends_all_in_order && block.fillers == 0 && job.harq == nullptr) return sent_;
     auto llrs = std::span(llrs_).first(block.variables());
     if (job.harq != nullptr) {
       llrs = std::span(job.harq->soft)
@@ -157,9 +161,16 @@ class TurboWorker {
     std::size_t length = 0;
     for (const BlockTask& task : blocks) {
       const TurboBlock& block = layout.blocks[task.index];
-      for (std::size_t i = 0; i < layout.payload_bits(block); ++i) {
-        set_bit(word_.data(), length++, get_bit(task.bits.data(), block.fillers + i));
+      // A transport block's parts are whole bytes, so each starts on one.
+      std::uint8_t* const to = &word_[length / 8];
+      const std::size_t count = layout.payload_bits(block);
+      if (block.fillers % 8 == 0) {
+        std::copy_n(&task.bits[block.fillers / 8], count / 8, to);
+      } else {
+        pack_bits(to, count,
+                  [&](std::size_t i) { return get_bit(task.bits.data(), block.fillers + i); });
       }
+      length += count;
     }
     return length;
   }

@@ -53,6 +53,7 @@ void set_lte_sending_order(TurboBlock& block, std::uint32_t ncb, std::uint32_t r
 void send_every_variable(TurboBlock& block) {
   SendingOrder order(block.variables());
   std::iota(order.begin(), order.end(), 0);
+  block.sends_all_in_order = true;
   block.sent = static_cast<std::uint32_t>(order.size());
   block.order = std::make_shared<const SendingOrder>(std::move(order));
 }

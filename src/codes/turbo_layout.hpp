@@ -31,6 +31,9 @@ struct TurboBlock {
   std::uint32_t first_sent = 0;
   std::uint32_t first_variable = 0;
 
+  // Whether sent bit j is simply variable j.
+  bool sends_all_in_order = false;
+
   std::size_t variables() const { return turbo::variables(k); }
 
   // Calls `visit(j, variable)` for each bit that is sent.

@@ -35,7 +35,8 @@ class BinaryFrames : public FrameReader {
 
  private:
   void read_array_header() {
-    const NpyHeader header = read_npy_header(file_);
+    const NpyHeader header =
+        read_npy_header(name(), [&](std::span<std::byte> bytes) { return file_.read(bytes); });
     element_ = header.element;
     if (shape_.content == Content::soft && (element_.kind == 'u' || element_.kind == 'b')) {
       refuse("{}: soft values need a sign, and this array is unsigned; hard bits need --crossover",

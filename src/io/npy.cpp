@@ -16,9 +16,10 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 
 class HeaderParser {
  public:
-  explicit HeaderParser(InputFile& file) : file_(file) {
+  HeaderParser(const std::string& name, const ReadBytes& read_bytes)
+      : name_(name), read_(read_bytes) {
     const std::string start = read(kMagic.size() + 2);
-    if (!start.starts_with(kMagic)) refuse("{}: not a .npy file", file_.name());
+    if (!start.starts_with(kMagic)) refuse("{}: not a .npy file", name_);
     const Element length_field{'u', start[kMagic.size()] == 1 ? 2U : 4U};
     const std::string length_bytes = read(length_field.size);
     const double length = length_field.value(std::as_bytes(std::span(length_bytes)).data());
@@ -32,12 +33,12 @@ class HeaderParser {
 
  private:
   [[noreturn]] void refuse_header() const {
-    refuse("{}: the .npy header is cut or damaged", file_.name());
+    refuse("{}: the .npy header is cut or damaged", name_);
   }
 
   std::string read(std::size_t size) {
     std::string text(size, '\0');
-    if (file_.read(std::as_writable_bytes(std::span(text))) != size) refuse_header();
+    if (read_(std::as_writable_bytes(std::span(text))) != size) refuse_header();
     return text;
   }
 
@@ -56,7 +57,7 @@ class HeaderParser {
     };
     if (type.size() != 3 || !is_one_of(type[0], "<>|=") || !is_one_of(type[1], "fiub") ||
         !is_one_of(type[2], type[1] == 'f' ? "248" : "1248")) {
-      refuse("{}: the array's type {} is not real or boolean", file_.name(), quoted(type));
+      refuse("{}: the array's type {} is not real or boolean", name_, quoted(type));
     }
     const auto size = static_cast<std::size_t>(type[2] - '0');
     return {type[1], size, type[0] == '>' && size > 1};
@@ -79,7 +80,8 @@ class HeaderParser {
     }
   }
 
-  InputFile& file_;
+  const std::string& name_;
+  const ReadBytes& read_;
   std::string text_;
 };
 
@@ -93,7 +95,9 @@ std::string NpyHeader::shape_text() const {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
-NpyHeader read_npy_header(InputFile& file) { return HeaderParser(file).parse(); }
+NpyHeader read_npy_header(const std::string& name, const ReadBytes& read) {
+  return HeaderParser(name, read).parse();
+}
 
 std::string format_npy_header(const NpyHeader& header) {
   constexpr std::array<char, 4> kVersionAndLength = {1, 0, kNpyHeaderBytes - 10, 0};

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,8 +24,11 @@ struct NpyHeader {
 // Every header that we write has this size, so one can be filled in after its data.
 constexpr std::size_t kNpyHeaderBytes = 128;
 
-// Leaves `file` at the first value.
-NpyHeader read_npy_header(InputFile& file);
+// Fills the bytes, unless the file ends first, and returns their number.
+using ReadBytes = std::function<std::size_t(std::span<std::byte>)>;
+
+// Reads up to the first value. `name` is for messages.
+NpyHeader read_npy_header(const std::string& name, const ReadBytes& read);
 std::string format_npy_header(const NpyHeader& header);
 
 }  // namespace parifold

@@ -49,8 +49,15 @@ Placement place_on_cpu(LdpcPlan plan, const DecoderOptions& options) {
 
 Placement place_turbo(const DecoderOptions& options) {
   const TurboRules rules = make_turbo_rules(options);
-  if (options.device != "auto" && options.device != "reference") {
-    fail_device("{} has no kernel for turbo codes; use --device reference", options.device);
+  if (index_in(options.device, "cuda"))
+    fail_device("{} has no kernel for turbo codes; use cpu", options.device);
+  // The CPU's kernel has no float32 form.
+  const bool exact = options.precision == Precision::f32;
+  if (options.device == "cpu" && exact)
+    refuse("turbo codes are decoded in float32 by the reference only");
+  if (options.device != "reference" && !exact) {
+    check_kernel(options, "cpu", {cpu::kWindowsInLanes});
+    return {"cpu", nullptr, nullptr, cpu::make_engine(rules, options)};
   }
   check_kernel(options, "reference", {reference::kKernel});
   return {"reference", nullptr, nullptr, reference::make_engine(rules, options)};

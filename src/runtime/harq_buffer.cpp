@@ -22,6 +22,11 @@ void check_harq(const HarqState& harq, const CodeModel& code, std::size_t frames
     refuse("the HARQ buffer holds {} frames, not {}; clear it for new data", harq.scales.size(),
            frames);
   }
+  const std::size_t blocks = frames * code.turbo()->blocks.size();
+  if (harq.soft.size() != frames * code.n() || harq.passed.size() != blocks ||
+      harq.bits.size() != blocks * kTurboBlockBytes) {
+    refuse("the HARQ buffer is damaged: its arrays do not fit {}", harq.key);
+  }
 }
 
 void prepare_harq(HarqState& harq, const CodeModel& code, std::size_t frames) {

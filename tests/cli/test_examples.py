@@ -6,3 +6,7 @@ from conftest import PROGRAM, ROOT
 def test_the_cpp_example_decodes():
     output = subprocess.check_output([PROGRAM.with_name("example_decode")], cwd=ROOT)
     assert output.startswith(b"100 of 100 frames decoded")
+
+
+def test_a_c_program_decodes_through_the_drop_in_library():
+    assert subprocess.check_output([PROGRAM.with_name("oai_test")]) == b"decoded\n"

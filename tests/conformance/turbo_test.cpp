@@ -9,7 +9,7 @@
 
 namespace parifold::test {
 
-INSTANTIATE_TEST_SUITE_P(Conformance, EveryTurboKernel, testing::Values("reference"),
+INSTANTIATE_TEST_SUITE_P(Conformance, EveryTurboKernel, testing::Values("reference", "cpu"),
                          [](const auto& device) { return device.param; });
 
 namespace {
@@ -58,6 +58,37 @@ TEST_P(EveryTurboKernel, DecodesWithEachCrcFillersAndRateMatching) {
       for (const Outcome& outcome : result.outcomes)
         EXPECT_TRUE(outcome.ok && outcome.iterations < 8) << name;
     }
+  }
+}
+
+// Short blocks and heavy puncturing are where windows break. Both see the same noise, ours 0.1 dB
+// weaker.
+TEST_P(EveryTurboKernel, StaysWithinATenthOfADecibelOfTheReference) {
+  if (std::string(GetParam()) == "reference") GTEST_SKIP() << "this is the reference";
+  struct Case {
+    const char* name;
+    double ebn0;
+    std::size_t frames;
+    Algorithm algorithm = Algorithm::max_log_map;
+  };
+  for (const Case& point :
+       {Case{"lte-turbo:k=40", 2.7, 20000}, Case{"lte-turbo:k=1024", 0.85, 2000},
+        Case{"lte-turbo:k=1024,e=1138", 4.7, 3000},
+        Case{"lte-turbo:k=1024", 0.7, 600, Algorithm::log_map}}) {
+    const Code code = Code::parse(point.name);
+    const Bits messages = valid_messages(code, point.frames, 17);
+    const auto errors = [&](const char* device, double ebn0) {
+      const auto llrs =
+          received(code, messages, 1 / std::sqrt(2 * code.rate() * std::pow(10, ebn0 / 10)), 18);
+      std::vector<std::uint8_t> bits(messages.size() / 8);
+      Decoder(code, {.device = device, .algorithm = point.algorithm})
+          .decode({.llrs = llrs}, {.bits = bits});
+      return Decoded{unpack(bits, code.k()), {}, {}, std::vector<Outcome>(point.frames)}
+          .frames_unlike(messages);
+    };
+    const std::size_t of_reference = errors("reference", point.ebn0);
+    EXPECT_GT(of_reference, point.frames / 250) << point.name;
+    EXPECT_LE(errors(GetParam(), point.ebn0 + 0.1), of_reference) << point.name;
   }
 }
 

@@ -12,9 +12,13 @@ namespace parifold::cpu {
 constexpr const char* kFramesInLanes = "frames-in-lanes";
 constexpr const char* kChecksInLanes = "checks-in-lanes";
 
+// For turbo codes.
+constexpr const char* kWindowsInLanes = "windows-in-lanes";
+
 // The SIMD instructions in use, such as "AVX2".
 std::string instruction_set();
 
 std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
+std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
 
 }  // namespace parifold::cpu

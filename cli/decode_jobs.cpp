@@ -1,0 +1,101 @@
+#include "decode_jobs.hpp"
+
+#include <filesystem>
+#include <list>
+
+#include "core/errors.hpp"
+#include "decode_sink.hpp"
+#include "decode_source.hpp"
+#include "frame_files.hpp"
+#include "job_list.hpp"
+#include "open_decoder.hpp"
+
+namespace parifold::cli {
+namespace {
+
+class LoadedJob {
+ public:
+  LoadedJob(const DecodeArguments& arguments, const Code& code, const Decoder& decoder)
+      : harq_path_(arguments.harq), sink_(arguments, code), job_{code, {}, {}} {
+    if (code.has_matrix()) refuse("{}: --jobs and --harq take turbo codes", code.name());
+    DecodeSource source(arguments, code);
+    std::vector<std::byte> bytes;
+    for (std::size_t count = 1; count != 0; frames_ += count) {
+      bytes.resize((frames_ + 1) * source.input_bytes());
+      count = source.read(std::span(bytes).last(source.input_bytes()), {});
+    }
+    source.finish();
+    input_ = decoder.allocate(frames_ * source.input_bytes(), Memory::pinned);
+    input_.write(std::span(bytes).first(input_.size()));
+    output_ = decoder.allocate(frames_ * sink_.output_bytes(), Memory::pinned);
+    outcomes_ = decoder.allocate(frames_ * sink_.outcome_bytes(), Memory::pinned);
+    job_.input = source.describe(input_, {}, frames_);
+    job_.output = sink_.describe(output_, outcomes_, frames_);
+
+    if (harq_path_.empty()) return;
+    if (extension_of(harq_path_) != "npz") refuse("{}: a HARQ buffer is an .npz file", harq_path_);
+    // A buffer that cannot be saved is found out before any output is replaced.
+    SystemFile::for_writing(harq_path_);
+    if (std::filesystem::exists(harq_path_) && !arguments.new_data)
+      harq_ = HarqBuffer::load(harq_path_);
+    job_.harq = &harq_;
+  }
+
+  const Job& job() const { return job_; }
+  void write(DecodeReport& report) { sink_.write(output_, outcomes_, frames_, report); }
+
+  void commit() {
+    sink_.commit();
+    if (!harq_path_.empty()) harq_.save(harq_path_);
+  }
+
+ private:
+  std::string harq_path_;
+  DecodeSink sink_;
+  std::size_t frames_ = 0;
+  Buffer input_;
+  Buffer output_;
+  Buffer outcomes_;
+  HarqBuffer harq_;
+  Job job_;
+};
+
+void require_separate_outputs(const std::vector<DecodeArguments>& jobs) {
+  std::vector<std::string> written = {jobs.front().jobs};
+  for (const DecodeArguments& job : jobs) {
+    for (const std::string& path : {job.files.output, job.harq}) {
+      for (const std::string& other : written) {
+        if (same_file(other, path))
+          refuse("{}: each output and HARQ buffer needs a file of its own", path);
+      }
+      if (!path.empty()) written.push_back(path);
+    }
+  }
+}
+
+}  // namespace
+
+Status decode_in_one_call(const DecodeArguments& arguments) {
+  DecodeReport report(arguments);
+  const auto list = arguments.jobs.empty() ? std::vector{arguments} : read_job_list(arguments);
+  require_separate_outputs(list);
+  Decoder decoder = open_decoder(list.front().code.load(), arguments.decoder);
+
+  std::list<LoadedJob> loaded;
+  std::vector<Job> jobs;
+  for (const DecodeArguments& job : list) {
+    report.keep_apart_from(job);
+    jobs.push_back(loaded.emplace_back(job, job.code.load(), decoder).job());
+  }
+  decoder.decode_jobs(jobs);
+
+  std::size_t number = 0;
+  for (LoadedJob& job : loaded) {
+    if (!arguments.jobs.empty()) report.start_job(number++);
+    job.write(report);
+  }
+  for (LoadedJob& job : loaded) job.commit();
+  return report.finish(decoder.device());
+}
+
+}  // namespace parifold::cli

@@ -1,0 +1,301 @@
+// A turbo block's iterations: into windows, between the two constituent decoders, and out again.
+#include <algorithm>
+
+#include <bit>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "backends/cpu/cpu.hpp"
+#include "backends/turbo_host.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/turbo_decoder.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "backends/cpu/turbo_trellis-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace parifold::cpu::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Windows shuffled(const Row& row, const TurboWindows::RowSource& source) {
+#if HWY_TARGET == HWY_SCALAR
+  static_cast<void>(source);
+  return row.get();
+#else
+  // Bytes can be looked up only within 128 bits, so each half of the row is tried in turn.
+  const hn::Repartition<std::uint8_t, decltype(kWindowTag)> bytes;
+  const Windows index = hn::BitCast(kWindowTag, hn::LoadU(bytes, source.bytes.data()));
+  const auto from_half = [&](std::size_t half) HWY_ATTR {
+    return hn::TableLookupBytes(hn::LoadDup128(kWindowTag, row.lanes.data() + 8 * half),
+                                hn::And(index, hn::Set(kWindowTag, 0x0F0F)));
+  };
+  if constexpr (kWindowLanes <= 8) return from_half(0);
+  return hn::IfThenElse(hn::TestBit(index, hn::Set(kWindowTag, 16)), from_half(1), from_half(0));
+#endif
+}
+
+// Turns the windows of `values`, in which three streams take turns, into a run of rows for each
+// stream. It reads up to 7 values past the last window, and leaves them in the tail's rows.
+void deal_into_rows(const TurboWindows& windows, const std::int16_t* values,
+                    std::array<Row*, 3> streams) {
+  const std::size_t length = 3 * windows.rows;
+#if HWY_TARGET == HWY_SCALAR
+  for (std::size_t i = 0; i < length; ++i) streams[i % 3][i / 3].lanes[0] = values[i];
+#else
+  std::array<const std::int16_t*, kMostWindows> starts{};
+  for (std::size_t lane = 0; lane < starts.size(); ++lane)
+    starts[lane] = values + lane % windows.count * length;
+  for (std::size_t first = 0; first < length; first += 8) {
+    std::array<Windows, 8> tile;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) {
+      tile[i] =
+          hn::IfThenElse(hn::FirstN(kWindowTag, 8), hn::LoadDup128(kWindowTag, starts[i] + first),
+                         hn::LoadDup128(kWindowTag, starts[i + 8] + first));
+    }
+    // Three perfect shuffles transpose each 8 by 8 half.
+#pragma GCC unroll 3
+    for (int round = 0; round < 3; ++round) {
+      std::array<Windows, 8> next;
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < 4; ++i) {
+        next[2 * i] = hn::InterleaveLower(kWindowTag, tile[i], tile[i + 4]);
+        next[2 * i + 1] = hn::InterleaveUpper(kWindowTag, tile[i], tile[i + 4]);
+      }
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < 8; ++i) tile[i] = next[i];
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) streams[(first + i) % 3][(first + i) / 3].set(tile[i]);
+  }
+#endif
+}
+
+// Max-log-MAP works at any scale, so each block gets the one that makes the most of 16 bits.
+float steps_for_an_llr(std::span<const float> llrs) {
+  constexpr float kTypicalSteps = 32;
+  // Not a multiple of 3, so that the sample has all three streams.
+  const std::size_t stride = llrs.size() / 1536 * 3 + 1;
+  MagnitudeSum sum;
+  for (const std::size_t step : {stride, std::size_t{1}}) {
+    for (std::size_t i = 0; i < llrs.size(); i += step)
+      sum.add(std::abs(llrs[i]) < kCertainLlr ? llrs[i] : 0);
+    if (sum.count >= 32) break;
+  }
+  return sum.count > 0 ? kTypicalSteps * sum.count / sum.total : 1;
+}
+
+class WindowedDecoder : public TurboBlockDecoder {
+ public:
+  explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
+
+  Outcome decode(const TurboBlock& block, std::span<const float> llrs, std::uint8_t* bits,
+                 std::span<float> posteriors) override {
+    select_windows(block);
+    const float steps = rules_.log_map ? kStepsPerNat : steps_for_an_llr(llrs);
+    load(block, llrs, steps);
+
+    Outcome outcome;
+    for (bool stop = false; !stop;) {
+      const bool last = ++outcome.iterations == rules_.iterations;
+      const bool tested = last || rules_.early_stop;
+      const std::uint32_t changed_by_first = half_iteration(0, tested, !posteriors.empty());
+      const std::uint32_t changed_by_second = half_iteration(1, tested, !posteriors.empty());
+      if (!tested) continue;
+      pack_decisions(block, bits);
+      if (block.crc == Crc::none) {
+        outcome.unsatisfied = changed_by_second;
+        stop = last || changed_by_first + changed_by_second == 0;
+      } else {
+        outcome.unsatisfied = crc_of(block.crc, bits, block.k) == 0 && !any_undecided() ? 0 : 1;
+        stop = last || outcome.unsatisfied == 0;
+      }
+    }
+    outcome.ok = outcome.unsatisfied == 0;
+    if (!posteriors.empty()) write_posteriors(block, llrs, steps, posteriors);
+    return outcome;
+  }
+
+ private:
+  void select_windows(const TurboBlock& block) {
+    windows_ = &known_windows_.try_emplace(block.k, block, kWindowLanes).first->second;
+    const std::size_t rows = windows_->rows + turbo::kTailSteps;
+    alphas_.resize(std::max(alphas_.size(), rows));
+    storage_.resize(std::max(storage_.size(), kRowArrays * rows));
+    Row* next = storage_.data();
+    const auto take = [&] { return std::exchange(next, next + rows); };
+    for (std::size_t i = 0; i < 2; ++i) {
+      codes_[i] = {take(), take(), take(), take(), {}, {}};
+      extrinsics_[i] = take();
+    }
+    outgoing_ = take();
+    beliefs_ = take();
+  }
+
+  void load(const TurboBlock& block, std::span<const float> llrs, float steps) {
+    const auto quantised = [steps](float llr) HWY_ATTR {
+      // Adding this leaves the nearest integer in the low bits.
+      constexpr float kRounder = 0x1.8p23F;
+      constexpr float kLargest = kLargestChannelValue;
+      const float size = std::min(std::abs(llr) * steps, kLargest);
+      return static_cast<std::int16_t>(
+          std::bit_cast<std::int32_t>(std::copysign(size, llr) + kRounder));
+    };
+    std::int16_t* const values = values_.data();
+    for (std::size_t i = 0; i < llrs.size(); ++i) values[i] = quantised(llrs[i]);
+    for (std::size_t i = 0; i < block.fillers; ++i) values[3 * i] = kLargestInput;
+
+    const std::size_t rows = windows_->rows;
+    const std::size_t last = windows_->count - 1;
+    Row* const systematic = codes_[0].systematic;
+    deal_into_rows(*windows_, values, {systematic, codes_[0].parities, codes_[1].parities});
+    std::copy_n(systematic, rows, codes_[0].inputs);
+    std::fill_n(beliefs_, rows, Row{});
+    reorder(1, systematic, codes_[1].systematic);
+    for (std::size_t decoder = 0; decoder < 2; ++decoder) {
+      for (std::size_t step = 0; step < turbo::kTailSteps; ++step) {
+        const std::size_t variable = turbo::tail_input(block.k, decoder, step);
+        codes_[decoder].inputs[rows + step].lanes[last] = values[variable];
+        codes_[decoder].parities[rows + step].lanes[last] = values[variable + 1];
+      }
+    }
+  }
+
+  // From the other decoder's order to that of `decoder`.
+  void reorder(std::size_t decoder, const Row* from, Row* to) const {
+    for (const auto& source : windows_->sources[decoder])
+      (to++)->set(shuffled(from[source.row], source));
+  }
+
+  // If `tested`, it updates the beliefs, and returns how many decisions it changed or left open.
+  std::uint32_t half_iteration(std::size_t decoder, bool tested, bool soft) {
+    const auto run = rules_.log_map
+                         ? (soft ? Trellis<true>::run<true> : Trellis<true>::run<false>)
+                         : (soft ? Trellis<false>::run<true> : Trellis<false>::run<false>);
+    run(*windows_, codes_[decoder], alphas_.data(), extrinsics_[decoder]);
+
+    const std::size_t rows = windows_->rows;
+    const Row* const extrinsics = extrinsics_[decoder];
+    const Row* const systematic = codes_[decoder].systematic;
+    Row* const outgoing = outgoing_;
+    const Windows scale =
+        hn::Set(kWindowTag, static_cast<std::int16_t>(std::min(rules_.scale * 32768, 32767.0F)));
+    const Windows limit = hn::Set(kWindowTag, kLargestInput);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const Windows sum = systematic[row].get() + hn::MulFixedPoint15(extrinsics[row].get(), scale);
+      outgoing[row].set(hn::Min(hn::Max(sum, hn::Neg(limit)), limit));
+    }
+    reorder(1 - decoder, outgoing, codes_[1 - decoder].inputs);
+    return tested ? update_beliefs(decoder) : 0;
+  }
+
+  std::uint32_t update_beliefs(std::size_t decoder) {
+    const std::size_t rows = windows_->rows;
+    for (std::size_t row = 0; row < rows; ++row) {
+      outgoing_[row].set(codes_[decoder].inputs[row].get() + extrinsics_[decoder][row].get());
+    }
+    const Windows zero = hn::Zero(kWindowTag);
+    const auto in_use = hn::FirstN(kWindowTag, windows_->count);
+    std::size_t changed = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const auto& source = windows_->sources[0][row];
+      const Windows now =
+          decoder == 0 ? outgoing_[row].get() : shuffled(outgoing_[source.row], source);
+      const Windows before = beliefs_[row].get();
+      const auto same =
+          hn::Or(hn::Gt(hn::Min(now, before), zero), hn::Lt(hn::Max(now, before), zero));
+      changed += hn::CountTrue(kWindowTag, hn::AndNot(same, in_use));
+      beliefs_[row].set(now);
+    }
+    return static_cast<std::uint32_t>(changed);
+  }
+
+  bool any_undecided() const {
+    const auto in_use = hn::FirstN(kWindowTag, windows_->count);
+    for (std::size_t row = 0; row < windows_->rows; ++row) {
+      if (!hn::AllFalse(kWindowTag,
+                        hn::And(in_use, hn::Eq(beliefs_[row].get(), hn::Zero(kWindowTag)))))
+        return true;
+    }
+    return false;
+  }
+
+  // Eight rows give each lane a byte, which need not start on a byte of the block.
+  void pack_decisions(const TurboBlock& block, std::uint8_t* bits) const {
+    const std::size_t rows = windows_->rows;
+    std::fill_n(bits, block.k / 8, 0);
+    for (std::size_t first = 0; first < rows; first += 8) {
+      Windows signs = hn::Zero(kWindowTag);
+      for (std::size_t row = first; row < first + 8; ++row) {
+        signs += signs;
+        if (row < rows) signs -= hn::BroadcastSignBit(beliefs_[row].get());
+      }
+      Row bytes;
+      bytes.set(signs);
+      for (std::size_t lane = 0; lane < windows_->count; ++lane) {
+        const std::size_t position = lane * rows + first;
+        const unsigned spread = static_cast<unsigned>(bytes.lanes[lane]) << (8 - position % 8);
+        bits[position / 8] |= static_cast<std::uint8_t>(spread >> 8);
+        if ((spread & 0xFF) != 0) bits[position / 8 + 1] |= static_cast<std::uint8_t>(spread);
+      }
+    }
+    for (std::size_t i = 0; i < block.fillers; ++i) set_bit(bits, i, false);
+  }
+
+  void write_posteriors(const TurboBlock& block, std::span<const float> llrs, float steps,
+                        std::span<float> posteriors) const {
+    const std::size_t rows = windows_->rows;
+    for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
+      const std::size_t lane = std::min(step / rows, windows_->count - 1);
+      const auto at = [&](const Row* array) {
+        return static_cast<float>(array[step - lane * rows].lanes[lane]) / steps;
+      };
+      if (step < block.k) posteriors[3 * step] = step < block.fillers ? kCertainLlr : at(beliefs_);
+      for (std::size_t decoder = 0; decoder < 2; ++decoder) {
+        const std::size_t parity = turbo::parity_variable(block.k, decoder, step);
+        posteriors[parity] = llrs[parity] + at(codes_[decoder].parity_extrinsics);
+        if (step >= block.k) posteriors[parity - 1] = llrs[parity - 1] + at(extrinsics_[decoder]);
+      }
+    }
+  }
+
+  static constexpr std::size_t kRowArrays = 12;
+
+  TurboRules rules_;
+  std::map<std::uint32_t, TurboWindows> known_windows_;
+  const TurboWindows* windows_ = nullptr;
+  std::vector<std::int16_t> values_ =
+      std::vector<std::int16_t>(turbo::variables(turbo::kLargestBlock));
+  std::vector<StateRows> alphas_;
+  std::vector<Row> storage_;
+  std::array<Constituent, 2> codes_{};
+  std::array<Row*, 2> extrinsics_{};
+  Row* outgoing_ = nullptr;
+  // The latest posteriors of the k bits, in their natural order.
+  Row* beliefs_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<TurboBlockDecoder> make_windowed_decoder(const TurboRules& rules) {
+  return std::make_unique<WindowedDecoder>(rules);
+}
+
+}  // namespace parifold::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace parifold::cpu {
+
+HWY_EXPORT(make_windowed_decoder);
+
+std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
+  const auto make = [rules] { return HWY_DYNAMIC_DISPATCH(make_windowed_decoder)(rules); };
+  return make_host_turbo_engine(kWindowsInLanes, make, options);
+}
+
+}  // namespace parifold::cpu
+#endif

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "codes/turbo_layout.hpp"
+
+namespace parifold::cpu {
+
+constexpr std::size_t kMostWindows = 16;
+
+// A block cut into equal windows, one for each lane: step i is in row i % rows of lane i / rows.
+// The interleaver is free of contention, so it moves whole rows and shuffles their lanes.
+struct TurboWindows {
+  TurboWindows(const TurboBlock& block, std::size_t lanes);
+
+  struct RowSource {
+    // For each lane, the two bytes of the source row to take.
+    std::array<std::uint8_t, 2 * kMostWindows> bytes;
+    std::uint16_t row;
+  };
+
+  std::size_t count;
+  std::size_t rows;
+  // The rows that a window's neighbour runs through before it hands over its metrics.
+  std::size_t warm_up;
+  // Where each row of the first and of the second decoder is in the other's order.
+  std::array<std::vector<RowSource>, 2> sources;
+};
+
+}  // namespace parifold::cpu

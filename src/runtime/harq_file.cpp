@@ -1,0 +1,81 @@
+// HARQ buffers as .npz files. docs/lte.md has the format, which every later release must read.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "core/errors.hpp"
+#include "io/npz.hpp"
+#include "parifold/harq_buffer.hpp"
+#include "plan/turbo_plan.hpp"
+
+namespace parifold {
+namespace {
+
+constexpr std::int32_t kFormatVersion = 1;
+
+template <class T>
+constexpr Element kElementOf{std::is_floating_point_v<T> ? 'f'
+                             : std::is_signed_v<T>       ? 'i'
+                                                         : 'u',
+                             sizeof(T)};
+
+template <class T>
+NpyArray array_of(const std::vector<T>& values, std::vector<std::uint64_t> shape) {
+  const auto bytes = std::as_bytes(std::span(values));
+  return {{kElementOf<T>, std::move(shape)}, {bytes.begin(), bytes.end()}};
+}
+
+template <class T>
+std::vector<T> values_of(const NpzArrays& arrays, const std::string& name,
+                         const std::string& path) {
+  const auto found = arrays.find(name);
+  if (found == arrays.end() || found->second.header.element != kElementOf<T> ||
+      found->second.header.fortran_order || found->second.data.empty()) {
+    refuse("{}: not a HARQ buffer: it has no array '{}' of type {}{} in C order", path, name,
+           kElementOf<T>.kind, sizeof(T));
+  }
+  const auto& bytes = found->second.data;
+  std::vector<T> values(bytes.size() / sizeof(T));
+  std::memcpy(values.data(), bytes.data(), bytes.size());
+  return values;
+}
+
+}  // namespace
+
+HarqBuffer HarqBuffer::load(const std::string& path) {
+  const NpzArrays arrays = read_npz(path);
+  const std::int32_t version = values_of<std::int32_t>(arrays, "version", path).front();
+  if (version != kFormatVersion) {
+    refuse("{}: a HARQ buffer of format {}, but this release reads format {}", path, version,
+           kFormatVersion);
+  }
+  const auto key = values_of<std::uint8_t>(arrays, "parameters", path);
+  HarqBuffer buffer;
+  buffer.state() = {.key = {key.begin(), key.end()},
+                    .scales = values_of<float>(arrays, "scale", path),
+                    .soft = values_of<float>(arrays, "soft", path),
+                    .passed = values_of<std::uint8_t>(arrays, "passed", path),
+                    .bits = values_of<std::uint8_t>(arrays, "bits", path)};
+  if (!std::ranges::all_of(buffer.state().scales,
+                           [](float scale) { return std::isfinite(scale) && scale >= 0; })) {
+    refuse("{}: a scale is negative or not finite", path);
+  }
+  return buffer;
+}
+
+void HarqBuffer::save(const std::string& path) const {
+  if (empty()) refuse("{}: an empty HARQ buffer cannot be saved", path);
+  const HarqState& harq = *state_;
+  const std::uint64_t frames = harq.scales.size();
+  const std::uint64_t blocks = harq.passed.size() / frames;
+  write_npz(path,
+            {{"version", array_of(std::vector{kFormatVersion}, {})},
+             {"parameters", array_of(std::vector<std::uint8_t>(harq.key.begin(), harq.key.end()),
+                                     {harq.key.size()})},
+             {"scale", array_of(harq.scales, {frames})},
+             {"soft", array_of(harq.soft, {frames, harq.soft.size() / frames})},
+             {"passed", array_of(harq.passed, {frames, blocks})},
+             {"bits", array_of(harq.bits, {frames, blocks, kTurboBlockBytes})}});
+}
+
+}  // namespace parifold
