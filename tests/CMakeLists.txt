@@ -18,7 +18,8 @@ add_executable(parifold_tests
   fixed_point_model.cpp
   gpu_engine_test.cpp
   lte_code_test.cpp
-  simulation_test.cpp)
+  simulation_test.cpp
+  turbo_model.cpp)
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold_tests PRIVATE cuda_test.cpp)
 endif()

@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "backends/cpu/fixed_point.hpp"
+#include "backends/cpu/turbo_windows.hpp"
 #include "codes/code_model.hpp"
 #include "conformance/every_kernel.hpp"
 #include "fixed_point_model.hpp"
+#include "turbo_model.hpp"
 
 namespace parifold::test {
 namespace {
@@ -99,6 +101,40 @@ TEST_P(EveryInstructionSet, DecodesTurboBlocksInEveryNumberOfWindows) {
     for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
       Decoder decoder(code, {.device = "cpu", .algorithm = algorithm});
       EXPECT_TRUE(decode_all(decoder, {.llrs = frames.llrs}, 5).bits == frames.words) << name;
+    }
+  }
+}
+
+TEST_P(EveryInstructionSet, TurboEqualsItsScalarModel) {
+  const std::string target = hwy::TargetName(GetParam());
+  const std::size_t lanes = GetParam() == HWY_SCALAR ? 1 : target.starts_with("AVX") ? 16 : 8;
+  for (const char* name : {"lte-turbo:k=40", "lte-turbo:k=504", "lte-turbo:k=2112"}) {
+    const Code code = Code::parse(name);
+    // From frames that fail to frames that saturate.
+    for (const double sigma : {1.5, 1.1, 0.3}) {
+      const Bits word = encode(code, random_bits(code.k(), 35));
+      const auto llrs = through_awgn({.variables = code.n(), .rows = {{}}}, word, sigma, 36).llrs;
+      for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
+        // Values of one size, and certainties, leave max-log-MAP's own scaling no choice.
+        const bool log_map = algorithm == Algorithm::log_map;
+        const float steps = log_map ? cpu::kStepsPerNat : cpu::kTypicalSteps;
+        std::vector<float> input;
+        std::vector<int> values;
+        for (const float llr : llrs) {
+          input.push_back(log_map ? llr : std::copysign(std::abs(llr) < 4 ? 1 : INFINITY, llr));
+          values.push_back(
+              static_cast<int>(std::lrint(std::clamp(input.back() * steps, -255.0F, 255.0F))));
+        }
+        const DecoderOptions options{.device = "cpu", .algorithm = algorithm, .early_stop = false};
+        const auto expected = windowed_turbo_posteriors(code.model().turbo()->blocks[0],
+                                                        make_turbo_rules(options), lanes, values);
+        Decoder decoder(code, options);
+        const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
+        for (std::size_t i = 0; i < code.k(); ++i) {
+          ASSERT_EQ(soft[3 * i] * steps, expected[i])
+              << name << ", sigma " << sigma << ", bit " << i;
+        }
+      }
     }
   }
 }

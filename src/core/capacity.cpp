@@ -1,6 +1,7 @@
 #include "core/capacity.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -10,7 +11,7 @@ namespace {
 // The mean of `of(LLR)` when 0 is sent. The trapezoid rule converges fast under a Gaussian.
 template <class Function>
 double mean_over_llrs(double sigma, Function of) {
-  constexpr int kSteps = 400;
+  constexpr int kSteps = 100;
   constexpr double kReach = 10;
   double sum = 0;
   double weights = 0;
@@ -27,13 +28,26 @@ double information(double llr) {
   return 1 - (std::max(-llr, 0.0) + std::log1p(std::exp(-std::abs(llr)))) / std::numbers::ln2;
 }
 
-// The normal approximation of the best rate at a frame error rate of 0.01.
-double achievable_rate(double sigma, std::size_t length) {
-  constexpr double kQuantile = 2.326;
-  const double capacity = awgn_capacity(sigma);
-  const double dispersion =
-      mean_over_llrs(sigma, [&](double llr) { return std::pow(information(llr) - capacity, 2); });
-  return capacity - kQuantile * std::sqrt(dispersion / static_cast<double>(length));
+struct ChannelFacts {
+  double capacity;
+  double dispersion;
+  double mean_magnitude;
+};
+
+// From sigma 0.25 to 20, in steps of 0.3 dB.
+const std::array<ChannelFacts, 128>& awgn_table() {
+  static const auto table = [] {
+    std::array<ChannelFacts, 128> facts{};
+    double sigma = 0.25;
+    for (ChannelFacts& fact : facts) {
+      const double capacity = awgn_capacity(sigma);
+      const auto spread = [&](double llr) { return std::pow(information(llr) - capacity, 2); };
+      fact = {capacity, mean_over_llrs(sigma, spread), awgn_mean_llr_magnitude(sigma)};
+      sigma *= 1.035;
+    }
+    return facts;
+  }();
+  return table;
 }
 
 }  // namespace
@@ -49,16 +63,18 @@ double awgn_mean_llr_magnitude(double sigma) {
   return mean_over_llrs(sigma, [](double llr) { return std::abs(llr); });
 }
 
-double waterfall_sigma(double rate, std::size_t length) {
-  // Practical codes stay about 0.3 dB from the best ones.
-  constexpr double kPracticalShare = 0.966;
-  double low = 0.25;
-  double high = 20;
-  for (int step = 0; step < 16; ++step) {
-    const double middle = std::sqrt(low * high);
-    (achievable_rate(middle, length) > rate ? low : high) = middle;
-  }
-  return low * kPracticalShare;
+double waterfall_llr_magnitude(double rate, std::size_t length) {
+  // The normal approximation of the best rate at a frame error rate of 0.01.
+  const auto too_noisy = [&](const ChannelFacts& channel) {
+    constexpr double kQuantile = 2.326;
+    return channel.capacity -
+               kQuantile * std::sqrt(channel.dispersion / static_cast<double>(length)) <=
+           rate;
+  };
+  // Practical codes need a step less noise than the best ones.
+  const auto& table = awgn_table();
+  const auto index = std::ranges::find_if(table, too_noisy) - table.begin();
+  return table[static_cast<std::size_t>(std::max<std::ptrdiff_t>(index - 1, 0))].mean_magnitude;
 }
 
 }  // namespace parifold

@@ -12,7 +12,7 @@ double awgn_capacity(double sigma);
 // The mean of |LLR| for BPSK over AWGN.
 double awgn_mean_llr_magnitude(double sigma);
 
-// About where the error rate of a good code of this rate and length starts to fall.
-double waterfall_sigma(double rate, std::size_t length);
+// The same, about where the error rate of a good code of this rate and length starts to fall.
+double waterfall_llr_magnitude(double rate, std::size_t length);
 
 }  // namespace parifold

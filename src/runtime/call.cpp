@@ -139,14 +139,13 @@ void CallChecker::check_soft_input(const CodeModel& code, const DecodeInput& inp
 
 // The scale matters only where a frame is hard to decode, so assume that it is.
 float CallChecker::typical_magnitude(const CodeModel& code, const std::optional<double>& sigma) {
-  const std::tuple question(code.approximate_k(), code.sent(), sigma);
-  if (question != asked_) {
+  if (!sigma) {
     const double rate =
         static_cast<double>(code.approximate_k()) / static_cast<double>(code.sent());
-    magnitude_ = static_cast<float>(
-        awgn_mean_llr_magnitude(sigma ? *sigma : waterfall_sigma(rate, code.sent())));
-    asked_ = question;
+    return static_cast<float>(waterfall_llr_magnitude(rate, code.sent()));
   }
+  if (*sigma != last_sigma_) magnitude_ = static_cast<float>(awgn_mean_llr_magnitude(*sigma));
+  last_sigma_ = *sigma;
   return magnitude_;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <tuple>
-
 #include "codes/code_model.hpp"
 #include "parifold/decoder.hpp"
 #include "plan/batch.hpp"
@@ -20,8 +18,8 @@ class CallChecker {
   void check_soft_input(const CodeModel& code, const DecodeInput& input, Batch& batch);
   float typical_magnitude(const CodeModel& code, const std::optional<double>& sigma);
 
-  // The last question to `typical_magnitude` and its answer, which takes long to work out.
-  std::tuple<std::size_t, std::size_t, std::optional<double>> asked_;
+  // The last answer for a given sigma, which takes microseconds to work out.
+  double last_sigma_ = 0;
   float magnitude_ = 0;
 };
 

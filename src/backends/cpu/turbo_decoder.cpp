@@ -74,9 +74,7 @@ void deal_into_rows(const TurboWindows& windows, const std::int16_t* values,
 #endif
 }
 
-// Max-log-MAP works at any scale, so each block gets the one that makes the most of 16 bits.
 float steps_for_an_llr(std::span<const float> llrs) {
-  constexpr float kTypicalSteps = 32;
   // Not a multiple of 3, so that the sample has all three streams.
   const std::size_t stride = llrs.size() / 1536 * 3 + 1;
   MagnitudeSum sum;
@@ -85,7 +83,7 @@ float steps_for_an_llr(std::span<const float> llrs) {
       sum.add(std::abs(llrs[i]) < kCertainLlr ? llrs[i] : 0);
     if (sum.count >= 32) break;
   }
-  return sum.count > 0 ? kTypicalSteps * sum.count / sum.total : 1;
+  return kTypicalSteps * (sum.count > 0 ? sum.count / sum.total : 1);
 }
 
 class WindowedDecoder : public TurboBlockDecoder {

@@ -21,14 +21,6 @@ constexpr hn::CappedTag<std::int16_t, kMostWindows> kWindowTag;
 constexpr std::size_t kWindowLanes = hn::MaxLanes(kWindowTag);
 using Windows = hn::Vec<decltype(kWindowTag)>;
 
-// With these limits, and metrics brought back to zero every 4 steps, no sum leaves 16 bits.
-constexpr std::int16_t kLargestChannelValue = 255;
-constexpr std::int16_t kLargestInput = 1279;
-constexpr std::int16_t kImpossibleState = -6000;
-constexpr std::size_t kStepsBetweenNormalising = 4;
-// For log-MAP, which needs true LLRs.
-constexpr float kStepsPerNat = 16;
-
 struct alignas(kWindowLanes * sizeof(std::int16_t)) Row {
   std::array<std::int16_t, kWindowLanes> lanes;
 

@@ -10,6 +10,16 @@ namespace parifold::cpu {
 
 constexpr std::size_t kMostWindows = 16;
 
+// With these limits, and metrics brought back to zero every 4 steps, no sum leaves 16 bits.
+constexpr std::int16_t kLargestChannelValue = 255;
+constexpr std::int16_t kLargestInput = 1279;
+constexpr std::int16_t kImpossibleState = -6000;
+constexpr std::size_t kStepsBetweenNormalising = 4;
+// Max-log-MAP works at any scale, so each block is brought to this mean magnitude.
+constexpr float kTypicalSteps = 32;
+// For log-MAP, which needs true LLRs.
+constexpr float kStepsPerNat = 16;
+
 // A block cut into equal windows, one for each lane: step i is in row i % rows of lane i / rows.
 // The interleaver is free of contention, so it moves whole rows and shuffles their lanes.
 struct TurboWindows {
