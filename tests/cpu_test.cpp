@@ -105,36 +105,38 @@ TEST_P(EveryInstructionSet, DecodesTurboBlocksInEveryNumberOfWindows) {
   }
 }
 
+void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algorithm algorithm,
+                        std::size_t lanes) {
+  // Values of one size, and certainties, leave max-log-MAP's own scaling no choice.
+  const bool log_map = algorithm == Algorithm::log_map;
+  const float steps = log_map ? cpu::kStepsPerNat : cpu::kTypicalSteps;
+  std::vector<float> input;
+  std::vector<int> values;
+  for (const float llr : llrs) {
+    input.push_back(log_map ? llr : std::copysign(std::abs(llr) < 4 ? 1 : INFINITY, llr));
+    values.push_back(
+        static_cast<int>(std::lrint(std::clamp(input.back() * steps, -255.0F, 255.0F))));
+  }
+  const DecoderOptions options{.device = "cpu", .algorithm = algorithm, .early_stop = false};
+  const auto expected = windowed_turbo_posteriors(code.model().turbo()->blocks[0],
+                                                  make_turbo_rules(options), lanes, values);
+  Decoder decoder(code, options);
+  const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
+  for (std::size_t i = 0; i < code.k(); ++i) ASSERT_EQ(soft[3 * i] * steps, expected[i]) << i;
+}
+
 TEST_P(EveryInstructionSet, TurboEqualsItsScalarModel) {
   const std::string target = hwy::TargetName(GetParam());
   const std::size_t lanes = GetParam() == HWY_SCALAR ? 1 : target.starts_with("AVX") ? 16 : 8;
   for (const char* name : {"lte-turbo:k=40", "lte-turbo:k=504", "lte-turbo:k=2112"}) {
     const Code code = Code::parse(name);
+    const Bits word = encode(code, random_bits(code.k(), 35));
     // From frames that fail to frames that saturate.
     for (const double sigma : {1.5, 1.1, 0.3}) {
-      const Bits word = encode(code, random_bits(code.k(), 35));
+      SCOPED_TRACE(code.name() + ", sigma " + std::to_string(sigma));
       const auto llrs = through_awgn({.variables = code.n(), .rows = {{}}}, word, sigma, 36).llrs;
-      for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
-        // Values of one size, and certainties, leave max-log-MAP's own scaling no choice.
-        const bool log_map = algorithm == Algorithm::log_map;
-        const float steps = log_map ? cpu::kStepsPerNat : cpu::kTypicalSteps;
-        std::vector<float> input;
-        std::vector<int> values;
-        for (const float llr : llrs) {
-          input.push_back(log_map ? llr : std::copysign(std::abs(llr) < 4 ? 1 : INFINITY, llr));
-          values.push_back(
-              static_cast<int>(std::lrint(std::clamp(input.back() * steps, -255.0F, 255.0F))));
-        }
-        const DecoderOptions options{.device = "cpu", .algorithm = algorithm, .early_stop = false};
-        const auto expected = windowed_turbo_posteriors(code.model().turbo()->blocks[0],
-                                                        make_turbo_rules(options), lanes, values);
-        Decoder decoder(code, options);
-        const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
-        for (std::size_t i = 0; i < code.k(); ++i) {
-          ASSERT_EQ(soft[3 * i] * steps, expected[i])
-              << name << ", sigma " << sigma << ", bit " << i;
-        }
-      }
+      expect_turbo_model(code, llrs, Algorithm::max_log_map, lanes);
+      expect_turbo_model(code, llrs, Algorithm::log_map, lanes);
     }
   }
 }

@@ -60,6 +60,7 @@ std::vector<TurboBlock> segment(std::uint32_t tbs) {
   const std::size_t spare = count * longer.k - bits;
   const std::size_t step = longer.k - shorter;
   std::vector<TurboBlock> blocks;
+  blocks.reserve(count);
   for (std::size_t index = 0; index < count; ++index) {
     blocks.push_back(make_block(index < spare / step ? shorter : longer.k,
                                 static_cast<std::uint32_t>(index == 0 ? spare % step : 0), crc));

@@ -7,6 +7,7 @@
 
 #include "codes/ldpc_code.hpp"
 #include "core/errors.hpp"
+#include "plan/iterations.hpp"
 #include "plan/layers.hpp"
 
 namespace parifold {
@@ -15,9 +16,6 @@ namespace {
 LdpcRules make_rules(const DecoderOptions& options) {
   constexpr int kDefaultIterations = 100;
   constexpr float kDefaultScale = 0.75F;
-  const int iterations = options.iterations.value_or(kDefaultIterations);
-  if (iterations < 1) refuse("iterations must be at least 1, not {}", iterations);
-
   if (options.algorithm == Algorithm::max_log_map || options.algorithm == Algorithm::log_map) {
     refuse("an LDPC code is decoded by sum-product or min-sum");
   }
@@ -36,7 +34,7 @@ LdpcRules make_rules(const DecoderOptions& options) {
   return {.min_sum = min_sum,
           .flooding = options.schedule == Schedule::flooding,
           .early_stop = options.early_stop,
-          .iterations = static_cast<std::uint32_t>(iterations),
+          .iterations = iterations_of(options, kDefaultIterations),
           .scale = scale,
           .offset = offset};
 }

@@ -1,14 +1,13 @@
 #include "plan/turbo_plan.hpp"
 
 #include "core/errors.hpp"
+#include "plan/iterations.hpp"
 
 namespace parifold {
 
 TurboRules make_turbo_rules(const DecoderOptions& options) {
   constexpr int kDefaultIterations = 8;
   constexpr float kMaxLogScale = 0.75F;
-  const int iterations = options.iterations.value_or(kDefaultIterations);
-  if (iterations < 1) refuse("iterations must be at least 1, not {}", iterations);
   if (options.algorithm == Algorithm::sum_product || options.algorithm == Algorithm::min_sum) {
     refuse("a turbo code is decoded by max-log-map or log-map");
   }
@@ -18,7 +17,7 @@ TurboRules make_turbo_rules(const DecoderOptions& options) {
   const bool log_map = options.algorithm == Algorithm::log_map;
   return {.log_map = log_map,
           .early_stop = options.early_stop,
-          .iterations = static_cast<std::uint32_t>(iterations),
+          .iterations = iterations_of(options, kDefaultIterations),
           .scale = in_range("the scale", options.scale.value_or(log_map ? 1 : kMaxLogScale), 0.01F,
                             1.0F)};
 }

@@ -53,7 +53,14 @@ def test_a_second_transmission_completes_the_first_and_new_data_starts_afresh():
 
 
 def test_a_harq_buffer_that_does_not_fit_is_refused_and_kept():
-    command = "decode", FIRST, send(FIRST, payload_of(1125, 3), "a.i8"), "out.bin", "--harq", "h.npz"
+    command = (
+        "decode",
+        FIRST,
+        send(FIRST, payload_of(1125, 3), "a.i8"),
+        "out.bin",
+        "--harq",
+        "h.npz",
+    )
     parifold(*command, status=1)
     whole, stored = Path("h.npz").read_bytes(), dict(np.load("h.npz"))
     Path("out.bin").write_bytes(b"kept")
@@ -78,7 +85,11 @@ def test_a_harq_buffer_that_does_not_fit_is_refused_and_kept():
 def test_jobs_decode_a_subframe_in_one_call():
     codes = {FIRST: 1125, "lte:tbs=16,g=120,qm=2": 6, "lte-turbo:k=40": 5}
     jobs = [
-        {"code": code, "input": send(code, payload_of(size, i), f"{i}.i8", 0.4), "output": f"{i}.bin"}
+        {
+            "code": code,
+            "input": send(code, payload_of(size, i), f"{i}.i8", 0.4),
+            "output": f"{i}.bin",
+        }
         for i, (code, size) in enumerate(codes.items())
     ]
     jobs[0]["harq"] = "0.npz"
@@ -98,12 +109,19 @@ def test_jobs_decode_a_subframe_in_one_call():
         ('{"code": 3}', "line 2: code must be a string"),
         ('{"rv": 3}', "line 2: 'rv' is not a key"),
         ('{"code": "lte-turbo:k=40", "input": "a.i8", "output": "./o.bin"}', "a file of its own"),
-        ('{"code": "lte-turbo:k=48", "input": "a.i8", "output": "p.bin"}', "a.i8: 132 bytes is not"),
+        (
+            '{"code": "lte-turbo:k=48", "input": "a.i8", "output": "p.bin"}',
+            "a.i8: 132 bytes is not",
+        ),
         (json.dumps({"code": str(WIFI), "input": "a.i8", "output": "p.bin"}), "take turbo codes"),
     ],
 )
 def test_one_bad_job_stops_them_all(line, message):
-    first = {"code": "lte-turbo:k=40", "input": send("lte-turbo:k=40", bytes(5), "a.i8"), "output": "o.bin"}
+    first = {
+        "code": "lte-turbo:k=40",
+        "input": send("lte-turbo:k=40", bytes(5), "a.i8"),
+        "output": "o.bin",
+    }
     Path("jobs.jsonl").write_text(json.dumps(first) + "\n" + line)
     assert message in refusal("decode", "--jobs", "jobs.jsonl")
     assert not Path("o.bin").exists()
