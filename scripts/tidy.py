@@ -22,7 +22,8 @@ OWN_FLAGS = ("-std=c++20", "-Iinclude", "-Isrc")
 def flags_for(source: Path, entry: dict[str, str] | None) -> list[str] | None:
     """What tells clang-tidy how to parse `source`; None if this machine cannot."""
     if entry is not None and source.suffix == ".cpp":
-        return ["-p", str(BUILD)]
+        # Under the build's -Werror, a warning that .clang-tidy turns off would still be an error.
+        return ["-p", str(BUILD), "--extra-arg=-Wno-error"]
     if entry is not None:
         toolkit = Path(entry["command"].split()[0]).resolve().parents[1]
         cuda = ["-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
