@@ -32,6 +32,7 @@ add_library(parifold STATIC
   io/output_file.cpp
   io/text_frames.cpp
 
+  plan/harq_state.cpp
   plan/layers.cpp
   plan/ldpc_plan.cpp
   plan/turbo_plan.cpp

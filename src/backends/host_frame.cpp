@@ -56,12 +56,9 @@ typename HostFrame<T>::Reading HostFrame<T>::read_sent(const Batch& batch, std::
   const bool any_scale = std::is_integral_v<T> && plan_.rules.min_sum && plan_.rules.offset == 0;
   const float units = units_per_nat_ * (any_scale ? fitting_factor(sent_, gain) : 1);
   const float units_when_known = units_per_nat_;
-  std::uint32_t nans = 0;
-  for (float& value : sent_) {
-    const float llr = value * gain;
-    nans += std::isnan(llr) ? 1 : 0;
-    value = representable<T>(bounded_llr(llr) *
-                             (std::abs(llr) < kCertainLlr ? units : units_when_known));
+  const std::uint32_t nans = apply_gain(gain, sent_);
+  for (float& llr : sent_) {
+    llr = representable<T>(llr * (std::abs(llr) < kCertainLlr ? units : units_when_known));
   }
   return {nans, units};
 }

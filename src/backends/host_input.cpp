@@ -62,4 +62,13 @@ MagnitudeSum sum_magnitudes(const InputFormat& format, const std::byte* frame, s
   return whole;
 }
 
+std::uint32_t apply_gain(float gain, std::span<float> values) {
+  std::uint32_t nans = 0;
+  for (float& value : values) {
+    nans += std::isnan(value * gain) ? 1 : 0;
+    value = bounded_llr(value * gain);
+  }
+  return nans;
+}
+
 }  // namespace parifold

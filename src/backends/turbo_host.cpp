@@ -31,23 +31,15 @@ class TurboWorker {
  public:
   explicit TurboWorker(const MakeTurboBlockDecoder& make) : decoder_(make()) {}
 
-  // A later transmission of unknown scale is made as strong as the first.
   static void find_gain(FrameTask& task) {
-    const Batch& batch = task.job->batch;
-    InputFormat format = batch.format;
+    const TurboJob& job = *task.job;
+    const InputFormat& format = job.batch.format;
     task.gain = format.gain;
-    if (!format.auto_scale && task.job->harq == nullptr) return;
+    if (!format.auto_scale && job.harq == nullptr) return;
     float unused = 0;
-    float& first_scale = task.job->harq != nullptr ? task.job->harq->scales[task.frame] : unused;
-    const MagnitudeSum sum =
-        sum_magnitudes(format, batch.input[task.frame], task.job->layout->sent);
-    if (format.auto_scale) {
-      if (first_scale != 0) format.gain = std::copysign(first_scale, format.gain);
-      task.gain = sum.gain(format);
-    }
-    if (first_scale == 0 && sum.count > 0) {
-      first_scale = bounded_llr(std::abs(task.gain) * sum.total / sum.count);
-    }
+    task.gain = transmission_gain(
+        format, sum_magnitudes(format, job.batch.input[task.frame], job.layout->sent),
+        job.harq != nullptr ? job.harq->host.scales[task.frame] : unused);
   }
 
   void decode(BlockTask& task) {
@@ -59,8 +51,8 @@ class TurboWorker {
         std::span(posteriors_).first(job.batch.soft || job.batch.extrinsic ? block.variables() : 0);
 
     const std::uint32_t nans = read_sent(*task.frame, block);
-    if (job.harq != nullptr && job.harq->passed[stored_block] != 0) {
-      std::copy_n(&job.harq->bits[stored_block * kTurboBlockBytes], kTurboBlockBytes,
+    if (job.harq != nullptr && job.harq->host.passed[stored_block] != 0) {
+      std::copy_n(&job.harq->host.bits[stored_block * kTurboBlockBytes], kTurboBlockBytes,
                   task.bits.begin());
       task.outcome = {.ok = true};
       if (!posteriors.empty()) make_certain(block, task.bits.data(), posteriors);
@@ -109,13 +101,7 @@ class TurboWorker {
     const InputFormat& format = task.job->batch.format;
     sent_.resize(block.sent);
     read_values(format, task.job->batch.input[task.frame], block.first_sent, sent_);
-    std::uint32_t nans = 0;
-    const float gain = task.gain;
-    for (float& value : sent_) {
-      nans += std::isnan(value * gain) ? 1 : 0;
-      value = bounded_llr(value * gain);
-    }
-    return nans;
+    return apply_gain(task.gain, sent_);
   }
 
   // Undoes the rate matching, on top of what earlier transmissions gave.
@@ -123,7 +109,7 @@ class TurboWorker {
     if (block.sends_all_in_order && block.fillers == 0 && job.harq == nullptr) return sent_;
     auto llrs = std::span(llrs_).first(block.variables());
     if (job.harq != nullptr) {
-      llrs = std::span(job.harq->soft)
+      llrs = std::span(job.harq->host.soft)
                  .subspan(frame * job.layout->variables + block.first_variable, llrs.size());
     } else {
       std::ranges::fill(llrs, 0.0F);
@@ -177,7 +163,7 @@ class TurboWorker {
 
   // Only a CRC lets a block pass. If all passed and the whole still fails, one of them is wrong.
   static void remember(const FrameTask& task, std::span<const BlockTask> blocks, bool distrust) {
-    HarqState& harq = *task.job->harq;
+    HarqValues& harq = task.job->harq->host;
     for (const BlockTask& block : blocks) {
       const std::size_t stored = task.frame * blocks.size() + block.index;
       const bool passed =
@@ -214,6 +200,7 @@ class HostTurboEngine : public TurboEngine {
     frames_.clear();
     std::size_t blocks = 0;
     for (const TurboJob& job : jobs) {
+      if (job.harq != nullptr) job.harq->bring_to_host(*job.layout, job.batch.frames);
       for (std::size_t frame = 0; frame < job.batch.frames; ++frame) {
         frames_.push_back({.job = &job, .frame = frame, .first_block = blocks, .gain = 1});
         blocks += job.layout->blocks.size();

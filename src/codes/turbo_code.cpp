@@ -13,19 +13,10 @@ void turbo_encode(const TurboBlock& block, const std::uint8_t* bits, std::uint8_
     set_bit(word, block.first_variable + variable, bit != 0);
   };
   for (std::size_t encoder = 0; encoder < 2; ++encoder) {
-    unsigned state = 0;
-    for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
-      // In the tail, the feedback as input drives the register to zero.
-      unsigned input = turbo::feedback(state);
-      if (step < block.k) {
-        input = get_bit(bits, encoder == 0 ? step : block.interleaver[step]) ? 1 : 0;
-        if (encoder == 0) put(3 * step, input);
-      } else {
-        put(turbo::tail_input(block.k, encoder, step - block.k), input);
-      }
-      put(turbo::parity_variable(block.k, encoder, step), turbo::parity(state, input));
-      state = turbo::next_state(state, input);
-    }
+    const auto input_at = [&](std::size_t step) {
+      return get_bit(bits, encoder == 0 ? step : block.interleaver[step]);
+    };
+    turbo::encode_steps(block.k, encoder, 0, block.k + turbo::kTailSteps, 0, input_at, put);
   }
 }
 

@@ -38,4 +38,21 @@ PARIFOLD_PORTABLE constexpr std::size_t parity_variable(std::size_t k, std::size
   return step < k ? 3 * step + 1 + encoder : tail_input(k, encoder, step - k) + 1;
 }
 
+// Runs one encoder from `state` over the steps from `first` to `end`, which may reach into the
+// tail. It calls `put(variable, bit)` for each output, and returns the state that it ends in.
+template <class InputAt, class Put>
+PARIFOLD_PORTABLE unsigned encode_steps(std::size_t k, std::size_t encoder, std::size_t first,
+                                        std::size_t end, unsigned state, InputAt input_at,
+                                        Put put) {
+  for (std::size_t step = first; step < end; ++step) {
+    // In the tail, the feedback as input drives the register to zero.
+    const unsigned input = step < k ? (input_at(step) ? 1 : 0) : feedback(state);
+    if (step >= k) put(tail_input(k, encoder, step - k), input);
+    if (step < k && encoder == 0) put(3 * step, input);
+    put(parity_variable(k, encoder, step), parity(state, input));
+    state = next_state(state, input);
+  }
+  return state;
+}
+
 }  // namespace parifold::turbo

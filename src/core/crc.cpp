@@ -7,20 +7,13 @@
 namespace parifold {
 namespace {
 
-// In the order of Crc, without their top term, and moved to the top of the word like the remainder.
-constexpr std::array<std::uint32_t, 5> kPolynomials = {0, 0x864CFB00, 0x80006300, 0x10210000,
-                                                       0x9B000000};
-
-constexpr std::uint32_t times_x(std::uint32_t remainder, std::uint32_t polynomial) {
-  return remainder << 1 ^ (remainder >> 31 != 0 ? polynomial : 0);
-}
-
 constexpr auto kByteSteps = [] {
-  std::array<std::array<std::uint32_t, 256>, kPolynomials.size()> tables{};
+  std::array<std::array<std::uint32_t, 256>, kCrcKinds> tables{};
   for (std::size_t crc = 0; crc < tables.size(); ++crc) {
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       std::uint32_t remainder = byte << 24;
-      for (int bit = 0; bit < 8; ++bit) remainder = times_x(remainder, kPolynomials[crc]);
+      for (int bit = 0; bit < 8; ++bit)
+        remainder = times_x(remainder, polynomial_of(static_cast<Crc>(crc)));
       tables[crc][byte] = remainder;
     }
   }
@@ -37,7 +30,7 @@ std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits) {
     remainder = remainder << 8 ^ kByteSteps[index][remainder >> 24 ^ packed[byte]];
   }
   for (std::size_t bit = bits / 8 * 8; bit < bits; ++bit) {
-    remainder = times_x(remainder ^ (get_bit(packed, bit) ? 1U << 31 : 0), kPolynomials[index]);
+    remainder = times_x(remainder ^ (get_bit(packed, bit) ? 1U << 31 : 0), polynomial_of(crc));
   }
   return remainder >> (32 - length_of(crc));
 }

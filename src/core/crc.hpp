@@ -3,13 +3,33 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/portable.hpp"
+
 namespace parifold {
 
 // The CRCs of 3GPP TS 36.212 5.1.1: highest power first, starting from 0, with no final inversion.
 enum class Crc : std::uint8_t { none, crc24a, crc24b, crc16, crc8 };
+constexpr std::size_t kCrcKinds = 5;
 
-constexpr unsigned length_of(Crc crc) {
+PARIFOLD_PORTABLE constexpr unsigned length_of(Crc crc) {
   return crc == Crc::none ? 0 : crc == Crc::crc8 ? 8 : crc == Crc::crc16 ? 16 : 24;
+}
+
+// Without its top term. It and the remainders below are moved to the top of the word.
+PARIFOLD_PORTABLE constexpr std::uint32_t polynomial_of(Crc crc) {
+  switch (crc) {
+    case Crc::crc24a: return 0x864CFB00;
+    case Crc::crc24b: return 0x80006300;
+    case Crc::crc16: return 0x10210000;
+    case Crc::crc8: return 0x9B000000;
+    case Crc::none: break;
+  }
+  return 0;
+}
+
+PARIFOLD_PORTABLE constexpr std::uint32_t times_x(std::uint32_t remainder,
+                                                  std::uint32_t polynomial) {
+  return remainder << 1 ^ (remainder >> 31 != 0 ? polynomial : 0);
 }
 
 // Of the first `bits` packed bits. It is 0 if they end in their own CRC.

@@ -1,37 +1,53 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <vector>
 
 #include "codes/turbo_layout.hpp"
 #include "parifold/decoder_options.hpp"
 #include "plan/batch.hpp"
+#include "plan/harq_state.hpp"
 
 namespace parifold {
 
+// What the test after an iteration finds of a block.
+struct TurboVerdict {
+  std::uint32_t unsatisfied = 0;
+  // Whether more iterations are of no use.
+  bool settled = false;
+
+  // Undecided bits read as zeros, and zeros pass any CRC.
+  PARIFOLD_PORTABLE static TurboVerdict by_crc(std::uint32_t remainder, bool any_undecided) {
+    const bool holds = remainder == 0 && !any_undecided;
+    return {holds ? 0U : 1U, holds};
+  }
+
+  // From the decisions that each constituent decoder changed or left open.
+  PARIFOLD_PORTABLE static TurboVerdict by_changes(std::uint32_t first, std::uint32_t second) {
+    return {second, first == 0 && second == 0};
+  }
+
+  PARIFOLD_PORTABLE Outcome outcome(std::uint32_t iterations) const {
+    return {.ok = unsatisfied == 0, .iterations = iterations, .unsatisfied = unsatisfied};
+  }
+};
+
+// Iterations count from 1.
 struct TurboRules {
   bool log_map = false;
   bool early_stop = true;
   std::uint32_t iterations = 0;
   // Of the extrinsic LLRs that one constituent decoder gives the other.
   float scale = 1;
+
+  PARIFOLD_PORTABLE bool tests(std::uint32_t iteration) const {
+    return early_stop || iteration == iterations;
+  }
+  PARIFOLD_PORTABLE bool stops(std::uint32_t iteration, const TurboVerdict& verdict) const {
+    return iteration == iterations || (early_stop && verdict.settled);
+  }
 };
 
 TurboRules make_turbo_rules(const DecoderOptions& options);
-
-// What a HarqBuffer holds, frame after frame. All is sized before a back end sees it.
-struct HarqState {
-  // CodeModel::harq_key of the first transmission; empty before it.
-  std::string key;
-  // For each frame, the mean magnitude of the first transmission's LLRs; 0 before it.
-  std::vector<float> scales;
-  // For each variable, the sum of its LLRs.
-  std::vector<float> soft;
-  // For each block, whether it has passed, and if so its bits.
-  std::vector<std::uint8_t> passed;
-  std::vector<std::uint8_t> bits;
-};
 
 // Some frames of one code. A call may have many jobs, each with a code of its own.
 struct TurboJob {
@@ -39,8 +55,5 @@ struct TurboJob {
   Batch batch;
   HarqState* harq = nullptr;
 };
-
-// The room that each block has in HarqState::bits.
-constexpr std::size_t kTurboBlockBytes = turbo::kLargestBlock / 8;
 
 }  // namespace parifold

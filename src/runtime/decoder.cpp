@@ -63,11 +63,12 @@ void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
     }
     checked.push_back({model.turbo(), batch, harq});
   }
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (checked[i].harq != nullptr)
-      prepare_harq(*checked[i].harq, jobs[i].code.model(), checked[i].batch.frames);
-  }
   state_->placement.turbo_engine->decode(checked);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (checked[i].harq == nullptr) continue;
+    checked[i].harq->key = jobs[i].code.model().harq_key();
+    checked[i].harq->frames = checked[i].batch.frames;
+  }
 }
 
 Buffer Decoder::allocate(std::size_t bytes, Memory memory) const {

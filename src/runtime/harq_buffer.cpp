@@ -18,25 +18,15 @@ void check_harq(const HarqState& harq, const CodeModel& code, std::size_t frames
   if (harq.key != code.harq_key()) {
     refuse("the HARQ buffer holds {}, not {}; clear it for new data", harq.key, code.harq_key());
   }
-  if (harq.scales.size() != frames) {
-    refuse("the HARQ buffer holds {} frames, not {}; clear it for new data", harq.scales.size(),
-           frames);
+  if (harq.frames != frames) {
+    refuse("the HARQ buffer holds {} frames, not {}; clear it for new data", harq.frames, frames);
   }
+  if (harq.is_on_device) return;
   const std::size_t blocks = frames * code.turbo()->blocks.size();
-  if (harq.soft.size() != frames * code.n() || harq.passed.size() != blocks ||
-      harq.bits.size() != blocks * kTurboBlockBytes) {
+  if (harq.host.soft.size() != frames * code.n() || harq.host.passed.size() != blocks ||
+      harq.host.bits.size() != blocks * kTurboBlockBytes) {
     refuse("the HARQ buffer is damaged: its arrays do not fit {}", harq.key);
   }
-}
-
-void prepare_harq(HarqState& harq, const CodeModel& code, std::size_t frames) {
-  if (!harq.key.empty()) return;
-  const std::size_t blocks = frames * code.turbo()->blocks.size();
-  harq.scales.assign(frames, 0);
-  harq.soft.assign(frames * code.n(), 0);
-  harq.passed.assign(blocks, 0);
-  harq.bits.assign(blocks * kTurboBlockBytes, 0);
-  harq.key = code.harq_key();
 }
 
 }  // namespace parifold

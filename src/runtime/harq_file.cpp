@@ -6,7 +6,7 @@
 #include "core/errors.hpp"
 #include "io/npz.hpp"
 #include "parifold/harq_buffer.hpp"
-#include "plan/turbo_plan.hpp"
+#include "plan/harq_state.hpp"
 
 namespace parifold {
 namespace {
@@ -51,12 +51,14 @@ HarqBuffer HarqBuffer::load(const std::string& path) {
   }
   const auto key = values_of<std::uint8_t>(arrays, "parameters", path);
   HarqBuffer buffer;
-  buffer.state() = {.key = {key.begin(), key.end()},
-                    .scales = values_of<float>(arrays, "scale", path),
-                    .soft = values_of<float>(arrays, "soft", path),
-                    .passed = values_of<std::uint8_t>(arrays, "passed", path),
-                    .bits = values_of<std::uint8_t>(arrays, "bits", path)};
-  if (!std::ranges::all_of(buffer.state().scales,
+  HarqState& harq = buffer.state();
+  harq.key.assign(key.begin(), key.end());
+  harq.host = {.scales = values_of<float>(arrays, "scale", path),
+               .soft = values_of<float>(arrays, "soft", path),
+               .passed = values_of<std::uint8_t>(arrays, "passed", path),
+               .bits = values_of<std::uint8_t>(arrays, "bits", path)};
+  harq.frames = harq.host.scales.size();
+  if (!std::ranges::all_of(harq.host.scales,
                            [](float scale) { return std::isfinite(scale) && scale >= 0; })) {
     refuse("{}: a scale is negative or not finite", path);
   }
@@ -65,17 +67,16 @@ HarqBuffer HarqBuffer::load(const std::string& path) {
 
 void HarqBuffer::save(const std::string& path) const {
   if (empty()) refuse("{}: an empty HARQ buffer cannot be saved", path);
-  const HarqState& harq = *state_;
+  const HarqValues harq = state_->is_on_device ? state_->device->download() : state_->host;
+  const std::vector<std::uint8_t> key(state_->key.begin(), state_->key.end());
   const std::uint64_t frames = harq.scales.size();
   const std::uint64_t blocks = harq.passed.size() / frames;
-  write_npz(path,
-            {{"version", array_of(std::vector{kFormatVersion}, {})},
-             {"parameters", array_of(std::vector<std::uint8_t>(harq.key.begin(), harq.key.end()),
-                                     {harq.key.size()})},
-             {"scale", array_of(harq.scales, {frames})},
-             {"soft", array_of(harq.soft, {frames, harq.soft.size() / frames})},
-             {"passed", array_of(harq.passed, {frames, blocks})},
-             {"bits", array_of(harq.bits, {frames, blocks, kTurboBlockBytes})}});
+  write_npz(path, {{"version", array_of(std::vector{kFormatVersion}, {})},
+                   {"parameters", array_of(key, {key.size()})},
+                   {"scale", array_of(harq.scales, {frames})},
+                   {"soft", array_of(harq.soft, {frames, harq.soft.size() / frames})},
+                   {"passed", array_of(harq.passed, {frames, blocks})},
+                   {"bits", array_of(harq.bits, {frames, blocks, kTurboBlockBytes})}});
 }
 
 }  // namespace parifold

@@ -96,25 +96,20 @@ class WindowedDecoder : public TurboBlockDecoder {
     const float steps = rules_.log_map ? kStepsPerNat : steps_for_an_llr(llrs);
     load(block, llrs, steps);
 
-    Outcome outcome;
-    for (bool stop = false; !stop;) {
-      const bool last = ++outcome.iterations == rules_.iterations;
-      const bool tested = last || rules_.early_stop;
+    for (std::uint32_t iteration = 1;; ++iteration) {
+      const bool tested = rules_.tests(iteration);
       const std::uint32_t changed_by_first = half_iteration(0, tested, !posteriors.empty());
       const std::uint32_t changed_by_second = half_iteration(1, tested, !posteriors.empty());
       if (!tested) continue;
       pack_decisions(block, bits);
-      if (block.crc == Crc::none) {
-        outcome.unsatisfied = changed_by_second;
-        stop = last || changed_by_first + changed_by_second == 0;
-      } else {
-        outcome.unsatisfied = crc_of(block.crc, bits, block.k) == 0 && !any_undecided() ? 0 : 1;
-        stop = last || outcome.unsatisfied == 0;
-      }
+      const TurboVerdict verdict =
+          block.crc == Crc::none
+              ? TurboVerdict::by_changes(changed_by_first, changed_by_second)
+              : TurboVerdict::by_crc(crc_of(block.crc, bits, block.k), any_undecided());
+      if (!rules_.stops(iteration, verdict)) continue;
+      if (!posteriors.empty()) write_posteriors(block, llrs, steps, posteriors);
+      return verdict.outcome(iteration);
     }
-    outcome.ok = outcome.unsatisfied == 0;
-    if (!posteriors.empty()) write_posteriors(block, llrs, steps, posteriors);
-    return outcome;
   }
 
  private:

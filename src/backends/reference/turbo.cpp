@@ -106,26 +106,18 @@ class BlockDecoder : public TurboBlockDecoder {
                  std::span<float> posteriors) override {
     std::fill_n(extrinsics_.begin(), block.k, 0.0F);
     std::fill_n(beliefs_.begin(), block.k, 0.0F);
-    Outcome outcome;
-    bool stop = false;
-    while (!stop && outcome.iterations < rules_.iterations) {
+    for (std::uint32_t iteration = 1;; ++iteration) {
       const std::uint32_t changed_by_first = half_iteration(block, llrs, 0, posteriors);
       const std::uint32_t changed_by_second = half_iteration(block, llrs, 1, posteriors);
-      ++outcome.iterations;
       pack_bits(bits, block.k, [&](std::size_t i) { return beliefs_[i] < 0; });
-      if (block.crc == Crc::none) {
-        outcome.unsatisfied = changed_by_second;
-        stop = changed_by_first + changed_by_second == 0;
-      } else {
-        // Undecided bits read as zeros, and zeros pass any CRC.
-        stop = std::count(beliefs_.begin(), beliefs_.begin() + block.k, 0.0F) == 0 &&
-               crc_of(block.crc, bits, block.k) == 0;
-        outcome.unsatisfied = stop ? 0 : 1;
-      }
-      stop &= rules_.early_stop;
+      const bool any_undecided =
+          std::count(beliefs_.begin(), beliefs_.begin() + block.k, 0.0F) != 0;
+      const TurboVerdict verdict =
+          block.crc == Crc::none
+              ? TurboVerdict::by_changes(changed_by_first, changed_by_second)
+              : TurboVerdict::by_crc(crc_of(block.crc, bits, block.k), any_undecided);
+      if (rules_.stops(iteration, verdict)) return verdict.outcome(iteration);
     }
-    outcome.ok = outcome.unsatisfied == 0;
-    return outcome;
   }
 
  private:

@@ -1,0 +1,18 @@
+#include "plan/harq_state.hpp"
+
+namespace parifold {
+
+void HarqState::bring_to_host(const TurboLayout& layout, std::size_t frame_count) {
+  if (key.empty()) {
+    const std::size_t blocks = frame_count * layout.blocks.size();
+    host.scales.assign(frame_count, 0);
+    host.soft.assign(frame_count * layout.variables, 0);
+    host.passed.assign(blocks, 0);
+    host.bits.assign(blocks * kTurboBlockBytes, 0);
+  } else if (is_on_device) {
+    host = device->download();
+  }
+  is_on_device = false;
+}
+
+}  // namespace parifold
