@@ -20,6 +20,9 @@ ROOT = Path(__file__).resolve().parent.parent
 PEER_RUNS = 5
 # A run on a GPU is at least this much input, which is many times its cache.
 GPU_INPUT_BYTES = 1 << 30
+BYTES_OF = {"f32": 4, "i8": 1}
+# A run that measures one call's time makes this many, each with frames of its own.
+CALLS = 200
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ def report(row: Row, result: dict[str, Any], figures: list[Figure]) -> bool:
     for figure in figures:
         line = f"    {figure.what:<20}{figure.value:8.2f} {figure.unit:<5}"
         if target := figure.target:
-            met = counts and figure.value >= target.must
+            met = counts and target.met_by(figure.value)
             reached &= met
             line += f" must {target.must:g}, goal {target.goal:g}: {'met' if met else 'MISSED'}"
         print(line.rstrip(), flush=True)
@@ -123,15 +126,21 @@ def main() -> int:
             print(f"{row.name}  skipped: put {row.origin} at {matrix}")
             all_reached &= row.name not in arguments.rows
             continue
-        options = [*row.options.split(), "--device", device]
+        command = ["bench", str(matrix), *row.options.split(), "--device", device]
+        command += ["--input-type", row.input_type]
         frames = row.frames
         if on_gpu:
             sent = parifold(program, "info", str(matrix))["sent"]
-            frames = max(frames, GPU_INPUT_BYTES // (4 * sent))
+            frames = max(frames, GPU_INPUT_BYTES // (BYTES_OF[row.input_type] * sent))
         else:
-            options += ["--threads", "1"]
-        result = parifold(program, "bench", str(matrix), *options, "--frames", str(frames))
-        all_reached &= report(row, result, figures_of(row, result, peers.get(row.name)))
+            command += ["--threads", "1"]
+        result = parifold(program, *command, "--frames", str(frames))
+        figures = figures_of(row, result, peers.get(row.name))
+        if on_gpu and row.cuda_call:
+            size = row.call_frames
+            calls = parifold(program, *command, "--batch", str(size), "--frames", str(CALLS * size))
+            figures.append(Figure(f"a call of {size}", calls["call_us"], "us", row.cuda_call))
+        all_reached &= report(row, result, figures)
     return 0 if all_reached else 1
 
 

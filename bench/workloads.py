@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Target:
-    """A figure to reach: `must` is the floor for a release, and tuning heads for `goal`."""
+    """A figure to reach: a release needs `must`, and tuning heads for `goal`."""
 
     must: float
     goal: float
+
+    def met_by(self, value: float) -> bool:
+        return value >= self.must if self.goal > self.must else value <= self.must
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Row:
     # Gb/s on an H100, with the data on the card and from pinned host memory.
     cuda: Target | None = None
     cuda_host: Target | None = None
+    # Microseconds there, from host to host, for a call of `call_frames`.
+    cuda_call: Target | None = None
+    call_frames: int = 1
+    input_type: str = "f32"
     # Times the peer's speed, on one core.
     cpu: Target | None = None
     # Where someone else's matrix comes from.
@@ -66,9 +73,14 @@ ROWS = (
     Row(
         "T1",
         "lte-turbo:k=6144",
-        "--ebn0 0.7 --iterations 6 --no-early-stop --input-type i8",
+        "--ebn0 0.7 --iterations 6 --no-early-stop",
         fer=(0, 0.008),
         frames=50_000,
+        cuda=Target(24, 40),
+        cuda_host=Target(10, 13),
+        cuda_call=Target(150, 60),
+        call_frames=16,
+        input_type="i8",
         cpu=Target(1.25, 2.5),
     ),
 )

@@ -10,7 +10,8 @@ namespace parifold::cli {
 
 Decoder open_decoder(const Code& code, const DecoderOptions& options) {
   Decoder decoder(code, options);
-  if (options.device != "auto" || decoder.on_gpu() || !code.has_matrix()) return decoder;
+  // The reference is never a fallback: `auto` takes it only where nothing else would do.
+  if (options.device != "auto" || decoder.device() != "cpu") return decoder;
   DecoderOptions on_best = options;
   on_best.device = devices().front().name;
   try {

@@ -36,6 +36,7 @@ add_library(parifold STATIC
   plan/layers.cpp
   plan/ldpc_plan.cpp
   plan/turbo_plan.cpp
+  plan/turbo_tables.cpp
 
   backends/host_frame.cpp
   backends/host_input.cpp
@@ -56,8 +57,12 @@ add_library(parifold STATIC
   runtime/harq_buffer.cpp
   runtime/harq_file.cpp
   runtime/one_shot_engine.cpp
+  runtime/parcel.cpp
+  runtime/resident_harq.cpp
+  runtime/round_builder.cpp
   runtime/slot_engine.cpp
   runtime/staging.cpp
+  runtime/turbo_gpu_engine.cpp
 
   simulation/benchmark.cpp
   simulation/channel.cpp
@@ -89,7 +94,11 @@ if(PARIFOLD_HAS_CUDA)
     backends/cuda/on_chip.cu
     backends/cuda/streamed.cpp
     backends/cuda/streamed_iteration.cu
-    backends/cuda/streamed_refill.cu)
+    backends/cuda/streamed_refill.cu
+    backends/cuda/turbo.cpp
+    backends/cuda/turbo_decode.cu
+    backends/cuda/turbo_input.cu
+    backends/cuda/turbo_output.cu)
   # The static runtime loads the driver when it is first used, so the program runs without one.
   target_link_libraries(parifold_internals INTERFACE CUDA::cudart_static)
   target_compile_options(parifold PRIVATE

@@ -9,7 +9,9 @@ add_executable(parifold_tests
   conformance/batches_test.cpp
   conformance/every_kernel.cpp
   conformance/inputs_test.cpp
+  conformance/turbo_calls_test.cpp
   conformance/turbo_captures_test.cpp
+  conformance/turbo_harq_test.cpp
   conformance/turbo_test.cpp
   alist_test.cpp
   cpu_test.cpp

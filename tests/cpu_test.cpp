@@ -122,7 +122,11 @@ void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algori
                                                   make_turbo_rules(options), lanes, values);
   Decoder decoder(code, options);
   const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
-  for (std::size_t i = 0; i < code.k(); ++i) ASSERT_EQ(soft[3 * i] * steps, expected[i]) << i;
+  for (std::size_t i = 0; i < code.k(); ++i) {
+    const float llr = bounded_llr(input[3 * i]);
+    const float excess = llr - std::clamp(llr, -255 / steps, 255 / steps);
+    ASSERT_EQ(std::lrint((soft[3 * i] - excess) * steps), expected[i]) << i;
+  }
 }
 
 TEST_P(EveryInstructionSet, TurboEqualsItsScalarModel) {

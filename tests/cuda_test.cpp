@@ -1,6 +1,9 @@
 // What is asked of the CUDA back end beyond conformance.
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
+#include <array>
+
 #include "conformance/every_kernel.hpp"
 
 namespace parifold::test {
@@ -9,7 +12,7 @@ namespace {
 class Cuda : public testing::Test {
  protected:
   void SetUp() override {
-    if (devices().front().name != "cuda:0") GTEST_SKIP() << devices().back().description;
+    if (const auto reason = why_missing("cuda")) GTEST_SKIP() << *reason;
   }
 
   static const ParityChecks& long_matrix() {
@@ -51,6 +54,46 @@ TEST_F(Cuda, RunsInTheOrderOfTheCallersStream) {
     EXPECT_THROW(decoder.decode(frames.input(), {.bits = got}, {.stream = stream}), InputError);
     cudaStreamDestroy(stream);
   }
+}
+
+TEST_F(Cuda, QueuesHarqTransmissionsOnTheCallersStream) {
+  const std::array codes = {Code::parse("lte:tbs=9000,g=11400,qm=6"),
+                            Code::parse("lte:tbs=9000,g=11400,qm=6,rv=2")};
+  constexpr std::size_t kFrames = 11;
+  const Bits messages = valid_messages(codes[0], kFrames, 44);
+  Decoder decoder(codes[0], {.device = "cuda", .frames_in_flight = 2});
+  EXPECT_EQ(decoder.kernel(), "windows-in-threads");
+  std::array<cudaStream_t, 2> streams{};
+  std::array<Buffer, 2> llrs;
+  std::array<Buffer, 2> outcomes;
+  for (std::size_t i = 0; i < 2; ++i) {
+    ASSERT_EQ(cudaStreamCreateWithFlags(&streams[i], cudaStreamNonBlocking), cudaSuccess);
+    llrs[i] = decoder.allocate(kFrames * codes[i].sent() * sizeof(float), Memory::device);
+    const auto values = received(codes[i], messages, 0.85, 45 + i);
+    llrs[i].write(std::as_bytes(std::span(values)));
+    outcomes[i] = decoder.allocate(kFrames * sizeof(Outcome), Memory::device);
+  }
+  HarqBuffer harq;
+  for (std::size_t i = 0; i < 2; ++i) {
+    const Job job{
+        codes[i], {.llrs = llrs[i].as<float>()}, {.outcomes = outcomes[i].as<Outcome>()}, &harq};
+    decoder.decode_jobs({&job, 1}, {.stream = streams[i]});
+  }
+
+  // The buffer comes to the host only when both are done.
+  std::vector<std::uint8_t> bits(messages.size() / 8);
+  const std::vector<float> nothing(kFrames * codes[0].sent());
+  const Job on_host{codes[0], {.llrs = nothing}, {.bits = bits}, &harq};
+  EXPECT_THROW(decoder.decode_jobs({&on_host, 1}, {.stream = streams[0]}), InputError);
+  Decoder(codes[0], {.device = "cpu"}).decode_jobs({&on_host, 1});
+  EXPECT_TRUE(unpack(bits, codes[0].k()) == messages);
+  for (std::size_t i = 0; i < 2; ++i) {
+    ASSERT_EQ(cudaStreamSynchronize(streams[i]), cudaSuccess);
+    std::vector<Outcome> got(kFrames);
+    outcomes[i].read(std::as_writable_bytes(std::span(got)));
+    EXPECT_EQ(std::ranges::count(got, true, &Outcome::ok), i * kFrames);
+  }
+  for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
 }
 
 TEST_F(Cuda, FitsItsFramesInFlightToTheFreeMemory) {

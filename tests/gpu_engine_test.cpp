@@ -5,12 +5,15 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <deque>
 #include <functional>
 #include <list>
 #include <numeric>
 
+#include "codes/code_model.hpp"
+#include "parifold/code.hpp"
 #include "parifold/error.hpp"
 
 namespace parifold::test {
@@ -168,6 +171,54 @@ void expect_every_frame_in_order() {
 
 TEST(GpuEngine, MovesChunksThroughAOneShotKernel) { expect_every_frame_in_order<CopyAtOnce>(); }
 TEST(GpuEngine, FeedsAndDrainsASlotKernel) { expect_every_frame_in_order<CopyInSlots>(); }
+
+class CopyRounds : public TurboKernel {
+ public:
+  std::string name() const override { return "rounds"; }
+  std::size_t frames_in_flight() const override { return 2; }
+  void launch(Queue queue, const TurboRound& round) override {
+    LazyDevice::post(queue, [round] {
+      std::size_t slots = 0;
+      for (const BlockGroup& group : std::span(round.groups, round.group_count))
+        slots += group.slot_count;
+      EXPECT_EQ(slots, round.blocks);
+      for (const RoundJob& job : std::span(round.jobs, round.job_count)) {
+        for (std::size_t frame = 0; frame < job.batch.frames; ++frame) copy_frame(job.batch, frame);
+      }
+    });
+  }
+};
+
+// The jobs have arrays that travel together and arrays that travel alone, in many rounds.
+TEST(GpuEngine, CutsJobsIntoRounds) {
+  const std::array codes = {Code::parse("lte-turbo:k=40"),
+                            Code::parse("lte:tbs=20000,g=30000,qm=2"),
+                            Code::parse("lte-turbo:k=512,e=700")};
+  for (const std::size_t most_frames : {0, 1, 7}) {
+    const auto engine = make_gpu_engine(std::make_shared<LazyDevice>(1 << 30),
+                                        std::make_unique<CopyRounds>(), {}, most_frames);
+    for (const std::size_t frames : {1, 45, 0, 3}) {
+      std::list<std::vector<float>> arrays;
+      std::vector<TurboJob> jobs;
+      for (std::size_t i = 0; i < 2 * codes.size(); ++i) {
+        const Code& code = codes[i % codes.size()];
+        auto& input = arrays.emplace_back(frames * code.sent());
+        std::iota(input.begin(), input.end(), static_cast<float>(1 + i + frames));
+        Batch batch;
+        batch.frames = frames;
+        batch.input = {std::as_bytes(std::span(input)).data(), code.sent() * sizeof(float)};
+        batch.soft = {arrays.emplace_back(frames * code.n()).data(), code.n()};
+        jobs.push_back({code.model().turbo(), batch});
+      }
+      engine->decode(jobs);
+      for (const TurboJob& job : jobs) {
+        for (std::size_t frame = 0; frame < frames; ++frame)
+          ASSERT_EQ(*job.batch.soft[frame],
+                    *reinterpret_cast<const float*>(job.batch.input[frame]));
+      }
+    }
+  }
+}
 
 }  // namespace
 }  // namespace parifold::test

@@ -56,8 +56,8 @@ class Constituent {
 
  private:
   int either(int a, int b) const {
-    const int left = log_map_ ? std::max(48 - std::abs(a - b), 0) : 0;
-    return std::max(a, b) + times_fraction(left * left, 150);
+    const int left = log_map_ ? std::max(52 - std::abs(a - b), 0) : 0;
+    return std::max(a, b) + times_fraction(left * left, 132);
   }
 
   int gain(std::size_t step, unsigned state, unsigned bit) const {

@@ -73,6 +73,19 @@ struct Job {
   HarqBuffer* harq = nullptr;
 };
 
+/// The codes that a decoder of jobs takes.
+enum class Family : std::uint8_t {
+  lte,  ///< `lte:` and `lte-turbo:`.
+};
+
+/// The largest call that a decoder of jobs is made ready for. Each counts all the call's jobs.
+struct JobLimits {
+  /// Transport blocks or single code blocks.
+  std::size_t frames = 1;
+  std::size_t message_bits = 0;
+  std::size_t sent_bits = 0;
+};
+
 struct CallOptions {
   /// A `cudaStream_t` to run on; every buffer must then be in device memory. The call may return
   /// before the work is done: the results are ready in the stream's order.
@@ -85,6 +98,9 @@ struct CallOptions {
 class Decoder {
  public:
   explicit Decoder(Code code, DecoderOptions options = {});
+  /// A decoder of jobs, with no code of its own. It has its tables and memory from the start, so
+  /// its first calls are as quick as later ones. A call beyond the limits works too, but allocates.
+  Decoder(Family family, const JobLimits& limits, DecoderOptions options = {});
   Decoder(Decoder&&) noexcept;
   Decoder& operator=(Decoder&&) noexcept;
   ~Decoder();
@@ -93,12 +109,13 @@ class Decoder {
   /// call that is larger than the earlier ones, or of a new kind, allocates.
   void decode(const DecodeInput& input, const DecodeOutput& output, const CallOptions& call = {});
 
-  /// A decoder that was built for a turbo code takes jobs of any turbo codes. If a job is refused,
+  /// A decoder that was built for a code takes jobs of that code's family too. If a job is refused,
   /// none is decoded and no HARQ buffer changes.
   void decode_jobs(std::span<const Job> jobs, const CallOptions& call = {});
 
   Buffer allocate(std::size_t bytes, Memory memory) const;
 
+  /// It throws for a decoder of jobs, as do `decode` and `batch_size`.
   const Code& code() const;
   const DecoderOptions& options() const;
   /// The device in use, such as "cuda:0"; never "auto".

@@ -1,4 +1,4 @@
-// A device with memory of its own, and the two kinds of kernel that run on one.
+// A device with memory of its own, and the kinds of kernel that run on one.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,7 @@
 
 #include "parifold/buffer.hpp"
 #include "plan/batch.hpp"
+#include "plan/turbo_round.hpp"
 
 namespace parifold {
 
@@ -93,6 +94,13 @@ class SlotKernel : public Kernel {
   virtual void step(Queue queue, const Batch& batch, std::size_t available) = 0;
   // Where a step leaves the number of the first frame that is not done, in device memory.
   virtual const std::uint64_t* progress() const = 0;
+};
+
+// Takes a round from its input to its output, and keeps no state. Its frames in flight are blocks
+// of the largest size.
+class TurboKernel : public Kernel {
+ public:
+  virtual void launch(Queue queue, const TurboRound& round) = 0;
 };
 
 using AnyKernel = std::variant<std::unique_ptr<OneShotKernel>, std::unique_ptr<SlotKernel>>;

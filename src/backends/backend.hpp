@@ -31,6 +31,8 @@ class Engine : public EngineFacts {
 class TurboEngine : public EngineFacts {
  public:
   virtual void decode(std::span<const TurboJob> jobs) = 0;
+  // Makes the memory for calls within `limits`, and the tables for blocks like `samples`.
+  virtual void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) = 0;
 };
 
 }  // namespace parifold

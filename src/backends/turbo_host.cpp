@@ -31,6 +31,15 @@ class TurboWorker {
  public:
   explicit TurboWorker(const MakeTurboBlockDecoder& make) : decoder_(make()) {}
 
+  void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) {
+    sent_.reserve(limits.sent_bits);
+    word_.reserve(packed_bytes(limits.message_bits + length_of(Crc::crc24a)));
+    std::ranges::fill(llrs_, 1.0F);
+    std::array<std::uint8_t, kTurboBlockBytes> bits{};
+    for (const TurboBlock& block : samples)
+      decoder_->decode(block, std::span(llrs_).first(block.variables()), bits.data(), {});
+  }
+
   static void find_gain(FrameTask& task) {
     const TurboJob& job = *task.job;
     const InputFormat& format = job.batch.format;
@@ -208,6 +217,13 @@ class HostTurboEngine : public TurboEngine {
       }
     }
     if (blocks != 0) run_round(blocks);
+  }
+
+  void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) override {
+    frames_.reserve(limits.frames);
+    blocks_.reserve(limits.blocks);
+    workers_.run(
+        pool_.size(), [&](TurboWorker& worker) { worker.get_ready(limits, samples); }, make_);
   }
 
  private:

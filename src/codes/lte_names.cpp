@@ -70,6 +70,20 @@ std::vector<TurboBlock> segment(std::uint32_t tbs) {
 
 }  // namespace
 
+std::vector<TurboBlock> every_lte_block() {
+  std::vector<TurboBlock> blocks;
+  for (const Qpp& size : lte_block_sizes()) {
+    blocks.push_back(make_block(size.k, 0, Crc::none));
+    set_lte_sending_order(blocks.back(), lte_buffer_size(size.k), 0);
+  }
+  return blocks;
+}
+
+std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits) {
+  return frames + (message_bits + frames * length_of(Crc::crc24a)) /
+                      (turbo::kLargestBlock - length_of(Crc::crc24b));
+}
+
 std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
   const Parameters parameters(name, {"k", "crc", "fillers", "e", "rv", "ncb"});
   const std::uint32_t k = block_size(parameters);

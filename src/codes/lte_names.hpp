@@ -2,8 +2,10 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "codes/code_model.hpp"
+#include "codes/turbo_layout.hpp"
 
 namespace parifold {
 
@@ -12,5 +14,11 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name);
 
 // lte:tbs=,g=,qm=[,layers=,rv=,nir=]
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name);
+
+// One of each size, rate matched from its whole buffer.
+std::vector<TurboBlock> every_lte_block();
+
+// The most code blocks that frames with so many message bits in all can have.
+std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits);
 
 }  // namespace parifold

@@ -32,6 +32,15 @@ PARIFOLD_PORTABLE constexpr std::uint32_t times_x(std::uint32_t remainder,
   return remainder << 1 ^ (remainder >> 31 != 0 ? polynomial : 0);
 }
 
+// Of two remainders.
+PARIFOLD_PORTABLE constexpr std::uint32_t crc_product(Crc crc, std::uint32_t a, std::uint32_t b) {
+  std::uint32_t product = 0;
+  for (unsigned bit = 0; bit < length_of(crc); ++bit, a <<= 1) {
+    product = times_x(product, polynomial_of(crc)) ^ (a >> 31 != 0 ? b : 0);
+  }
+  return product;
+}
+
 // Of the first `bits` packed bits. It is 0 if they end in their own CRC.
 std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits);
 

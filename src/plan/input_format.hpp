@@ -16,6 +16,12 @@ constexpr float kCertainLlr = 20000;
 
 enum class Encoding : std::uint8_t { f32, f16, i16, i8, packed_bits };
 
+// Of one value; none for a packed bit.
+PARIFOLD_PORTABLE constexpr std::size_t whole_bytes_of(Encoding encoding) {
+  if (encoding == Encoding::packed_bits) return 0;
+  return encoding == Encoding::f32 ? 4 : encoding == Encoding::i8 ? 1 : 2;
+}
+
 struct InputFormat {
   Encoding encoding = Encoding::f32;
   bool probabilities = false;
@@ -41,12 +47,14 @@ PARIFOLD_PORTABLE inline float input_value(Encoding encoding, const std::byte* f
 // Gathers the mean magnitude for automatic scaling. Unknown and known bits say nothing of the
 // scale.
 struct MagnitudeSum {
+  static constexpr float kLargest = 1e25F;
+
   float total = 0;
   float count = 0;
 
   PARIFOLD_PORTABLE void add(float value) {
     const float magnitude = std::fabs(value);
-    const bool counts = magnitude > 1e-25F && magnitude < 1e25F;
+    const bool counts = magnitude > 1 / kLargest && magnitude < kLargest;
     total += counts ? magnitude : 0;
     count += counts ? 1 : 0;
   }

@@ -56,4 +56,12 @@ struct TurboJob {
   HarqState* harq = nullptr;
 };
 
+// The most that a call is expected to hold, over all its jobs.
+struct TurboLimits {
+  std::size_t frames = 0;
+  std::size_t blocks = 0;
+  std::size_t message_bits = 0;
+  std::size_t sent_bits = 0;
+};
+
 }  // namespace parifold

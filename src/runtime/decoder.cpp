@@ -1,7 +1,9 @@
 #include "parifold/decoder.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "codes/lte_names.hpp"
 #include "core/errors.hpp"
 #include "runtime/call.hpp"
 #include "runtime/device_choice.hpp"
@@ -10,13 +12,15 @@
 namespace parifold {
 
 struct Decoder::State {
-  State(Code code, DecoderOptions options) : code(std::move(code)), options(std::move(options)) {}
+  State(std::optional<Code> code, DecoderOptions options)
+      : code(std::move(code)), options(std::move(options)) {}
 
-  Code code;
+  // None for a decoder of jobs.
+  std::optional<Code> code;
   DecoderOptions options;
   CallChecker checker;
   std::vector<TurboJob> jobs;
-  Placement placement = place_decoder(code.model(), options);
+  Placement placement = code ? place_decoder(code->model(), options) : place_turbo_decoder(options);
 
   Batch check(const Code& of, const DecodeInput& input, const DecodeOutput& output,
               const CallOptions& call) {
@@ -30,6 +34,27 @@ struct Decoder::State {
 
 Decoder::Decoder(Code code, DecoderOptions options)
     : state_(std::make_unique<State>(std::move(code), std::move(options))) {}
+
+Decoder::Decoder(Family /*family*/, const JobLimits& limits, DecoderOptions options)
+    : state_(std::make_unique<State>(std::nullopt, std::move(options))) {
+  constexpr std::size_t kMostFrames = std::size_t{1} << 16;
+  constexpr std::size_t kMostBits = std::size_t{1} << 26;
+  const std::size_t frames =
+      in_range<std::size_t>("the limit on frames", limits.frames, 1, kMostFrames);
+  const std::size_t message_bits =
+      in_range<std::size_t>("the limit on message bits", limits.message_bits, 1, kMostBits);
+  const std::size_t sent_bits =
+      in_range<std::size_t>("the limit on sent bits", limits.sent_bits, 1, kMostBits);
+  state_->jobs.reserve(frames);
+  state_->placement.turbo_engine->get_ready(
+      {frames, most_lte_blocks(frames, message_bits), message_bits, sent_bits}, every_lte_block());
+
+  // A GPU loads each kernel when it is first launched.
+  HarqBuffer harq;
+  const std::array<float, 1> llrs = {1};
+  const Job first{Code::parse("lte-turbo:k=40,e=1"), {.llrs = llrs}, {}, &harq};
+  decode_jobs({&first, 1});
+}
 
 Decoder::Decoder(Decoder&&) noexcept = default;
 Decoder& Decoder::operator=(Decoder&&) noexcept = default;
@@ -75,7 +100,10 @@ Buffer Decoder::allocate(std::size_t bytes, Memory memory) const {
   return {state_->placement.accelerator, bytes, memory};
 }
 
-const Code& Decoder::code() const { return state_->code; }
+const Code& Decoder::code() const {
+  if (!state_->code) refuse("a decoder of jobs has no code of its own; call decode_jobs");
+  return *state_->code;
+}
 const DecoderOptions& Decoder::options() const { return state_->options; }
 const std::string& Decoder::device() const { return state_->placement.device; }
 bool Decoder::on_gpu() const { return state_->placement.accelerator != nullptr; }

@@ -42,28 +42,56 @@ Placement place_on_cuda(int index, const LdpcPlan& plan, const DecoderOptions& o
                      cuda::make_kernel(*device, plan, options))};
 }
 
+Placement place_on_cuda(int index, const TurboRules& rules, const DecoderOptions& options) {
+  const auto device = cuda::open_device(index);
+  check_kernel(options, "cuda", {cuda::kWindowsInThreads});
+  const ActiveDevice active(*device);
+  return {
+      fmt::format("cuda:{}", index), device, nullptr,
+      make_gpu_engine(device, cuda::make_kernel(*device, rules), rules, options.frames_in_flight)};
+}
+
 Placement place_on_cpu(LdpcPlan plan, const DecoderOptions& options) {
   check_kernel(options, "cpu", {cpu::kFramesInLanes, cpu::kChecksInLanes});
   return {"cpu", nullptr, cpu::make_engine(std::move(plan), options)};
 }
 
-Placement place_turbo(const DecoderOptions& options) {
-  const TurboRules rules = make_turbo_rules(options);
-  if (index_in(options.device, "cuda"))
-    fail_device("{} has no kernel for turbo codes; use cpu", options.device);
-  // The CPU's kernel has no float32 form.
-  const bool exact = options.precision == Precision::f32;
-  if (options.device == "cpu" && exact)
-    refuse("turbo codes are decoded in float32 by the reference only");
-  if (options.device != "reference" && !exact) {
-    check_kernel(options, "cpu", {cpu::kWindowsInLanes});
-    return {"cpu", nullptr, nullptr, cpu::make_engine(rules, options)};
-  }
-  check_kernel(options, "reference", {reference::kKernel});
+Placement place_on_cpu(const TurboRules& rules, const DecoderOptions& options) {
+  check_kernel(options, "cpu", {cpu::kWindowsInLanes});
+  return {"cpu", nullptr, nullptr, cpu::make_engine(rules, options)};
+}
+
+Placement place_on_reference(LdpcPlan plan, const DecoderOptions& options) {
+  return {"reference", nullptr, reference::make_engine(std::move(plan), options)};
+}
+
+Placement place_on_reference(const TurboRules& rules, const DecoderOptions& options) {
   return {"reference", nullptr, nullptr, reference::make_engine(rules, options)};
 }
 
-void check_device_name(const std::string& name) {
+template <class Plan>
+Placement place(const std::string& device, Plan plan, const DecoderOptions& options) {
+  if (device == "auto") {
+    try {
+      return place_on_cuda(0, plan, options);
+    } catch (const DeviceError&) {
+      return place_on_cpu(std::move(plan), options);
+    }
+  }
+  if (device == "cpu") return place_on_cpu(std::move(plan), options);
+  if (device == "reference") {
+    check_kernel(options, device, {reference::kKernel});
+    return place_on_reference(std::move(plan), options);
+  }
+  return place_on_cuda(index_in(device, "cuda").value_or(0), plan, options);
+}
+
+void check_device_options(const DecoderOptions& options) {
+  if (options.threads < 0 || options.threads > kMostThreads) {
+    refuse("threads must be from 0 (one for each core) to {}, not {}", kMostThreads,
+           options.threads);
+  }
+  const std::string& name = options.device;
   if (index_in(name, "opencl")) fail_device("{} is not available: this build has no OpenCL", name);
   if (name != "auto" && name != "reference" && name != "cpu" && !index_in(name, "cuda")) {
     refuse("'{}' is not a device; use auto, reference, cpu, cuda or cuda:N", name);
@@ -72,28 +100,20 @@ void check_device_name(const std::string& name) {
 
 }  // namespace
 
+// The fast kernels have no float32 form.
+Placement place_turbo_decoder(const DecoderOptions& options) {
+  check_device_options(options);
+  const TurboRules rules = make_turbo_rules(options);
+  if (options.precision != Precision::f32) return place(options.device, rules, options);
+  if (options.device != "auto" && options.device != "reference")
+    refuse("turbo codes are decoded in float32 by the reference only");
+  return place("reference", rules, options);
+}
+
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    refuse("threads must be from 0 (one for each core) to {}, not {}", kMostThreads,
-           options.threads);
-  }
-  check_device_name(options.device);
-  if (code.turbo() != nullptr) return place_turbo(options);
-  LdpcPlan plan = make_ldpc_plan(code.ldpc(), options);
-  const std::string& name = options.device;
-  if (name == "auto") {
-    try {
-      return place_on_cuda(0, plan, options);
-    } catch (const DeviceError&) {
-      return place_on_cpu(std::move(plan), options);
-    }
-  }
-  if (name == "cpu") return place_on_cpu(std::move(plan), options);
-  if (name == "reference") {
-    check_kernel(options, name, {reference::kKernel});
-    return {name, nullptr, reference::make_engine(std::move(plan), options)};
-  }
-  return place_on_cuda(index_in(name, "cuda").value_or(0), plan, options);
+  if (code.turbo() != nullptr) return place_turbo_decoder(options);
+  check_device_options(options);
+  return place(options.device, make_ldpc_plan(code.ldpc(), options), options);
 }
 
 std::vector<DeviceInfo> devices() {

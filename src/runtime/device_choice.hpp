@@ -26,5 +26,6 @@ struct Placement {
 };
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options);
+Placement place_turbo_decoder(const DecoderOptions& options);
 
 }  // namespace parifold

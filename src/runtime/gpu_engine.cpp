@@ -7,6 +7,12 @@
 
 namespace parifold {
 
+void check_stream(const Batch& batch, bool has_host_arrays) {
+  if (batch.stream && has_host_arrays) {
+    refuse("a call on the caller's stream needs every buffer in device memory");
+  }
+}
+
 void GpuEngine::decode(const Batch& batch) {
   const ActiveDevice active(*device_);
   Batch call = batch;
@@ -16,9 +22,7 @@ void GpuEngine::decode(const Batch& batch) {
     call.selection.positions = static_cast<const std::uint32_t*>(copy.get());
   }
   staging_.adopt(call);
-  if (batch.stream && staging_.frame_bytes() != 0) {
-    refuse("a call on the caller's stream needs every buffer in device memory");
-  }
+  check_stream(batch, staging_.frame_bytes() != 0);
   run();
 }
 

@@ -9,7 +9,10 @@
 
 namespace parifold {
 
-// What the engines of both kinds of kernel share: the caller's arrays become the device's.
+// Refuses a call on the caller's stream that would need transfers.
+void check_stream(const Batch& batch, bool has_host_arrays);
+
+// What the engines of both kinds of LDPC kernel share: the caller's arrays become the device's.
 class GpuEngine : public Engine {
  public:
   void decode(const Batch& batch) final;
@@ -37,5 +40,9 @@ std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
                                         std::unique_ptr<OneShotKernel> kernel);
 std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
                                         std::unique_ptr<SlotKernel> kernel);
+// `most_frames` limits a round, unless it is 0.
+std::unique_ptr<TurboEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
+                                             std::unique_ptr<TurboKernel> kernel,
+                                             const TurboRules& rules, std::size_t most_frames);
 
 }  // namespace parifold

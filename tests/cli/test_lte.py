@@ -1,10 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from conftest import WIFI, json_lines, parifold, refusal
 
+STORED = Path(__file__).parent / "stored"
 FIRST = "lte:tbs=9000,g=11400,qm=6"
 SECOND = "lte:tbs=9000,g=13200,qm=2,rv=2"
 
@@ -34,8 +36,8 @@ def test_info_describes_a_transport_block():
     assert [info[key] for key in ("k", "sent", "blocks", "n")] == [9000, 11400, 2, 27288]
 
 
-def test_a_second_transmission_completes_the_first_and_new_data_starts_afresh():
-    flags = "out.bin", "--harq", "harq.npz", "--report", "report.jsonl"
+def test_a_second_transmission_completes_the_first_and_new_data_starts_afresh(device):
+    flags = "out.bin", "--device", device, "--harq", "harq.npz", "--report", "report.jsonl"
     for seed in (1, 2):
         payload = payload_of(1125, seed)
         parifold("decode", FIRST, send(FIRST, payload, "a.i8"), *flags, "--new-data", status=1)
@@ -50,6 +52,19 @@ def test_a_second_transmission_completes_the_first_and_new_data_starts_afresh():
     np.savez_compressed("harq.npz", **stored)
     parifold("decode", FIRST, "a.i8", *flags)
     assert (report()[0]["iterations"], Path("out.bin").read_bytes()) == (0, payload)
+
+
+def test_a_stored_harq_buffer_of_format_1_is_still_read(device):
+    """It has two frames: one that passed, and one that needs the second transmission."""
+    shutil.copy(STORED / "harq_format_1.npz", "harq.npz")
+    code, payload = "lte:tbs=120,g=160,qm=2,rv=2", b"First of them. The second one."
+    send(code, payload, "b.i8", 0.7)
+    flags = "--report", "report.jsonl", "--device", device
+    parifold("decode", code, "b.i8", "out.bin", *flags, status=1)
+    assert not any(frame["ok"] for frame in report())
+    parifold("decode", code, "b.i8", "out.bin", "--harq", "harq.npz", *flags)
+    assert Path("out.bin").read_bytes() == payload
+    assert [frame["iterations"] > 0 for frame in report()] == [False, True]
 
 
 def test_a_harq_buffer_that_does_not_fit_is_refused_and_kept():
@@ -82,7 +97,7 @@ def test_a_harq_buffer_that_does_not_fit_is_refused_and_kept():
     assert Path("out.bin").read_bytes() == b"kept"
 
 
-def test_jobs_decode_a_subframe_in_one_call():
+def test_jobs_decode_a_subframe_in_one_call(device):
     codes = {FIRST: 1125, "lte:tbs=16,g=120,qm=2": 6, "lte-turbo:k=40": 5}
     jobs = [
         {
@@ -94,7 +109,7 @@ def test_jobs_decode_a_subframe_in_one_call():
     ]
     jobs[0]["harq"] = "0.npz"
     Path("jobs.jsonl").write_text("\n".join(map(json.dumps, jobs)))
-    parifold("decode", "--jobs", "jobs.jsonl", "--report", "report.jsonl")
+    parifold("decode", "--jobs", "jobs.jsonl", "--report", "report.jsonl", "--device", device)
     for i, size in enumerate(codes.values()):
         assert Path(f"{i}.bin").read_bytes() == payload_of(size, i)
     assert [(r["job"], r["frame"]) for r in report()] == [(0, 0), (1, 0), (1, 1), (1, 2), (2, 0)]
@@ -130,5 +145,5 @@ def test_one_bad_job_stops_them_all(line, message):
 @pytest.mark.parametrize("code", ["lte-turbo:k=512,crc=24b,fillers=3", "lte:tbs=7000,g=14000,qm=2"])
 def test_simulate_makes_valid_messages(code):
     (point,) = json_lines("simulate", code, "--ebn0", 3, "--frames", 50)
-    assert (point["frame_errors"], point["device"]) == (0, "cpu")
+    assert (point["frame_errors"], point["device"]) == (0, json_lines("devices")[0]["device"])
     assert point["mean_iterations"] < 3

@@ -10,10 +10,7 @@ void PrintTo(const KernelChoice& choice, std::ostream* out) {
 }
 
 void EveryKernel::SetUp() {
-  static const std::vector<DeviceInfo> all = devices();
-  for (const DeviceInfo& device : all) {
-    if (device.name == GetParam().device && !device.available) GTEST_SKIP() << device.description;
-  }
+  if (const auto reason = why_missing(GetParam().device)) GTEST_SKIP() << *reason;
 }
 
 Decoder EveryKernel::decoder(const Code& code, DecoderOptions options) {

@@ -19,6 +19,10 @@ class EveryTurboKernel : public testing::TestWithParam<const char*> {
     friend bool operator==(const Result&, const Result&) = default;
   };
 
+  void SetUp() override {
+    if (const auto reason = why_missing(GetParam())) GTEST_SKIP() << *reason;
+  }
+
   static Decoder decoder(const Code& code, DecoderOptions options = {}) {
     options.device = GetParam();
     return Decoder(code, options);

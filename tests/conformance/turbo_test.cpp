@@ -3,33 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codes/code_model.hpp"
 #include "codes/lte_interleaver.hpp"
 #include "conformance/every_turbo_kernel.hpp"
 
 namespace parifold::test {
 
-INSTANTIATE_TEST_SUITE_P(Conformance, EveryTurboKernel, testing::Values("reference", "cpu"),
+INSTANTIATE_TEST_SUITE_P(Conformance, EveryTurboKernel, testing::Values("reference", "cpu", "cuda"),
                          [](const auto& device) { return device.param; });
 
 namespace {
 
 using testing::Each;
 using testing::ElementsAre;
-using testing::HasSubstr;
-
-Bits valid_messages(const Code& code, std::size_t frames, unsigned seed) {
-  auto packed = pack(random_bits(frames * code.k(), seed), code.k());
-  for (std::size_t frame = 0; frame < frames; ++frame) {
-    code.model().complete_message(&packed[frame * packed_bytes(code.k())]);
-  }
-  return unpack(packed, code.k());
-}
-
-std::vector<float> received(const Code& code, const Bits& messages, double sigma, unsigned seed) {
-  return through_awgn({.variables = code.sent(), .rows = {{}}}, encode(code, messages), sigma, seed)
-      .llrs;
-}
 
 TEST_P(EveryTurboKernel, DecodesEveryBlockSizeThroughNoise) {
   for (const Qpp& size : lte_block_sizes()) {
@@ -141,59 +126,35 @@ TEST_P(EveryTurboKernel, GivesSoftOutputThatAgreesWithTheCodeword) {
   EXPECT_EQ(unpack(packed, code.sent()), sent);
 }
 
-TEST_P(EveryTurboKernel, DecodesAMixOfCodesInOneCallAsItDoesEachAlone) {
-  const std::vector codes = {Code::parse("lte:tbs=12960,g=21600,qm=4"),
-                             Code::parse("lte-turbo:k=40,crc=8"),
-                             Code::parse("lte:tbs=328,g=600,qm=2,rv=3")};
-  std::vector<std::vector<float>> llrs(codes.size());
-  std::vector<std::vector<std::uint8_t>> bits(codes.size());
-  std::vector<Job> jobs;
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    llrs[i] = received(codes[i], valid_messages(codes[i], 2 * i + 1, 11), 0.85, 12);
-    bits[i].resize((2 * i + 1) * packed_bytes(codes[i].k()));
-    jobs.push_back({codes[i], {.llrs = llrs[i]}, {.bits = bits[i]}});
-  }
-  decoder(codes[1], {.threads = 3}).decode_jobs(jobs);
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    EXPECT_TRUE(unpack(bits[i], codes[i].k()) ==
-                decode(codes[i], {.llrs = llrs[i]}, {.threads = 1}).messages);
-  }
-}
-
-TEST_P(EveryTurboKernel, CombinesTransmissionsUntilTheyDecode) {
-  const std::vector<std::pair<std::string, std::string>> pairs = {
-      {"lte-turbo:k=1024,crc=24b,e=1300", "lte-turbo:k=1024,crc=24b,e=1500,rv=2"},
-      {"lte:tbs=9000,g=11400,qm=6", "lte:tbs=9000,g=13200,qm=2,layers=2,rv=2"}};
-  HarqBuffer harq;
-  for (const auto& [first_name, second_name] : pairs) {
-    const Code first = Code::parse(first_name);
-    const Code second = Code::parse(second_name);
-    for (const unsigned payload : {13, 14}) {
-      const Bits messages = valid_messages(first, 1, payload);
-      const auto earlier = received(first, messages, 0.85, 15);
-      // The second comes at a thousand times the first's scale, which nobody tells the decoder.
-      auto later = received(second, messages, 0.85, 16);
-      for (float& llr : later) llr *= 1000;
-      harq.clear();
-      EXPECT_FALSE(decode(first, {.llrs = earlier}, {}, &harq).outcomes[0].ok);
-      EXPECT_FALSE(decode(second, {.llrs = later, .auto_scale = true}).outcomes[0].ok);
-      const Result combined = decode(second, {.llrs = later, .auto_scale = true}, {}, &harq);
-      EXPECT_TRUE(combined.outcomes[0].ok && combined.messages == messages);
-
-      const Result again = decode(first, {.llrs = std::vector(first.sent(), -5.0F)}, {}, &harq);
-      EXPECT_EQ(again.outcomes[0], (Outcome{.ok = true, .iterations = 0}));
-      EXPECT_TRUE(again.messages == messages);
+// One iteration from the same channel values leaves little room for windows to differ.
+TEST_P(EveryTurboKernel, GivesSoftOutputOfTheReferencesSize) {
+  for (const char* name :
+       {"lte-turbo:k=48,fillers=3", "lte-turbo:k=200,e=1500", "lte:tbs=7000,g=21000,qm=2"}) {
+    for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
+      const Code code = Code::parse(name);
+      const Bits messages = valid_messages(code, 2, 27);
+      auto llrs = received(code, messages, code.rate() < 0.2 ? 1.6 : 1.0, 28);
+      // A known bit stays known, and is not counted against itself.
+      const Bits sent = encode(code, messages);
+      for (const std::size_t i : {30, 31}) llrs[i] = sent[i] != 0 ? -INFINITY : INFINITY;
+      const DecodeInput input{.llrs = llrs, .auto_scale = true};
+      Decoder ours = decoder(code, {.iterations = 1, .algorithm = algorithm});
+      Decoder reference(code, {.iterations = 1, .device = "reference", .algorithm = algorithm});
+      const Decoded got = decode_all(ours, input, 2);
+      const Decoded expected = decode_all(reference, input, 2);
+      const auto mean_gap = [](std::span<const float> a, std::span<const float> b) {
+        double total = 0;
+        for (std::size_t i = 0; i < a.size(); ++i)
+          total += std::abs(std::clamp(a[i], -15.0F, 15.0F) - std::clamp(b[i], -15.0F, 15.0F));
+        return total / static_cast<double>(a.size());
+      };
+      EXPECT_LT(mean_gap(got.soft, expected.soft), 0.25) << name;
+      EXPECT_LT(mean_gap(got.extrinsic, expected.extrinsic), 0.25) << name;
+      EXPECT_LT(mean_gap(std::span(got.soft).last(12), std::span(expected.soft).last(12)), 0.25)
+          << name;
+      for (const std::size_t i : {30, 31}) EXPECT_LT(std::abs(got.extrinsic[i]), 100) << name;
     }
   }
-  const auto refusal = [&](const std::string& name, std::size_t frames) {
-    const Code code = Code::parse(name);
-    return refusal_of(
-        [&] { decode(code, {.llrs = std::vector(frames * code.sent(), 1.0F)}, {}, &harq); });
-  };
-  EXPECT_THAT(refusal("lte:tbs=9008,g=11400,qm=6", 1),
-              HasSubstr("holds lte:tbs=9000,nir=0, not lte:tbs=9008"));
-  EXPECT_THAT(refusal("lte:tbs=9000,g=11400,qm=6,nir=20000", 1), HasSubstr("nir=20000"));
-  EXPECT_THAT(refusal("lte:tbs=9000,g=11400,qm=6", 2), HasSubstr("holds 1 frames, not 2"));
 }
 
 }  // namespace

@@ -147,6 +147,19 @@ Frames noisy_words(const ParityChecks& matrix, std::size_t count, double sigma, 
   return through_awgn(matrix, random_bits(count * matrix.variables, seed + 1000), sigma, seed);
 }
 
+Bits valid_messages(const Code& code, std::size_t frames, unsigned seed) {
+  auto packed = pack(random_bits(frames * code.k(), seed), code.k());
+  for (std::size_t frame = 0; frame < frames; ++frame) {
+    code.model().complete_message(&packed[frame * packed_bytes(code.k())]);
+  }
+  return unpack(packed, code.k());
+}
+
+std::vector<float> received(const Code& code, const Bits& messages, double sigma, unsigned seed) {
+  return through_awgn({.variables = code.sent(), .rows = {{}}}, encode(code, messages), sigma, seed)
+      .llrs;
+}
+
 void Decoded::append(const Decoded& more) {
   extend(bits, more.bits);
   extend(soft, more.soft);

@@ -41,6 +41,11 @@ struct Frames {
 Frames through_awgn(const ParityChecks& matrix, Bits words, double sigma, unsigned seed);
 Frames noisy_words(const ParityChecks& matrix, std::size_t count, double sigma, unsigned seed);
 
+// Random messages that end in their CRC, where the code has one.
+Bits valid_messages(const Code& code, std::size_t frames, unsigned seed);
+// The LLRs of the encoded messages.
+std::vector<float> received(const Code& code, const Bits& messages, double sigma, unsigned seed);
+
 // Every output of a call, with the codeword unpacked.
 struct Decoded {
   Bits bits;

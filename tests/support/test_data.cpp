@@ -5,6 +5,8 @@
 #include <random>
 #include <sstream>
 
+#include "parifold/devices.hpp"
+
 namespace parifold::test {
 
 namespace fs = std::filesystem;
@@ -16,6 +18,14 @@ fs::path test_data(const std::string& name) {
 
 // Tests run in the project's root.
 fs::path example(const std::string& name) { return fs::path("examples") / name; }
+
+std::optional<std::string> why_missing(const std::string& device) {
+  static const std::vector<DeviceInfo> all = devices();
+  for (const DeviceInfo& found : all) {
+    if (found.name == device && !found.available) return found.description;
+  }
+  return std::nullopt;
+}
 
 std::string read_text(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ std::filesystem::path example(const std::string& name);
 #define SKIP_WITHOUT_TEST_DATA()                         \
   if (!std::filesystem::exists(test_data("recordings"))) \
   GTEST_SKIP() << "no test data at " << test_data() << "; set PARIFOLD_TEST_DATA"
+
+// Why the device cannot be used here, or nothing if it can.
+std::optional<std::string> why_missing(const std::string& device);
 
 std::string read_text(const std::filesystem::path& path);
 

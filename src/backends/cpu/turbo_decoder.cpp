@@ -241,12 +241,17 @@ class WindowedDecoder : public TurboBlockDecoder {
   void write_posteriors(const TurboBlock& block, std::span<const float> llrs, float steps,
                         std::span<float> posteriors) const {
     const std::size_t rows = windows_->rows;
+    const float largest = kLargestChannelValue / steps;
     for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
       const std::size_t lane = std::min(step / rows, windows_->count - 1);
       const auto at = [&](const Row* array) {
         return static_cast<float>(array[step - lane * rows].lanes[lane]) / steps;
       };
-      if (step < block.k) posteriors[3 * step] = step < block.fillers ? kCertainLlr : at(beliefs_);
+      if (step < block.k) {
+        // The beliefs lack the part of an LLR that was too large for the decoder.
+        const float excess = llrs[3 * step] - std::clamp(llrs[3 * step], -largest, largest);
+        posteriors[3 * step] = step < block.fillers ? kCertainLlr : at(beliefs_) + excess;
+      }
       for (std::size_t decoder = 0; decoder < 2; ++decoder) {
         const std::size_t parity = turbo::parity_variable(block.k, decoder, step);
         posteriors[parity] = llrs[parity] + at(codes_[decoder].parity_extrinsics);

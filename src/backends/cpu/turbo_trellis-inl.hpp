@@ -87,11 +87,11 @@ class Trellis {
  private:
   using Metrics = std::array<Windows, turbo::kStates>;
 
-  // ln(e^a + e^b). The correction ln(1 + e^-x) is a parabola that reaches zero at x = 3.
+  // ln(e^a + e^b). The correction ln(1 + e^-x) is a parabola that reaches zero at x = 3.25.
   static HWY_INLINE Windows either(Windows a, Windows b) {
     if constexpr (!kLogMap) return hn::Max(a, b);
-    const Windows left = hn::Max(hn::Set(kWindowTag, 48) - hn::Abs(a - b), hn::Zero(kWindowTag));
-    return hn::Max(a, b) + hn::MulFixedPoint15(left * left, hn::Set(kWindowTag, 150));
+    const Windows left = hn::Max(hn::Set(kWindowTag, 52) - hn::Abs(a - b), hn::Zero(kWindowTag));
+    return hn::Max(a, b) + hn::MulFixedPoint15(left * left, hn::Set(kWindowTag, 132));
   }
 
   // A branch gains each LLR whose bit is 0.

@@ -22,4 +22,8 @@ AnyKernel make_kernel(Accelerator& /*device*/, const LdpcPlan& /*plan*/,
   fail_device("{}", kReason);
 }
 
+std::unique_ptr<TurboKernel> make_kernel(Accelerator& /*device*/, const TurboRules& /*rules*/) {
+  fail_device("{}", kReason);
+}
+
 }  // namespace parifold::cuda

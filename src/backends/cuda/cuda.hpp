@@ -7,11 +7,13 @@
 #include "backends/accelerator.hpp"
 #include "parifold/devices.hpp"
 #include "plan/ldpc_plan.hpp"
+#include "plan/turbo_plan.hpp"
 
 namespace parifold::cuda {
 
 constexpr const char* kOnChip = "on-chip";
 constexpr const char* kStreamed = "streamed";
+constexpr const char* kWindowsInThreads = "windows-in-threads";
 
 // Each card or, if there is none, one entry that says why.
 std::vector<DeviceInfo> list_devices();
@@ -20,5 +22,6 @@ std::shared_ptr<Accelerator> open_device(int index);
 
 // `device` is from `open_device`, is active, and outlives the kernel.
 AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options);
+std::unique_ptr<TurboKernel> make_kernel(Accelerator& device, const TurboRules& rules);
 
 }  // namespace parifold::cuda

@@ -24,19 +24,23 @@ __device__ inline Prior read_prior(const InputFormat& format, const std::byte* f
   return {bounded_llr(llr) * kLog2E, std::isnan(llr)};
 }
 
-// The whole block calls this. The order of the sum depends on the block's size alone.
-__device__ inline float automatic_gain(const InputFormat& format, const std::byte* frame,
-                                       std::uint32_t count) {
-  __shared__ float2 warp_sums[kWarpSize];
-  MagnitudeSum sum;
-#pragma unroll 4
-  for (std::uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
-    sum.add(input_value(format.encoding, frame, i));
-  }
+// Every lane gets the total.
+__device__ inline MagnitudeSum sum_over_warp(MagnitudeSum sum) {
   for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
     sum.add(MagnitudeSum{__shfl_xor_sync(kWholeWarp, sum.total, distance),
                          __shfl_xor_sync(kWholeWarp, sum.count, distance)});
   }
+  return sum;
+}
+
+// The whole block calls this. The order of the sum depends on the block's size alone.
+template <class ValueAt>
+__device__ MagnitudeSum sum_magnitudes(std::uint32_t count, ValueAt value_at) {
+  __shared__ float2 warp_sums[kWarpSize];
+  MagnitudeSum sum;
+#pragma unroll 4
+  for (std::uint32_t i = threadIdx.x; i < count; i += blockDim.x) sum.add(value_at(i));
+  sum = sum_over_warp(sum);
   if (threadIdx.x % kWarpSize == 0) warp_sums[threadIdx.x / kWarpSize] = {sum.total, sum.count};
   __syncthreads();
   MagnitudeSum whole;
@@ -44,7 +48,14 @@ __device__ inline float automatic_gain(const InputFormat& format, const std::byt
     whole.add(MagnitudeSum{warp_sums[warp].x, warp_sums[warp].y});
   }
   __syncthreads();
-  return whole.gain(format);
+  return whole;
+}
+
+// The whole block calls this.
+__device__ inline float automatic_gain(const InputFormat& format, const std::byte* frame,
+                                       std::uint32_t count) {
+  const auto value_at = [&](std::uint32_t i) { return input_value(format.encoding, frame, i); };
+  return sum_magnitudes(count, value_at).gain(format);
 }
 
 // Writes the padding after `ok` too, so that no undefined byte goes back to the host.

@@ -1,0 +1,137 @@
+// From the caller's values to slots. A thread block takes a code block.
+#include <algorithm>
+
+#include "backends/cuda/turbo_recovery.cuh"
+
+namespace parifold::cuda {
+namespace {
+
+constexpr unsigned kGainThreads = 512;
+constexpr unsigned kMostFillThreads = 1024;
+// The decoder bounds its sums, not the systematic values, so a known bit outweighs any evidence.
+constexpr float kLargestSystematic = 30000;
+// Log-MAP takes its values as nats. Larger ones are scaled down to this mean, to keep their order.
+constexpr float kLargestLogMapMean = 8;
+
+__global__ void __launch_bounds__(kGainThreads) find_gains(TurboRound round) {
+  const RoundJob& job = owner_of(blockIdx.x, round.jobs, round.job_count, &RoundJob::first_frame);
+  if (job.gains == nullptr) return;
+  const std::uint32_t frame = blockIdx.x - job.first_frame;
+  const InputFormat format = job.batch.format;
+  const std::byte* const input = job.batch.input[frame];
+  const MagnitudeSum sum = sum_magnitudes(job.sent, [&](std::uint32_t i) {
+    return raw_llr(format.probabilities, input_value(format.encoding, input, i), 1);
+  });
+  if (threadIdx.x != 0) return;
+  const bool has_harq = job.harq.scales != nullptr;
+  float first_scale = has_harq && !job.harq.fresh ? job.harq.scales[frame] : 0;
+  job.gains[frame] = transmission_gain(format, sum, first_scale);
+  if (has_harq) job.harq.scales[frame] = first_scale;
+}
+
+// A warp calls this. Float16 needs only a rough scale, so it reads one dozen in each lane, and more
+// only where most values are unknown.
+__device__ float find_units_per_value(const Recovery& recovery, bool log_map) {
+  constexpr float kEnoughValues = 64;
+  // An odd stride meets every column of the sub-block interleaver.
+  const std::uint32_t stride = (recovery.dozens() + kWarpSize - 1) / kWarpSize | 1;
+  MagnitudeSum whole;
+#pragma unroll 1
+  for (std::uint32_t offset = 0; offset < stride && whole.count < kEnoughValues; ++offset) {
+    const std::uint32_t dozen = threadIdx.x * stride + offset;
+    MagnitudeSum sum;
+    if (dozen < recovery.dozens()) {
+      std::uint32_t nans = 0;
+      const Dozen<float> values = recovery.recover(dozen, nans);
+#pragma unroll
+      for (const float value : values) sum.add(fabsf(value) < recovery.certain() ? value : 0);
+    }
+    whole.add(sum_over_warp(sum));
+  }
+  if (whole.count == 0) return 1;
+  const float inverse_mean = whole.count / whole.total;
+  return log_map ? fminf(1, kLargestLogMapMean * inverse_mean) : kTypicalUnits * inverse_mean;
+}
+
+// A dozen is half an octet of each stream or, if `is_tail`, one and a half of the tails'.
+__device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, std::uint32_t dozen,
+                              bool is_tail, const Dozen<float>& values, float units) {
+  auto* const half_octets = reinterpret_cast<uint2*>(slot.channel());
+  const auto two = [&](unsigned first, unsigned second, float limit) {
+    return bits_of(
+        at_most(__floats2half2_rn(values[first] * units, values[second] * units), limit));
+  };
+  if (is_tail) {
+#pragma unroll
+    for (unsigned i = 0; i < kDozen; i += 4) {
+      half_octets[2 * slot.tail_place() + i / 4] = {two(i, i + 1, kLimitInUnits),
+                                                    two(i + 2, i + 3, kLimitInUnits)};
+    }
+    return;
+  }
+#pragma unroll
+  for (unsigned stream = 0; stream < 3; ++stream) {
+    const float limit = stream == 0 ? kLargestSystematic : kLimitInUnits;
+    half_octets[2 * turbo::place_of_octet(windows, stream, dozen / 2) + dozen % 2] = {
+        two(stream, stream + 3, limit), two(stream + 6, stream + 9, limit)};
+  }
+}
+
+__global__ void __launch_bounds__(kMostFillThreads) fill(TurboRound round, bool log_map) {
+  __shared__ float units_per_value;
+  __shared__ std::uint32_t all_nans;
+  const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
+  const Recovery recovery(block, log_map);
+  recovery.prefetch_input();
+  const turbo::Slot slot = block.slot();
+  const HarqArrays& harq = block.job.harq;
+  const bool passed = harq.passed != nullptr && !harq.fresh && harq.passed[block.in_harq()] != 0;
+
+  if (threadIdx.x < kWarpSize) {
+    const float found = find_units_per_value(recovery, log_map);
+    if (threadIdx.x == 0) {
+      units_per_value = found;
+      all_nans = 0;
+    }
+  }
+  __syncthreads();
+  const float units = units_per_value;
+  const std::uint32_t windows = block.group.windows();
+  const bool soft = block.group.soft;
+  std::uint32_t nans = 0;
+#pragma unroll 1
+  for (std::uint32_t dozen = threadIdx.x; dozen < recovery.dozens(); dozen += blockDim.x) {
+    Dozen<float> values = recovery.recover(dozen, nans);
+    write_channel(slot, windows, dozen, dozen + 1 == recovery.dozens(), values, units);
+    if (!passed) recovery.remember(dozen, values);
+    if (!soft) continue;
+    const float limit = kLimitInUnits / units;
+#pragma unroll
+    for (float& value : values) value = (value - clamped(value, limit)) * recovery.nats_per_value();
+    store_dozen(slot.excess(), dozen, values);
+  }
+  for (std::uint32_t byte = threadIdx.x; passed && byte < block.group.k / 8; byte += blockDim.x)
+    slot.bits()[byte] = harq.bits[block.in_harq() * kTurboBlockBytes + byte];
+  if (nans != 0) atomicAdd(&all_nans, nans);
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  slot.state() = {.nats_per_unit = recovery.nats_per_value() / units,
+                  .fillers = block.series.fillers,
+                  .nans = all_nans,
+                  .passed = passed ? 1U : 0U,
+                  .iterations = 0,
+                  .unsatisfied = 0};
+}
+
+}  // namespace
+
+void fill_slots(cudaStream_t stream, const TurboRound& round, const TurboRules& rules) {
+  if (round.gains) find_gains<<<round.frames, kGainThreads, 0, stream>>>(round);
+  // A few blocks are done soonest with many threads each. Many hide each other's waits.
+  const std::size_t dozens = round.largest_k / kStepsInADozen + 1;
+  const std::size_t turns = round.blocks < 256 ? ceil_div(dozens, kMostFillThreads) : 7;
+  const auto threads = static_cast<unsigned>(round_up(ceil_div(dozens, turns), kWarpSize));
+  fill<<<round.blocks, threads, 0, stream>>>(round, rules.log_map);
+}
+
+}  // namespace parifold::cuda

@@ -1,0 +1,205 @@
+// Undoing a block's rate matching, on top of what earlier transmissions gave.
+#pragma once
+
+#include <array>
+
+#include "backends/cuda/half_pairs.cuh"
+#include "backends/cuda/turbo_round.cuh"
+
+namespace parifold::cuda {
+
+// The variables of four steps, or of the tails, which a thread takes at a time.
+constexpr unsigned kDozen = 12;
+constexpr unsigned kStepsInADozen = 4;
+template <class T>
+using Dozen = std::array<T, kDozen>;
+
+template <class T>
+struct alignas(4 * sizeof(T)) Quad {
+  T values[4];
+};
+
+// `variables` is aligned to four values.
+template <class T>
+__device__ Dozen<T> load_dozen(const T* variables, std::uint32_t dozen) {
+  Dozen<T> values;
+#pragma unroll
+  for (unsigned first = 0; first < kDozen; first += 4) {
+    const Quad<T> quad = *reinterpret_cast<const Quad<T>*>(variables + dozen * kDozen + first);
+#pragma unroll
+    for (unsigned i = 0; i < 4; ++i) values[first + i] = quad.values[i];
+  }
+  return values;
+}
+
+__device__ inline void store_dozen(float* variables, std::uint32_t dozen,
+                                   const Dozen<float>& values) {
+#pragma unroll
+  for (unsigned i = 0; i < kDozen; i += 4) {
+    *reinterpret_cast<Quad<float>*>(variables + dozen * kDozen + i) = {
+        values[i], values[i + 1], values[i + 2], values[i + 3]};
+  }
+}
+
+__device__ inline float clamped(float value, float limit) {
+  return fminf(fmaxf(value, -limit), limit);
+}
+
+class Recovery {
+ public:
+  __device__ Recovery(const RoundBlock& block, bool log_map)
+      : format_(block.job.batch.format),
+        frame_(block.job.batch.input[block.frame]),
+        series_(block.series),
+        dozens_(block.group.k / kStepsInADozen + 1) {
+    const HarqArrays& harq = block.job.harq;
+    if (harq.soft != nullptr)
+      harq_ = harq.soft + block.frame * block.job.variables + series_.first_variable;
+    adds_to_harq_ = harq_ != nullptr && !harq.fresh;
+    // Max-log-MAP works at any scale, so the frame's gain need not be known to decode it.
+    const bool any_scale = format_.auto_scale && !log_map && harq_ == nullptr;
+    format_.gain = any_scale ? copysignf(1, format_.gain) : block.gain();
+    certain_ = any_scale ? MagnitudeSum::kLargest : kCertainLlr;
+    nats_per_value_ = any_scale ? fabsf(block.gain()) : 1;
+  }
+
+  __device__ std::uint32_t dozens() const { return dozens_; }
+  // The magnitude at which a value counts as known.
+  __device__ float certain() const { return certain_; }
+  __device__ float nats_per_value() const { return nats_per_value_; }
+
+  // The whole thread block calls this. It spares each later load its own wait for device memory.
+  __device__ void prefetch_input() const {
+    constexpr unsigned kLineBytes = 128;
+    const std::size_t bytes = whole_bytes_of(format_.encoding);
+    [[maybe_unused]] const std::byte* const first = frame_ + series_.first_sent * bytes;
+    const std::size_t end = min(series_.sent, series_.buffer_size) * bytes;
+    for (std::size_t at = threadIdx.x * kLineBytes; at < end; at += blockDim.x * kLineBytes) {
+#ifdef __CUDA_ARCH__
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at));
+#endif
+    }
+  }
+
+  __device__ Dozen<float> recover(std::uint32_t dozen, std::uint32_t& nans) const {
+    Dozen<float> values;
+    if (!read_in_order(dozen, values, nans)) values = gather(dozen, nans);
+    if (adds_to_harq_) {
+      const Dozen<float> earlier = load_dozen(harq_, dozen);
+#pragma unroll
+      for (unsigned i = 0; i < kDozen; ++i) values[i] = bounded_llr(earlier[i] + values[i]);
+    }
+    // While fillers go in, the first encoder stays at zero.
+#pragma unroll
+    for (unsigned step = 0; step < kStepsInADozen; ++step) {
+      if (dozen * kStepsInADozen + step < series_.fillers)
+        values[3 * step] = values[3 * step + 1] = certain_;
+    }
+    return values;
+  }
+
+  __device__ void remember(std::uint32_t dozen, const Dozen<float>& values) const {
+    if (harq_ != nullptr) store_dozen(harq_, dozen, values);
+  }
+
+ private:
+  __device__ static float as_float(Half value) {
+    return __half2float(__ushort_as_half(value.bits));
+  }
+  __device__ static float as_float(float value) { return value; }
+
+  __device__ float bounded(float llr, std::uint32_t& nans) const {
+    nans += std::isnan(llr) ? 1 : 0;
+    return std::isnan(llr) ? 0 : clamped(llr, certain_);
+  }
+
+  // The short way, for a block without rate matching. Returns false if it does not apply.
+  __device__ bool read_in_order(std::uint32_t dozen, Dozen<float>& values,
+                                std::uint32_t& nans) const {
+    if (series_.places != nullptr || format_.probabilities) return false;
+    const auto read = [&](const auto* sent) {
+      using T = std::remove_cvref_t<decltype(*sent)>;
+      sent += series_.first_sent;
+      if (reinterpret_cast<std::uintptr_t>(sent) % sizeof(Quad<T>) != 0) return false;
+      const Dozen<T> raw = load_dozen(sent, dozen);
+#pragma unroll
+      for (unsigned i = 0; i < kDozen; ++i) {
+        const float llr = as_float(raw[i]) * format_.gain;
+        values[i] = std::is_integral_v<T> ? clamped(llr, certain_) : bounded(llr, nans);
+      }
+      return true;
+    };
+    switch (format_.encoding) {
+      case Encoding::f32: return read(reinterpret_cast<const float*>(frame_));
+      case Encoding::f16: return read(reinterpret_cast<const Half*>(frame_));
+      case Encoding::i16: return read(reinterpret_cast<const std::int16_t*>(frame_));
+      case Encoding::i8: return read(reinterpret_cast<const std::int8_t*>(frame_));
+      case Encoding::packed_bits: break;
+    }
+    return false;
+  }
+
+  // With the encoding fixed, the loads are all in flight at once. One past the end is not used.
+  template <Encoding kEncoding>
+  __device__ Dozen<float> read_as(const Dozen<std::uint32_t>& indices) const {
+    Dozen<float> values;
+#pragma unroll
+    for (unsigned i = 0; i < kDozen; ++i)
+      values[i] =
+          input_value(kEncoding, frame_, series_.first_sent + min(indices[i], series_.sent - 1));
+    return values;
+  }
+
+  __device__ Dozen<float> read(const Dozen<std::uint32_t>& indices) const {
+    switch (format_.encoding) {
+      case Encoding::f32: return read_as<Encoding::f32>(indices);
+      case Encoding::f16: return read_as<Encoding::f16>(indices);
+      case Encoding::i16: return read_as<Encoding::i16>(indices);
+      case Encoding::i8: return read_as<Encoding::i8>(indices);
+      case Encoding::packed_bits: break;
+    }
+    return read_as<Encoding::packed_bits>(indices);
+  }
+
+  // Lap by lap round the circular buffer.
+  __device__ Dozen<float> gather(std::uint32_t dozen, std::uint32_t& nans) const {
+    Dozen<std::uint16_t> places;
+#pragma unroll
+    for (unsigned i = 0; i < kDozen; ++i)
+      places[i] = static_cast<std::uint16_t>(dozen * kDozen + i);
+    if (series_.places != nullptr) places = load_dozen(series_.places, dozen);
+    Dozen<std::uint32_t> indices;
+#pragma unroll
+    for (unsigned i = 0; i < kDozen; ++i)
+      indices[i] = first_sent_from(places[i], series_.start, series_.buffer_size);
+
+    Dozen<float> sums{};
+#pragma unroll 1
+    for (std::uint32_t lap = 0; lap < series_.sent; lap += series_.buffer_size) {
+      Dozen<float> sent = read(indices);
+      if (format_.probabilities) {
+#pragma unroll
+        for (float& value : sent) value = __logf(1 - value) - __logf(value);
+      }
+#pragma unroll
+      for (unsigned i = 0; i < kDozen; ++i) {
+        sums[i] += bounded(indices[i] < series_.sent ? sent[i] * format_.gain : 0, nans);
+        indices[i] += series_.buffer_size;
+      }
+    }
+#pragma unroll
+    for (float& sum : sums) sum = clamped(sum, certain_);
+    return sums;
+  }
+
+  InputFormat format_;
+  const std::byte* frame_;
+  BlockSeries series_;
+  std::uint32_t dozens_;
+  float* harq_ = nullptr;
+  bool adds_to_harq_;
+  float certain_;
+  float nats_per_value_;
+};
+
+}  // namespace parifold::cuda

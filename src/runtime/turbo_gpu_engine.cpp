@@ -1,0 +1,221 @@
+// Cuts a call's jobs into rounds, which take turns on a few queues, so that one is decoded while
+// the next is uploaded.
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "runtime/gpu_engine.hpp"
+#include "runtime/round_builder.hpp"
+
+namespace parifold {
+namespace {
+
+constexpr std::size_t kLanes = 4;
+constexpr std::size_t kHostBytesInARound = std::size_t{8} << 20;
+// A round fills the device this many times, so that its ragged end costs little.
+constexpr std::size_t kWavesInARound = 4;
+
+// What a frame takes of a round, or what a round has left.
+struct Load {
+  std::size_t frames = 0;
+  std::size_t windows = 0;
+  std::size_t host_bytes = 0;
+
+  std::size_t how_many(const Load& frame) const {
+    const std::size_t count = std::min(frames, windows / frame.windows);
+    return frame.host_bytes == 0 ? count : std::min(count, host_bytes / frame.host_bytes);
+  }
+
+  void take(const Load& frame, std::size_t count) {
+    frames -= count;
+    windows -= std::min(windows, count * frame.windows);
+    host_bytes -= std::min(host_bytes, count * frame.host_bytes);
+  }
+};
+
+Load load_of_a_frame(const SurveyedJob& surveyed) {
+  Batch batch = surveyed.job->batch;
+  Load load{.frames = 1};
+  for (const TurboBlock& block : surveyed.job->layout->blocks)
+    load.windows += turbo::windows_of(block.k);
+  // Much repetition makes the unpacked bits need more memory than the windows do.
+  if (batch.bits && !batch.selection.is_message)
+    load.windows = std::max<std::size_t>(load.windows, batch.selection.count / turbo::kWindowBytes);
+  std::size_t index = 0;
+  batch.for_each_array([&](const auto& array) {
+    if (surveyed.on_host[index++]) load.host_bytes += array.frame_bytes();
+  });
+  return load;
+}
+
+// The memory of one round at a time.
+class Lane {
+ public:
+  explicit Lane(Accelerator& device)
+      : device_(device), queue_(device.make_queue()), done_(device.make_event()), parcel_(device) {}
+
+  void run(std::span<const JobPart> parts, RoundBuilder& builder, TurboKernel& kernel) {
+    collect();
+    wait();
+    const std::optional<void*> stream = parts.front().of->job->batch.stream;
+    const Queue queue = stream ? Queue{*stream} : *queue_;
+    const TurboRound round = builder.build(parts, parcel_);
+    state_ = stream ? State::idle : State::on_own_queue;
+    parcel_.upload(queue);
+    kernel.launch(queue, round);
+    parcel_.start_download(queue);
+    if (!stream) return;
+    device_.record(queue, *done_);
+    state_ = State::on_callers_stream;
+  }
+
+  void reserve(const TurboLimits& limits, RoundBuilder& builder) {
+    builder.reserve(limits, parcel_);
+  }
+
+  // Ends a round that the caller is waiting for.
+  void collect() {
+    if (state_ != State::on_own_queue) return;
+    parcel_.collect(*queue_);
+    state_ = State::idle;
+  }
+
+  // Ends a round that an earlier call left running.
+  void wait() {
+    if (state_ != State::on_callers_stream) return;
+    device_.wait(*done_);
+    state_ = State::idle;
+  }
+
+  // Once a call has failed or the decoder is gone, nothing may touch the caller's arrays.
+  void abandon() noexcept {
+    try {
+      if (state_ == State::on_own_queue) device_.finish(*queue_);
+      wait();
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a failed device has stopped.
+    }
+    state_ = State::idle;
+  }
+
+ private:
+  enum class State : std::uint8_t { idle, on_own_queue, on_callers_stream };
+
+  Accelerator& device_;
+  std::shared_ptr<Queue> queue_;
+  std::shared_ptr<Event> done_;
+  Parcel parcel_;
+  State state_ = State::idle;
+};
+
+class TurboGpuEngine : public TurboEngine {
+ public:
+  TurboGpuEngine(std::shared_ptr<Accelerator> device, std::unique_ptr<TurboKernel> kernel,
+                 const TurboRules& rules, std::size_t most_frames)
+      : device_(std::move(device)),
+        kernel_(std::move(kernel)),
+        builder_(*device_, rules),
+        empty_round_{.frames = most_frames > 0 ? most_frames : ~std::size_t{0},
+                     .windows = kWavesInARound * kernel_->frames_in_flight() * turbo::kLargestTeam,
+                     .host_bytes = kHostBytesInARound} {
+    lanes_.reserve(kLanes);
+    while (lanes_.size() < kLanes) lanes_.emplace_back(*device_);
+  }
+  ~TurboGpuEngine() override { abandon(); }
+
+  std::string kernel() const override { return kernel_->name(); }
+  std::size_t frames_in_flight() const override {
+    return std::min(kernel_->frames_in_flight(), empty_round_.frames);
+  }
+
+  void decode(std::span<const TurboJob> jobs) override {
+    const ActiveDevice active(*device_);
+    survey(jobs);
+    if (surveyed_.empty()) return;
+    const std::optional<void*> stream = jobs.front().batch.stream;
+    if (builder_.has_too_many_tables()) {
+      for (Lane& lane : lanes_) lane.wait();
+      builder_.forget_tables();
+    }
+    for (SurveyedJob& job : surveyed_) {
+      if (job.job->harq != nullptr) job.harq = &ResidentHarq::adopt(device_, *job.job);
+    }
+    try {
+      // Calls on a stream go on round the lanes, so as not to wait for the one before.
+      if (!stream) turn_ = 0;
+      run_rounds();
+      for (std::size_t i = 0; i < kLanes; ++i) lanes_[(turn_ + i) % kLanes].collect();
+    } catch (...) {
+      abandon();
+      throw;
+    }
+    for (const SurveyedJob& job : surveyed_) {
+      if (stream && job.harq != nullptr) job.harq->written_in({*stream});
+    }
+  }
+
+  void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) override {
+    const ActiveDevice active(*device_);
+    surveyed_.reserve(limits.frames);
+    parts_.reserve(limits.frames);
+    for (Lane& lane : lanes_) lane.reserve(limits, builder_);
+    for (const TurboBlock& block : samples) builder_.upload_tables(block);
+  }
+
+ private:
+  void survey(std::span<const TurboJob> jobs) {
+    surveyed_.clear();
+    for (const TurboJob& job : jobs) {
+      if (job.batch.frames == 0) continue;
+      SurveyedJob& surveyed = surveyed_.emplace_back(SurveyedJob{.job = &job});
+      std::size_t index = 0;
+      Batch(job.batch).for_each_array([&](const auto& array) {
+        surveyed.on_host[index++] = array && !device_->holds(array.data);
+      });
+      check_stream(job.batch, surveyed.on_host.any());
+    }
+  }
+
+  void run_rounds() {
+    Load room = empty_round_;
+    parts_.clear();
+    const auto run_round = [&] {
+      lanes_[turn_++ % kLanes].run(parts_, builder_, *kernel_);
+      room = empty_round_;
+      parts_.clear();
+    };
+    for (const SurveyedJob& job : surveyed_) {
+      const Load frame = load_of_a_frame(job);
+      const std::size_t frames = job.job->batch.frames;
+      for (std::size_t first = 0; first < frames;) {
+        if (room.how_many(frame) == 0 && !parts_.empty()) run_round();
+        const std::size_t count = std::clamp<std::size_t>(room.how_many(frame), 1, frames - first);
+        parts_.push_back({&job, first, count});
+        room.take(frame, count);
+        first += count;
+      }
+    }
+    run_round();
+  }
+
+  void abandon() noexcept {
+    for (Lane& lane : lanes_) lane.abandon();
+  }
+
+  std::shared_ptr<Accelerator> device_;
+  std::unique_ptr<TurboKernel> kernel_;
+  RoundBuilder builder_;
+  Load empty_round_;
+  std::vector<Lane> lanes_;
+  std::size_t turn_ = 0;
+  std::vector<SurveyedJob> surveyed_;
+  std::vector<JobPart> parts_;
+};
+
+}  // namespace
+
+std::unique_ptr<TurboEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
+                                             std::unique_ptr<TurboKernel> kernel,
+                                             const TurboRules& rules, std::size_t most_frames) {
+  return std::make_unique<TurboGpuEngine>(std::move(device), std::move(kernel), rules, most_frames);
+}
+
+}  // namespace parifold
