@@ -40,6 +40,8 @@ add_library(parifold STATIC
 
   backends/host_frame.cpp
   backends/host_input.cpp
+  backends/turbo_blocks.cpp
+  backends/turbo_frames.cpp
   backends/turbo_host.cpp
   backends/reference/ldpc.cpp
   backends/reference/turbo.cpp

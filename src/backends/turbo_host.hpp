@@ -10,14 +10,27 @@
 
 namespace parifold {
 
-// One thread's decoder of single blocks, of any size.
+struct BlockWork {
+  const TurboBlock* block = nullptr;
+  // Both have all the block's variables, unless no posteriors are wanted.
+  std::span<const float> llrs = {};
+  std::span<float> posteriors = {};
+  // It gets the block's k.
+  std::uint8_t* bits = nullptr;
+  Outcome outcome = {};
+};
+
+constexpr std::size_t kMostBlocksAtOnce = 16;
+
+// One thread's decoder of blocks of any size.
 class TurboBlockDecoder {
  public:
   virtual ~TurboBlockDecoder() = default;
 
-  // `llrs` and, unless it is empty, `posteriors` have all the block's variables. `bits` gets its k.
-  virtual Outcome decode(const TurboBlock& block, std::span<const float> llrs, std::uint8_t* bits,
-                         std::span<float> posteriors) = 0;
+  // How many blocks of size `k` it takes at once. Together they are no larger than the largest.
+  virtual std::size_t capacity(std::uint32_t k) const = 0;
+  // The blocks are of one size, and do not affect each other.
+  virtual void decode(std::span<BlockWork> blocks) = 0;
 };
 
 using MakeTurboBlockDecoder = std::function<std::unique_ptr<TurboBlockDecoder>()>;

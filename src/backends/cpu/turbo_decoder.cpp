@@ -1,9 +1,9 @@
 // A turbo block's iterations: into windows, between the two constituent decoders, and out again.
 #include <algorithm>
-
 #include <bit>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "backends/cpu/cpu.hpp"
@@ -37,17 +37,21 @@ HWY_INLINE Windows shuffled(const Row& row, const TurboWindows::RowSource& sourc
 #endif
 }
 
-// Turns the windows of `values`, in which three streams take turns, into a run of rows for each
-// stream. It reads up to 7 values past the last window, and leaves them in the tail's rows.
-void deal_into_rows(const TurboWindows& windows, const std::int16_t* values,
+// Turns the windows of the blocks in `values`, in which three streams take turns, into a run of
+// rows for each stream. It reads up to 7 values past the last window, and leaves them in the tail's
+// rows.
+void deal_into_rows(const TurboWindows& windows, const std::int16_t* values, std::size_t blocks,
                     std::array<Row*, 3> streams) {
   const std::size_t length = 3 * windows.rows;
 #if HWY_TARGET == HWY_SCALAR
+  static_cast<void>(blocks);
   for (std::size_t i = 0; i < length; ++i) streams[i % 3][i / 3].lanes[0] = values[i];
 #else
   std::array<const std::int16_t*, kMostWindows> starts{};
+  const std::size_t variables = turbo::variables(windows.count * windows.rows);
   for (std::size_t lane = 0; lane < starts.size(); ++lane)
-    starts[lane] = values + lane % windows.count * length;
+    starts[lane] =
+        values + lane / windows.count % blocks * variables + lane % windows.count * length;
   for (std::size_t first = 0; first < length; first += 8) {
     std::array<Windows, 8> tile;
 #pragma GCC unroll 8
@@ -90,29 +94,51 @@ class WindowedDecoder : public TurboBlockDecoder {
  public:
   explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
 
-  Outcome decode(const TurboBlock& block, std::span<const float> llrs, std::uint8_t* bits,
-                 std::span<float> posteriors) override {
-    select_windows(block);
-    const float steps = rules_.log_map ? kStepsPerNat : steps_for_an_llr(llrs);
-    load(block, llrs, steps);
+  std::size_t capacity(std::uint32_t k) const override {
+    return kWindowLanes / TurboWindows::count_for(k, kWindowLanes);
+  }
 
-    for (std::uint32_t iteration = 1;; ++iteration) {
+  // A block that is done rides along with the others, but is not written again.
+  void decode(std::span<BlockWork> blocks) override {
+    select_windows(*blocks[0].block);
+    load(blocks);
+    const bool soft =
+        std::ranges::any_of(blocks, [](const BlockWork& work) { return !work.posteriors.empty(); });
+    for (BlockWork& work : blocks) work.outcome = {};
+
+    std::size_t running = blocks.size();
+    for (std::uint32_t iteration = 1; running != 0; ++iteration) {
       const bool tested = rules_.tests(iteration);
-      const std::uint32_t changed_by_first = half_iteration(0, tested, !posteriors.empty());
-      const std::uint32_t changed_by_second = half_iteration(1, tested, !posteriors.empty());
+      const Row changed_by_first = half_iteration(0, tested, soft);
+      const Row changed_by_second = half_iteration(1, tested, soft);
       if (!tested) continue;
-      pack_decisions(block, bits);
-      const TurboVerdict verdict =
-          block.crc == Crc::none
-              ? TurboVerdict::by_changes(changed_by_first, changed_by_second)
-              : TurboVerdict::by_crc(crc_of(block.crc, bits, block.k), any_undecided());
-      if (!rules_.stops(iteration, verdict)) continue;
-      if (!posteriors.empty()) write_posteriors(block, llrs, steps, posteriors);
-      return verdict.outcome(iteration);
+      const Row undecided = count_undecided();
+      gather_signs();
+      for (std::size_t index = 0; index < blocks.size(); ++index) {
+        BlockWork& work = blocks[index];
+        if (work.outcome.iterations != 0) continue;
+        const TurboBlock& block = *work.block;
+        pack_decisions(index, work);
+        const TurboVerdict verdict =
+            block.crc == Crc::none ? TurboVerdict::by_changes(total_of(index, changed_by_first),
+                                                              total_of(index, changed_by_second))
+                                   : TurboVerdict::by_crc(crc_of(block.crc, work.bits, block.k),
+                                                          total_of(index, undecided) != 0);
+        if (!rules_.stops(iteration, verdict)) continue;
+        if (!work.posteriors.empty()) write_posteriors(index, work);
+        work.outcome = verdict.outcome(iteration);
+        --running;
+      }
     }
   }
 
  private:
+  // Over the lanes of a block.
+  std::uint32_t total_of(std::size_t index, const Row& counts) const {
+    const auto* const first = &counts.lanes[index * windows_->count];
+    return std::accumulate(first, first + windows_->count, 0U);
+  }
+
   void select_windows(const TurboBlock& block) {
     windows_ = &known_windows_.try_emplace(block.k, block, kWindowLanes).first->second;
     const std::size_t rows = windows_->rows + turbo::kTailSteps;
@@ -128,31 +154,42 @@ class WindowedDecoder : public TurboBlockDecoder {
     beliefs_ = take();
   }
 
-  void load(const TurboBlock& block, std::span<const float> llrs, float steps) {
-    const auto quantised = [steps](float llr) HWY_ATTR {
-      // Adding this leaves the nearest integer in the low bits.
-      constexpr float kRounder = 0x1.8p23F;
-      constexpr float kLargest = kLargestChannelValue;
-      const float size = std::min(std::abs(llr) * steps, kLargest);
-      return static_cast<std::int16_t>(
-          std::bit_cast<std::int32_t>(std::copysign(size, llr) + kRounder));
-    };
-    std::int16_t* const values = values_.data();
-    for (std::size_t i = 0; i < llrs.size(); ++i) values[i] = quantised(llrs[i]);
-    for (std::size_t i = 0; i < block.fillers; ++i) values[3 * i] = kLargestInput;
+  static void quantise(const BlockWork& work, float steps, std::int16_t* values) {
+    // Adding this leaves the nearest integer in the low bits.
+    constexpr float kRounder = 0x1.8p23F;
+    constexpr float kLargest = kLargestChannelValue;
+    const std::span<const float> llrs = work.llrs;
+    for (std::size_t i = 0; i < llrs.size(); ++i) {
+      const float size = std::min(std::abs(llrs[i]) * steps, kLargest);
+      values[i] = static_cast<std::int16_t>(
+          std::bit_cast<std::int32_t>(std::copysign(size, llrs[i]) + kRounder));
+    }
+    for (std::size_t i = 0; i < work.block->fillers; ++i) values[3 * i] = kLargestInput;
+  }
+
+  void load(std::span<const BlockWork> blocks) {
+    const std::size_t k = blocks[0].block->k;
+    const auto values_of = [&](std::size_t index) { return &values_[index * turbo::variables(k)]; };
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      steps_[index] = rules_.log_map ? kStepsPerNat : steps_for_an_llr(blocks[index].llrs);
+      quantise(blocks[index], steps_[index], values_of(index));
+    }
 
     const std::size_t rows = windows_->rows;
-    const std::size_t last = windows_->count - 1;
     Row* const systematic = codes_[0].systematic;
-    deal_into_rows(*windows_, values, {systematic, codes_[0].parities, codes_[1].parities});
+    deal_into_rows(*windows_, values_of(0), blocks.size(),
+                   {systematic, codes_[0].parities, codes_[1].parities});
     std::copy_n(systematic, rows, codes_[0].inputs);
     std::fill_n(beliefs_, rows, Row{});
     reorder(1, systematic, codes_[1].systematic);
-    for (std::size_t decoder = 0; decoder < 2; ++decoder) {
-      for (std::size_t step = 0; step < turbo::kTailSteps; ++step) {
-        const std::size_t variable = turbo::tail_input(block.k, decoder, step);
-        codes_[decoder].inputs[rows + step].lanes[last] = values[variable];
-        codes_[decoder].parities[rows + step].lanes[last] = values[variable + 1];
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      const std::size_t last = (index + 1) * windows_->count - 1;
+      for (std::size_t decoder = 0; decoder < 2; ++decoder) {
+        for (std::size_t step = 0; step < turbo::kTailSteps; ++step) {
+          const std::int16_t* const tail = values_of(index) + turbo::tail_input(k, decoder, step);
+          codes_[decoder].inputs[rows + step].lanes[last] = tail[0];
+          codes_[decoder].parities[rows + step].lanes[last] = tail[1];
+        }
       }
     }
   }
@@ -163,8 +200,8 @@ class WindowedDecoder : public TurboBlockDecoder {
       (to++)->set(shuffled(from[source.row], source));
   }
 
-  // If `tested`, it updates the beliefs, and returns how many decisions it changed or left open.
-  std::uint32_t half_iteration(std::size_t decoder, bool tested, bool soft) {
+  // If `tested`, it updates the beliefs, and counts the decisions that it changed or left open.
+  Row half_iteration(std::size_t decoder, bool tested, bool soft) {
     const auto run = rules_.log_map
                          ? (soft ? Trellis<true>::run<true> : Trellis<true>::run<false>)
                          : (soft ? Trellis<false>::run<true> : Trellis<false>::run<false>);
@@ -182,17 +219,16 @@ class WindowedDecoder : public TurboBlockDecoder {
       outgoing[row].set(hn::Min(hn::Max(sum, hn::Neg(limit)), limit));
     }
     reorder(1 - decoder, outgoing, codes_[1 - decoder].inputs);
-    return tested ? update_beliefs(decoder) : 0;
+    return tested ? update_beliefs(decoder) : Row{};
   }
 
-  std::uint32_t update_beliefs(std::size_t decoder) {
+  Row update_beliefs(std::size_t decoder) {
     const std::size_t rows = windows_->rows;
     for (std::size_t row = 0; row < rows; ++row) {
       outgoing_[row].set(codes_[decoder].inputs[row].get() + extrinsics_[decoder][row].get());
     }
     const Windows zero = hn::Zero(kWindowTag);
-    const auto in_use = hn::FirstN(kWindowTag, windows_->count);
-    std::size_t changed = 0;
+    Windows changed = zero;
     for (std::size_t row = 0; row < rows; ++row) {
       const auto& source = windows_->sources[0][row];
       const Windows now =
@@ -200,52 +236,68 @@ class WindowedDecoder : public TurboBlockDecoder {
       const Windows before = beliefs_[row].get();
       const auto same =
           hn::Or(hn::Gt(hn::Min(now, before), zero), hn::Lt(hn::Max(now, before), zero));
-      changed += hn::CountTrue(kWindowTag, hn::AndNot(same, in_use));
+      changed -= hn::VecFromMask(kWindowTag, hn::Not(same));
       beliefs_[row].set(now);
     }
-    return static_cast<std::uint32_t>(changed);
+    Row counts;
+    counts.set(changed);
+    return counts;
   }
 
-  bool any_undecided() const {
-    const auto in_use = hn::FirstN(kWindowTag, windows_->count);
-    for (std::size_t row = 0; row < windows_->rows; ++row) {
-      if (!hn::AllFalse(kWindowTag,
-                        hn::And(in_use, hn::Eq(beliefs_[row].get(), hn::Zero(kWindowTag)))))
-        return true;
-    }
-    return false;
+  Row count_undecided() const {
+    Windows undecided = hn::Zero(kWindowTag);
+    for (std::size_t row = 0; row < windows_->rows; ++row)
+      undecided -= hn::VecFromMask(kWindowTag, hn::Eq(beliefs_[row].get(), hn::Zero(kWindowTag)));
+    Row counts;
+    counts.set(undecided);
+    return counts;
   }
 
-  // Eight rows give each lane a byte, which need not start on a byte of the block.
-  void pack_decisions(const TurboBlock& block, std::uint8_t* bits) const {
+  // Eight rows of beliefs give each lane a byte, in a row of `outgoing_`.
+  void gather_signs() {
     const std::size_t rows = windows_->rows;
-    std::fill_n(bits, block.k / 8, 0);
     for (std::size_t first = 0; first < rows; first += 8) {
       Windows signs = hn::Zero(kWindowTag);
       for (std::size_t row = first; row < first + 8; ++row) {
         signs += signs;
         if (row < rows) signs -= hn::BroadcastSignBit(beliefs_[row].get());
       }
-      Row bytes;
-      bytes.set(signs);
-      for (std::size_t lane = 0; lane < windows_->count; ++lane) {
-        const std::size_t position = lane * rows + first;
-        const unsigned spread = static_cast<unsigned>(bytes.lanes[lane]) << (8 - position % 8);
+      outgoing_[first / 8].set(signs);
+    }
+  }
+
+  // Those bytes need not start on a byte of the block.
+  void pack_decisions(std::size_t index, const BlockWork& work) const {
+    const std::size_t rows = windows_->rows;
+    const std::size_t count = windows_->count;
+    std::uint8_t* const bits = work.bits;
+    std::fill_n(bits, work.block->k / 8, 0);
+    for (std::size_t first = 0; first < rows; first += 8) {
+      const Row bytes = outgoing_[first / 8];
+      for (std::size_t window = 0; window < count; ++window) {
+        const std::size_t position = window * rows + first;
+        const unsigned spread = static_cast<unsigned>(bytes.lanes[index * count + window])
+                                << (8 - position % 8);
         bits[position / 8] |= static_cast<std::uint8_t>(spread >> 8);
         if ((spread & 0xFF) != 0) bits[position / 8 + 1] |= static_cast<std::uint8_t>(spread);
       }
     }
-    for (std::size_t i = 0; i < block.fillers; ++i) set_bit(bits, i, false);
+    for (std::size_t i = 0; i < work.block->fillers; ++i) set_bit(bits, i, false);
   }
 
-  void write_posteriors(const TurboBlock& block, std::span<const float> llrs, float steps,
-                        std::span<float> posteriors) const {
+  void write_posteriors(std::size_t index, const BlockWork& work) const {
+    const TurboBlock& block = *work.block;
+    const std::span<const float> llrs = work.llrs;
+    const std::span<float> posteriors = work.posteriors;
     const std::size_t rows = windows_->rows;
+    const float steps = steps_[index];
     const float largest = kLargestChannelValue / steps;
     for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
-      const std::size_t lane = std::min(step / rows, windows_->count - 1);
+      const std::size_t window = std::min(step / rows, windows_->count - 1);
       const auto at = [&](const Row* array) {
-        return static_cast<float>(array[step - lane * rows].lanes[lane]) / steps;
+        return static_cast<float>(
+                   array[step - window * rows].lanes[index * windows_->count + window]) /
+               steps;
       };
       if (step < block.k) {
         // The beliefs lack the part of an LLR that was too large for the decoder.
@@ -267,6 +319,8 @@ class WindowedDecoder : public TurboBlockDecoder {
   const TurboWindows* windows_ = nullptr;
   std::vector<std::int16_t> values_ =
       std::vector<std::int16_t>(turbo::variables(turbo::kLargestBlock));
+  // For each block, the integer that stands for an LLR of 1.
+  std::array<float, kWindowLanes> steps_{};
   std::vector<StateRows> alphas_;
   std::vector<Row> storage_;
   std::array<Constituent, 2> codes_{};

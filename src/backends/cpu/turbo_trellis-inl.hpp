@@ -62,7 +62,8 @@ class Trellis {
     for (unsigned state = 0; state < turbo::kStates; ++state) {
       auto& lanes = edge[state].lanes;
       std::shift_right(lanes.begin(), lanes.end(), 1);
-      lanes[0] = state == 0 ? 0 : kImpossibleState;
+      for (std::size_t first = 0; first < kWindowLanes; first += windows.count)
+        lanes[first] = state == 0 ? 0 : kImpossibleState;
     }
     steps.forward(0, rows - warm_up, edge);
     code.alpha_before_end = edge;
@@ -77,7 +78,8 @@ class Trellis {
     for (unsigned state = 0; state < turbo::kStates; ++state) {
       auto& lanes = edge[state].lanes;
       std::shift_left(lanes.begin(), lanes.end(), 1);
-      lanes[windows.count - 1] = tail[state].lanes[windows.count - 1];
+      for (std::size_t last = windows.count - 1; last < kWindowLanes; last += windows.count)
+        lanes[last] = tail[state].lanes[last];
     }
     steps.template backward<true, kSoft>(warm_up, rows, edge);
     code.beta_after_start = edge;

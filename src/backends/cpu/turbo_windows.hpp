@@ -21,8 +21,11 @@ constexpr float kTypicalSteps = 32;
 constexpr float kStepsPerNat = 16;
 
 // A block cut into equal windows, one for each lane: step i is in row i % rows of lane i / rows.
-// The interleaver is free of contention, so it moves whole rows and shuffles their lanes.
+// Lanes that are left over take the same windows of further blocks. The interleaver is free of
+// contention, so it moves whole rows and shuffles their lanes.
 struct TurboWindows {
+  static std::size_t count_for(std::size_t k, std::size_t lanes);
+
   TurboWindows(const TurboBlock& block, std::size_t lanes);
 
   struct RowSource {

@@ -102,8 +102,16 @@ class BlockDecoder : public TurboBlockDecoder {
  public:
   explicit BlockDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
 
-  Outcome decode(const TurboBlock& block, std::span<const float> llrs, std::uint8_t* bits,
-                 std::span<float> posteriors) override {
+  std::size_t capacity(std::uint32_t /*k*/) const override { return 1; }
+
+  void decode(std::span<BlockWork> blocks) override {
+    for (BlockWork& work : blocks)
+      work.outcome = decode_block(*work.block, work.llrs, work.bits, work.posteriors);
+  }
+
+ private:
+  Outcome decode_block(const TurboBlock& block, std::span<const float> llrs, std::uint8_t* bits,
+                       std::span<float> posteriors) {
     std::fill_n(extrinsics_.begin(), block.k, 0.0F);
     std::fill_n(beliefs_.begin(), block.k, 0.0F);
     for (std::uint32_t iteration = 1;; ++iteration) {
@@ -120,7 +128,6 @@ class BlockDecoder : public TurboBlockDecoder {
     }
   }
 
- private:
   // Returns how many decisions it changed or left open.
   std::uint32_t half_iteration(const TurboBlock& block, std::span<const float> llrs,
                                std::size_t encoder, std::span<float> posteriors) {

@@ -1,0 +1,92 @@
+#include <algorithm>
+
+#include "backends/host_input.hpp"
+#include "backends/turbo_tasks.hpp"
+#include "parifold/code.hpp"
+
+namespace parifold {
+namespace {
+
+// Leaves the message and its CRC in `word`, and returns their length.
+std::size_t join_payloads(const TurboLayout& layout, std::span<const BlockTask> blocks,
+                          std::vector<std::uint8_t>& word) {
+  word.assign(packed_bytes(layout.message_bits + length_of(layout.transport_crc)), 0);
+  std::size_t length = 0;
+  for (const BlockTask& task : blocks) {
+    const TurboBlock& block = layout.blocks[task.index];
+    // A transport block's parts are whole bytes, so each starts on one.
+    std::uint8_t* const to = &word[length / 8];
+    const std::size_t count = layout.payload_bits(block);
+    if (block.fillers % 8 == 0) {
+      std::copy_n(&task.bits[block.fillers / 8], count / 8, to);
+    } else {
+      pack_bits(to, count,
+                [&](std::size_t i) { return get_bit(task.bits.data(), block.fillers + i); });
+    }
+    length += count;
+  }
+  return length;
+}
+
+// Only a CRC lets a block pass. If all passed and the whole still fails, one of them is wrong.
+void remember(const FrameTask& task, std::span<const BlockTask> blocks, bool distrust) {
+  HarqValues& harq = task.job->harq->host;
+  for (const BlockTask& block : blocks) {
+    const std::size_t stored = task.frame * blocks.size() + block.index;
+    const bool passed =
+        block.outcome.ok && !distrust && task.job->layout->blocks[block.index].crc != Crc::none;
+    harq.passed[stored] = passed ? 1 : 0;
+    if (passed) {
+      std::copy_n(block.bits.begin(), task.job->layout->blocks[block.index].k / 8,
+                  &harq.bits[stored * kTurboBlockBytes]);
+    }
+  }
+}
+
+}  // namespace
+
+void find_gain(FrameTask& task) {
+  const TurboJob& job = *task.job;
+  const InputFormat& format = job.batch.format;
+  task.gain = format.gain;
+  if (!format.auto_scale && job.harq == nullptr) return;
+  float unused = 0;
+  task.gain = transmission_gain(
+      format, sum_magnitudes(format, job.batch.input[task.frame], job.layout->sent),
+      job.harq != nullptr ? job.harq->host.scales[task.frame] : unused);
+}
+
+void join_blocks(const FrameTask& task, std::span<const BlockTask> blocks,
+                 std::vector<std::uint8_t>& word) {
+  const TurboLayout& layout = *task.job->layout;
+  const Batch& batch = task.job->batch;
+  Outcome outcome{.ok = true};
+  for (const BlockTask& block : blocks) {
+    outcome.ok &= block.outcome.ok;
+    outcome.iterations = std::max(outcome.iterations, block.outcome.iterations);
+    outcome.unsatisfied += block.outcome.unsatisfied;
+    outcome.nans += block.outcome.nans;
+    if (batch.blocks_ok) batch.blocks_ok[task.frame][block.index] = block.outcome.ok ? 1 : 0;
+  }
+  const std::size_t payload_bits = join_payloads(layout, blocks, word);
+  // A single block has already been checked by the transport block's CRC.
+  const bool fails_whole =
+      blocks.size() > 1 && crc_of(layout.transport_crc, word.data(), payload_bits) != 0;
+  if (task.job->harq != nullptr) remember(task, blocks, outcome.ok && fails_whole);
+  outcome.ok &= !fails_whole;
+  outcome.unsatisfied += fails_whole ? 1 : 0;
+  if (batch.outcomes) *batch.outcomes[task.frame] = outcome;
+
+  if (!batch.bits) return;
+  if (batch.selection.is_message) {
+    std::copy_n(word.begin(), batch.bits.stride, batch.bits[task.frame]);
+    return;
+  }
+  word.assign(packed_bytes(layout.variables), 0);
+  for (const BlockTask& block : blocks)
+    turbo_encode(layout.blocks[block.index], block.bits.data(), word.data());
+  pack_bits(batch.bits[task.frame], batch.selection.count,
+            [&](std::size_t i) { return get_bit(word.data(), batch.selection[i]); });
+}
+
+}  // namespace parifold
