@@ -107,23 +107,22 @@ TEST_P(EveryInstructionSet, DecodesTurboBlocksInEveryNumberOfWindows) {
 
 void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algorithm algorithm,
                         std::size_t lanes) {
-  // Values of one size, and certainties, leave max-log-MAP's own scaling no choice.
-  const bool log_map = algorithm == Algorithm::log_map;
-  const float steps = log_map ? cpu::kStepsPerNat : cpu::kTypicalSteps;
-  std::vector<float> input;
+  std::vector<float> input = llrs;
+  for (std::size_t i = 0; i < input.size(); i += 11)
+    input[i] = std::copysign(kCertainLlr, input[i]);
+  const float steps = cpu::steps_for_an_llr(code.model().turbo()->blocks[0], input,
+                                            algorithm == Algorithm::log_map);
   std::vector<int> values;
-  for (const float llr : llrs) {
-    input.push_back(log_map ? llr : std::copysign(std::abs(llr) < 4 ? 1 : INFINITY, llr));
-    values.push_back(
-        static_cast<int>(std::lrint(std::clamp(input.back() * steps, -255.0F, 255.0F))));
-  }
+  values.reserve(input.size());
+  for (const float llr : input)
+    values.push_back(static_cast<int>(std::lrint(std::clamp(llr * steps, -255.0F, 255.0F))));
   const DecoderOptions options{.device = "cpu", .algorithm = algorithm, .early_stop = false};
   const auto expected = windowed_turbo_posteriors(code.model().turbo()->blocks[0],
                                                   make_turbo_rules(options), lanes, values);
   Decoder decoder(code, options);
   const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
   for (std::size_t i = 0; i < code.k(); ++i) {
-    const float llr = bounded_llr(input[3 * i]);
+    const float llr = input[3 * i];
     const float excess = llr - std::clamp(llr, -255 / steps, 255 / steps);
     ASSERT_EQ(std::lrint((soft[3 * i] - excess) * steps), expected[i]) << i;
   }

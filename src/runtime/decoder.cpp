@@ -101,8 +101,9 @@ Buffer Decoder::allocate(std::size_t bytes, Memory memory) const {
 }
 
 const Code& Decoder::code() const {
-  if (!state_->code) refuse("a decoder of jobs has no code of its own; call decode_jobs");
-  return *state_->code;
+  const std::optional<Code>& code = state_->code;
+  if (!code) refuse("a decoder of jobs has no code of its own; call decode_jobs");
+  return *code;
 }
 const DecoderOptions& Decoder::options() const { return state_->options; }
 const std::string& Decoder::device() const { return state_->placement.device; }

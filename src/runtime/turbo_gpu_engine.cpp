@@ -59,13 +59,16 @@ class Lane {
     const std::optional<void*> stream = parts.front().of->job->batch.stream;
     const Queue queue = stream ? Queue{*stream} : *queue_;
     const TurboRound round = builder.build(parts, parcel_);
-    state_ = stream ? State::idle : State::on_own_queue;
-    parcel_.upload(queue);
-    kernel.launch(queue, round);
-    parcel_.start_download(queue);
-    if (!stream) return;
-    device_.record(queue, *done_);
-    state_ = State::on_callers_stream;
+    try {
+      parcel_.upload(queue);
+      kernel.launch(queue, round);
+      parcel_.start_download(queue);
+      if (stream) device_.record(queue, *done_);
+    } catch (const DeviceError&) {
+      device_.finish(queue);
+      throw;
+    }
+    state_ = stream ? State::on_callers_stream : State::on_own_queue;
   }
 
   void reserve(const TurboLimits& limits, RoundBuilder& builder) {

@@ -51,6 +51,7 @@ TEST_P(EveryTurboKernel, DecodesAMixOfCodesInOneCallAsItDoesEachFrameAlone) {
   for (const std::size_t in_flight : {0, 3}) {
     std::vector<Traffic> mix = subframe();
     std::vector<Job> jobs;
+    jobs.reserve(mix.size());
     for (Traffic& traffic : mix) jobs.push_back(traffic.job(jobs.size() % 2 == 0));
     Decoder subject = decoder(mix[1].code, {.threads = 3, .frames_in_flight = in_flight});
     subject.decode_jobs(jobs);

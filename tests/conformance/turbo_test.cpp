@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "codes/lte_interleaver.hpp"
 #include "conformance/every_turbo_kernel.hpp"
@@ -75,6 +76,43 @@ TEST_P(EveryTurboKernel, StaysWithinATenthOfADecibelOfTheReference) {
     EXPECT_GT(of_reference, point.frames / 250) << point.name;
     EXPECT_LE(errors(GetParam(), point.ebn0 + 0.1), of_reference) << point.name;
   }
+}
+
+// True LLRs, of which some are hundreds of times the others.
+TEST_P(EveryTurboKernel, DecodesValuesOfVeryDifferentStrength) {
+  struct Case {
+    const char* name;
+    // Of this share of the values, and of the rest.
+    double share;
+    double sigma;
+    double other_sigma;
+  };
+  for (const Case& point : {Case{"lte:tbs=1000,g=2400,qm=2", 0.3, 0.01, 0.95},
+                            Case{"lte:tbs=1000,g=1200,qm=2", 0.7, 0.03, 0.55},
+                            Case{"lte:tbs=1000,g=3072,qm=2", 0.45, 50, 0.58}}) {
+    const Code code = Code::parse(point.name);
+    const Bits messages = valid_messages(code, 20, 29);
+    auto llrs = received(code, messages, point.other_sigma, 30);
+    const auto others = received(code, messages, point.sigma, 31);
+    std::mt19937 random(32);
+    for (std::size_t i = 0; i < llrs.size(); ++i) {
+      if (static_cast<double>(random()) < point.share * 0x1p32) llrs[i] = others[i];
+    }
+    for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map})
+      EXPECT_TRUE(decode(code, {.llrs = llrs}, {.algorithm = algorithm}).messages == messages)
+          << point.name;
+    EXPECT_TRUE(decode(code, {.llrs = llrs, .auto_scale = true}).messages == messages)
+        << point.name;
+  }
+}
+
+// A receiver whose every value has hit its limit is still wrong now and then.
+TEST_P(EveryTurboKernel, CorrectsValuesThatAllClaimToBeCertain) {
+  const Code code = Code::parse("lte:tbs=2000,g=4800,qm=2");
+  const Bits messages = valid_messages(code, 4, 33);
+  auto llrs = received(code, messages, 0.45, 34);
+  for (float& llr : llrs) llr = std::copysign(32767.0F, llr);
+  EXPECT_TRUE(decode(code, {.llrs = llrs}).messages == messages);
 }
 
 // With the last inputs and their parity erased, nothing but the tails can tell what they were.

@@ -78,18 +78,6 @@ void deal_into_rows(const TurboWindows& windows, const std::int16_t* values, std
 #endif
 }
 
-float steps_for_an_llr(std::span<const float> llrs) {
-  // Not a multiple of 3, so that the sample has all three streams.
-  const std::size_t stride = llrs.size() / 1536 * 3 + 1;
-  MagnitudeSum sum;
-  for (const std::size_t step : {stride, std::size_t{1}}) {
-    for (std::size_t i = 0; i < llrs.size(); i += step)
-      sum.add(std::abs(llrs[i]) < kCertainLlr ? llrs[i] : 0);
-    if (sum.count >= 32) break;
-  }
-  return kTypicalSteps * (sum.count > 0 ? sum.count / sum.total : 1);
-}
-
 class WindowedDecoder : public TurboBlockDecoder {
  public:
   explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
@@ -171,7 +159,7 @@ class WindowedDecoder : public TurboBlockDecoder {
     const std::size_t k = blocks[0].block->k;
     const auto values_of = [&](std::size_t index) { return &values_[index * turbo::variables(k)]; };
     for (std::size_t index = 0; index < blocks.size(); ++index) {
-      steps_[index] = rules_.log_map ? kStepsPerNat : steps_for_an_llr(blocks[index].llrs);
+      steps_[index] = steps_for_an_llr(*blocks[index].block, blocks[index].llrs, rules_.log_map);
       quantise(blocks[index], steps_[index], values_of(index));
     }
 

@@ -15,10 +15,9 @@ constexpr std::int16_t kLargestChannelValue = 255;
 constexpr std::int16_t kLargestInput = 1279;
 constexpr std::int16_t kImpossibleState = -6000;
 constexpr std::size_t kStepsBetweenNormalising = 4;
-// Max-log-MAP works at any scale, so each block is brought to this mean magnitude.
-constexpr float kTypicalSteps = 32;
-// For log-MAP, which needs true LLRs.
-constexpr float kStepsPerNat = 16;
+
+// What a block's LLRs are multiplied by.
+float steps_for_an_llr(const TurboBlock& block, std::span<const float> llrs, bool log_map);
 
 // A block cut into equal windows, one for each lane: step i is in row i % rows of lane i / rows.
 // Lanes that are left over take the same windows of further blocks. The interleaver is free of

@@ -25,6 +25,16 @@ __device__ inline Prior read_prior(const InputFormat& format, const std::byte* f
 }
 
 // Every lane gets the total.
+__device__ inline unsigned total_over_warp(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kWholeWarp, value);
+#else
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
+  return value;
+#endif
+}
+
 __device__ inline MagnitudeSum sum_over_warp(MagnitudeSum sum) {
   for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
     sum.add(MagnitudeSum{__shfl_xor_sync(kWholeWarp, sum.total, distance),

@@ -8,7 +8,7 @@ namespace parifold::cuda {
 
 __device__ inline unsigned bits_of(__half2 pair) {
   unsigned bits = 0;
-  memcpy(&bits, &pair, sizeof bits);
+  memcpy(&bits, static_cast<const void*>(&pair), sizeof bits);
   return bits;
 }
 

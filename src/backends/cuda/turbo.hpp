@@ -8,8 +8,7 @@
 
 namespace parifold::cuda {
 
-// In a slot, a block's LLRs have about this mean magnitude, and count for no more than the limit.
-constexpr float kTypicalUnits = 2;
+// In a slot, the values that matter are about 2, and none counts for more than this.
 constexpr float kLimitInUnits = 64;
 
 // For each kind of CRC, x^(8 n) for n below 1024, and then for 1024 times each of those.

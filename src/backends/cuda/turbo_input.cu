@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "backends/cuda/turbo_recovery.cuh"
+#include "plan/turbo_scale.hpp"
 
 namespace parifold::cuda {
 namespace {
@@ -10,8 +11,10 @@ constexpr unsigned kGainThreads = 512;
 constexpr unsigned kMostFillThreads = 1024;
 // The decoder bounds its sums, not the systematic values, so a known bit outweighs any evidence.
 constexpr float kLargestSystematic = 30000;
-// Log-MAP takes its values as nats. Larger ones are scaled down to this mean, to keep their order.
-constexpr float kLargestLogMapMean = 8;
+// Where a block's decisive magnitude is put. Log-MAP needs true LLRs, unless they are so large
+// that its correction makes no difference.
+constexpr float kDecisiveUnits = 2;
+constexpr float kMostDecisiveUnitsForLogMap = 16;
 
 __global__ void __launch_bounds__(kGainThreads) find_gains(TurboRound round) {
   const RoundJob& job = owner_of(blockIdx.x, round.jobs, round.job_count, &RoundJob::first_frame);
@@ -29,28 +32,25 @@ __global__ void __launch_bounds__(kGainThreads) find_gains(TurboRound round) {
   if (has_harq) job.harq.scales[frame] = first_scale;
 }
 
-// A warp calls this. Float16 needs only a rough scale, so it reads one dozen in each lane, and more
-// only where most values are unknown.
-__device__ float find_units_per_value(const Recovery& recovery, bool log_map) {
-  constexpr float kEnoughValues = 64;
+// A warp calls this, and each lane reads one dozen as a sample.
+__device__ float find_units_per_value(const RoundBlock& block, const Recovery& recovery,
+                                      bool log_map) {
   // An odd stride meets every column of the sub-block interleaver.
   const std::uint32_t stride = (recovery.dozens() + kWarpSize - 1) / kWarpSize | 1;
-  MagnitudeSum whole;
-#pragma unroll 1
-  for (std::uint32_t offset = 0; offset < stride && whole.count < kEnoughValues; ++offset) {
-    const std::uint32_t dozen = threadIdx.x * stride + offset;
-    MagnitudeSum sum;
-    if (dozen < recovery.dozens()) {
-      std::uint32_t nans = 0;
-      const Dozen<float> values = recovery.recover(dozen, nans);
+  const std::uint32_t lanes = (recovery.dozens() + stride - 1) / stride;
+  Dozen<float> values{};
+  std::uint32_t nans = 0;
+  if (threadIdx.x < lanes) values = recovery.recover(threadIdx.x * stride, nans);
+  const float decisive =
+      turbo::decisive_magnitude(block.group.k, block.series.fillers, recovery.certain(),
+                                lanes * kDozen, [&](std::int32_t level) {
+                                  std::uint32_t count = 0;
 #pragma unroll
-      for (const float value : values) sum.add(fabsf(value) < recovery.certain() ? value : 0);
-    }
-    whole.add(sum_over_warp(sum));
-  }
-  if (whole.count == 0) return 1;
-  const float inverse_mean = whole.count / whole.total;
-  return log_map ? fminf(1, kLargestLogMapMean * inverse_mean) : kTypicalUnits * inverse_mean;
+                                  for (const float value : values)
+                                    count += turbo::level_of(value) >= level ? 1 : 0;
+                                  return total_over_warp(count);
+                                });
+  return log_map ? fminf(1, kMostDecisiveUnitsForLogMap / decisive) : kDecisiveUnits / decisive;
 }
 
 // A dozen is half an octet of each stream or, if `is_tail`, one and a half of the tails'.
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(TurboRound round, bool 
   const bool passed = harq.passed != nullptr && !harq.fresh && harq.passed[block.in_harq()] != 0;
 
   if (threadIdx.x < kWarpSize) {
-    const float found = find_units_per_value(recovery, log_map);
+    const float found = find_units_per_value(block, recovery, log_map);
     if (threadIdx.x == 0) {
       units_per_value = found;
       all_nans = 0;
