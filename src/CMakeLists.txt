@@ -15,7 +15,7 @@ add_library(parifold STATIC
   codes/lte_names.cpp
   codes/lte_rate_matching.cpp
   codes/sparse_matrix.cpp
-  codes/turbo_code.cpp
+  codes/block_code.cpp
 
   io/alist_reader.cpp
   io/alist_writer.cpp
@@ -40,9 +40,9 @@ add_library(parifold STATIC
 
   backends/host_frame.cpp
   backends/host_input.cpp
-  backends/turbo_blocks.cpp
-  backends/turbo_frames.cpp
-  backends/turbo_host.cpp
+  backends/host_jobs/blocks.cpp
+  backends/host_jobs/frames.cpp
+  backends/host_jobs/engine.cpp
   backends/reference/ldpc.cpp
   backends/reference/turbo.cpp
   backends/cpu/ldpc_engine.cpp

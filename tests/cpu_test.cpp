@@ -110,14 +110,14 @@ void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algori
   std::vector<float> input = llrs;
   for (std::size_t i = 0; i < input.size(); i += 11)
     input[i] = std::copysign(kCertainLlr, input[i]);
-  const float steps = cpu::steps_for_an_llr(code.model().turbo()->blocks[0], input,
+  const float steps = cpu::steps_for_an_llr(code.model().layout()->blocks[0], input,
                                             algorithm == Algorithm::log_map);
   std::vector<int> values;
   values.reserve(input.size());
   for (const float llr : input)
     values.push_back(static_cast<int>(std::lrint(std::clamp(llr * steps, -255.0F, 255.0F))));
   const DecoderOptions options{.device = "cpu", .algorithm = algorithm, .early_stop = false};
-  const auto expected = windowed_turbo_posteriors(code.model().turbo()->blocks[0],
+  const auto expected = windowed_turbo_posteriors(code.model().layout()->blocks[0],
                                                   make_turbo_rules(options), lanes, values);
   Decoder decoder(code, options);
   const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;

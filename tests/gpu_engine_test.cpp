@@ -199,7 +199,7 @@ TEST(GpuEngine, CutsJobsIntoRounds) {
                                         std::make_unique<CopyRounds>(), {}, most_frames);
     for (const std::size_t frames : {1, 45, 0, 3}) {
       std::list<std::vector<float>> arrays;
-      std::vector<TurboJob> jobs;
+      std::vector<BlockJob> jobs;
       for (std::size_t i = 0; i < 2 * codes.size(); ++i) {
         const Code& code = codes[i % codes.size()];
         auto& input = arrays.emplace_back(frames * code.sent());
@@ -208,10 +208,10 @@ TEST(GpuEngine, CutsJobsIntoRounds) {
         batch.frames = frames;
         batch.input = {std::as_bytes(std::span(input)).data(), code.sent() * sizeof(float)};
         batch.soft = {arrays.emplace_back(frames * code.n()).data(), code.n()};
-        jobs.push_back({code.model().turbo(), batch});
+        jobs.push_back({code.model().layout(), batch});
       }
       engine->decode(jobs);
-      for (const TurboJob& job : jobs) {
+      for (const BlockJob& job : jobs) {
         for (std::size_t frame = 0; frame < frames; ++frame)
           ASSERT_EQ(*job.batch.soft[frame],
                     *reinterpret_cast<const float*>(job.batch.input[frame]));

@@ -104,7 +104,7 @@ class Constituent {
 
 }  // namespace
 
-std::vector<int> windowed_turbo_posteriors(const TurboBlock& block, const TurboRules& rules,
+std::vector<int> windowed_turbo_posteriors(const CodeBlock& block, const TurboRules& rules,
                                            std::size_t lanes, std::span<const int> values) {
   const std::size_t k = block.k;
   const cpu::TurboWindows windows(block, lanes);

@@ -28,11 +28,11 @@ class Engine : public EngineFacts {
 };
 
 // Decodes any mix of turbo codes.
-class TurboEngine : public EngineFacts {
+class JobEngine : public EngineFacts {
  public:
-  virtual void decode(std::span<const TurboJob> jobs) = 0;
+  virtual void decode(std::span<const BlockJob> jobs) = 0;
   // Makes the memory for calls within `limits`, and the tables for blocks like `samples`.
-  virtual void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) = 0;
+  virtual void get_ready(const CallLimits& limits, std::span<const CodeBlock> samples) = 0;
 };
 
 }  // namespace parifold

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
-#include "codes/turbo_layout.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {
@@ -43,7 +43,7 @@ std::size_t Code::n() const { return model_->n(); }
 bool Code::has_matrix() const { return model_->as_ldpc() != nullptr; }
 std::size_t Code::m() const { return has_matrix() ? model_->ldpc().matrix().rows() : n() - k(); }
 std::size_t Code::edges() const { return has_matrix() ? model_->ldpc().matrix().edges() : 0; }
-std::size_t Code::blocks() const { return has_matrix() ? 1 : model_->turbo()->blocks.size(); }
+std::size_t Code::blocks() const { return has_matrix() ? 1 : model_->layout()->blocks.size(); }
 std::size_t Code::sent() const { return model_->sent(); }
 std::size_t Code::k() const { return model_->k(); }
 bool Code::k_is_bound() const { return model_->k_is_bound(); }

@@ -12,7 +12,7 @@
 namespace parifold {
 
 class LdpcCode;
-struct TurboLayout;
+struct FrameLayout;
 
 // What every family of codes answers. A `Code` is a handle to one of these.
 class CodeModel {
@@ -38,7 +38,7 @@ class CodeModel {
 
   // Each is null for a code of the other kind.
   virtual const LdpcCode* as_ldpc() const { return nullptr; }
-  virtual const TurboLayout* turbo() const { return nullptr; }
+  virtual const FrameLayout* layout() const { return nullptr; }
 
   // Throws for a code that has no parity-check matrix.
   const LdpcCode& ldpc() const {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
 #include "codes/lte_interleaver.hpp"
 #include "codes/lte_rate_matching.hpp"
-#include "codes/turbo_code.hpp"
 #include "core/bits.hpp"
 
 namespace parifold {
@@ -15,7 +15,7 @@ namespace {
 constexpr std::uint32_t kMostTransportBits = 1 << 22;
 constexpr std::uint32_t kMostSentBits = 1 << 26;
 
-TurboBlock make_block(std::uint32_t k, std::uint32_t fillers, Crc crc) {
+CodeBlock make_block(std::uint32_t k, std::uint32_t fillers, Crc crc) {
   return {.k = k, .fillers = fillers, .crc = crc, .interleaver = lte_interleaver(k)};
 }
 
@@ -40,7 +40,7 @@ Crc crc_named(const Parameters& parameters) {
   parameters.refuse_name("crc must be 24a, 24b, 16 or 8, not '{}'", *name);
 }
 
-void match_rate(const Parameters& parameters, TurboBlock& block, std::uint32_t ncb) {
+void match_rate(const Parameters& parameters, CodeBlock& block, std::uint32_t ncb) {
   if (ncb != 0) set_lte_sending_order(block, ncb, parameters.optional("rv", 0, 3).value_or(0));
   if (ncb == 0 || block.order->empty()) {
     parameters.refuse_name("a buffer of {} places for a block holds no bit that is sent", ncb);
@@ -48,7 +48,7 @@ void match_rate(const Parameters& parameters, TurboBlock& block, std::uint32_t n
 }
 
 // TS 36.212 5.1.2: the shorter blocks come first, and the very first has the fillers.
-std::vector<TurboBlock> segment(std::uint32_t tbs) {
+std::vector<CodeBlock> segment(std::uint32_t tbs) {
   const std::size_t payload = tbs + length_of(Crc::crc24a);
   const bool whole = payload <= turbo::kLargestBlock;
   const Crc crc = whole ? Crc::crc24a : Crc::crc24b;
@@ -59,7 +59,7 @@ std::vector<TurboBlock> segment(std::uint32_t tbs) {
   const std::uint32_t shorter = whole ? 0 : (&longer - 1)->k;
   const std::size_t spare = count * longer.k - bits;
   const std::size_t step = longer.k - shorter;
-  std::vector<TurboBlock> blocks;
+  std::vector<CodeBlock> blocks;
   blocks.reserve(count);
   for (std::size_t index = 0; index < count; ++index) {
     blocks.push_back(make_block(index < spare / step ? shorter : longer.k,
@@ -70,8 +70,8 @@ std::vector<TurboBlock> segment(std::uint32_t tbs) {
 
 }  // namespace
 
-std::vector<TurboBlock> every_lte_block() {
-  std::vector<TurboBlock> blocks;
+std::vector<CodeBlock> every_lte_block() {
+  std::vector<CodeBlock> blocks;
   for (const Qpp& size : lte_block_sizes()) {
     blocks.push_back(make_block(size.k, 0, Crc::none));
     set_lte_sending_order(blocks.back(), lte_buffer_size(size.k), 0);
@@ -88,7 +88,7 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
   const Parameters parameters(name, {"k", "crc", "fillers", "e", "rv", "ncb"});
   const std::uint32_t k = block_size(parameters);
   const Crc crc = crc_named(parameters);
-  TurboBlock block =
+  CodeBlock block =
       make_block(k, parameters.optional("fillers", 0, k - length_of(crc) - 1).value_or(0), crc);
 
   const std::uint32_t ncb =
@@ -103,11 +103,11 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
   }
 
   const char* const variant = crc == Crc::crc24a ? "a" : crc == Crc::crc24b ? "b" : "";
-  return std::make_shared<TurboCode>(
+  return std::make_shared<BlockCode>(
       name,
       fmt::format("lte-turbo:k={},crc={}{},fillers={},ncb={}", k, length_of(crc), variant,
                   block.fillers, ncb),
-      TurboLayout{.blocks = {block}, .message_bits = k - block.fillers});
+      FrameLayout{.blocks = {block}, .message_bits = k - block.fillers});
 }
 
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
@@ -125,11 +125,11 @@ std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
   if (g % unit != 0)
     parameters.refuse_name("g must be a multiple of qm x layers, which is {}", unit);
 
-  std::vector<TurboBlock> blocks = segment(tbs);
+  std::vector<CodeBlock> blocks = segment(tbs);
   const auto count = static_cast<std::uint32_t>(blocks.size());
   std::uint32_t ncb = 0;
   for (std::uint32_t index = 0; index < count; ++index) {
-    TurboBlock& block = blocks[index];
+    CodeBlock& block = blocks[index];
     ncb = std::min(lte_buffer_size(block.k), nir == 0 ? ~0U : nir / count);
     if (index > 0 && blocks[index - 1].k == block.k && blocks[index - 1].fillers == 0) {
       block = blocks[index - 1];
@@ -140,9 +140,9 @@ std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
   }
   // A limit that cuts nothing is no limit.
   const std::uint32_t limit = ncb == lte_buffer_size(blocks.back().k) ? 0 : nir;
-  return std::make_shared<TurboCode>(
+  return std::make_shared<BlockCode>(
       name, fmt::format("lte:tbs={},nir={}", tbs, limit),
-      TurboLayout{.blocks = std::move(blocks), .transport_crc = Crc::crc24a, .message_bits = tbs});
+      FrameLayout{.blocks = std::move(blocks), .transport_crc = Crc::crc24a, .message_bits = tbs});
 }
 
 }  // namespace parifold

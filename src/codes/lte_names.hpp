@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "codes/code_model.hpp"
-#include "codes/turbo_layout.hpp"
+#include "codes/frame_layout.hpp"
 
 namespace parifold {
 
@@ -16,7 +16,7 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name);
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name);
 
 // One of each size, rate matched from its whole buffer.
-std::vector<TurboBlock> every_lte_block();
+std::vector<CodeBlock> every_lte_block();
 
 // The most code blocks that frames with so many message bits in all can have.
 std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits);

@@ -20,7 +20,7 @@ std::uint32_t rows_of(std::uint32_t k) {
 }
 
 // Nothing for a null: the interleaver's padding, or a filler in the first two streams.
-std::optional<std::uint16_t> variable_at(const TurboBlock& block, std::uint32_t place) {
+std::optional<std::uint16_t> variable_at(const CodeBlock& block, std::uint32_t place) {
   const std::uint32_t rows = rows_of(block.k);
   const std::uint32_t stream_size = rows * kColumns;
   const std::uint32_t stream = place < stream_size ? 0 : 1 + (place - stream_size) % 2;
@@ -37,7 +37,7 @@ std::optional<std::uint16_t> variable_at(const TurboBlock& block, std::uint32_t 
 
 std::uint32_t lte_buffer_size(std::uint32_t k) { return 3 * kColumns * rows_of(k); }
 
-void set_lte_sending_order(TurboBlock& block, std::uint32_t ncb, std::uint32_t rv) {
+void set_lte_sending_order(CodeBlock& block, std::uint32_t ncb, std::uint32_t rv) {
   const std::size_t rows = rows_of(block.k);
   const std::size_t k0 = rows * (2 * ceil_div(ncb, 8 * rows) * rv + 2) % ncb;
   SendingOrder order;
@@ -50,7 +50,7 @@ void set_lte_sending_order(TurboBlock& block, std::uint32_t ncb, std::uint32_t r
   block.order = std::make_shared<const SendingOrder>(std::move(order));
 }
 
-void send_every_variable(TurboBlock& block) {
+void send_every_variable(CodeBlock& block) {
   SendingOrder order(block.variables());
   std::iota(order.begin(), order.end(), 0);
   block.sends_all_in_order = true;

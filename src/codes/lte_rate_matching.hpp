@@ -1,7 +1,7 @@
 // 3GPP TS 36.212 5.1.4.1.
 #pragma once
 
-#include "codes/turbo_layout.hpp"
+#include "codes/frame_layout.hpp"
 
 namespace parifold {
 
@@ -9,9 +9,9 @@ namespace parifold {
 std::uint32_t lte_buffer_size(std::uint32_t k);
 
 // Sets the block's `order` and `start` for a buffer cut to `ncb`. The order may be empty.
-void set_lte_sending_order(TurboBlock& block, std::uint32_t ncb, std::uint32_t rv);
+void set_lte_sending_order(CodeBlock& block, std::uint32_t ncb, std::uint32_t rv);
 
 // The same without rate matching: every variable, once.
-void send_every_variable(TurboBlock& block);
+void send_every_variable(CodeBlock& block);
 
 }  // namespace parifold

@@ -2,7 +2,7 @@
 
 namespace parifold {
 
-void HarqState::bring_to_host(const TurboLayout& layout, std::size_t frame_count) {
+void HarqState::bring_to_host(const FrameLayout& layout, std::size_t frame_count) {
   if (key.empty()) {
     const std::size_t blocks = frame_count * layout.blocks.size();
     host.scales.assign(frame_count, 0);

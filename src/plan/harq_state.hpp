@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "codes/turbo_layout.hpp"
+#include "codes/frame_layout.hpp"
 #include "plan/input_format.hpp"
 
 namespace parifold {
@@ -42,7 +42,7 @@ struct HarqState {
   bool is_on_device = false;
 
   // Makes `host` ready for a transmission that belongs in this buffer.
-  void bring_to_host(const TurboLayout& layout, std::size_t frame_count);
+  void bring_to_host(const FrameLayout& layout, std::size_t frame_count);
 };
 
 // The gain of a transmission whose values have the magnitudes `sum`. One of unknown scale is made

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "codes/turbo_layout.hpp"
+#include "codes/frame_layout.hpp"
 #include "parifold/decoder_options.hpp"
 #include "plan/batch.hpp"
 #include "plan/harq_state.hpp"
@@ -10,19 +10,19 @@
 namespace parifold {
 
 // What the test after an iteration finds of a block.
-struct TurboVerdict {
+struct Verdict {
   std::uint32_t unsatisfied = 0;
   // Whether more iterations are of no use.
   bool settled = false;
 
   // Undecided bits read as zeros, and zeros pass any CRC.
-  PARIFOLD_PORTABLE static TurboVerdict by_crc(std::uint32_t remainder, bool any_undecided) {
+  PARIFOLD_PORTABLE static Verdict by_crc(std::uint32_t remainder, bool any_undecided) {
     const bool holds = remainder == 0 && !any_undecided;
     return {holds ? 0U : 1U, holds};
   }
 
   // From the decisions that each constituent decoder changed or left open.
-  PARIFOLD_PORTABLE static TurboVerdict by_changes(std::uint32_t first, std::uint32_t second) {
+  PARIFOLD_PORTABLE static Verdict by_changes(std::uint32_t first, std::uint32_t second) {
     return {second, first == 0 && second == 0};
   }
 
@@ -42,7 +42,7 @@ struct TurboRules {
   PARIFOLD_PORTABLE bool tests(std::uint32_t iteration) const {
     return early_stop || iteration == iterations;
   }
-  PARIFOLD_PORTABLE bool stops(std::uint32_t iteration, const TurboVerdict& verdict) const {
+  PARIFOLD_PORTABLE bool stops(std::uint32_t iteration, const Verdict& verdict) const {
     return iteration == iterations || (early_stop && verdict.settled);
   }
 };
@@ -50,14 +50,14 @@ struct TurboRules {
 TurboRules make_turbo_rules(const DecoderOptions& options);
 
 // Some frames of one code. A call may have many jobs, each with a code of its own.
-struct TurboJob {
-  const TurboLayout* layout;
+struct BlockJob {
+  const FrameLayout* layout;
   Batch batch;
   HarqState* harq = nullptr;
 };
 
 // The most that a call is expected to hold, over all its jobs.
-struct TurboLimits {
+struct CallLimits {
   std::size_t frames = 0;
   std::size_t blocks = 0;
   std::size_t message_bits = 0;

@@ -30,7 +30,7 @@ struct BlockGroup {
   }
 };
 
-// One of a frame's blocks, in each frame of a job. The fields are TurboBlock's.
+// One of a frame's blocks, in each frame of a job. The fields are CodeBlock's.
 struct BlockSeries {
   std::uint32_t group = 0;
   // In that group, of the first frame's block. The other frames' follow.

@@ -5,7 +5,7 @@
 
 namespace parifold::turbo {
 
-std::vector<Octet> step_addresses(const TurboBlock& block) {
+std::vector<Octet> step_addresses(const CodeBlock& block) {
   const std::uint32_t windows = windows_of(block.k);
   std::vector<Octet> table(std::size_t{2} * kWindowOctets * windows);
   for (std::uint32_t decoder = 0; decoder < 2; ++decoder) {
@@ -17,7 +17,7 @@ std::vector<Octet> step_addresses(const TurboBlock& block) {
   return table;
 }
 
-std::vector<std::uint16_t> buffer_places(const TurboBlock& block) {
+std::vector<std::uint16_t> buffer_places(const CodeBlock& block) {
   std::vector<std::uint16_t> places(block.variables(), 0xFFFF);
   std::uint16_t place = 0;
   for (const std::uint16_t variable : *block.order) places[variable] = place++;
@@ -25,7 +25,7 @@ std::vector<std::uint16_t> buffer_places(const TurboBlock& block) {
 }
 
 // The fewer the parity bits, the longer the metrics take to find the state.
-std::uint32_t warm_up_octets(const TurboBlock& block) {
+std::uint32_t warm_up_octets(const CodeBlock& block) {
   struct Step {
     double highest_rate;
     std::uint32_t octets;

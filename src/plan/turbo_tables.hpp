@@ -3,17 +3,17 @@
 
 #include <vector>
 
-#include "codes/turbo_layout.hpp"
+#include "codes/frame_layout.hpp"
 #include "plan/turbo_slot.hpp"
 
 namespace parifold::turbo {
 
 // For each decoder and step, by `place_of_octet`, the on-chip address of the bit that it reads.
-std::vector<Octet> step_addresses(const TurboBlock& block);
+std::vector<Octet> step_addresses(const CodeBlock& block);
 
 // For each variable, its place in `block.order`, or a number past the end of that.
-std::vector<std::uint16_t> buffer_places(const TurboBlock& block);
+std::vector<std::uint16_t> buffer_places(const CodeBlock& block);
 
-std::uint32_t warm_up_octets(const TurboBlock& block);
+std::uint32_t warm_up_octets(const CodeBlock& block);
 
 }  // namespace parifold::turbo

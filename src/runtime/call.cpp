@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
-#include "codes/turbo_layout.hpp"
 #include "core/capacity.hpp"
 #include "core/frames.hpp"
 
@@ -68,7 +68,7 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
   if (selection == Selection::codeword || (selection == Selection::message && code.k_is_bound())) {
     return {nullptr, static_cast<std::uint32_t>(code.n())};
   }
-  if (code.turbo() != nullptr) {
+  if (code.layout() != nullptr) {
     if (selection == Selection::message)
       return {nullptr, static_cast<std::uint32_t>(code.k()), true};
     return {code.sent_positions().data(), static_cast<std::uint32_t>(code.sent())};
@@ -108,9 +108,9 @@ Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
   batch.extrinsic = optional_array("extrinsic", output.extrinsic, sent, batch.frames);
   batch.outcomes = optional_array("outcomes", output.outcomes, 1, batch.frames);
   if (!output.blocks_ok.empty()) {
-    if (code.turbo() == nullptr) refuse("{}: only a turbo code reports its blocks", code.name());
+    if (code.layout() == nullptr) refuse("{}: only a turbo code reports its blocks", code.name());
     batch.blocks_ok =
-        optional_array("blocks_ok", output.blocks_ok, code.turbo()->blocks.size(), batch.frames);
+        optional_array("blocks_ok", output.blocks_ok, code.layout()->blocks.size(), batch.frames);
   }
   return batch;
 }

@@ -19,7 +19,7 @@ struct Decoder::State {
   std::optional<Code> code;
   DecoderOptions options;
   CallChecker checker;
-  std::vector<TurboJob> jobs;
+  std::vector<BlockJob> jobs;
   Placement placement = code ? place_decoder(code->model(), options) : place_turbo_decoder(options);
 
   Batch check(const Code& of, const DecodeInput& input, const DecodeOutput& output,
@@ -46,7 +46,7 @@ Decoder::Decoder(Family /*family*/, const JobLimits& limits, DecoderOptions opti
   const std::size_t sent_bits =
       in_range<std::size_t>("the limit on sent bits", limits.sent_bits, 1, kMostBits);
   state_->jobs.reserve(frames);
-  state_->placement.turbo_engine->get_ready(
+  state_->placement.job_engine->get_ready(
       {frames, most_lte_blocks(frames, message_bits), message_bits, sent_bits}, every_lte_block());
 
   // A GPU loads each kernel when it is first launched.
@@ -62,7 +62,7 @@ Decoder::~Decoder() = default;
 
 void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
                      const CallOptions& call) {
-  if (state_->placement.turbo_engine) {
+  if (state_->placement.job_engine) {
     const Job job{code(), input, output};
     decode_jobs({&job, 1}, call);
     return;
@@ -72,23 +72,23 @@ void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
 }
 
 void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
-  if (!state_->placement.turbo_engine)
+  if (!state_->placement.job_engine)
     refuse("{}: only a decoder of turbo codes takes jobs", code().name());
-  std::vector<TurboJob>& checked = state_->jobs;
+  std::vector<BlockJob>& checked = state_->jobs;
   checked.clear();
   for (const Job& job : jobs) {
     const CodeModel& model = job.code.model();
-    if (model.turbo() == nullptr) refuse("{}: a job needs a turbo code", model.name());
+    if (model.layout() == nullptr) refuse("{}: a job needs a turbo code", model.name());
     const Batch batch = state_->check(job.code, job.input, job.output, call);
     HarqState* const harq = job.harq != nullptr && batch.frames != 0 ? &job.harq->state() : nullptr;
     if (harq != nullptr) {
       check_harq(*harq, model, batch.frames);
-      if (std::ranges::count(checked, harq, &TurboJob::harq) != 0)
+      if (std::ranges::count(checked, harq, &BlockJob::harq) != 0)
         refuse("two jobs of one call share a HARQ buffer");
     }
-    checked.push_back({model.turbo(), batch, harq});
+    checked.push_back({model.layout(), batch, harq});
   }
-  state_->placement.turbo_engine->decode(checked);
+  state_->placement.job_engine->decode(checked);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     if (checked[i].harq == nullptr) continue;
     checked[i].harq->key = jobs[i].code.model().harq_key();

@@ -111,7 +111,7 @@ Placement place_turbo_decoder(const DecoderOptions& options) {
 }
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
-  if (code.turbo() != nullptr) return place_turbo_decoder(options);
+  if (code.layout() != nullptr) return place_turbo_decoder(options);
   check_device_options(options);
   return place(options.device, make_ldpc_plan(code.ldpc(), options), options);
 }

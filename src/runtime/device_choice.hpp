@@ -17,11 +17,11 @@ struct Placement {
   std::shared_ptr<Accelerator> accelerator;
   // One of the two is set.
   std::unique_ptr<Engine> engine;
-  std::unique_ptr<TurboEngine> turbo_engine = nullptr;
+  std::unique_ptr<JobEngine> job_engine = nullptr;
 
   const EngineFacts& facts() const {
     if (engine) return *engine;
-    return *turbo_engine;
+    return *job_engine;
   }
 };
 

@@ -41,8 +41,8 @@ std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
 std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
                                         std::unique_ptr<SlotKernel> kernel);
 // `most_frames` limits a round, unless it is 0.
-std::unique_ptr<TurboEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
-                                             std::unique_ptr<TurboKernel> kernel,
-                                             const TurboRules& rules, std::size_t most_frames);
+std::unique_ptr<JobEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
+                                           std::unique_ptr<TurboKernel> kernel,
+                                           const TurboRules& rules, std::size_t most_frames);
 
 }  // namespace parifold

@@ -22,7 +22,7 @@ void check_harq(const HarqState& harq, const CodeModel& code, std::size_t frames
     refuse("the HARQ buffer holds {} frames, not {}; clear it for new data", harq.frames, frames);
   }
   if (harq.is_on_device) return;
-  const std::size_t blocks = frames * code.turbo()->blocks.size();
+  const std::size_t blocks = frames * code.layout()->blocks.size();
   if (harq.host.soft.size() != frames * code.n() || harq.host.passed.size() != blocks ||
       harq.host.bits.size() != blocks * kTurboBlockBytes) {
     refuse("the HARQ buffer is damaged: its arrays do not fit {}", harq.key);

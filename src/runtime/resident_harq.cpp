@@ -15,7 +15,7 @@ void ResidentHarq::for_each_array(HarqValues& host, Visit visit) const {
   visit(host.bits, device.bits, frames_ * blocks_ * kTurboBlockBytes);
 }
 
-ResidentHarq& ResidentHarq::adopt(const std::shared_ptr<Accelerator>& device, const TurboJob& job) {
+ResidentHarq& ResidentHarq::adopt(const std::shared_ptr<Accelerator>& device, const BlockJob& job) {
   HarqState& harq = *job.harq;
   const bool fresh = harq.key.empty();
   auto* resident = dynamic_cast<ResidentHarq*>(harq.device.get());
@@ -43,7 +43,7 @@ ResidentHarq& ResidentHarq::adopt(const std::shared_ptr<Accelerator>& device, co
   return *resident;
 }
 
-void ResidentHarq::fit(const TurboJob& job) {
+void ResidentHarq::fit(const BlockJob& job) {
   frames_ = job.batch.frames;
   variables_ = job.layout->variables;
   blocks_ = job.layout->blocks.size();

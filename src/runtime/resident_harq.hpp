@@ -14,7 +14,7 @@ class ResidentHarq : public HarqOnDevice {
   explicit ResidentHarq(std::shared_ptr<Accelerator> device);
 
   // Brings the job's buffer to `device`, which is active, from wherever it is.
-  static ResidentHarq& adopt(const std::shared_ptr<Accelerator>& device, const TurboJob& job);
+  static ResidentHarq& adopt(const std::shared_ptr<Accelerator>& device, const BlockJob& job);
 
   // From `frame` on.
   HarqArrays arrays(std::size_t frame) const;
@@ -24,7 +24,7 @@ class ResidentHarq : public HarqOnDevice {
   HarqValues download() const override;
 
  private:
-  void fit(const TurboJob& job);
+  void fit(const BlockJob& job);
   void wait() const;
   // Calls `visit` on each of the host's arrays, its twin on the device, and their length.
   template <class Visit>

@@ -41,7 +41,7 @@ TurboRound RoundBuilder::build(std::span<const JobPart> parts, Parcel& parcel) {
   return round_;
 }
 
-void RoundBuilder::reserve(const TurboLimits& limits, Parcel& parcel) {
+void RoundBuilder::reserve(const CallLimits& limits, Parcel& parcel) {
   jobs_.reserve(limits.frames);
   series_.reserve(limits.blocks);
   groups_.reserve(limits.blocks);
@@ -56,7 +56,7 @@ void RoundBuilder::reserve(const TurboLimits& limits, Parcel& parcel) {
                  limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), slots);
 }
 
-void RoundBuilder::upload_tables(const TurboBlock& block) {
+void RoundBuilder::upload_tables(const CodeBlock& block) {
   addresses_of(block);
   places_of(block);
 }
@@ -87,7 +87,7 @@ void RoundBuilder::lay_out(std::span<const JobPart> parts, Parcel& parcel) {
 }
 
 void RoundBuilder::add_job(const JobPart& part, Parcel& parcel) {
-  const TurboLayout& layout = *part.of->job->layout;
+  const FrameLayout& layout = *part.of->job->layout;
   RoundJob& job = jobs_.emplace_back();
   job.batch = device_batch(part, parcel);
   job.first_frame = round_.frames;
@@ -119,9 +119,9 @@ void RoundBuilder::add_job(const JobPart& part, Parcel& parcel) {
   round_.most_blocks_in_a_frame = std::max(round_.most_blocks_in_a_frame, job.blocks);
 }
 
-void RoundBuilder::add_series(const TurboLayout& layout, std::size_t frames, bool soft) {
+void RoundBuilder::add_series(const FrameLayout& layout, std::size_t frames, bool soft) {
   std::uint32_t payload_so_far = 0;
-  for (const TurboBlock& block : layout.blocks) {
+  for (const CodeBlock& block : layout.blocks) {
     const std::uint32_t group = group_of(block, soft);
     const auto payload_bits = static_cast<std::uint32_t>(layout.payload_bits(block));
     series_.push_back({.group = group,
@@ -140,7 +140,7 @@ void RoundBuilder::add_series(const TurboLayout& layout, std::size_t frames, boo
   }
 }
 
-std::uint32_t RoundBuilder::group_of(const TurboBlock& block, bool soft) {
+std::uint32_t RoundBuilder::group_of(const CodeBlock& block, bool soft) {
   const std::uint32_t warm_up = turbo::warm_up_octets(block);
   // Blocks of one kind tend to come together, so the search starts from the last group.
   for (auto index = static_cast<std::uint32_t>(groups_.size()); index-- > 0;) {
@@ -157,13 +157,13 @@ std::uint32_t RoundBuilder::group_of(const TurboBlock& block, bool soft) {
   return static_cast<std::uint32_t>(groups_.size() - 1);
 }
 
-const turbo::Octet* RoundBuilder::addresses_of(const TurboBlock& block) {
+const turbo::Octet* RoundBuilder::addresses_of(const CodeBlock& block) {
   auto& addresses = addresses_[block.k];
   if (!addresses) addresses = device_.upload<turbo::Octet>(turbo::step_addresses(block));
   return static_cast<const turbo::Octet*>(addresses.get());
 }
 
-const std::uint16_t* RoundBuilder::places_of(const TurboBlock& block) {
+const std::uint16_t* RoundBuilder::places_of(const CodeBlock& block) {
   if (block.sends_all_in_order) return nullptr;
   auto& places = places_[{block.k, block.fillers, block.order->size()}];
   if (!places) places = device_.upload<std::uint16_t>(turbo::buffer_places(block));

@@ -15,7 +15,7 @@ namespace parifold {
 
 // A job, and what the engine has found out about it.
 struct SurveyedJob {
-  const TurboJob* job = nullptr;
+  const BlockJob* job = nullptr;
   // In the order of Batch::for_each_array.
   std::bitset<Batch::kArrays> on_host = {};
   ResidentHarq* harq = nullptr;
@@ -37,8 +37,8 @@ class RoundBuilder {
   TurboRound build(std::span<const JobPart> parts, Parcel& parcel);
 
   // For the message bits and outcomes of rounds within `limits`.
-  void reserve(const TurboLimits& limits, Parcel& parcel);
-  void upload_tables(const TurboBlock& block);
+  void reserve(const CallLimits& limits, Parcel& parcel);
+  void upload_tables(const CodeBlock& block);
 
   // Fillers and limited buffers allow endless kinds of block, so the tables can pile up.
   bool has_too_many_tables() const;
@@ -48,10 +48,10 @@ class RoundBuilder {
  private:
   void lay_out(std::span<const JobPart> parts, Parcel& parcel);
   void add_job(const JobPart& part, Parcel& parcel);
-  void add_series(const TurboLayout& layout, std::size_t frames, bool soft);
-  std::uint32_t group_of(const TurboBlock& block, bool soft);
-  const turbo::Octet* addresses_of(const TurboBlock& block);
-  const std::uint16_t* places_of(const TurboBlock& block);
+  void add_series(const FrameLayout& layout, std::size_t frames, bool soft);
+  std::uint32_t group_of(const CodeBlock& block, bool soft);
+  const turbo::Octet* addresses_of(const CodeBlock& block);
+  const std::uint16_t* places_of(const CodeBlock& block);
   void form_teams();
 
   Accelerator& device_;

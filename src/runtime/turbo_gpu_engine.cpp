@@ -35,7 +35,7 @@ struct Load {
 Load load_of_a_frame(const SurveyedJob& surveyed) {
   Batch batch = surveyed.job->batch;
   Load load{.frames = 1};
-  for (const TurboBlock& block : surveyed.job->layout->blocks)
+  for (const CodeBlock& block : surveyed.job->layout->blocks)
     load.windows += turbo::windows_of(block.k);
   // Much repetition makes the unpacked bits need more memory than the windows do.
   if (batch.bits && !batch.selection.is_message)
@@ -71,7 +71,7 @@ class Lane {
     state_ = stream ? State::on_callers_stream : State::on_own_queue;
   }
 
-  void reserve(const TurboLimits& limits, RoundBuilder& builder) {
+  void reserve(const CallLimits& limits, RoundBuilder& builder) {
     builder.reserve(limits, parcel_);
   }
 
@@ -109,7 +109,7 @@ class Lane {
   State state_ = State::idle;
 };
 
-class TurboGpuEngine : public TurboEngine {
+class TurboGpuEngine : public JobEngine {
  public:
   TurboGpuEngine(std::shared_ptr<Accelerator> device, std::unique_ptr<TurboKernel> kernel,
                  const TurboRules& rules, std::size_t most_frames)
@@ -129,7 +129,7 @@ class TurboGpuEngine : public TurboEngine {
     return std::min(kernel_->frames_in_flight(), empty_round_.frames);
   }
 
-  void decode(std::span<const TurboJob> jobs) override {
+  void decode(std::span<const BlockJob> jobs) override {
     const ActiveDevice active(*device_);
     survey(jobs);
     if (surveyed_.empty()) return;
@@ -155,18 +155,18 @@ class TurboGpuEngine : public TurboEngine {
     }
   }
 
-  void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) override {
+  void get_ready(const CallLimits& limits, std::span<const CodeBlock> samples) override {
     const ActiveDevice active(*device_);
     surveyed_.reserve(limits.frames);
     parts_.reserve(limits.frames);
     for (Lane& lane : lanes_) lane.reserve(limits, builder_);
-    for (const TurboBlock& block : samples) builder_.upload_tables(block);
+    for (const CodeBlock& block : samples) builder_.upload_tables(block);
   }
 
  private:
-  void survey(std::span<const TurboJob> jobs) {
+  void survey(std::span<const BlockJob> jobs) {
     surveyed_.clear();
-    for (const TurboJob& job : jobs) {
+    for (const BlockJob& job : jobs) {
       if (job.batch.frames == 0) continue;
       SurveyedJob& surveyed = surveyed_.emplace_back(SurveyedJob{.job = &job});
       std::size_t index = 0;
@@ -215,9 +215,9 @@ class TurboGpuEngine : public TurboEngine {
 
 }  // namespace
 
-std::unique_ptr<TurboEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
-                                             std::unique_ptr<TurboKernel> kernel,
-                                             const TurboRules& rules, std::size_t most_frames) {
+std::unique_ptr<JobEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
+                                           std::unique_ptr<TurboKernel> kernel,
+                                           const TurboRules& rules, std::size_t most_frames) {
   return std::make_unique<TurboGpuEngine>(std::move(device), std::move(kernel), rules, most_frames);
 }
 

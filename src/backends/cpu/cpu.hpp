@@ -19,6 +19,6 @@ constexpr const char* kWindowsInLanes = "windows-in-lanes";
 std::string instruction_set();
 
 std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
-std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
+std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
 
 }  // namespace parifold::cpu

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "backends/cpu/cpu.hpp"
-#include "backends/turbo_host.hpp"
+#include "backends/host_jobs/engine.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/turbo_decoder.cpp"
@@ -78,7 +78,7 @@ void deal_into_rows(const TurboWindows& windows, const std::int16_t* values, std
 #endif
 }
 
-class WindowedDecoder : public TurboBlockDecoder {
+class WindowedDecoder : public BlockDecoder {
  public:
   explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
 
@@ -105,13 +105,13 @@ class WindowedDecoder : public TurboBlockDecoder {
       for (std::size_t index = 0; index < blocks.size(); ++index) {
         BlockWork& work = blocks[index];
         if (work.outcome.iterations != 0) continue;
-        const TurboBlock& block = *work.block;
+        const CodeBlock& block = *work.block;
         pack_decisions(index, work);
-        const TurboVerdict verdict =
-            block.crc == Crc::none ? TurboVerdict::by_changes(total_of(index, changed_by_first),
-                                                              total_of(index, changed_by_second))
-                                   : TurboVerdict::by_crc(crc_of(block.crc, work.bits, block.k),
-                                                          total_of(index, undecided) != 0);
+        const Verdict verdict = block.crc == Crc::none
+                                    ? Verdict::by_changes(total_of(index, changed_by_first),
+                                                          total_of(index, changed_by_second))
+                                    : Verdict::by_crc(crc_of(block.crc, work.bits, block.k),
+                                                      total_of(index, undecided) != 0);
         if (!rules_.stops(iteration, verdict)) continue;
         if (!work.posteriors.empty()) write_posteriors(index, work);
         work.outcome = verdict.outcome(iteration);
@@ -127,7 +127,7 @@ class WindowedDecoder : public TurboBlockDecoder {
     return std::accumulate(first, first + windows_->count, 0U);
   }
 
-  void select_windows(const TurboBlock& block) {
+  void select_windows(const CodeBlock& block) {
     windows_ = &known_windows_.try_emplace(block.k, block, kWindowLanes).first->second;
     const std::size_t rows = windows_->rows + turbo::kTailSteps;
     alphas_.resize(std::max(alphas_.size(), rows));
@@ -274,7 +274,7 @@ class WindowedDecoder : public TurboBlockDecoder {
   }
 
   void write_posteriors(std::size_t index, const BlockWork& work) const {
-    const TurboBlock& block = *work.block;
+    const CodeBlock& block = *work.block;
     const std::span<const float> llrs = work.llrs;
     const std::span<float> posteriors = work.posteriors;
     const std::size_t rows = windows_->rows;
@@ -320,7 +320,7 @@ class WindowedDecoder : public TurboBlockDecoder {
 
 }  // namespace
 
-std::unique_ptr<TurboBlockDecoder> make_windowed_decoder(const TurboRules& rules) {
+std::unique_ptr<BlockDecoder> make_windowed_decoder(const TurboRules& rules) {
   return std::make_unique<WindowedDecoder>(rules);
 }
 
@@ -332,9 +332,9 @@ namespace parifold::cpu {
 
 HWY_EXPORT(make_windowed_decoder);
 
-std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
+std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
   const auto make = [rules] { return HWY_DYNAMIC_DISPATCH(make_windowed_decoder)(rules); };
-  return make_host_turbo_engine(kWindowsInLanes, make, options);
+  return make_host_job_engine(kWindowsInLanes, make, options);
 }
 
 }  // namespace parifold::cpu

@@ -15,7 +15,7 @@ constexpr std::size_t kWarmUp = 64;
 
 }  // namespace
 
-float steps_for_an_llr(const TurboBlock& block, std::span<const float> llrs, bool log_map) {
+float steps_for_an_llr(const CodeBlock& block, std::span<const float> llrs, bool log_map) {
   constexpr std::size_t kMostSamples = 384;
   // It shares no factor with 6, so that the sample has every stream and every column.
   std::size_t stride = ceil_div(llrs.size(), kMostSamples) | 1;
@@ -44,7 +44,7 @@ std::size_t TurboWindows::count_for(std::size_t k, std::size_t lanes) {
   return count;
 }
 
-TurboWindows::TurboWindows(const TurboBlock& block, std::size_t lanes)
+TurboWindows::TurboWindows(const CodeBlock& block, std::size_t lanes)
     : count(count_for(block.k, lanes)), rows(block.k / count), warm_up(count > 1 ? kWarmUp : 0) {
   const auto link = [&](std::size_t decoder, std::size_t to, std::size_t from) {
     RowSource& source = sources[decoder][to % rows];

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "codes/turbo_layout.hpp"
+#include "codes/frame_layout.hpp"
 
 namespace parifold::cpu {
 
@@ -17,7 +17,7 @@ constexpr std::int16_t kImpossibleState = -6000;
 constexpr std::size_t kStepsBetweenNormalising = 4;
 
 // What a block's LLRs are multiplied by.
-float steps_for_an_llr(const TurboBlock& block, std::span<const float> llrs, bool log_map);
+float steps_for_an_llr(const CodeBlock& block, std::span<const float> llrs, bool log_map);
 
 // A block cut into equal windows, one for each lane: step i is in row i % rows of lane i / rows.
 // Lanes that are left over take the same windows of further blocks. The interleaver is free of
@@ -25,7 +25,7 @@ float steps_for_an_llr(const TurboBlock& block, std::span<const float> llrs, boo
 struct TurboWindows {
   static std::size_t count_for(std::size_t k, std::size_t lanes);
 
-  TurboWindows(const TurboBlock& block, std::size_t lanes);
+  TurboWindows(const CodeBlock& block, std::size_t lanes);
 
   struct RowSource {
     // For each lane, the two bytes of the source row to take.

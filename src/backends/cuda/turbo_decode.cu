@@ -188,10 +188,10 @@ class PairDecoder {
         return min(tally_->unsettled[decoder] >> 16 * block & 0xFFFF, group_.k);
       };
       // Before the first iteration, nothing was decided.
-      const TurboVerdict verdict =
+      const Verdict verdict =
           group_.crc == Crc::none
-              ? TurboVerdict::by_changes(iteration == 1 ? group_.k : unsettled(0), unsettled(1))
-              : TurboVerdict::by_crc(tally_->remainders[block], unsettled(1) != 0);
+              ? Verdict::by_changes(iteration == 1 ? group_.k : unsettled(0), unsettled(1))
+              : Verdict::by_crc(tally_->remainders[block], unsettled(1) != 0);
       if ((running_ >> block & 1) == 0 || !rules_.stops(iteration, verdict)) continue;
       running_ &= ~(1U << block);
       const turbo::Slot done = slot(block);

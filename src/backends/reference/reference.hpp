@@ -13,6 +13,6 @@ constexpr const char* kKernel = "scalar";
 std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
 
 // The same for turbo codes: whole blocks, without windows.
-std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
+std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
 
 }  // namespace parifold::reference

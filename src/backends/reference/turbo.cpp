@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "backends/host_jobs/engine.hpp"
 #include "backends/reference/reference.hpp"
-#include "backends/turbo_host.hpp"
 
 namespace parifold::reference {
 namespace {
@@ -98,7 +98,7 @@ class Constituent {
   std::vector<Metrics> alphas_ = std::vector<Metrics>(kLargestBlock + kTailSteps + 1);
 };
 
-class BlockDecoder : public TurboBlockDecoder {
+class BlockDecoder : public BlockDecoder {
  public:
   explicit BlockDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
 
@@ -110,7 +110,7 @@ class BlockDecoder : public TurboBlockDecoder {
   }
 
  private:
-  Outcome decode_block(const TurboBlock& block, std::span<const float> llrs, std::uint8_t* bits,
+  Outcome decode_block(const CodeBlock& block, std::span<const float> llrs, std::uint8_t* bits,
                        std::span<float> posteriors) {
     std::fill_n(extrinsics_.begin(), block.k, 0.0F);
     std::fill_n(beliefs_.begin(), block.k, 0.0F);
@@ -120,16 +120,15 @@ class BlockDecoder : public TurboBlockDecoder {
       pack_bits(bits, block.k, [&](std::size_t i) { return beliefs_[i] < 0; });
       const bool any_undecided =
           std::count(beliefs_.begin(), beliefs_.begin() + block.k, 0.0F) != 0;
-      const TurboVerdict verdict =
-          block.crc == Crc::none
-              ? TurboVerdict::by_changes(changed_by_first, changed_by_second)
-              : TurboVerdict::by_crc(crc_of(block.crc, bits, block.k), any_undecided);
+      const Verdict verdict =
+          block.crc == Crc::none ? Verdict::by_changes(changed_by_first, changed_by_second)
+                                 : Verdict::by_crc(crc_of(block.crc, bits, block.k), any_undecided);
       if (rules_.stops(iteration, verdict)) return verdict.outcome(iteration);
     }
   }
 
   // Returns how many decisions it changed or left open.
-  std::uint32_t half_iteration(const TurboBlock& block, std::span<const float> llrs,
+  std::uint32_t half_iteration(const CodeBlock& block, std::span<const float> llrs,
                                std::size_t encoder, std::span<float> posteriors) {
     const std::size_t k = block.k;
     const auto bit_at = [&](std::size_t step) {
@@ -172,8 +171,8 @@ class BlockDecoder : public TurboBlockDecoder {
 
 }  // namespace
 
-std::unique_ptr<TurboEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
-  return make_host_turbo_engine(
+std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
+  return make_host_job_engine(
       kKernel, [rules] { return std::make_unique<BlockDecoder>(rules); }, options);
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "backends/host_input.hpp"
-#include "backends/turbo_tasks.hpp"
+#include "backends/host_jobs/tasks.hpp"
 #include "parifold/code.hpp"
 
 namespace parifold {
@@ -14,10 +14,10 @@ std::uint32_t read_sent(const BlockTask& task, std::span<float> sent) {
   return apply_gain(task.frame->gain, sent);
 }
 
-void make_certain(TurboBlock block, const std::uint8_t* bits, std::span<float> posteriors) {
+void make_certain(CodeBlock block, const std::uint8_t* bits, std::span<float> posteriors) {
   block.first_variable = 0;
   std::array<std::uint8_t, packed_bytes(turbo::variables(turbo::kLargestBlock))> word{};
-  turbo_encode(block, bits, word.data());
+  encode_block(block, bits, word.data());
   for (std::size_t i = 0; i < posteriors.size(); ++i) {
     posteriors[i] = get_bit(word.data(), i) ? -kCertainLlr : kCertainLlr;
   }
@@ -26,7 +26,7 @@ void make_certain(TurboBlock block, const std::uint8_t* bits, std::span<float> p
 void write_soft(const BlockTask& task, std::span<const float> posteriors) {
   const Batch& batch = task.frame->job->batch;
   const std::size_t frame = task.frame->frame;
-  const TurboBlock& block = task.block();
+  const CodeBlock& block = task.block();
   if (batch.soft) std::ranges::copy(posteriors, batch.soft[frame] + block.first_variable);
   if (!batch.extrinsic) return;
   const std::span extrinsics(batch.extrinsic[frame] + block.first_sent, block.sent);
@@ -38,11 +38,11 @@ void write_soft(const BlockTask& task, std::span<const float> posteriors) {
 
 }  // namespace
 
-void BlockWorker::get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) {
+void BlockWorker::get_ready(const CallLimits& limits, std::span<const CodeBlock> samples) {
   sent_.reserve(limits.sent_bits);
   std::ranges::fill(llrs_, 1.0F);
   std::array<std::uint8_t, kTurboBlockBytes> bits{};
-  for (const TurboBlock& block : samples) {
+  for (const CodeBlock& block : samples) {
     BlockWork work{&block, std::span(llrs_).first(block.variables()), {}, bits.data()};
     decoder_->decode({&work, 1});
   }
@@ -60,7 +60,7 @@ void BlockWorker::decode_together(std::span<BlockTask> tasks) {
   std::array<BlockTask*, kMostBlocksAtOnce> owners{};
   std::size_t count = 0;
   for (BlockTask& task : tasks) {
-    const TurboJob& job = *task.frame->job;
+    const BlockJob& job = *task.frame->job;
     const auto llrs = std::span(llrs_).subspan(count * variables, variables);
     const auto posteriors =
         std::span(posteriors_)
@@ -93,8 +93,8 @@ std::span<float> BlockWorker::sent_of(const BlockTask& task) {
 
 // Undoes the rate matching, in `llrs` or on top of what earlier transmissions gave.
 std::span<const float> BlockWorker::recover(BlockTask& task, std::span<float> llrs) {
-  const TurboJob& job = *task.frame->job;
-  const TurboBlock& block = task.block();
+  const BlockJob& job = *task.frame->job;
+  const CodeBlock& block = task.block();
   if (block.sends_all_in_order && block.fillers == 0 && job.harq == nullptr) {
     task.outcome.nans = read_sent(task, llrs);
     return llrs;

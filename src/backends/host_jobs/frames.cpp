@@ -1,19 +1,19 @@
 #include <algorithm>
 
 #include "backends/host_input.hpp"
-#include "backends/turbo_tasks.hpp"
+#include "backends/host_jobs/tasks.hpp"
 #include "parifold/code.hpp"
 
 namespace parifold {
 namespace {
 
 // Leaves the message and its CRC in `word`, and returns their length.
-std::size_t join_payloads(const TurboLayout& layout, std::span<const BlockTask> blocks,
+std::size_t join_payloads(const FrameLayout& layout, std::span<const BlockTask> blocks,
                           std::vector<std::uint8_t>& word) {
   word.assign(packed_bytes(layout.message_bits + length_of(layout.transport_crc)), 0);
   std::size_t length = 0;
   for (const BlockTask& task : blocks) {
-    const TurboBlock& block = layout.blocks[task.index];
+    const CodeBlock& block = layout.blocks[task.index];
     // A transport block's parts are whole bytes, so each starts on one.
     std::uint8_t* const to = &word[length / 8];
     const std::size_t count = layout.payload_bits(block);
@@ -46,7 +46,7 @@ void remember(const FrameTask& task, std::span<const BlockTask> blocks, bool dis
 }  // namespace
 
 void find_gain(FrameTask& task) {
-  const TurboJob& job = *task.job;
+  const BlockJob& job = *task.job;
   const InputFormat& format = job.batch.format;
   task.gain = format.gain;
   if (!format.auto_scale && job.harq == nullptr) return;
@@ -58,7 +58,7 @@ void find_gain(FrameTask& task) {
 
 void join_blocks(const FrameTask& task, std::span<const BlockTask> blocks,
                  std::vector<std::uint8_t>& word) {
-  const TurboLayout& layout = *task.job->layout;
+  const FrameLayout& layout = *task.job->layout;
   const Batch& batch = task.job->batch;
   Outcome outcome{.ok = true};
   for (const BlockTask& block : blocks) {
@@ -84,7 +84,7 @@ void join_blocks(const FrameTask& task, std::span<const BlockTask> blocks,
   }
   word.assign(packed_bytes(layout.variables), 0);
   for (const BlockTask& block : blocks)
-    turbo_encode(layout.blocks[block.index], block.bits.data(), word.data());
+    encode_block(layout.blocks[block.index], block.bits.data(), word.data());
   pack_bits(batch.bits[task.frame], batch.selection.count,
             [&](std::size_t i) { return get_bit(word.data(), batch.selection[i]); });
 }

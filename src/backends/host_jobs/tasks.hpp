@@ -4,12 +4,12 @@
 #include <array>
 #include <vector>
 
-#include "backends/turbo_host.hpp"
+#include "backends/host_jobs/engine.hpp"
 
 namespace parifold {
 
 struct FrameTask {
-  const TurboJob* job;
+  const BlockJob* job;
   std::size_t frame;
   // Of its first block, among the round's.
   std::size_t first_block;
@@ -22,15 +22,15 @@ struct BlockTask {
   Outcome outcome;
   std::array<std::uint8_t, kTurboBlockBytes> bits;
 
-  const TurboBlock& block() const { return frame->job->layout->blocks[index]; }
+  const CodeBlock& block() const { return frame->job->layout->blocks[index]; }
 };
 
 // Takes blocks from their input, through rate recovery and HARQ, to their bits and soft output.
 class BlockWorker {
  public:
-  explicit BlockWorker(const MakeTurboBlockDecoder& make) : decoder_(make()) {}
+  explicit BlockWorker(const MakeBlockDecoder& make) : decoder_(make()) {}
 
-  void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples);
+  void get_ready(const CallLimits& limits, std::span<const CodeBlock> samples);
   // The blocks are of one size.
   void decode(std::span<BlockTask> tasks);
 
@@ -41,7 +41,7 @@ class BlockWorker {
 
   static constexpr std::size_t kMostVariables = turbo::variables(turbo::kLargestBlock);
 
-  std::unique_ptr<TurboBlockDecoder> decoder_;
+  std::unique_ptr<BlockDecoder> decoder_;
   std::vector<float> sent_;
   std::vector<float> llrs_ = std::vector<float>(kMostVariables);
   std::vector<float> posteriors_ = std::vector<float>(kMostVariables);

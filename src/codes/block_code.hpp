@@ -3,15 +3,15 @@
 #include <mutex>
 
 #include "codes/code_model.hpp"
-#include "codes/turbo_layout.hpp"
+#include "codes/frame_layout.hpp"
 
 namespace parifold {
 
 // A turbo code block, or a transport block of several.
-class TurboCode : public CodeModel {
+class BlockCode : public CodeModel {
  public:
   // Fills in the layout's offsets and totals. `harq_key` is as `CodeModel::harq_key` describes.
-  TurboCode(std::string name, std::string harq_key, TurboLayout layout);
+  BlockCode(std::string name, std::string harq_key, FrameLayout layout);
 
   std::size_t n() const override { return layout_.variables; }
   std::size_t k() const override { return layout_.message_bits; }
@@ -22,7 +22,7 @@ class TurboCode : public CodeModel {
   std::span<const std::uint32_t> sent_positions() const override { return positions().sent; }
   void complete_message(std::uint8_t* message) const override;
   void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
-  const TurboLayout* turbo() const override { return &layout_; }
+  const FrameLayout* layout() const override { return &layout_; }
   std::string_view harq_key() const override { return harq_key_; }
 
  private:
@@ -34,7 +34,7 @@ class TurboCode : public CodeModel {
   const Positions& positions() const;
 
   std::string harq_key_;
-  TurboLayout layout_;
+  FrameLayout layout_;
   mutable std::once_flag listed_;
   mutable Positions positions_;
 };

@@ -1,38 +1,38 @@
-#include "backends/turbo_host.hpp"
+#include "backends/host_jobs/engine.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "backends/turbo_tasks.hpp"
+#include "backends/host_jobs/tasks.hpp"
 #include "backends/workers.hpp"
 #include "parifold/code.hpp"
 
 namespace parifold {
 namespace {
 
-struct TurboWorker {
-  explicit TurboWorker(const MakeTurboBlockDecoder& make) : blocks(make) {}
+struct JobWorker {
+  explicit JobWorker(const MakeBlockDecoder& make) : blocks(make) {}
 
   BlockWorker blocks;
   std::vector<std::uint8_t> word;
 };
 
 // Threads share out blocks, not frames, so that one transport block keeps them all busy.
-class HostTurboEngine : public TurboEngine {
+class HostJobEngine : public JobEngine {
  public:
-  HostTurboEngine(std::string kernel, MakeTurboBlockDecoder make, const DecoderOptions& options)
+  HostJobEngine(std::string kernel, MakeBlockDecoder make, const DecoderOptions& options)
       : kernel_(std::move(kernel)), make_(std::move(make)), pool_(worker_count(options)) {}
 
   std::string kernel() const override { return kernel_; }
   std::size_t frames_in_flight() const override { return pool_.size(); }
 
-  void decode(std::span<const TurboJob> jobs) override {
+  void decode(std::span<const BlockJob> jobs) override {
     // This bounds the memory, however large the call.
     constexpr std::size_t kBlocksInARound = 4096;
     frames_.clear();
     std::size_t blocks = 0;
-    for (const TurboJob& job : jobs) {
+    for (const BlockJob& job : jobs) {
       if (job.harq != nullptr) job.harq->bring_to_host(*job.layout, job.batch.frames);
       for (std::size_t frame = 0; frame < job.batch.frames; ++frame) {
         frames_.push_back({.job = &job, .frame = frame, .first_block = blocks, .gain = 1});
@@ -43,13 +43,13 @@ class HostTurboEngine : public TurboEngine {
     if (blocks != 0) run_round(blocks);
   }
 
-  void get_ready(const TurboLimits& limits, std::span<const TurboBlock> samples) override {
+  void get_ready(const CallLimits& limits, std::span<const CodeBlock> samples) override {
     frames_.reserve(limits.frames);
     blocks_.reserve(limits.blocks);
     shares_.reserve(limits.blocks);
     workers_.run(
         pool_.size(),
-        [&](TurboWorker& worker) {
+        [&](JobWorker& worker) {
           worker.blocks.get_ready(limits, samples);
           worker.word.reserve(packed_bytes(limits.message_bits + length_of(Crc::crc24a)));
         },
@@ -62,7 +62,7 @@ class HostTurboEngine : public TurboEngine {
     const auto blocks_of = [&](const FrameTask& frame) {
       return std::span(blocks_).subspan(frame.first_block, frame.job->layout->blocks.size());
     };
-    share_out(frames_.size(), [&](TurboWorker& /*worker*/, std::size_t index) {
+    share_out(frames_.size(), [&](JobWorker& /*worker*/, std::size_t index) {
       find_gain(frames_[index]);
       std::size_t number = 0;
       for (BlockTask& block : blocks_of(frames_[index])) {
@@ -71,10 +71,9 @@ class HostTurboEngine : public TurboEngine {
       }
     });
     cut_into_shares(std::span(blocks_).first(block_count));
-    share_out(shares_.size(), [&](TurboWorker& worker, std::size_t index) {
-      worker.blocks.decode(shares_[index]);
-    });
-    share_out(frames_.size(), [&](TurboWorker& worker, std::size_t index) {
+    share_out(shares_.size(),
+              [&](JobWorker& worker, std::size_t index) { worker.blocks.decode(shares_[index]); });
+    share_out(frames_.size(), [&](JobWorker& worker, std::size_t index) {
       join_blocks(frames_[index], blocks_of(frames_[index]), worker.word);
     });
     frames_.clear();
@@ -98,16 +97,16 @@ class HostTurboEngine : public TurboEngine {
   template <class Work>
   void share_out(std::size_t count, Work work) {
     WorkQueue queue(count);
-    const auto take_all = [&](TurboWorker& worker) {
+    const auto take_all = [&](JobWorker& worker) {
       while (const auto index = queue.take()) work(worker, *index);
     };
     workers_.run(count, take_all, make_);
   }
 
   std::string kernel_;
-  MakeTurboBlockDecoder make_;
+  MakeBlockDecoder make_;
   ThreadPool pool_;
-  Workers<TurboWorker> workers_{pool_};
+  Workers<JobWorker> workers_{pool_};
   std::vector<FrameTask> frames_;
   std::vector<BlockTask> blocks_;
   std::vector<std::span<BlockTask>> shares_;
@@ -115,9 +114,9 @@ class HostTurboEngine : public TurboEngine {
 
 }  // namespace
 
-std::unique_ptr<TurboEngine> make_host_turbo_engine(std::string kernel, MakeTurboBlockDecoder make,
-                                                    const DecoderOptions& options) {
-  return std::make_unique<HostTurboEngine>(std::move(kernel), std::move(make), options);
+std::unique_ptr<JobEngine> make_host_job_engine(std::string kernel, MakeBlockDecoder make,
+                                                const DecoderOptions& options) {
+  return std::make_unique<HostJobEngine>(std::move(kernel), std::move(make), options);
 }
 
 }  // namespace parifold

@@ -14,7 +14,7 @@ namespace parifold {
 // The variables of a block that can be sent, in the order of its circular buffer.
 using SendingOrder = std::vector<std::uint16_t>;
 
-struct TurboBlock {
+struct CodeBlock {
   std::uint32_t k = 0;
   // The first inputs, which are known to be 0.
   std::uint32_t fillers = 0;
@@ -47,8 +47,8 @@ struct TurboBlock {
   }
 };
 
-struct TurboLayout {
-  std::vector<TurboBlock> blocks;
+struct FrameLayout {
+  std::vector<CodeBlock> blocks;
   // What is added to the message before it is cut into blocks.
   Crc transport_crc = Crc::none;
   std::uint32_t message_bits = 0;
@@ -56,12 +56,12 @@ struct TurboLayout {
   std::uint32_t variables = 0;
 
   // The bits of a block that come from the message and its CRC, rather than being the block's own.
-  std::size_t payload_bits(const TurboBlock& block) const {
+  std::size_t payload_bits(const CodeBlock& block) const {
     return block.k - block.fillers - (blocks.size() > 1 ? length_of(block.crc) : 0);
   }
 };
 
 // Encodes the block's k packed bits into its place in a packed word of all variables.
-void turbo_encode(const TurboBlock& block, const std::uint8_t* bits, std::uint8_t* word);
+void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word);
 
 }  // namespace parifold

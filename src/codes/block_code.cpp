@@ -1,4 +1,4 @@
-#include "codes/turbo_code.hpp"
+#include "codes/block_code.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 
 namespace parifold {
 
-void turbo_encode(const TurboBlock& block, const std::uint8_t* bits, std::uint8_t* word) {
+void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word) {
   const auto put = [&](std::size_t variable, unsigned bit) {
     set_bit(word, block.first_variable + variable, bit != 0);
   };
@@ -20,9 +20,9 @@ void turbo_encode(const TurboBlock& block, const std::uint8_t* bits, std::uint8_
   }
 }
 
-TurboCode::TurboCode(std::string name, std::string harq_key, TurboLayout layout)
+BlockCode::BlockCode(std::string name, std::string harq_key, FrameLayout layout)
     : CodeModel(std::move(name)), harq_key_(std::move(harq_key)), layout_(std::move(layout)) {
-  for (TurboBlock& block : layout_.blocks) {
+  for (CodeBlock& block : layout_.blocks) {
     block.first_sent = layout_.sent;
     block.first_variable = layout_.variables;
     layout_.sent += block.sent;
@@ -30,11 +30,11 @@ TurboCode::TurboCode(std::string name, std::string harq_key, TurboLayout layout)
   }
 }
 
-void TurboCode::complete_message(std::uint8_t* message) const {
+void BlockCode::complete_message(std::uint8_t* message) const {
   if (layout_.transport_crc == Crc::none) end_with_crc(layout_.blocks.front().crc, message, k());
 }
 
-void TurboCode::encode(const std::uint8_t* message, std::uint8_t* codeword) const {
+void BlockCode::encode(const std::uint8_t* message, std::uint8_t* codeword) const {
   const std::size_t payload_bits = k() + length_of(layout_.transport_crc);
   const std::uint32_t crc = crc_of(layout_.transport_crc, message, k());
   const auto payload_bit = [&](std::size_t i) {
@@ -43,19 +43,19 @@ void TurboCode::encode(const std::uint8_t* message, std::uint8_t* codeword) cons
 
   std::fill_n(codeword, packed_bytes(n()), 0);
   std::size_t next = 0;
-  for (const TurboBlock& block : layout_.blocks) {
+  for (const CodeBlock& block : layout_.blocks) {
     std::array<std::uint8_t, turbo::kLargestBlock / 8> bits{};
     for (std::size_t i = 0; i < layout_.payload_bits(block); ++i) {
       set_bit(bits.data(), block.fillers + i, payload_bit(next++));
     }
     if (layout_.blocks.size() > 1) end_with_crc(block.crc, bits.data(), block.k);
-    turbo_encode(block, bits.data(), codeword);
+    encode_block(block, bits.data(), codeword);
   }
 }
 
-const TurboCode::Positions& TurboCode::positions() const {
+const BlockCode::Positions& BlockCode::positions() const {
   std::call_once(listed_, [&] {
-    for (const TurboBlock& block : layout_.blocks) {
+    for (const CodeBlock& block : layout_.blocks) {
       for (std::uint32_t i = 0; i < layout_.payload_bits(block); ++i) {
         positions_.message.push_back(block.first_variable + 3 * (block.fillers + i));
       }

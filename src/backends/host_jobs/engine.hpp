@@ -11,7 +11,7 @@
 namespace parifold {
 
 struct BlockWork {
-  const TurboBlock* block = nullptr;
+  const CodeBlock* block = nullptr;
   // Both have all the block's variables, unless no posteriors are wanted.
   std::span<const float> llrs = {};
   std::span<float> posteriors = {};
@@ -23,9 +23,9 @@ struct BlockWork {
 constexpr std::size_t kMostBlocksAtOnce = 16;
 
 // One thread's decoder of blocks of any size.
-class TurboBlockDecoder {
+class BlockDecoder {
  public:
-  virtual ~TurboBlockDecoder() = default;
+  virtual ~BlockDecoder() = default;
 
   // How many blocks of size `k` it takes at once. Together they are no larger than the largest.
   virtual std::size_t capacity(std::uint32_t k) const = 0;
@@ -33,9 +33,9 @@ class TurboBlockDecoder {
   virtual void decode(std::span<BlockWork> blocks) = 0;
 };
 
-using MakeTurboBlockDecoder = std::function<std::unique_ptr<TurboBlockDecoder>()>;
+using MakeBlockDecoder = std::function<std::unique_ptr<BlockDecoder>()>;
 
-std::unique_ptr<TurboEngine> make_host_turbo_engine(std::string kernel, MakeTurboBlockDecoder make,
-                                                    const DecoderOptions& options);
+std::unique_ptr<JobEngine> make_host_job_engine(std::string kernel, MakeBlockDecoder make,
+                                                const DecoderOptions& options);
 
 }  // namespace parifold
