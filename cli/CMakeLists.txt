@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 add_executable(parifold_cli
   bench.cpp
   code_summary.cpp
+  codes.cpp
   command_line.cpp
   console.cpp
   convert.cpp

@@ -24,6 +24,8 @@ struct FileArguments {
   // Empty leaves the type to the extension.
   std::string input_type;
   std::string output_type;
+  // The messages are a stream of bytes.
+  bool pad = false;
 };
 
 struct ChannelArguments {
@@ -33,6 +35,10 @@ struct ChannelArguments {
 };
 
 struct DevicesArguments {
+  bool json = false;
+};
+
+struct CodesArguments {
   bool json = false;
 };
 
@@ -109,8 +115,9 @@ struct BenchArguments {
 // Help or the version was asked for, and has been printed.
 struct NothingToDo {};
 
-using Arguments = std::variant<NothingToDo, DevicesArguments, InfoArguments, ConvertArguments,
-                               EncodeArguments, DecodeArguments, SimulateArguments, BenchArguments>;
+using Arguments =
+    std::variant<NothingToDo, DevicesArguments, CodesArguments, InfoArguments, ConvertArguments,
+                 EncodeArguments, DecodeArguments, SimulateArguments, BenchArguments>;
 
 // Throws InputError on bad usage.
 Arguments parse_command_line(int argc, const char* const* argv);

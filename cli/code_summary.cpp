@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "codes/code_model.hpp"
+#include "codes/quasi_cyclic.hpp"
+
 namespace parifold::cli {
 namespace {
 
@@ -13,12 +16,18 @@ std::string degrees_text(const Degrees& degrees) {
   return text;
 }
 
+// 0 unless the code is quasi-cyclic.
+std::size_t block_size(const Code& code) {
+  const QuasiCyclic* const form = code.model().quasi_cyclic();
+  return form != nullptr ? form->z : 0;
+}
+
 std::string k_text(const Code& code) {
   if (code.k_is_bound()) {
     return fmt::format("at least {} (the bound n - m; the rank is not worked out at this size)",
                        code.k());
   }
-  const std::size_t redundant = code.m() + code.k() - code.n();
+  const std::size_t redundant = code.has_matrix() ? code.m() + code.k() - code.n() : 0;
   return fmt::format("{}{}", code.k(),
                      redundant == 0 ? "" : fmt::format(" ({} redundant checks)", redundant));
 }
@@ -34,6 +43,7 @@ Fields code_fields(const Code& code) {
           {"sent", code.sent()},
           {"blocks", code.blocks()},
           {"edges", code.edges()},
+          {"z", block_size(code)},
           {"rate", code.rate()},
           {"variable_degrees", code.variable_degrees()},
           {"check_degrees", code.check_degrees()}};
@@ -50,6 +60,8 @@ void print_code(const Code& code) {
     print_fact("variables (n)", std::to_string(code.n()));
     print_fact("code blocks", std::to_string(code.blocks()));
   }
+  if (block_size(code) != 0)
+    print_fact("quasi-cyclic", fmt::format("blocks of {}", block_size(code)));
   const std::size_t punctured = code.has_matrix() ? code.n() - code.sent() : 0;
   print_fact("message bits (k)", k_text(code));
   print_fact("bits sent",

@@ -80,10 +80,11 @@ void add_json(CLI::App& app, bool& json) {
 }
 
 CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
-  CLI::Option* const name = add_text(app, "CODE", code.name, "",
-                                     "An alist file, lte-turbo:k=K[,crc=,fillers=,e=,rv=,ncb=] or "
-                                     "lte:tbs=A,g=G,qm=Q[,layers=,rv=,nir=]")
-                                ->required();
+  CLI::Option* const name =
+      add_text(app, "CODE", code.name, "",
+               "An alist or .qc file, or a name such as nr-ldpc:bg=1,z=384 (see parifold codes). "
+               "DVB-S2X and T2 take de-interleaved bits")
+          ->required();
   add_choice(app, "--orientation", code.options.orientation,
              {{"auto", Orientation::automatic},
               {"columns-first", Orientation::columns_first},
@@ -108,21 +109,23 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
            "Where to decode (auto)");
   add_number(app, "--threads", decoder.threads, "CPU threads (one for each core)");
   add_number(app, iterations_flag, decoder.iterations,
-             "The most iterations for a frame (100; turbo 8)");
+             "The most iterations for a frame (100; a standard LDPC code 25; turbo 8)");
   add_choice(app, "--algorithm", decoder.algorithm,
              {{"sum-product", Algorithm::sum_product},
               {"min-sum", Algorithm::min_sum},
               {"max-log-map", Algorithm::max_log_map},
               {"log-map", Algorithm::log_map}},
-             "The first two for LDPC codes (sum-product), the others for turbo (max-log-map)");
+             "The first two for LDPC codes (sum-product; min-sum for a standard's), the others for "
+             "turbo (max-log-map)");
   add_choice(app, "--schedule", decoder.schedule,
              {{"layered", Schedule::layered}, {"flooding", Schedule::flooding}},
              "The order of updates (layered, which needs about half the iterations)");
   app.add_flag_callback(
       "--no-early-stop", [&decoder] { decoder.early_stop = false; }, "Run every iteration");
   add_number(app, "--scale", decoder.scale,
-             "Min-sum's factor (0.75; 1 if --offset is given), or turbo's");
-  add_number(app, "--offset", decoder.offset, "Min-sum's offset, as an LLR (0)");
+             "Min-sum's factor (0.75, or tuned for a standard's code; 1 if --offset is given), or "
+             "turbo's");
+  add_number(app, "--offset", decoder.offset, "Min-sum's offset, as an LLR (0, or tuned)");
   add_choice(app, "--precision", decoder.precision,
              {{"auto", Precision::automatic}, {"f32", Precision::f32}},
              "auto lets the CPU, and a GPU with a long code, keep state in 16 bits or fewer");
@@ -155,6 +158,8 @@ void add_seed_and_count(CLI::App& app, std::uint64_t& seed, Selection& count) {
 
 void describe(CLI::App& app, DevicesArguments& arguments) { add_json(app, arguments.json); }
 
+void describe(CLI::App& app, CodesArguments& arguments) { add_json(app, arguments.json); }
+
 void describe(CLI::App& app, InfoArguments& arguments) {
   add_code(app, arguments.code);
   add_json(app, arguments.json);
@@ -170,6 +175,10 @@ void describe(CLI::App& app, EncodeArguments& arguments) {
   add_code(app, arguments.code);
   add_files(app, arguments.files, arguments.syndrome ? "Words of n bits" : "Messages of k bits",
             arguments.syndrome ? "Syndromes of m bits" : "The bits to send");
+  if (arguments.syndrome) return;
+  app.add_flag("--pad", arguments.files.pad,
+               "IN is any stream of bytes, which decode --pad gives back")
+      ->excludes("--input-type");
 }
 
 void describe(CLI::App& app, DecodeArguments& arguments) {
@@ -191,6 +200,8 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
   CLI::Option* const harq =
       add_text(app, "--harq", arguments.harq, "FILE.npz",
                "Combine with the transmissions in this file, if it exists, and save the sum");
+  app.add_flag("--pad", arguments.files.pad, "OUT gets the very bytes that encode --pad was given")
+      ->excludes("--output", "--output-type", "--syndrome");
   app.add_flag("--new-data", arguments.new_data, "Start the HARQ buffers afresh");
   add_text(
       app, "--jobs", arguments.jobs, "FILE.jsonl",
@@ -294,6 +305,9 @@ Arguments parse_command_line(int argc, const char* const* argv) {
       "Example:\n  parifold simulate examples/wifi_648.alist --ebn0 1:0.5:2.5");
   add_command<DevicesArguments>(app, result, "devices", "List the devices that can decode",
                                 "  parifold devices");
+  add_command<CodesArguments>(app, result, "codes",
+                              "List the standard codes, and the parameters of their names",
+                              "  parifold codes");
   add_command<InfoArguments>(app, result, "info", "Describe a code, and where its message lies",
                              "  parifold info examples/wifi_648.alist");
   add_command<EncodeArguments>(app, result, "encode", "Turn messages into the bits to send",

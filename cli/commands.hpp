@@ -8,6 +8,7 @@ enum class Status : std::uint8_t { done = 0, frames_failed = 1, bad_input = 2, d
 
 inline Status run(const NothingToDo& /*arguments*/) { return Status::done; }
 Status run(const DevicesArguments& arguments);
+Status run(const CodesArguments& arguments);
 Status run(const InfoArguments& arguments);
 Status run(const ConvertArguments& arguments);
 Status run(const EncodeArguments& arguments);

@@ -14,9 +14,12 @@ namespace parifold::cli {
 
 using Degrees = std::map<std::size_t, std::size_t>;
 
+using Texts = std::map<std::string, std::string>;
+
 struct Field {
   const char* key;
-  std::variant<bool, std::uint64_t, double, std::string, Degrees, std::vector<std::uint32_t>> value;
+  std::variant<bool, std::uint64_t, double, std::string, Degrees, Texts, std::vector<std::uint32_t>>
+      value;
 };
 using Fields = std::vector<Field>;
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <list>
 
+#include "codes/code_model.hpp"
 #include "core/errors.hpp"
 #include "decode_sink.hpp"
 #include "decode_source.hpp"
@@ -17,7 +18,8 @@ class LoadedJob {
  public:
   LoadedJob(const DecodeArguments& arguments, const Code& code, const Decoder& decoder)
       : harq_path_(arguments.harq), sink_(arguments, code), job_{code, {}, {}} {
-    if (code.has_matrix()) refuse("{}: --jobs and --harq take turbo codes", code.name());
+    if (code.model().layout() == nullptr)
+      refuse("{}: --jobs and --harq take LTE and NR codes", code.name());
     DecodeSource source(arguments, code);
     std::vector<std::byte> bytes;
     for (std::size_t count = 1; count != 0; frames_ += count) {

@@ -42,7 +42,19 @@ FrameWriter open_writer(const DecodeArguments& arguments, FrameShape shape) {
 DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
     : kind_(kind_of(arguments, code)),
       blocks_(code.has_matrix() ? 0 : code.blocks()),
-      writer_(open_writer(arguments, shape_of(kind_, code))) {}
+      frame_bytes_(packed_bytes(arguments.files.pad ? code.k() : 0)) {
+  if (arguments.files.pad) {
+    require_apart_from_matrix(arguments.code, arguments.files);
+    bytes_.emplace(arguments.files.output, code.model());
+  } else {
+    frame_bytes_ = frames_.emplace(open_writer(arguments, shape_of(kind_, code))).frame_bytes();
+  }
+}
+
+void DecodeSink::commit() {
+  if (frames_) frames_->commit();
+  if (bytes_) bytes_->commit(last_is_ok_);
+}
 
 DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
                                   std::size_t frames) const {
@@ -64,8 +76,11 @@ DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
 
 void DecodeSink::write(const Buffer& output, const Buffer& outcomes, std::size_t frames,
                        DecodeReport& report) {
-  writer_.write(output.as<std::byte>().first(frames * output_bytes()));
   const DecodeOutput call = describe(output, outcomes, frames);
+  if (frames_) frames_->write(output.as<std::byte>().first(frames * output_bytes()));
+  for (std::size_t frame = 0; bytes_ && frame < frames; ++frame)
+    bytes_->write(&call.bits[frame * output_bytes()]);
+  last_is_ok_ = call.outcomes.back().ok;
   report.add(call.outcomes, call.blocks_ok);
 }
 

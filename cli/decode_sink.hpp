@@ -3,6 +3,7 @@
 #include "arguments.hpp"
 #include "decode_report.hpp"
 #include "io/frame_writer.hpp"
+#include "io/padded_stream.hpp"
 
 namespace parifold::cli {
 
@@ -12,18 +13,22 @@ class DecodeSink {
   DecodeSink(const DecodeArguments& arguments, const Code& code);
 
   // For each frame. The buffer of outcomes has those of the frames, and then those of their blocks.
-  std::size_t output_bytes() const { return writer_.frame_bytes(); }
+  std::size_t output_bytes() const { return frame_bytes_; }
   std::size_t outcome_bytes() const { return sizeof(Outcome) + blocks_; }
 
   DecodeOutput describe(const Buffer& output, const Buffer& outcomes, std::size_t frames) const;
   void write(const Buffer& output, const Buffer& outcomes, std::size_t frames,
              DecodeReport& report);
-  void commit() { writer_.commit(); }
+  void commit();
 
  private:
   OutputKind kind_;
   std::size_t blocks_;
-  FrameWriter writer_;
+  std::size_t frame_bytes_;
+  // One of the two is set.
+  std::optional<FrameWriter> frames_;
+  std::optional<UnpaddingWriter> bytes_;
+  bool last_is_ok_ = false;
 };
 
 }  // namespace parifold::cli

@@ -1,5 +1,6 @@
 #include "decode_source.hpp"
 
+#include "codes/code_model.hpp"
 #include "core/errors.hpp"
 #include "core/soft_types.hpp"
 #include "frame_files.hpp"
@@ -16,7 +17,7 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
   values_ =
       open_input(arguments.files, {arguments.crossover ? Content::bits : Content::soft, sent_});
   if (!arguments.syndrome.empty()) {
-    if (!code.has_matrix()) refuse("{}: a turbo code has no syndromes", code.name());
+    code.model().require_matrix();
     syndromes_ = FrameReader::open(
         arguments.syndrome,
         file_type_of(arguments.syndrome, arguments.syndrome_type, Content::bits, "--syndrome-type"),

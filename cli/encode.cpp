@@ -3,14 +3,33 @@
 #include "commands.hpp"
 #include "core/errors.hpp"
 #include "frame_files.hpp"
+#include "io/padded_stream.hpp"
 
 namespace parifold::cli {
+namespace {
+
+Status encode_bytes(const EncodeArguments& arguments, const Code& code) {
+  PaddingReader reader(arguments.files.input, code.model());
+  FrameWriter writer = open_output(arguments.code, arguments.files, {Content::bits, code.sent()});
+  const Encoder encoder(code);
+  std::vector<std::uint8_t> message(packed_bytes(code.k()));
+  std::vector<std::uint8_t> sent(writer.frame_bytes());
+  while (reader.read(message.data())) {
+    encoder.encode(message, sent);
+    writer.write(std::as_bytes(std::span(sent)));
+  }
+  writer.commit();
+  return Status::done;
+}
+
+}  // namespace
 
 Status run(const EncodeArguments& arguments) {
   constexpr std::size_t kChunkBits = std::size_t{8} << 20;
   const Code code = arguments.code.load();
   const bool syndrome = arguments.syndrome;
-  if (syndrome && !code.has_matrix()) refuse("{}: a turbo code has no syndromes", code.name());
+  if (arguments.files.pad) return encode_bytes(arguments, code);
+  if (syndrome) code.model().require_matrix();
   const std::size_t input_bits = syndrome ? code.n() : code.message_positions().size();
   if (input_bits == 0) refuse("{}: the code has no message bits", code.name());
   const auto reader = open_input(arguments.files, {Content::bits, input_bits});

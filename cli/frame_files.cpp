@@ -24,10 +24,14 @@ bool same_file(const std::string& a, const std::string& b) {
   return !resolved(a).empty() && resolved(a) == resolved(b);
 }
 
-FrameWriter open_output(const CodeArguments& code, const FileArguments& files, FrameShape shape,
-                        float scale) {
+void require_apart_from_matrix(const CodeArguments& code, const FileArguments& files) {
   if (same_file(code.name, files.output))
     refuse("{}: the output would replace the matrix", files.output);
+}
+
+FrameWriter open_output(const CodeArguments& code, const FileArguments& files, FrameShape shape,
+                        float scale) {
+  require_apart_from_matrix(code, files);
   return {files.output,
           file_type_of(files.output, files.output_type, shape.content, "--output-type"), shape,
           scale};

@@ -9,6 +9,7 @@
 namespace parifold::cli {
 
 std::unique_ptr<FrameReader> open_input(const FileArguments& files, FrameShape shape);
+void require_apart_from_matrix(const CodeArguments& code, const FileArguments& files);
 FrameWriter open_output(const CodeArguments& code, const FileArguments& files, FrameShape shape,
                         float scale = 1);
 

@@ -21,8 +21,10 @@ std::string ranges_text(std::span<const std::uint32_t> positions) {
 
 Status run(const InfoArguments& arguments) {
   const Code code = arguments.code.load();
+  const Decoder decoder(code);
   if (arguments.json) {
     Fields fields = code_fields(code);
+    fields.insert(fields.end(), {{"device", decoder.device()}, {"kernel", decoder.kernel()}});
     if (!code.k_is_bound()) {
       const auto positions = code.message_positions();
       const Field field{"message_positions", std::vector(positions.begin(), positions.end())};
@@ -31,6 +33,7 @@ Status run(const InfoArguments& arguments) {
     print_line(json_line(fields));
   } else {
     print_code(code);
+    print_fact("default kernel", fmt::format("{} on {}", decoder.kernel(), decoder.device()));
     if (!code.has_matrix()) return Status::done;
     print_fact("message positions", code.k_is_bound()
                                         ? "unknown, as there is no encoder: use syndrome decoding"

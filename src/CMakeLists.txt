@@ -6,16 +6,28 @@ add_library(parifold STATIC
   core/system.cpp
   core/thread_pool.cpp
 
+  codes/bch.cpp
+  codes/block_code.cpp
+  codes/ccsds_names.cpp
+  codes/circulant_algebra.cpp
   codes/code.cpp
   codes/code_name.cpp
+  codes/dvb_names.cpp
   codes/echelon_form.cpp
   codes/encoder.cpp
+  codes/families.cpp
+  codes/frame_layout.cpp
+  codes/ieee_names.cpp
   codes/ldpc_code.cpp
   codes/lte_interleaver.cpp
   codes/lte_names.cpp
   codes/lte_rate_matching.cpp
+  codes/nr_names.cpp
+  codes/quasi_cyclic.cpp
   codes/sparse_matrix.cpp
-  codes/block_code.cpp
+  codes/standard_code.cpp
+  codes/standard_ldpc.cpp
+  codes/tables.cpp
 
   io/alist_reader.cpp
   io/alist_writer.cpp
@@ -30,6 +42,8 @@ add_library(parifold STATIC
   io/npy.cpp
   io/npz.cpp
   io/output_file.cpp
+  io/padded_stream.cpp
+  io/qc_file.cpp
   io/text_frames.cpp
 
   plan/harq_state.cpp
@@ -43,8 +57,14 @@ add_library(parifold STATIC
   backends/host_jobs/blocks.cpp
   backends/host_jobs/frames.cpp
   backends/host_jobs/engine.cpp
+  backends/reference/belief_propagation.cpp
   backends/reference/ldpc.cpp
   backends/reference/turbo.cpp
+  backends/cpu/cyclic_blocks.cpp
+  backends/cpu/cyclic_engine.cpp
+  backends/cpu/cyclic_frames.cpp
+  backends/cpu/cyclic_lanes.cpp
+  backends/cpu/cyclic_schedule.cpp
   backends/cpu/ldpc_engine.cpp
   backends/cpu/ldpc_kernels.cpp
   backends/cpu/ldpc_workers.cpp
@@ -74,6 +94,11 @@ add_library(parifold STATIC
   simulation/tally.cpp
   simulation/test_frames.cpp)
 add_library(parifold::parifold ALIAS parifold)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Tables.cmake)
+file(GLOB tables CONFIGURE_DEPENDS codes/tables/*.txt)
+embed_tables(${CMAKE_CURRENT_BINARY_DIR}/tables.inc ${tables})
+set_source_files_properties(codes/tables.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 target_compile_features(parifold PUBLIC cxx_std_20)
 target_include_directories(parifold PUBLIC ${PROJECT_SOURCE_DIR}/include)

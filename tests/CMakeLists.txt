@@ -5,20 +5,24 @@ add_executable(parifold_tests
   support/allocation_count.cpp
   support/frames.cpp
   support/test_data.cpp
+  support/vectors.cpp
   conformance/accuracy_test.cpp
   conformance/batches_test.cpp
   conformance/every_kernel.cpp
   conformance/inputs_test.cpp
+  conformance/standard_ldpc_test.cpp
   conformance/turbo_calls_test.cpp
   conformance/turbo_captures_test.cpp
   conformance/turbo_harq_test.cpp
   conformance/turbo_test.cpp
   alist_test.cpp
   cpu_test.cpp
+  cyclic_model.cpp
   decoder_test.cpp
   encoder_test.cpp
   fixed_point_model.cpp
   gpu_engine_test.cpp
+  ldpc_codes_test.cpp
   lte_code_test.cpp
   simulation_test.cpp
   turbo_model.cpp)

@@ -1,12 +1,16 @@
 // What is asked of the CPU's kernels beyond conformance, on each instruction set that is here.
+#include <gmock/gmock.h>
 #include <hwy/targets.h>
 
 #include <cmath>
 
+#include "backends/cpu/cyclic_frames.hpp"
 #include "backends/cpu/fixed_point.hpp"
 #include "backends/cpu/turbo_windows.hpp"
+#include "backends/host_input.hpp"
 #include "codes/code_model.hpp"
 #include "conformance/every_kernel.hpp"
+#include "cyclic_model.hpp"
 #include "fixed_point_model.hpp"
 #include "turbo_model.hpp"
 
@@ -103,6 +107,63 @@ TEST_P(EveryInstructionSet, DecodesTurboBlocksInEveryNumberOfWindows) {
       EXPECT_TRUE(decode_all(decoder, {.llrs = frames.llrs}, 5).bits == frames.words) << name;
     }
   }
+}
+
+void expect_byte_model(const Code& code, const Frames& frames, float scale, float offset) {
+  Decoder decoder(code, {.iterations = 7,
+                         .device = "cpu",
+                         .early_stop = false,
+                         .scale = scale,
+                         .offset = offset,
+                         .threads = 1,
+                         .kernel = "circulants-in-lanes"});
+  const Decoded decoded = decode_all(decoder, frames);
+  const auto sent = code.model().sent_positions();
+  for (std::size_t i = 0; i < frames.count; ++i) {
+    const Frames frame = frames.part(i, 1);
+    std::vector<float> llrs(code.n());
+    for (std::size_t j = 0; j < sent.size(); ++j) llrs[sent[j]] = bounded_llr(frame.llrs[j]);
+    const float steps = cpu::byte_steps_for(decisive_magnitude_of(llrs, code.k()), offset);
+    std::vector<int> values(code.n());
+    std::ranges::transform(llrs, values.begin(), [&](float llr) {
+      return std::lrint(std::abs(llr) == kCertainLlr ? std::copysign(127.0F, llr)
+                                                     : std::clamp(llr * steps, -62.0F, 62.0F));
+    });
+    const ByteRules rules{7, static_cast<int>(scale * 32768),
+                          static_cast<int>(std::lround(offset * steps))};
+    const auto expected = byte_min_sum(*code.model().quasi_cyclic(), rules, values,
+                                       unpack(frame.syndromes, code.m()));
+    for (std::size_t j = 0; j < code.n(); ++j)
+      ASSERT_EQ(std::lrint(decoded.soft[i * code.n() + j] * steps), expected[j])
+          << "frame " << i << ", variable " << j;
+  }
+}
+
+// These have a staircase, sums of two and three circulants, and blocks smaller than a vector.
+TEST_P(EveryInstructionSet, ByteMinSumEqualsItsScalarModel) {
+  for (const char* name :
+       {"dvb-s2:n=16200,rate=5/6", "ccsds-tc:n=128", "nr-ldpc:bg=1,z=2", "wifi:n=648,rate=1/2"}) {
+    SCOPED_TRACE(name);
+    const Code code = Code::parse(name);
+    // From frames that fail to frames that saturate.
+    Frames frames =
+        noisy_words(checks_of(code), code.n() > 1000 ? 2 : 35, code.n() > 1000 ? 0.52 : 0.85, 37);
+    for (std::size_t i = 0; i < frames.llrs.size() / 2; i += 13)
+      frames.llrs[i] *= i % 3 == 0 ? 1e9F : 4;
+    expect_byte_model(code, frames, 1, 0.5F);
+    expect_byte_model(code, frames, 0.875F, 0.3F);
+  }
+}
+
+// Where no block is a sum, the order of updates is the same too.
+TEST_P(EveryInstructionSet, CyclicSumProductEqualsThatOfAnyMatrix) {
+  const Frames frames = noisy_words(wifi_matrix(), 19, 0.85, 38);
+  const auto soft_of = [&](const char* kernel) {
+    Decoder decoder(Code(wifi_matrix()), {.iterations = 12, .device = "cpu", .kernel = kernel});
+    return decode_all(decoder, frames).soft;
+  };
+  EXPECT_THAT(soft_of("circulants-in-lanes"),
+              testing::Pointwise(testing::FloatNear(1e-4F), soft_of("checks-in-lanes")));
 }
 
 void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algorithm algorithm,

@@ -1,25 +1,15 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-#include <sstream>
-
 #include "codes/lte_interleaver.hpp"
 #include "core/crc.hpp"
 #include "support/frames.hpp"
-#include "support/test_data.hpp"
+#include "support/vectors.hpp"
 
 namespace parifold::test {
 namespace {
 
 using testing::HasSubstr;
-
-std::vector<nlohmann::json> vectors_in(const std::string& name) {
-  std::istringstream lines(read_text(test_data("vectors") / name));
-  std::vector<nlohmann::json> vectors;
-  for (std::string line; std::getline(lines, line);) vectors.push_back(nlohmann::json::parse(line));
-  return vectors;
-}
 
 TEST(Crc, GivesThePublishedCheckValues) {
   const std::vector<std::uint8_t> digits = {'1', '2', '3', '4', '5', '6', '7', '8', '9'};
@@ -99,7 +89,7 @@ TEST(LteCode, RefusesABadNameWithTheCause) {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"lte-turbo", "k= is needed"},
       {"lte-turbo:k=6100", "the nearest are 6080 and 6144"},
-      {"lte-turbo:k=8000", "k must be a whole number from 40 to 6144, not '8000'"},
+      {"lte-turbo:k=8000", "the nearest is 6144"},
       {"lte-turbo:k=40,k=48", "k is given twice"},
       {"lte-turbo:k=40,z=1", "'z' is not a parameter; there are k, crc"},
       {"lte-turbo:k=40,crc", "crc has no value"},
@@ -108,8 +98,8 @@ TEST(LteCode, RefusesABadNameWithTheCause) {
       {"lte-turbo:k=40,rv=1", "needs e="},
       {"lte-turbo:k=40,e=100,rv=4", "rv must be"},
       {"lte-turbo:k=40,e=100,ncb=1", "holds no bit that is sent"},
-      {"lte:tbs=101,g=300,qm=2", "as 96 or 104 is"},
-      {"lte:tbs=104,g=300,qm=3", "qm must be 1, 2, 4"},
+      {"lte:tbs=101,g=300,qm=2", "nearest are 96 and 104"},
+      {"lte:tbs=104,g=300,qm=3", "nearest are 2 and 4"},
       {"lte:tbs=104,g=300,qm=4,layers=2", "a multiple of qm x layers, which is 8"},
       {"lte:tbs=20000,g=30000,qm=2,nir=3", "holds no bit that is sent"}};
   for (const auto& fault : faults) {

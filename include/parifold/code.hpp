@@ -45,9 +45,10 @@ class Code {
   const std::string& name() const;
   /// Variables, the punctured ones included.
   std::size_t n() const;
-  /// False for a turbo code, which has no edges, no degrees and no syndromes.
+  /// Whether the code is a matrix and no more. One with a CRC, fillers, rate matching or an outer
+  /// code is not, nor is a turbo code. Those have no degrees and no syndromes, and cannot be saved.
   bool has_matrix() const;
-  /// Checks, the redundant ones included. Without a matrix, n - k.
+  /// Checks, the redundant ones included. For a turbo code, n - k.
   std::size_t m() const;
   std::size_t edges() const;
   /// The code blocks of a transport block; otherwise 1.

@@ -60,7 +60,7 @@ struct DecodeOutput {
   /// Posterior less input LLRs, of the sent bits.
   std::span<float> extrinsic = {};
   Selection selection = Selection::automatic;
-  /// For a turbo code, 1 or 0 for each of a frame's `Code::blocks`.
+  /// For an LTE or NR code, 1 or 0 for each of a frame's `Code::blocks`.
   std::span<std::uint8_t> blocks_ok = {};
 };
 
@@ -76,6 +76,7 @@ struct Job {
 /// The codes that a decoder of jobs takes.
 enum class Family : std::uint8_t {
   lte,  ///< `lte:` and `lte-turbo:`.
+  nr,   ///< `nr:` and `nr-ldpc:`.
 };
 
 /// The largest call that a decoder of jobs is made ready for. Each counts all the call's jobs.

@@ -6,8 +6,7 @@
 #include <span>
 #include <string>
 
-#include "plan/batch.hpp"
-#include "plan/turbo_plan.hpp"
+#include "plan/block_job.hpp"
 
 namespace parifold {
 
@@ -27,7 +26,7 @@ class Engine : public EngineFacts {
   virtual void decode(const Batch& batch) = 0;
 };
 
-// Decodes any mix of turbo codes.
+// Decodes any mix of turbo codes, or of LDPC codes that are made of blocks.
 class JobEngine : public EngineFacts {
  public:
   virtual void decode(std::span<const BlockJob> jobs) = 0;

@@ -102,7 +102,8 @@ void HostFrame<T>::store(const Batch& batch, std::size_t frame, std::span<const 
   }
   if (batch.outcomes) {
     // A variable in no check can be undecided while every check holds.
-    outcome.ok = outcome.unsatisfied == 0 && std::ranges::count(posteriors, T{0}) == 0;
+    const auto output = posteriors.first(plan_.checks_to_test(batch) < plan_.m ? plan_.k : plan_.n);
+    outcome.ok = outcome.unsatisfied == 0 && std::ranges::count(output, T{0}) == 0;
     *batch.outcomes[frame] = outcome;
   }
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "plan/decisive_magnitude.hpp"
+
 namespace parifold {
 namespace {
 
@@ -69,6 +71,24 @@ std::uint32_t apply_gain(float gain, std::span<float> values) {
     value = bounded_llr(value * gain);
   }
   return nans;
+}
+
+float decisive_magnitude_of(std::span<const float> llrs, std::size_t needed) {
+  constexpr std::size_t kMostSamples = 384;
+  // It shares no factor with 6, so that the sample has every stream and column of a turbo block.
+  std::size_t stride = ceil_div(llrs.size(), kMostSamples) | 1;
+  if (stride % 3 == 0) stride += 2;
+  std::array<std::int16_t, kMostSamples> levels;
+  std::uint32_t samples = 0;
+  for (std::size_t i = 0; i < llrs.size(); i += stride) levels[samples++] = level_of(llrs[i]);
+  const auto count_from = [&](std::int32_t level) {
+    std::uint16_t count = 0;
+    for (std::uint32_t i = 0; i < samples; ++i)
+      count += levels[i] >= static_cast<std::int16_t>(level) ? 1 : 0;
+    return std::uint32_t{count};
+  };
+  return decisive_magnitude(static_cast<std::uint32_t>(samples * needed / llrs.size()), kCertainLlr,
+                            count_from);
 }
 
 }  // namespace parifold

@@ -17,4 +17,7 @@ MagnitudeSum sum_magnitudes(const InputFormat& format, const std::byte* frame, s
 // Makes such values bounded LLRs. Returns how many were NaN.
 std::uint32_t apply_gain(float gain, std::span<float> values);
 
+// `decisive_magnitude` of a block's LLRs, of which `needed` are the fewest that can give it.
+float decisive_magnitude_of(std::span<const float> llrs, std::size_t needed);
+
 }  // namespace parifold

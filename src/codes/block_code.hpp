@@ -7,7 +7,7 @@
 
 namespace parifold {
 
-// A turbo code block, or a transport block of several.
+// A code block that is more than a matrix, or a transport block of several.
 class BlockCode : public CodeModel {
  public:
   // Fills in the layout's offsets and totals. `harq_key` is as `CodeModel::harq_key` describes.
@@ -20,8 +20,9 @@ class BlockCode : public CodeModel {
   std::size_t approximate_k() const override { return k(); }
   std::span<const std::uint32_t> message_positions() const override { return positions().message; }
   std::span<const std::uint32_t> sent_positions() const override { return positions().sent; }
-  void complete_message(std::uint8_t* message) const override;
+  Crc message_crc() const override;
   void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
+  const QuasiCyclic* quasi_cyclic() const override;
   const FrameLayout* layout() const override { return &layout_; }
   std::string_view harq_key() const override { return harq_key_; }
 

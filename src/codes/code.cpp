@@ -41,9 +41,18 @@ Code::Code(const ParityChecks& matrix)
 const std::string& Code::name() const { return model_->name(); }
 std::size_t Code::n() const { return model_->n(); }
 bool Code::has_matrix() const { return model_->as_ldpc() != nullptr; }
-std::size_t Code::m() const { return has_matrix() ? model_->ldpc().matrix().rows() : n() - k(); }
-std::size_t Code::edges() const { return has_matrix() ? model_->ldpc().matrix().edges() : 0; }
 std::size_t Code::blocks() const { return has_matrix() ? 1 : model_->layout()->blocks.size(); }
+
+std::size_t Code::m() const {
+  if (has_matrix()) return model_->ldpc().matrix().rows();
+  return model_->is_turbo() ? n() - k() : blocks() * model_->quasi_cyclic()->checks();
+}
+
+std::size_t Code::edges() const {
+  if (has_matrix()) return model_->ldpc().matrix().edges();
+  return model_->is_turbo() ? 0 : blocks() * model_->quasi_cyclic()->edges();
+}
+
 std::size_t Code::sent() const { return model_->sent(); }
 std::size_t Code::k() const { return model_->k(); }
 bool Code::k_is_bound() const { return model_->k_is_bound(); }

@@ -7,12 +7,15 @@
 #include <string_view>
 #include <utility>
 
+#include "core/crc.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {
 
 class LdpcCode;
+class StandardLdpc;
 struct FrameLayout;
+struct QuasiCyclic;
 
 // What every family of codes answers. A `Code` is a handle to one of these.
 class CodeModel {
@@ -31,22 +34,37 @@ class CodeModel {
   // The variable behind each bit that is sent.
   virtual std::span<const std::uint32_t> sent_positions() const = 0;
 
-  // Makes random bits a valid message, where a message ends in its CRC.
-  virtual void complete_message(std::uint8_t* /*message*/) const {}
+  // What a valid message ends in.
+  virtual Crc message_crc() const { return Crc::none; }
+  void complete_message(std::uint8_t* message) const { end_with_crc(message_crc(), message, k()); }
   // One packed message to one packed word of all n variables.
   virtual void encode(const std::uint8_t* message, std::uint8_t* codeword) const = 0;
 
-  // Each is null for a code of the other kind.
+  // A code is a plain matrix, or is made of code blocks, or can be taken as either.
   virtual const LdpcCode* as_ldpc() const { return nullptr; }
   virtual const FrameLayout* layout() const { return nullptr; }
 
-  // Throws for a code that has no parity-check matrix.
+  // Of the matrix, or of each block's. Null if it has no such form.
+  virtual const QuasiCyclic* quasi_cyclic() const { return nullptr; }
+  // Null for a plain matrix that is not a standard's, and for a code that is no plain matrix.
+  virtual const StandardLdpc* standard() const { return nullptr; }
+  bool is_turbo() const { return as_ldpc() == nullptr && quasi_cyclic() == nullptr; }
+
+  // Both throw for a code that is no plain matrix.
+  void require_matrix() const {
+    if (is_turbo()) refuse("{}: a turbo code has no parity-check matrix, and no syndromes", name_);
+    if (as_ldpc() == nullptr)
+      refuse(
+          "{}: this is more than a matrix; name the LDPC code alone to have its matrix or "
+          "syndromes",
+          name_);
+  }
   const LdpcCode& ldpc() const {
-    if (as_ldpc() == nullptr) refuse("{}: a turbo code has no parity-check matrix", name_);
+    require_matrix();
     return *as_ldpc();
   }
 
-  // The parameters that all transmissions into one HARQ buffer share.
+  // The parameters that all transmissions into one HARQ buffer share; empty if it can have none.
   virtual std::string_view harq_key() const { return {}; }
 
  private:

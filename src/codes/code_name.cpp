@@ -3,18 +3,40 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <charconv>
-
-#include "codes/lte_names.hpp"
+#include <cmath>
 
 namespace parifold {
+namespace {
 
-std::shared_ptr<const CodeModel> code_named(const std::string& name) {
-  const std::string family = name.substr(0, name.find(':'));
-  if (family == "lte-turbo") return lte_code_block(name);
-  if (family == "lte") return lte_transport_block(name);
-  return nullptr;
+// A fraction or a decimal, and then perhaps a letter that tells codes of one rate apart.
+struct Rate {
+  double value = 0;
+  std::string_view letter;
+
+  explicit Rate(std::string_view text) {
+    const char* const last = text.data() + text.size();
+    const char* next = std::from_chars(text.data(), last, value).ptr;
+    if (next != last && *next == '/') {
+      double divisor = 0;
+      next = std::from_chars(next + 1, last, divisor).ptr;
+      value /= divisor;
+    }
+    letter = {next, last};
+  }
+
+  bool is_valid() const { return value > 0 && value <= 1; }
+};
+
+template <class Value>
+std::string nearest_are(const std::vector<Value>& values) {
+  return fmt::format("the nearest {} {}", values.size() == 1 ? "is" : "are",
+                     fmt::join(values, " and "));
 }
+
+}  // namespace
 
 Parameters::Parameters(std::string name, std::initializer_list<std::string_view> keys)
     : name_(std::move(name)) {
@@ -56,6 +78,96 @@ std::uint32_t Parameters::required(const std::string& key, std::uint32_t least,
   const auto value = optional(key, least, most);
   if (!value) refuse_name("{}= is needed", key);
   return *value;
+}
+
+std::uint32_t Parameters::one_of(const std::string& key,
+                                 std::span<const std::uint32_t> values) const {
+  const std::uint32_t value = required(key, 0, ~0U);
+  const auto above = std::ranges::lower_bound(values, value);
+  if (above != values.end() && *above == value) return value;
+  const std::vector<std::uint32_t> nearest(above == values.begin() ? above : above - 1,
+                                           above == values.end() ? above : above + 1);
+  refuse_name("{} cannot be {}; {}", key, value, nearest_are(nearest));
+}
+
+void Parameters::require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
+                                  std::string_view step_name) const {
+  if (value % step == 0) return;
+  std::vector nearest = {value / step * step, value / step * step + step};
+  std::erase(nearest, 0);
+  refuse_name("{} must be a multiple of {}{}{}; {}", key, step_name,
+              step_name.empty() ? "" : ", which is ", step, nearest_are(nearest));
+}
+
+double Parameters::rate() const {
+  const std::string given = text("rate").value_or("");
+  const Rate rate(given);
+  if (!rate.is_valid() || !rate.letter.empty())
+    refuse_name("rate must be above 0 and at most 1, such as 0.5 or 490/1024, not '{}'", given);
+  return rate.value;
+}
+
+std::string Parameters::rate_among(const std::vector<std::string_view>& labels) const {
+  std::string given = text("rate").value_or("");
+  for (char& letter : given)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (std::ranges::count(labels, given) != 0) return given;
+  const Rate wanted(given);
+  if (!wanted.is_valid()) refuse_name("rate must be one of {}", fmt::join(labels, ", "));
+
+  std::vector<std::string_view> equal;
+  std::vector<std::string_view> nearest;
+  // The labels rise.
+  for (const std::string_view label : labels) {
+    const Rate rate(label);
+    if (std::abs(rate.value - wanted.value) < 1e-9 &&
+        (wanted.letter.empty() || wanted.letter == rate.letter))
+      equal.push_back(label);
+    if (rate.value < wanted.value) nearest.clear();
+    if (nearest.empty() || Rate(nearest.back()).value <= wanted.value) nearest.push_back(label);
+  }
+  if (equal.size() == 1) return std::string(equal.front());
+  if (!equal.empty())
+    refuse_name("rate {} could be {}, which are different codes", given, fmt::join(equal, " or "));
+  refuse_name("rate cannot be {}; {}", given, nearest_are(nearest));
+}
+
+std::string Parameters::size_and_rate(const std::vector<std::string_view>& labels) const {
+  std::map<std::uint32_t, std::vector<std::string_view>> rates;
+  for (const std::string_view label : labels) {
+    std::uint32_t size = 0;
+    std::from_chars(label.data(), label.data() + label.size(), size);
+    rates[size].push_back(label.substr(label.find(' ') + 1));
+  }
+  std::vector<std::uint32_t> sizes;
+  sizes.reserve(rates.size());
+  for (const auto& of_a_size : rates) sizes.push_back(of_a_size.first);
+  const std::uint32_t n = one_of("n", sizes);
+  return fmt::format("{} {}", n, rate_among(rates[n]));
+}
+
+Crc Parameters::crc() const {
+  const auto name = text("crc");
+  if (!name) return Crc::none;
+  if (name == "24a" || name == "24A") return Crc::crc24a;
+  if (name == "24b" || name == "24B") return Crc::crc24b;
+  if (name == "16") return Crc::crc16;
+  if (name == "8") return Crc::crc8;
+  refuse_name("crc must be 24a, 24b, 16 or 8, not '{}'", *name);
+}
+
+std::uint32_t Parameters::bits_in_a_symbol() const {
+  return one_of("qm", std::array{1U, 2U, 4U, 6U, 8U, 10U});
+}
+
+// The limit is many times what the standards use.
+TransportParameters::TransportParameters(const Parameters& parameters)
+    : tbs(parameters.required("tbs", 8, 1 << 22)),
+      g(parameters.required("g", 1, kMostSentBits)),
+      qm(parameters.bits_in_a_symbol()),
+      unit(qm * parameters.optional("layers", 1, 8).value_or(1)) {
+  parameters.require_multiple("tbs", tbs, 8);
+  parameters.require_multiple("g", g, unit, "qm x layers");
 }
 
 }  // namespace parifold

@@ -5,16 +5,18 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "codes/code_model.hpp"
+#include "core/crc.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {
 
-// Null if `name` does not start with a family's name, and so is a file's.
-std::shared_ptr<const CodeModel> code_named(const std::string& name);
+// It is many times what any standard uses.
+constexpr std::uint32_t kMostSentBits = 1 << 26;
 
 // The "key=value,..." that follow a family's name.
 class Parameters {
@@ -28,6 +30,20 @@ class Parameters {
                                         std::uint32_t most) const;
   std::uint32_t required(const std::string& key, std::uint32_t least, std::uint32_t most) const;
 
+  // `values` rise. Any other is answered with the nearest.
+  std::uint32_t one_of(const std::string& key, std::span<const std::uint32_t> values) const;
+  void require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
+                        std::string_view step_name = {}) const;
+
+  // `rate`, from a fraction or a decimal.
+  double rate() const;
+  // The label that `rate` names: itself, or else the one of equal value. Labels are such as "2/3a".
+  std::string rate_among(const std::vector<std::string_view>& labels) const;
+  // The same for `n` and `rate`, with labels such as "648 1/2".
+  std::string size_and_rate(const std::vector<std::string_view>& labels) const;
+  Crc crc() const;
+  std::uint32_t bits_in_a_symbol() const;
+
   template <class... Args>
   [[noreturn]] void refuse_name(fmt::format_string<Args...> message, Args&&... args) const {
     refuse("{}: {}", name_, fmt::format(message, std::forward<Args>(args)...));
@@ -36,6 +52,17 @@ class Parameters {
  private:
   std::string name_;
   std::map<std::string, std::string> values_;
+};
+
+// What the names of LTE's and NR's transport blocks share.
+struct TransportParameters {
+  explicit TransportParameters(const Parameters& parameters);
+
+  std::uint32_t tbs;
+  std::uint32_t g;
+  std::uint32_t qm;
+  // Each block sends a multiple of this.
+  std::uint32_t unit;
 };
 
 }  // namespace parifold

@@ -1,4 +1,4 @@
-// A turbo frame as numbers and tables: all that a back end needs to know of one.
+// A frame of code blocks as numbers and tables: all that a back end needs to know of one.
 #pragma once
 
 #include <cstdint>
@@ -11,21 +11,36 @@
 
 namespace parifold {
 
+class Bch;
+class StandardLdpc;
+
 // The variables of a block that can be sent, in the order of its circular buffer.
 using SendingOrder = std::vector<std::uint16_t>;
 
-struct CodeBlock {
-  std::uint32_t k = 0;
-  // The first inputs, which are known to be 0.
-  std::uint32_t fillers = 0;
-  // What the block's k bits end in.
-  Crc crc = Crc::none;
-  std::span<const std::uint16_t> interleaver = {};
+// Of any family's blocks.
+constexpr std::size_t kMostBlockVariables = 64800;
 
-  // Sent bit j is variable order[(start + j) % order.size()].
+struct CodeBlock {
+  // The encoder's inputs, and all the variables.
+  std::uint32_t k = 0;
+  std::uint32_t variables = 0;
+  // Inputs that are known to be 0. They are the first or the last.
+  std::uint32_t fillers = 0;
+  bool fillers_last = false;
+  // What the other inputs end in. A block has at most one of the two.
+  Crc crc = Crc::none;
+  const Bch* bch = nullptr;
+
+  // One of the two is set. All three tables last as long as the program.
+  std::span<const std::uint16_t> interleaver = {};
+  const StandardLdpc* ldpc = nullptr;
+
+  // Bit j of those taken from the buffer is variable order[(start + j) % order.size()].
   std::shared_ptr<const SendingOrder> order = {};
   std::uint32_t start = 0;
   std::uint32_t sent = 0;
+  // They are written into this many columns, and sent row by row.
+  std::uint32_t columns = 1;
 
   // Where the block starts among the frame's sent bits, and among its variables.
   std::uint32_t first_sent = 0;
@@ -34,15 +49,24 @@ struct CodeBlock {
   // Whether sent bit j is simply variable j.
   bool sends_all_in_order = false;
 
-  std::size_t variables() const { return turbo::variables(k); }
+  // The inputs that are not fillers.
+  std::size_t first_content() const { return fillers_last ? 0 : fillers; }
+  std::size_t end_of_content() const { return first_content() + k - fillers; }
+  std::size_t first_filler() const { return fillers_last ? k - fillers : 0; }
+  std::size_t variable_of_input(std::size_t input) const {
+    return ldpc != nullptr ? input : 3 * input;
+  }
 
-  // Calls `visit(j, variable)` for each bit that is sent.
+  // Calls `visit(j, variable)` for each sent bit j, in the buffer's order.
   template <class Visit>
   void for_each_sent(Visit visit) const {
+    const std::span<const std::uint16_t> buffer(order->data(), order->size());
     std::size_t place = start;
-    for (std::size_t j = 0; j < sent; ++j) {
-      visit(j, (*order)[place]);
-      if (++place == order->size()) place = 0;
+    for (std::size_t column = 0; column < columns; ++column) {
+      for (std::size_t j = column; j < sent; j += columns) {
+        visit(j, buffer[place]);
+        if (++place == buffer.size()) place = 0;
+      }
     }
   }
 };
@@ -52,16 +76,25 @@ struct FrameLayout {
   // What is added to the message before it is cut into blocks.
   Crc transport_crc = Crc::none;
   std::uint32_t message_bits = 0;
+  // The room for each block's bits in a HARQ buffer: that of the family's largest.
+  std::uint32_t harq_block_bytes = 0;
   std::uint32_t sent = 0;
   std::uint32_t variables = 0;
 
   // The bits of a block that come from the message and its CRC, rather than being the block's own.
-  std::size_t payload_bits(const CodeBlock& block) const {
-    return block.k - block.fillers - (blocks.size() > 1 ? length_of(block.crc) : 0);
-  }
+  std::size_t payload_bits(const CodeBlock& block) const;
+  // Fills in the blocks' offsets and the totals.
+  void add_up();
 };
 
 // Encodes the block's k packed bits into its place in a packed word of all variables.
 void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word);
+
+// Sets `order` to the variables from `first` on, each sent once.
+void send_variables_from(std::uint32_t first, CodeBlock& block);
+
+// Block `index`'s share of `g` sent bits, in whole units. The last blocks have what is over.
+std::uint32_t share_of_sent_bits(std::uint32_t g, std::uint32_t unit, std::uint32_t blocks,
+                                 std::uint32_t index);
 
 }  // namespace parifold

@@ -21,6 +21,16 @@ LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::u
   if (sent_positions_.empty()) refuse("{}: every variable is punctured", this->name());
 }
 
+LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, SentPositions sent)
+    : CodeModel(std::move(name)),
+      matrix_(std::move(matrix)),
+      sent_positions_(std::move(sent.variables)) {}
+
+const QuasiCyclic* LdpcCode::quasi_cyclic() const {
+  std::call_once(searched_, [&] { quasi_cyclic_ = find_quasi_cyclic(matrix_); });
+  return quasi_cyclic_ ? &*quasi_cyclic_ : nullptr;
+}
+
 std::size_t LdpcCode::k() const { return k_is_bound() ? least_k() : message_positions().size(); }
 
 // Matrices with many redundant rows are short, and there the elimination takes no time.

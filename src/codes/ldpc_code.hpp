@@ -7,6 +7,7 @@
 
 #include "codes/code_model.hpp"
 #include "codes/echelon_form.hpp"
+#include "codes/quasi_cyclic.hpp"
 #include "codes/sparse_matrix.hpp"
 
 namespace parifold {
@@ -27,6 +28,14 @@ class LdpcCode : public CodeModel {
   std::span<const std::uint32_t> sent_positions() const override { return sent_positions_; }
   void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
   const LdpcCode* as_ldpc() const override { return this; }
+  // The first call looks for it.
+  const QuasiCyclic* quasi_cyclic() const override;
+
+ protected:
+  struct SentPositions {
+    std::vector<std::uint32_t> variables;
+  };
+  LdpcCode(std::string name, SparseMatrix matrix, SentPositions sent);
 
  private:
   std::size_t least_k() const { return n() - std::min(n(), matrix_.rows()); }
@@ -36,6 +45,8 @@ class LdpcCode : public CodeModel {
   std::vector<std::uint32_t> sent_positions_;
   mutable std::once_flag eliminated_;
   mutable std::unique_ptr<EchelonForm> echelon_form_;
+  mutable std::once_flag searched_;
+  mutable std::optional<QuasiCyclic> quasi_cyclic_;
 };
 
 }  // namespace parifold

@@ -11,33 +11,18 @@
 namespace parifold {
 namespace {
 
-// Both are many times what the standard uses.
-constexpr std::uint32_t kMostTransportBits = 1 << 22;
-constexpr std::uint32_t kMostSentBits = 1 << 26;
-
 CodeBlock make_block(std::uint32_t k, std::uint32_t fillers, Crc crc) {
-  return {.k = k, .fillers = fillers, .crc = crc, .interleaver = lte_interleaver(k)};
+  return {.k = k,
+          .variables = static_cast<std::uint32_t>(turbo::variables(k)),
+          .fillers = fillers,
+          .crc = crc,
+          .interleaver = lte_interleaver(k)};
 }
 
 std::uint32_t block_size(const Parameters& parameters) {
-  const std::uint32_t k =
-      parameters.required("k", lte_block_sizes().front().k, turbo::kLargestBlock);
-  const Qpp& size = lte_block_size_for(k);
-  if (size.k != k) {
-    parameters.refuse_name("{} is not a block size; the nearest are {} and {}", k, (&size - 1)->k,
-                           size.k);
-  }
-  return k;
-}
-
-Crc crc_named(const Parameters& parameters) {
-  const auto name = parameters.text("crc");
-  if (!name) return Crc::none;
-  if (name == "24a" || name == "24A") return Crc::crc24a;
-  if (name == "24b" || name == "24B") return Crc::crc24b;
-  if (name == "16") return Crc::crc16;
-  if (name == "8") return Crc::crc8;
-  parameters.refuse_name("crc must be 24a, 24b, 16 or 8, not '{}'", *name);
+  std::vector<std::uint32_t> sizes;
+  for (const Qpp& size : lte_block_sizes()) sizes.push_back(size.k);
+  return parameters.one_of("k", sizes);
 }
 
 void match_rate(const Parameters& parameters, CodeBlock& block, std::uint32_t ncb) {
@@ -87,7 +72,7 @@ std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits) {
 std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
   const Parameters parameters(name, {"k", "crc", "fillers", "e", "rv", "ncb"});
   const std::uint32_t k = block_size(parameters);
-  const Crc crc = crc_named(parameters);
+  const Crc crc = parameters.crc();
   CodeBlock block =
       make_block(k, parameters.optional("fillers", 0, k - length_of(crc) - 1).value_or(0), crc);
 
@@ -99,31 +84,22 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
   } else if (parameters.text("rv") || parameters.text("ncb")) {
     parameters.refuse_name("rv and ncb belong to rate matching, which needs e=");
   } else {
-    send_every_variable(block);
+    send_variables_from(0, block);
   }
 
-  const char* const variant = crc == Crc::crc24a ? "a" : crc == Crc::crc24b ? "b" : "";
   return std::make_shared<BlockCode>(
       name,
-      fmt::format("lte-turbo:k={},crc={}{},fillers={},ncb={}", k, length_of(crc), variant,
-                  block.fillers, ncb),
-      FrameLayout{.blocks = {block}, .message_bits = k - block.fillers});
+      fmt::format("lte-turbo:k={},crc={},fillers={},ncb={}", k, name_of(crc), block.fillers, ncb),
+      FrameLayout{.blocks = {block},
+                  .message_bits = k - block.fillers,
+                  .harq_block_bytes = turbo::kLargestBlockBytes});
 }
 
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
   const Parameters parameters(name, {"tbs", "g", "qm", "layers", "rv", "nir"});
-  const std::uint32_t tbs = parameters.required("tbs", 8, kMostTransportBits);
-  const std::uint32_t g = parameters.required("g", 1, kMostSentBits);
-  const std::uint32_t qm = parameters.required("qm", 1, 10);
-  const std::uint32_t layers = parameters.optional("layers", 1, 8).value_or(1);
+  const TransportParameters transport(parameters);
+  const std::uint32_t tbs = transport.tbs;
   const std::uint32_t nir = parameters.optional("nir", 0, 1U << 31).value_or(0);
-  if (tbs % 8 != 0)
-    parameters.refuse_name("tbs must be a multiple of 8, as {} or {} is", tbs / 8 * 8,
-                           tbs / 8 * 8 + 8);
-  if (qm != 1 && qm % 2 != 0) parameters.refuse_name("qm must be 1, 2, 4, 6, 8 or 10, not {}", qm);
-  const std::uint32_t unit = qm * layers;
-  if (g % unit != 0)
-    parameters.refuse_name("g must be a multiple of qm x layers, which is {}", unit);
 
   std::vector<CodeBlock> blocks = segment(tbs);
   const auto count = static_cast<std::uint32_t>(blocks.size());
@@ -136,13 +112,15 @@ std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
     } else {
       match_rate(parameters, block, ncb);
     }
-    block.sent = unit * (g / unit / count + (index < count - g / unit % count ? 0 : 1));
+    block.sent = share_of_sent_bits(transport.g, transport.unit, count, index);
   }
   // A limit that cuts nothing is no limit.
   const std::uint32_t limit = ncb == lte_buffer_size(blocks.back().k) ? 0 : nir;
-  return std::make_shared<BlockCode>(
-      name, fmt::format("lte:tbs={},nir={}", tbs, limit),
-      FrameLayout{.blocks = std::move(blocks), .transport_crc = Crc::crc24a, .message_bits = tbs});
+  return std::make_shared<BlockCode>(name, fmt::format("lte:tbs={},nir={}", tbs, limit),
+                                     FrameLayout{.blocks = std::move(blocks),
+                                                 .transport_crc = Crc::crc24a,
+                                                 .message_bits = tbs,
+                                                 .harq_block_bytes = turbo::kLargestBlockBytes});
 }
 
 }  // namespace parifold

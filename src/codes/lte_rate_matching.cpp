@@ -1,7 +1,6 @@
 #include "codes/lte_rate_matching.hpp"
 
 #include <array>
-#include <numeric>
 #include <optional>
 
 #include "core/bits.hpp"
@@ -47,14 +46,6 @@ void set_lte_sending_order(CodeBlock& block, std::uint32_t ncb, std::uint32_t rv
     if (const auto variable = variable_at(block, place)) order.push_back(*variable);
   }
   if (block.start == order.size()) block.start = 0;
-  block.order = std::make_shared<const SendingOrder>(std::move(order));
-}
-
-void send_every_variable(CodeBlock& block) {
-  SendingOrder order(block.variables());
-  std::iota(order.begin(), order.end(), 0);
-  block.sends_all_in_order = true;
-  block.sent = static_cast<std::uint32_t>(order.size());
   block.order = std::make_shared<const SendingOrder>(std::move(order));
 }
 

@@ -11,7 +11,4 @@ std::uint32_t lte_buffer_size(std::uint32_t k);
 // Sets the block's `order` and `start` for a buffer cut to `ncb`. The order may be empty.
 void set_lte_sending_order(CodeBlock& block, std::uint32_t ncb, std::uint32_t rv);
 
-// The same without rate matching: every variable, once.
-void send_every_variable(CodeBlock& block);
-
 }  // namespace parifold

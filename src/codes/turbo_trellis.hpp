@@ -11,6 +11,7 @@ namespace parifold::turbo {
 constexpr unsigned kStates = 8;
 constexpr unsigned kTailSteps = 3;
 constexpr std::uint32_t kLargestBlock = 6144;
+constexpr std::uint32_t kLargestBlockBytes = kLargestBlock / 8;
 
 // A state is the register s1 s2 s3, with s1 in its top bit. The feedback is 1 + D^2 + D^3.
 PARIFOLD_PORTABLE constexpr unsigned feedback(unsigned state) { return (state >> 1 ^ state) & 1; }
@@ -27,6 +28,12 @@ PARIFOLD_PORTABLE constexpr unsigned parity(unsigned state, unsigned input) {
 // A block's variables are d0[0] d1[0] d2[0] d0[1] and so on: for each step the input and the two
 // encoders' parity, and then each encoder's three tail steps as input, parity.
 PARIFOLD_PORTABLE constexpr std::size_t variables(std::size_t k) { return 3 * k + 12; }
+
+// The fewest variables that can give the block. A filler takes away one bit, and fixes two
+// variables.
+PARIFOLD_PORTABLE constexpr std::size_t needed_variables(std::size_t k, std::size_t fillers) {
+  return k + fillers;
+}
 
 PARIFOLD_PORTABLE constexpr std::size_t tail_input(std::size_t k, std::size_t encoder,
                                                    std::size_t step) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "core/portable.hpp"
 
@@ -22,6 +23,23 @@ PARIFOLD_PORTABLE inline bool get_bit(const std::uint8_t* packed, std::size_t in
 inline void set_bit(std::uint8_t* packed, std::size_t index, bool value) {
   const unsigned mask = 0x80U >> (index % 8);
   packed[index / 8] = static_cast<std::uint8_t>((packed[index / 8] & ~mask) | (value ? mask : 0));
+}
+
+// Other bits stay as they are.
+inline void copy_bits(const std::uint8_t* source, std::size_t from, std::size_t count,
+                      std::uint8_t* target, std::size_t to) {
+  for (; count != 0 && to % 8 != 0; --count) set_bit(target, to++, get_bit(source, from++));
+  const std::uint8_t* const bytes = source + from / 8;
+  const std::size_t shift = from % 8;
+  if (shift == 0) {
+    std::memcpy(target + to / 8, bytes, count / 8);
+  } else {
+    for (std::size_t i = 0; i < count / 8; ++i)
+      target[to / 8 + i] =
+          static_cast<std::uint8_t>(bytes[i] << shift | bytes[i + 1] >> (8 - shift));
+  }
+  for (std::size_t i = count / 8 * 8; i < count; ++i)
+    set_bit(target, to + i, get_bit(source, from + i));
 }
 
 // Byte `byte` of a packed frame of `count` bits, where bit i is `bit_at(i)`.

@@ -7,14 +7,19 @@
 namespace parifold {
 namespace {
 
+// What a byte adds to the remainder when 0 to 7 more bytes follow it.
+using ByteSteps = std::array<std::array<std::uint32_t, 256>, 8>;
+
 constexpr auto kByteSteps = [] {
-  std::array<std::array<std::uint32_t, 256>, kCrcKinds> tables{};
+  std::array<ByteSteps, kCrcKinds> tables{};
   for (std::size_t crc = 0; crc < tables.size(); ++crc) {
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       std::uint32_t remainder = byte << 24;
-      for (int bit = 0; bit < 8; ++bit)
-        remainder = times_x(remainder, polynomial_of(static_cast<Crc>(crc)));
-      tables[crc][byte] = remainder;
+      for (auto& table : tables[crc]) {
+        for (int bit = 0; bit < 8; ++bit)
+          remainder = times_x(remainder, polynomial_of(static_cast<Crc>(crc)));
+        table[byte] = remainder;
+      }
     }
   }
   return tables;
@@ -24,11 +29,17 @@ constexpr auto kByteSteps = [] {
 
 std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits) {
   if (crc == Crc::none) return 0;
-  const auto index = static_cast<std::size_t>(crc);
+  const ByteSteps& steps = kByteSteps[static_cast<std::size_t>(crc)];
   std::uint32_t remainder = 0;
-  for (std::size_t byte = 0; byte < bits / 8; ++byte) {
-    remainder = remainder << 8 ^ kByteSteps[index][remainder >> 24 ^ packed[byte]];
+  std::size_t byte = 0;
+  for (; byte + 8 <= bits / 8; byte += 8) {
+    std::uint32_t next = 0;
+    for (unsigned i = 0; i < 8; ++i)
+      next ^= steps[7 - i][packed[byte + i] ^ (i < 4 ? remainder >> (24 - 8 * i) & 0xFF : 0)];
+    remainder = next;
   }
+  for (; byte < bits / 8; ++byte)
+    remainder = remainder << 8 ^ steps[0][remainder >> 24 ^ packed[byte]];
   for (std::size_t bit = bits / 8 * 8; bit < bits; ++bit) {
     remainder = times_x(remainder ^ (get_bit(packed, bit) ? 1U << 31 : 0), polynomial_of(crc));
   }

@@ -15,6 +15,12 @@ PARIFOLD_PORTABLE constexpr unsigned length_of(Crc crc) {
   return crc == Crc::none ? 0 : crc == Crc::crc8 ? 8 : crc == Crc::crc16 ? 16 : 24;
 }
 
+// As in a code's name; 0 for none.
+constexpr const char* name_of(Crc crc) {
+  constexpr const char* kNames[kCrcKinds] = {"0", "24a", "24b", "16", "8"};
+  return kNames[static_cast<std::size_t>(crc)];
+}
+
 // Without its top term. It and the remainders below are moved to the top of the word.
 PARIFOLD_PORTABLE constexpr std::uint32_t polynomial_of(Crc crc) {
   switch (crc) {

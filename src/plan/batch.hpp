@@ -28,7 +28,7 @@ struct BitSelection {
   // Null if they are the first `count`.
   const std::uint32_t* positions = nullptr;
   std::uint32_t count = 0;
-  // Set if they are the message of a code whose back ends put that together themselves.
+  // Set if they are the message. A job's back end puts that together itself.
   bool is_message = false;
 
   PARIFOLD_PORTABLE std::size_t operator[](std::size_t index) const {

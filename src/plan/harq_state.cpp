@@ -8,7 +8,7 @@ void HarqState::bring_to_host(const FrameLayout& layout, std::size_t frame_count
     host.scales.assign(frame_count, 0);
     host.soft.assign(frame_count * layout.variables, 0);
     host.passed.assign(blocks, 0);
-    host.bits.assign(blocks * kTurboBlockBytes, 0);
+    host.bits.assign(blocks * layout.harq_block_bytes, 0);
   } else if (is_on_device) {
     host = device->download();
   }

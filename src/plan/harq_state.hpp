@@ -11,9 +11,6 @@
 
 namespace parifold {
 
-// The room that each block has in HarqValues::bits.
-constexpr std::size_t kTurboBlockBytes = turbo::kLargestBlock / 8;
-
 // Frame after frame.
 struct HarqValues {
   // For each frame, the mean magnitude of the first transmission's LLRs; 0 before it.

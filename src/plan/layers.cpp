@@ -1,12 +1,13 @@
 #include "plan/layers.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <numeric>
 
 namespace parifold {
 
-std::vector<std::vector<std::uint32_t>> split_into_layers(const SparseMatrix& matrix) {
-  std::vector<std::vector<std::uint32_t>> layers;
+Layers split_into_layers(const SparseMatrix& matrix) {
+  Layers layers;
   std::vector<std::uint32_t> waiting(matrix.rows());
   std::iota(waiting.begin(), waiting.end(), 0);
 
@@ -26,6 +27,57 @@ std::vector<std::vector<std::uint32_t>> split_into_layers(const SparseMatrix& ma
       layers[first_layer + layer].push_back(row);
       return true;
     });
+  }
+  return layers;
+}
+
+// Checks that share variables converge more slowly when they are updated at once.
+bool suits_block_rows(const QuasiCyclic& matrix) {
+  constexpr std::size_t kMostRows = 1024;
+  constexpr std::size_t kMostInABlock = 4;
+  std::vector<bool> used(matrix.columns);
+  for (const auto& row : matrix.rows) {
+    if (row.size() < 2) return false;
+    for (std::size_t j = 0; j < row.size(); ++j) {
+      if (j >= kMostInABlock && row[j].column == row[j - kMostInABlock].column) return false;
+      used[row[j].column] = true;
+    }
+  }
+  return matrix.rows.size() <= kMostRows && std::ranges::count(used, false) == 0;
+}
+
+Layers split_into_layers(const QuasiCyclic& matrix) {
+  Layers layers;
+  // For each block column, the layers that are over by the time it is free again.
+  std::vector<std::size_t> busy_until(matrix.columns);
+  std::vector<std::size_t> colours;
+  for (std::size_t row = 0; row < matrix.rows.size(); ++row) {
+    const auto& circulants = matrix.rows[row];
+    std::size_t first = 0;
+    // The distances between lanes that share a variable.
+    std::vector<std::size_t> distances;
+    for (const Circulant& a : circulants) {
+      first = std::max(first, busy_until[a.column]);
+      for (const Circulant& b : circulants) {
+        if (a.column == b.column && a != b)
+          distances.push_back((a.shift + matrix.z - b.shift) % matrix.z);
+      }
+    }
+    colours.clear();
+    for (std::size_t lane = 0; lane < matrix.z; ++lane) {
+      const auto taken = [&](std::size_t colour) {
+        return std::ranges::any_of(distances, [&](std::size_t distance) {
+          return distance <= lane && colours[lane - distance] == colour;
+        });
+      };
+      std::size_t colour = 0;
+      while (taken(colour)) ++colour;
+      colours.push_back(colour);
+      layers.resize(std::max(layers.size(), first + colour + 1));
+      layers[first + colour].push_back(matrix.check(row, lane));
+    }
+    const std::size_t end = first + std::ranges::max(colours) + 1;
+    for (const Circulant& circulant : circulants) busy_until[circulant.column] = end;
   }
   return layers;
 }

@@ -3,12 +3,20 @@
 #include <cstdint>
 #include <vector>
 
-#include "codes/sparse_matrix.hpp"
+#include "codes/quasi_cyclic.hpp"
 
 namespace parifold {
 
+using Layers = std::vector<std::vector<std::uint32_t>>;
+
 // Splits the rows into layers, within which no two share a column. Each row in turn joins the first
 // layer that has room for it.
-std::vector<std::vector<std::uint32_t>> split_into_layers(const SparseMatrix& matrix);
+Layers split_into_layers(const SparseMatrix& matrix);
+
+// Whether it is worth decoding block row by block row, with all of a row's checks at once.
+bool suits_block_rows(const QuasiCyclic& matrix);
+
+// Layers that keep the block rows in order.
+Layers split_into_layers(const QuasiCyclic& matrix);
 
 }  // namespace parifold

@@ -13,32 +13,6 @@
 namespace parifold {
 namespace {
 
-LdpcRules make_rules(const DecoderOptions& options) {
-  constexpr int kDefaultIterations = 100;
-  constexpr float kDefaultScale = 0.75F;
-  if (options.algorithm == Algorithm::max_log_map || options.algorithm == Algorithm::log_map) {
-    refuse("an LDPC code is decoded by sum-product or min-sum");
-  }
-  const bool min_sum = options.algorithm == Algorithm::min_sum;
-  if (!min_sum && (options.scale || options.offset)) {
-    refuse("scale and offset correct min-sum, but the algorithm is sum-product");
-  }
-  const float scale = options.scale.value_or(options.offset ? 1 : kDefaultScale);
-  const float offset = options.offset.value_or(0);
-  if (std::isnan(scale) || scale <= 0 || scale > 1) {
-    refuse("min-sum's scale must be above 0 and at most 1, not {}", scale);
-  }
-  if (!std::isfinite(offset) || offset < 0) {
-    refuse("min-sum's offset must be 0 or more, not {}", offset);
-  }
-  return {.min_sum = min_sum,
-          .flooding = options.schedule == Schedule::flooding,
-          .early_stop = options.early_stop,
-          .iterations = iterations_of(options, kDefaultIterations),
-          .scale = scale,
-          .offset = offset};
-}
-
 std::vector<std::uint32_t> all_rows(const SparseMatrix& matrix) {
   std::vector<std::uint32_t> rows(matrix.rows());
   std::iota(rows.begin(), rows.end(), 0);
@@ -85,21 +59,68 @@ SparseMatrix edges_of_variables(const LdpcPlan& plan) {
 
 }  // namespace
 
+LdpcMethod::LdpcMethod(const DecoderOptions& options, bool for_standard_codes)
+    : tuned_(for_standard_codes && !options.scale && !options.offset) {
+  constexpr float kDefaultScale = 0.75F;
+  if (options.algorithm == Algorithm::max_log_map || options.algorithm == Algorithm::log_map) {
+    refuse("an LDPC code is decoded by sum-product or min-sum");
+  }
+  const bool min_sum = options.algorithm == Algorithm::min_sum ||
+                       (options.algorithm == Algorithm::automatic && for_standard_codes);
+  if (!min_sum && (options.scale || options.offset)) {
+    refuse("scale and offset correct min-sum, but the algorithm is sum-product");
+  }
+  const float scale = options.scale.value_or(options.offset ? 1 : kDefaultScale);
+  const float offset = options.offset.value_or(0);
+  if (std::isnan(scale) || scale <= 0 || scale > 1) {
+    refuse("min-sum's scale must be above 0 and at most 1, not {}", scale);
+  }
+  if (!std::isfinite(offset) || offset < 0) {
+    refuse("min-sum's offset must be 0 or more, not {}", offset);
+  }
+  rules_ = {.min_sum = min_sum,
+            .flooding = options.schedule == Schedule::flooding,
+            .early_stop = options.early_stop,
+            .iterations = iterations_of(options, for_standard_codes ? 25 : 100),
+            .scale = scale,
+            .offset = offset};
+}
+
+LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
+  LdpcRules rules = rules_;
+  if (tuned_ && code != nullptr) {
+    rules.scale = code->correction().scale;
+    rules.offset = code->correction().offset;
+  }
+  return rules;
+}
+
 LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
   const SparseMatrix& matrix = code.matrix();
   const auto sent = code.sent_positions();
   LdpcPlan plan;
-  plan.rules = make_rules(options);
+  const StandardLdpc* const standard = code.standard();
+  plan.rules = LdpcMethod(options, standard != nullptr).rules_for(standard);
   plan.n = static_cast<std::uint32_t>(matrix.columns());
   plan.m = static_cast<std::uint32_t>(matrix.rows());
   plan.edges = static_cast<std::uint32_t>(matrix.edges());
   plan.sent = static_cast<std::uint32_t>(sent.size());
 
+  plan.core_checks = standard != nullptr
+                         ? static_cast<std::uint32_t>(standard->core_rows()) * standard->matrix().z
+                         : plan.m;
+  plan.k = standard != nullptr ? static_cast<std::uint32_t>(standard->k())
+                               : std::max(plan.n - std::min(plan.n, plan.m), plan.n / 64);
+  if (!plan.rules.flooding && code.quasi_cyclic() != nullptr &&
+      suits_block_rows(*code.quasi_cyclic()))
+    plan.quasi_cyclic = code.quasi_cyclic();
+
   plan.checks.links.reserve(plan.edges + kGroupSize);
 
-  using Layers = std::vector<std::vector<std::uint32_t>>;
-  for (const auto& layer :
-       plan.rules.flooding ? Layers{all_rows(matrix)} : split_into_layers(matrix)) {
+  const Layers layers = plan.rules.flooding            ? Layers{all_rows(matrix)}
+                        : plan.quasi_cyclic != nullptr ? split_into_layers(*plan.quasi_cyclic)
+                                                       : split_into_layers(matrix);
+  for (const auto& layer : layers) {
     const auto first = static_cast<std::uint32_t>(plan.checks.groups.size());
     add_groups(plan.checks, matrix, layer);
     plan.layers.push_back({.first_group = first,
@@ -117,7 +138,7 @@ LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
   plan.sources.assign(plan.n, kNotSent);
   for (std::size_t i = 0; i < sent.size(); ++i)
     plan.sources[sent[i]] = static_cast<std::int32_t>(i);
-  plan.sent_in_order = sent.back() + 1 == plan.sent;
+  plan.sent_in_order = sent.back() + 1 == plan.sent && std::ranges::is_sorted(sent);
   return plan;
 }
 

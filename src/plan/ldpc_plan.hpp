@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "codes/standard_ldpc.hpp"
 #include "parifold/decoder_options.hpp"
+#include "plan/batch.hpp"
 #include "plan/ldpc_types.hpp"
 
 namespace parifold {
@@ -18,6 +20,20 @@ struct NodeTable {
   std::vector<std::uint32_t> nodes;
   std::vector<std::uint32_t> links;
   std::uint32_t largest_degree = 0;
+};
+
+// The options for any code of one kind: a standard's, or a matrix of the user's.
+class LdpcMethod {
+ public:
+  LdpcMethod(const DecoderOptions& options, bool for_standard_codes);
+
+  // `code` is null for a matrix of the user's.
+  LdpcRules rules_for(const StandardLdpc* code) const;
+
+ private:
+  LdpcRules rules_;
+  // Whether min-sum's correction is left to the code.
+  bool tuned_;
 };
 
 // All that a back end needs to know of a matrix and the options.
@@ -38,6 +54,18 @@ struct LdpcPlan {
   std::vector<std::int32_t> sources;
   // Whether the input is simply the first variables.
   bool sent_in_order = false;
+
+  // Null unless the layers follow the block rows of this form. It belongs to the code.
+  const QuasiCyclic* quasi_cyclic = nullptr;
+  // The first checks, which are enough to test a message.
+  std::uint32_t core_checks = 0;
+  // About how many bits a frame carries.
+  std::uint32_t k = 0;
+
+  // The core is enough for a call that wants no more than the message.
+  std::uint32_t checks_to_test(const Batch& batch) const {
+    return batch.selection.is_message && !batch.soft && !batch.extrinsic ? core_checks : m;
+  }
 };
 
 LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options);

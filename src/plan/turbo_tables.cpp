@@ -18,7 +18,7 @@ std::vector<Octet> step_addresses(const CodeBlock& block) {
 }
 
 std::vector<std::uint16_t> buffer_places(const CodeBlock& block) {
-  std::vector<std::uint16_t> places(block.variables(), 0xFFFF);
+  std::vector<std::uint16_t> places(block.variables, 0xFFFF);
   std::uint16_t place = 0;
   for (const std::uint16_t variable : *block.order) places[variable] = place++;
   return places;

@@ -68,17 +68,16 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
   if (selection == Selection::codeword || (selection == Selection::message && code.k_is_bound())) {
     return {nullptr, static_cast<std::uint32_t>(code.n())};
   }
-  if (code.layout() != nullptr) {
-    if (selection == Selection::message)
-      return {nullptr, static_cast<std::uint32_t>(code.k()), true};
-    return {code.sent_positions().data(), static_cast<std::uint32_t>(code.sent())};
-  }
-  const auto positions =
-      selection == Selection::sent ? code.sent_positions() : code.message_positions();
+  if (selection == Selection::message && code.layout() != nullptr)
+    return {nullptr, static_cast<std::uint32_t>(code.k()), true};
+  const bool message = selection == Selection::message;
+  const auto positions = message ? code.message_positions() : code.sent_positions();
   const auto count = static_cast<std::uint32_t>(positions.size());
   if (count == 0) refuse("{}: the code has no message bits; ask for the codeword", code.name());
-  // They rise, so the last one shows whether they are simply the first `count`.
-  return {positions.back() + 1 == count ? nullptr : positions.data(), count};
+  // Those of a message or a matrix of the user's rise, so the last shows whether they are simply
+  // the first `count`.
+  const bool rise = code.as_ldpc() != nullptr && (message || code.standard() == nullptr);
+  return {rise && positions.back() + 1 == count ? nullptr : positions.data(), count, message};
 }
 
 Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
@@ -108,7 +107,8 @@ Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
   batch.extrinsic = optional_array("extrinsic", output.extrinsic, sent, batch.frames);
   batch.outcomes = optional_array("outcomes", output.outcomes, 1, batch.frames);
   if (!output.blocks_ok.empty()) {
-    if (code.layout() == nullptr) refuse("{}: only a turbo code reports its blocks", code.name());
+    if (code.layout() == nullptr)
+      refuse("{}: a plain matrix has no code blocks to report", code.name());
     batch.blocks_ok =
         optional_array("blocks_ok", output.blocks_ok, code.layout()->blocks.size(), batch.frames);
   }

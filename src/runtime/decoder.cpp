@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codes/ldpc_names.hpp"
 #include "codes/lte_names.hpp"
 #include "core/errors.hpp"
 #include "runtime/call.hpp"
@@ -12,15 +13,27 @@
 namespace parifold {
 
 struct Decoder::State {
-  State(std::optional<Code> code, DecoderOptions options)
-      : code(std::move(code)), options(std::move(options)) {}
+  State(std::optional<Code> code, bool turbo, DecoderOptions options)
+      : code(std::move(code)), turbo(turbo), options(std::move(options)) {}
 
   // None for a decoder of jobs.
   std::optional<Code> code;
+  bool turbo;
   DecoderOptions options;
   CallChecker checker;
   std::vector<BlockJob> jobs;
-  Placement placement = code ? place_decoder(code->model(), options) : place_turbo_decoder(options);
+  Placement placement =
+      code ? place_decoder(code->model(), options) : place_job_decoder(turbo, options);
+
+  // A decoder of a plain matrix gets one when it is first given jobs.
+  JobEngine& job_engine() {
+    if (!placement.job_engine) {
+      DecoderOptions here = options;
+      here.device = placement.device;
+      placement.job_engine = place_job_decoder(turbo, here).job_engine;
+    }
+    return *placement.job_engine;
+  }
 
   Batch check(const Code& of, const DecodeInput& input, const DecodeOutput& output,
               const CallOptions& call) {
@@ -32,11 +45,13 @@ struct Decoder::State {
   }
 };
 
-Decoder::Decoder(Code code, DecoderOptions options)
-    : state_(std::make_unique<State>(std::move(code), std::move(options))) {}
+Decoder::Decoder(Code code, DecoderOptions options) {
+  const bool turbo = code.model().is_turbo();
+  state_ = std::make_unique<State>(std::move(code), turbo, std::move(options));
+}
 
-Decoder::Decoder(Family /*family*/, const JobLimits& limits, DecoderOptions options)
-    : state_(std::make_unique<State>(std::nullopt, std::move(options))) {
+Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options)
+    : state_(std::make_unique<State>(std::nullopt, family == Family::lte, std::move(options))) {
   constexpr std::size_t kMostFrames = std::size_t{1} << 16;
   constexpr std::size_t kMostBits = std::size_t{1} << 26;
   const std::size_t frames =
@@ -46,13 +61,16 @@ Decoder::Decoder(Family /*family*/, const JobLimits& limits, DecoderOptions opti
   const std::size_t sent_bits =
       in_range<std::size_t>("the limit on sent bits", limits.sent_bits, 1, kMostBits);
   state_->jobs.reserve(frames);
-  state_->placement.job_engine->get_ready(
-      {frames, most_lte_blocks(frames, message_bits), message_bits, sent_bits}, every_lte_block());
+  const bool lte = family == Family::lte;
+  const std::size_t blocks = (lte ? most_lte_blocks : most_nr_blocks)(frames, message_bits);
+  state_->job_engine().get_ready({frames, blocks, message_bits, sent_bits},
+                                 lte ? every_lte_block() : every_nr_block());
 
   // A GPU loads each kernel when it is first launched.
   HarqBuffer harq;
   const std::array<float, 1> llrs = {1};
-  const Job first{Code::parse("lte-turbo:k=40,e=1"), {.llrs = llrs}, {}, &harq};
+  const Job first{
+      Code::parse(lte ? "lte-turbo:k=40,e=1" : "nr-ldpc:bg=2,z=2,e=1"), {.llrs = llrs}, {}, &harq};
   decode_jobs({&first, 1});
 }
 
@@ -62,7 +80,9 @@ Decoder::~Decoder() = default;
 
 void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
                      const CallOptions& call) {
-  if (state_->placement.job_engine) {
+  // Only a job reports its blocks.
+  if (!state_->placement.engine ||
+      (!output.blocks_ok.empty() && code().model().layout() != nullptr)) {
     const Job job{code(), input, output};
     decode_jobs({&job, 1}, call);
     return;
@@ -72,13 +92,15 @@ void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
 }
 
 void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
-  if (!state_->placement.job_engine)
-    refuse("{}: only a decoder of turbo codes takes jobs", code().name());
   std::vector<BlockJob>& checked = state_->jobs;
   checked.clear();
   for (const Job& job : jobs) {
     const CodeModel& model = job.code.model();
-    if (model.layout() == nullptr) refuse("{}: a job needs a turbo code", model.name());
+    if (model.layout() == nullptr) refuse("{}: a job needs an LTE or NR code", model.name());
+    if (model.is_turbo() != state_->turbo)
+      refuse("{}: this decoder takes {} codes", model.name(), state_->turbo ? "turbo" : "LDPC");
+    if (!job.input.syndromes.empty() && model.as_ldpc() != nullptr)
+      refuse("{}: a job has no syndromes", model.name());
     const Batch batch = state_->check(job.code, job.input, job.output, call);
     HarqState* const harq = job.harq != nullptr && batch.frames != 0 ? &job.harq->state() : nullptr;
     if (harq != nullptr) {
@@ -88,7 +110,7 @@ void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
     }
     checked.push_back({model.layout(), batch, harq});
   }
-  state_->placement.job_engine->decode(checked);
+  state_->job_engine().decode(checked);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     if (checked[i].harq == nullptr) continue;
     checked[i].harq->key = jobs[i].code.model().harq_key();

@@ -51,8 +51,22 @@ Placement place_on_cuda(int index, const TurboRules& rules, const DecoderOptions
       make_gpu_engine(device, cuda::make_kernel(*device, rules), rules, options.frames_in_flight)};
 }
 
+Placement place_on_cuda(int index, const LdpcMethod& /*method*/,
+                        const DecoderOptions& /*options*/) {
+  cuda::open_device(index);
+  fail_device(
+      "cuda:{} has no kernel for LDPC blocks with a CRC, fillers, rate matching, HARQ or an outer "
+      "code; use cpu",
+      index);
+}
+
+Placement place_on_cpu(const LdpcMethod& method, const DecoderOptions& options) {
+  check_kernel(options, "cpu", {cpu::kCirculantsInLanes});
+  return {"cpu", nullptr, nullptr, cpu::make_engine(method, options)};
+}
+
 Placement place_on_cpu(LdpcPlan plan, const DecoderOptions& options) {
-  check_kernel(options, "cpu", {cpu::kFramesInLanes, cpu::kChecksInLanes});
+  check_kernel(options, "cpu", {cpu::kCirculantsInLanes, cpu::kFramesInLanes, cpu::kChecksInLanes});
   return {"cpu", nullptr, cpu::make_engine(std::move(plan), options)};
 }
 
@@ -65,7 +79,8 @@ Placement place_on_reference(LdpcPlan plan, const DecoderOptions& options) {
   return {"reference", nullptr, reference::make_engine(std::move(plan), options)};
 }
 
-Placement place_on_reference(const TurboRules& rules, const DecoderOptions& options) {
+template <class Rules>
+Placement place_on_reference(const Rules& rules, const DecoderOptions& options) {
   return {"reference", nullptr, nullptr, reference::make_engine(rules, options)};
 }
 
@@ -100,18 +115,23 @@ void check_device_options(const DecoderOptions& options) {
 
 }  // namespace
 
-// The fast kernels have no float32 form.
-Placement place_turbo_decoder(const DecoderOptions& options) {
+Placement place_job_decoder(bool turbo, const DecoderOptions& options) {
   check_device_options(options);
-  const TurboRules rules = make_turbo_rules(options);
-  if (options.precision != Precision::f32) return place(options.device, rules, options);
-  if (options.device != "auto" && options.device != "reference")
-    refuse("turbo codes are decoded in float32 by the reference only");
-  return place("reference", rules, options);
+  std::string device = options.device;
+  // The fast kernels for blocks have neither.
+  const bool flooding = !turbo && options.schedule == Schedule::flooding;
+  if (flooding || options.precision == Precision::f32) {
+    if (device != "auto" && device != "reference")
+      refuse("this code is decoded {} by the reference only",
+             flooding ? "with flooding" : "in float32");
+    device = "reference";
+  }
+  return turbo ? place(device, make_turbo_rules(options), options)
+               : place(device, LdpcMethod(options, true), options);
 }
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
-  if (code.layout() != nullptr) return place_turbo_decoder(options);
+  if (code.as_ldpc() == nullptr) return place_job_decoder(code.is_turbo(), options);
   check_device_options(options);
   return place(options.device, make_ldpc_plan(code.ldpc(), options), options);
 }

@@ -26,6 +26,7 @@ struct Placement {
 };
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options);
-Placement place_turbo_decoder(const DecoderOptions& options);
+// For turbo codes, or for LDPC codes that are made of blocks.
+Placement place_job_decoder(bool turbo, const DecoderOptions& options);
 
 }  // namespace parifold

@@ -5,6 +5,7 @@
 
 #include "backends/accelerator.hpp"
 #include "backends/backend.hpp"
+#include "plan/turbo_plan.hpp"
 #include "runtime/staging.hpp"
 
 namespace parifold {

@@ -76,7 +76,8 @@ void HarqBuffer::save(const std::string& path) const {
                    {"scale", array_of(harq.scales, {frames})},
                    {"soft", array_of(harq.soft, {frames, harq.soft.size() / frames})},
                    {"passed", array_of(harq.passed, {frames, blocks})},
-                   {"bits", array_of(harq.bits, {frames, blocks, kTurboBlockBytes})}});
+                   {"bits",
+                    array_of(harq.bits, {frames, blocks, harq.bits.size() / harq.passed.size()})}});
 }
 
 }  // namespace parifold

@@ -12,7 +12,7 @@ void ResidentHarq::for_each_array(HarqValues& host, Visit visit) const {
   visit(host.scales, device.scales, frames_);
   visit(host.soft, device.soft, frames_ * variables_);
   visit(host.passed, device.passed, frames_ * blocks_);
-  visit(host.bits, device.bits, frames_ * blocks_ * kTurboBlockBytes);
+  visit(host.bits, device.bits, frames_ * blocks_ * block_bytes_);
 }
 
 ResidentHarq& ResidentHarq::adopt(const std::shared_ptr<Accelerator>& device, const BlockJob& job) {
@@ -47,8 +47,9 @@ void ResidentHarq::fit(const BlockJob& job) {
   frames_ = job.batch.frames;
   variables_ = job.layout->variables;
   blocks_ = job.layout->blocks.size();
+  block_bytes_ = job.layout->harq_block_bytes;
   const std::size_t bytes =
-      frames_ * ((variables_ + 1) * sizeof(float) + blocks_ * (kTurboBlockBytes + 1));
+      frames_ * ((variables_ + 1) * sizeof(float) + blocks_ * (block_bytes_ + 1));
   if (bytes <= memory_bytes_) return;
   wait();
   memory_.reset();
@@ -66,7 +67,7 @@ HarqArrays ResidentHarq::arrays(std::size_t frame) const {
   return {.scales = scales + frame,
           .soft = soft + frame * variables_,
           .passed = passed + frame * blocks_,
-          .bits = bits + frame * blocks_ * kTurboBlockBytes,
+          .bits = bits + frame * blocks_ * block_bytes_,
           .fresh = fresh_};
 }
 

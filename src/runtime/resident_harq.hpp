@@ -37,6 +37,8 @@ class ResidentHarq : public HarqOnDevice {
   // Of one frame.
   std::size_t variables_ = 0;
   std::size_t blocks_ = 0;
+  // Of one block.
+  std::size_t block_bytes_ = 0;
   bool fresh_ = true;
   // Null unless a call has run on the caller's stream.
   std::shared_ptr<Event> written_;

@@ -16,7 +16,8 @@ Selection resolved(Selection count, const Code& code) {
            code.name(), EchelonForm::kMostColumns);
   }
   if (count != Selection::automatic) return count;
-  return code.has_matrix() ? Selection::codeword : Selection::message;
+  return code.has_matrix() && code.model().standard() == nullptr ? Selection::codeword
+                                                                 : Selection::message;
 }
 
 void fill_with_random_bits(const FrameRandom& random, std::uint8_t* packed, std::size_t bits) {

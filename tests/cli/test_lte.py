@@ -128,7 +128,10 @@ def test_jobs_decode_a_subframe_in_one_call(device):
             '{"code": "lte-turbo:k=48", "input": "a.i8", "output": "p.bin"}',
             "a.i8: 132 bytes is not",
         ),
-        (json.dumps({"code": str(WIFI), "input": "a.i8", "output": "p.bin"}), "take turbo codes"),
+        (
+            json.dumps({"code": str(WIFI), "input": "a.i8", "output": "p.bin"}),
+            "take LTE and NR codes",
+        ),
     ],
 )
 def test_one_bad_job_stops_them_all(line, message):

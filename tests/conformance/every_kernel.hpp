@@ -17,6 +17,11 @@ struct KernelChoice {
 
   // Whether its state is in float32, whatever it was asked for.
   bool exact() const { return precision == Precision::f32; }
+  // Whether it keeps even the posteriors of this method in 8 bits.
+  bool in_bytes(const DecoderOptions& options) const {
+    return kernel == "circulants-in-lanes" && options.algorithm == Algorithm::min_sum &&
+           options.schedule == Schedule::layered;
+  }
 };
 
 void PrintTo(const KernelChoice& choice, std::ostream* out);  // NOLINT(*-identifier-naming)

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformance/every_turbo_kernel.hpp"
+#include "conformance/every_job_device.hpp"
 #include "core/soft_types.hpp"
 #include "support/allocation_count.hpp"
 

@@ -1,11 +1,8 @@
 // Soft bits from other people's receivers and test benches.
 #include <fmt/core.h>
 
-#include <map>
-#include <nlohmann/json.hpp>
-#include <sstream>
-
-#include "conformance/every_turbo_kernel.hpp"
+#include "conformance/every_job_device.hpp"
+#include "support/vectors.hpp"
 
 namespace parifold::test {
 namespace {
@@ -33,35 +30,6 @@ TEST_P(EveryTurboKernel, DecodesCapturesFromRealEquipment) {
   }
   EXPECT_EQ(passed, 13);
   EXPECT_EQ(failed, 5);
-}
-
-// DPDK's form: a line that ends in "=" names the text that follows.
-std::map<std::string, std::string> read_fields(const std::filesystem::path& path) {
-  std::map<std::string, std::string> fields;
-  std::istringstream lines(read_text(path));
-  std::string key;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with('#')) continue;
-    if (const auto equals = line.find('='); equals != std::string::npos) {
-      key = line.substr(0, line.find_first_of(" ="));
-      line.erase(0, equals + 1);
-    }
-    fields[key] += line + " ";
-  }
-  return fields;
-}
-
-// Hexadecimal words, each little-endian.
-std::vector<std::uint8_t> bytes_of(std::string words) {
-  std::ranges::replace(words, ',', ' ');
-  std::istringstream text(words);
-  std::vector<std::uint8_t> bytes;
-  for (std::string word; text >> word;) {
-    for (std::size_t end = word.size(); end > 3; end -= 2) {
-      bytes.push_back(static_cast<std::uint8_t>(std::stoi(word.substr(end - 2, 2), nullptr, 16)));
-    }
-  }
-  return bytes;
 }
 
 // Where a stream's value is in the circular buffer, by TS 36.212 5.1.4.1.1.

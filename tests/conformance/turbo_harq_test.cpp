@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformance/every_turbo_kernel.hpp"
+#include "conformance/every_job_device.hpp"
 
 namespace parifold::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "codes/lte_interleaver.hpp"
-#include "conformance/every_turbo_kernel.hpp"
+#include "conformance/every_job_device.hpp"
 
 namespace parifold::test {
 

@@ -82,8 +82,8 @@ class WindowedDecoder : public BlockDecoder {
  public:
   explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
 
-  std::size_t capacity(std::uint32_t k) const override {
-    return kWindowLanes / TurboWindows::count_for(k, kWindowLanes);
+  std::size_t capacity(const CodeBlock& block) const override {
+    return kWindowLanes / TurboWindows::count_for(block.k, kWindowLanes);
   }
 
   // A block that is done rides along with the others, but is not written again.

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "core/bits.hpp"
-#include "plan/input_format.hpp"
-#include "plan/turbo_scale.hpp"
+#include "backends/host_input.hpp"
 
 namespace parifold::cpu {
 namespace {
@@ -16,21 +14,8 @@ constexpr std::size_t kWarmUp = 64;
 }  // namespace
 
 float steps_for_an_llr(const CodeBlock& block, std::span<const float> llrs, bool log_map) {
-  constexpr std::size_t kMostSamples = 384;
-  // It shares no factor with 6, so that the sample has every stream and every column.
-  std::size_t stride = ceil_div(llrs.size(), kMostSamples) | 1;
-  if (stride % 3 == 0) stride += 2;
-  std::array<std::int16_t, kMostSamples> levels;
-  std::uint32_t samples = 0;
-  for (std::size_t i = 0; i < llrs.size(); i += stride)
-    levels[samples++] = turbo::level_of(llrs[i]);
-  const float decisive = turbo::decisive_magnitude(
-      block.k, block.fillers, kCertainLlr, samples, [&](std::int32_t level) {
-        std::uint16_t count = 0;
-        for (std::uint32_t i = 0; i < samples; ++i)
-          count += levels[i] >= static_cast<std::int16_t>(level) ? 1 : 0;
-        return std::uint32_t{count};
-      });
+  const float decisive =
+      decisive_magnitude_of(llrs, turbo::needed_variables(block.k, block.fillers));
   // Log-MAP needs true LLRs, unless they are so large that its correction makes no difference.
   constexpr float kStepsPerNat = 16;
   constexpr float kDecisiveSteps = 30;

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "backends/cuda/turbo_recovery.cuh"
-#include "plan/turbo_scale.hpp"
+#include "plan/decisive_magnitude.hpp"
 
 namespace parifold::cuda {
 namespace {
@@ -41,15 +41,15 @@ __device__ float find_units_per_value(const RoundBlock& block, const Recovery& r
   Dozen<float> values{};
   std::uint32_t nans = 0;
   if (threadIdx.x < lanes) values = recovery.recover(threadIdx.x * stride, nans);
-  const float decisive =
-      turbo::decisive_magnitude(block.group.k, block.series.fillers, recovery.certain(),
-                                lanes * kDozen, [&](std::int32_t level) {
-                                  std::uint32_t count = 0;
+  const auto needed = static_cast<std::uint32_t>(
+      lanes * kDozen * turbo::needed_variables(block.group.k, block.series.fillers) /
+      turbo::variables(block.group.k));
+  const float decisive = decisive_magnitude(needed, recovery.certain(), [&](std::int32_t level) {
+    std::uint32_t count = 0;
 #pragma unroll
-                                  for (const float value : values)
-                                    count += turbo::level_of(value) >= level ? 1 : 0;
-                                  return total_over_warp(count);
-                                });
+    for (const float value : values) count += level_of(value) >= level ? 1 : 0;
+    return total_over_warp(count);
+  });
   return log_map ? fminf(1, kMostDecisiveUnitsForLogMap / decisive) : kDecisiveUnits / decisive;
 }
 
@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(TurboRound round, bool 
     store_dozen(slot.excess(), dozen, values);
   }
   for (std::uint32_t byte = threadIdx.x; passed && byte < block.group.k / 8; byte += blockDim.x)
-    slot.bits()[byte] = harq.bits[block.in_harq() * kTurboBlockBytes + byte];
+    slot.bits()[byte] = harq.bits[block.in_harq() * turbo::kLargestBlockBytes + byte];
   if (nans != 0) atomicAdd(&all_nans, nans);
   __syncthreads();
   if (threadIdx.x != 0) return;

@@ -194,10 +194,10 @@ __device__ void remember(const RoundBlock& block, bool distrust) {
   const HarqArrays& harq = block.job.harq;
   const bool passed = slot.state().unsatisfied == 0 && !distrust && block.group.crc != Crc::none;
   const std::uint32_t kept = passed ? block.group.k / 8 : 0;
-  std::uint8_t* const bits = harq.bits + block.in_harq() * kTurboBlockBytes;
+  std::uint8_t* const bits = harq.bits + block.in_harq() * turbo::kLargestBlockBytes;
   const unsigned lane = threadIdx.x % kWarpSize;
 #pragma unroll 8
-  for (std::uint32_t byte = lane; byte < kTurboBlockBytes; byte += kWarpSize)
+  for (std::uint32_t byte = lane; byte < turbo::kLargestBlockBytes; byte += kWarpSize)
     bits[byte] = byte < kept ? __ldg(slot.bits() + byte) : 0;
   if (lane == 0) harq.passed[block.in_harq()] = passed ? 1 : 0;
 }

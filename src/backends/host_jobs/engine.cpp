@@ -47,6 +47,7 @@ class HostJobEngine : public JobEngine {
     frames_.reserve(limits.frames);
     blocks_.reserve(limits.blocks);
     shares_.reserve(limits.blocks);
+    bits_.reserve(limits.blocks * packed_bytes(std::ranges::max(samples, {}, &CodeBlock::k).k));
     workers_.run(
         pool_.size(),
         [&](JobWorker& worker) {
@@ -70,6 +71,7 @@ class HostJobEngine : public JobEngine {
         block.index = number++;
       }
     });
+    make_room_for_bits(std::span(blocks_).first(block_count));
     cut_into_shares(std::span(blocks_).first(block_count));
     share_out(shares_.size(),
               [&](JobWorker& worker, std::size_t index) { worker.blocks.decode(shares_[index]); });
@@ -79,16 +81,27 @@ class HostJobEngine : public JobEngine {
     frames_.clear();
   }
 
+  void make_room_for_bits(std::span<BlockTask> tasks) {
+    std::size_t bytes = 0;
+    for (const BlockTask& task : tasks) bytes += packed_bytes(task.block().k);
+    bits_.resize(std::max(bits_.size(), bytes));
+    std::uint8_t* next = bits_.data();
+    for (BlockTask& task : tasks)
+      task.bits = std::exchange(next, next + packed_bytes(task.block().k));
+  }
+
   // Small blocks go several to a thread, which can then fill its lanes with them.
   void cut_into_shares(std::span<BlockTask> tasks) {
-    constexpr std::size_t kStepsInAShare = 2047;
     shares_.clear();
     while (!tasks.empty()) {
-      const std::uint32_t k = tasks[0].block().k;
+      const CodeBlock& first = tasks[0].block();
+      const std::size_t bits_in_a_share = first.ldpc != nullptr ? 4096 : 2047;
       const std::size_t most =
-          std::min({std::bit_floor(kStepsInAShare / k), kMostBlocksAtOnce, tasks.size()});
+          std::min({std::bit_floor(bits_in_a_share / first.k), kMostBlocksAtOnce, tasks.size()});
       std::size_t count = 1;
-      while (count < most && tasks[count].block().k == k) ++count;
+      while (count < most && tasks[count].block().k == first.k &&
+             tasks[count].block().ldpc == first.ldpc)
+        ++count;
       shares_.push_back(tasks.first(count));
       tasks = tasks.subspan(count);
     }
@@ -109,6 +122,7 @@ class HostJobEngine : public JobEngine {
   Workers<JobWorker> workers_{pool_};
   std::vector<FrameTask> frames_;
   std::vector<BlockTask> blocks_;
+  std::vector<std::uint8_t> bits_;
   std::vector<std::span<BlockTask>> shares_;
 };
 

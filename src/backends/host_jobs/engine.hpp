@@ -1,4 +1,4 @@
-// All of turbo decoding on a CPU but the trellis: rate recovery, HARQ, and putting frames together.
+// All of a job on a CPU but the iterations: rate recovery, HARQ, and putting frames together.
 #pragma once
 
 #include <functional>
@@ -6,7 +6,7 @@
 #include <span>
 
 #include "backends/backend.hpp"
-#include "plan/turbo_plan.hpp"
+#include "parifold/decoder_options.hpp"
 
 namespace parifold {
 
@@ -18,6 +18,8 @@ struct BlockWork {
   // It gets the block's k.
   std::uint8_t* bits = nullptr;
   Outcome outcome = {};
+  // Of the k. Only a block with an outer code needs them counted.
+  std::uint32_t undecided = 0;
 };
 
 constexpr std::size_t kMostBlocksAtOnce = 16;
@@ -27,9 +29,9 @@ class BlockDecoder {
  public:
   virtual ~BlockDecoder() = default;
 
-  // How many blocks of size `k` it takes at once. Together they are no larger than the largest.
-  virtual std::size_t capacity(std::uint32_t k) const = 0;
-  // The blocks are of one size, and do not affect each other.
+  // How many such blocks it takes at once. Together they have at most kMostBlockVariables.
+  virtual std::size_t capacity(const CodeBlock& block) const = 0;
+  // The blocks have one size and matrix, and do not affect each other.
   virtual void decode(std::span<BlockWork> blocks) = 0;
 };
 

@@ -14,16 +14,8 @@ std::size_t join_payloads(const FrameLayout& layout, std::span<const BlockTask> 
   std::size_t length = 0;
   for (const BlockTask& task : blocks) {
     const CodeBlock& block = layout.blocks[task.index];
-    // A transport block's parts are whole bytes, so each starts on one.
-    std::uint8_t* const to = &word[length / 8];
-    const std::size_t count = layout.payload_bits(block);
-    if (block.fillers % 8 == 0) {
-      std::copy_n(&task.bits[block.fillers / 8], count / 8, to);
-    } else {
-      pack_bits(to, count,
-                [&](std::size_t i) { return get_bit(task.bits.data(), block.fillers + i); });
-    }
-    length += count;
+    copy_bits(task.bits, block.first_content(), layout.payload_bits(block), word.data(), length);
+    length += layout.payload_bits(block);
   }
   return length;
 }
@@ -32,14 +24,9 @@ std::size_t join_payloads(const FrameLayout& layout, std::span<const BlockTask> 
 void remember(const FrameTask& task, std::span<const BlockTask> blocks, bool distrust) {
   HarqValues& harq = task.job->harq->host;
   for (const BlockTask& block : blocks) {
-    const std::size_t stored = task.frame * blocks.size() + block.index;
-    const bool passed =
-        block.outcome.ok && !distrust && task.job->layout->blocks[block.index].crc != Crc::none;
-    harq.passed[stored] = passed ? 1 : 0;
-    if (passed) {
-      std::copy_n(block.bits.begin(), task.job->layout->blocks[block.index].k / 8,
-                  &harq.bits[stored * kTurboBlockBytes]);
-    }
+    const bool passed = block.outcome.ok && !distrust && block.block().crc != Crc::none;
+    harq.passed[block.stored()] = passed ? 1 : 0;
+    if (passed) std::copy_n(block.bits, packed_bytes(block.block().k), block.stored_bits());
   }
 }
 
@@ -84,7 +71,7 @@ void join_blocks(const FrameTask& task, std::span<const BlockTask> blocks,
   }
   word.assign(packed_bytes(layout.variables), 0);
   for (const BlockTask& block : blocks)
-    encode_block(layout.blocks[block.index], block.bits.data(), word.data());
+    encode_block(layout.blocks[block.index], block.bits, word.data());
   pack_bits(batch.bits[task.frame], batch.selection.count,
             [&](std::size_t i) { return get_bit(word.data(), batch.selection[i]); });
 }

@@ -1,7 +1,6 @@
 // The two kinds of work that a CPU's threads share out: blocks, and then the frames that they form.
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "backends/host_jobs/engine.hpp"
@@ -20,9 +19,15 @@ struct BlockTask {
   const FrameTask* frame;
   std::size_t index;
   Outcome outcome;
-  std::array<std::uint8_t, kTurboBlockBytes> bits;
+  // Room for its k.
+  std::uint8_t* bits;
 
   const CodeBlock& block() const { return frame->job->layout->blocks[index]; }
+  // In the job's HARQ buffer.
+  std::size_t stored() const { return frame->frame * frame->job->layout->blocks.size() + index; }
+  std::uint8_t* stored_bits() const {
+    return &frame->job->harq->host.bits[stored() * frame->job->layout->harq_block_bytes];
+  }
 };
 
 // Takes blocks from their input, through rate recovery and HARQ, to their bits and soft output.
@@ -31,7 +36,7 @@ class BlockWorker {
   explicit BlockWorker(const MakeBlockDecoder& make) : decoder_(make()) {}
 
   void get_ready(const CallLimits& limits, std::span<const CodeBlock> samples);
-  // The blocks are of one size.
+  // The blocks have one size and matrix.
   void decode(std::span<BlockTask> tasks);
 
  private:
@@ -39,12 +44,10 @@ class BlockWorker {
   std::span<float> sent_of(const BlockTask& task);
   std::span<const float> recover(BlockTask& task, std::span<float> llrs);
 
-  static constexpr std::size_t kMostVariables = turbo::variables(turbo::kLargestBlock);
-
   std::unique_ptr<BlockDecoder> decoder_;
   std::vector<float> sent_;
-  std::vector<float> llrs_ = std::vector<float>(kMostVariables);
-  std::vector<float> posteriors_ = std::vector<float>(kMostVariables);
+  std::vector<float> llrs_ = std::vector<float>(kMostBlockVariables);
+  std::vector<float> posteriors_ = std::vector<float>(kMostBlockVariables);
 };
 
 // Comes before the frame's blocks are decoded.

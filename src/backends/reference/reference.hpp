@@ -4,6 +4,7 @@
 
 #include "backends/backend.hpp"
 #include "plan/ldpc_plan.hpp"
+#include "plan/turbo_plan.hpp"
 
 namespace parifold::reference {
 
@@ -13,6 +14,7 @@ constexpr const char* kKernel = "scalar";
 std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
 
 // The same for turbo codes: whole blocks, without windows.
+std::unique_ptr<JobEngine> make_engine(const LdpcMethod& method, const DecoderOptions& options);
 std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
 
 }  // namespace parifold::reference

@@ -98,11 +98,11 @@ class Constituent {
   std::vector<Metrics> alphas_ = std::vector<Metrics>(kLargestBlock + kTailSteps + 1);
 };
 
-class BlockDecoder : public BlockDecoder {
+class TurboDecoder : public BlockDecoder {
  public:
-  explicit BlockDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
+  explicit TurboDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
 
-  std::size_t capacity(std::uint32_t /*k*/) const override { return 1; }
+  std::size_t capacity(const CodeBlock& /*block*/) const override { return 1; }
 
   void decode(std::span<BlockWork> blocks) override {
     for (BlockWork& work : blocks)
@@ -173,7 +173,7 @@ class BlockDecoder : public BlockDecoder {
 
 std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
   return make_host_job_engine(
-      kKernel, [rules] { return std::make_unique<BlockDecoder>(rules); }, options);
+      kKernel, [rules] { return std::make_unique<TurboDecoder>(rules); }, options);
 }
 
 }  // namespace parifold::reference

@@ -1,13 +1,13 @@
-// The level at which a kernel of few bits must keep a turbo block's values apart.
+// The level at which a kernel of few bits must keep a block's values apart.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
-#include "codes/turbo_trellis.hpp"
+#include "core/portable.hpp"
 
-namespace parifold::turbo {
+namespace parifold {
 
 // A magnitude to a quarter of an octave. It is 0 for one that is too small to matter.
 PARIFOLD_PORTABLE inline std::int16_t level_of(float llr) {
@@ -20,14 +20,13 @@ PARIFOLD_PORTABLE inline std::int16_t level_of(float llr) {
 // more than that many is one that matters: much stronger values are as good as known, and much
 // weaker ones add little. A mean would be ruled by a strong minority.
 //
-// `count_from(level)` says how many of a sample of the block's variables reach that level.
+// `count_from(level)` says how many of a sample of the block's variables reach that level. `needed`
+// is the sample's share of the block's unknown bits and of its variables that are fixed at zero.
 template <class CountFrom>
-PARIFOLD_PORTABLE float decisive_magnitude(std::uint32_t k, std::uint32_t fillers, float certain,
-                                           std::uint32_t samples, CountFrom count_from) {
+PARIFOLD_PORTABLE float decisive_magnitude(std::uint32_t needed, float certain,
+                                           CountFrom count_from) {
   const std::uint32_t known = count_from(1);
   if (known == 0) return 1;
-  // A filler takes away one bit, and makes two variables certain.
-  const auto needed = static_cast<std::uint32_t>(samples * (k + fillers) / variables(k));
   std::uint32_t rank = std::min(needed + needed / 5, known - known / 10);
   // Values that are certain need no range, however many there are.
   const std::uint32_t sure = count_from(level_of(certain));
@@ -39,4 +38,4 @@ PARIFOLD_PORTABLE float decisive_magnitude(std::uint32_t k, std::uint32_t filler
   return std::bit_cast<float>(level << 21);
 }
 
-}  // namespace parifold::turbo
+}  // namespace parifold

@@ -1,4 +1,4 @@
-// The turbo codes' conformance suite. The parameter is the device.
+// What the conformance suites of named codes share. The parameter is the device.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -8,7 +8,7 @@
 
 namespace parifold::test {
 
-class EveryTurboKernel : public testing::TestWithParam<const char*> {
+class EveryJobDevice : public testing::TestWithParam<const char*> {
  protected:
   // The messages, unpacked, and what became of them.
   struct Result {
@@ -42,5 +42,7 @@ class EveryTurboKernel : public testing::TestWithParam<const char*> {
     return result;
   }
 };
+
+class EveryTurboKernel : public EveryJobDevice {};
 
 }  // namespace parifold::test

@@ -1,0 +1,15 @@
+# Turns each "[label]" section of the given text files into a C++ initialiser: {file, label, text}.
+function(embed_tables output)
+  set(initialisers "")
+  foreach(path IN LISTS ARGN)
+    get_filename_component(name ${path} NAME_WE)
+    file(READ ${path} text)
+    string(REGEX REPLACE "#[^\n]*\n" "" text "${text}")
+    string(REGEX REPLACE "\n\\[([^]]*)\\]" ")\"},\n{\"${name}\", \"\\1\", R\"(" text "${text}")
+    # The first section closes one that was never opened.
+    string(SUBSTRING "${text}" 5 -1 text)
+    string(APPEND initialisers "${text})\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "${initialisers}" @ONLY)
+endfunction()

@@ -1,0 +1,178 @@
+// Batches of one quasi-cyclic matrix.
+#include "backends/cpu/cyclic_engine.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "backends/cpu/cpu.hpp"
+#include "backends/cpu/cyclic_frames.hpp"
+#include "backends/host_input.hpp"
+#include "backends/workers.hpp"
+
+namespace parifold::cpu {
+namespace {
+
+// The first of the variables that are sent, if the rest follow it in order.
+std::optional<std::size_t> first_of_a_run(const LdpcPlan& plan) {
+  const auto first =
+      static_cast<std::size_t>(std::ranges::find(plan.sources, 0) - plan.sources.begin());
+  for (std::size_t i = 0; i < plan.sent; ++i) {
+    if (first + i >= plan.n || std::cmp_not_equal(plan.sources[first + i], i)) return std::nullopt;
+  }
+  return first;
+}
+
+// Automatic scaling has fixed the mean magnitude. At high rates, those that matter are well below
+// it.
+float magnitude_after(const InputFormat& format) { return std::sqrt(1.3F * std::abs(format.gain)); }
+
+template <class T>
+class CyclicWorker {
+ public:
+  explicit CyclicWorker(const LdpcPlan& plan)
+      : plan_(plan), first_sent_(first_of_a_run(plan)), sent_(plan.sent), llrs_(plan.n) {}
+
+  void decode(const Batch& batch, std::size_t first, std::size_t count) {
+    const LdpcRules& rules = plan_.rules;
+    std::array<std::uint32_t, kMostFramesTogether> nans{};
+    frames_.begin(*plan_.quasi_cyclic, rules, count);
+    for (std::size_t i = 0; i < count; ++i) nans[i] = load(batch, first + i, i);
+    frames_.start();
+
+    const std::size_t rows = plan_.checks_to_test(batch) / plan_.quasi_cyclic->z;
+    const bool wants_all = batch.soft || batch.extrinsic || batch.selection.positions != nullptr;
+    std::uint32_t running = ~0U >> (32 - count);
+    for (std::uint32_t iteration = 1; running != 0; ++iteration) {
+      frames_.iterate();
+      const bool last = iteration == rules.iterations;
+      if (!last && !rules.early_stop) continue;
+      const LaneCounts counts = frames_.count_unsatisfied(rows, running, last ? running : 0);
+      bool unloaded = false;
+      for (std::size_t i = 0; i < count; ++i) {
+        if ((running >> i & 1) == 0 || (counts[i] != 0 && !last)) continue;
+        if (!std::exchange(unloaded, true))
+          frames_.unload(wants_all ? plan_.n : batch.selection.count);
+        running &= ~(1U << i);
+        store(batch, first + i, i);
+        // Every variable is in a check, so an undecided one is counted.
+        if (batch.outcomes)
+          *batch.outcomes[first + i] = {counts[i] == 0, iteration, counts[i], nans[i]};
+      }
+    }
+  }
+
+ private:
+  // Fills `sent_`, and returns how many values were NaN.
+  std::uint32_t read_sent(const Batch& batch, std::size_t frame) {
+    const InputFormat& format = batch.format;
+    read_values(format, batch.input[frame], 0, sent_);
+    return apply_gain(format.auto_scale
+                          ? sum_magnitudes(format, batch.input[frame], plan_.sent).gain(format)
+                          : format.gain,
+                      sent_);
+  }
+
+  std::uint32_t load(const Batch& batch, std::size_t frame, std::size_t lane) {
+    const InputFormat& format = batch.format;
+    const std::uint8_t* const syndrome = batch.syndromes ? batch.syndromes[frame] : nullptr;
+    if (format.auto_scale && format.encoding == Encoding::i8 && first_sent_) {
+      const std::span sent(reinterpret_cast<const std::int8_t*>(batch.input[frame]), plan_.sent);
+      const float gain = frames_.kernels().sum_magnitudes(sent).gain(format);
+      frames_.load(lane, sent, *first_sent_, gain, magnitude_after(format), syndrome);
+      return 0;
+    }
+    const std::uint32_t nans = read_sent(batch, frame);
+    if (first_sent_) {
+      std::ranges::copy(sent_, &llrs_[*first_sent_]);
+    } else {
+      std::ranges::transform(plan_.sources, llrs_.begin(), [&](std::int32_t source) {
+        return source == kNotSent ? 0 : sent_[static_cast<std::size_t>(source)];
+      });
+    }
+    const bool any_will_do = sizeof(T) != 1;
+    const float magnitude = format.auto_scale || any_will_do
+                                ? magnitude_after(format)
+                                : decisive_magnitude_of(llrs_, plan_.k);
+    frames_.load(lane, llrs_, magnitude, syndrome);
+    return nans;
+  }
+
+  void store(const Batch& batch, std::size_t frame, std::size_t lane) {
+    const std::span<const T> posteriors = frames_.posteriors(lane);
+    const BitSelection selection = batch.selection;
+    if (batch.bits && selection.positions == nullptr) {
+      frames_.kernels().decide(posteriors.first(selection.count), batch.bits[frame]);
+    } else if (batch.bits) {
+      pack_bits(batch.bits[frame], selection.count,
+                [&](std::size_t i) { return posteriors[selection[i]] < 0; });
+    }
+    const float nats = 1 / frames_.steps(lane);
+    const auto soft = [&](T posterior) {
+      return bounded_llr(static_cast<float>(posterior) * nats);
+    };
+    if (batch.soft) std::ranges::transform(posteriors, batch.soft[frame], soft);
+    if (!batch.extrinsic) return;
+    read_sent(batch, frame);
+    const float largest = frames_.largest_llr(lane);
+    for (std::size_t variable = 0; variable < plan_.n; ++variable) {
+      const std::int32_t source = plan_.sources[variable];
+      if (source == kNotSent) continue;
+      batch.extrinsic[frame][source] =
+          soft(posteriors[variable]) -
+          std::clamp(sent_[static_cast<std::size_t>(source)], -largest, largest);
+    }
+  }
+
+  const LdpcPlan& plan_;
+  std::optional<std::size_t> first_sent_;
+  CyclicFrames<T> frames_;
+  std::vector<float> sent_;
+  std::vector<float> llrs_;
+};
+
+template <class T>
+class CyclicEngine : public Engine {
+ public:
+  CyclicEngine(LdpcPlan plan, const DecoderOptions& options)
+      : plan_(std::move(plan)),
+        pool_(worker_count(options)),
+        together_(frames_to_fill(*plan_.quasi_cyclic, make_cyclic_lanes<T>()->lanes(),
+                                 plan_.rules.early_stop)) {
+    if (options.frames_in_flight > 0)
+      together_ = std::min(together_, std::bit_floor(options.frames_in_flight / pool_.size()));
+  }
+
+  // A few frames are spread over the threads rather than put together.
+  void decode(const Batch& batch) override {
+    const std::size_t together =
+        std::min(together_, std::bit_ceil(ceil_div(batch.frames, pool_.size())));
+    const std::size_t groups = ceil_div(batch.frames, together);
+    WorkQueue queue(groups);
+    const auto work = [&](CyclicWorker<T>& worker) {
+      while (const auto group = queue.take())
+        worker.decode(batch, *group * together,
+                      std::min(together, batch.frames - *group * together));
+    };
+    workers_.run(groups, work, plan_);
+  }
+
+  std::string kernel() const override { return kCirculantsInLanes; }
+  std::size_t frames_in_flight() const override { return pool_.size() * together_; }
+
+ private:
+  LdpcPlan plan_;
+  ThreadPool pool_;
+  std::size_t together_;
+  Workers<CyclicWorker<T>> workers_{pool_};
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cyclic_engine(LdpcPlan plan, const DecoderOptions& options) {
+  if (plan.rules.min_sum)
+    return std::make_unique<CyclicEngine<std::int8_t>>(std::move(plan), options);
+  return std::make_unique<CyclicEngine<std::int16_t>>(std::move(plan), options);
+}
+
+}  // namespace parifold::cpu

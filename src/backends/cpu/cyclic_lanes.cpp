@@ -1,0 +1,309 @@
+#include "backends/cpu/cyclic_lanes.hpp"
+
+#include <hwy/aligned_allocator.h>
+
+#include <new>
+#include <utility>
+
+#include "backends/cpu/cyclic_schedule.hpp"
+#include "core/system.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/cyclic_lanes.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "backends/cpu/cyclic_checks-inl.hpp"
+#include "backends/cpu/cyclic_values-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace parifold::cpu::HWY_NAMESPACE {
+namespace {
+
+// Aligned memory that only grows.
+template <class T>
+class Room {
+ public:
+  T* fit(std::size_t count) {
+    if (count <= size_) return memory_.get();
+    size_ = 0;
+    memory_ = hwy::AllocateAligned<T>(count);
+    if (!memory_) throw std::bad_alloc();
+    prefer_huge_pages(memory_.get(), count * sizeof(T));
+    std::fill_n(memory_.get(), count, T{0});
+    size_ = count;
+    return memory_.get();
+  }
+
+ private:
+  hwy::AlignedFreeUniquePtr<T[]> memory_;
+  std::size_t size_ = 0;
+};
+
+template <class Rule>
+class Lanes final : public CyclicValues<typename Rule::T> {
+  using T = typename Rule::T;
+  using Base = CyclicValues<T>;
+  using Base::kLanes;
+  using Base::kTag;
+
+ public:
+  void shape(const QuasiCyclic& matrix, std::size_t width) override {
+    is_laid_out_ &= &matrix == matrix_ && width == width_;
+    matrix_ = &matrix;
+    width_ = width;
+    frame_stride_ = round_up(matrix.variables(), kLanes);
+    const std::size_t size = width * frame_stride_ + kLanes;
+    frames_ = frame_room_.fit(2 * size);
+    other_frames_ = frames_ + size;
+  }
+
+  T* values(std::size_t frame) override { return frames_ + frame * frame_stride_; }
+
+  void start(std::span<const CyclicTarget> targets, float scale,
+             std::span<const std::uint8_t> idle_rows) override {
+    if (!is_laid_out_ || !std::ranges::equal(idle_rows, idle_rows_)) lay_out(idle_rows);
+    for (std::size_t frames = width_; frames > 1; frames /= 2) {
+      Base::shuffle(frames_, other_frames_, width_ * frame_stride_ / 2);
+      std::swap(frames_, other_frames_);
+    }
+    const std::size_t length = schedule_.length();
+    for (std::size_t column = 0; column < matrix_->columns; ++column) {
+      const T* const from = frames_ + column * length;
+      T* const ring = posteriors_ + schedule_.home_of(column);
+      std::rotate_copy(from, from + length - schedule_.place_of(column, 0), from + length, ring);
+      close_ring(ring);
+    }
+    std::fill_n(messages_, message_count_, T{0});
+    for (std::size_t lane = 0; lane < kLanes; ++lane)
+      offsets_[lane] = static_cast<T>(targets[lane & (width_ - 1)].offset);
+    scale_ = static_cast<std::int16_t>(std::min(std::lrint(scale * 32768), 32767L));
+    load_syndromes(targets);
+  }
+
+  void iterate() override {
+    RowPass<T> pass{posteriors_, nullptr,  0,     schedule_.length(), messages_, nullptr,
+                    scratch_,    offsets_, scale_};
+    const std::size_t padded_length = schedule_.padded_length();
+    const CyclicSchedule::Merge* merge = schedule_.merges();
+    // With a frame in each lane, no load passes the end of a ring.
+    const bool closes_rings = width_ != kLanes;
+    for (const CyclicSchedule::Row row : schedule_.rows()) {
+      pass.places = schedule_.places() + row.first_place;
+      pass.degree = row.degree;
+      pass.signs = signs_of(row.number);
+      if (row.number == 0 && matrix_->staircase) {
+        update_without_last_edge(pass);
+      } else {
+        Rule::update(pass);
+      }
+      for (const std::uint32_t target : std::span(pass.places, closes_rings ? row.degree : 0))
+        close_ring(pass.posteriors + target, pass.length);
+      for (std::size_t i = 0; i < row.merges; ++i) add_up(*merge++, pass, row.number);
+      pass.messages += row.degree * padded_length;
+    }
+  }
+
+  void set(std::size_t frame, std::size_t index, T value) override {
+    T* const ring = posteriors_ + schedule_.home_of(index / matrix_->z);
+    ring[schedule_.place_of(index / matrix_->z, index % matrix_->z) + frame] = value;
+    close_ring(ring);
+  }
+
+  LaneCounts count_unsatisfied(std::size_t rows, std::uint32_t wanted,
+                               std::uint32_t exact) override {
+    // Times a mask of frames, it is the mask of their lanes.
+    std::uint64_t every_frame = 0;
+    for (std::size_t lane = 0; lane < kLanes; lane += width_)
+      every_frame |= std::uint64_t{1} << lane;
+    LaneCounts counts{};
+    const std::size_t length = schedule_.length();
+    for (std::size_t row = 0; row < rows && wanted != 0; ++row) {
+      const std::size_t degree = matrix_->rows[row].size();
+      const std::uint32_t* places = schedule_.resting_places(row);
+      for (std::size_t i = 0; i < length; i += kLanes, places += degree) {
+        std::uint64_t failed = 0;
+        const auto test = [&]() HWY_ATTR {
+          failed = failing_lanes(row, i, {places, degree}) & wanted * every_frame;
+        };
+        if (row == 0 && i == 0 && matrix_->staircase) {
+          hiding(posteriors_ + places[degree - 1], posteriors_ + places[degree - 1], test);
+        } else {
+          test();
+        }
+        if (length - i < kLanes) failed &= (std::uint64_t{1} << (length - i)) - 1;
+        for (; failed != 0; failed &= failed - 1) {
+          const std::size_t frame =
+              static_cast<std::size_t>(std::countr_zero(failed)) & (width_ - 1);
+          ++counts[frame];
+          wanted &= exact | ~(1U << frame);
+        }
+      }
+    }
+    return counts;
+  }
+
+  void unload(std::size_t columns) override {
+    frame_stride_ = round_up(columns * matrix_->z, kLanes);
+    T* to = frames_;
+    for (std::size_t column = 0; column < columns; ++column) {
+      const T* const ring = posteriors_ + schedule_.home_of(column);
+      to = std::rotate_copy(ring, ring + schedule_.place_of(column, 0), ring + schedule_.length(),
+                            to);
+    }
+    for (std::size_t frames = width_; frames > 1; frames /= 2) {
+      Base::unshuffle(frames_, other_frames_, width_ * frame_stride_ / 2);
+      std::swap(frames_, other_frames_);
+    }
+  }
+
+ private:
+  void lay_out(std::span<const std::uint8_t> idle_rows) {
+    is_laid_out_ = false;
+    idle_rows_.assign(idle_rows.begin(), idle_rows.end());
+    schedule_.build(*matrix_, width_, kLanes, idle_rows);
+    const std::size_t ring = schedule_.padded_length();
+    std::size_t largest_degree = 0;
+    message_count_ = 0;
+    for (const CyclicSchedule::Row& row : schedule_.rows()) {
+      largest_degree = std::max<std::size_t>(largest_degree, row.degree);
+      message_count_ += row.degree * ring;
+    }
+    const std::size_t posteriors = schedule_.buffers() * schedule_.buffer_size();
+    const std::size_t scratch = 4 * largest_degree * kLanes;
+    T* next =
+        room_.fit(posteriors + message_count_ + scratch + kLanes + matrix_->rows.size() * ring);
+    const auto take = [&](std::size_t count) { return std::exchange(next, next + count); };
+    posteriors_ = take(posteriors);
+    messages_ = take(message_count_);
+    scratch_ = take(scratch);
+    offsets_ = take(kLanes);
+    signs_ = next;
+    is_laid_out_ = true;
+  }
+
+  T* signs_of(std::size_t row) const {
+    return has_syndromes_ ? signs_ + row * schedule_.padded_length() : nullptr;
+  }
+
+  void load_syndromes(std::span<const CyclicTarget> targets) {
+    has_syndromes_ = targets[0].syndrome != nullptr;
+    for (std::size_t row = 0; has_syndromes_ && row < matrix_->rows.size(); ++row) {
+      T* sign = signs_of(row);
+      for (std::size_t lane = 0; lane < matrix_->z; ++lane) {
+        const std::size_t check = matrix_->check(row, lane);
+        for (const CyclicTarget& target : targets)
+          *sign++ = target.syndrome != nullptr && get_bit(target.syndrome, check) ? -1 : 0;
+      }
+    }
+  }
+
+  static HWY_INLINE void close_ring(T* ring, std::size_t length) {
+    hn::StoreU(hn::Load(kTag, ring), kTag, ring + length);
+  }
+  HWY_INLINE void close_ring(T* ring) const { close_ring(ring, schedule_.length()); }
+
+  // While `work` runs, a variable of every frame is certainly 0, which is as good as absent. Its
+  // values then go to `to`.
+  template <class Work>
+  void hiding(T* variable, T* to, Work work) const {
+    std::array<T, kMostFramesTogether> hidden{};
+    std::copy_n(variable, width_, hidden.begin());
+    std::fill_n(variable, width_, std::numeric_limits<T>::max());
+    work();
+    std::copy_n(hidden.begin(), width_, to);
+  }
+
+  // For the one check of a staircase that lacks it.
+  HWY_NOINLINE void update_without_last_edge(const RowPass<T>& pass) const {
+    const std::size_t last = pass.degree - 1;
+    std::fill_n(pass.messages + last * kLanes, width_, T{0});
+    hiding(posteriors_ + pass.places[pass.degree + last], posteriors_ + pass.places[last],
+           [&] { Rule::update(pass); });
+  }
+
+  HWY_NOINLINE void add_up(const CyclicSchedule::Merge& merge, const RowPass<T>& pass,
+                           std::size_t row) const {
+    const Circulant* const circulants = &matrix_->rows[row][merge.first_edge];
+    const std::uint32_t* const results = pass.places + merge.first_edge;
+    T* const sum = posteriors_ + results[0];
+    for (std::size_t j = 1; j < merge.edges; ++j) {
+      T* const to = j + 1 == merge.edges ? posteriors_ + merge.target : sum;
+      const std::uint32_t* before = results;
+      std::size_t place = pass.length - (circulants[j].shift - circulants[0].shift) * width_;
+      for (std::size_t i = 0; i < pass.length; i += kLanes, place = schedule_.stepped(place)) {
+        const auto change =
+            hn::SaturatedSub(hn::LoadU(kTag, posteriors_ + results[j] + place),
+                             hn::LoadU(kTag, posteriors_ + *(before += pass.degree)));
+        hn::Store(hn::SaturatedAdd(hn::Load(kTag, sum + i), change), kTag, to + i);
+      }
+    }
+    close_ring(posteriors_ + merge.target);
+  }
+
+  // Of one vector of a row's checks.
+  HWY_INLINE std::uint64_t failing_lanes(std::size_t row, std::size_t first_lane,
+                                         std::span<const std::uint32_t> places) const {
+    auto signs = has_syndromes_ ? hn::Load(kTag, signs_of(row) + first_lane) : hn::Zero(kTag);
+    auto undecided = hn::FirstN(kTag, 0);
+#pragma GCC unroll 2
+    for (const std::uint32_t place : places) {
+      const auto posterior = hn::LoadU(kTag, posteriors_ + place);
+      signs = hn::Xor(signs, posterior);
+      undecided = hn::Or(undecided, hn::Eq(posterior, hn::Zero(kTag)));
+    }
+    return Base::bits_of(hn::Or(undecided, hn::Lt(signs, hn::Zero(kTag))));
+  }
+
+  const QuasiCyclic* matrix_ = nullptr;
+  std::size_t width_ = 0;
+  std::vector<std::uint8_t> idle_rows_;
+  bool is_laid_out_ = false;
+  CyclicSchedule schedule_;
+
+  Room<T> frame_room_;
+  T* frames_ = nullptr;
+  T* other_frames_ = nullptr;
+  std::size_t frame_stride_ = 0;
+
+  Room<T> room_;
+  T* posteriors_ = nullptr;
+  T* messages_ = nullptr;
+  std::size_t message_count_ = 0;
+  T* scratch_ = nullptr;
+  T* offsets_ = nullptr;
+  T* signs_ = nullptr;
+  bool has_syndromes_ = false;
+  std::int16_t scale_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<CyclicLanes<std::int8_t>> make_byte_lanes() {
+  return std::make_unique<Lanes<ByteMinSum>>();
+}
+std::unique_ptr<CyclicLanes<std::int16_t>> make_word_lanes() {
+  return std::make_unique<Lanes<WordSumProduct>>();
+}
+
+}  // namespace parifold::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace parifold::cpu {
+
+HWY_EXPORT(make_byte_lanes);
+HWY_EXPORT(make_word_lanes);
+
+template <>
+std::unique_ptr<CyclicLanes<std::int8_t>> make_cyclic_lanes() {
+  return HWY_DYNAMIC_DISPATCH(make_byte_lanes)();
+}
+
+template <>
+std::unique_ptr<CyclicLanes<std::int16_t>> make_cyclic_lanes() {
+  return HWY_DYNAMIC_DISPATCH(make_word_lanes)();
+}
+
+}  // namespace parifold::cpu
+#endif

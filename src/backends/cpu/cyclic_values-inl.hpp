@@ -1,0 +1,149 @@
+// A frame's values on their way into the lanes, and out of them.
+#if defined(PARIFOLD_CPU_CYCLIC_VALUES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef PARIFOLD_CPU_CYCLIC_VALUES_INL
+#undef PARIFOLD_CPU_CYCLIC_VALUES_INL
+#else
+#define PARIFOLD_CPU_CYCLIC_VALUES_INL
+#endif
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "backends/cpu/cyclic_lanes.hpp"
+#include "backends/cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace parifold::cpu::HWY_NAMESPACE {
+
+template <class T>
+class CyclicValues : public CyclicLanes<T> {
+ public:
+  static constexpr auto kTag = LanesOf<T>::kTag;
+  static constexpr std::size_t kLanes = LanesOf<T>::kLanes;
+
+  std::size_t lanes() const final { return kLanes; }
+
+  bool quantise(std::span<const float> values, float steps, T* HWY_RESTRICT to) const final {
+    int certain = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      to[i] = rounded(values[i] * steps);
+      certain |= std::abs(values[i]) >= kCertainLlr ? 1 : 0;
+    }
+    return certain != 0;
+  }
+
+  void quantise(std::span<const std::int8_t> values, float gain, float steps,
+                T* HWY_RESTRICT to) const final {
+    // The factor is a whole number times a fraction of 32768, so that 16 bits are enough.
+    constexpr float kLargestWhole = 255;
+    const float factor = gain * steps;
+    const float whole = std::min(std::floor(std::abs(factor)) + 1, kLargestWhole);
+    const auto times = static_cast<std::int16_t>(whole);
+    const auto fraction =
+        static_cast<std::int16_t>(std::clamp(factor / whole, -1.0F, 1.0F) * 32767);
+    std::size_t i = 0;
+    if constexpr (sizeof(T) == 1) {
+      constexpr auto kWords = LanesOf<std::int16_t>::kTag;
+      const hn::Rebind<T, decltype(kWords)> bytes;
+      const auto largest = hn::Set(kWords, kLargestChannelByte);
+      for (; i + hn::Lanes(kWords) <= values.size(); i += hn::Lanes(kWords)) {
+        const auto product = hn::MulFixedPoint15(
+            hn::PromoteTo(kWords, hn::LoadU(bytes, &values[i])) * hn::Set(kWords, times),
+            hn::Set(kWords, fraction));
+        hn::StoreU(hn::DemoteTo(bytes, hn::Max(hn::Min(product, largest), hn::Neg(largest))), bytes,
+                   to + i);
+      }
+      for (; i < values.size(); ++i)
+        to[i] = static_cast<T>(std::clamp<int>((values[i] * times * fraction + (1 << 14)) >> 15,
+                                               -kLargestChannelByte, kLargestChannelByte));
+    }
+    for (; i < values.size(); ++i) to[i] = rounded(static_cast<float>(values[i]) * gain * steps);
+  }
+
+  MagnitudeSum sum_magnitudes(std::span<const std::int8_t> values) const final {
+    std::uint64_t total = 0;
+    std::size_t known = 0;
+    std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+    constexpr auto kBytes = LanesOf<std::int8_t>::kTag;
+    const hn::RebindToUnsigned<decltype(kBytes)> sizes;
+    const hn::Repartition<std::uint64_t, decltype(kBytes)> wide;
+    auto totals = hn::Zero(wide);
+    for (; i + hn::Lanes(kBytes) <= values.size(); i += hn::Lanes(kBytes)) {
+      const auto vector = hn::LoadU(kBytes, &values[i]);
+      totals += hn::SumsOf8(hn::BitCast(sizes, hn::Abs(vector)));
+      known += hn::Lanes(kBytes) - hn::CountTrue(kBytes, hn::Eq(vector, hn::Zero(kBytes)));
+    }
+    total = hn::GetLane(hn::SumOfLanes(wide, totals));
+#endif
+    for (const std::int8_t value : values.subspan(i)) {
+      total += static_cast<std::uint64_t>(std::abs(value));
+      known += value != 0 ? 1 : 0;
+    }
+    return {static_cast<float>(total), static_cast<float>(known)};
+  }
+
+  std::uint32_t decide(std::span<const T> values, std::uint8_t* bits) const final {
+    std::size_t first = 0;
+    std::size_t open = 0;
+    if constexpr (kLanes >= 8) {
+      for (; first + kLanes <= values.size(); first += kLanes) {
+        const auto vector = hn::LoadU(kTag, &values[first]);
+        open += hn::CountTrue(kTag, hn::Eq(vector, hn::Zero(kTag)));
+        const std::uint64_t negative =
+            most_significant_first(bits_of(hn::Lt(vector, hn::Zero(kTag))));
+        std::memcpy(bits + first / 8, &negative, kLanes / 8);
+      }
+    }
+    values = values.subspan(first);
+    pack_bits(bits + first / 8, values.size(), [&](std::size_t i) { return values[i] < 0; });
+    return static_cast<std::uint32_t>(open +
+                                      static_cast<std::size_t>(std::ranges::count(values, 0)));
+  }
+
+ protected:
+  static HWY_INLINE std::uint64_t bits_of(typename LanesOf<T>::Mask mask) {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(kTag, mask, reinterpret_cast<std::uint8_t*>(&bits));
+    return bits;
+  }
+
+  // One perfect shuffle: the halves of `from` take turns in `to`.
+  static HWY_INLINE void shuffle(const T* from, T* to, std::size_t half) {
+    for (std::size_t i = 0; i < half; i += kLanes)
+      hn::StoreInterleaved2(hn::Load(kTag, from + i), hn::Load(kTag, from + half + i), kTag,
+                            to + 2 * i);
+  }
+
+  static HWY_INLINE void unshuffle(const T* from, T* to, std::size_t half) {
+    for (std::size_t i = 0; i < half; i += kLanes) {
+      typename LanesOf<T>::Vector even;
+      typename LanesOf<T>::Vector odd;
+      hn::LoadInterleaved2(kTag, from + 2 * i, even, odd);
+      hn::Store(even, kTag, to + i);
+      hn::Store(odd, kTag, to + half + i);
+    }
+  }
+
+ private:
+  static HWY_INLINE T rounded(float value) {
+    // Adding this leaves the nearest integer in the low bits.
+    constexpr float kRounder = 0x1.8p23F;
+    constexpr float kLargest = sizeof(T) == 1 ? kLargestChannelByte : std::numeric_limits<T>::max();
+    return static_cast<T>(std::bit_cast<std::int32_t>(
+        std::copysign(std::min(std::abs(value), kLargest), value) + kRounder));
+  }
+
+  static HWY_INLINE std::uint64_t most_significant_first(std::uint64_t bits) {
+    bits = (bits & 0xF0F0F0F0F0F0F0F0) >> 4 | (bits & 0x0F0F0F0F0F0F0F0F) << 4;
+    bits = (bits & 0xCCCCCCCCCCCCCCCC) >> 2 | (bits & 0x3333333333333333) << 2;
+    return (bits & 0xAAAAAAAAAAAAAAAA) >> 1 | (bits & 0x5555555555555555) << 1;
+  }
+};
+
+}  // namespace parifold::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,93 @@
+// DVB-S2, S2X and T2: EN 302 307-1 5.3.
+#include <algorithm>
+#include <map>
+
+#include "codes/bch.hpp"
+#include "codes/block_code.hpp"
+#include "codes/code_name.hpp"
+#include "codes/ldpc_names.hpp"
+#include "codes/standard_code.hpp"
+#include "codes/tables.hpp"
+
+namespace parifold {
+namespace {
+
+constexpr std::uint32_t kGroup = 360;
+
+// A table's first row.
+struct Sizes {
+  std::uint32_t n;
+  std::uint32_t k;
+  std::uint32_t q;
+  std::uint32_t k_bch;
+  std::uint32_t t;
+
+  explicit Sizes(const std::vector<int>& row)
+      : n(row[0]), k(row[1]), q(row[2]), k_bch(row[3]), t(row[4]) {}
+};
+
+StandardLdpc::Description describe(const NumberTable& table) {
+  const Sizes sizes(table[0]);
+  QuasiCyclic matrix{.z = kGroup, .columns = sizes.n / kGroup, .staircase = true};
+  matrix.rows.resize(sizes.q);
+  const std::uint32_t first_parity = sizes.k / kGroup;
+  for (std::uint32_t column = 0; column < first_parity; ++column) {
+    for (const int address : table[column + 1])
+      matrix.rows[address % sizes.q].push_back({column, (kGroup - address / sizes.q) % kGroup});
+  }
+  for (std::uint32_t row = 0; row < sizes.q; ++row) {
+    matrix.rows[row].push_back({first_parity + row, 0});
+    matrix.rows[row].push_back(row == 0 ? Circulant{matrix.columns - 1, kGroup - 1}
+                                        : Circulant{first_parity + row - 1, 0});
+  }
+  return {.matrix = std::move(matrix),
+          .form = ParityForm::staircase,
+          .correction = {.offset = static_cast<float>(table[0].back()) / 100}};
+}
+
+const Bch& outer_code(const Sizes& sizes) {
+  static std::mutex mutex;
+  static std::map<std::pair<unsigned, unsigned>, Bch> codes;
+  const unsigned m = sizes.n == 64800 ? 16 : sizes.n == 32400 ? 15 : 14;
+  const std::lock_guard lock(mutex);
+  return codes.try_emplace({m, sizes.t}, m, sizes.t).first->second;
+}
+
+// 5.3.3: written in columns and read in rows, from the last column for 8PSK at rate 3/5.
+std::vector<std::uint32_t> sending_order(const Parameters& parameters, const std::string& file,
+                                         const std::string& label, std::uint32_t n) {
+  if (parameters.text("qm") && file != "dvb_s2")
+    parameters.refuse_name("qm= is for dvb-s2 alone; de-interleave this standard's bits first");
+  const std::uint32_t qm = parameters.optional("qm", 2, 5).value_or(2);
+  const std::uint32_t columns = qm == 2 ? 1 : qm;
+  const bool backward = qm == 3 && label.ends_with(" 3/5");
+  std::vector<std::uint32_t> order(n);
+  for (std::uint32_t i = 0; i < n; ++i)
+    order[i] = (backward ? columns - 1 - i % columns : i % columns) * (n / columns) + i / columns;
+  return order;
+}
+
+}  // namespace
+
+std::shared_ptr<const CodeModel> dvb_code(const std::string& name, const std::string& file) {
+  const Parameters parameters(name, {"n", "rate", "bch", "qm"});
+  const std::string label = parameters.size_and_rate(table_labels(file));
+  NumberTable table = table_numbers(file, label);
+  if (table.empty()) table = table_numbers("dvb_s2", label);
+  const Sizes sizes(table[0]);
+  const StandardLdpc& code = standard_ldpc(file + " " + label, [&] { return describe(table); });
+  std::vector<std::uint32_t> order = sending_order(parameters, file, label, sizes.n);
+  if (parameters.optional("bch", 0, 1).value_or(0) == 0)
+    return std::make_shared<StandardCode>(name, code, std::move(order));
+
+  CodeBlock block = block_of(code);
+  block.bch = &outer_code(sizes);
+  block.fillers = sizes.k - sizes.k_bch - static_cast<std::uint32_t>(block.bch->parity_bits());
+  block.sent = sizes.n;
+  block.sends_all_in_order = std::ranges::is_sorted(order);
+  block.order = std::make_shared<const SendingOrder>(order.begin(), order.end());
+  return std::make_shared<BlockCode>(name, "",
+                                     FrameLayout{.blocks = {block}, .message_bits = sizes.k_bch});
+}
+
+}  // namespace parifold

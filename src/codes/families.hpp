@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "codes/code_model.hpp"
+
+namespace parifold {
+
+struct CodeFamily {
+  // What a name has before its colon.
+  std::string name;
+  std::string summary;
+  std::string example;
+  // Each one's name, and the values that it takes.
+  std::vector<std::pair<std::string, std::string>> parameters;
+  std::shared_ptr<const CodeModel> (*make)(const std::string& name);
+};
+
+const std::vector<CodeFamily>& code_families();
+
+// Null if `name` does not start with a family's name, and so is a file's.
+std::shared_ptr<const CodeModel> code_named(const std::string& name);
+
+}  // namespace parifold

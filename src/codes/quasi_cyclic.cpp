@@ -1,0 +1,84 @@
+#include "codes/quasi_cyclic.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace parifold {
+namespace {
+
+// Smaller blocks fill no vector, and tiny matrices have them by chance.
+constexpr std::size_t kLeastFoundSize = 7;
+
+std::optional<QuasiCyclic> with_blocks_of(const SparseMatrix& matrix, std::uint32_t z) {
+  QuasiCyclic form{.z = z, .columns = static_cast<std::uint32_t>(matrix.columns() / z)};
+  std::vector<std::uint32_t> expected;
+  for (std::size_t row = 0; row < matrix.rows() / z; ++row) {
+    auto& circulants = form.rows.emplace_back();
+    for (const std::uint32_t variable : matrix.row(row * z))
+      circulants.push_back({variable / z, variable % z});
+    for (std::size_t lane = 1; lane < z; ++lane) {
+      form.list_variables(row, lane, expected);
+      std::ranges::sort(expected);
+      if (!std::ranges::equal(expected, matrix.row(row * z + lane))) return std::nullopt;
+    }
+  }
+  return form;
+}
+
+}  // namespace
+
+std::size_t QuasiCyclic::circulants() const {
+  std::size_t count = 0;
+  for (const auto& row : rows) count += row.size();
+  return count;
+}
+
+std::uint32_t QuasiCyclic::variable(std::size_t column, std::size_t lane) const {
+  const std::size_t in_order = variables_in_order();
+  return static_cast<std::uint32_t>(column * z < in_order
+                                        ? column * z + lane
+                                        : in_order + check(column + rows.size() - columns, lane));
+}
+
+std::uint32_t QuasiCyclic::index_of(std::size_t variable) const {
+  const std::size_t in_order = variables_in_order();
+  if (variable < in_order) return static_cast<std::uint32_t>(variable);
+  const std::size_t parity = variable - in_order;
+  return static_cast<std::uint32_t>(in_order + parity % rows.size() * z + parity / rows.size());
+}
+
+std::uint32_t QuasiCyclic::check(std::size_t row, std::size_t lane) const {
+  return static_cast<std::uint32_t>(staircase ? lane * rows.size() + row : row * z + lane);
+}
+
+void QuasiCyclic::list_variables(std::size_t row, std::size_t lane,
+                                 std::vector<std::uint32_t>& variables) const {
+  variables.clear();
+  for (const Circulant& circulant : rows[row]) {
+    const std::size_t turned = lane + circulant.shift;
+    variables.push_back(variable(circulant.column, turned < z ? turned : turned - z));
+  }
+  if (staircase && row == 0 && lane == 0) variables.pop_back();
+}
+
+SparseMatrix QuasiCyclic::expanded() const {
+  SparseMatrix matrix(variables());
+  std::vector<std::uint32_t> members;
+  for (std::size_t check = 0; check < checks(); ++check) {
+    const std::size_t row = staircase ? check % rows.size() : check / z;
+    list_variables(row, staircase ? check / rows.size() : check % z, members);
+    matrix.add_row(members);
+  }
+  return matrix;
+}
+
+std::optional<QuasiCyclic> find_quasi_cyclic(const SparseMatrix& matrix) {
+  const std::size_t common = std::gcd(matrix.rows(), matrix.columns());
+  for (std::size_t parts = 1; parts * kLeastFoundSize <= common; ++parts) {
+    if (common % parts != 0) continue;
+    if (auto form = with_blocks_of(matrix, static_cast<std::uint32_t>(common / parts))) return form;
+  }
+  return std::nullopt;
+}
+
+}  // namespace parifold
