@@ -14,6 +14,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
 
+// Repeats a ring's first vector after its last value.
+template <class T>
+HWY_INLINE void close_ring(T* ring, std::size_t length) {
+  hn::StoreU(hn::Load(LanesOf<T>::kTag, ring), LanesOf<T>::kTag, ring + length);
+}
+
+// A rule's `update` closes the rings that it writes.
 template <class T>
 struct RowPass {
   // Places count from here. They are as in CyclicSchedule::Row.
@@ -30,6 +37,10 @@ struct RowPass {
   // Min-sum's: one vector, and a fraction of 32768.
   const T* offsets;
   std::int16_t scale;
+
+  HWY_INLINE void close_rings() const {
+    for (std::size_t j = 0; j < degree; ++j) close_ring(posteriors + places[j], length);
+  }
 };
 
 // tests/cyclic_model.cpp is the same in plain integers.
@@ -132,13 +143,15 @@ class ByteMinSum : public LanesOf<std::int8_t> {
       for (std::size_t done = 0; done < kDegree; ++done) {
         const std::size_t j = kDegree - 1 - done;
         const bool last = j + 1 == kDegree;
-        const Size own = size_of(j + 3 < kDegree ? worked_out_afresh(incoming[j]) : incoming[j]);
+        const Size own = size_of(worked_out_afresh(incoming[j]));
         const Size least = last ? before[j] : j == 0 ? after : hn::Min(before[j], after);
         after = last ? own : hn::Min(after, own);
         send(incoming[j], own, hn::SaturatedSub(least, offset), signs, targets[j] + i,
              messages + j * kLanes);
       }
     }
+#pragma GCC unroll 8
+    for (T* const target : targets) close_ring(target, pass.length);
   }
 
   // Each edge gets the least magnitude, or if that is its own, the second least.
@@ -173,6 +186,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
              pass.posteriors + pass.places[j] + i, messages + j * kLanes);
       }
     }
+    pass.close_rings();
   }
 };
 
@@ -185,6 +199,7 @@ class WordSumProduct : public FixedPoint {
     // Two vectors at a time, so that their chains of dependence overlap.
     for (; first + kLanes < pass.length; first += 2 * kLanes) Checks<2>(pass, first).update();
     if (first < pass.length) Checks<1>(pass, first).update();
+    pass.close_rings();
   }
 
  private:

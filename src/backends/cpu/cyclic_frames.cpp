@@ -8,6 +8,24 @@
 #include "backends/cpu/fixed_point.hpp"
 
 namespace parifold::cpu {
+namespace {
+
+// Eight values of a column at a time, which are stored as one.
+template <class T>
+void transpose(const T* from, std::size_t rows, std::size_t columns, T* to) {
+  constexpr std::size_t kRun = 8;
+  for (std::size_t column = 0; column < columns; ++column, ++from) {
+    std::size_t row = 0;
+    for (; row + kRun <= rows; row += kRun) {
+      std::array<T, kRun> run;
+      for (std::size_t i = 0; i < kRun; ++i) run[i] = from[(row + i) * columns];
+      to = std::copy(run.begin(), run.end(), to);
+    }
+    for (; row < rows; ++row) *to++ = from[row * columns];
+  }
+}
+
+}  // namespace
 
 // A longer row spreads its fixed cost, but leaves the first-level cache sooner. Frames that stop
 // early wait for the others, so there are then fewer of them.
@@ -52,11 +70,7 @@ void CyclicFrames<T>::end_frame(std::size_t frame) {
   const std::size_t rows = matrix_->rows.size();
   const std::size_t z = matrix_->z;
   const T* const parity = &in_order_[matrix_->variables_in_order()];
-  T* to = std::copy<const T*>(in_order_.data(), parity, lanes_->values(frame));
-  for (std::size_t row = 0; row < rows; ++row) {
-#pragma GCC unroll 4
-    for (std::size_t lane = 0; lane < z; ++lane) *to++ = parity[lane * rows + row];
-  }
+  transpose(parity, z, rows, std::copy<const T*>(in_order_.data(), parity, lanes_->values(frame)));
 }
 
 template <class T>
@@ -108,10 +122,7 @@ std::span<const T> CyclicFrames<T>::posteriors(std::size_t frame) {
   if (unloaded_ <= in_order) return {values, unloaded_};
   const std::size_t rows = matrix_->rows.size();
   const std::size_t z = matrix_->z;
-  T* to = std::copy_n(values, in_order, in_order_.data());
-  for (std::size_t lane = 0; lane < z; ++lane) {
-    for (std::size_t row = 0; row < rows; ++row) *to++ = values[in_order + row * z + lane];
-  }
+  transpose(values + in_order, rows, z, std::copy_n(values, in_order, in_order_.data()));
   return in_order_;
 }
 

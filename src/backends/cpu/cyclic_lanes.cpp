@@ -72,7 +72,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
       const T* const from = frames_ + column * length;
       T* const ring = posteriors_ + schedule_.home_of(column);
       std::rotate_copy(from, from + length - schedule_.place_of(column, 0), from + length, ring);
-      close_ring(ring);
+      close_ring(ring, schedule_.length());
     }
     std::fill_n(messages_, message_count_, T{0});
     for (std::size_t lane = 0; lane < kLanes; ++lane)
@@ -86,8 +86,6 @@ class Lanes final : public CyclicValues<typename Rule::T> {
                     scratch_,    offsets_, scale_};
     const std::size_t padded_length = schedule_.padded_length();
     const CyclicSchedule::Merge* merge = schedule_.merges();
-    // With a frame in each lane, no load passes the end of a ring.
-    const bool closes_rings = width_ != kLanes;
     for (const CyclicSchedule::Row row : schedule_.rows()) {
       pass.places = schedule_.places() + row.first_place;
       pass.degree = row.degree;
@@ -97,8 +95,6 @@ class Lanes final : public CyclicValues<typename Rule::T> {
       } else {
         Rule::update(pass);
       }
-      for (const std::uint32_t target : std::span(pass.places, closes_rings ? row.degree : 0))
-        close_ring(pass.posteriors + target, pass.length);
       for (std::size_t i = 0; i < row.merges; ++i) add_up(*merge++, pass, row.number);
       pass.messages += row.degree * padded_length;
     }
@@ -107,7 +103,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
   void set(std::size_t frame, std::size_t index, T value) override {
     T* const ring = posteriors_ + schedule_.home_of(index / matrix_->z);
     ring[schedule_.place_of(index / matrix_->z, index % matrix_->z) + frame] = value;
-    close_ring(ring);
+    close_ring(ring, schedule_.length());
   }
 
   LaneCounts count_unsatisfied(std::size_t rows, std::uint32_t wanted,
@@ -198,11 +194,6 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     }
   }
 
-  static HWY_INLINE void close_ring(T* ring, std::size_t length) {
-    hn::StoreU(hn::Load(kTag, ring), kTag, ring + length);
-  }
-  HWY_INLINE void close_ring(T* ring) const { close_ring(ring, schedule_.length()); }
-
   // While `work` runs, a variable of every frame is certainly 0, which is as good as absent. Its
   // values then go to `to`.
   template <class Work>
@@ -219,7 +210,8 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     const std::size_t last = pass.degree - 1;
     std::fill_n(pass.messages + last * kLanes, width_, T{0});
     hiding(posteriors_ + pass.places[pass.degree + last], posteriors_ + pass.places[last],
-           [&] { Rule::update(pass); });
+           [&]() HWY_ATTR { Rule::update(pass); });
+    close_ring(posteriors_ + pass.places[last], pass.length);
   }
 
   HWY_NOINLINE void add_up(const CyclicSchedule::Merge& merge, const RowPass<T>& pass,
@@ -238,7 +230,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
         hn::Store(hn::SaturatedAdd(hn::Load(kTag, sum + i), change), kTag, to + i);
       }
     }
-    close_ring(posteriors_ + merge.target);
+    close_ring(posteriors_ + merge.target, pass.length);
   }
 
   // Of one vector of a row's checks.

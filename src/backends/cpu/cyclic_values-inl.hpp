@@ -45,16 +45,23 @@ class CyclicValues : public CyclicLanes<T> {
         static_cast<std::int16_t>(std::clamp(factor / whole, -1.0F, 1.0F) * 32767);
     std::size_t i = 0;
     if constexpr (sizeof(T) == 1) {
-      constexpr auto kWords = LanesOf<std::int16_t>::kTag;
-      const hn::Rebind<T, decltype(kWords)> bytes;
-      const auto largest = hn::Set(kWords, kLargestChannelByte);
-      for (; i + hn::Lanes(kWords) <= values.size(); i += hn::Lanes(kWords)) {
-        const auto product = hn::MulFixedPoint15(
-            hn::PromoteTo(kWords, hn::LoadU(bytes, &values[i])) * hn::Set(kWords, times),
-            hn::Set(kWords, fraction));
-        hn::StoreU(hn::DemoteTo(bytes, hn::Max(hn::Min(product, largest), hn::Neg(largest))), bytes,
-                   to + i);
+#if HWY_TARGET != HWY_SCALAR
+      // The even and the odd bytes go by themselves, and end up where they were.
+      const hn::Repartition<std::int16_t, decltype(kTag)> words;
+      const auto product = [&](auto value) HWY_ATTR {
+        const auto largest = hn::Set(words, kLargestChannelByte);
+        const auto exact =
+            hn::MulFixedPoint15(value * hn::Set(words, times), hn::Set(words, fraction));
+        return hn::Max(hn::Min(exact, largest), hn::Neg(largest));
+      };
+      for (; i + kLanes <= values.size(); i += kLanes) {
+        const auto pairs = hn::BitCast(words, hn::LoadU(kTag, &values[i]));
+        const auto even =
+            hn::And(product(hn::ShiftRight<8>(hn::ShiftLeft<8>(pairs))), hn::Set(words, 0xFF));
+        const auto odd = hn::ShiftLeft<8>(product(hn::ShiftRight<8>(pairs)));
+        hn::StoreU(hn::BitCast(kTag, hn::Or(even, odd)), kTag, to + i);
       }
+#endif
       for (; i < values.size(); ++i)
         to[i] = static_cast<T>(std::clamp<int>((values[i] * times * fraction + (1 << 14)) >> 15,
                                                -kLargestChannelByte, kLargestChannelByte));
