@@ -7,7 +7,6 @@
 #include "backends/cpu/cyclic_frames.hpp"
 #include "backends/cpu/fixed_point.hpp"
 #include "backends/cpu/turbo_windows.hpp"
-#include "backends/host_input.hpp"
 #include "codes/code_model.hpp"
 #include "conformance/every_kernel.hpp"
 #include "cyclic_model.hpp"
@@ -123,7 +122,7 @@ void expect_byte_model(const Code& code, const Frames& frames, float scale, floa
     const Frames frame = frames.part(i, 1);
     std::vector<float> llrs(code.n());
     for (std::size_t j = 0; j < sent.size(); ++j) llrs[sent[j]] = bounded_llr(frame.llrs[j]);
-    const float steps = cpu::byte_steps_for(decisive_magnitude_of(llrs, code.k()), offset);
+    const float steps = cpu::byte_steps_for(cpu::magnitude_that_matters(llrs, code.k()), offset);
     std::vector<int> values(code.n());
     std::ranges::transform(llrs, values.begin(), [&](float llr) {
       return std::lrint(std::abs(llr) == kCertainLlr ? std::copysign(127.0F, llr)
@@ -133,9 +132,12 @@ void expect_byte_model(const Code& code, const Frames& frames, float scale, floa
                           static_cast<int>(std::lround(offset * steps))};
     const auto expected = byte_min_sum(*code.model().quasi_cyclic(), rules, values,
                                        unpack(frame.syndromes, code.m()));
-    for (std::size_t j = 0; j < code.n(); ++j)
-      ASSERT_EQ(std::lrint(decoded.soft[i * code.n() + j] * steps), expected[j])
-          << "frame " << i << ", variable " << j;
+    for (std::size_t j = 0; j < code.n(); ++j) {
+      const float excess = llrs[j] - std::clamp(llrs[j], -62 / steps, 62 / steps);
+      const float kept = decoded.soft[i * code.n() + j] -
+                         (excess * static_cast<float>(expected[j]) > 0 ? excess : 0);
+      ASSERT_EQ(std::lrint(kept * steps), expected[j]) << "frame " << i << ", variable " << j;
+    }
   }
 }
 

@@ -73,22 +73,30 @@ std::uint32_t apply_gain(float gain, std::span<float> values) {
   return nans;
 }
 
-float decisive_magnitude_of(std::span<const float> llrs, std::size_t needed) {
-  constexpr std::size_t kMostSamples = 384;
+LlrSample::LlrSample(std::span<const float> llrs) : variables_(llrs.size()) {
   // It shares no factor with 6, so that the sample has every stream and column of a turbo block.
-  std::size_t stride = ceil_div(llrs.size(), kMostSamples) | 1;
+  std::size_t stride = ceil_div(llrs.size(), kMost) | 1;
   if (stride % 3 == 0) stride += 2;
-  std::array<std::int16_t, kMostSamples> levels;
-  std::uint32_t samples = 0;
-  for (std::size_t i = 0; i < llrs.size(); i += stride) levels[samples++] = level_of(llrs[i]);
-  const auto count_from = [&](std::int32_t level) {
-    std::uint16_t count = 0;
-    for (std::uint32_t i = 0; i < samples; ++i)
-      count += levels[i] >= static_cast<std::int16_t>(level) ? 1 : 0;
-    return std::uint32_t{count};
-  };
-  return decisive_magnitude(static_cast<std::uint32_t>(samples * needed / llrs.size()), kCertainLlr,
-                            count_from);
+  for (std::size_t i = 0; i < llrs.size(); i += stride) levels_[size_++] = level_of(llrs[i]);
+}
+
+std::uint32_t LlrSample::count_from(std::int32_t level) const {
+  std::uint16_t count = 0;
+  for (const std::int16_t own : std::span(levels_).first(size_))
+    count += own >= static_cast<std::int16_t>(level) ? 1 : 0;
+  return count;
+}
+
+float LlrSample::decisive(std::size_t needed) const {
+  return decisive_magnitude(static_cast<std::uint32_t>(size_ * needed / variables_), kCertainLlr,
+                            [&](std::int32_t level) { return count_from(level); });
+}
+
+float LlrSample::weakest(std::uint32_t parts) const {
+  const std::uint32_t known = count_from(1);
+  return known == 0 ? 0 : magnitude_at(known - known / parts, [&](std::int32_t level) {
+    return count_from(level);
+  });
 }
 
 }  // namespace parifold

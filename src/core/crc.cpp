@@ -10,7 +10,7 @@ namespace {
 // What a byte adds to the remainder when 0 to 7 more bytes follow it.
 using ByteSteps = std::array<std::array<std::uint32_t, 256>, 8>;
 
-constexpr auto kByteSteps = [] {
+std::array<ByteSteps, kCrcKinds> make_byte_steps() {
   std::array<ByteSteps, kCrcKinds> tables{};
   for (std::size_t crc = 0; crc < tables.size(); ++crc) {
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
@@ -23,13 +23,14 @@ constexpr auto kByteSteps = [] {
     }
   }
   return tables;
-}();
+}
 
 }  // namespace
 
 std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits) {
   if (crc == Crc::none) return 0;
-  const ByteSteps& steps = kByteSteps[static_cast<std::size_t>(crc)];
+  static const auto tables = make_byte_steps();
+  const ByteSteps& steps = tables[static_cast<std::size_t>(crc)];
   std::uint32_t remainder = 0;
   std::size_t byte = 0;
   for (; byte + 8 <= bits / 8; byte += 8) {

@@ -16,6 +16,16 @@ PARIFOLD_PORTABLE inline std::int16_t level_of(float llr) {
   return static_cast<std::int16_t>(level < kLeast ? 0 : level);
 }
 
+// Of the value that has `rank`, from 1 for the strongest. `count_from` is as below.
+template <class CountFrom>
+PARIFOLD_PORTABLE float magnitude_at(std::uint32_t rank, CountFrom count_from) {
+  std::int32_t level = 0;
+  for (std::int32_t step = 512; step != 0; step /= 2) {
+    if (count_from(level + step) >= rank) level += step;
+  }
+  return std::bit_cast<float>(level << 21);
+}
+
 // No block decodes from fewer values than it has bits, so the magnitude of the weakest among a few
 // more than that many is one that matters: much stronger values are as good as known, and much
 // weaker ones add little. A mean would be ruled by a strong minority.
@@ -31,11 +41,7 @@ PARIFOLD_PORTABLE float decisive_magnitude(std::uint32_t needed, float certain,
   // Values that are certain need no range, however many there are.
   const std::uint32_t sure = count_from(level_of(certain));
   rank = std::max(rank, sure + (known - sure + 3) / 4);
-  std::int32_t level = 0;
-  for (std::int32_t step = 512; step != 0; step /= 2) {
-    if (count_from(level + step) >= rank) level += step;
-  }
-  return std::bit_cast<float>(level << 21);
+  return magnitude_at(rank, count_from);
 }
 
 }  // namespace parifold

@@ -179,8 +179,6 @@ TEST_P(EveryKernel, RunsMinSumOnInputOfAnyUsualScale) {
         subject, {.llrs = frames.llrs, .syndromes = frames.syndromes, .scale = scale}, 41);
     EXPECT_EQ(decoded.bits, frames.words) << scale;
     for (std::size_t i = 0; i < frames.llrs.size(); ++i) {
-      // Eight bits clip the largest.
-      if (GetParam().in_bytes(subject.options()) && std::abs(frames.llrs[i]) > 10) continue;
       ASSERT_NEAR((decoded.soft[i] - decoded.extrinsic[i]) / scale, frames.llrs[i], 0.03);
     }
   }

@@ -77,6 +77,21 @@ TEST_P(EveryLdpcDevice, StaysWithinATwentiethOfADecibelOfTheReference) {
   }
 }
 
+// As after a faded transmission and a clear one, whose parity cannot decode alone.
+TEST_P(EveryLdpcDevice, UsesAWeakMessageBesideStrongParity) {
+  for (const char* name : {"nr-ldpc:bg=1,z=32", "nr-ldpc:bg=1,z=32,crc=16"}) {
+    const Code code = Code::parse(name);
+    const Bits messages = valid_messages(code, 20, 24);
+    for (const double sigma : {0.4, 0.05}) {
+      auto llrs = received(code, messages, 1.1, 25);
+      const auto strong = received(code, messages, sigma, 26);
+      for (std::size_t i = 0; i < llrs.size(); ++i)
+        llrs[i] = i % code.sent() < 1000 ? llrs[i] : strong[i];
+      EXPECT_EQ(frame_errors(decoder(code), messages, {.llrs = llrs}), 0) << name << ", " << sigma;
+    }
+  }
+}
+
 // Posteriors of 8 bits saturate long before the end, and must not then wear away.
 TEST_P(EveryLdpcDevice, KeepsADecodedFrameThroughAnyNumberOfIterations) {
   for (const char* name : {"nr-ldpc:bg=2,z=16", "wifi:n=648,rate=1/2",

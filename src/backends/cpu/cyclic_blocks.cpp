@@ -5,7 +5,6 @@
 
 #include "backends/cpu/cpu.hpp"
 #include "backends/cpu/cyclic_frames.hpp"
-#include "backends/host_input.hpp"
 #include "backends/host_jobs/engine.hpp"
 
 namespace parifold::cpu {
@@ -31,7 +30,7 @@ class CyclicBlockDecoder : public BlockDecoder {
     std::uint32_t by_checks = 0;
     bool soft = false;
     for (std::size_t i = 0; i < blocks.size(); ++i) {
-      frames_.load(i, blocks[i].llrs, decisive_magnitude_of(blocks[i].llrs, kind.k), nullptr);
+      frames_.load(i, blocks[i].llrs, magnitude_that_matters(blocks[i].llrs, kind.k), nullptr);
       by_checks |= blocks[i].block->crc == Crc::none ? 1U << i : 0;
       soft |= !blocks[i].posteriors.empty();
     }
@@ -86,13 +85,8 @@ class CyclicBlockDecoder : public BlockDecoder {
                               work.undecided != 0);
     if (!verdict.settled && !last) return false;
     work.outcome = verdict.outcome(iteration);
-    const float nats = 1 / frames_.steps(lane);
-    const float largest = frames_.largest_llr(lane);
-    for (std::size_t i = 0; i < work.posteriors.size(); ++i) {
-      // The posteriors lack the part of an LLR that was too large for the decoder.
-      const float excess = work.llrs[i] - std::clamp(work.llrs[i], -largest, largest);
-      work.posteriors[i] = bounded_llr(static_cast<float>(posteriors[i]) * nats + excess);
-    }
+    for (std::size_t i = 0; i < work.posteriors.size(); ++i)
+      work.posteriors[i] = frames_.soft_output(lane, posteriors[i], work.llrs[i]);
     return true;
   }
 

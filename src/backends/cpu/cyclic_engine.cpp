@@ -30,8 +30,12 @@ float magnitude_after(const InputFormat& format) { return std::sqrt(1.3F * std::
 template <class T>
 class CyclicWorker {
  public:
-  explicit CyclicWorker(const LdpcPlan& plan)
-      : plan_(plan), first_sent_(first_of_a_run(plan)), sent_(plan.sent), llrs_(plan.n) {}
+  // It takes its memory now, as it may get no frames until a later call.
+  CyclicWorker(const LdpcPlan& plan, std::size_t together)
+      : plan_(plan), first_sent_(first_of_a_run(plan)), sent_(plan.sent), llrs_(plan.n) {
+    frames_.begin(*plan.quasi_cyclic, plan.rules, together);
+    frames_.start();
+  }
 
   void decode(const Batch& batch, std::size_t first, std::size_t count) {
     const LdpcRules& rules = plan_.rules;
@@ -90,11 +94,8 @@ class CyclicWorker {
         return source == kNotSent ? 0 : sent_[static_cast<std::size_t>(source)];
       });
     }
-    const bool any_will_do = sizeof(T) != 1;
-    const float magnitude = format.auto_scale || any_will_do
-                                ? magnitude_after(format)
-                                : decisive_magnitude_of(llrs_, plan_.k);
-    frames_.load(lane, llrs_, magnitude, syndrome);
+    frames_.load(lane, llrs_, sizeof(T) == 1 ? magnitude_that_matters(llrs_, plan_.k) : 1,
+                 syndrome);
     return nans;
   }
 
@@ -107,20 +108,14 @@ class CyclicWorker {
       pack_bits(batch.bits[frame], selection.count,
                 [&](std::size_t i) { return posteriors[selection[i]] < 0; });
     }
-    const float nats = 1 / frames_.steps(lane);
-    const auto soft = [&](T posterior) {
-      return bounded_llr(static_cast<float>(posterior) * nats);
-    };
-    if (batch.soft) std::ranges::transform(posteriors, batch.soft[frame], soft);
-    if (!batch.extrinsic) return;
+    if (!batch.soft && !batch.extrinsic) return;
     read_sent(batch, frame);
-    const float largest = frames_.largest_llr(lane);
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
-      if (source == kNotSent) continue;
-      batch.extrinsic[frame][source] =
-          soft(posteriors[variable]) -
-          std::clamp(sent_[static_cast<std::size_t>(source)], -largest, largest);
+      const float llr = source == kNotSent ? 0 : sent_[static_cast<std::size_t>(source)];
+      const float soft = frames_.soft_output(lane, posteriors[variable], llr);
+      if (batch.soft) batch.soft[frame][variable] = soft;
+      if (batch.extrinsic && source != kNotSent) batch.extrinsic[frame][source] = soft - llr;
     }
   }
 
@@ -154,7 +149,7 @@ class CyclicEngine : public Engine {
         worker.decode(batch, *group * together,
                       std::min(together, batch.frames - *group * together));
     };
-    workers_.run(groups, work, plan_);
+    workers_.run(groups, work, plan_, together_);
   }
 
   std::string kernel() const override { return kCirculantsInLanes; }

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "backends/cpu/fixed_point.hpp"
+#include "backends/host_input.hpp"
 
 namespace parifold::cpu {
 namespace {
@@ -32,6 +33,18 @@ void transpose(const T* from, std::size_t rows, std::size_t columns, T* to) {
 std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool early_stop) {
   const std::size_t wanted = (early_stop ? 3 : 6) * lanes;
   return std::min({std::bit_ceil(ceil_div(wanted, matrix.z)), lanes, kMostFramesTogether});
+}
+
+// Strong values cannot decode alone if they are all parity. So where more are weak than one noise
+// level would explain, those set the scale, down to where true LLRs are uncertain.
+float magnitude_that_matters(std::span<const float> llrs, std::size_t k) {
+  constexpr float kUncertain = 2;
+  const LlrSample sample(llrs);
+  const float decisive = sample.decisive(k);
+  if (decisive <= kUncertain) return decisive;
+  const float of_the_weak = std::min(1.5F * sample.weakest(4), 4.5F * sample.weakest(10));
+  // With one noise level, this is at least half the other.
+  return of_the_weak < 0.45F * decisive ? std::max(of_the_weak, kUncertain) : decisive;
 }
 
 float byte_steps_for(float magnitude, float offset) {
@@ -127,9 +140,14 @@ std::span<const T> CyclicFrames<T>::posteriors(std::size_t frame) {
 }
 
 template <class T>
-float CyclicFrames<T>::largest_llr(std::size_t frame) const {
-  return static_cast<float>(sizeof(T) == 1 ? kLargestChannelByte : std::numeric_limits<T>::max()) /
-         steps_[frame];
+float CyclicFrames<T>::soft_output(std::size_t frame, T posterior, float llr) const {
+  const float largest =
+      static_cast<float>(sizeof(T) == 1 ? kLargestChannelByte : std::numeric_limits<T>::max()) /
+      steps_[frame];
+  // The posterior lacks the part of the LLR that was too large, unless it has overturned it.
+  const float excess = llr - std::clamp(llr, -largest, largest);
+  const auto kept = static_cast<float>(posterior);
+  return kept / steps_[frame] + (kept * excess > 0 ? excess : 0);
 }
 
 template class CyclicFrames<std::int8_t>;

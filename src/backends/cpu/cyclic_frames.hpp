@@ -10,6 +10,9 @@ namespace parifold::cpu {
 // How many frames fill the vectors of `lanes`; a power of two.
 std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool early_stop);
 
+// The magnitude of those of a frame's LLRs that matter, if it has `k` bits.
+float magnitude_that_matters(std::span<const float> llrs, std::size_t k);
+
 // The steps of 8-bit min-sum for an LLR of 1, in a frame whose values are about `magnitude`.
 float byte_steps_for(float magnitude, float offset);
 
@@ -38,9 +41,8 @@ class CyclicFrames {
   void unload(std::size_t variables);
   // In the order of the variables. They last until the next are asked for.
   std::span<const T> posteriors(std::size_t frame);
-  // What a frame's LLRs were multiplied by, and the largest that kept its size.
-  float steps(std::size_t frame) const { return steps_[frame]; }
-  float largest_llr(std::size_t frame) const;
+  // The posterior as an LLR, for a variable whose input was `llr`.
+  float soft_output(std::size_t frame, T posterior, float llr) const;
 
  private:
   struct KnownBit {
