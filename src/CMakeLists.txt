@@ -96,7 +96,8 @@ add_library(parifold STATIC
 add_library(parifold::parifold ALIAS parifold)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Tables.cmake)
-file(GLOB tables CONFIGURE_DEPENDS codes/tables/*.txt)
+set(tables ccsds dvb_s2 dvb_s2x dvb_t2 nr wifi wimax)
+list(TRANSFORM tables REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/codes/tables/\\0.txt")
 embed_tables(${CMAKE_CURRENT_BINARY_DIR}/tables.inc ${tables})
 set_source_files_properties(codes/tables.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 

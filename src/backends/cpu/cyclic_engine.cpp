@@ -1,6 +1,8 @@
 // Batches of one quasi-cyclic matrix.
 #include "backends/cpu/cyclic_engine.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -48,6 +50,7 @@ class CyclicWorker {
     const bool wants_all = batch.soft || batch.extrinsic || batch.selection.positions != nullptr;
     std::uint32_t running = ~0U >> (32 - count);
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
+      prefetch(batch, first + count + iteration - 1);
       frames_.iterate();
       const bool last = iteration == rules.iterations;
       if (!last && !rules.early_stop) continue;
@@ -67,6 +70,16 @@ class CyclicWorker {
   }
 
  private:
+  // A short frame is read in less time than memory takes to answer. This thread's next ones are
+  // likely to be those that follow.
+  static void prefetch(const Batch& batch, std::size_t frame) {
+    constexpr std::size_t kLineBytes = 64;
+    constexpr std::size_t kShortBytes = 2048;
+    if (frame >= batch.frames || batch.input.stride > kShortBytes) return;
+    for (std::size_t at = 0; at < batch.input.stride; at += kLineBytes)
+      hwy::Prefetch(batch.input[frame] + at);
+  }
+
   // Fills `sent_`, and returns how many values were NaN.
   std::uint32_t read_sent(const Batch& batch, std::size_t frame) {
     const InputFormat& format = batch.format;

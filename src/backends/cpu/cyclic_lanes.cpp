@@ -71,7 +71,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     for (std::size_t column = 0; column < matrix_->columns; ++column) {
       const T* const from = frames_ + column * length;
       T* const ring = posteriors_ + schedule_.home_of(column);
-      std::rotate_copy(from, from + length - schedule_.place_of(column, 0), from + length, ring);
+      copy_turned(from, length - schedule_.place_of(column, 0), ring);
       close_ring(ring, schedule_.length());
     }
     std::fill_n(messages_, message_count_, T{0});
@@ -144,8 +144,8 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     T* to = frames_;
     for (std::size_t column = 0; column < columns; ++column) {
       const T* const ring = posteriors_ + schedule_.home_of(column);
-      to = std::rotate_copy(ring, ring + schedule_.place_of(column, 0), ring + schedule_.length(),
-                            to);
+      copy_turned(ring, schedule_.place_of(column, 0), to);
+      to += schedule_.length();
     }
     for (std::size_t frames = width_; frames > 1; frames /= 2) {
       Base::unshuffle(frames_, other_frames_, width_ * frame_stride_ / 2);
@@ -192,6 +192,15 @@ class Lanes final : public CyclicValues<typename Rule::T> {
           *sign++ = target.syndrome != nullptr && get_bit(target.syndrome, check) ? -1 : 0;
       }
     }
+  }
+
+  // Copies a column's values from `first` on, and then those before. It may write a vector more.
+  HWY_INLINE void copy_turned(const T* from, std::size_t first, T* to) const {
+    const std::size_t rest = schedule_.length() - first;
+    for (std::size_t i = 0; i < rest; i += kLanes)
+      hn::StoreU(hn::LoadU(kTag, from + first + i), kTag, to + i);
+    for (std::size_t i = 0; i < first; i += kLanes)
+      hn::StoreU(hn::LoadU(kTag, from + i), kTag, to + rest + i);
   }
 
   // While `work` runs, a variable of every frame is certainly 0, which is as good as absent. Its
