@@ -157,6 +157,31 @@ TEST_P(EveryInstructionSet, ByteMinSumEqualsItsScalarModel) {
   }
 }
 
+// Bytes of unknown scale have a way in of their own. One iteration keeps its rounding small.
+TEST_P(EveryInstructionSet, CyclicKernelReadsBytesAsItReadsWords) {
+  const Code code = Code::parse("nr-ldpc:bg=2,z=11");
+  const auto llrs = received(code, valid_messages(code, 3, 39), 0.9, 40);
+  for (const float scale : {-2.0F, 30.0F}) {
+    std::vector<std::int8_t> bytes(llrs.size());
+    std::ranges::transform(llrs, bytes.begin(), [&](float llr) {
+      return static_cast<std::int8_t>(std::clamp(std::round(llr * scale), -128.0F, 127.0F));
+    });
+    const std::vector<std::int16_t> words(bytes.begin(), bytes.end());
+    for (const Algorithm algorithm : {Algorithm::min_sum, Algorithm::sum_product}) {
+      Decoder decoder(code, {.iterations = 1, .device = "cpu", .algorithm = algorithm});
+      const auto soft_of = [&](SoftValues values) {
+        return decode_all(decoder, {.llrs = values, .positive_is_one = scale < 0}, 3).soft;
+      };
+      const auto got = soft_of(bytes);
+      const auto expected = soft_of(words);
+      double gap = 0;
+      for (std::size_t i = 0; i < got.size(); ++i) gap += std::abs(got[i] - expected[i]);
+      // The two may choose different steps, of about this size.
+      EXPECT_LT(gap / static_cast<double>(got.size()), 0.15) << scale;
+    }
+  }
+}
+
 // Where no block is a sum, the order of updates is the same too.
 TEST_P(EveryInstructionSet, CyclicSumProductEqualsThatOfAnyMatrix) {
   const Frames frames = noisy_words(wifi_matrix(), 19, 0.85, 38);
