@@ -88,8 +88,8 @@ std::uint32_t LlrSample::count_from(std::int32_t level) const {
 }
 
 float LlrSample::decisive(std::size_t needed) const {
-  return decisive_magnitude(static_cast<std::uint32_t>(size_ * needed / variables_), kCertainLlr,
-                            [&](std::int32_t level) { return count_from(level); });
+  return decisive_magnitude<std::size_t>(size_, needed, variables_, kCertainLlr,
+                                         [&](std::int32_t level) { return count_from(level); });
 }
 
 float LlrSample::weakest(std::uint32_t parts) const {

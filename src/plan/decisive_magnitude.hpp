@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 
 #include "core/portable.hpp"
@@ -30,14 +31,15 @@ PARIFOLD_PORTABLE float magnitude_at(std::uint32_t rank, CountFrom count_from) {
 // more than that many is one that matters: much stronger values are as good as known, and much
 // weaker ones add little. A mean would be ruled by a strong minority.
 //
-// `count_from(level)` says how many of a sample of the block's variables reach that level. `needed`
-// is the sample's share of the block's unknown bits and of its variables that are fixed at zero.
-template <class CountFrom>
-PARIFOLD_PORTABLE float decisive_magnitude(std::uint32_t needed, float certain,
-                                           CountFrom count_from) {
+// `count_from(level)` says how many of the `samples` reach that level. Of the block's `variables`,
+// `needed` are unknown bits or fixed at zero. `Count` must hold `samples * needed`.
+template <class Count, class CountFrom>
+PARIFOLD_PORTABLE float decisive_magnitude(Count samples, Count needed, std::size_t variables,
+                                           float certain, CountFrom count_from) {
   const std::uint32_t known = count_from(1);
   if (known == 0) return 1;
-  std::uint32_t rank = std::min(needed + needed / 5, known - known / 10);
+  const auto share = static_cast<std::uint32_t>(samples * needed / variables);
+  std::uint32_t rank = std::min(share + share / 5, known - known / 10);
   // Values that are certain need no range, however many there are.
   const std::uint32_t sure = count_from(level_of(certain));
   rank = std::max(rank, sure + (known - sure + 3) / 4);

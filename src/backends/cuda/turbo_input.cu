@@ -41,15 +41,15 @@ __device__ float find_units_per_value(const RoundBlock& block, const Recovery& r
   Dozen<float> values{};
   std::uint32_t nans = 0;
   if (threadIdx.x < lanes) values = recovery.recover(threadIdx.x * stride, nans);
-  const auto needed = static_cast<std::uint32_t>(
-      lanes * kDozen * turbo::needed_variables(block.group.k, block.series.fillers) /
-      turbo::variables(block.group.k));
-  const float decisive = decisive_magnitude(needed, recovery.certain(), [&](std::int32_t level) {
-    std::uint32_t count = 0;
+  const float decisive = decisive_magnitude<std::uint32_t>(
+      lanes * kDozen,
+      static_cast<std::uint32_t>(turbo::needed_variables(block.group.k, block.series.fillers)),
+      turbo::variables(block.group.k), recovery.certain(), [&](std::int32_t level) {
+        std::uint32_t count = 0;
 #pragma unroll
-    for (const float value : values) count += level_of(value) >= level ? 1 : 0;
-    return total_over_warp(count);
-  });
+        for (const float value : values) count += level_of(value) >= level ? 1 : 0;
+        return total_over_warp(count);
+      });
   return log_map ? fminf(1, kMostDecisiveUnitsForLogMap / decisive) : kDecisiveUnits / decisive;
 }
 
