@@ -49,9 +49,7 @@ template <class T>
 typename HostFrame<T>::Reading HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
   const InputFormat format = batch.format;
   read_values(format, batch.input[frame], 0, sent_);
-  const float gain = format.auto_scale
-                         ? sum_magnitudes(format, batch.input[frame], sent_.size()).gain(format)
-                         : format.gain;
+  const float gain = frame_gain(format, batch.input[frame], sent_.size());
   // Min-sum without an offset works at any scale, and its users count on that.
   const bool any_scale = std::is_integral_v<T> && plan_.rules.min_sum && plan_.rules.offset == 0;
   const float units = units_per_nat_ * (any_scale ? fitting_factor(sent_, gain) : 1);

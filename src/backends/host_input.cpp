@@ -64,6 +64,10 @@ MagnitudeSum sum_magnitudes(const InputFormat& format, const std::byte* frame, s
   return whole;
 }
 
+float frame_gain(const InputFormat& format, const std::byte* frame, std::size_t count) {
+  return format.auto_scale ? sum_magnitudes(format, frame, count).gain(format) : format.gain;
+}
+
 std::uint32_t apply_gain(float gain, std::span<float> values) {
   std::uint32_t nans = 0;
   for (float& value : values) {

@@ -15,6 +15,9 @@ void read_values(const InputFormat& format, const std::byte* frame, std::size_t 
 // Of the frame's first `count` values, read in the same way.
 MagnitudeSum sum_magnitudes(const InputFormat& format, const std::byte* frame, std::size_t count);
 
+// The format's gain, or with automatic scaling the one that those values call for.
+float frame_gain(const InputFormat& format, const std::byte* frame, std::size_t count);
+
 // Makes such values bounded LLRs. Returns how many were NaN.
 std::uint32_t apply_gain(float gain, std::span<float> values);
 

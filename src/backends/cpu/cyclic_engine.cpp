@@ -84,10 +84,7 @@ class CyclicWorker {
   std::uint32_t read_sent(const Batch& batch, std::size_t frame) {
     const InputFormat& format = batch.format;
     read_values(format, batch.input[frame], 0, sent_);
-    return apply_gain(format.auto_scale
-                          ? sum_magnitudes(format, batch.input[frame], plan_.sent).gain(format)
-                          : format.gain,
-                      sent_);
+    return apply_gain(frame_gain(format, batch.input[frame], plan_.sent), sent_);
   }
 
   std::uint32_t load(const Batch& batch, std::size_t frame, std::size_t lane) {
