@@ -82,9 +82,9 @@ add_library(parifold STATIC
   runtime/parcel.cpp
   runtime/resident_harq.cpp
   runtime/round_builder.cpp
+  runtime/round_engine.cpp
   runtime/slot_engine.cpp
   runtime/staging.cpp
-  runtime/turbo_gpu_engine.cpp
 
   simulation/benchmark.cpp
   simulation/channel.cpp
@@ -120,6 +120,8 @@ if(PARIFOLD_HAS_CUDA)
     backends/cuda/ldpc_kernels.cpp
     backends/cuda/on_chip.cpp
     backends/cuda/on_chip.cu
+    backends/cuda/round_gains.cu
+    backends/cuda/round_join.cu
     backends/cuda/streamed.cpp
     backends/cuda/streamed_iteration.cu
     backends/cuda/streamed_refill.cu

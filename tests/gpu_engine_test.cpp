@@ -172,11 +172,18 @@ void expect_every_frame_in_order() {
 TEST(GpuEngine, MovesChunksThroughAOneShotKernel) { expect_every_frame_in_order<CopyAtOnce>(); }
 TEST(GpuEngine, FeedsAndDrainsASlotKernel) { expect_every_frame_in_order<CopyInSlots>(); }
 
-class CopyRounds : public TurboKernel {
+class CopyRounds : public RoundKernel {
  public:
   std::string name() const override { return "rounds"; }
   std::size_t frames_in_flight() const override { return 2; }
-  void launch(Queue queue, const TurboRound& round) override {
+  std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
+  bool needs_true_scale() const override { return false; }
+  std::size_t slot_bytes_for(const CallLimits& /*limits*/) const override { return 0; }
+  BlockGroup group_for(const CodeBlock& block, bool soft) override {
+    return {.tables = block.interleaver.data(), .soft = soft};
+  }
+  void form_teams(std::span<BlockGroup> /*groups*/, Round& /*round*/) const override {}
+  void launch(Queue queue, const Round& round, std::span<const BlockGroup> /*groups*/) override {
     LazyDevice::post(queue, [round] {
       std::size_t slots = 0;
       for (const BlockGroup& group : std::span(round.groups, round.group_count))
@@ -196,7 +203,7 @@ TEST(GpuEngine, CutsJobsIntoRounds) {
                             Code::parse("lte-turbo:k=512,e=700")};
   for (const std::size_t most_frames : {0, 1, 7}) {
     const auto engine = make_gpu_engine(std::make_shared<LazyDevice>(1 << 30),
-                                        std::make_unique<CopyRounds>(), {}, most_frames);
+                                        std::make_unique<CopyRounds>(), most_frames);
     for (const std::size_t frames : {1, 45, 0, 3}) {
       std::list<std::vector<float>> arrays;
       std::vector<BlockJob> jobs;

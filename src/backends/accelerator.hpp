@@ -9,8 +9,8 @@
 #include <variant>
 
 #include "parifold/buffer.hpp"
-#include "plan/batch.hpp"
-#include "plan/turbo_round.hpp"
+#include "plan/block_job.hpp"
+#include "plan/round.hpp"
 
 namespace parifold {
 
@@ -96,11 +96,23 @@ class SlotKernel : public Kernel {
   virtual const std::uint64_t* progress() const = 0;
 };
 
-// Takes a round from its input to its output, and keeps no state. Its frames in flight are blocks
-// of the largest size.
-class TurboKernel : public Kernel {
+// Takes a round of one family's blocks from its input to its output. Launches may overlap. Its
+// frames in flight are blocks of the largest size.
+class RoundKernel : public Kernel {
  public:
-  virtual void launch(Queue queue, const TurboRound& round) = 0;
+  // Of such a block.
+  virtual std::size_t most_variables() const = 0;
+  // Whether the iterations need true LLRs, rather than values of any scale.
+  virtual bool needs_true_scale() const = 0;
+  // Enough for the usual calls within `limits`.
+  virtual std::size_t slot_bytes_for(const CallLimits& limits) const = 0;
+
+  // A group without slots. The first block of its kind brings the tables to the device.
+  virtual BlockGroup group_for(const CodeBlock& block, bool soft) = 0;
+  // Numbers the groups' teams, and tells `round` about them.
+  virtual void form_teams(std::span<BlockGroup> groups, Round& round) const = 0;
+  // `groups` are the round's, in host memory.
+  virtual void launch(Queue queue, const Round& round, std::span<const BlockGroup> groups) = 0;
 };
 
 using AnyKernel = std::variant<std::unique_ptr<OneShotKernel>, std::unique_ptr<SlotKernel>>;

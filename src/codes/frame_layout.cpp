@@ -42,6 +42,7 @@ void send_variables_from(std::uint32_t first, CodeBlock& block) {
   SendingOrder order(block.variables - first);
   std::iota(order.begin(), order.end(), first);
   block.sends_all_in_order = first == 0;
+  block.order_is_a_run = true;
   block.sent = static_cast<std::uint32_t>(order.size());
   block.order = std::make_shared<const SendingOrder>(std::move(order));
 }

@@ -48,6 +48,8 @@ struct CodeBlock {
 
   // Whether sent bit j is simply variable j.
   bool sends_all_in_order = false;
+  // Whether `order` is a run of variables, which leaves out nothing but fillers that end at k.
+  bool order_is_a_run = false;
 
   // The inputs that are not fillers.
   std::size_t first_content() const { return fillers_last ? 0 : fillers; }

@@ -87,6 +87,7 @@ void match_rate(const Parameters& parameters, const Graph& graph, std::uint32_t 
     parameters.refuse_name("a buffer of {} places for a block holds no bit that is sent", ncb);
   if (block.start == order.size()) block.start = 0;
   block.order = std::make_shared<const SendingOrder>(std::move(order));
+  block.order_is_a_run = true;
 }
 
 const Graph& graph_for(const Parameters& parameters, std::uint32_t tbs) {

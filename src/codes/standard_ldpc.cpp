@@ -10,6 +10,57 @@ namespace {
 
 constexpr std::size_t kInvertedBlocks = 4;
 
+ParityStep step_for(const std::vector<Circulant>& row, const std::vector<bool>& known) {
+  ParityStep step{};
+  for (const Circulant& circulant : row) {
+    if (known[circulant.column]) {
+      step.terms.push_back(circulant);
+    } else {
+      step.target = circulant;
+    }
+  }
+  return step;
+}
+
+// The sum of the core rows has only the first parity block, in which two of three circulants
+// cancel.
+ParityStep first_dual_diagonal_step(const QuasiCyclic& matrix, std::size_t core_rows) {
+  ParityStep step{.target = {static_cast<std::uint32_t>(matrix.columns - matrix.rows.size()), 0},
+                  .terms = {}};
+  for (const auto& row : std::span(matrix.rows).first(core_rows)) {
+    for (const Circulant& circulant : row) {
+      if (circulant.column < step.target.column) step.terms.push_back(circulant);
+      if (circulant.column == step.target.column) step.target.shift ^= circulant.shift;
+    }
+  }
+  return step;
+}
+
+std::vector<ParityStep> list_parity_steps(const StandardLdpc::Description& code) {
+  const QuasiCyclic& matrix = code.matrix;
+  const auto first_parity = static_cast<std::uint32_t>(matrix.columns - matrix.rows.size());
+  std::vector<ParityStep> steps;
+  std::vector<bool> known(matrix.columns);
+  std::fill_n(known.begin(), first_parity + code.generator.size(), true);
+  if (code.form == ParityForm::invertible) std::fill_n(known.rbegin(), kInvertedBlocks, true);
+  if (code.form == ParityForm::dual_diagonal) {
+    steps.push_back(first_dual_diagonal_step(matrix, code.core_rows));
+    known[first_parity] = true;
+  }
+  for (const auto& row : matrix.rows) {
+    ParityStep step = step_for(row, known);
+    if (code.form == ParityForm::staircase) {
+      step.target = {static_cast<std::uint32_t>(first_parity + steps.size()), 0};
+    } else if (step.terms.size() + 1 == row.size()) {
+      known[step.target.column] = true;
+    } else {
+      continue;
+    }
+    steps.push_back(std::move(step));
+  }
+  return steps;
+}
+
 // A codeword in the making, block by block and with a byte for each bit. Unknown blocks are zero.
 class Blocks {
  public:
@@ -19,58 +70,35 @@ class Blocks {
     bits_.assign(matrix.variables(), 0);
     for (std::size_t i = 0; i < first_parity_ * matrix.z; ++i)
       bits_[i] = get_bit(message, i) ? 1 : 0;
-    known_.assign(matrix.columns, false);
-    std::fill_n(known_.begin(), first_parity_, true);
-  }
-
-  void solve_dual_diagonal(std::size_t core_rows) {
-    sum_.assign(matrix_->z, 0);
-    // Two of the first block's three circulants are equal, and cancel.
-    std::uint32_t shift = 0;
-    for (std::size_t row = 0; row < core_rows; ++row) {
-      add_row(row, sum_);
-      for (const Circulant& circulant : matrix_->rows[row])
-        shift ^= circulant.column == first_parity_ ? circulant.shift : 0;
-    }
-    solve({static_cast<std::uint32_t>(first_parity_), shift});
   }
 
   void solve_by_inverse(const CirculantMatrix& inverse) {
     const std::size_t first = inverse.size() - kInvertedBlocks;
     for (std::size_t row = 0; row < inverse.size(); ++row) {
-      sum_.assign(matrix_->z, 0);
-      add_row(row, sum_);
+      add_up(matrix_->rows[row], first_parity_);
       for (std::size_t i = first; i < inverse.size(); ++i)
         add_product(block(first_parity_ + i), inverse[i][row], sum_);
     }
-    std::fill(known_.end() - kInvertedBlocks, known_.end(), true);
   }
 
   void generate(const CirculantMatrix& generator) {
     for (std::size_t i = 0; i < generator.size(); ++i) {
       for (std::size_t column = 0; column < first_parity_; ++column)
         add_product(block(first_parity_ + i), generator[i][column], block(column));
-      known_[first_parity_ + i] = true;
     }
   }
 
-  void solve_the_rest() {
-    const auto unknown = [&](const Circulant& circulant) { return !known_[circulant.column]; };
-    for (std::size_t row = 0; row < matrix_->rows.size(); ++row) {
-      if (std::ranges::count_if(matrix_->rows[row], unknown) != 1) continue;
-      sum_.assign(matrix_->z, 0);
-      add_row(row, sum_);
-      solve(*std::ranges::find_if(matrix_->rows[row], unknown));
-    }
+  void take(const ParityStep& step) {
+    add_up(step.terms, matrix_->columns);
+    add_shifted(block(step.target.column), sum_, (matrix_->z - step.target.shift) % matrix_->z);
   }
 
   // This leaves the parity in the order of the variables, not by blocks.
-  void solve_staircase() {
+  void climb_staircase() {
     const std::size_t z = matrix_->z;
     const std::size_t rows = matrix_->rows.size();
-    sum_.assign(rows * z, 0);
-    for (std::size_t row = 0; row < rows; ++row) add_row(row, std::span(sum_).subspan(row * z, z));
     std::uint8_t* parity = &bits_[first_parity_ * z];
+    sum_.assign(parity, parity + rows * z);
     std::uint8_t running = 0;
     for (std::size_t lane = 0; lane < z; ++lane) {
       for (std::size_t row = 0; row < rows; ++row) *parity++ = running ^= sum_[row * z + lane];
@@ -89,22 +117,17 @@ class Blocks {
     return std::span(bits_).subspan(column * matrix_->z, matrix_->z);
   }
 
-  void add_row(std::size_t row, std::span<std::uint8_t> to) {
-    for (const Circulant& circulant : matrix_->rows[row]) {
-      if (known_[circulant.column]) add_shifted(to, block(circulant.column), circulant.shift);
+  // Sets `sum_` from those of the circulants that are in the first `columns`.
+  void add_up(std::span<const Circulant> circulants, std::size_t columns) {
+    sum_.assign(matrix_->z, 0);
+    for (const Circulant& circulant : circulants) {
+      if (circulant.column < columns) add_shifted(sum_, block(circulant.column), circulant.shift);
     }
-  }
-
-  // Makes the circulant's product with its block equal to `sum_`.
-  void solve(const Circulant& circulant) {
-    add_shifted(block(circulant.column), sum_, (matrix_->z - circulant.shift) % matrix_->z);
-    known_[circulant.column] = true;
   }
 
   const QuasiCyclic* matrix_ = nullptr;
   std::size_t first_parity_ = 0;
   std::vector<std::uint8_t> bits_;
-  std::vector<bool> known_;
   std::vector<std::uint8_t> sum_;
 };
 
@@ -113,6 +136,7 @@ class Blocks {
 StandardLdpc::StandardLdpc(Description description) : description_(std::move(description)) {
   for (auto& row : description_.matrix.rows) std::ranges::sort(row);
   if (description_.core_rows == 0) description_.core_rows = matrix().rows.size();
+  steps_ = list_parity_steps(description_);
 }
 
 void StandardLdpc::encode(const std::uint8_t* message, std::uint8_t* word,
@@ -120,13 +144,10 @@ void StandardLdpc::encode(const std::uint8_t* message, std::uint8_t* word,
   // Kept between calls, so that a stream of them allocates nothing.
   thread_local Blocks blocks;
   blocks.start(matrix(), message);
-  switch (description_.form) {
-    case ParityForm::dual_diagonal: blocks.solve_dual_diagonal(core_rows()); break;
-    case ParityForm::invertible: blocks.solve_by_inverse(parity_inverse()); break;
-    case ParityForm::generated: blocks.generate(description_.generator); break;
-    case ParityForm::staircase: blocks.solve_staircase(); break;
-  }
-  if (description_.form != ParityForm::staircase) blocks.solve_the_rest();
+  if (description_.form == ParityForm::invertible) blocks.solve_by_inverse(parity_inverse());
+  blocks.generate(description_.generator);
+  for (const ParityStep& step : steps_) blocks.take(step);
+  if (description_.form == ParityForm::staircase) blocks.climb_staircase();
   blocks.write(word, first);
 }
 

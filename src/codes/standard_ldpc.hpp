@@ -23,6 +23,12 @@ enum class ParityForm : std::uint8_t {
   generated,      // All come from a generator matrix.
 };
 
+// Makes the product of `target` with its block equal to the sum of the terms' products with theirs.
+struct ParityStep {
+  Circulant target;
+  std::vector<Circulant> terms;
+};
+
 class StandardLdpc {
  public:
   struct Description {
@@ -43,6 +49,12 @@ class StandardLdpc {
   std::size_t core_rows() const { return description_.core_rows; }
   std::size_t k() const { return matrix().variables() - matrix().checks(); }
 
+  // They find what the inverse or the generator does not. For the staircase, each leaves a row's
+  // sum over the message in that row's parity block.
+  const std::vector<ParityStep>& parity_steps() const { return steps_; }
+  // Empty unless the form is `generated`.
+  const CirculantMatrix& generator() const { return description_.generator; }
+
   // Writes all the variables into `word` from bit `first` on. Both are packed.
   void encode(const std::uint8_t* message, std::uint8_t* word, std::size_t first) const;
 
@@ -50,6 +62,7 @@ class StandardLdpc {
   const CirculantMatrix& parity_inverse() const;
 
   Description description_;
+  std::vector<ParityStep> steps_;
   mutable std::once_flag inverted_;
   mutable CirculantMatrix parity_inverse_;
 };

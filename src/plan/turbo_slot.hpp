@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/bits.hpp"
+#include "plan/round.hpp"
 
 namespace parifold::turbo {
 
@@ -13,7 +14,7 @@ namespace parifold::turbo {
 constexpr std::uint32_t kOctetSteps = 8;
 constexpr std::uint32_t kWindowOctets = 6;
 constexpr std::uint32_t kWindowSteps = kWindowOctets * kOctetSteps;
-// A team is the threads that share on-chip memory. The largest block fills the largest team.
+// The largest block fills the largest team.
 constexpr std::uint32_t kLargestTeam = 128;
 
 PARIFOLD_PORTABLE constexpr std::uint32_t windows_of(std::uint32_t k) {
@@ -43,17 +44,6 @@ PARIFOLD_PORTABLE constexpr std::uint32_t place_of_octet(std::uint32_t windows,
   return (stream * kWindowOctets + octet % kWindowOctets) * windows + octet / kWindowOctets;
 }
 
-struct SlotState {
-  // What a value of 1 in the slot stands for.
-  float nats_per_unit;
-  std::uint32_t fillers;
-  std::uint32_t nans;
-  // 1 if an earlier transmission gave the bits, so that there is nothing to decode.
-  std::uint32_t passed;
-  std::uint32_t iterations;
-  std::uint32_t unsatisfied;
-};
-
 class Slot {
  public:
   PARIFOLD_PORTABLE Slot(std::byte* memory, std::uint32_t windows)
@@ -62,6 +52,10 @@ class Slot {
   PARIFOLD_PORTABLE static std::uint32_t bytes(std::uint32_t windows, bool soft) {
     const Slot slot(nullptr, windows);
     return soft ? whole_lines(slot.excess_at() + 2 * slot.stream_bytes()) : slot.beliefs_at();
+  }
+
+  PARIFOLD_PORTABLE static std::uint32_t state_at(std::uint32_t windows) {
+    return Slot(nullptr, windows).stream_bytes();
   }
 
   // The three streams, by `place_of_octet`, and then the tails' 12 values in two octets.
@@ -97,5 +91,14 @@ class Slot {
   std::byte* memory_;
   std::uint32_t windows_;
 };
+
+PARIFOLD_PORTABLE inline Slot slot_of(const BlockGroup& group, std::size_t index) {
+  return {group.slot(index), windows_of(group.k)};
+}
+
+// From `step_addresses`.
+PARIFOLD_PORTABLE inline const Octet* addresses_of(const BlockGroup& group) {
+  return static_cast<const Octet*>(group.tables);
+}
 
 }  // namespace parifold::turbo

@@ -46,9 +46,8 @@ Placement place_on_cuda(int index, const TurboRules& rules, const DecoderOptions
   const auto device = cuda::open_device(index);
   check_kernel(options, "cuda", {cuda::kWindowsInThreads});
   const ActiveDevice active(*device);
-  return {
-      fmt::format("cuda:{}", index), device, nullptr,
-      make_gpu_engine(device, cuda::make_kernel(*device, rules), rules, options.frames_in_flight)};
+  return {fmt::format("cuda:{}", index), device, nullptr,
+          make_gpu_engine(device, cuda::make_kernel(*device, rules), options.frames_in_flight)};
 }
 
 Placement place_on_cuda(int index, const LdpcMethod& /*method*/,

@@ -5,7 +5,6 @@
 
 #include "backends/accelerator.hpp"
 #include "backends/backend.hpp"
-#include "plan/turbo_plan.hpp"
 #include "runtime/staging.hpp"
 
 namespace parifold {
@@ -43,7 +42,7 @@ std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
                                         std::unique_ptr<SlotKernel> kernel);
 // `most_frames` limits a round, unless it is 0.
 std::unique_ptr<JobEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
-                                           std::unique_ptr<TurboKernel> kernel,
-                                           const TurboRules& rules, std::size_t most_frames);
+                                           std::unique_ptr<RoundKernel> kernel,
+                                           std::size_t most_frames);
 
 }  // namespace parifold

@@ -68,6 +68,7 @@ HarqArrays ResidentHarq::arrays(std::size_t frame) const {
           .soft = soft + frame * variables_,
           .passed = passed + frame * blocks_,
           .bits = bits + frame * blocks_ * block_bytes_,
+          .block_bytes = static_cast<std::uint32_t>(block_bytes_),
           .fresh = fresh_};
 }
 

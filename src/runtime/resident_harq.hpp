@@ -3,8 +3,7 @@
 #include <memory>
 
 #include "backends/accelerator.hpp"
-#include "plan/turbo_plan.hpp"
-#include "plan/turbo_round.hpp"
+#include "plan/round.hpp"
 
 namespace parifold {
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "plan/turbo_tables.hpp"
-
 namespace parifold {
 namespace {
 
@@ -26,15 +24,16 @@ Batch device_batch(const JobPart& part, Parcel& parcel) {
   return batch;
 }
 
-// Two blocks share each window's thread.
-std::uint32_t teams_for(const BlockGroup& group, std::uint32_t threads) {
-  return static_cast<std::uint32_t>(
-      ceil_div(ceil_div(group.slot_count, 2), threads / group.windows()));
+std::vector<std::uint16_t> buffer_places(const CodeBlock& block) {
+  std::vector<std::uint16_t> places(block.variables, 0xFFFF);
+  std::uint16_t place = 0;
+  for (const std::uint16_t variable : *block.order) places[variable] = place++;
+  return places;
 }
 
 }  // namespace
 
-TurboRound RoundBuilder::build(std::span<const JobPart> parts, Parcel& parcel) {
+Round RoundBuilder::build(std::span<const JobPart> parts, Parcel& parcel) {
   do {
     lay_out(parts, parcel);
   } while (!parcel.make_room());
@@ -42,22 +41,20 @@ TurboRound RoundBuilder::build(std::span<const JobPart> parts, Parcel& parcel) {
 }
 
 void RoundBuilder::reserve(const CallLimits& limits, Parcel& parcel) {
+  // With the gaps between arrays.
+  constexpr std::size_t kBytesForAGain = 256;
   jobs_.reserve(limits.frames);
   series_.reserve(limits.blocks);
   groups_.reserve(limits.blocks);
   const std::size_t tables =
       limits.frames * sizeof(RoundJob) + limits.blocks * (sizeof(BlockSeries) + sizeof(BlockGroup));
-  // Beyond its message, a block has CRCs, fillers and the rest of its last window.
-  constexpr std::uint32_t kExtraWindows = 4;
-  const std::size_t slots = limits.blocks * turbo::Slot::bytes(kExtraWindows, false) +
-                            ceil_div(limits.message_bits, turbo::kLargestBlock) *
-                                turbo::Slot::bytes(turbo::kLargestTeam, false);
+  const std::size_t scratch = kernel_.slot_bytes_for(limits) + limits.blocks * kBytesForAGain;
   parcel.reserve(3 * (limits.frames + 1), tables + limits.sent_bits * sizeof(float),
-                 limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), slots);
+                 limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), scratch);
 }
 
 void RoundBuilder::upload_tables(const CodeBlock& block) {
-  addresses_of(block);
+  kernel_.group_for(block, false);
   places_of(block);
 }
 
@@ -74,11 +71,10 @@ void RoundBuilder::lay_out(std::span<const JobPart> parts, Parcel& parcel) {
   groups_.clear();
   for (const JobPart& part : parts) add_job(part, parcel);
   for (BlockGroup& group : groups_) {
-    group.slots = parcel.scratch<std::byte>(std::size_t{group.slot_count} *
-                                            turbo::Slot::bytes(group.windows(), group.soft));
-    round_.largest_k = std::max(round_.largest_k, group.k);
+    group.slots = parcel.scratch<std::byte>(std::size_t{group.slot_count} * group.slot_bytes);
+    round_.most_variables_in_a_block = std::max(round_.most_variables_in_a_block, group.variables);
   }
-  form_teams();
+  kernel_.form_teams(groups_, round_);
   round_.jobs = parcel.input<RoundJob>(jobs_);
   round_.series = parcel.input<BlockSeries>(series_);
   round_.groups = parcel.input<BlockGroup>(groups_);
@@ -94,15 +90,16 @@ void RoundBuilder::add_job(const JobPart& part, Parcel& parcel) {
   job.first_block = round_.blocks;
   job.first_series = static_cast<std::uint32_t>(series_.size());
   job.blocks = static_cast<std::uint32_t>(layout.blocks.size());
-  job.sent = layout.sent;
   job.variables = layout.variables;
   job.transport_crc = layout.transport_crc;
 
   const Batch& batch = job.batch;
   const bool soft = batch.soft || batch.extrinsic;
   if (part.of->harq != nullptr) job.harq = part.of->harq->arrays(part.first);
-  if (part.of->harq != nullptr || (batch.format.auto_scale && (soft || rules_.log_map))) {
+  if (part.of->harq != nullptr ||
+      (batch.format.auto_scale && (soft || kernel_.needs_true_scale()))) {
     job.gains = parcel.scratch<float>(part.frames);
+    job.magnitudes = parcel.scratch<MagnitudeSum>(part.frames * job.blocks);
     round_.gains = true;
   }
   if (batch.bits && !batch.selection.is_message) {
@@ -130,7 +127,10 @@ void RoundBuilder::add_series(const FrameLayout& layout, std::size_t frames, boo
                        .buffer_size = static_cast<std::uint32_t>(block.order->size()),
                        .start = block.start,
                        .sent = block.sent,
+                       .columns = block.columns,
                        .fillers = block.fillers,
+                       .first_filler = static_cast<std::uint32_t>(block.first_filler()),
+                       .first_content = static_cast<std::uint32_t>(block.first_content()),
                        .first_sent = block.first_sent,
                        .first_variable = block.first_variable,
                        .first_payload_bit = payload_so_far,
@@ -141,53 +141,25 @@ void RoundBuilder::add_series(const FrameLayout& layout, std::size_t frames, boo
 }
 
 std::uint32_t RoundBuilder::group_of(const CodeBlock& block, bool soft) {
-  const std::uint32_t warm_up = turbo::warm_up_octets(block);
+  const BlockGroup group = kernel_.group_for(block, soft);
   // Blocks of one kind tend to come together, so the search starts from the last group.
   for (auto index = static_cast<std::uint32_t>(groups_.size()); index-- > 0;) {
-    const BlockGroup& group = groups_[index];
-    if (group.k == block.k && group.crc == block.crc && group.soft == soft &&
-        group.warm_up == warm_up)
-      return index;
+    if (groups_[index].is_like(group)) return index;
   }
-  groups_.push_back({.k = block.k,
-                     .crc = block.crc,
-                     .soft = soft,
-                     .warm_up = warm_up,
-                     .addresses = addresses_of(block)});
+  groups_.push_back(group);
   return static_cast<std::uint32_t>(groups_.size() - 1);
 }
 
-const turbo::Octet* RoundBuilder::addresses_of(const CodeBlock& block) {
-  auto& addresses = addresses_[block.k];
-  if (!addresses) addresses = device_.upload<turbo::Octet>(turbo::step_addresses(block));
-  return static_cast<const turbo::Octet*>(addresses.get());
-}
-
-const std::uint16_t* RoundBuilder::places_of(const CodeBlock& block) {
-  if (block.sends_all_in_order) return nullptr;
-  auto& places = places_[{block.k, block.fillers, block.order->size()}];
-  if (!places) places = device_.upload<std::uint16_t>(turbo::buffer_places(block));
-  return static_cast<const std::uint16_t*>(places.get());
-}
-
-// A team lasts as long as its slowest block, so a larger one must leave clearly fewer threads idle.
-void RoundBuilder::form_teams() {
-  constexpr std::uint32_t kStep = 32;
-  const auto least =
-      static_cast<std::uint32_t>(round_up(turbo::windows_of(round_.largest_k), kStep));
-  std::size_t best = 0;
-  for (std::uint32_t threads = least; threads <= turbo::kLargestTeam; threads += kStep) {
-    std::size_t in_all = 0;
-    for (const BlockGroup& group : groups_)
-      in_all += std::size_t{threads} * teams_for(group, threads);
-    if (threads != least && in_all >= best - best / 8) continue;
-    best = in_all;
-    round_.team_threads = threads;
+BufferPlaces RoundBuilder::places_of(const CodeBlock& block) {
+  const SendingOrder& order = *block.order;
+  if (block.order_is_a_run) {
+    return {.first = order.front(),
+            .gap = static_cast<std::uint32_t>(order.back() + 1 - order.front() - order.size()),
+            .after_gap = block.k};
   }
-  for (BlockGroup& group : groups_) {
-    group.first_team = round_.teams;
-    round_.teams += teams_for(group, round_.team_threads);
-  }
+  auto& places = places_[{block.k, block.fillers, order.size(), order[0], order[1 % order.size()]}];
+  if (!places) places = device_.upload<std::uint16_t>(buffer_places(block));
+  return {.table = static_cast<const std::uint16_t*>(places.get())};
 }
 
 }  // namespace parifold

@@ -1,13 +1,12 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <map>
 #include <span>
-#include <tuple>
 #include <vector>
 
-#include "plan/turbo_plan.hpp"
-#include "plan/turbo_round.hpp"
+#include "plan/round.hpp"
 #include "runtime/parcel.hpp"
 #include "runtime/resident_harq.hpp"
 
@@ -28,13 +27,15 @@ struct JobPart {
   std::size_t frames;
 };
 
-// Describes rounds to the device, and keeps the tables of the blocks that it has seen there.
+// Describes rounds to the device, and keeps the sending orders that it has seen there.
 class RoundBuilder {
  public:
-  RoundBuilder(Accelerator& device, const TurboRules& rules) : device_(device), rules_(rules) {}
+  RoundBuilder(Accelerator& device, RoundKernel& kernel) : device_(device), kernel_(kernel) {}
 
   // Leaves `parcel` ready to upload, which it must do before the next round is built.
-  TurboRound build(std::span<const JobPart> parts, Parcel& parcel);
+  Round build(std::span<const JobPart> parts, Parcel& parcel);
+  // Of that round.
+  std::span<const BlockGroup> groups() const { return groups_; }
 
   // For the message bits and outcomes of rounds within `limits`.
   void reserve(const CallLimits& limits, Parcel& parcel);
@@ -50,21 +51,17 @@ class RoundBuilder {
   void add_job(const JobPart& part, Parcel& parcel);
   void add_series(const FrameLayout& layout, std::size_t frames, bool soft);
   std::uint32_t group_of(const CodeBlock& block, bool soft);
-  const turbo::Octet* addresses_of(const CodeBlock& block);
-  const std::uint16_t* places_of(const CodeBlock& block);
-  void form_teams();
+  BufferPlaces places_of(const CodeBlock& block);
 
   Accelerator& device_;
-  TurboRules rules_;
-  TurboRound round_;
+  RoundKernel& kernel_;
+  Round round_;
   std::vector<RoundJob> jobs_;
   std::vector<BlockSeries> series_;
   std::vector<BlockGroup> groups_;
 
-  // By the block's size.
-  std::map<std::uint32_t, std::shared_ptr<void>> addresses_;
-  // By its size, its fillers and the length of its buffer.
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::size_t>, std::shared_ptr<void>> places_;
+  // By the block's size and fillers, and its buffer's length and first two variables.
+  std::map<std::array<std::size_t, 5>, std::shared_ptr<void>> places_;
 };
 
 }  // namespace parifold

@@ -22,7 +22,7 @@ AnyKernel make_kernel(Accelerator& /*device*/, const LdpcPlan& /*plan*/,
   fail_device("{}", kReason);
 }
 
-std::unique_ptr<TurboKernel> make_kernel(Accelerator& /*device*/, const TurboRules& /*rules*/) {
+std::unique_ptr<RoundKernel> make_kernel(Accelerator& /*device*/, const TurboRules& /*rules*/) {
   fail_device("{}", kReason);
 }
 

@@ -22,6 +22,6 @@ std::shared_ptr<Accelerator> open_device(int index);
 
 // `device` is from `open_device`, is active, and outlives the kernel.
 AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options);
-std::unique_ptr<TurboKernel> make_kernel(Accelerator& device, const TurboRules& rules);
+std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const TurboRules& rules);
 
 }  // namespace parifold::cuda

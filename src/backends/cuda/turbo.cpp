@@ -1,31 +1,15 @@
 #include "backends/cuda/turbo.hpp"
 
+#include <map>
+
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/device.hpp"
+#include "plan/turbo_tables.hpp"
 
 namespace parifold::cuda {
 namespace {
 
-std::vector<CrcPowers> make_crc_powers() {
-  std::vector<CrcPowers> tables(kCrcKinds);
-  for (std::size_t kind = 1; kind < kCrcKinds; ++kind) {
-    const auto crc = static_cast<Crc>(kind);
-    std::uint32_t step = 1U << (32 - length_of(crc));
-    const std::uint32_t one = step;
-    for (int bit = 0; bit < 8; ++bit) step = times_x(step, polynomial_of(crc));
-    for (std::uint32_t* const table : {tables[kind].low, tables[kind].high}) {
-      std::uint32_t power = one;
-      for (std::uint32_t n = 0; n < kCrcPowers; ++n) {
-        table[n] = power;
-        power = crc_product(crc, power, step);
-      }
-      step = power;
-    }
-  }
-  return tables;
-}
-
-class WindowedKernel : public TurboKernel {
+class WindowedKernel : public RoundKernel {
  public:
   WindowedKernel(Accelerator& device, const TurboRules& rules)
       : rules_(rules),
@@ -35,11 +19,31 @@ class WindowedKernel : public TurboKernel {
 
   std::string name() const override { return kWindowsInThreads; }
   std::size_t frames_in_flight() const override { return 2 * resident_teams_; }
+  std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
+  bool needs_true_scale() const override { return rules_.log_map; }
+  std::size_t slot_bytes_for(const CallLimits& limits) const override {
+    return turbo::slot_bytes_for(limits);
+  }
 
-  void launch(Queue queue, const TurboRound& round) override {
-    fill_slots(stream_of(queue), round, rules_);
-    decode_slots(stream_of(queue), round, rules_, powers_);
-    empty_slots(stream_of(queue), round, powers_);
+  BlockGroup group_for(const CodeBlock& block, bool soft) override {
+    const turbo::Octet*& addresses = addresses_[block.k];
+    if (addresses == nullptr) addresses = tables_.upload(turbo::step_addresses(block));
+    BlockGroup group = turbo::group_for(block, soft);
+    group.tables = addresses;
+    return group;
+  }
+
+  void form_teams(std::span<BlockGroup> groups, Round& round) const override {
+    turbo::form_teams(groups, round);
+  }
+
+  void launch(Queue queue, const Round& round, std::span<const BlockGroup> /*groups*/) override {
+    cudaStream_t stream = stream_of(queue);
+    find_gains(stream, round);
+    fill_slots(stream, round, rules_);
+    decode_slots(stream, round, rules_, powers_);
+    write_turbo_variables(stream, round);
+    join_blocks(stream, round, powers_);
     check(cudaGetLastError(), "launch the turbo decoder");
   }
 
@@ -48,11 +52,13 @@ class WindowedKernel : public TurboKernel {
   Allocations tables_;
   const CrcPowers* powers_;
   std::size_t resident_teams_;
+  // By the block's size.
+  std::map<std::uint32_t, const turbo::Octet*> addresses_;
 };
 
 }  // namespace
 
-std::unique_ptr<TurboKernel> make_kernel(Accelerator& device, const TurboRules& rules) {
+std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const TurboRules& rules) {
   return std::make_unique<WindowedKernel>(device, rules);
 }
 

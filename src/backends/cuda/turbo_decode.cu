@@ -1,6 +1,6 @@
 // The iterations. A team holds as many pairs of blocks as it has threads for, all of one group.
 #include "backends/cuda/device.hpp"
-#include "backends/cuda/turbo_round.cuh"
+#include "backends/cuda/round.cuh"
 #include "backends/cuda/turbo_window.cuh"
 
 namespace parifold::cuda {
@@ -30,16 +30,18 @@ class PairDecoder {
   __device__ PairDecoder(const BlockGroup& group, const TurboRules& rules, std::byte* chip)
       : group_(group),
         rules_(rules),
-        pair_(threadIdx.x / group.windows()),
-        first_slot_(2 * ((blockIdx.x - group.first_team) * (blockDim.x / group.windows()) + pair_)),
+        pair_(threadIdx.x / turbo::windows_of(group.k)),
+        first_slot_(
+            2 *
+            ((blockIdx.x - group.first_team) * (blockDim.x / turbo::windows_of(group.k)) + pair_)),
         checkpoints_(chip),
         tally_(reinterpret_cast<PairTally*>(chip + blockDim.x * Checkpoints::kBytesForAThread) +
                pair_),
-        window_(group, {slot(0), slot(1)}, threadIdx.x % group.windows(), chip,
+        window_(group, {slot(0), slot(1)}, threadIdx.x % turbo::windows_of(group.k), chip,
                 blockDim.x * (kChipBytesForAThread - turbo::kWindowBytes) +
-                    pair_ * group.windows() * turbo::kWindowBytes),
+                    pair_ * turbo::windows_of(group.k) * turbo::kWindowBytes),
         warm_up_(group.warm_up) {
-    if (pair_ >= blockDim.x / group.windows()) return;
+    if (pair_ >= blockDim.x / turbo::windows_of(group.k)) return;
     for (unsigned block = 0; block < 2; ++block) {
       if (first_slot_ + block < group.slot_count && slot(block).state().passed == 0)
         running_ |= 1U << block;
@@ -70,7 +72,7 @@ class PairDecoder {
  private:
   // A missing block's place is taken by one that exists.
   __device__ turbo::Slot slot(unsigned block) const {
-    return group_.slot(min(first_slot_ + block, group_.slot_count - 1));
+    return turbo::slot_of(group_, min(first_slot_ + block, group_.slot_count - 1));
   }
 
   // A warm-up starts with this many octets, and then crosses whole windows.
@@ -219,7 +221,7 @@ class PairDecoder {
 
 template <bool kLogMap, bool kSoft>
 __global__ void __launch_bounds__(turbo::kLargestTeam, kSoft ? 2 : 3)
-    decode(TurboRound round, TurboRules rules, const CrcPowers* powers) {
+    decode(Round round, TurboRules rules, const CrcPowers* powers) {
   extern __shared__ uint4 chip[];
   const BlockGroup& group =
       owner_of(blockIdx.x, round.groups, round.group_count, &BlockGroup::first_team);
@@ -247,7 +249,7 @@ std::size_t load_slot_decoder(const TurboRules& rules) {
   return static_cast<std::size_t>(std::max(teams, 1));
 }
 
-void decode_slots(cudaStream_t stream, const TurboRound& round, const TurboRules& rules,
+void decode_slots(cudaStream_t stream, const Round& round, const TurboRules& rules,
                   const CrcPowers* powers) {
   const auto kernel = decode_function(rules, round.soft);
   const std::size_t bytes = round.team_threads * kChipBytesForAThread;

@@ -7,7 +7,6 @@
 namespace parifold::cuda {
 namespace {
 
-constexpr unsigned kGainThreads = 512;
 constexpr unsigned kMostFillThreads = 1024;
 // The decoder bounds its sums, not the systematic values, so a known bit outweighs any evidence.
 constexpr float kLargestSystematic = 30000;
@@ -15,22 +14,6 @@ constexpr float kLargestSystematic = 30000;
 // that its correction makes no difference.
 constexpr float kDecisiveUnits = 2;
 constexpr float kMostDecisiveUnitsForLogMap = 16;
-
-__global__ void __launch_bounds__(kGainThreads) find_gains(TurboRound round) {
-  const RoundJob& job = owner_of(blockIdx.x, round.jobs, round.job_count, &RoundJob::first_frame);
-  if (job.gains == nullptr) return;
-  const std::uint32_t frame = blockIdx.x - job.first_frame;
-  const InputFormat format = job.batch.format;
-  const std::byte* const input = job.batch.input[frame];
-  const MagnitudeSum sum = sum_magnitudes(job.sent, [&](std::uint32_t i) {
-    return raw_llr(format.probabilities, input_value(format.encoding, input, i), 1);
-  });
-  if (threadIdx.x != 0) return;
-  const bool has_harq = job.harq.scales != nullptr;
-  float first_scale = has_harq && !job.harq.fresh ? job.harq.scales[frame] : 0;
-  job.gains[frame] = transmission_gain(format, sum, first_scale);
-  if (has_harq) job.harq.scales[frame] = first_scale;
-}
 
 // A warp calls this, and each lane reads one dozen as a sample.
 __device__ float find_units_per_value(const RoundBlock& block, const Recovery& recovery,
@@ -77,15 +60,14 @@ __device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, st
   }
 }
 
-__global__ void __launch_bounds__(kMostFillThreads) fill(TurboRound round, bool log_map) {
+__global__ void __launch_bounds__(kMostFillThreads) fill(Round round, bool log_map) {
   __shared__ float units_per_value;
   __shared__ std::uint32_t all_nans;
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
   const Recovery recovery(block, log_map);
   recovery.prefetch_input();
-  const turbo::Slot slot = block.slot();
-  const HarqArrays& harq = block.job.harq;
-  const bool passed = harq.passed != nullptr && !harq.fresh && harq.passed[block.in_harq()] != 0;
+  const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
+  const bool passed = block.passed_earlier();
 
   if (threadIdx.x < kWarpSize) {
     const float found = find_units_per_value(block, recovery, log_map);
@@ -96,7 +78,7 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(TurboRound round, bool 
   }
   __syncthreads();
   const float units = units_per_value;
-  const std::uint32_t windows = block.group.windows();
+  const std::uint32_t windows = turbo::windows_of(block.group.k);
   const bool soft = block.group.soft;
   std::uint32_t nans = 0;
 #pragma unroll 1
@@ -110,8 +92,7 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(TurboRound round, bool 
     for (float& value : values) value = (value - clamped(value, limit)) * recovery.nats_per_value();
     store_dozen(slot.excess(), dozen, values);
   }
-  for (std::uint32_t byte = threadIdx.x; passed && byte < block.group.k / 8; byte += blockDim.x)
-    slot.bits()[byte] = harq.bits[block.in_harq() * turbo::kLargestBlockBytes + byte];
+  if (passed) block.recall_bits();
   if (nans != 0) atomicAdd(&all_nans, nans);
   __syncthreads();
   if (threadIdx.x != 0) return;
@@ -120,15 +101,15 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(TurboRound round, bool 
                   .nans = all_nans,
                   .passed = passed ? 1U : 0U,
                   .iterations = 0,
-                  .unsatisfied = 0};
+                  .unsatisfied = 0,
+                  .undecided = 0};
 }
 
 }  // namespace
 
-void fill_slots(cudaStream_t stream, const TurboRound& round, const TurboRules& rules) {
-  if (round.gains) find_gains<<<round.frames, kGainThreads, 0, stream>>>(round);
+void fill_slots(cudaStream_t stream, const Round& round, const TurboRules& rules) {
   // A few blocks are done soonest with many threads each. Many hide each other's waits.
-  const std::size_t dozens = round.largest_k / kStepsInADozen + 1;
+  const std::size_t dozens = round.most_variables_in_a_block / kDozen;
   const std::size_t turns = round.blocks < 256 ? ceil_div(dozens, kMostFillThreads) : 7;
   const auto threads = static_cast<unsigned>(round_up(ceil_div(dozens, turns), kWarpSize));
   fill<<<round.blocks, threads, 0, stream>>>(round, rules.log_map);

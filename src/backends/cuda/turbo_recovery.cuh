@@ -4,7 +4,8 @@
 #include <array>
 
 #include "backends/cuda/half_pairs.cuh"
-#include "backends/cuda/turbo_round.cuh"
+#include "backends/cuda/round.cuh"
+#include "backends/cuda/turbo.hpp"
 
 namespace parifold::cuda {
 
@@ -51,11 +52,9 @@ class Recovery {
       : format_(block.job.batch.format),
         frame_(block.job.batch.input[block.frame]),
         series_(block.series),
-        dozens_(block.group.k / kStepsInADozen + 1) {
-    const HarqArrays& harq = block.job.harq;
-    if (harq.soft != nullptr)
-      harq_ = harq.soft + block.frame * block.job.variables + series_.first_variable;
-    adds_to_harq_ = harq_ != nullptr && !harq.fresh;
+        dozens_(block.group.k / kStepsInADozen + 1),
+        harq_(block.harq_sums()),
+        adds_to_harq_(harq_ != nullptr && !block.job.harq.fresh) {
     // Max-log-MAP works at any scale, so the frame's gain need not be known to decode it.
     const bool any_scale = format_.auto_scale && !log_map && harq_ == nullptr;
     format_.gain = any_scale ? copysignf(1, format_.gain) : block.gain();
@@ -116,7 +115,7 @@ class Recovery {
   // The short way, for a block without rate matching. Returns false if it does not apply.
   __device__ bool read_in_order(std::uint32_t dozen, Dozen<float>& values,
                                 std::uint32_t& nans) const {
-    if (series_.places != nullptr || format_.probabilities) return false;
+    if (series_.places.table != nullptr || format_.probabilities) return false;
     const auto read = [&](const auto* sent) {
       using T = std::remove_cvref_t<decltype(*sent)>;
       sent += series_.first_sent;
@@ -167,7 +166,7 @@ class Recovery {
 #pragma unroll
     for (unsigned i = 0; i < kDozen; ++i)
       places[i] = static_cast<std::uint16_t>(dozen * kDozen + i);
-    if (series_.places != nullptr) places = load_dozen(series_.places, dozen);
+    if (series_.places.table != nullptr) places = load_dozen(series_.places.table, dozen);
     Dozen<std::uint32_t> indices;
 #pragma unroll
     for (unsigned i = 0; i < kDozen; ++i)
@@ -196,7 +195,7 @@ class Recovery {
   const std::byte* frame_;
   BlockSeries series_;
   std::uint32_t dozens_;
-  float* harq_ = nullptr;
+  float* harq_;
   bool adds_to_harq_;
   float certain_;
   float nats_per_value_;

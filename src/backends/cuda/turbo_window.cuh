@@ -72,11 +72,11 @@ class Window {
   // The windows of these two blocks start at `first_byte` of `chip`.
   __device__ Window(const BlockGroup& group, const std::array<turbo::Slot, 2>& slots,
                     unsigned index, std::byte* chip, unsigned first_byte)
-      : addresses_(reinterpret_cast<const uint4*>(group.addresses)),
+      : addresses_(reinterpret_cast<const uint4*>(turbo::addresses_of(group))),
         slots_(slots),
         chip_(chip),
         first_byte_(first_byte),
-        windows_(group.windows()),
+        windows_(turbo::windows_of(group.k)),
         index_(index),
         octets_(min(kWindowOctets, group.k / kOctetSteps - index * kWindowOctets)) {}
 

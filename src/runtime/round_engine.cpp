@@ -17,29 +17,27 @@ constexpr std::size_t kWavesInARound = 4;
 // What a frame takes of a round, or what a round has left.
 struct Load {
   std::size_t frames = 0;
-  std::size_t windows = 0;
+  std::size_t variables = 0;
   std::size_t host_bytes = 0;
 
   std::size_t how_many(const Load& frame) const {
-    const std::size_t count = std::min(frames, windows / frame.windows);
+    const std::size_t count = std::min(frames, variables / frame.variables);
     return frame.host_bytes == 0 ? count : std::min(count, host_bytes / frame.host_bytes);
   }
 
   void take(const Load& frame, std::size_t count) {
     frames -= count;
-    windows -= std::min(windows, count * frame.windows);
+    variables -= std::min(variables, count * frame.variables);
     host_bytes -= std::min(host_bytes, count * frame.host_bytes);
   }
 };
 
 Load load_of_a_frame(const SurveyedJob& surveyed) {
   Batch batch = surveyed.job->batch;
-  Load load{.frames = 1};
-  for (const CodeBlock& block : surveyed.job->layout->blocks)
-    load.windows += turbo::windows_of(block.k);
-  // Much repetition makes the unpacked bits need more memory than the windows do.
+  Load load{.frames = 1, .variables = surveyed.job->layout->variables};
+  // Much repetition makes the unpacked bits need more memory than the slots do.
   if (batch.bits && !batch.selection.is_message)
-    load.windows = std::max<std::size_t>(load.windows, batch.selection.count / turbo::kWindowBytes);
+    load.variables = std::max<std::size_t>(load.variables, batch.selection.count / 2);
   std::size_t index = 0;
   batch.for_each_array([&](const auto& array) {
     if (surveyed.on_host[index++]) load.host_bytes += array.frame_bytes();
@@ -53,15 +51,15 @@ class Lane {
   explicit Lane(Accelerator& device)
       : device_(device), queue_(device.make_queue()), done_(device.make_event()), parcel_(device) {}
 
-  void run(std::span<const JobPart> parts, RoundBuilder& builder, TurboKernel& kernel) {
+  void run(std::span<const JobPart> parts, RoundBuilder& builder, RoundKernel& kernel) {
     collect();
     wait();
     const std::optional<void*> stream = parts.front().of->job->batch.stream;
     const Queue queue = stream ? Queue{*stream} : *queue_;
-    const TurboRound round = builder.build(parts, parcel_);
+    const Round round = builder.build(parts, parcel_);
     try {
       parcel_.upload(queue);
-      kernel.launch(queue, round);
+      kernel.launch(queue, round, builder.groups());
       parcel_.start_download(queue);
       if (stream) device_.record(queue, *done_);
     } catch (const DeviceError&) {
@@ -109,20 +107,21 @@ class Lane {
   State state_ = State::idle;
 };
 
-class TurboGpuEngine : public JobEngine {
+class RoundEngine : public JobEngine {
  public:
-  TurboGpuEngine(std::shared_ptr<Accelerator> device, std::unique_ptr<TurboKernel> kernel,
-                 const TurboRules& rules, std::size_t most_frames)
+  RoundEngine(std::shared_ptr<Accelerator> device, std::unique_ptr<RoundKernel> kernel,
+              std::size_t most_frames)
       : device_(std::move(device)),
         kernel_(std::move(kernel)),
-        builder_(*device_, rules),
-        empty_round_{.frames = most_frames > 0 ? most_frames : ~std::size_t{0},
-                     .windows = kWavesInARound * kernel_->frames_in_flight() * turbo::kLargestTeam,
-                     .host_bytes = kHostBytesInARound} {
+        builder_(*device_, *kernel_),
+        empty_round_{
+            .frames = most_frames > 0 ? most_frames : ~std::size_t{0},
+            .variables = kWavesInARound * kernel_->frames_in_flight() * kernel_->most_variables(),
+            .host_bytes = kHostBytesInARound} {
     lanes_.reserve(kLanes);
     while (lanes_.size() < kLanes) lanes_.emplace_back(*device_);
   }
-  ~TurboGpuEngine() override { abandon(); }
+  ~RoundEngine() override { abandon(); }
 
   std::string kernel() const override { return kernel_->name(); }
   std::size_t frames_in_flight() const override {
@@ -204,7 +203,7 @@ class TurboGpuEngine : public JobEngine {
   }
 
   std::shared_ptr<Accelerator> device_;
-  std::unique_ptr<TurboKernel> kernel_;
+  std::unique_ptr<RoundKernel> kernel_;
   RoundBuilder builder_;
   Load empty_round_;
   std::vector<Lane> lanes_;
@@ -216,9 +215,9 @@ class TurboGpuEngine : public JobEngine {
 }  // namespace
 
 std::unique_ptr<JobEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
-                                           std::unique_ptr<TurboKernel> kernel,
-                                           const TurboRules& rules, std::size_t most_frames) {
-  return std::make_unique<TurboGpuEngine>(std::move(device), std::move(kernel), rules, most_frames);
+                                           std::unique_ptr<RoundKernel> kernel,
+                                           std::size_t most_frames) {
+  return std::make_unique<RoundEngine>(std::move(device), std::move(kernel), most_frames);
 }
 
 }  // namespace parifold

@@ -1,0 +1,150 @@
+// A round is the part of a call that a GPU takes in one set of launches. Its tables describe it by
+// job and by kind of block, never frame by frame. Every pointer is in device memory.
+#pragma once
+
+#include <cstdint>
+
+#include "core/crc.hpp"
+#include "plan/batch.hpp"
+
+namespace parifold {
+
+// A slot is the device memory that a block has during its round. In any family's, this is followed
+// by the block's k packed decisions.
+struct SlotState {
+  // What a value of 1 in the slot stands for.
+  float nats_per_unit;
+  std::uint32_t fillers;
+  std::uint32_t nans;
+  // 1 if an earlier transmission gave the bits, so that there is nothing to decode.
+  std::uint32_t passed;
+  std::uint32_t iterations;
+  std::uint32_t unsatisfied;
+  // Of the k. Only a block with an outer code has them counted.
+  std::uint32_t undecided;
+};
+
+// Blocks that take the same path through the decoder, so that any can share its threads.
+struct BlockGroup {
+  // The family's own tables for such a block.
+  const void* tables = nullptr;
+  std::uint32_t k = 0;
+  std::uint32_t variables = 0;
+  Crc crc = Crc::none;
+  bool soft = false;
+  // Turbo only: the octets that a window's first metrics are run through before it gets them.
+  std::uint32_t warm_up = 0;
+  std::uint32_t slot_bytes = 0;
+  std::uint32_t state_at = 0;
+
+  std::byte* slots = nullptr;
+  std::uint32_t slot_count = 0;
+  // A team is the threads that share on-chip memory.
+  std::uint32_t first_team = 0;
+
+  bool is_like(const BlockGroup& other) const {
+    return tables == other.tables && crc == other.crc && soft == other.soft &&
+           warm_up == other.warm_up;
+  }
+  PARIFOLD_PORTABLE std::byte* slot(std::size_t index) const { return slots + index * slot_bytes; }
+  PARIFOLD_PORTABLE SlotState& state(std::size_t index) const {
+    return *reinterpret_cast<SlotState*>(slot(index) + state_at);
+  }
+  PARIFOLD_PORTABLE std::uint8_t* bits(std::size_t index) const {
+    return reinterpret_cast<std::uint8_t*>(&state(index) + 1);
+  }
+};
+
+// Where each variable is in a block's circular buffer. One that is not there is past its end.
+struct BufferPlaces {
+  // From `buffer_places`. If it is null, the buffer has the variables from `first` on in order, but
+  // for the `gap` before `after_gap`.
+  const std::uint16_t* table = nullptr;
+  std::uint32_t first = 0;
+  std::uint32_t gap = 0;
+  std::uint32_t after_gap = 0;
+
+  PARIFOLD_PORTABLE std::uint32_t operator[](std::uint32_t variable) const {
+    if (table != nullptr) return table[variable];
+    if (variable >= after_gap) return variable - gap - first;
+    return variable + gap < after_gap ? variable - first : ~0U;
+  }
+};
+
+// One of a frame's blocks, in each frame of a job. The fields are CodeBlock's.
+struct BlockSeries {
+  std::uint32_t group = 0;
+  // In that group, of the first frame's block. The other frames' follow.
+  std::uint32_t first_slot = 0;
+
+  BufferPlaces places;
+  std::uint32_t buffer_size = 0;
+  std::uint32_t start = 0;
+  std::uint32_t sent = 0;
+  std::uint32_t columns = 1;
+  std::uint32_t fillers = 0;
+  std::uint32_t first_filler = 0;
+  std::uint32_t first_content = 0;
+  std::uint32_t first_sent = 0;
+  std::uint32_t first_variable = 0;
+  // The block's share of the message and its CRC.
+  std::uint32_t first_payload_bit = 0;
+  std::uint32_t payload_bits = 0;
+};
+
+// As in HarqValues.
+struct HarqArrays {
+  float* scales = nullptr;
+  float* soft = nullptr;
+  std::uint8_t* passed = nullptr;
+  std::uint8_t* bits = nullptr;
+  // Of `bits`, for each block.
+  std::uint32_t block_bytes = 0;
+  // They count as zeros, and are written without being read.
+  bool fresh = false;
+};
+
+struct RoundJob {
+  Batch batch;
+  HarqArrays harq;
+  // One for each frame, if HARQ, the decoder or soft output depends on the input's own scale. It is
+  // found from one sum for each block.
+  float* gains = nullptr;
+  MagnitudeSum* magnitudes = nullptr;
+  // A byte for each selected bit, unless those are the message.
+  FrameArray<std::uint8_t> unpacked;
+
+  // Among the round's frames, blocks and series.
+  std::uint32_t first_frame = 0;
+  std::uint32_t first_block = 0;
+  std::uint32_t first_series = 0;
+
+  // Of one frame.
+  std::uint32_t blocks = 0;
+  std::uint32_t variables = 0;
+  Crc transport_crc = Crc::none;
+  // Whether `unpacked` has the sent bits, rather than the variables.
+  bool selects_sent = false;
+};
+
+struct Round {
+  const RoundJob* jobs = nullptr;
+  const BlockSeries* series = nullptr;
+  const BlockGroup* groups = nullptr;
+  std::uint32_t job_count = 0;
+  std::uint32_t group_count = 0;
+
+  std::uint32_t frames = 0;
+  std::uint32_t blocks = 0;
+  std::uint32_t teams = 0;
+  std::uint32_t team_threads = 0;
+  std::uint32_t most_variables_in_a_block = 0;
+  std::uint32_t most_blocks_in_a_frame = 0;
+
+  // Whether any job has gains, soft output or unpacked bits.
+  bool gains = false;
+  bool soft = false;
+  bool unpacked = false;
+};
+
+}  // namespace parifold
