@@ -49,6 +49,8 @@ add_library(parifold STATIC
   plan/harq_state.cpp
   plan/layers.cpp
   plan/ldpc_plan.cpp
+  plan/team_plan.cpp
+  plan/team_program.cpp
   plan/turbo_plan.cpp
   plan/turbo_tables.cpp
 
@@ -117,7 +119,9 @@ target_link_libraries(parifold PRIVATE parifold_internals ${ZIP_LIBRARY})
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold PRIVATE
     backends/cuda/device.cpp
+    backends/cuda/ldpc_blocks.cpp
     backends/cuda/ldpc_kernels.cpp
+    backends/cuda/ldpc_slots.cu
     backends/cuda/on_chip.cpp
     backends/cuda/on_chip.cu
     backends/cuda/round_gains.cu
@@ -125,6 +129,10 @@ if(PARIFOLD_HAS_CUDA)
     backends/cuda/streamed.cpp
     backends/cuda/streamed_iteration.cu
     backends/cuda/streamed_refill.cu
+    backends/cuda/team_frames.cpp
+    backends/cuda/team_launcher.cpp
+    backends/cuda/team_listed.cu
+    backends/cuda/team_shaped.cu
     backends/cuda/turbo.cpp
     backends/cuda/turbo_decode.cu
     backends/cuda/turbo_input.cu

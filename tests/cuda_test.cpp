@@ -23,7 +23,11 @@ class Cuda : public testing::Test {
 
 TEST_F(Cuda, ChoosesItsKernelByTheCode) {
   EXPECT_EQ(Decoder(Code(wifi_matrix())).device(), "cuda:0");
-  EXPECT_EQ(Decoder(Code(wifi_matrix())).kernel(), "on-chip");
+  EXPECT_EQ(Decoder(Code(wifi_matrix())).kernel(), "circulants-in-threads");
+  EXPECT_EQ(Decoder(Code(wifi_matrix()), {.precision = Precision::f32}).kernel(), "on-chip");
+  EXPECT_EQ(Decoder(Code(random_matrix(600, 300, {3}, 40))).kernel(), "on-chip");
+  EXPECT_THROW(Decoder(Code(long_matrix()), {.device = "cuda", .kernel = "circulants-in-threads"}),
+               InputError);
   EXPECT_EQ(Decoder(Code(long_matrix())).kernel(), "streamed");
   EXPECT_THROW(Decoder(Code(long_matrix()), {.device = "cuda", .kernel = "on-chip"}), InputError);
   EXPECT_THROW(Decoder(Code(wifi_matrix()), {.device = "cuda:99"}), DeviceError);
@@ -31,7 +35,7 @@ TEST_F(Cuda, ChoosesItsKernelByTheCode) {
 
 TEST_F(Cuda, RunsInTheOrderOfTheCallersStream) {
   const Frames frames = noisy_words(wifi_matrix(), 301, 0.85, 42);
-  for (const char* kernel : {"on-chip", "streamed"}) {
+  for (const char* kernel : {"circulants-in-threads", "on-chip", "streamed"}) {
     Decoder decoder(Code(wifi_matrix()), {.iterations = 15, .device = "cuda", .kernel = kernel});
     const auto expected = pack(decode_all(decoder, frames).bits, wifi_matrix().variables);
     const Buffer llrs = decoder.allocate(frames.llrs.size() * sizeof(float), Memory::device);

@@ -66,6 +66,18 @@ struct Batch {
     visit(outcomes);
     visit(blocks_ok);
   }
+
+  // Some of the frames, which do not cross a ring's end.
+  Batch part(std::size_t first, std::size_t count) const {
+    Batch some = *this;
+    some.frames = count;
+    some.for_each_array([&](auto& array) {
+      if (array) array.data = array[first];
+    });
+    return some;
+  }
+
+  bool wants_only_the_message() const { return selection.is_message && !soft && !extrinsic; }
 };
 
 }  // namespace parifold

@@ -64,7 +64,7 @@ struct LdpcPlan {
 
   // The core is enough for a call that wants no more than the message.
   std::uint32_t checks_to_test(const Batch& batch) const {
-    return batch.selection.is_message && !batch.soft && !batch.extrinsic ? core_checks : m;
+    return batch.wants_only_the_message() ? core_checks : m;
   }
 };
 

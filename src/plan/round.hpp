@@ -11,7 +11,7 @@ namespace parifold {
 
 // A slot is the device memory that a block has during its round. In any family's, this is followed
 // by the block's k packed decisions.
-struct SlotState {
+struct alignas(32) SlotState {
   // What a value of 1 in the slot stands for.
   float nats_per_unit;
   std::uint32_t fillers;

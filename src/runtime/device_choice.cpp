@@ -35,28 +35,22 @@ void check_kernel(const DecoderOptions& options, std::string_view device,
 
 Placement place_on_cuda(int index, const LdpcPlan& plan, const DecoderOptions& options) {
   const auto device = cuda::open_device(index);
-  check_kernel(options, "cuda", {cuda::kOnChip, cuda::kStreamed});
+  check_kernel(options, "cuda", {cuda::kCirculantsInThreads, cuda::kOnChip, cuda::kStreamed});
   const ActiveDevice active(*device);
   return {fmt::format("cuda:{}", index), device,
           std::visit([&](auto kernel) { return make_gpu_engine(device, std::move(kernel)); },
                      cuda::make_kernel(*device, plan, options))};
 }
 
-Placement place_on_cuda(int index, const TurboRules& rules, const DecoderOptions& options) {
+template <class Rules>
+Placement place_on_cuda(int index, const Rules& rules, const DecoderOptions& options) {
   const auto device = cuda::open_device(index);
-  check_kernel(options, "cuda", {cuda::kWindowsInThreads});
+  check_kernel(
+      options, "cuda",
+      {std::is_same_v<Rules, TurboRules> ? cuda::kWindowsInThreads : cuda::kCirculantsInThreads});
   const ActiveDevice active(*device);
   return {fmt::format("cuda:{}", index), device, nullptr,
           make_gpu_engine(device, cuda::make_kernel(*device, rules), options.frames_in_flight)};
-}
-
-Placement place_on_cuda(int index, const LdpcMethod& /*method*/,
-                        const DecoderOptions& /*options*/) {
-  cuda::open_device(index);
-  fail_device(
-      "cuda:{} has no kernel for LDPC blocks with a CRC, fillers, rate matching, HARQ or an outer "
-      "code; use cpu",
-      index);
 }
 
 Placement place_on_cpu(const LdpcMethod& method, const DecoderOptions& options) {
@@ -129,8 +123,26 @@ Placement place_job_decoder(bool turbo, const DecoderOptions& options) {
                : place(device, LdpcMethod(options, true), options);
 }
 
+namespace {
+
+// A card may have too little on-chip memory for a long block.
+Placement place_block_decoder(const CodeModel& code, DecoderOptions options) {
+  Placement placement = place_job_decoder(code.is_turbo(), options);
+  if (!placement.accelerator) return placement;
+  try {
+    placement.job_engine->get_ready({}, code.layout()->blocks);
+    return placement;
+  } catch (const DeviceError&) {
+    if (options.device != "auto") throw;
+    options.device = "cpu";
+    return place_job_decoder(code.is_turbo(), options);
+  }
+}
+
+}  // namespace
+
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
-  if (code.as_ldpc() == nullptr) return place_job_decoder(code.is_turbo(), options);
+  if (code.as_ldpc() == nullptr) return place_block_decoder(code, options);
   check_device_options(options);
   return place(options.device, make_ldpc_plan(code.ldpc(), options), options);
 }

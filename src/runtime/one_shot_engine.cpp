@@ -47,7 +47,7 @@ class OneShotEngine : public GpuEngine {
         staging_.download(queue, (chunk - queues) * size, count_of(chunk - queues));
       if (chunk >= chunks) continue;
       staging_.upload(queue, chunk * size, count_of(chunk));
-      kernel_->launch(queue, staging_.slice(chunk * size, count_of(chunk)));
+      kernel_->launch(queue, staging_.view().part(chunk * size, count_of(chunk)));
     }
     for (std::size_t i = 0; i < std::min(queues, chunks); ++i) device_->finish(*queues_[i]);
   }

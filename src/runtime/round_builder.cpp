@@ -8,11 +8,9 @@ namespace {
 
 // The part's own frames, with host arrays replaced by their places on the device.
 Batch device_batch(const JobPart& part, Parcel& parcel) {
-  Batch batch = part.of->job->batch;
-  batch.frames = part.frames;
+  Batch batch = part.of->job->batch.part(part.first, part.frames);
   std::size_t index = 0;
   batch.for_each_array([&]<class T>(FrameArray<T>& array) {
-    if (array) array.data = array[part.first];
     if (!part.of->on_host[index++]) return;
     const std::span<T> host(array.data, part.frames * array.stride);
     if constexpr (std::is_const_v<T>) {

@@ -158,7 +158,9 @@ class RoundEngine : public JobEngine {
     const ActiveDevice active(*device_);
     surveyed_.reserve(limits.frames);
     parts_.reserve(limits.frames);
-    for (Lane& lane : lanes_) lane.reserve(limits, builder_);
+    for (Lane& lane : lanes_) {
+      if (limits.frames != 0) lane.reserve(limits, builder_);
+    }
     for (const CodeBlock& block : samples) builder_.upload_tables(block);
   }
 

@@ -59,15 +59,6 @@ std::size_t Staging::make_ring(std::size_t frames) {
   return frames;
 }
 
-Batch Staging::slice(std::size_t first, std::size_t count) const {
-  Batch part = view_;
-  part.frames = count;
-  part.for_each_array([&](auto& array) {
-    if (array) array.data = array[first];
-  });
-  return part;
-}
-
 void Staging::upload(Queue queue, std::size_t first, std::size_t count) const {
   transfer(queue, true, first, count);
 }

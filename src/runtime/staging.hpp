@@ -23,8 +23,6 @@ class Staging {
 
   // The batch as kernels see it.
   const Batch& view() const { return view_; }
-  // A part of it that does not cross the ring's end.
-  Batch slice(std::size_t first, std::size_t count) const;
 
   void upload(Queue queue, std::size_t first, std::size_t count) const;
   void download(Queue queue, std::size_t first, std::size_t count) const;

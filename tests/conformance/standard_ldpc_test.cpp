@@ -27,7 +27,7 @@ class EveryLdpcDevice : public EveryJobDevice {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Conformance, EveryLdpcDevice, testing::Values("reference", "cpu"),
+INSTANTIATE_TEST_SUITE_P(Conformance, EveryLdpcDevice, testing::Values("reference", "cpu", "cuda"),
                          [](const auto& device) { return device.param; });
 
 double sigma_at(const Code& code, double ebn0) {

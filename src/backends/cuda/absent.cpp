@@ -26,4 +26,8 @@ std::unique_ptr<RoundKernel> make_kernel(Accelerator& /*device*/, const TurboRul
   fail_device("{}", kReason);
 }
 
+std::unique_ptr<RoundKernel> make_kernel(Accelerator& /*device*/, const LdpcMethod& /*method*/) {
+  fail_device("{}", kReason);
+}
+
 }  // namespace parifold::cuda

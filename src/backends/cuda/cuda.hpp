@@ -11,6 +11,7 @@
 
 namespace parifold::cuda {
 
+constexpr const char* kCirculantsInThreads = "circulants-in-threads";
 constexpr const char* kOnChip = "on-chip";
 constexpr const char* kStreamed = "streamed";
 constexpr const char* kWindowsInThreads = "windows-in-threads";
@@ -23,5 +24,6 @@ std::shared_ptr<Accelerator> open_device(int index);
 // `device` is from `open_device`, is active, and outlives the kernel.
 AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options);
 std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const TurboRules& rules);
+std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const LdpcMethod& method);
 
 }  // namespace parifold::cuda

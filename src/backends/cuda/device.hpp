@@ -23,16 +23,25 @@ class Allocations {
   explicit Allocations(Accelerator& device) : device_(device) {}
 
   template <class T>
+  const T* upload(std::span<const T> table) {
+    return static_cast<const T*>(owned_.emplace_back(device_.upload(table)).get());
+  }
+  template <class T>
   const T* upload(const std::vector<T>& table) {
-    return static_cast<const T*>(owned_.emplace_back(device_.upload(std::span(table))).get());
+    return upload(std::span(table));
+  }
+
+  template <class T>
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(
+        owned_.emplace_back(device_.allocate(count * sizeof(T), Memory::device)).get());
   }
 
   template <class T>
   T* zeros(std::size_t count, Queue queue) {
-    void* const memory =
-        owned_.emplace_back(device_.allocate(count * sizeof(T), Memory::device)).get();
+    T* const memory = allocate<T>(count);
     check(cudaMemsetAsync(memory, 0, count * sizeof(T), stream_of(queue)), "clear memory");
-    return static_cast<T*>(memory);
+    return memory;
   }
 
   void release() { owned_.clear(); }

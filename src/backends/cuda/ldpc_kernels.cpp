@@ -1,12 +1,22 @@
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/on_chip.hpp"
 #include "backends/cuda/streamed.hpp"
+#include "backends/cuda/team_frames.hpp"
 #include "core/errors.hpp"
 
 namespace parifold::cuda {
 
-// The two kernels round differently, so the choice depends on the code and never on a batch.
+// The kernels round differently, so the choice depends on the code and never on a batch.
 AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options) {
+  if (options.kernel == "auto" || options.kernel == kCirculantsInThreads) {
+    if (auto kernel = make_team_kernel(device, plan, options)) return kernel;
+  }
+  if (options.kernel == kCirculantsInThreads) {
+    refuse(
+        "{} takes a quasi-cyclic matrix that fits on the chip, with the layered schedule and "
+        "automatic precision",
+        kCirculantsInThreads);
+  }
   const bool fits = fits_on_chip(plan);
   if (options.kernel == kOnChip && !fits) {
     refuse("{} variables and {} edges are too many for the on-chip kernel", plan.n, plan.edges);

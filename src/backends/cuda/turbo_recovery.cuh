@@ -71,13 +71,10 @@ class Recovery {
   __device__ void prefetch_input() const {
     constexpr unsigned kLineBytes = 128;
     const std::size_t bytes = whole_bytes_of(format_.encoding);
-    [[maybe_unused]] const std::byte* const first = frame_ + series_.first_sent * bytes;
+    const std::byte* const first = frame_ + series_.first_sent * bytes;
     const std::size_t end = min(series_.sent, series_.buffer_size) * bytes;
-    for (std::size_t at = threadIdx.x * kLineBytes; at < end; at += blockDim.x * kLineBytes) {
-#ifdef __CUDA_ARCH__
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at));
-#endif
-    }
+    for (std::size_t at = threadIdx.x * kLineBytes; at < end; at += blockDim.x * kLineBytes)
+      prefetch_line(first + at);
   }
 
   __device__ Dozen<float> recover(std::uint32_t dozen, std::uint32_t& nans) const {

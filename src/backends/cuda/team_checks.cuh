@@ -1,0 +1,197 @@
+// Updating one check for the frames of a value.
+//
+// Besides its edges, a check has one value that is not answered. That `outside` value bounds the
+// messages, and brings the syndrome's sign or a leaf's LLR. Messages are kept without min-sum's
+// scale, which costs nothing where they are added and taken out.
+#pragma once
+
+#include "backends/cuda/check_rules.cuh"
+#include "backends/cuda/team_ring.cuh"
+
+namespace parifold::cuda {
+
+template <std::size_t kCount>
+using Halves = std::array<__half2, kCount>;
+
+class PairMinSum {
+ public:
+  __device__ explicit PairMinSum(const LdpcRules& rules)
+      : scale_(__float2half2_rn(rules.scale)),
+        offset_(__float2half2_rn(rules.offset * kLog2E / rules.scale)),
+        limit_(__float2half2_rn(fminf(kMessageLimitLog2 / rules.scale, kLargestByteFloat))) {}
+
+  __device__ __half2 limit() const { return limit_; }
+  __device__ __half2 without(__half2 posterior, __half2 message) const {
+    return __hfma2(__hneg2(scale_), message, posterior);
+  }
+  __device__ __half2 with(__half2 incoming, __half2 message) const {
+    return __hfma2(scale_, message, incoming);
+  }
+
+  // Down a tree of the edges, each part gets the least of all that is outside it.
+  template <std::size_t kDegree, std::size_t kFirst = 0, std::size_t kEnd = kDegree>
+  __device__ __forceinline__ void answer(const Halves<kDegree>& incoming, __half2 outside,
+                                         Halves<kDegree>& messages) const {
+    if constexpr (kEnd - kFirst == 1) {
+      messages[kFirst] = corrected(outside);
+    } else {
+      constexpr std::size_t kMiddle = (kFirst + kEnd) / 2;
+      answer<kDegree, kFirst, kMiddle>(
+          incoming, signed_least(outside, least_of<kMiddle, kEnd>(incoming)), messages);
+      answer<kDegree, kMiddle, kEnd>(
+          incoming, signed_least(outside, least_of<kFirst, kMiddle>(incoming)), messages);
+    }
+  }
+
+  // For a check that is read twice.
+  class Totals {
+   public:
+    __device__ Totals(const PairMinSum& rule, __half2 outside)
+        : rule_(rule), least_(outside), second_(__habs2(outside)) {}
+
+    __device__ void absorb(__half2 incoming) {
+      second_ = __hmin2(second_, __hmax2(__habs2(incoming), __habs2(least_)));
+      least_ = signed_least(least_, incoming);
+    }
+    __device__ void keep_in_range() {}
+    __device__ void finish() {
+      to_others_ = bits_of(rule_.corrected(least_));
+      to_least_ = bits_of(rule_.corrected(second_));
+      to_others_ = (to_others_ & ~kPairSigns) | (bits_of(least_) & kPairSigns);
+      to_least_ = (to_least_ & ~kPairSigns) | (bits_of(least_) & kPairSigns);
+    }
+    __device__ __half2 emit(__half2 incoming) const {
+      const unsigned is_least = __heq2_mask(__habs2(incoming), __habs2(least_));
+      return pair_of(((to_least_ & is_least) | (to_others_ & ~is_least)) ^
+                     (bits_of(incoming) & kPairSigns));
+    }
+
+   private:
+    const PairMinSum& rule_;
+    __half2 least_;
+    __half2 second_;
+    unsigned to_least_ = 0;
+    unsigned to_others_ = 0;
+  };
+
+ private:
+  template <std::size_t kFirst, std::size_t kEnd, std::size_t kDegree>
+  static __device__ __forceinline__ __half2 least_of(const Halves<kDegree>& values) {
+    if constexpr (kEnd - kFirst == 1) {
+      return values[kFirst];
+    } else {
+      constexpr std::size_t kMiddle = (kFirst + kEnd) / 2;
+      return signed_least(least_of<kFirst, kMiddle>(values), least_of<kMiddle, kEnd>(values));
+    }
+  }
+
+  __device__ __half2 corrected(__half2 least) const {
+    return __hsub2(least, signed_least(least, offset_));
+  }
+
+  __half2 scale_;
+  __half2 offset_;
+  __half2 limit_;
+};
+
+// The rule of the other kernels, in float32 for each frame. Of `outside`, it takes only the sign.
+template <class Frames>
+class PairSumProduct {
+ public:
+  __device__ explicit PairSumProduct(const LdpcRules& /*rules*/) {}
+
+  __device__ __half2 limit() const { return __float2half2_rn(kMessageLimitLog2); }
+  __device__ __half2 without(__half2 posterior, __half2 message) const {
+    return __hsub2(posterior, message);
+  }
+  __device__ __half2 with(__half2 incoming, __half2 message) const {
+    return __hadd2(incoming, message);
+  }
+
+  class Totals {
+   public:
+    __device__ Totals(const PairSumProduct& /*rule*/, __half2 outside) {
+      low_.start(bits_of(outside) << 16);
+      high_.start(bits_of(outside));
+    }
+
+    __device__ void absorb(__half2 incoming) {
+      low_.absorb(__low2float(incoming));
+      high_.absorb(__high2float(incoming));
+    }
+    __device__ void keep_in_range() {
+      low_.keep_in_range();
+      high_.keep_in_range();
+    }
+    __device__ void finish() {
+      low_.finish({});
+      high_.finish({});
+    }
+    __device__ __half2 emit(__half2 incoming) const {
+      return __floats2half2_rn(low_.emit(__low2float(incoming)),
+                               Frames::kFrames == 2 ? high_.emit(__high2float(incoming)) : 0);
+    }
+
+   private:
+    SumProduct low_;
+    SumProduct high_;
+  };
+
+  template <std::size_t kDegree>
+  __device__ void answer(const Halves<kDegree>& incoming, __half2 outside,
+                         Halves<kDegree>& messages) const {
+    Totals totals(*this, outside);
+#pragma unroll
+    for (const __half2 value : incoming) totals.absorb(value);
+    totals.finish();
+#pragma unroll
+    for (unsigned j = 0; j < kDegree; ++j) messages[j] = totals.emit(incoming[j]);
+  }
+};
+
+// Some edges of a check, in registers.
+template <class Frames, std::size_t kCount>
+struct Edges {
+  static constexpr unsigned kDuos = (kCount + 1) / 2;
+
+  std::array<std::uint32_t, kCount> addresses;
+  Halves<kCount> messages;
+  Halves<kCount> incoming;
+
+  template <class DuoAt>
+  __device__ __forceinline__ void unpack(DuoAt duo_at) {
+#pragma unroll
+    for (unsigned j = 0; j < kCount; j += 2) {
+      __half2 none;
+      Frames::unpack(duo_at(j / 2), messages[j], j + 1 < kCount ? messages[j + 1] : none);
+    }
+  }
+
+  // A posterior must get the very message that will be taken out of it, so this comes before
+  // `write`.
+  __device__ __forceinline__ std::array<typename Frames::Duo, kDuos> pack() {
+    std::array<typename Frames::Duo, kDuos> duos;
+#pragma unroll
+    for (unsigned j = 0; j < kCount; j += 2) {
+      __half2 none = pair_of(0);
+      duos[j / 2] = Frames::pack(messages[j], j + 1 < kCount ? messages[j + 1] : none);
+    }
+    return duos;
+  }
+
+  template <class Rule>
+  __device__ __forceinline__ void read(const Rule& rule) {
+#pragma unroll
+    for (unsigned j = 0; j < kCount; ++j)
+      incoming[j] = rule.without(load_value<Frames>(addresses[j]), messages[j]);
+  }
+
+  template <class Rule>
+  __device__ __forceinline__ void write(const Rule& rule) const {
+#pragma unroll
+    for (unsigned j = 0; j < kCount; ++j)
+      store_value<Frames>(addresses[j], rule.with(incoming[j], messages[j]));
+  }
+};
+
+}  // namespace parifold::cuda

@@ -1,0 +1,82 @@
+// Batches of a quasi-cyclic matrix.
+#include <algorithm>
+
+#include "backends/cuda/cuda.hpp"
+#include "backends/cuda/team.hpp"
+#include "backends/cuda/team_frames.hpp"
+#include "plan/team_shapes.hpp"
+
+namespace parifold::cuda {
+namespace {
+
+class TeamKernel : public OneShotKernel {
+ public:
+  TeamKernel(Accelerator& device, const LdpcPlan& plan, TeamPlan listed,
+             const DecoderOptions& options)
+      : launcher_(device, plan.rules.min_sum),
+        rules_(plan.rules),
+        checks_(plan.m),
+        core_checks_(plan.core_checks),
+        listed_plan_(std::move(listed)),
+        most_frames_(options.frames_in_flight > 0 ? options.frames_in_flight
+                                                  : std::size_t{1} << 30) {
+    if (rules_.min_sum && core_checks_ == kShapeCoreRows * plan.quasi_cyclic->z) {
+      const auto shaped =
+          plan_shaped_team({*plan.quasi_cyclic, plan.sources, TeamLauncher::chip_bytes()});
+      if (shaped) shaped_ = launcher_.upload(*shaped, rules_);
+    }
+    const TeamLayout& usual = shaped_ ? shaped_->layout : listed_tables().layout;
+    resident_frames_ = launcher_.resident_teams(usual) * usual.frames;
+  }
+
+  std::string name() const override { return kCirculantsInThreads; }
+  std::size_t frames_in_flight() const override { return std::min(resident_frames_, most_frames_); }
+
+  void launch(Queue queue, const Batch& batch) override {
+    const std::uint32_t checks = batch.wants_only_the_message() ? core_checks_ : checks_;
+    const TeamTables& tables =
+        shaped_ && checks == core_checks_ && !batch.syndromes ? *shaped_ : listed_tables();
+    for (std::size_t first = 0; first < batch.frames; first += most_frames_) {
+      const Batch part = batch.part(first, std::min(most_frames_, batch.frames - first));
+      launcher_.launch(queue, tables.layout, ceil_div(part.frames, tables.layout.frames),
+                       {.call = {.tables = tables,
+                                 .batch = part,
+                                 .tested_rows = checks / tables.layout.lanes,
+                                 .states = {}}});
+    }
+  }
+
+ private:
+  // Where there is a shape, most users never need these, or their pages.
+  const TeamTables& listed_tables() {
+    if (!listed_) listed_ = launcher_.upload(listed_plan_, rules_);
+    return *listed_;
+  }
+
+  TeamLauncher launcher_;
+  LdpcRules rules_;
+  std::uint32_t checks_;
+  std::uint32_t core_checks_;
+  TeamPlan listed_plan_;
+  std::optional<TeamTables> listed_;
+  std::optional<TeamTables> shaped_;
+  std::size_t most_frames_;
+  std::size_t resident_frames_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<OneShotKernel> make_team_kernel(Accelerator& device, const LdpcPlan& plan,
+                                                const DecoderOptions& options) {
+  // With fewer on a multiprocessor, the kernels that take a row's checks from anywhere are faster.
+  constexpr std::size_t kLeastThreads = 96;
+  if (plan.quasi_cyclic == nullptr || options.precision == Precision::f32) return nullptr;
+  const std::size_t chip_bytes = TeamLauncher::chip_bytes();
+  auto listed = plan_listed_team({*plan.quasi_cyclic, plan.sources, chip_bytes});
+  if (!listed) return nullptr;
+  const std::size_t threads = chip_bytes / listed->layout.chip_bytes * listed->layout.threads;
+  if (threads < kLeastThreads && options.kernel != kCirculantsInThreads) return nullptr;
+  return std::make_unique<TeamKernel>(device, plan, std::move(*listed), options);
+}
+
+}  // namespace parifold::cuda

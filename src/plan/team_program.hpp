@@ -1,0 +1,25 @@
+// The steps by which a team goes through the block rows, before its memory is laid out.
+#pragma once
+
+#include <vector>
+
+#include "codes/quasi_cyclic.hpp"
+#include "plan/team_types.hpp"
+
+namespace parifold {
+
+struct TeamProgram {
+  // Whole quads. Past the matrix's columns comes the certain one, and then those for copies.
+  std::vector<Circulant> edges;
+  std::uint32_t columns = 0;
+  // The first quads, which are those of the updates, row after row.
+  std::uint32_t message_quads = 0;
+  // In `edges`: the words of copies that lane 0 lacks, and of the others, which hold no edge.
+  std::vector<std::pair<std::size_t, bool>> flags;
+  std::vector<TeamStep> steps;
+  std::vector<TeamStep> tests;
+};
+
+TeamProgram list_team_program(const QuasiCyclic& matrix);
+
+}  // namespace parifold
