@@ -20,6 +20,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PEER_RUNS = 5
 # A run on a GPU is at least this much input, which is many times its cache.
 GPU_INPUT_BYTES = 1 << 30
+# Where the error rate needs more than this, the other frames are not timed.
+MOST_INPUT_BYTES = 20 << 30
 BYTES_OF = {"f32": 4, "i8": 1}
 # A run that measures one call's time makes this many, each with frames of its own.
 CALLS = 200
@@ -130,11 +132,13 @@ def main() -> int:
         command += ["--input-type", row.input_type]
         frames = row.frames
         if on_gpu:
-            sent = parifold(program, "info", str(matrix))["sent"]
-            frames = max(frames, GPU_INPUT_BYTES // (BYTES_OF[row.input_type] * sent))
+            frame_bytes = BYTES_OF[row.input_type] * parifold(program, "info", str(matrix))["sent"]
+            fits = frames * frame_bytes <= MOST_INPUT_BYTES
+            frames = max(frames if fits else 0, GPU_INPUT_BYTES // frame_bytes)
         else:
             command += ["--threads", "1"]
-        result = parifold(program, *command, "--frames", str(frames))
+        counts = ["--frames", str(frames), "--counted-frames", str(row.frames)]
+        result = parifold(program, *command, *counts)
         figures = figures_of(row, result, peers.get(row.name))
         if on_gpu and row.cuda_call:
             size = row.call_frames

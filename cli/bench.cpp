@@ -11,7 +11,7 @@ namespace {
 void print(const Decoder& decoder, const Channel& point, const BenchmarkResult& result, bool json) {
   const Code& code = decoder.code();
   const SimulationResult& errors = result.errors;
-  const auto frames = static_cast<double>(errors.frames);
+  const auto frames = static_cast<double>(result.timed_frames);
   const auto gbps = [&](double run, std::size_t bits) {
     return frames * static_cast<double>(bits) / run / 1e9;
   };

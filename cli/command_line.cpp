@@ -268,6 +268,8 @@ void describe(CLI::App& app, BenchArguments& arguments) {
   BenchmarkOptions& benchmark = arguments.benchmark;
   add_code(app, arguments.code);
   add_number(app, "--frames", benchmark.frames, "Frames in a run (several times the caches)");
+  add_number(app, "--counted-frames", benchmark.counted_frames,
+             "Go on, untimed, until N frames count toward the error rate");
   add_number(app, "--batch", benchmark.batch, "Frames in a call (the whole run)");
   add_number(app, "--runs", benchmark.runs, "Runs to take the median of, after a warm-up (5)");
   add_choice(app, "--input-type", benchmark.input_type,

@@ -95,6 +95,15 @@ LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
   return rules;
 }
 
+// With few iterations the waterfall is at less noise, and sum-product loses by LLRs that are too
+// small. Min-sum loses much less.
+float LdpcMethod::scale_margin() const {
+  constexpr float kAtOneIteration = 12;
+  constexpr float kMost = 0.2F;
+  const float layered = static_cast<float>(rules_.iterations) / (rules_.flooding ? 2.0F : 1.0F);
+  return rules_.min_sum ? 1 : 1 + std::min(kAtOneIteration / (layered * layered), kMost);
+}
+
 LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
   const SparseMatrix& matrix = code.matrix();
   const auto sent = code.sent_positions();

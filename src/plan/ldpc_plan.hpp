@@ -29,6 +29,8 @@ class LdpcMethod {
 
   // `code` is null for a matrix of the user's.
   LdpcRules rules_for(const StandardLdpc* code) const;
+  // How much stronger than at its code's usual waterfall a frame is that these options find hard.
+  float scale_margin() const;
 
  private:
   LdpcRules rules_;

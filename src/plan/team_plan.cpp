@@ -82,12 +82,13 @@ class Placer {
     // An odd number of words puts neighbouring threads in separate banks.
     const std::size_t pitch =
         kWordBytes * (ceil_div(std::max(record, kLeastRecordBytes), kWordBytes) | 1);
+    // A walk reads each step one ahead, which after the last is a test.
+    const std::size_t step_slots = program_.steps.size() + program_.tests.size();
     const std::size_t program_bytes =
-        program_.edges.size() * kWordBytes +
-        (program_.steps.size() + 1 + program_.tests.size()) * sizeof(TeamStep);
-    constexpr std::size_t kForAlignment = 32;
-    const std::size_t room =
-        request_.chip_bytes - std::min(request_.chip_bytes, program_bytes + kForAlignment);
+        program_.edges.size() * kWordBytes + step_slots * sizeof(TeamStep);
+    constexpr std::size_t kForAlignment = 16;
+    const std::size_t beside_records = is_listed(layout_.walk) ? program_bytes + kForAlignment : 0;
+    const std::size_t room = request_.chip_bytes - std::min(request_.chip_bytes, beside_records);
     most_threads = static_cast<std::uint32_t>(std::min<std::size_t>(most_threads, room / pitch));
     if (layout_.lanes > most_threads) return false;
 
@@ -101,17 +102,16 @@ class Placer {
     layout_.offsets_at = static_cast<std::uint32_t>(round_up(layout_.threads * pitch, 16));
     layout_.steps_at =
         layout_.offsets_at + static_cast<std::uint32_t>(program_.edges.size() * kWordBytes);
-    // A walk reads each step one ahead.
-    layout_.tests_at = layout_.steps_at + (layout_.steps + 1) * sizeof(TeamStep);
-    layout_.messages_at = layout_.chip_bytes =
-        static_cast<std::uint32_t>(round_up(layout_.offsets_at + program_bytes, 16));
+    layout_.tests_at = layout_.steps_at + layout_.steps * sizeof(TeamStep);
+    layout_.messages_at = layout_.offsets_at + static_cast<std::uint32_t>(program_bytes);
+    layout_.chip_bytes = layout_.threads * layout_.pitch;
     if (is_listed(layout_.walk)) place_messages();
     columns_ = columns;
     return true;
   }
 
   TeamPlan plan() const {
-    TeamPlan plan{layout_, program_words(), {}, {}, {}};
+    TeamPlan plan{layout_, program_words(), {}, {}, {}, {}, {}};
     if (matrix_.staircase) plan.layout.open_edge = offset_of(matrix_.rows[0].back());
     for (std::size_t row = 0; row < layout_.rows; ++row)
       plan.first_checks.push_back(matrix_.check(row / parts_, row % parts_));
@@ -122,7 +122,8 @@ class Placer {
           offset_of({index / matrix_.z * parts_ + lane % parts_, lane / parts_}));
     }
     list_input(plan);
-    plan.variable_places.resize(round_up(layout_.variables, 8), layout_.certain_column);
+    plan.word_places = in_turned_groups(std::span(plan.input_places).first(plan.layout.sent), 4);
+    plan.byte_places = in_turned_groups(plan.variable_places, 8);
     return plan;
   }
 
@@ -138,9 +139,10 @@ class Placer {
     layout_.page_bytes =
         (program_.message_quads + kQuadsAhead) * kWarp * kQuadEdges * value_bytes_ / 2;
     const std::size_t bytes =
-        layout_.chip_bytes + ceil_div(layout_.threads, kWarp) * layout_.page_bytes;
+        layout_.messages_at + ceil_div(layout_.threads, kWarp) * layout_.page_bytes;
     layout_.pages_on_chip = request_.chip_bytes / bytes * layout_.threads >= kEnoughThreads;
-    if (layout_.pages_on_chip) layout_.chip_bytes = static_cast<std::uint32_t>(bytes);
+    layout_.chip_bytes =
+        layout_.pages_on_chip ? static_cast<std::uint32_t>(bytes) : layout_.messages_at;
   }
 
   std::vector<std::uint32_t> program_words() const {
@@ -156,6 +158,17 @@ class Placer {
     write(layout_.steps_at, program_.steps);
     write(layout_.tests_at, program_.tests);
     return words;
+  }
+
+  std::vector<std::uint32_t> in_turned_groups(std::span<const std::uint32_t> places,
+                                              std::uint32_t size) const {
+    std::vector<std::uint32_t> turned(places.begin(), places.end());
+    turned.resize(round_up(places.size(), size), layout_.certain_column);
+    for (std::uint32_t index = 0; std::size_t{index} * size < turned.size(); ++index) {
+      const auto group = std::span(turned).subspan(std::size_t{index} * size, size);
+      std::ranges::rotate(group, group.begin() + turn_of(index, size, layout_.stacks));
+    }
+    return turned;
   }
 
   void list_input(TeamPlan& plan) const {
@@ -220,14 +233,11 @@ std::optional<TeamPlan> plan_shape(const TeamRequest& request, Walk walk) {
   const std::uint32_t columns = Shape::kCoreColumns + rows - kShapeCoreRows;
   TeamProgram program;
   program.columns = columns + 1;
-  for (std::uint32_t row = 0; row < rows; ++row) {
+  for (std::uint32_t row = 0; row < Shape::kDegrees.size(); ++row) {
     const std::size_t first = program.edges.size();
     program.edges.resize(first + round_up(Shape::kDegrees[row], kQuadEdges), {columns, 0});
     if (row < matrix.rows.size())
       std::copy_n(matrix.rows[row].begin(), Shape::kDegrees[row], &program.edges[first]);
-    if (row >= kShapeCoreRows) continue;
-    program.tests.push_back({static_cast<std::uint16_t>(first / kQuadEdges), Shape::kDegrees[row],
-                             0, TeamStep::Kind::update, false});
   }
   Placer placer(request, 1, program, walk);
   if (!placer.fit(Shape::kWordsOnChip * kWordBytes, columns, kLargestShapedTeam))

@@ -16,6 +16,8 @@ struct TeamPlan {
   std::vector<std::uint32_t> program;
   std::vector<std::uint32_t> input_places;
   std::vector<std::uint32_t> variable_places;
+  std::vector<std::uint32_t> word_places;
+  std::vector<std::uint32_t> byte_places;
   std::vector<std::uint32_t> first_checks;
 };
 

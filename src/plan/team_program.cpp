@@ -58,18 +58,21 @@ class ProgramWriter {
 
     std::ranges::stable_sort(copies, {}, &Copy::rank);
     const std::size_t first_copy = list(copies);
-    add_copies(TeamStep::Kind::copy, first_copy, copies);
-    add_step(TeamStep::Kind::update, quad, circulants.size(), row, direct);
+    add_copies(TeamStep::kCopy, first_copy, copies);
+    const auto degree = static_cast<std::uint32_t>(circulants.size());
+    const std::uint32_t kind = degree > TeamStep::kMostDegree
+                                   ? TeamStep::kLongUpdate
+                                   : std::max(degree, TeamStep::kLeastDegree);
+    add_step(step_of(kind, quad, degree), direct);
     // Merges into one column take turns, so that their sum rounds the same way each time.
     for (auto first = copies.begin(); first != copies.end();) {
       const auto end = std::ranges::upper_bound(first, copies.end(), first->rank, {}, &Copy::rank);
-      add_copies(TeamStep::Kind::merge, first_copy + (first - copies.begin()), {first, end});
+      add_copies(TeamStep::kMerge, first_copy + (first - copies.begin()), {first, end});
       first = end;
     }
 
     const auto tested = std::span(circulants).first(circulants.size() - (has_open_edge ? 1 : 0));
-    program_.tests.push_back(
-        step_of(TeamStep::Kind::update, copies.empty() ? quad : list(tested), tested.size(), row));
+    program_.tests.push_back(step_of(kind, copies.empty() ? quad : list(tested), tested.size()));
   }
 
   // Both return the first quad.
@@ -90,28 +93,28 @@ class ProgramWriter {
     return first / kQuadEdges;
   }
 
-  static TeamStep step_of(TeamStep::Kind kind, std::size_t quad, std::size_t count,
-                          std::size_t row) {
-    return {static_cast<std::uint16_t>(quad), static_cast<std::uint16_t>(count),
-            static_cast<std::uint16_t>(row), kind, false};
+  static TeamStep step_of(std::uint32_t kind, std::size_t quad, std::size_t words) {
+    return {kind, static_cast<std::uint32_t>(quad),
+            static_cast<std::uint32_t>(quad + ceil_div(words, kQuadEdges)), 0};
   }
 
-  void add_copies(TeamStep::Kind kind, std::size_t quad, std::span<const Copy> copies) {
+  void add_copies(std::uint32_t kind, std::size_t quad, std::span<const Copy> copies) {
     if (copies.empty()) return;
     std::vector<Circulant> used(copies.size());
     std::ranges::transform(copies, used.begin(), &Copy::edge);
-    add_step(kind, quad, copies.size(), 0, used);
+    add_step(step_of(kind, quad, copies.size() * kQuadEdges), used);
   }
 
   // A value stays with one thread for as long as its column is used with one shift.
-  void add_step(TeamStep::Kind kind, std::size_t quad, std::size_t count, std::size_t row,
-                std::span<const Circulant> used) {
-    TeamStep step = step_of(kind, quad, count, row);
-    step.waits = program_.steps.empty() || std::ranges::any_of(used, [&](const Circulant& edge) {
-                   const auto shift = shifts_since_waiting_.find(edge.column);
-                   return shift != shifts_since_waiting_.end() && shift->second != edge.shift;
-                 });
-    if (step.waits) shifts_since_waiting_.clear();
+  void add_step(TeamStep step, std::span<const Circulant> used) {
+    const auto changes_hands = [&](const Circulant& edge) {
+      const auto shift = shifts_since_waiting_.find(edge.column);
+      return shift != shifts_since_waiting_.end() && shift->second != edge.shift;
+    };
+    if (program_.steps.empty() || std::ranges::any_of(used, changes_hands)) {
+      step.waits = 1;
+      shifts_since_waiting_.clear();
+    }
     for (const Circulant& edge : used) {
       auto& shift = shifts_since_waiting_.try_emplace(edge.column, edge.shift).first->second;
       if (shift != edge.shift) shift = kSeveralShifts;

@@ -14,7 +14,7 @@ struct TeamProgram {
   std::uint32_t columns = 0;
   // The first quads, which are those of the updates, row after row.
   std::uint32_t message_quads = 0;
-  // In `edges`: the words of copies that lane 0 lacks, and of the others, which hold no edge.
+  // In `edges`: the last word of each copy, and whether lane 0 lacks its edge.
   std::vector<std::pair<std::size_t, bool>> flags;
   std::vector<TeamStep> steps;
   std::vector<TeamStep> tests;

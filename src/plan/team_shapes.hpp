@@ -23,6 +23,8 @@ struct LargeShape {
   static constexpr std::array<std::uint8_t, 33> kLayers = {
       0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
       18, 19, 20, 22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42, 44, 46};
+  // A run of layers is left after the last that was sent. Each starts where a transmission may.
+  static constexpr std::array<std::uint8_t, 4> kRuns = {0, 13, 27, 32};
   // The first rows keep their messages in 16 bits, and the others in 8.
   static constexpr std::uint32_t kWideRows = 4;
   // Of a thread's messages, the last words are in on-chip memory rather than in registers.
@@ -37,6 +39,7 @@ struct SmallShape {
   static constexpr std::array<std::uint8_t, 29> kLayers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,
                                                            10, 11, 13, 14, 15, 16, 17, 19, 20, 22,
                                                            24, 26, 28, 30, 32, 34, 36, 39, 42};
+  static constexpr std::array<std::uint8_t, 4> kRuns = {0, 16, 25, 28};
   static constexpr std::uint32_t kWideRows = 42;
   static constexpr std::uint32_t kWordsOnChip = 44;
 };

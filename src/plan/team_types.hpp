@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/portable.hpp"
 #include "plan/ldpc_types.hpp"
 
 namespace parifold {
@@ -35,18 +36,21 @@ constexpr bool is_listed(Walk walk) {
 
 // Where circulants share a block, all but the first work on copies of the column, whose changes
 // are then merged in.
-struct alignas(8) TeamStep {
-  enum class Kind : std::uint8_t { update, copy, merge };
+struct alignas(16) TeamStep {
+  // An update of a low degree has that as its kind.
+  static constexpr std::uint32_t kLeastDegree = 3;
+  static constexpr std::uint32_t kMostDegree = kQuadsAhead * kQuadEdges;
+  static constexpr std::uint32_t kCopy = 0;
+  static constexpr std::uint32_t kMerge = 1;
+  static constexpr std::uint32_t kLongUpdate = 2;
 
-  // Among the offsets and, for an update, among the messages.
-  std::uint16_t first_quad;
-  // Of a row's edges, or of copies. A copy has a quad: the edge's offset, its own, that of the
-  // value it started as, and 1 if lane 0 lacks the edge.
-  std::uint16_t count;
-  std::uint16_t row;
-  Kind kind;
-  // Whether another thread may still be using what this one is to use.
-  bool waits;
+  std::uint32_t kind;
+  // Among the offsets and, for an update, among the messages. A copy has a quad: the edge's offset,
+  // its own, that of the value it started as, and 1 if lane 0 lacks the edge.
+  std::uint32_t first_quad;
+  std::uint32_t end_quad;
+  // 1 if another thread may still be using what this one is to use.
+  std::uint32_t waits;
 };
 
 constexpr std::uint32_t kNoOffset = ~0U;
@@ -65,7 +69,8 @@ struct TeamLayout {
   std::uint32_t certain_column = 0;
   std::uint32_t syndrome_columns = 0;
 
-  // On the chip, after the records. The offsets, the steps and the tests are the program.
+  // On the chip, after the records. The offsets, the steps and the tests are the program. That of a
+  // shape is only offsets, and has a place of its own.
   std::uint32_t offsets_at = 0;
   std::uint32_t steps_at = 0;
   std::uint32_t tests_at = 0;
@@ -87,6 +92,13 @@ struct TeamLayout {
   std::uint32_t check_stride = 0;
 };
 
+// If neighbouring threads all started with the first value of their groups, they would meet in a
+// few banks. The one with group `index` of `size` values starts with this one, and goes round.
+PARIFOLD_PORTABLE constexpr std::uint32_t turn_of(std::uint32_t index, std::uint32_t size,
+                                                  std::uint32_t stacks) {
+  return index * size * stacks / 32 % size;
+}
+
 // Every pointer is in device memory. The places are those of the first stack.
 struct TeamTables {
   TeamLayout layout;
@@ -95,8 +107,10 @@ struct TeamTables {
   // Of the values that are sent, in their order, and then of all that start as zero.
   const std::uint32_t* input_places = nullptr;
   std::uint32_t input_place_count = 0;
-  // Filled up to a multiple of 8.
   const std::uint32_t* variable_places = nullptr;
+  // The same two for threads that take 4 and 8 values at a time, each group turned by `turn_of`.
+  const std::uint32_t* word_places = nullptr;
+  const std::uint32_t* byte_places = nullptr;
   // For each row, the check of lane 0.
   const std::uint32_t* first_checks = nullptr;
 };

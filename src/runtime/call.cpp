@@ -142,7 +142,7 @@ float CallChecker::typical_magnitude(const CodeModel& code, const std::optional<
   if (!sigma) {
     const double rate =
         static_cast<double>(code.approximate_k()) / static_cast<double>(code.sent());
-    return static_cast<float>(waterfall_llr_magnitude(rate, code.sent()));
+    return margin_ * static_cast<float>(waterfall_llr_magnitude(rate, code.sent()));
   }
   if (*sigma != last_sigma_) magnitude_ = static_cast<float>(awgn_mean_llr_magnitude(*sigma));
   last_sigma_ = *sigma;

@@ -12,12 +12,16 @@ BitSelection select_bits(const CodeModel& code, Selection selection);
 // Turns calls into batches. This is the one place where a call is validated.
 class CallChecker {
  public:
+  // `margin` multiplies the magnitude that input of unknown scale and noise is brought to.
+  explicit CallChecker(float margin) : margin_(margin) {}
+
   Batch check(const CodeModel& code, const DecodeInput& input, const DecodeOutput& output);
 
  private:
   void check_soft_input(const CodeModel& code, const DecodeInput& input, Batch& batch);
   float typical_magnitude(const CodeModel& code, const std::optional<double>& sigma);
 
+  float margin_;
   // The last answer for a given sigma, which takes microseconds to work out.
   double last_sigma_ = 0;
   float magnitude_ = 0;

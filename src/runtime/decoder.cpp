@@ -6,6 +6,7 @@
 #include "codes/ldpc_names.hpp"
 #include "codes/lte_names.hpp"
 #include "core/errors.hpp"
+#include "plan/ldpc_plan.hpp"
 #include "runtime/call.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/harq.hpp"
@@ -20,10 +21,14 @@ struct Decoder::State {
   std::optional<Code> code;
   bool turbo;
   DecoderOptions options;
-  CallChecker checker;
   std::vector<BlockJob> jobs;
   Placement placement =
       code ? place_decoder(code->model(), options) : place_job_decoder(turbo, options);
+  CallChecker checker{turbo ? 1 : LdpcMethod(options, !is_users_matrix()).scale_margin()};
+
+  bool is_users_matrix() const {
+    return code && code->has_matrix() && code->model().standard() == nullptr;
+  }
 
   // A decoder of a plain matrix gets one when it is first given jobs.
   JobEngine& job_engine() {

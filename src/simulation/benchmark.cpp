@@ -36,11 +36,27 @@ class Benchmark {
 
     BenchmarkResult result;
     result.batch = batch;
+    result.timed_frames = frames.capacity();
     result.device_run = result.pinned_run = result.pageable_run =
         time_calls(frames, Place::device, batch);
-    result.errors = count_errors(frames);
-    if (!decoder_.on_gpu()) return result;
+    Tally tally = count_errors(frames);
+    result.errors = tally.result();
+    if (decoder_.on_gpu()) time_transfers(frames, result);
 
+    for (std::size_t first = frames.capacity(); first < options_.counted_frames;
+         first += frames.capacity()) {
+      const std::size_t count = std::min(frames.capacity(), options_.counted_frames - first);
+      frames.generate(pool_, first, count);
+      frames.decode(Place::pinned, 0, count);
+      for (std::size_t frame = 0; frame < count; ++frame) frames.count(frame, tally);
+    }
+    result.errors = tally.result();
+    return result;
+  }
+
+ private:
+  void time_transfers(TestFrames& frames, BenchmarkResult& result) const {
+    const std::size_t batch = result.batch;
     result.upload = median_seconds(options_.runs, [&] { frames.send_input(Place::device, batch); });
     result.download =
         median_seconds(options_.runs, [&] { frames.fetch_output(Place::device, batch); });
@@ -48,16 +64,14 @@ class Benchmark {
       frames.clear_output();
       (place == Place::pinned ? result.pinned_run : result.pageable_run) =
           time_calls(frames, place, batch);
-      const SimulationResult errors = count_errors(frames);
+      const SimulationResult errors = count_errors(frames).result();
       if (errors.bit_errors != result.errors.bit_errors ||
           errors.mean_iterations != result.errors.mean_iterations) {
         fail_device("{}: host and device buffers gave different results", decoder_.device());
       }
     }
-    return result;
   }
 
- private:
   std::size_t default_frames() {
     constexpr double kSecondsForARun = 2;
     const std::size_t past_the_caches = std::size_t{decoder_.on_gpu() ? 1024U : 128U} << 20;
@@ -83,10 +97,10 @@ class Benchmark {
     return seconds;
   }
 
-  SimulationResult count_errors(const TestFrames& frames) const {
+  Tally count_errors(const TestFrames& frames) const {
     Tally tally(source_.counted_bits(), 0);
     for (std::size_t frame = 0; frame < frames.capacity(); ++frame) frames.count(frame, tally);
-    return tally.result();
+    return tally;
   }
 
   Decoder& decoder_;

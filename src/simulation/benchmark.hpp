@@ -9,6 +9,8 @@ namespace parifold {
 struct BenchmarkOptions {
   // Of one run. The default is several times the caches, or what takes about two seconds.
   std::optional<std::size_t> frames = {};
+  // If it is more, further frames are decoded for the error rate alone, and need no memory.
+  std::size_t counted_frames = 0;
   // Of one call. The default is the whole run.
   std::optional<std::size_t> batch = {};
   std::size_t runs = 5;
@@ -19,8 +21,9 @@ struct BenchmarkOptions {
 
 // Times are medians over the runs, in seconds.
 struct BenchmarkResult {
-  // Of the frames that were timed.
+  // Of the frames that were timed, and any others that were asked for.
   SimulationResult errors;
+  std::size_t timed_frames = 0;
   std::size_t batch = 0;
 
   // A whole run, with the caller's buffers in each kind of memory.

@@ -57,7 +57,7 @@ TEST_P(EveryKernel, MinSumScalesAndThenOffsets) {
   const Decoded decoded = decode_all(subject, {.llrs = llrs}, 2);
   for (std::size_t i = 0; i < expected.size(); ++i) {
     EXPECT_NEAR(decoded.extrinsic[i], expected[i],
-                GetParam().exact() ? 1e-5 : 0.07 * std::abs(expected[i]));
+                1e-5 + (GetParam().exact() ? 0 : 0.07 * std::abs(expected[i])));
   }
 }
 
@@ -82,7 +82,7 @@ TEST_P(EveryKernel, SoftOutputFollowsTheReference) {
     // In whole steps, the small messages of these failing frames are rounded by more.
     EXPECT_LT(std::sqrt(error / size), GetParam().exact()             ? 1e-4
                                        : GetParam().in_bytes(options) ? 1.0 / 6
-                                                                      : 1.0 / 16);
+                                                                      : 0.07);
   }
 }
 

@@ -1,8 +1,6 @@
 // Reading a frame's input and writing its outcome, on the device.
 #pragma once
 
-#include <cuda_fp16.h>
-
 #include "plan/batch.hpp"
 #include "plan/ldpc_types.hpp"
 
@@ -24,20 +22,6 @@ __device__ inline Prior read_prior(const InputFormat& format, const std::byte* f
       raw_llr(format.probabilities,
               input_value(format.encoding, frame, static_cast<std::size_t>(source)), gain);
   return {bounded_llr(llr) * kLog2E, std::isnan(llr)};
-}
-
-// `input_value`, by the read-only path and the hardware's conversions.
-template <Encoding kEncoding>
-__device__ float value_on_device(const std::byte* frame, std::uint32_t index) {
-  if constexpr (kEncoding == Encoding::f32)
-    return __ldg(reinterpret_cast<const float*>(frame) + index);
-  if constexpr (kEncoding == Encoding::f16)
-    return __half2float(__ldg(reinterpret_cast<const __half*>(frame) + index));
-  if constexpr (kEncoding == Encoding::i16)
-    return __ldg(reinterpret_cast<const std::int16_t*>(frame) + index);
-  if constexpr (kEncoding == Encoding::i8)
-    return __ldg(reinterpret_cast<const std::int8_t*>(frame) + index);
-  return input_value(kEncoding, frame, index);
 }
 
 // Brings a line of 128 bytes into the second-level cache.

@@ -35,7 +35,8 @@ struct MessagePages {
 };
 
 struct TeamLaunch {
-  // If there are groups, each team makes its call from one of them instead.
+  // The teams take turns at its frames until all are done. If there are groups, each team instead
+  // makes a call from one of them, and takes one turn.
   TeamCall call;
   const BlockGroup* groups = nullptr;
   std::uint32_t group_count = 0;

@@ -55,10 +55,9 @@ class PairMinSum {
     }
     __device__ void keep_in_range() {}
     __device__ void finish() {
-      to_others_ = bits_of(rule_.corrected(least_));
-      to_least_ = bits_of(rule_.corrected(second_));
-      to_others_ = (to_others_ & ~kPairSigns) | (bits_of(least_) & kPairSigns);
-      to_least_ = (to_least_ & ~kPairSigns) | (bits_of(least_) & kPairSigns);
+      const unsigned signs = bits_of(least_) & kPairSigns;
+      to_others_ = bits_of(rule_.corrected(__habs2(least_))) | signs;
+      to_least_ = bits_of(rule_.corrected(second_)) | signs;
     }
     __device__ __half2 emit(__half2 incoming) const {
       const unsigned is_least = __heq2_mask(__habs2(incoming), __habs2(least_));
@@ -163,18 +162,20 @@ struct Edges {
 #pragma unroll
     for (unsigned j = 0; j < kCount; j += 2) {
       __half2 none;
-      Frames::unpack(duo_at(j / 2), messages[j], j + 1 < kCount ? messages[j + 1] : none);
+      widen(duo_at(j / 2), messages[j], j + 1 < kCount ? messages[j + 1] : none);
     }
   }
 
   // A posterior must get the very message that will be taken out of it, so this comes before
   // `write`.
-  __device__ __forceinline__ std::array<typename Frames::Duo, kDuos> pack() {
-    std::array<typename Frames::Duo, kDuos> duos;
+  __device__ __forceinline__ std::array<std::uint32_t, kDuos> pack() {
+    std::array<std::uint32_t, kDuos> duos;
 #pragma unroll
     for (unsigned j = 0; j < kCount; j += 2) {
       __half2 none = pair_of(0);
-      duos[j / 2] = Frames::pack(messages[j], j + 1 < kCount ? messages[j + 1] : none);
+      __half2& second = j + 1 < kCount ? messages[j + 1] : none;
+      duos[j / 2] = narrowed(messages[j], second);
+      widen(duos[j / 2], messages[j], second);
     }
     return duos;
   }

@@ -1,4 +1,4 @@
-// A team takes its frames from input to output. When it ends, the hardware starts the next.
+// A team takes its frames from input to output.
 #pragma once
 
 #include "backends/cuda/ldpc_slots.hpp"
@@ -18,15 +18,20 @@ __device__ inline void describe_team(const TeamLaunch& launch, TeamState& team) 
     number -= group.first_team;
   }
   team.first_frame = std::size_t{number} * team.call.tables.layout.frames;
+  team.frames_to_next_turn = launch.groups == nullptr
+                                 ? std::size_t{gridDim.x} * team.call.tables.layout.frames
+                                 : team.call.batch.frames;
   team.votes = {};
 }
 
-// Those that exist, and have not passed in an earlier transmission.
-__device__ inline std::uint32_t frames_to_decode(TeamState& team, Ballot& ballot) {
+// Returns the frames that exist, and have not passed in an earlier transmission.
+__device__ inline std::uint32_t begin_turn(TeamState& team, Ballot& ballot) {
+  const TeamLayout& layout = team.call.tables.layout;
   std::uint32_t own = 0;
-  for (std::uint32_t i = threadIdx.x; i < team.call.tables.layout.frames;
-       i += team.call.tables.layout.threads) {
-    team.nans[i] = team.unsatisfied[i] = team.undecided[i] = team.remainders[i] = 0;
+#pragma unroll 1
+  for (std::uint32_t i = threadIdx.x; i < layout.frames; i += layout.threads) {
+    team.magnitudes[i] = team.known[i] = team.nans[i] = 0;
+    team.unsatisfied[i] = team.undecided[i] = team.remainders[i] = 0;
     const std::size_t frame = team.frame(i);
     if (frame < team.call.batch.frames &&
         !(team.call.states && team.call.states[frame]->passed != 0))
@@ -35,46 +40,58 @@ __device__ inline std::uint32_t frames_to_decode(TeamState& team, Ballot& ballot
   return ballot.any(own);
 }
 
-__device__ inline void load_program(const TeamTables& tables) {
+__device__ inline void load_program(const TeamTables& tables, uint4* to) {
   const TeamLayout& layout = tables.layout;
   const auto* const program = reinterpret_cast<const uint4*>(tables.program);
+#pragma unroll 1
   for (std::uint32_t i = threadIdx.x; layout.offsets_at + i * sizeof(uint4) < layout.messages_at;
        i += layout.threads)
-    on_chip<uint4>(layout.offsets_at + i * sizeof(uint4)) = __ldg(program + i);
+    to[i] = __ldg(program + i);
 }
 
 // `Rows` keeps the messages and iterates. It waits for the team before its first row.
 template <class Rows>
-__global__ void __launch_bounds__(Rows::kMostThreads, 1)
-    decode_in_teams(const __grid_constant__ TeamLaunch launch) {
+__device__ __forceinline__ void take_turn(const TeamLaunch& launch, TeamState& team, Ballot& ballot,
+                                          std::uint32_t running) {
   using Frames = typename Rows::Frames;
-  TeamState& team = team_state();
-  if (threadIdx.x == 0) describe_team(launch, team);
-  __syncthreads();
-  const TeamTables& tables = team.call.tables;
-  // A wait is for the threads that have not ended.
-  if (tables.layout.walk != Rows::kWalk || threadIdx.x >= tables.layout.threads) return;
-  Ballot ballot;
-  std::uint32_t running = frames_to_decode(team, ballot);
-  if (running == 0) return;
-  load_program(tables);
-  TeamInput<Frames>(team).load();
-  __syncthreads();
-
-  Rows rows(launch, team.call, ballot);
+  const LdpcRules& rules = team.call.tables.rules;
+  Rows rows(launch.pages, team.call, ballot);
   for (std::uint32_t iteration = 1; running != 0; ++iteration) {
     rows.iterate();
-    const bool last = iteration == tables.rules.iterations;
-    if (!last && !tables.rules.early_stop) continue;
+    const bool last = iteration == rules.iterations;
+    if (!last && !rules.early_stop) continue;
     __syncthreads();
     const std::uint32_t failing = team.call.crc_weights != nullptr
                                       ? failing_crcs<Frames>(team, ballot)
-                                      : failing_checks<Frames>(team, ballot, running, last);
+                                      : failing_checks(rows, team, ballot, running, last);
     const std::uint32_t done = last ? running : running & ~failing;
     if (done != 0) TeamOutput<Frames>(team, done).store(failing, iteration);
     running &= ~done;
   }
-  rows.finish(launch, team.call);
+  __syncthreads();
+  rows.finish(launch.pages);
+}
+
+template <class Rows>
+__global__ void __launch_bounds__(Rows::kMostThreads, 1)
+    decode_in_teams(const __grid_constant__ TeamLaunch launch) {
+  TeamState& team = team_state();
+  if (threadIdx.x == 0) describe_team(launch, team);
+  __syncthreads();
+  const TeamLayout& layout = team.call.tables.layout;
+  // A wait is for the threads that have not ended.
+  if (layout.walk != Rows::kWalk || threadIdx.x >= layout.threads) return;
+  load_program(team.call.tables, Rows::program(layout));
+  Ballot ballot;
+  while (const std::uint32_t running = begin_turn(team, ballot)) {
+    TeamInput<typename Rows::Frames> input(team);
+    input.load();
+    input.prefetch(team.frames_to_next_turn);
+    __syncthreads();
+    take_turn<Rows>(launch, team, ballot, running);
+    if (threadIdx.x == 0) team.first_frame += team.frames_to_next_turn;
+    __syncthreads();
+  }
 }
 
 }  // namespace parifold::cuda

@@ -26,7 +26,8 @@ class TeamKernel : public OneShotKernel {
       if (shaped) shaped_ = launcher_.upload(*shaped, rules_);
     }
     const TeamLayout& usual = shaped_ ? shaped_->layout : listed_tables().layout;
-    resident_frames_ = launcher_.resident_teams(usual) * usual.frames;
+    resident_teams_ = launcher_.resident_teams(usual);
+    resident_frames_ = resident_teams_ * usual.frames;
   }
 
   std::string name() const override { return kCirculantsInThreads; }
@@ -38,7 +39,7 @@ class TeamKernel : public OneShotKernel {
         shaped_ && checks == core_checks_ && !batch.syndromes ? *shaped_ : listed_tables();
     for (std::size_t first = 0; first < batch.frames; first += most_frames_) {
       const Batch part = batch.part(first, std::min(most_frames_, batch.frames - first));
-      launcher_.launch(queue, tables.layout, ceil_div(part.frames, tables.layout.frames),
+      launcher_.launch(queue, tables.layout, teams_for(part.frames, tables.layout),
                        {.call = {.tables = tables,
                                  .batch = part,
                                  .tested_rows = checks / tables.layout.lanes,
@@ -47,6 +48,14 @@ class TeamKernel : public OneShotKernel {
   }
 
  private:
+  // Taking several turns spares a team its start, and lets it fetch its next input early. But the
+  // last teams should be short beside the whole, as they leave the device partly idle.
+  std::size_t teams_for(std::size_t frames, const TeamLayout& layout) const {
+    constexpr std::size_t kTeamsInTurn = 8;
+    const std::size_t turns = ceil_div(frames, layout.frames);
+    return std::min(turns, resident_teams_ * (rules_.early_stop ? kTeamsInTurn : 1));
+  }
+
   // Where there is a shape, most users never need these, or their pages.
   const TeamTables& listed_tables() {
     if (!listed_) listed_ = launcher_.upload(listed_plan_, rules_);
@@ -61,6 +70,7 @@ class TeamKernel : public OneShotKernel {
   std::optional<TeamTables> listed_;
   std::optional<TeamTables> shaped_;
   std::size_t most_frames_;
+  std::size_t resident_teams_ = 0;
   std::size_t resident_frames_ = 0;
 };
 

@@ -14,11 +14,12 @@ __device__ inline __half2 prior_of(float low, float high, unsigned& nans) {
   return at_most(pair_of(bits_of(pair) & ~is_nan), kCertainLlr * kLog2E);
 }
 
-__device__ inline float log2_llr(bool probabilities, float value, float gain) {
-  return probabilities ? __log2f(1 - value) - __log2f(value) : value * (gain * kLog2E);
+__device__ inline float llr_of_probability(float of_one) {
+  return __logf(1 - of_one) - __logf(of_one);
 }
 
-// A thread reads its own lane of each block of the input.
+// Bytes of unknown scale are what radios have, and are read four at a time if they can be. Either
+// way gives the same values.
 template <class Frames>
 class TeamInput {
  public:
@@ -28,144 +29,260 @@ class TeamInput {
         seat_(layout_),
         format_(team.call.batch.format),
         sent_(layout_.sent),
-        lanes_(layout_.lanes) {
-    // A frame past the last one is stood in for.
+        lanes_(layout_.lanes),
+        stack_at_(seat_.stack * layout_.pitch) {
     for (unsigned half = 0; half < kFrames; ++half) {
-      frames_[half] =
-          team.call.batch
-              .input[min(team.frame(seat_.stack * kFrames + half), team.call.batch.frames - 1)];
-      gains_[half] = format_.gain;
+      frames_[half] = team.call.batch.input[frame(half)];
+      gains_[half] = format_.gain * kLog2E;
     }
   }
 
   // The whole team calls this, and must wait before it uses the records.
   __device__ void load() {
-    prefetch();
-    if (format_.auto_scale) find_gains();
+    const Batch& batch = team_.call.batch;
+    const bool is_aligned =
+        (reinterpret_cast<std::uintptr_t>(batch.input.data) | batch.input.stride) % kWordValues ==
+        0;
+    if (format_.auto_scale && format_.encoding == Encoding::i8 && is_aligned) {
+      find_gains_of_words();
+      store_words();
+    } else {
+      prefetch(0);
+      if (format_.auto_scale) find_gains();
+      store_values();
+    }
     const TeamTables& tables = team_.call.tables;
-    const std::uint32_t* const places = tables.input_places;
-    const std::uint32_t stack_at = seat_.stack * layout_.pitch;
-    unsigned nans = 0;
-    for_each_run([&](std::uint32_t first, const Runs& values) {
-      std::array<std::uint32_t, kRun> own_places;
-#pragma unroll
-      for (unsigned i = 0; i < kRun; ++i)
-        own_places[i] = first + i * lanes_ < sent_ ? __ldg(places + first + i * lanes_) : 0;
-      const auto store = [&](bool probabilities) {
-#pragma unroll
-        for (unsigned i = 0; i < kRun; ++i) {
-          if (first + i * lanes_ >= sent_) break;
-          const auto llr = [&](unsigned half) {
-            return log2_llr(probabilities, values[half][i], gains_[half]);
-          };
-          store_value<Frames>(stack_at + own_places[i], prior_of(llr(0), llr(kFrames - 1), nans));
-        }
-      };
-      format_.probabilities ? store(true) : store(false);
-    });
+#pragma unroll 2
     for (std::uint32_t i = sent_ + seat_.lane; i < tables.input_place_count; i += lanes_)
-      store_value<Frames>(stack_at + __ldg(places + i), pair_of(0));
+      store_value<Frames>(stack_at_ + __ldg(tables.input_places + i), pair_of(0));
     store_value<Frames>(threadIdx.x * layout_.pitch + layout_.certain_column, certain_zeros());
-    if (team_.call.batch.syndromes) load_syndromes();
-
-    add_halves<Frames>(team_.nans, seat_, nans);
+    if (batch.syndromes) load_syndromes();
     for (unsigned half = 0; half < kFrames && seat_.lane == 0; ++half)
-      team_.gains[seat_.stack * kFrames + half] = gains_[half];
+      team_.gains[own(half)] = gains_[half];
+  }
+
+  // Brings the input of the frames that are `ahead` of the team's into the cache.
+  __device__ void prefetch(std::size_t ahead) const {
+    constexpr unsigned kLineBytes = 128;
+    const Batch& batch = team_.call.batch;
+    const std::size_t first = team_.frame(own(0)) + ahead;
+    if (first + kFrames > batch.frames) return;
+    const auto bytes = static_cast<std::uint32_t>(sent_ * whole_bytes_of(format_.encoding));
+#pragma unroll 1
+    for (std::uint32_t at = seat_.lane * kLineBytes; at < bytes; at += lanes_ * kLineBytes) {
+      for (unsigned half = 0; half < kFrames; ++half)
+        prefetch_line(frames_[half] + ahead * batch.input.stride + at);
+    }
   }
 
  private:
   static constexpr unsigned kFrames = Frames::kFrames;
+  static constexpr unsigned kWordValues = 4;
+  static constexpr unsigned kByteSigns = 0x80808080U;
   // This many loads are in flight for each frame.
-  static constexpr unsigned kRun = 12;
-  using Runs = std::array<std::array<float, kRun>, kFrames>;
+  static constexpr unsigned kRun = 6;
+  template <class T>
+  using Run = std::array<std::array<T, kFrames>, kRun>;
 
-  // Otherwise each run would wait for device memory.
-  __device__ void prefetch() const {
-    constexpr unsigned kLineBytes = 128;
-    const auto bytes = static_cast<std::uint32_t>(sent_ * whole_bytes_of(format_.encoding));
-    for (std::uint32_t at = seat_.lane * kLineBytes; at < bytes; at += lanes_ * kLineBytes) {
-      for (const std::byte* frame : frames_) prefetch_line(frame + at);
+  __device__ std::uint32_t own(unsigned half) const { return seat_.stack * kFrames + half; }
+  // A frame past the last one is stood in for.
+  __device__ std::size_t frame(unsigned half) const {
+    return min(team_.frame(own(half)), team_.call.batch.frames - 1);
+  }
+
+  // Of a thread's elements from `first` on. Past the `count` of a frame, they are zeros.
+  template <class T>
+  __device__ __forceinline__ Run<T> read(std::uint32_t first, std::uint32_t count) const {
+    Run<T> run{};
+#pragma unroll
+    for (unsigned i = 0; i < kRun; ++i) {
+#pragma unroll
+      for (unsigned half = 0; half < kFrames; ++half) {
+        if (first + i * lanes_ < count)
+          run[i][half] = __ldg(reinterpret_cast<const T*>(frames_[half]) + first + i * lanes_);
+      }
+    }
+    return run;
+  }
+
+  __device__ void find_gains_of_words() {
+    const std::uint32_t words = sent_ / kWordValues;
+    std::array<std::uint32_t, kFrames> magnitudes{};
+    std::array<std::uint32_t, kFrames> known{};
+#pragma unroll 1
+    for (std::uint32_t first = seat_.lane; first < words; first += kRun * lanes_) {
+      const Run<unsigned> run = read<unsigned>(first, words);
+#pragma unroll
+      for (unsigned i = 0; i < kRun * kFrames; ++i) {
+        const unsigned each = __vabsdiffu4(run[i / kFrames][i % kFrames] ^ kByteSigns, kByteSigns);
+        magnitudes[i % kFrames] = __dp4a(each, 0x01010101U, magnitudes[i % kFrames]);
+        known[i % kFrames] =
+            __dp4a((each + ~kByteSigns) & kByteSigns, 0x01010101U, known[i % kFrames]);
+      }
+    }
+    const StackInWarp stack(seat_);
+    for (unsigned half = 0; half < kFrames; ++half) {
+      stack.add(team_.magnitudes[own(half)], magnitudes[half]);
+      stack.add(team_.known[own(half)], known[half] >> 7);
+    }
+    __syncthreads();
+    for (unsigned half = 0; half < kFrames; ++half) {
+      set_gain(half, {static_cast<float>(team_.magnitudes[own(half)]),
+                      static_cast<float>(team_.known[own(half)])});
     }
   }
 
-  template <Encoding kEncoding>
-  __device__ __forceinline__ Runs read_as(std::uint32_t first) const {
-    Runs values;
+  // A byte times a half is exact in a float, so it rounds as a product of halves does.
+  __device__ void set_gain(unsigned half, const MagnitudeSum& sum) {
+    gains_[half] = sum.gain(format_) * kLog2E;
+    if (format_.encoding == Encoding::i8)
+      gains_[half] = __half2float(
+          __float2half_rn(fminf(fmaxf(gains_[half], -kLargestByteGain), kLargestByteGain)));
+  }
+
+  __device__ void store_words() const {
+    // A half with this upper byte is 1024 plus its lower one.
+    constexpr unsigned kUpperBytes = 0x64646464U;
+    const __half2 bias = __float2half2_rn(1024 + 128);
+    const __half2 gains = __floats2half2_rn(gains_[0], gains_[kFrames - 1]);
+    const auto* const all_places = reinterpret_cast<const uint4*>(team_.call.tables.word_places);
+    const std::uint32_t words = sent_ / kWordValues;
+    const std::uint32_t stacks = layout_.stacks;
+#pragma unroll 1
+    for (std::uint32_t first = seat_.lane; first < words; first += kRun * lanes_) {
+      const Run<unsigned> run = read<unsigned>(first, words);
+      std::array<uint4, kRun> places;
 #pragma unroll
-    for (unsigned i = 0; i < kRun; ++i) {
-      const std::uint32_t index = first + i * lanes_;
+      for (unsigned i = 0; i < kRun; ++i)
+        places[i] = __ldg(all_places + min(first + i * lanes_, words - 1));
 #pragma unroll
-      for (unsigned half = 0; half < kFrames; ++half)
-        values[half][i] = index < sent_ ? value_on_device<kEncoding>(frames_[half], index) : 0;
+      for (unsigned i = 0; i < kRun; ++i) {
+        if (first + i * lanes_ >= words) break;
+        const unsigned turn = 8 * turn_of(first + i * lanes_, kWordValues, stacks);
+        const auto turned = [&](unsigned word) {
+          return __funnelshift_r(word, word, turn) ^ kByteSigns;
+        };
+        const auto store_two = [&](unsigned which, std::uint32_t first_place,
+                                   std::uint32_t second_place) {
+          const unsigned bytes = __byte_perm(turned(run[i][0]), turned(run[i][kFrames - 1]), which);
+          const auto prior = [&](unsigned lower) {
+            return __hmul2(__hsub2(pair_of(__byte_perm(bytes, kUpperBytes, lower)), bias), gains);
+          };
+          store_value<Frames>(stack_at_ + first_place, prior(0x4140));
+          store_value<Frames>(stack_at_ + second_place, prior(0x4342));
+        };
+        store_two(0x5140, places[i].x, places[i].y);
+        store_two(0x7362, places[i].z, places[i].w);
+      }
+    }
+  }
+
+  template <class T, class Convert>
+  __device__ __forceinline__ Run<float> read_floats(std::uint32_t first, Convert convert) const {
+    const Run<T> run = read<T>(first, sent_);
+    Run<float> values;
+#pragma unroll
+    for (unsigned i = 0; i < kRun * kFrames; ++i)
+      values[i / kFrames][i % kFrames] = convert(run[i / kFrames][i % kFrames]);
+    return values;
+  }
+
+  __device__ __forceinline__ Run<float> read_values(std::uint32_t first) const {
+    const auto as_it_is = [](auto value) { return static_cast<float>(value); };
+    switch (format_.encoding) {
+      case Encoding::f32: return read_floats<float>(first, as_it_is);
+      case Encoding::i16: return read_floats<std::int16_t>(first, as_it_is);
+      case Encoding::i8: return read_floats<std::int8_t>(first, as_it_is);
+      case Encoding::f16:
+        return read_floats<std::uint16_t>(
+            first, [](std::uint16_t bits) { return __half2float(__ushort_as_half(bits)); });
+      case Encoding::packed_bits: break;
+    }
+    Run<float> values;
+#pragma unroll
+    for (unsigned i = 0; i < kRun * kFrames; ++i) {
+      const std::uint32_t index = min(first + i / kFrames * lanes_, sent_ - 1);
+      values[i / kFrames][i % kFrames] =
+          input_value(Encoding::packed_bits, frames_[i % kFrames], index);
     }
     return values;
   }
 
-  // Past the frame's end, the values are 0.
-  template <class Visit>
-  __device__ __forceinline__ void for_each_run(Visit visit) const {
-#pragma unroll 1
-    for (std::uint32_t first = seat_.lane; first < sent_; first += kRun * lanes_) {
-      Runs values;
-      switch (format_.encoding) {
-        case Encoding::f32: values = read_as<Encoding::f32>(first); break;
-        case Encoding::f16: values = read_as<Encoding::f16>(first); break;
-        case Encoding::i16: values = read_as<Encoding::i16>(first); break;
-        case Encoding::i8: values = read_as<Encoding::i8>(first); break;
-        default: values = read_as<Encoding::packed_bits>(first); break;
-      }
-      visit(first, values);
-    }
-  }
-
   // The sums go up a tree of lanes, through the records, so their order is the same in any stack.
   __device__ void find_gains() {
-    constexpr unsigned kBranches = 8;
+    constexpr unsigned kBranches = 4;
     using Sums = std::array<MagnitudeSum, kFrames>;
     Sums sums;
-    for_each_run([&](std::uint32_t /*first*/, const Runs& values) {
+#pragma unroll 1
+    for (std::uint32_t first = seat_.lane; first < sent_; first += kRun * lanes_) {
+      const Run<float> values = read_values(first);
 #pragma unroll
       for (unsigned i = 0; i < kRun * kFrames; ++i)
-        sums[i % kFrames].add(values[i % kFrames][i / kFrames]);
-    });
+        sums[i % kFrames].add(values[i / kFrames][i % kFrames]);
+    }
     const auto of_lane = [&](std::uint32_t lane) -> Sums& {
-      return on_chip<Sums>((lane * layout_.stacks + seat_.stack) * layout_.pitch);
+      return on_chip<Sums>(lane * layout_.stacks * layout_.pitch + stack_at_);
     };
     for (std::uint32_t width = lanes_;;) {
       if (seat_.lane < width) of_lane(seat_.lane) = sums;
       __syncthreads();
       if (width == 1) break;
       const std::uint32_t next = (width + kBranches - 1) / kBranches;
-#pragma unroll
-      for (unsigned branch = 1; branch < kBranches; ++branch) {
-        const std::uint32_t other = seat_.lane + branch * next;
-        if (seat_.lane >= next || other >= width) continue;
+#pragma unroll 1
+      for (std::uint32_t other = seat_.lane + next; seat_.lane < next && other < width;
+           other += next) {
         for (unsigned half = 0; half < kFrames; ++half) sums[half].add(of_lane(other)[half]);
       }
       width = next;
     }
-    for (unsigned half = 0; half < kFrames; ++half) gains_[half] = of_lane(0)[half].gain(format_);
+    for (unsigned half = 0; half < kFrames; ++half) set_gain(half, of_lane(0)[half]);
     __syncthreads();
+  }
+
+  __device__ void store_values() const {
+    const std::uint32_t* const all_places = team_.call.tables.input_places;
+    unsigned nans = 0;
+#pragma unroll 1
+    for (std::uint32_t first = seat_.lane; first < sent_; first += kRun * lanes_) {
+      std::array<std::uint32_t, kRun> places;
+#pragma unroll
+      for (unsigned i = 0; i < kRun; ++i)
+        places[i] = __ldg(all_places + min(first + i * lanes_, sent_ - 1));
+      Run<float> values = read_values(first);
+      if (format_.probabilities) {
+#pragma unroll
+        for (unsigned i = 0; i < kRun * kFrames; ++i)
+          values[i / kFrames][i % kFrames] = llr_of_probability(values[i / kFrames][i % kFrames]);
+      }
+#pragma unroll
+      for (unsigned i = 0; i < kRun; ++i) {
+        if (first + i * lanes_ >= sent_) break;
+        store_value<Frames>(
+            stack_at_ + places[i],
+            prior_of(values[i][0] * gains_[0], values[i][kFrames - 1] * gains_[kFrames - 1], nans));
+      }
+    }
+    add_halves<Frames>(team_.nans, seat_, nans);
   }
 
   // Row r of a column is bit 15 - r of each half.
   __device__ void load_syndromes() const {
-    const Batch& batch = team_.call.batch;
     unsigned bits = 0;
+#pragma unroll 1
     for (std::uint32_t row = 0; row < layout_.rows; ++row) {
       const std::uint32_t check =
           team_.call.tables.first_checks[row] + seat_.lane * layout_.check_stride;
       if (row % kRowsInASyndromeColumn == 0) bits = 0;
       for (unsigned half = 0; half < kFrames; ++half) {
-        const std::size_t frame = min(team_.frame(seat_.stack * kFrames + half), batch.frames - 1);
-        if (get_bit(batch.syndromes[frame], check))
+        if (get_bit(team_.call.batch.syndromes[frame(half)], check))
           bits |= 0x8000U << 16 * half >> row % kRowsInASyndromeColumn;
       }
-      store_value<Frames>(
-          syndrome_address<Frames>(threadIdx.x * layout_.pitch + layout_.syndrome_columns, row),
-          pair_of(bits));
+      store_value<Frames>(syndrome_address<Frames>(layout_, row), pair_of(bits));
     }
   }
+
+  // No byte then passes a certain LLR.
+  static constexpr float kLargestByteGain = 224;
 
   TeamState& team_;
   const TeamLayout& layout_;
@@ -173,7 +290,9 @@ class TeamInput {
   InputFormat format_;
   std::uint32_t sent_;
   std::uint32_t lanes_;
+  std::uint32_t stack_at_;
   std::array<const std::byte*, kFrames> frames_;
+  // To units of log2.
   std::array<float, kFrames> gains_;
 };
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "backends/cuda/team.hpp"
 
@@ -7,7 +6,7 @@ namespace parifold::cuda {
 namespace {
 
 // For the kernel's own shared variables.
-constexpr std::size_t kReservedBytes = 1280;
+constexpr std::size_t kReservedBytes = 2816;
 constexpr int kWarpThreads = 32;
 
 std::size_t teams_on_a_multiprocessor(const void* function, std::uint32_t threads,
@@ -47,6 +46,8 @@ TeamTables TeamLauncher::upload(const TeamPlan& plan, const LdpcRules& rules) {
           .input_places = memory_.upload(plan.input_places),
           .input_place_count = static_cast<std::uint32_t>(plan.input_places.size()),
           .variable_places = memory_.upload(plan.variable_places),
+          .word_places = memory_.upload(plan.word_places),
+          .byte_places = memory_.upload(plan.byte_places),
           .first_checks = memory_.upload(plan.first_checks)};
 }
 

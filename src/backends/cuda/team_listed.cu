@@ -24,56 +24,74 @@ class ListedRows {
   static constexpr Walk kWalk = Frames::kFrames == 2 ? Walk::listed_pairs : Walk::listed_singles;
   static constexpr unsigned kMostThreads = kLargestTeam;
 
-  __device__ ListedRows(const TeamLaunch& launch, const TeamCall& call, Ballot& /*ballot*/)
+  static __device__ uint4* program(const TeamLayout& layout) {
+    return &on_chip<uint4>(layout.offsets_at);
+  }
+
+  __device__ ListedRows(const MessagePages& pages, const TeamCall& call, Ballot& /*ballot*/)
       : layout_(call.tables.layout),
         ring_(layout_),
         rule_(call.tables.rules),
-        syndrome_(call, ring_),
-        messages_(reinterpret_cast<Quad*>(take_page(launch.pages)) + threadIdx.x % kWarpSize) {
+        offsets_(program(layout_)),
+        has_syndromes_(call.batch.syndromes),
+        messages_(reinterpret_cast<Quad*>(take_page(pages)) + threadIdx.x % kWarpSize) {
     const std::uint32_t quads = layout_.page_bytes / (kWarpSize * sizeof(Quad));
-    for (std::uint32_t quad = 0; quad < quads; ++quad) quad_at(quad) = {};
+#pragma unroll 2
+    for (std::uint32_t quad = 0; quad < quads; ++quad) *quad_at(quad) = {};
   }
 
   __device__ void iterate() {
-    fetch(0);
-    const std::uint32_t end = layout_.steps_at + layout_.steps * sizeof(TeamStep);
-    TeamStep next = on_chip<TeamStep>(layout_.steps_at);
+    fetch(quad_at(0));
+    const TeamStep* at = &on_chip<TeamStep>(layout_.steps_at);
+    const TeamStep* const end = at + layout_.steps;
+    TeamStep next = *at;
 #pragma unroll 1
-    for (std::uint32_t at = layout_.steps_at; at != end;) {
+    for (std::uint32_t row = 0; at != end;) {
       const TeamStep step = next;
-      at += sizeof(TeamStep);
-      next = on_chip<TeamStep>(at);
-      if (step.kind != TeamStep::Kind::update) {
+      next = *++at;
+      if (step.kind < TeamStep::kLongUpdate) {
         copy_or_merge(step);
         continue;
       }
-      switch (step.count) {
-        case 1:
-        case 2:
-        case 3: update<3>(step); break;
-        case 4: update<4>(step); break;
-        case 5: update<5>(step); break;
-        case 6: update<6>(step); break;
-        case 7: update<7>(step); break;
-        case 8: update<8>(step); break;
-        default: update_in_two_passes(step); break;
+      const __half2 outside = with_syndrome(rule_.limit(), row++);
+      switch (step.kind) {
+        case 3: update<3>(step, outside); break;
+        case 4: update<4>(step, outside); break;
+        case 5: update<5>(step, outside); break;
+        case 6: update<6>(step, outside); break;
+        case 7: update<7>(step, outside); break;
+        case 8: update<8>(step, outside); break;
+        default: update_in_two_passes(step, outside); break;
       }
     }
   }
 
-  // The page's next owner must not be overwritten by this one's last messages.
-  __device__ void finish(const TeamLaunch& launch, const TeamCall& /*call*/) const {
-    if (layout_.pages_on_chip) return;
+  // Of this thread's checks, in each half.
+  __device__ unsigned count_unsatisfied(std::uint32_t first_row, std::uint32_t end_row) const {
+    unsigned counts = 0;
+#pragma unroll 1
+    for (std::uint32_t row = first_row; row < end_row; ++row) {
+      const TeamStep test = on_chip<TeamStep>(layout_.tests_at + row * sizeof(TeamStep));
+      __half2 least = with_syndrome(certain_zeros(), row);
+      if (row == 0 && layout_.open_edge != kNoOffset && threadIdx.x >= layout_.stacks)
+        least = signed_least(least, load_value<Frames>(ring_.address(layout_.open_edge)));
+#pragma unroll 1
+      for (std::uint32_t quad = test.first_quad; quad < test.end_quad; ++quad)
+        least = with_posteriors<Frames, kQuadEdges>(least, ring_, offsets_ + quad);
+      counts += unsatisfied_by(least);
+    }
+    return counts;
+  }
+
+  // Follows a wait. The page's next owner must not be overwritten by this one's last messages.
+  __device__ void finish(const MessagePages& pages) const {
+    if (layout_.pages_on_chip || threadIdx.x % kWarpSize != 0) return;
     __threadfence();
-    __syncthreads();
-    if (threadIdx.x % kWarpSize == 0) atomicExch(launch.pages.taken + page_of_warp(), 0);
+    atomicExch(pages.taken + page_of_warp(), 0);
   }
 
  private:
-  using Duo = typename Frames::Duo;
-  struct alignas(2 * sizeof(Duo)) Quad {
-    std::array<Duo, 2> duos;
-  };
+  using Quad = typename Frames::Quad;
 
   static __device__ std::uint32_t& page_of_warp() {
     __shared__ std::uint32_t pages[kLargestTeam / kWarpSize];
@@ -94,83 +112,87 @@ class ListedRows {
     return pages.memory + std::size_t{page_of_warp()} * pages.page_bytes;
   }
 
-  __device__ Quad& quad_at(std::uint32_t quad) const { return messages_[quad * kWarpSize]; }
+  __device__ Quad* quad_at(std::uint32_t quad) const { return messages_ + quad * kWarpSize; }
 
-  __device__ void fetch(std::uint32_t first_quad) {
+  __device__ void fetch(const Quad* first) {
 #pragma unroll
-    for (unsigned i = 0; i < kQuadsAhead; ++i) ahead_[i] = (&quad_at(first_quad))[i * kWarpSize];
+    for (unsigned i = 0; i < kQuadsAhead; ++i) ahead_[i] = first[i * kWarpSize];
+  }
+
+  // Gives positive values the signs of the row's syndrome bits.
+  __device__ __half2 with_syndrome(__half2 values, std::uint32_t row) const {
+    if (!has_syndromes_) return values;
+    const unsigned bits = bits_of(load_value<Frames>(syndrome_address<Frames>(layout_, row)));
+    return pair_of(bits_of(values) | (bits << row % kRowsInASyndromeColumn & kPairSigns));
   }
 
   template <std::size_t kCount>
-  __device__ __forceinline__ void send(Edges<Frames, kCount>& edges,
-                                       std::uint32_t first_quad) const {
+  __device__ __forceinline__ void send(Edges<Frames, kCount>& edges, Quad* quads) const {
     const auto duos = edges.pack();
     edges.write(rule_);
 #pragma unroll
     for (unsigned i = 0; i < duos.size(); i += 2)
-      (&quad_at(first_quad))[i / 2 * kWarpSize] = {duos[i],
-                                                   i + 1 < duos.size() ? duos[i + 1] : Duo{}};
+      quads[i / 2 * kWarpSize] = Frames::quad_of({duos[i], i + 1 < duos.size() ? duos[i + 1] : 0});
   }
 
   template <std::size_t kDegree>
-  __device__ __forceinline__ void update(const TeamStep& step) {
+  __device__ __forceinline__ void update(const TeamStep& step, __half2 outside) {
+    Quad* const quads = quad_at(step.first_quad);
     Edges<Frames, kDegree> edges;
-    ring_.locate(step.first_quad, edges.addresses);
-    edges.unpack([&](unsigned duo) { return ahead_[duo / 2].duos[duo % 2]; });
-    fetch(step.first_quad + ceil_div(kDegree, kQuadEdges));
-    const __half2 outside = syndrome_.on(rule_.limit(), step.row);
-    if (step.waits) __syncthreads();
+    ring_.locate(offsets_ + step.first_quad, edges.addresses);
+    edges.unpack([&](unsigned duo) { return Frames::duos_of(ahead_[duo / 2])[duo % 2]; });
+    fetch(quads + ceil_div(kDegree, kQuadEdges) * kWarpSize);
+    if (step.waits != 0) __syncthreads();
     edges.read(rule_);
     rule_.answer(edges.incoming, outside, edges.messages);
-    send(edges, step.first_quad);
+    send(edges, quads);
   }
 
   // Calls `visit(edges, quad)`, and has each quad's messages on their way one quad earlier.
   template <class Visit>
-  __device__ __forceinline__ void for_each_quad(std::uint32_t first, std::uint32_t end, Quad next,
+  __device__ __forceinline__ void for_each_quad(const TeamStep& step, Quad next,
                                                 Visit visit) const {
 #pragma unroll 1
-    for (std::uint32_t quad = first; quad < end; ++quad) {
+    for (std::uint32_t quad = step.first_quad; quad < step.end_quad; ++quad) {
       Edges<Frames, kQuadEdges> edges;
-      ring_.locate(quad, edges.addresses);
-      edges.unpack([&](unsigned duo) { return next.duos[duo]; });
-      next = quad_at(quad + 1);
+      ring_.locate(offsets_ + quad, edges.addresses);
+      edges.unpack([&](unsigned duo) { return Frames::duos_of(next)[duo]; });
+      next = *quad_at(quad + 1);
       edges.read(rule_);
       visit(edges, quad);
     }
   }
 
-  __device__ void update_in_two_passes(const TeamStep& step) {
+  __device__ void update_in_two_passes(const TeamStep& step, __half2 outside) {
     constexpr unsigned kQuadsInRange = 8;
-    const std::uint32_t end = step.first_quad + (step.count + kQuadEdges - 1) / kQuadEdges;
     const Quad first = ahead_[0];
-    fetch(end);
-    typename Rule::Totals totals(rule_, syndrome_.on(rule_.limit(), step.row));
-    if (step.waits) __syncthreads();
-    for_each_quad(step.first_quad, end, first, [&](const auto& edges, std::uint32_t quad) {
+    fetch(quad_at(step.end_quad));
+    typename Rule::Totals totals(rule_, outside);
+    if (step.waits != 0) __syncthreads();
+    for_each_quad(step, first, [&](const auto& edges, std::uint32_t quad) {
 #pragma unroll
       for (const __half2 value : edges.incoming) totals.absorb(value);
       if ((quad - step.first_quad + 1) % kQuadsInRange == 0) totals.keep_in_range();
     });
     totals.finish();
-    for_each_quad(step.first_quad, end, first, [&](auto& edges, std::uint32_t quad) {
+    for_each_quad(step, first, [&](auto& edges, std::uint32_t quad) {
 #pragma unroll
       for (unsigned j = 0; j < kQuadEdges; ++j) edges.messages[j] = totals.emit(edges.incoming[j]);
-      send(edges, quad);
+      send(edges, quad_at(quad));
     });
   }
 
   __device__ void copy_or_merge(const TeamStep& step) const {
-    if (step.waits) __syncthreads();
+    if (step.waits != 0) __syncthreads();
 #pragma unroll 1
-    for (std::uint32_t i = 0; i < step.count; ++i) {
-      const uint4 entry = ring_.offsets(step.first_quad + i);
+    for (std::uint32_t quad = step.first_quad; quad < step.end_quad; ++quad) {
+      const uint4 entry = offsets_[quad];
       const std::uint32_t edge = ring_.address(entry.x);
       const std::uint32_t copy = ring_.own() + entry.y;
       const std::uint32_t original = ring_.own() + entry.z;
       const bool is_absent = entry.w != 0 && threadIdx.x < layout_.stacks;
       const __half2 value = is_absent ? certain_zeros() : load_value<Frames>(edge);
-      if (step.kind == TeamStep::Kind::copy) {
+      if (step.kind == TeamStep::kCopy) {
         store_value<Frames>(copy, value);
         store_value<Frames>(original, value);
       } else if (!is_absent) {
@@ -183,7 +205,8 @@ class ListedRows {
   const TeamLayout& layout_;
   Ring ring_;
   Rule rule_;
-  SyndromeSigns<Frames> syndrome_;
+  const uint4* offsets_;
+  bool has_syndromes_;
   // A page is [quad][thread of the warp].
   Quad* messages_;
   std::array<Quad, kQuadsAhead> ahead_;

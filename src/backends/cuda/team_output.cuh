@@ -33,6 +33,7 @@ class TeamOutput {
 
  private:
   static constexpr unsigned kFrames = Frames::kFrames;
+  using Targets = std::array<std::uint8_t*, 2>;
 
   __device__ bool is_done(unsigned half) const { return (own_done_ >> half & 1) != 0; }
   __device__ std::uint32_t own(unsigned half) const { return seat_.stack * kFrames + half; }
@@ -43,45 +44,77 @@ class TeamOutput {
     return half == 0 ? __low2float(pair) : __high2float(pair);
   }
 
-  __device__ std::array<std::uint32_t, 8> places_of_byte(const BitSelection& selection,
-                                                         std::uint32_t byte) const {
-    const std::uint32_t* const places = team_.call.tables.variable_places;
-    if (selection.positions == nullptr) {
-      const uint4 first = __ldg(reinterpret_cast<const uint4*>(places) + 2 * byte);
-      const uint4 second = __ldg(reinterpret_cast<const uint4*>(places) + 2 * byte + 1);
-      return {first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w};
-    }
-    std::array<std::uint32_t, 8> chosen;
+  __device__ unsigned decisions_at(std::uint32_t place) const {
+    return __hlt2_mask(load_value<Frames>(stack_at_ + place), pair_of(0));
+  }
+
+  // Each half has a frame's byte. Its bits past the selection's end are dropped.
+  __device__ void store_byte(const Targets& targets, std::uint32_t count, std::uint32_t byte,
+                             unsigned halves) const {
+    const unsigned wanted = 0xFF00U >> min(count - 8 * byte, 8U);
 #pragma unroll
-    for (unsigned i = 0; i < 8; ++i)
-      chosen[i] = places[selection.positions[min(8 * byte + i, selection.count - 1)]];
-    return chosen;
+    for (unsigned half = 0; half < kFrames; ++half) {
+      if (is_done(half))
+        targets[half][byte] = static_cast<std::uint8_t>(halves >> 16 * half & wanted);
+    }
+  }
+
+  __device__ void store_first_bits(const Targets& targets, std::uint32_t count) const {
+    constexpr unsigned kRun = 3;
+    const auto* const all_places = reinterpret_cast<const uint4*>(team_.call.tables.byte_places);
+    const std::uint32_t bytes = (count + 7) / 8;
+    const std::uint32_t lanes = layout_.lanes;
+    const std::uint32_t stacks = layout_.stacks;
+#pragma unroll 1
+    for (std::uint32_t first = seat_.lane; first < bytes; first += kRun * lanes) {
+      std::array<uint4, 2 * kRun> places;
+#pragma unroll
+      for (unsigned i = 0; i < 2 * kRun; ++i)
+        places[i] = __ldg(all_places + 2 * min(first + i / 2 * lanes, bytes - 1) + i % 2);
+#pragma unroll
+      for (unsigned i = 0; i < kRun; ++i) {
+        const std::uint32_t byte = first + i * lanes;
+        if (byte >= bytes) break;
+        const uint4 low = places[2 * i];
+        const uint4 high = places[2 * i + 1];
+        // Each half gets its byte twice, so that a shift turns it back.
+        unsigned twice = 0;
+        unsigned bit = 0x80808080U;
+#pragma unroll
+        for (const std::uint32_t place :
+             {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}) {
+          twice |= decisions_at(place) & bit;
+          bit >>= 1;
+        }
+        store_byte(targets, count, byte, twice >> turn_of(byte, 8, stacks));
+      }
+    }
   }
 
   __device__ void store_bits() const {
     const BitSelection selection = batch_.selection;
-    const std::uint32_t lanes = layout_.lanes;
-    const std::array<std::uint8_t*, 2> targets = {batch_.bits[frame(0)],
-                                                  batch_.bits[frame(kFrames - 1)]};
+    const Targets targets = {batch_.bits[frame(0)], batch_.bits[frame(kFrames - 1)]};
+    if (selection.positions == nullptr) {
+      store_first_bits(targets, selection.count);
+      return;
+    }
+    const std::uint32_t* const places = team_.call.tables.variable_places;
 #pragma unroll 1
-    for (std::uint32_t byte = seat_.lane; 8 * byte < selection.count; byte += lanes) {
-      const auto places = places_of_byte(selection, byte);
-      unsigned bits = 0;
+    for (std::uint32_t byte = seat_.lane; 8 * byte < selection.count; byte += layout_.lanes) {
+      unsigned halves = 0;
 #pragma unroll
-      for (unsigned i = 0; i < 8; ++i)
-        bits |= __hlt2_mask(load_value<Frames>(stack_at_ + places[i]), pair_of(0)) & kOneInEachHalf
-                                                                                         << (7 - i);
-      const unsigned wanted = 0xFF00U >> min(selection.count - 8 * byte, 8U);
-#pragma unroll
-      for (unsigned half = 0; half < kFrames; ++half) {
-        if (is_done(half))
-          targets[half][byte] = static_cast<std::uint8_t>(bits >> 16 * half & wanted);
+      for (unsigned i = 0; i < 8; ++i) {
+        const std::uint32_t variable =
+            __ldg(selection.positions + min(8 * byte + i, selection.count - 1));
+        halves |= decisions_at(__ldg(places + variable)) & kOneInEachHalf << (7 - i);
       }
+      store_byte(targets, selection.count, byte, halves);
     }
   }
 
   __device__ void store_soft(unsigned half) const {
     float* const soft = batch_.soft[frame(half)];
+#pragma unroll 1
     for (std::uint32_t i = seat_.lane; i < layout_.variables; i += layout_.lanes)
       soft[i] = value_at(__ldg(team_.call.tables.variable_places + i), half) * kLn2;
   }
@@ -89,11 +122,12 @@ class TeamOutput {
   __device__ void store_extrinsic(unsigned half) const {
     const std::byte* const input = batch_.input[frame(half)];
     float* const extrinsic = batch_.extrinsic[frame(half)];
+#pragma unroll 1
     for (std::uint32_t i = seat_.lane; i < layout_.sent; i += layout_.lanes) {
       unsigned nans = 0;
-      const float llr =
-          log2_llr(batch_.format.probabilities, input_value(batch_.format.encoding, input, i),
-                   team_.gains[own(half)]);
+      const float value = input_value(batch_.format.encoding, input, i);
+      const float llr = (batch_.format.probabilities ? llr_of_probability(value) : value) *
+                        team_.gains[own(half)];
       extrinsic[i] = (value_at(__ldg(team_.call.tables.input_places + i), half) -
                       __low2float(prior_of(llr, 0, nans))) *
                      kLn2;

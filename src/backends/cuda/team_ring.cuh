@@ -15,37 +15,26 @@ __device__ T& on_chip(std::uint32_t address) {
 }
 
 // How many frames a value holds. Arithmetic is on both halves either way. A duo is the 8-bit
-// messages of two edges.
+// messages of two edges, and two of those are stored as a quad.
+using Duos = std::array<std::uint32_t, 2>;
+
 struct TwoFrames {
   static constexpr unsigned kFrames = 2;
   using Value = std::uint32_t;
-  using Duo = std::uint32_t;
+  using Quad = uint2;
 
-  // Rounds the messages to what the duo holds.
-  static __device__ Duo pack(__half2& first, __half2& second) {
-    const Duo duo = narrowed(first, second);
-    unpack(duo, first, second);
-    return duo;
-  }
-  static __device__ void unpack(Duo duo, __half2& first, __half2& second) {
-    widen(duo, first, second);
-  }
+  static __device__ Quad quad_of(const Duos& duos) { return {duos[0], duos[1]}; }
+  static __device__ Duos duos_of(Quad quad) { return {quad.x, quad.y}; }
 };
 
+// The upper halves hold anything.
 struct OneFrame {
   static constexpr unsigned kFrames = 1;
   using Value = std::uint16_t;
-  using Duo = std::uint16_t;
+  using Quad = std::uint32_t;
 
-  static __device__ Duo pack(__half2& first, __half2& second) {
-    const auto duo = static_cast<Duo>(narrowed(__lows2half2(first, second), pair_of(0)));
-    unpack(duo, first, second);
-    return duo;
-  }
-  static __device__ void unpack(Duo duo, __half2& first, __half2& second) {
-    widen(duo, first, second);
-    second = __high2half2(first);
-  }
+  static __device__ Quad quad_of(const Duos& duos) { return __byte_perm(duos[0], duos[1], 0x6240); }
+  static __device__ Duos duos_of(Quad quad) { return {quad, quad >> 8}; }
 };
 
 template <class Frames>
@@ -63,9 +52,7 @@ __device__ inline __half2 certain_zeros() { return pair_of(0x7C007C00U); }
 class Ring {
  public:
   __device__ explicit Ring(const TeamLayout& layout)
-      : own_(threadIdx.x * layout.pitch),
-        turned_back_(own_ - layout.threads * layout.pitch),
-        offsets_at_(layout.offsets_at) {}
+      : own_(threadIdx.x * layout.pitch), turned_back_(own_ - layout.threads * layout.pitch) {}
 
   // Of this thread's record.
   __device__ std::uint32_t own() const { return own_; }
@@ -75,16 +62,11 @@ class Ring {
     return min(own_ + offset, turned_back_ + offset);
   }
 
-  __device__ uint4 offsets(std::uint32_t quad) const {
-    return on_chip<uint4>(offsets_at_ + quad * sizeof(uint4));
-  }
-
   template <std::size_t kCount>
-  __device__ void locate(std::uint32_t first_quad,
-                         std::array<std::uint32_t, kCount>& addresses) const {
+  __device__ void locate(const uint4* offsets, std::array<std::uint32_t, kCount>& addresses) const {
 #pragma unroll
     for (unsigned first = 0; first < kCount; first += kQuadEdges) {
-      const uint4 quad = offsets(first_quad + first / kQuadEdges);
+      const uint4 quad = offsets[first / kQuadEdges];
       const std::array each = {quad.x, quad.y, quad.z, quad.w};
 #pragma unroll
       for (unsigned j = 0; j < kQuadEdges; ++j) {
@@ -96,7 +78,6 @@ class Ring {
  private:
   std::uint32_t own_;
   std::uint32_t turned_back_;
-  std::uint32_t offsets_at_;
 };
 
 // Which part of which frames a thread has.

@@ -25,6 +25,11 @@ constexpr unsigned words_before(unsigned end_row) {
   return words;
 }
 
+template <class Shape, unsigned kLayer>
+constexpr unsigned kFirstRow = Shape::kLayers[kLayer];
+template <class Shape, unsigned kRun>
+constexpr unsigned kFirstLayer = Shape::kRuns[kRun];
+
 template <class Shape, unsigned kRow>
 struct Row {
   static constexpr unsigned kDegree = Shape::kDegrees[kRow];
@@ -40,6 +45,21 @@ struct Row {
   __half2 outside;
 };
 
+template <class... Rows>
+struct RowsAtOnce : Rows... {
+  template <class Visit>
+  __device__ __forceinline__ void each(Visit visit) {
+    (visit(static_cast<Rows&>(*this)), ...);
+  }
+};
+
+template <class Shape, unsigned kFirst, unsigned... kIndex>
+RowsAtOnce<Row<Shape, kFirst + kIndex>...> rows_from(std::integer_sequence<unsigned, kIndex...>);
+
+template <class Shape, unsigned kFirst, unsigned kEnd>
+using RowRange =
+    decltype(rows_from<Shape, kFirst>(std::make_integer_sequence<unsigned, kEnd - kFirst>()));
+
 template <class Shape, Walk kShapesWalk>
 class ShapedRows {
  public:
@@ -47,28 +67,43 @@ class ShapedRows {
   static constexpr Walk kWalk = kShapesWalk;
   static constexpr unsigned kMostThreads = kLargestShapedTeam;
 
-  __device__ ShapedRows(const TeamLaunch& /*launch*/, const TeamCall& call, Ballot& ballot)
+  static __device__ uint4* program(const TeamLayout& /*layout*/) { return offsets(); }
+
+  __device__ ShapedRows(const MessagePages& /*pages*/, const TeamCall& call, Ballot& ballot)
       : ring_(call.tables.layout), rule_(call.tables.rules) {
-    layers_ = ballot.any(start_from<kShapeCoreRows>(call.tables.layout.certain_column));
+    const std::uint32_t end_of_leaves = call.tables.layout.certain_column;
+    if (end_of_leaves > Row<Shape, kShapeCoreRows>::kLeafAt)
+      layers_ = ballot.any(start_from<kShapeCoreRows>(end_of_leaves));
   }
 
-  __device__ __forceinline__ void iterate() { update_from<0>(); }
-  __device__ void finish(const TeamLaunch& /*launch*/, const TeamCall& /*call*/) const {}
+  __device__ __forceinline__ void iterate() { runs_from<0>(); }
+
+  // Of this thread's checks, in each half.
+  __device__ unsigned count_unsatisfied(std::uint32_t first_row, std::uint32_t end_row) const {
+    unsigned counts = 0;
+    RowRange<Shape, 0, kShapeCoreRows>().each([&]<unsigned kRow>(Row<Shape, kRow>& row) {
+      if (kRow < first_row || kRow >= end_row) return;
+      counts += unsatisfied_by(with_posteriors<Frames, Row<Shape, kRow>::kDegree>(
+          certain_zeros(), ring_, offsets() + row.kFirstQuad));
+    });
+    return counts;
+  }
+
+  __device__ void finish(const MessagePages& /*pages*/) const {}
 
  private:
   static constexpr unsigned kLayerCount = Shape::kLayers.size() - 1;
+  static constexpr unsigned kRunCount = Shape::kRuns.size() - 1;
+  static constexpr unsigned kQuads = quads_before<Shape>(Shape::kDegrees.size());
   static constexpr unsigned kRegisterWords =
       words_before<Shape>(Shape::kDegrees.size()) - Shape::kWordsOnChip;
 
   template <unsigned kLayer>
-  static constexpr unsigned kFirstRow = Shape::kLayers[kLayer];
+  using Layer = RowRange<Shape, kFirstRow<Shape, kLayer>, kFirstRow<Shape, kLayer + 1>>;
 
-  // Calls `visit` with all the layer's rows.
-  template <unsigned kLayer, class Visit>
-  static __device__ __forceinline__ void with_rows(Visit visit) {
-    [&]<unsigned... kIndex>(std::integer_sequence<unsigned, kIndex...> /*rows*/) {
-      visit(Row<Shape, kFirstRow<kLayer> + kIndex>()...);
-    }(std::make_integer_sequence<unsigned, kFirstRow<kLayer + 1> - kFirstRow<kLayer>>());
+  static __device__ uint4* offsets() {
+    __shared__ uint4 quads[kQuads];
+    return quads;
   }
 
   __device__ __forceinline__ std::uint32_t& word(unsigned index) {
@@ -82,9 +117,9 @@ class ShapedRows {
   template <unsigned kLayer>
   __device__ __forceinline__ std::uint32_t start_from(std::uint32_t end_of_leaves) {
     if constexpr (kLayer < kLayerCount) {
-      if (Row<Shape, kFirstRow<kLayer>>::kLeafAt >= end_of_leaves) return 0;
+      if (Row<Shape, kFirstRow<Shape, kLayer>>::kLeafAt >= end_of_leaves) return 0;
       unsigned leaves = 0;
-      with_rows<kLayer>([&](auto... rows) { ((leaves |= start(rows)), ...); });
+      Layer<kLayer>().each([&](const auto& row) { leaves |= start(row); });
       return ((leaves & ~kPairSigns) != 0 ? 1U << kLayer : 0) |
              start_from<kLayer + 1>(end_of_leaves);
     }
@@ -103,27 +138,53 @@ class ShapedRows {
     return bits_of(leaf);
   }
 
-  template <unsigned kLayer>
-  __device__ __forceinline__ void update_from() {
-    if constexpr (kLayer < kLayerCount) {
-      if (kLayer < kShapeCoreRows || (layers_ >> kLayer & 1) != 0) {
-        with_rows<kLayer>([&](auto... rows) {
-          (prepare(rows), ...);
-          __syncthreads();
-          (rows.edges.read(rule_), ...);
-          (answer(rows), ...);
-        });
-      } else if (layers_ >> kLayer == 0) {
-        return;
+  template <unsigned kFirst, unsigned kEnd>
+  __device__ __forceinline__ bool any_sent() const {
+    constexpr auto kLayers = static_cast<std::uint32_t>((1ULL << kEnd) - (1ULL << kFirst));
+    return kFirst < kShapeCoreRows || (layers_ & kLayers) != 0;
+  }
+
+  template <unsigned kRun>
+  __device__ __forceinline__ void runs_from() {
+    if constexpr (kRun < kRunCount) {
+      if (any_sent<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>()) {
+        Layer<kFirstLayer<Shape, kRun>> first;
+        locate(first);
+        update_from<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>(first);
       }
-      update_from<kLayer + 1>();
+      runs_from<kRun + 1>();
     }
   }
 
-  // What needs no other thread is done before the wait.
+  // All threads wait at once between layers, so the next one's addresses are found before that.
+  template <unsigned kLayer, unsigned kEnd>
+  __device__ __forceinline__ void update_from(Layer<kLayer>& layer) {
+    __syncthreads();
+    layer.each([&](auto& row) { read(row); });
+    if constexpr (kLayer + 1 < kEnd) {
+      Layer<kLayer + 1> next;
+      locate(next);
+      layer.each([&](auto& row) { answer(row); });
+      if (any_sent<kLayer + 1, kEnd>()) update_from<kLayer + 1, kEnd>(next);
+    } else {
+      layer.each([&](auto& row) { answer(row); });
+    }
+  }
+
+  template <class Rows>
+  __device__ __forceinline__ void locate(Rows& layer) const {
+    layer.each([&](auto& row) {
+      ring_.locate(offsets() + row.kFirstQuad, row.edges.addresses);
+#ifdef __CUDA_ARCH__
+      // Or the compiler moves the sums to where they are used.
+#pragma unroll
+      for (std::uint32_t& address : row.edges.addresses) asm volatile("" : "+r"(address));
+#endif
+    });
+  }
+
   template <class Own>
-  __device__ __forceinline__ void prepare(Own& row) {
-    ring_.locate(Own::kFirstQuad, row.edges.addresses);
+  __device__ __forceinline__ void read(Own& row) {
     if constexpr (Own::kIsWide) {
 #pragma unroll
       for (unsigned j = 0; j < Own::kDegree; ++j)
@@ -132,6 +193,7 @@ class ShapedRows {
       row.edges.unpack([&](unsigned duo) { return word(Own::kFirstWord + duo); });
     }
     row.outside = Own::kHasLeaf ? on_chip<__half2>(ring_.own() + Own::kLeafAt) : rule_.limit();
+    row.edges.read(rule_);
   }
 
   template <class Own>
@@ -152,8 +214,8 @@ class ShapedRows {
 
   Ring ring_;
   PairMinSum rule_;
-  // A bit for each layer after the core that is run.
-  std::uint32_t layers_;
+  // A bit for each layer after the core that was sent.
+  std::uint32_t layers_ = 0;
   std::array<std::uint32_t, kRegisterWords> registers_{};
 };
 

@@ -15,7 +15,10 @@ struct TeamState {
 
   TeamCall call;
   std::size_t first_frame;
-  // The tallies, which start as zeros.
+  std::size_t frames_to_next_turn;
+  // The tallies, which start each turn as zeros.
+  Counts magnitudes;
+  Counts known;
   Counts nans;
   Counts unsatisfied;
   Counts undecided;
@@ -39,6 +42,37 @@ __device__ void add_halves(TeamState::Counts& totals, const Seat& seat, unsigned
     if (count != 0) atomicAdd(&totals[seat.stack * Frames::kFrames + half], count);
   }
 }
+
+// The threads of a warp that have one stack add up their shares first, or they would queue at a
+// word.
+class StackInWarp {
+ public:
+#if __CUDA_ARCH__ >= 800
+  __device__ explicit StackInWarp(const Seat& seat)
+      : peers_(__match_any_sync(__activemask(), seat.stack)),
+        leads_(threadIdx.x % warpSize == __ffs(static_cast<int>(peers_)) - 1) {}
+
+  __device__ void add(std::uint32_t& total, std::uint32_t share) const {
+    share = __reduce_add_sync(peers_, share);
+    if (leads_) atomicAdd(&total, share);
+  }
+  __device__ void add_remainder(std::uint32_t& total, std::uint32_t share) const {
+    share = __reduce_xor_sync(peers_, share);
+    if (leads_) atomicXor(&total, share);
+  }
+
+ private:
+  unsigned peers_;
+  bool leads_;
+#else
+  __device__ explicit StackInWarp(const Seat& /*seat*/) {}
+
+  __device__ void add(std::uint32_t& total, std::uint32_t share) const { atomicAdd(&total, share); }
+  __device__ void add_remainder(std::uint32_t& total, std::uint32_t share) const {
+    atomicXor(&total, share);
+  }
+#endif
+};
 
 // The team's frames whose half is not zero.
 template <class Frames>
@@ -67,26 +101,9 @@ class Ballot {
 };
 
 template <class Frames>
-__device__ std::uint32_t syndrome_address(std::uint32_t first, std::uint32_t row) {
-  return first + row / kRowsInASyndromeColumn * sizeof(typename Frames::Value);
+__device__ std::uint32_t syndrome_address(const TeamLayout& layout, std::uint32_t row) {
+  return threadIdx.x * layout.pitch + layout.syndrome_columns +
+         row / kRowsInASyndromeColumn * sizeof(typename Frames::Value);
 }
-
-// Gives positive values the signs of a row's syndrome bits.
-template <class Frames>
-class SyndromeSigns {
- public:
-  __device__ SyndromeSigns(const TeamCall& call, const Ring& ring)
-      : first_(call.batch.syndromes ? ring.own() + call.tables.layout.syndrome_columns
-                                    : kNoOffset) {}
-
-  __device__ __half2 on(__half2 values, std::uint32_t row) const {
-    if (first_ == kNoOffset) return values;
-    const unsigned bits = bits_of(load_value<Frames>(syndrome_address<Frames>(first_, row)));
-    return pair_of(bits_of(values) | (bits << row % kRowsInASyndromeColumn & kPairSigns));
-  }
-
- private:
-  std::uint32_t first_;
-};
 
 }  // namespace parifold::cuda
