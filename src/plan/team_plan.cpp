@@ -63,13 +63,18 @@ class Placer {
         matrix_(request.matrix),
         parts_(parts),
         program_(program),
+        turns_(program.columns + 1),
         value_bytes_(walk == Walk::listed_singles ? kWordBytes / 2 : kWordBytes) {
     layout_.walk = walk;
     layout_.lanes = matrix_.z / parts;
-    layout_.steps = static_cast<std::uint32_t>(program.steps.size());
     layout_.rows = static_cast<std::uint32_t>(program.tests.size());
     layout_.variables = static_cast<std::uint32_t>(matrix_.variables());
     layout_.check_stride = matrix_.check(0, parts) - matrix_.check(0, 0);
+  }
+
+  // Puts the circulants' variables in the records of the threads that check them.
+  void turn_to(std::span<const Circulant> row) {
+    for (const Circulant& circulant : row) turns_[circulant.column] = circulant.shift;
   }
 
   // A record starts with `first_column` bytes. The `columns` are followed by the certain one.
@@ -82,7 +87,6 @@ class Placer {
     // An odd number of words puts neighbouring threads in separate banks.
     const std::size_t pitch =
         kWordBytes * (ceil_div(std::max(record, kLeastRecordBytes), kWordBytes) | 1);
-    // A walk reads each step one ahead, which after the last is a test.
     const std::size_t step_slots = program_.steps.size() + program_.tests.size();
     const std::size_t program_bytes =
         program_.edges.size() * kWordBytes + step_slots * sizeof(TeamStep);
@@ -102,7 +106,8 @@ class Placer {
     layout_.offsets_at = static_cast<std::uint32_t>(round_up(layout_.threads * pitch, 16));
     layout_.steps_at =
         layout_.offsets_at + static_cast<std::uint32_t>(program_.edges.size() * kWordBytes);
-    layout_.tests_at = layout_.steps_at + layout_.steps * sizeof(TeamStep);
+    layout_.tests_at =
+        layout_.steps_at + static_cast<std::uint32_t>(program_.steps.size() * sizeof(TeamStep));
     layout_.messages_at = layout_.offsets_at + static_cast<std::uint32_t>(program_bytes);
     layout_.chip_bytes = layout_.threads * layout_.pitch;
     if (is_listed(layout_.walk)) place_messages();
@@ -129,7 +134,8 @@ class Placer {
 
  private:
   std::uint32_t offset_of(const Circulant& edge) const {
-    return edge.shift * layout_.stacks * layout_.pitch + layout_.first_column +
+    const std::uint32_t lane = (edge.shift + layout_.lanes - turns_[edge.column]) % layout_.lanes;
+    return lane * layout_.stacks * layout_.pitch + layout_.first_column +
            edge.column * value_bytes_;
   }
 
@@ -195,6 +201,8 @@ class Placer {
   const QuasiCyclic& matrix_;
   std::uint32_t parts_;
   const TeamProgram& program_;
+  // For each column, the lane that the first records have.
+  std::vector<std::uint32_t> turns_;
   std::uint32_t value_bytes_;
   std::uint32_t columns_ = 0;
   TeamLayout layout_;
@@ -206,6 +214,7 @@ bool has_shape(const QuasiCyclic& matrix) {
   if (matrix.staircase || rows < kShapeCoreRows || rows > Shape::kDegrees.size() ||
       matrix.columns != Shape::kCoreColumns + rows - kShapeCoreRows)
     return false;
+  if (!std::ranges::equal(matrix.rows[0], Shape::kFirstRow, {}, &Circulant::column)) return false;
   std::set<std::uint32_t> in_layer;
   for (std::uint32_t row = 0; row < rows; ++row) {
     if (std::ranges::count(Shape::kLayers, row) != 0) in_layer.clear();
@@ -240,6 +249,7 @@ std::optional<TeamPlan> plan_shape(const TeamRequest& request, Walk walk) {
       std::copy_n(matrix.rows[row].begin(), Shape::kDegrees[row], &program.edges[first]);
   }
   Placer placer(request, 1, program, walk);
+  placer.turn_to(matrix.rows[0]);
   if (!placer.fit(Shape::kWordsOnChip * kWordBytes, columns, kLargestShapedTeam))
     return std::nullopt;
   return placer.plan();

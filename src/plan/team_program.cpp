@@ -24,6 +24,7 @@ class ProgramWriter {
       add_row(row, quad);
       quad += ceil_div(matrix_.rows[row].size(), kQuadEdges);
     }
+    program_.steps.push_back(step_of(TeamStep::kEnd, 0, 0));
     return std::move(program_);
   }
 

@@ -43,6 +43,7 @@ struct alignas(16) TeamStep {
   static constexpr std::uint32_t kCopy = 0;
   static constexpr std::uint32_t kMerge = 1;
   static constexpr std::uint32_t kLongUpdate = 2;
+  static constexpr std::uint32_t kEnd = ~0U;
 
   std::uint32_t kind;
   // Among the offsets and, for an update, among the messages. A copy has a quad: the edge's offset,
@@ -77,7 +78,6 @@ struct TeamLayout {
   std::uint32_t messages_at = 0;
   std::uint32_t chip_bytes = 0;
 
-  std::uint32_t steps = 0;
   // Each has one test.
   std::uint32_t rows = 0;
   // The edge of the first row's test that lane 0 lacks.

@@ -24,10 +24,10 @@ __device__ inline Prior read_prior(const InputFormat& format, const std::byte* f
   return {bounded_llr(llr) * kLog2E, std::isnan(llr)};
 }
 
-// Brings a line of 128 bytes into the second-level cache.
+// Brings a line of 128 bytes into the second-level cache, if there is one at that address.
 __device__ inline void prefetch_line([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
 #endif
 }
 

@@ -23,8 +23,8 @@ std::vector<std::uint32_t> make_crc_weights() {
   for (std::size_t kind = 1; kind < kCrcKinds; ++kind) {
     const auto crc = static_cast<Crc>(kind);
     std::uint32_t power = 1U << (32 - length_of(crc));
-    for (std::uint32_t& weight : std::span(weights).subspan(kind * kMostNrBits, kMostNrBits))
-      weight = std::exchange(power, times_x(power, polynomial_of(crc)));
+    for (std::size_t bit = kMostNrBits; bit-- > 0;)
+      weights[kind * kMostNrBits + bit] = std::exchange(power, times_x(power, polynomial_of(crc)));
   }
   return weights;
 }

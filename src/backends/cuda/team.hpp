@@ -16,11 +16,11 @@ struct TeamCall {
   // Unless there is a CRC, a frame is done when these first rows hold.
   std::uint32_t tested_rows = 0;
 
-  // For blocks in slots, which have these in place of outcomes. Their first k variables lie block
-  // by block, and end in the CRC.
+  // For blocks in slots, which have these in place of outcomes. Their first k variables end in the
+  // CRC.
   FrameArray<SlotState> states;
   std::uint32_t k = 0;
-  // Null without one. For each n below k, the remainder of x^n.
+  // Null without one. The remainders of falling powers of x, for at least k bits.
   const std::uint32_t* crc_weights = nullptr;
 };
 

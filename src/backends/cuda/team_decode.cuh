@@ -56,10 +56,12 @@ __device__ __forceinline__ void take_turn(const TeamLaunch& launch, TeamState& t
   using Frames = typename Rows::Frames;
   const LdpcRules& rules = team.call.tables.rules;
   Rows rows(launch.pages, team.call, ballot);
-  for (std::uint32_t iteration = 1; running != 0; ++iteration) {
-    rows.iterate();
+  for (std::uint32_t iteration = 0; running != 0;) {
+    const std::uint32_t until_the_test = rules.early_stop ? 1 : rules.iterations;
+#pragma unroll 1
+    for (std::uint32_t left = until_the_test; left != 0; --left) rows.iterate();
+    iteration += until_the_test;
     const bool last = iteration == rules.iterations;
-    if (!last && !rules.early_stop) continue;
     __syncthreads();
     const std::uint32_t failing = team.call.crc_weights != nullptr
                                       ? failing_crcs<Frames>(team, ballot)

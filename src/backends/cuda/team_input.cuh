@@ -51,10 +51,7 @@ class TeamInput {
       if (format_.auto_scale) find_gains();
       store_values();
     }
-    const TeamTables& tables = team_.call.tables;
-#pragma unroll 2
-    for (std::uint32_t i = sent_ + seat_.lane; i < tables.input_place_count; i += lanes_)
-      store_value<Frames>(stack_at_ + __ldg(tables.input_places + i), pair_of(0));
+    store_zeros();
     store_value<Frames>(threadIdx.x * layout_.pitch + layout_.certain_column, certain_zeros());
     if (batch.syndromes) load_syndromes();
     for (unsigned half = 0; half < kFrames && seat_.lane == 0; ++half)
@@ -151,10 +148,9 @@ class TeamInput {
 #pragma unroll 1
     for (std::uint32_t first = seat_.lane; first < words; first += kRun * lanes_) {
       const Run<unsigned> run = read<unsigned>(first, words);
-      std::array<uint4, kRun> places;
+      auto places = entries_of<kRun>(all_places, first, lanes_, words);
 #pragma unroll
-      for (unsigned i = 0; i < kRun; ++i)
-        places[i] = __ldg(all_places + min(first + i * lanes_, words - 1));
+      for (uint4& four : places) pin(four);
 #pragma unroll
       for (unsigned i = 0; i < kRun; ++i) {
         if (first + i * lanes_ >= words) break;
@@ -244,11 +240,10 @@ class TeamInput {
     unsigned nans = 0;
 #pragma unroll 1
     for (std::uint32_t first = seat_.lane; first < sent_; first += kRun * lanes_) {
-      std::array<std::uint32_t, kRun> places;
-#pragma unroll
-      for (unsigned i = 0; i < kRun; ++i)
-        places[i] = __ldg(all_places + min(first + i * lanes_, sent_ - 1));
+      auto places = entries_of<kRun>(all_places, first, lanes_, sent_);
       Run<float> values = read_values(first);
+#pragma unroll
+      for (std::uint32_t& place : places) pin(place);
       if (format_.probabilities) {
 #pragma unroll
         for (unsigned i = 0; i < kRun * kFrames; ++i)
@@ -265,6 +260,22 @@ class TeamInput {
     add_halves<Frames>(team_.nans, seat_, nans);
   }
 
+  __device__ void store_zeros() const {
+    constexpr unsigned kShortRun = 3;
+    const std::uint32_t* const all_places = team_.call.tables.input_places;
+    const std::uint32_t end = team_.call.tables.input_place_count;
+#pragma unroll 1
+    for (std::uint32_t first = sent_ + seat_.lane; first < end; first += kShortRun * lanes_) {
+      auto places = entries_of<kShortRun>(all_places, first, lanes_, end);
+#pragma unroll
+      for (std::uint32_t& place : places) pin(place);
+#pragma unroll
+      for (unsigned i = 0; i < kShortRun; ++i) {
+        if (first + i * lanes_ < end) store_value<Frames>(stack_at_ + places[i], pair_of(0));
+      }
+    }
+  }
+
   // Row r of a column is bit 15 - r of each half.
   __device__ void load_syndromes() const {
     unsigned bits = 0;
@@ -277,7 +288,9 @@ class TeamInput {
         if (get_bit(team_.call.batch.syndromes[frame(half)], check))
           bits |= 0x8000U << 16 * half >> row % kRowsInASyndromeColumn;
       }
-      store_value<Frames>(syndrome_address<Frames>(layout_, row), pair_of(bits));
+      store_value<Frames>(
+          threadIdx.x * layout_.pitch + layout_.syndrome_columns + syndrome_column<Frames>(row),
+          pair_of(bits));
     }
   }
 

@@ -1,4 +1,6 @@
 // Any quasi-cyclic matrix: the rows are a list of steps, and their messages are in memory.
+#include <utility>
+
 #include "backends/cuda/team_checks.cuh"
 #include "backends/cuda/team_decode.cuh"
 
@@ -33,7 +35,7 @@ class ListedRows {
         ring_(layout_),
         rule_(call.tables.rules),
         offsets_(program(layout_)),
-        has_syndromes_(call.batch.syndromes),
+        syndromes_at_(call.batch.syndromes ? ring_.own() + layout_.syndrome_columns : kNoOffset),
         messages_(reinterpret_cast<Quad*>(take_page(pages)) + threadIdx.x % kWarpSize) {
     const std::uint32_t quads = layout_.page_bytes / (kWarpSize * sizeof(Quad));
 #pragma unroll 2
@@ -42,26 +44,16 @@ class ListedRows {
 
   __device__ void iterate() {
     fetch(quad_at(0));
-    const TeamStep* at = &on_chip<TeamStep>(layout_.steps_at);
-    const TeamStep* const end = at + layout_.steps;
-    TeamStep next = *at;
+    Cursor cursor(layout_);
 #pragma unroll 1
-    for (std::uint32_t row = 0; at != end;) {
-      const TeamStep step = next;
-      next = *++at;
-      if (step.kind < TeamStep::kLongUpdate) {
-        copy_or_merge(step);
-        continue;
-      }
-      const __half2 outside = with_syndrome(rule_.limit(), row++);
-      switch (step.kind) {
-        case 3: update<3>(step, outside); break;
-        case 4: update<4>(step, outside); break;
-        case 5: update<5>(step, outside); break;
-        case 6: update<6>(step, outside); break;
-        case 7: update<7>(step, outside); break;
-        case 8: update<8>(step, outside); break;
-        default: update_in_two_passes(step, outside); break;
+    while (cursor.step.kind != TeamStep::kEnd) {
+      const std::uint32_t kind = cursor.step.kind;
+      if (kind < TeamStep::kLongUpdate) {
+        copy_or_merge(cursor.take());
+      } else if (kind == TeamStep::kLongUpdate) {
+        update_in_two_passes(cursor.take(), with_syndrome(rule_.limit(), cursor.row++));
+      } else {
+        update_rows<TeamStep::kLeastDegree, TeamStep::kMostDegree>(cursor);
       }
     }
   }
@@ -76,8 +68,11 @@ class ListedRows {
       if (row == 0 && layout_.open_edge != kNoOffset && threadIdx.x >= layout_.stacks)
         least = signed_least(least, load_value<Frames>(ring_.address(layout_.open_edge)));
 #pragma unroll 1
-      for (std::uint32_t quad = test.first_quad; quad < test.end_quad; ++quad)
-        least = with_posteriors<Frames, kQuadEdges>(least, ring_, offsets_ + quad);
+      for (std::uint32_t quad = test.first_quad; quad < test.end_quad; ++quad) {
+        std::array<std::uint32_t, kQuadEdges> addresses;
+        ring_.locate(offsets_ + quad, addresses);
+        least = with_posteriors<Frames>(least, addresses);
+      }
       counts += unsatisfied_by(least);
     }
     return counts;
@@ -92,6 +87,19 @@ class ListedRows {
 
  private:
   using Quad = typename Frames::Quad;
+  // Pages do not all stay in the cache, and a row is over before device memory answers.
+  static constexpr unsigned kQuadsToTheCache = 8;
+
+  // It has the next step at hand.
+  struct Cursor {
+    const TeamStep* at;
+    TeamStep step;
+    std::uint32_t row = 0;
+
+    __device__ explicit Cursor(const TeamLayout& layout)
+        : at(&on_chip<TeamStep>(layout.steps_at)), step(*at) {}
+    __device__ TeamStep take() { return std::exchange(step, *++at); }
+  };
 
   static __device__ std::uint32_t& page_of_warp() {
     __shared__ std::uint32_t pages[kLargestTeam / kWarpSize];
@@ -116,13 +124,16 @@ class ListedRows {
 
   __device__ void fetch(const Quad* first) {
 #pragma unroll
-    for (unsigned i = 0; i < kQuadsAhead; ++i) ahead_[i] = first[i * kWarpSize];
+    for (unsigned i = 0; i < kQuadsAhead; ++i) {
+      ahead_[i] = first[i * kWarpSize];
+      prefetch_line(first + (kQuadsToTheCache + i) * kWarpSize);
+    }
   }
 
   // Gives positive values the signs of the row's syndrome bits.
   __device__ __half2 with_syndrome(__half2 values, std::uint32_t row) const {
-    if (!has_syndromes_) return values;
-    const unsigned bits = bits_of(load_value<Frames>(syndrome_address<Frames>(layout_, row)));
+    if (syndromes_at_ == kNoOffset) return values;
+    const unsigned bits = bits_of(load_value<Frames>(syndromes_at_ + syndrome_column<Frames>(row)));
     return pair_of(bits_of(values) | (bits << row % kRowsInASyndromeColumn & kPairSigns));
   }
 
@@ -133,6 +144,22 @@ class ListedRows {
 #pragma unroll
     for (unsigned i = 0; i < duos.size(); i += 2)
       quads[i / 2 * kWarpSize] = Frames::quad_of({duos[i], i + 1 < duos.size() ? duos[i + 1] : 0});
+  }
+
+  // Rows of one degree tend to come together, and then need no search.
+  template <unsigned kLeast, unsigned kMost>
+  __device__ __forceinline__ void update_rows(Cursor& cursor) {
+    constexpr unsigned kMiddle = (kLeast + kMost) / 2;
+    if constexpr (kLeast == kMost) {
+#pragma unroll 1
+      do {
+        update<kLeast>(cursor.take(), with_syndrome(rule_.limit(), cursor.row++));
+      } while (cursor.step.kind == kLeast);
+    } else if (cursor.step.kind <= kMiddle) {
+      update_rows<kLeast, kMiddle>(cursor);
+    } else {
+      update_rows<kMiddle + 1, kMost>(cursor);
+    }
   }
 
   template <std::size_t kDegree>
@@ -158,6 +185,7 @@ class ListedRows {
       ring_.locate(offsets_ + quad, edges.addresses);
       edges.unpack([&](unsigned duo) { return Frames::duos_of(next)[duo]; });
       next = *quad_at(quad + 1);
+      prefetch_line(quad_at(quad + kQuadsToTheCache));
       edges.read(rule_);
       visit(edges, quad);
     }
@@ -206,7 +234,7 @@ class ListedRows {
   Ring ring_;
   Rule rule_;
   const uint4* offsets_;
-  bool has_syndromes_;
+  std::uint32_t syndromes_at_;
   // A page is [quad][thread of the warp].
   Quad* messages_;
   std::array<Quad, kQuadsAhead> ahead_;

@@ -23,11 +23,14 @@ class TeamOutput {
     if (own_done_ != 0 && batch_.bits) store_bits();
     if (team_.call.states && team_.call.crc_weights == nullptr) count_undecided();
 #pragma unroll 1
-    for (unsigned half = 0; half < kFrames; ++half) {
+    for (unsigned half = 0; half < kFrames && (batch_.soft || batch_.extrinsic); ++half) {
       if (!is_done(half)) continue;
       if (batch_.soft) store_soft(half);
       if (batch_.extrinsic) store_extrinsic(half);
-      if (seat_.lane == 0) store_verdict(own(half), (failing >> own(half) & 1) != 0, iterations);
+    }
+    // The last lanes have the fewest bits to pack.
+    for (unsigned half = layout_.lanes - 1 - seat_.lane; half < kFrames; half += layout_.lanes) {
+      if (is_done(half)) store_verdict(own(half), (failing >> own(half) & 1) != 0, iterations);
     }
   }
 
@@ -71,6 +74,8 @@ class TeamOutput {
 #pragma unroll
       for (unsigned i = 0; i < 2 * kRun; ++i)
         places[i] = __ldg(all_places + 2 * min(first + i / 2 * lanes, bytes - 1) + i % 2);
+#pragma unroll
+      for (uint4& four : places) pin(four);
 #pragma unroll
       for (unsigned i = 0; i < kRun; ++i) {
         const std::uint32_t byte = first + i * lanes;
@@ -136,7 +141,7 @@ class TeamOutput {
 
   __device__ void count_undecided() const {
     unsigned counts = 0;
-    for_own_message_bits<Frames>(team_.call, seat_, [&](std::uint32_t /*bit*/, __half2 value) {
+    for_own_message_bits<Frames>(team_.call, seat_, [&](std::uint32_t /*weight*/, __half2 value) {
       counts += __heq2_mask(value, pair_of(0)) & kOneInEachHalf;
     });
     add_halves<Frames>(team_.undecided, seat_,

@@ -47,6 +47,34 @@ __device__ void store_value(std::uint32_t address, __half2 value) {
   on_chip<typename Frames::Value>(address) = static_cast<typename Frames::Value>(bits_of(value));
 }
 
+// Has the value worked out here. The compiler would otherwise put that off until it is used, and
+// loads that could be in flight together would wait for one another.
+__device__ __forceinline__ void pin([[maybe_unused]] std::uint32_t& value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+}
+
+__device__ __forceinline__ void pin(uint4& values) {
+  pin(values.x);
+  pin(values.y);
+  pin(values.z);
+  pin(values.w);
+}
+
+// A thread's next entries of a table. Past its `end`, the last stands in.
+template <unsigned kCount, class Entry>
+__device__ __forceinline__ std::array<Entry, kCount> entries_of(const Entry* table,
+                                                                std::uint32_t first,
+                                                                std::uint32_t stride,
+                                                                std::uint32_t end) {
+  std::array<Entry, kCount> entries;
+#pragma unroll
+  for (unsigned i = 0; i < kCount; ++i)
+    entries[i] = __ldg(table + min(first + i * stride, end - 1));
+  return entries;
+}
+
 __device__ inline __half2 certain_zeros() { return pair_of(0x7C007C00U); }
 
 class Ring {

@@ -33,7 +33,7 @@ constexpr unsigned kFirstLayer = Shape::kRuns[kRun];
 template <class Shape, unsigned kRow>
 struct Row {
   static constexpr unsigned kDegree = Shape::kDegrees[kRow];
-  static constexpr unsigned kFirstQuad = quads_before<Shape>(kRow);
+  [[maybe_unused]] static constexpr unsigned kFirstQuad = quads_before<Shape>(kRow);
   static constexpr unsigned kFirstWord = words_before<Shape>(kRow);
   static constexpr bool kIsWide = kRow < Shape::kWideRows;
   static constexpr bool kHasLeaf = kRow >= kShapeCoreRows;
@@ -76,15 +76,18 @@ class ShapedRows {
       layers_ = ballot.any(start_from<kShapeCoreRows>(end_of_leaves));
   }
 
-  __device__ __forceinline__ void iterate() { runs_from<0>(); }
+  __device__ __forceinline__ void iterate() {
+    run<0>();
+    if (any_sent<kFirstLayer<Shape, 1>, kLayerCount>()) runs_from<1>();
+  }
 
   // Of this thread's checks, in each half.
   __device__ unsigned count_unsatisfied(std::uint32_t first_row, std::uint32_t end_row) const {
     unsigned counts = 0;
     RowRange<Shape, 0, kShapeCoreRows>().each([&]<unsigned kRow>(Row<Shape, kRow>& row) {
       if (kRow < first_row || kRow >= end_row) return;
-      counts += unsatisfied_by(with_posteriors<Frames, Row<Shape, kRow>::kDegree>(
-          certain_zeros(), ring_, offsets() + row.kFirstQuad));
+      locate(row);
+      counts += unsatisfied_by(with_posteriors<Frames>(certain_zeros(), row.edges.addresses));
     });
     return counts;
   }
@@ -147,13 +150,16 @@ class ShapedRows {
   template <unsigned kRun>
   __device__ __forceinline__ void runs_from() {
     if constexpr (kRun < kRunCount) {
-      if (any_sent<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>()) {
-        Layer<kFirstLayer<Shape, kRun>> first;
-        locate(first);
-        update_from<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>(first);
-      }
+      if (any_sent<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>()) run<kRun>();
       runs_from<kRun + 1>();
     }
+  }
+
+  template <unsigned kRun>
+  __device__ __forceinline__ void run() {
+    Layer<kFirstLayer<Shape, kRun>> first;
+    first.each([&](auto& row) { locate(row); });
+    update_from<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>(first);
   }
 
   // All threads wait at once between layers, so the next one's addresses are found before that.
@@ -163,7 +169,7 @@ class ShapedRows {
     layer.each([&](auto& row) { read(row); });
     if constexpr (kLayer + 1 < kEnd) {
       Layer<kLayer + 1> next;
-      locate(next);
+      next.each([&](auto& row) { locate(row); });
       layer.each([&](auto& row) { answer(row); });
       if (any_sent<kLayer + 1, kEnd>()) update_from<kLayer + 1, kEnd>(next);
     } else {
@@ -171,16 +177,19 @@ class ShapedRows {
     }
   }
 
-  template <class Rows>
-  __device__ __forceinline__ void locate(Rows& layer) const {
-    layer.each([&](auto& row) {
-      ring_.locate(offsets() + row.kFirstQuad, row.edges.addresses);
-#ifdef __CUDA_ARCH__
-      // Or the compiler moves the sums to where they are used.
+  template <unsigned kRow>
+  __device__ __forceinline__ void locate(Row<Shape, kRow>& row) const {
+    if constexpr (kRow == 0) {
+      constexpr auto kColumns = Shape::kFirstRow;
 #pragma unroll
-      for (std::uint32_t& address : row.edges.addresses) asm volatile("" : "+r"(address));
-#endif
-    });
+      for (unsigned j = 0; j < kColumns.size(); ++j)
+        row.edges.addresses[j] =
+            ring_.own() + sizeof(__half2) * (Shape::kWordsOnChip + kColumns[j]);
+    } else {
+      ring_.locate(offsets() + row.kFirstQuad, row.edges.addresses);
+#pragma unroll
+      for (std::uint32_t& address : row.edges.addresses) pin(address);
+    }
   }
 
   template <class Own>

@@ -100,10 +100,10 @@ class Ballot {
   unsigned turn_ = 0;
 };
 
+// From the first of them, in bytes.
 template <class Frames>
-__device__ std::uint32_t syndrome_address(const TeamLayout& layout, std::uint32_t row) {
-  return threadIdx.x * layout.pitch + layout.syndrome_columns +
-         row / kRowsInASyndromeColumn * sizeof(typename Frames::Value);
+__device__ std::uint32_t syndrome_column(std::uint32_t row) {
+  return row / kRowsInASyndromeColumn * sizeof(typename Frames::Value);
 }
 
 }  // namespace parifold::cuda

@@ -7,9 +7,8 @@ namespace parifold::cuda {
 
 // The signed least of `least` and some posteriors of a check.
 template <class Frames, std::size_t kCount>
-__device__ __half2 with_posteriors(__half2 least, const Ring& ring, const uint4* offsets) {
-  std::array<std::uint32_t, kCount> addresses;
-  ring.locate(offsets, addresses);
+__device__ __half2 with_posteriors(__half2 least,
+                                   const std::array<std::uint32_t, kCount>& addresses) {
 #pragma unroll
   for (const std::uint32_t address : addresses)
     least = signed_least(least, load_value<Frames>(address));
@@ -41,28 +40,35 @@ __device__ std::uint32_t failing_checks(const Rows& tests, TeamState& team, Ball
   return failing;
 }
 
-// Calls `visit(bit, value)` on this thread's share of the first k variables.
+// Calls `visit(weight, value)` on this thread's share of the first k variables. The weight is the
+// variable's in the CRC, if there is one.
 template <class Frames, class Visit>
 __device__ void for_own_message_bits(const TeamCall& call, const Seat& seat, Visit visit) {
-  const TeamLayout& layout = call.tables.layout;
+  constexpr unsigned kRun = 11;
   const std::uint32_t k = call.k;
-  const std::uint32_t lanes = layout.lanes;
-  std::uint32_t address = threadIdx.x * layout.pitch + layout.first_column;
-#pragma unroll 8
-  for (std::uint32_t bit = seat.lane; bit < k;
-       bit += lanes, address += sizeof(typename Frames::Value))
-    visit(bit, load_value<Frames>(address));
+  const std::uint32_t lanes = call.tables.layout.lanes;
+  const std::uint32_t stack_at = seat.stack * call.tables.layout.pitch;
+#pragma unroll 1
+  for (std::uint32_t first = seat.lane; first < k; first += kRun * lanes) {
+    const auto places = entries_of<kRun>(call.tables.variable_places, first, lanes, k);
+    std::array<std::uint32_t, kRun> weights{};
+    if (call.crc_weights != nullptr) weights = entries_of<kRun>(call.crc_weights, first, lanes, k);
+#pragma unroll
+    for (unsigned i = 0; i < kRun; ++i) {
+      const __half2 value = load_value<Frames>(stack_at + places[i]);
+      visit(weights[i], first + i * lanes < k ? value : certain_zeros());
+    }
+  }
 }
 
-// Fillers are zeros, which may follow a CRC without changing whether it holds.
+// Zeros may follow a CRC without changing whether it holds, so fillers do no harm, and the weights
+// may be those of a longer message.
 template <class Frames>
 __device__ std::uint32_t failing_crcs(TeamState& team, Ballot& ballot) {
   const Seat seat(team.call.tables.layout);
-  const std::uint32_t* const last_weight = team.call.crc_weights + team.call.k - 1;
   std::array<std::uint32_t, 2> shares{};
   unsigned undecided = 0;
-  for_own_message_bits<Frames>(team.call, seat, [&](std::uint32_t bit, __half2 value) {
-    const std::uint32_t weight = __ldg(last_weight - bit);
+  for_own_message_bits<Frames>(team.call, seat, [&](std::uint32_t weight, __half2 value) {
     // An undecided bit fails the block, whichever sign its zero has.
     shares[0] ^= (bits_of(value) & 0x8000U) != 0 ? weight : 0;
     shares[1] ^= bits_of(value) >> 31 != 0 ? weight : 0;
