@@ -77,6 +77,10 @@ def peer_mbps(command: str) -> float:
     )
 
 
+def has_target(row: Row, on_gpu: bool) -> bool:
+    return bool(row.cuda or row.cuda_call) if on_gpu else bool(row.cpu)
+
+
 def figures_of(row: Row, result: dict[str, Any], peer: dict[str, str] | None) -> list[Figure]:
     key = "frame_gbps" if row.whole_frame else "info_gbps"
     if result["device"].startswith("cuda"):
@@ -119,7 +123,7 @@ def main() -> int:
     device = arguments.device or parifold(program, "devices")["device"]
     on_gpu = device.startswith("cuda")
     peers = json.loads(arguments.peers.read_text()) if arguments.peers else {}
-    names = arguments.rows or [row.name for row in ROWS if (row.cuda if on_gpu else row.cpu)]
+    names = arguments.rows or [row.name for row in ROWS if has_target(row, on_gpu)]
 
     all_reached = True
     for row in (row for row in ROWS if row.name in names):

@@ -132,6 +132,15 @@ ROWS = (
         input_type="i8",
     ),
     Row(
+        "slot",
+        "nr:tbs=1277992,rate=948/1024,g=1362816,qm=8,layers=4",
+        "--ebn0 5.39 --iterations 10",
+        fer=(0.003, 0.03),
+        frames=3000,
+        cuda_call=Target(500, 200),
+        input_type="i8",
+    ),
+    Row(
         "D1",
         "dvb-s2:n=64800,rate=1/2",
         "--ebn0 1.05 --iterations 25 --no-early-stop",

@@ -139,16 +139,27 @@ class Placer {
            edge.column * value_bytes_;
   }
 
-  // On the chip they are quicker, unless they leave it too few threads to hide its waits.
+  // The first rows' go on the chip, as far as that leaves it the threads to hide its waits.
   void place_messages() {
     constexpr std::size_t kEnoughThreads = 256;
-    layout_.page_bytes =
-        (program_.message_quads + kQuadsAhead) * kWarp * kQuadEdges * value_bytes_ / 2;
-    const std::size_t bytes =
-        layout_.messages_at + ceil_div(layout_.threads, kWarp) * layout_.page_bytes;
-    layout_.pages_on_chip = request_.chip_bytes / bytes * layout_.threads >= kEnoughThreads;
-    layout_.chip_bytes =
-        layout_.pages_on_chip ? static_cast<std::uint32_t>(bytes) : layout_.messages_at;
+    const std::uint32_t quad_bytes = kWarp * kQuadEdges * value_bytes_ / 2;
+    const auto bytes_for = [&](std::uint32_t quads) {
+      return quads == 0 ? 0 : (quads + kQuadsAhead) * quad_bytes;
+    };
+    const auto team_bytes = [&](std::uint32_t quads) {
+      return layout_.messages_at +
+             static_cast<std::uint32_t>(ceil_div(layout_.threads, kWarp)) * bytes_for(quads);
+    };
+    const std::size_t room = request_.chip_bytes / ceil_div(kEnoughThreads, layout_.threads);
+    for (const TeamStep& step : program_.steps) {
+      if (step.end_quad != 0 && step.end_quad <= program_.message_quads &&
+          team_bytes(step.end_quad) <= room)
+        layout_.near_quads = step.end_quad;
+    }
+    layout_.quads = program_.message_quads;
+    layout_.near_bytes = bytes_for(layout_.near_quads);
+    layout_.page_bytes = bytes_for(layout_.quads - layout_.near_quads);
+    layout_.chip_bytes = team_bytes(layout_.near_quads);
   }
 
   std::vector<std::uint32_t> program_words() const {

@@ -107,17 +107,19 @@ TEST_P(EveryLdpcDevice, KeepsADecodedFrameThroughAnyNumberOfIterations) {
 }
 
 TEST_P(EveryLdpcDevice, DecodesMatricesOfEveryFormTowardASyndrome) {
-  for (const char* name : {"dvb-s2:n=16200,rate=3/5", "ccsds-tc:n=128", "nr-ldpc:bg=1,z=3",
-                           "nr-ldpc:bg=2,z=36,rows=9"}) {
+  for (const char* name :
+       {"dvb-s2:n=16200,rate=3/5", "ccsds-tc:n=128", "nr-ldpc:bg=1,z=3", "nr-ldpc:bg=2,z=36,rows=9",
+        "dvb-s2:n=64800,rate=1/2", "ccsds-ar4ja:k=16384,rate=1/2"}) {
     const Code code = Code::parse(name);
     const ParityChecks matrix = checks_of(code);
-    const Frames frames = noisy_words(matrix, 5, sigma_at(code, code.n() > 1000 ? 2.2 : 3), 7);
+    const Frames frames =
+        noisy_words(matrix, code.n() > 20000 ? 2 : 5, sigma_at(code, code.n() > 1000 ? 2.2 : 3), 7);
     for (const Algorithm algorithm : {Algorithm::min_sum, Algorithm::sum_product}) {
       SCOPED_TRACE(name);
       Decoder subject = decoder(code, {.algorithm = algorithm});
       const Decoded decoded = decode_all(subject, frames);
       expect_truthful(matrix, frames.syndromes, decoded, 25);
-      EXPECT_LE(decoded.frames_unlike(frames.words), 1);
+      EXPECT_LE(decoded.frames_unlike(frames.words), frames.count / 5);
       Decoder hurried = decoder(code, {.iterations = 1, .algorithm = algorithm});
       expect_truthful(matrix, frames.syndromes, decode_all(hurried, frames), 1);
     }
@@ -245,6 +247,88 @@ TEST_P(EveryLdpcDevice, DecodesASlotInOneCallAsItDoesEachFrameAlone) {
   EXPECT_THAT(refusal_of([&] { subject.decode_jobs({&turbo, 1}); }), HasSubstr("takes LDPC codes"));
 }
 
+// Its two blocks meet in the middle of a byte, and the second transmission starts late in the
+// buffer.
+TEST_P(EveryLdpcDevice, JoinsBlocksThatEndWithinAByte) {
+  const Code code = Code::parse("nr:tbs=8464,bg=1,g=9600,qm=2");
+  const Code later = Code::parse("nr:tbs=8464,bg=1,g=9600,qm=2,rv=2");
+  const Bits messages = valid_messages(code, 3, 27);
+  HarqBuffer harq;
+  const Result alone = decode(code, {.llrs = received(code, messages, 0.72, 28)}, {}, &harq);
+  EXPECT_THAT(alone.blocks_ok, testing::Each(0));
+  const Result combined = decode(later, {.llrs = received(later, messages, 0.72, 29)}, {}, &harq);
+  EXPECT_EQ(std::ranges::count(combined.outcomes, true, &Outcome::ok), 3);
+  EXPECT_TRUE(combined.messages == messages);
+}
+
+TEST_P(EveryLdpcDevice, GivesTheBitsOfABlockThatHasPassedAsCertain) {
+  const Code code = Code::parse("nr:tbs=200,rate=0.4,g=600,qm=6");
+  const Bits messages = valid_messages(code, 3, 30);
+  const Bits sent = encode(code, messages);
+  HarqBuffer harq;
+  ASSERT_TRUE(decode(code, {.llrs = received(code, messages, 0.6, 31)}, {}, &harq).messages ==
+              messages);
+  const std::vector<float> nothing(sent.size());
+  std::vector<float> extrinsic(sent.size());
+  const Job job{code, {.llrs = nothing}, {.extrinsic = extrinsic}, &harq};
+  decoder(code).decode_jobs({&job, 1});
+  for (std::size_t i = 0; i < sent.size(); ++i)
+    ASSERT_EQ(extrinsic[i], sent[i] != 0 ? -20000 : 20000) << i;
+}
+
+// Each code takes another way through a GPU's kernel, and bytes another if they are not aligned.
+TEST_P(EveryLdpcDevice, DecodesBytesAlikeWhereverTheyLie) {
+  for (const char* name : {"nr-ldpc:bg=1,z=12,rows=17", "nr-ldpc:bg=2,z=22", "wifi:n=648,rate=5/6",
+                           "ccsds-ar4ja:k=16384,rate=4/5", "dvb-s2:n=64800,rate=3/4,qm=3"}) {
+    const Code code = Code::parse(name);
+    const std::size_t frames = code.n() > 10000 ? 2 : 21;
+    const Bits messages = valid_messages(code, frames, 32);
+    std::vector<std::int8_t> bytes;
+    for (const float llr : received(code, messages, 1.1 * sigma_that_decodes(code), 33))
+      bytes.push_back(static_cast<std::int8_t>(std::clamp(7 * llr, -128.0F, 127.0F)));
+    Decoder subject = decoder(code);
+    const auto decoded = [&](std::span<const std::int8_t> values) {
+      const std::size_t count = values.size() / code.sent();
+      const Buffer buffer = subject.allocate(values.size() + 1, Memory::device);
+      // All frames lie at the start, and a single one a byte further.
+      const std::size_t skipped = count == frames ? 0 : 1;
+      std::vector<std::int8_t> image(values.size() + 1);
+      std::ranges::copy(values, &image[skipped]);
+      buffer.write(std::as_bytes(std::span(image)));
+      Result result{std::vector<std::uint8_t>(count * packed_bytes(code.k())),
+                    std::vector<Outcome>(count),
+                    {}};
+      subject.decode({.llrs = buffer.as<std::int8_t>().subspan(skipped, values.size())},
+                     {.bits = result.messages, .outcomes = result.outcomes});
+      result.messages = unpack(result.messages, code.k());
+      return result;
+    };
+    const Result all = decoded(bytes);
+    EXPECT_LT((Decoded{all.messages, {}, {}, all.outcomes}.frames_unlike(messages)), frames / 2)
+        << name;
+    for (std::size_t frame = 0; frame < frames; ++frame) {
+      const Result alone = decoded(std::span(bytes).subspan(frame * code.sent(), code.sent()));
+      ASSERT_EQ(alone.outcomes[0], all.outcomes[frame]) << name;
+      ASSERT_TRUE(std::ranges::equal(alone.messages,
+                                     std::span(all.messages).subspan(frame * code.k(), code.k())))
+          << name;
+    }
+  }
+}
+
+TEST_P(EveryLdpcDevice, ScalesItsInputWellForSumProductWithFewIterations) {
+  const Code code = Code::parse("nr-ldpc:bg=1,z=384");
+  if (std::string(GetParam()) == "reference")
+    GTEST_SKIP() << "it is slow, and scales as the others do";
+  const Bits messages = valid_messages(code, 150, 34);
+  const auto llrs = received(code, messages, sigma_at(code, 0.55), 35);
+  const auto errors = [&](bool auto_scale) {
+    return frame_errors(decoder(code, {.iterations = 10, .algorithm = Algorithm::sum_product}),
+                        messages, {.llrs = llrs, .auto_scale = auto_scale});
+  };
+  EXPECT_LE(errors(true), errors(false) + 5);
+}
+
 TEST_P(EveryLdpcDevice, FailsOnNoInformationAndPassesARealZeroPayload) {
   for (const char* name :
        {"nr-ldpc:bg=2,z=16", "nr-ldpc:bg=1,z=8,crc=16,fillers=9,e=400",
@@ -259,11 +343,11 @@ TEST_P(EveryLdpcDevice, FailsOnNoInformationAndPassesARealZeroPayload) {
 }
 
 TEST_P(EveryLdpcDevice, GivesEveryOutputOfARateMatchedBlock) {
-  for (const char* name :
-       {"nr-ldpc:bg=2,z=20,fillers=11,e=402,qm=6,rv=3", "dvb-s2:n=16200,rate=3/5,bch=1,qm=3"}) {
+  for (const char* name : {"nr-ldpc:bg=2,z=20,fillers=11,e=402,qm=6,rv=3",
+                           "dvb-s2:n=16200,rate=3/5,bch=1,qm=3", "ccsds-c2:n=8160"}) {
     const Code code = Code::parse(name);
     const Bits messages = valid_messages(code, 2, 18);
-    const auto llrs = received(code, messages, 0.6, 19);
+    const auto llrs = received(code, messages, code.rate() > 0.8 ? 0.4 : 0.6, 19);
     const Bits sent = encode(code, messages);
     Decoder subject = decoder(code, {.early_stop = false});
     const Decoded decoded = decode_all(subject, {.llrs = llrs}, 2);

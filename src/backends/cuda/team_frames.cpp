@@ -84,7 +84,7 @@ std::unique_ptr<OneShotKernel> make_team_kernel(Accelerator& device, const LdpcP
   const std::size_t chip_bytes = TeamLauncher::chip_bytes();
   auto listed = plan_listed_team({*plan.quasi_cyclic, plan.sources, chip_bytes});
   if (!listed) return nullptr;
-  const std::size_t threads = chip_bytes / listed->layout.chip_bytes * listed->layout.threads;
+  const std::size_t threads = chip_bytes / listed->layout.messages_at * listed->layout.threads;
   if (threads < kLeastThreads && options.kernel != kCirculantsInThreads) return nullptr;
   return std::make_unique<TeamKernel>(device, plan, std::move(*listed), options);
 }

@@ -53,7 +53,7 @@ class TeamInput {
     }
     store_zeros();
     store_value<Frames>(threadIdx.x * layout_.pitch + layout_.certain_column, certain_zeros());
-    if (batch.syndromes) load_syndromes();
+    if (is_listed(layout_.walk)) load_syndromes();
     for (unsigned half = 0; half < kFrames && seat_.lane == 0; ++half)
       team_.gains[own(half)] = gains_[half];
   }
@@ -276,20 +276,24 @@ class TeamInput {
     }
   }
 
-  // Row r of a column is bit 15 - r of each half.
+  // Row r of a column is bit 15 - r of each half. Without syndromes, they are zeros.
   __device__ void load_syndromes() const {
-    unsigned bits = 0;
+    const FrameArray<const std::uint8_t> syndromes = team_.call.batch.syndromes;
+    const std::uint32_t rows = layout_.rows;
 #pragma unroll 1
-    for (std::uint32_t row = 0; row < layout_.rows; ++row) {
-      const std::uint32_t check =
-          team_.call.tables.first_checks[row] + seat_.lane * layout_.check_stride;
-      if (row % kRowsInASyndromeColumn == 0) bits = 0;
-      for (unsigned half = 0; half < kFrames; ++half) {
-        if (get_bit(team_.call.batch.syndromes[frame(half)], check))
-          bits |= 0x8000U << 16 * half >> row % kRowsInASyndromeColumn;
+    for (std::uint32_t first = 0; first < rows; first += kRowsInASyndromeColumn) {
+      unsigned bits = 0;
+#pragma unroll 1
+      for (std::uint32_t row = first; syndromes && row < min(first + kRowsInASyndromeColumn, rows);
+           ++row) {
+        const std::uint32_t check =
+            team_.call.tables.first_checks[row] + seat_.lane * layout_.check_stride;
+        for (unsigned half = 0; half < kFrames; ++half) {
+          if (get_bit(syndromes[frame(half)], check)) bits |= 0x8000U << 16 * half >> (row - first);
+        }
       }
       store_value<Frames>(
-          threadIdx.x * layout_.pitch + layout_.syndrome_columns + syndrome_column<Frames>(row),
+          threadIdx.x * layout_.pitch + layout_.syndrome_columns + syndrome_column<Frames>(first),
           pair_of(bits));
     }
   }

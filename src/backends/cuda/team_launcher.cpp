@@ -38,8 +38,7 @@ TeamTables TeamLauncher::upload(const TeamPlan& plan, const LdpcRules& rules) {
                              cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(chip_bytes())),
         "load the kernel");
-  if (!plan.layout.pages_on_chip && plan.layout.page_bytes > pages_.page_bytes)
-    make_pages(plan.layout.page_bytes);
+  if (plan.layout.page_bytes > pages_.page_bytes) make_pages(plan.layout.page_bytes);
   return {.layout = plan.layout,
           .rules = rules,
           .program = memory_.upload(plan.program),
@@ -67,7 +66,7 @@ const void* TeamLauncher::function_for(Walk walk) const {
 // There is one for each warp that can run, so none waits for long. Earlier launches may still be
 // using the smaller ones, which therefore stay.
 void TeamLauncher::make_pages(std::uint32_t page_bytes) {
-  std::size_t warps = 0;
+  std::size_t warps = kLargestTeam / kWarpThreads;
   for (const Walk walk : {Walk::listed_pairs, Walk::listed_singles}) {
     // Teams of two warps are the smallest whose number no card limits first.
     warps =

@@ -35,23 +35,30 @@ class ListedRows {
         ring_(layout_),
         rule_(call.tables.rules),
         offsets_(program(layout_)),
-        syndromes_at_(call.batch.syndromes ? ring_.own() + layout_.syndrome_columns : kNoOffset),
-        messages_(reinterpret_cast<Quad*>(take_page(pages)) + threadIdx.x % kWarpSize) {
-    const std::uint32_t quads = layout_.page_bytes / (kWarpSize * sizeof(Quad));
+        near_quads_(layout_.near_quads),
+        near_(&on_chip<Quad>(layout_.messages_at + threadIdx.x / kWarpSize * layout_.near_bytes) +
+              threadIdx.x % kWarpSize),
+        far_(layout_.page_bytes == 0
+                 ? near_
+                 : take_page(pages) + threadIdx.x % kWarpSize - near_quads_ * kWarpSize) {
+    const auto clear = [](Quad* first, std::uint32_t bytes) {
 #pragma unroll 2
-    for (std::uint32_t quad = 0; quad < quads; ++quad) *quad_at(quad) = {};
+      for (std::uint32_t i = 0; i < bytes / sizeof(Quad); i += kWarpSize) first[i] = {};
+    };
+    clear(near_, layout_.near_bytes);
+    clear(far_ + near_quads_ * kWarpSize, layout_.page_bytes);
   }
 
   __device__ void iterate() {
-    fetch(quad_at(0));
-    Cursor cursor(layout_);
+    fetch(0);
+    Cursor cursor(layout_, ring_);
 #pragma unroll 1
     while (cursor.step.kind != TeamStep::kEnd) {
       const std::uint32_t kind = cursor.step.kind;
       if (kind < TeamStep::kLongUpdate) {
         copy_or_merge(cursor.take());
       } else if (kind == TeamStep::kLongUpdate) {
-        update_in_two_passes(cursor.take(), with_syndrome(rule_.limit(), cursor.row++));
+        update_in_two_passes(cursor.take(), cursor.with_syndrome(rule_.limit()));
       } else {
         update_rows<TeamStep::kLeastDegree, TeamStep::kMostDegree>(cursor);
       }
@@ -64,7 +71,10 @@ class ListedRows {
 #pragma unroll 1
     for (std::uint32_t row = first_row; row < end_row; ++row) {
       const TeamStep test = on_chip<TeamStep>(layout_.tests_at + row * sizeof(TeamStep));
-      __half2 least = with_syndrome(certain_zeros(), row);
+      const unsigned signs = bits_of(load_value<Frames>(ring_.own() + layout_.syndrome_columns +
+                                                        syndrome_column<Frames>(row)));
+      __half2 least =
+          pair_of(bits_of(certain_zeros()) | (signs << row % kRowsInASyndromeColumn & kPairSigns));
       if (row == 0 && layout_.open_edge != kNoOffset && threadIdx.x >= layout_.stacks)
         least = signed_least(least, load_value<Frames>(ring_.address(layout_.open_edge)));
 #pragma unroll 1
@@ -80,7 +90,7 @@ class ListedRows {
 
   // Follows a wait. The page's next owner must not be overwritten by this one's last messages.
   __device__ void finish(const MessagePages& pages) const {
-    if (layout_.pages_on_chip || threadIdx.x % kWarpSize != 0) return;
+    if (layout_.page_bytes == 0 || threadIdx.x % kWarpSize != 0) return;
     __threadfence();
     atomicExch(pages.taken + page_of_warp(), 0);
   }
@@ -94,11 +104,25 @@ class ListedRows {
   struct Cursor {
     const TeamStep* at;
     TeamStep step;
+    std::uint32_t next_syndromes;
     std::uint32_t row = 0;
+    unsigned signs = 0;
 
-    __device__ explicit Cursor(const TeamLayout& layout)
-        : at(&on_chip<TeamStep>(layout.steps_at)), step(*at) {}
+    __device__ Cursor(const TeamLayout& layout, const Ring& ring)
+        : at(&on_chip<TeamStep>(layout.steps_at)),
+          step(*at),
+          next_syndromes(ring.own() + layout.syndrome_columns) {}
+
     __device__ TeamStep take() { return std::exchange(step, *++at); }
+
+    // Gives positive values the signs of the next row's syndrome bits.
+    __device__ __half2 with_syndrome(__half2 values) {
+      if (row++ % kRowsInASyndromeColumn == 0) {
+        signs = bits_of(load_value<Frames>(next_syndromes));
+        next_syndromes += sizeof(typename Frames::Value);
+      }
+      return pair_of(bits_of(values) | (std::exchange(signs, signs << 1) & kPairSigns));
+    }
   };
 
   static __device__ std::uint32_t& page_of_warp() {
@@ -106,10 +130,7 @@ class ListedRows {
     return pages[threadIdx.x / kWarpSize];
   }
 
-  __device__ std::byte* take_page(const MessagePages& pages) const {
-    if (layout_.pages_on_chip)
-      return &on_chip<std::byte>(layout_.messages_at +
-                                 threadIdx.x / kWarpSize * layout_.page_bytes);
+  __device__ Quad* take_page(const MessagePages& pages) const {
     if (threadIdx.x % kWarpSize == 0) {
       std::uint32_t page = likely_page(pages);
       while (atomicExch(pages.taken + page, 1) != 0) page = (page + 1) % pages.count;
@@ -117,24 +138,17 @@ class ListedRows {
       __threadfence();
     }
     __syncthreads();
-    return pages.memory + std::size_t{page_of_warp()} * pages.page_bytes;
+    return reinterpret_cast<Quad*>(pages.memory + std::size_t{page_of_warp()} * pages.page_bytes);
   }
 
-  __device__ Quad* quad_at(std::uint32_t quad) const { return messages_ + quad * kWarpSize; }
-
-  __device__ void fetch(const Quad* first) {
+  // Moves on to the row that starts there.
+  __device__ void fetch(std::uint32_t first_quad) {
+    row_ = (first_quad < near_quads_ ? near_ : far_) + first_quad * kWarpSize;
 #pragma unroll
     for (unsigned i = 0; i < kQuadsAhead; ++i) {
-      ahead_[i] = first[i * kWarpSize];
-      prefetch_line(first + (kQuadsToTheCache + i) * kWarpSize);
+      ahead_[i] = row_[i * kWarpSize];
+      prefetch_line(row_ + (kQuadsToTheCache + i) * kWarpSize);
     }
-  }
-
-  // Gives positive values the signs of the row's syndrome bits.
-  __device__ __half2 with_syndrome(__half2 values, std::uint32_t row) const {
-    if (syndromes_at_ == kNoOffset) return values;
-    const unsigned bits = bits_of(load_value<Frames>(syndromes_at_ + syndrome_column<Frames>(row)));
-    return pair_of(bits_of(values) | (bits << row % kRowsInASyndromeColumn & kPairSigns));
   }
 
   template <std::size_t kCount>
@@ -153,7 +167,7 @@ class ListedRows {
     if constexpr (kLeast == kMost) {
 #pragma unroll 1
       do {
-        update<kLeast>(cursor.take(), with_syndrome(rule_.limit(), cursor.row++));
+        update<kLeast>(cursor.take(), cursor.with_syndrome(rule_.limit()));
       } while (cursor.step.kind == kLeast);
     } else if (cursor.step.kind <= kMiddle) {
       update_rows<kLeast, kMiddle>(cursor);
@@ -164,49 +178,50 @@ class ListedRows {
 
   template <std::size_t kDegree>
   __device__ __forceinline__ void update(const TeamStep& step, __half2 outside) {
-    Quad* const quads = quad_at(step.first_quad);
+    Quad* const quads = row_;
     Edges<Frames, kDegree> edges;
     ring_.locate(offsets_ + step.first_quad, edges.addresses);
     edges.unpack([&](unsigned duo) { return Frames::duos_of(ahead_[duo / 2])[duo % 2]; });
-    fetch(quads + ceil_div(kDegree, kQuadEdges) * kWarpSize);
+    fetch(step.end_quad);
     if (step.waits != 0) __syncthreads();
     edges.read(rule_);
     rule_.answer(edges.incoming, outside, edges.messages);
     send(edges, quads);
   }
 
-  // Calls `visit(edges, quad)`, and has each quad's messages on their way one quad earlier.
+  // Calls `visit(edges, index)`, and has each quad's messages on their way one quad earlier.
   template <class Visit>
-  __device__ __forceinline__ void for_each_quad(const TeamStep& step, Quad next,
+  __device__ __forceinline__ void for_each_quad(const TeamStep& step, const Quad* quads, Quad next,
                                                 Visit visit) const {
 #pragma unroll 1
-    for (std::uint32_t quad = step.first_quad; quad < step.end_quad; ++quad) {
+    for (std::uint32_t index = 0; index < step.end_quad - step.first_quad; ++index) {
       Edges<Frames, kQuadEdges> edges;
-      ring_.locate(offsets_ + quad, edges.addresses);
+      ring_.locate(offsets_ + step.first_quad + index, edges.addresses);
       edges.unpack([&](unsigned duo) { return Frames::duos_of(next)[duo]; });
-      next = *quad_at(quad + 1);
-      prefetch_line(quad_at(quad + kQuadsToTheCache));
+      next = quads[(index + 1) * kWarpSize];
+      prefetch_line(quads + (index + kQuadsToTheCache) * kWarpSize);
       edges.read(rule_);
-      visit(edges, quad);
+      visit(edges, index);
     }
   }
 
   __device__ void update_in_two_passes(const TeamStep& step, __half2 outside) {
     constexpr unsigned kQuadsInRange = 8;
+    Quad* const quads = row_;
     const Quad first = ahead_[0];
-    fetch(quad_at(step.end_quad));
+    fetch(step.end_quad);
     typename Rule::Totals totals(rule_, outside);
     if (step.waits != 0) __syncthreads();
-    for_each_quad(step, first, [&](const auto& edges, std::uint32_t quad) {
+    for_each_quad(step, quads, first, [&](const auto& edges, std::uint32_t index) {
 #pragma unroll
       for (const __half2 value : edges.incoming) totals.absorb(value);
-      if ((quad - step.first_quad + 1) % kQuadsInRange == 0) totals.keep_in_range();
+      if ((index + 1) % kQuadsInRange == 0) totals.keep_in_range();
     });
     totals.finish();
-    for_each_quad(step, first, [&](auto& edges, std::uint32_t quad) {
+    for_each_quad(step, quads, first, [&](auto& edges, std::uint32_t index) {
 #pragma unroll
       for (unsigned j = 0; j < kQuadEdges; ++j) edges.messages[j] = totals.emit(edges.incoming[j]);
-      send(edges, quad_at(quad));
+      send(edges, quads + index * kWarpSize);
     });
   }
 
@@ -234,9 +249,12 @@ class ListedRows {
   Ring ring_;
   Rule rule_;
   const uint4* offsets_;
-  std::uint32_t syndromes_at_;
-  // A page is [quad][thread of the warp].
-  Quad* messages_;
+  // Messages are [quad][thread of the warp]. Both pointers are to where quad 0 would be.
+  std::uint32_t near_quads_;
+  Quad* near_;
+  Quad* far_;
+  // The next row's, and its first ones.
+  Quad* row_ = nullptr;
   std::array<Quad, kQuadsAhead> ahead_;
 };
 

@@ -33,7 +33,6 @@ constexpr unsigned kFirstLayer = Shape::kRuns[kRun];
 template <class Shape, unsigned kRow>
 struct Row {
   static constexpr unsigned kDegree = Shape::kDegrees[kRow];
-  [[maybe_unused]] static constexpr unsigned kFirstQuad = quads_before<Shape>(kRow);
   static constexpr unsigned kFirstWord = words_before<Shape>(kRow);
   static constexpr bool kIsWide = kRow < Shape::kWideRows;
   static constexpr bool kHasLeaf = kRow >= kShapeCoreRows;
@@ -186,7 +185,8 @@ class ShapedRows {
         row.edges.addresses[j] =
             ring_.own() + sizeof(__half2) * (Shape::kWordsOnChip + kColumns[j]);
     } else {
-      ring_.locate(offsets() + row.kFirstQuad, row.edges.addresses);
+      constexpr unsigned kFirstQuad = quads_before<Shape>(kRow);
+      ring_.locate(offsets() + kFirstQuad, row.edges.addresses);
 #pragma unroll
       for (std::uint32_t& address : row.edges.addresses) pin(address);
     }
