@@ -6,6 +6,9 @@ iterations: first with true LLRs, and then with int8 input whose scale the decod
 
 import argparse
 import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from run import ROOT, parifold
@@ -51,21 +54,26 @@ def threshold(program: Path, command: list[str], ebn0: float, k: int) -> float:
     return ebn0 + step * math.log(TARGET / here) / math.log(there / here)
 
 
+def losses_of(program: Path, device: str, code: str) -> str:
+    k = parifold(program, "info", code)["k"]
+    on_device = [code, "--device", device]
+    exact = ["simulate", *on_device, "--algorithm", "sum-product", "--precision", "f32"]
+    best = threshold(program, exact, CODES[code], k)
+    floats = threshold(program, ["simulate", *on_device], best + 0.15, k)
+    integers = ["bench", *on_device, "--input-type", "i8", "--runs", "1"]
+    unscaled = threshold(program, integers, floats, k)
+    return f"{code:<30}{best:6.2f} dB {floats - best:6.2f} {unscaled - best:6.2f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "parifold")
     arguments = parser.parse_args()
-    program = arguments.program
-    for code, guess in CODES.items():
-        k = parifold(program, "info", code)["k"]
-        on_device = [code, "--device", arguments.device]
-        exact = ["simulate", *on_device, "--algorithm", "sum-product", "--precision", "f32"]
-        best = threshold(program, exact, guess, k)
-        floats = threshold(program, ["simulate", *on_device], best + 0.15, k)
-        integers = ["bench", *on_device, "--input-type", "i8", "--runs", "1"]
-        unscaled = threshold(program, integers, floats, k)
-        print(f"{code:<30}{best:6.2f} dB {floats - best:6.2f} {unscaled - best:6.2f}", flush=True)
+    # On a GPU, most of a point's time goes to starting the program.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for line in pool.map(partial(losses_of, arguments.program, arguments.device), CODES):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

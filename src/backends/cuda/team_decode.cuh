@@ -88,6 +88,7 @@ __global__ void __launch_bounds__(Rows::kMostThreads, 1)
   while (const std::uint32_t running = begin_turn(team, ballot)) {
     TeamInput<typename Rows::Frames> input(team);
     input.load();
+    if constexpr (is_listed(Rows::kWalk)) input.load_syndromes();
     input.prefetch(team.frames_to_next_turn);
     __syncthreads();
     take_turn<Rows>(launch, team, ballot, running);

@@ -53,9 +53,30 @@ class TeamInput {
     }
     store_zeros();
     store_value<Frames>(threadIdx.x * layout_.pitch + layout_.certain_column, certain_zeros());
-    if (is_listed(layout_.walk)) load_syndromes();
     for (unsigned half = 0; half < kFrames && seat_.lane == 0; ++half)
       team_.gains[own(half)] = gains_[half];
+  }
+
+  // Row r of a column is bit 15 - r of each half. Without syndromes, they are zeros.
+  __device__ void load_syndromes() const {
+    const FrameArray<const std::uint8_t> syndromes = team_.call.batch.syndromes;
+    const std::uint32_t rows = layout_.rows;
+#pragma unroll 1
+    for (std::uint32_t first = 0; first < rows; first += kRowsInASyndromeColumn) {
+      unsigned bits = 0;
+#pragma unroll 1
+      for (std::uint32_t row = first; syndromes && row < min(first + kRowsInASyndromeColumn, rows);
+           ++row) {
+        const std::uint32_t check =
+            team_.call.tables.first_checks[row] + seat_.lane * layout_.check_stride;
+        for (unsigned half = 0; half < kFrames; ++half) {
+          if (get_bit(syndromes[frame(half)], check)) bits |= 0x8000U << 16 * half >> (row - first);
+        }
+      }
+      store_value<Frames>(
+          threadIdx.x * layout_.pitch + layout_.syndrome_columns + syndrome_column<Frames>(first),
+          pair_of(bits));
+    }
   }
 
   // Brings the input of the frames that are `ahead` of the team's into the cache.
@@ -273,28 +294,6 @@ class TeamInput {
       for (unsigned i = 0; i < kShortRun; ++i) {
         if (first + i * lanes_ < end) store_value<Frames>(stack_at_ + places[i], pair_of(0));
       }
-    }
-  }
-
-  // Row r of a column is bit 15 - r of each half. Without syndromes, they are zeros.
-  __device__ void load_syndromes() const {
-    const FrameArray<const std::uint8_t> syndromes = team_.call.batch.syndromes;
-    const std::uint32_t rows = layout_.rows;
-#pragma unroll 1
-    for (std::uint32_t first = 0; first < rows; first += kRowsInASyndromeColumn) {
-      unsigned bits = 0;
-#pragma unroll 1
-      for (std::uint32_t row = first; syndromes && row < min(first + kRowsInASyndromeColumn, rows);
-           ++row) {
-        const std::uint32_t check =
-            team_.call.tables.first_checks[row] + seat_.lane * layout_.check_stride;
-        for (unsigned half = 0; half < kFrames; ++half) {
-          if (get_bit(syndromes[frame(half)], check)) bits |= 0x8000U << 16 * half >> (row - first);
-        }
-      }
-      store_value<Frames>(
-          threadIdx.x * layout_.pitch + layout_.syndrome_columns + syndrome_column<Frames>(first),
-          pair_of(bits));
     }
   }
 
