@@ -18,7 +18,7 @@ void print(const Decoder& decoder, const Channel& point, const BenchmarkResult& 
   const auto call_us = [&](double run) {
     return 1e6 * run * static_cast<double>(result.batch) / frames;
   };
-  const double iteration_us = 1e6 * result.device_run / frames / errors.mean_iterations;
+  const double iteration_us = 1e6 * result.device_run / frames / result.timed_mean_iterations;
 
   if (json) {
     print_line(json_line({{name_of(point.noise), point.value},

@@ -128,7 +128,7 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
   add_number(app, "--offset", decoder.offset, "Min-sum's offset, as an LLR (0, or tuned)");
   add_choice(app, "--precision", decoder.precision,
              {{"auto", Precision::automatic}, {"f32", Precision::f32}},
-             "auto lets the CPU, and a GPU with a long code, keep state in 16 bits or fewer");
+             "auto lets a kernel keep its state in 16 bits or fewer");
   add_number(app, "--frames-in-flight", decoder.frames_in_flight,
              "The most frames decoded at a time (what suits the device)");
   add_text(app, "--kernel", decoder.kernel, "NAME", "Force one of the device's kernels");

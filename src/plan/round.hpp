@@ -20,7 +20,7 @@ struct alignas(32) SlotState {
   std::uint32_t passed;
   std::uint32_t iterations;
   std::uint32_t unsatisfied;
-  // Of the k. Only a block with an outer code has them counted.
+  // Of the k. They are counted only for an LDPC block without a CRC.
   std::uint32_t undecided;
 };
 

@@ -156,9 +156,8 @@ class Placer {
           team_bytes(step.end_quad) <= room)
         layout_.near_quads = step.end_quad;
     }
-    layout_.quads = program_.message_quads;
     layout_.near_bytes = bytes_for(layout_.near_quads);
-    layout_.page_bytes = bytes_for(layout_.quads - layout_.near_quads);
+    layout_.page_bytes = bytes_for(program_.message_quads - layout_.near_quads);
     layout_.chip_bytes = team_bytes(layout_.near_quads);
   }
 

@@ -82,9 +82,8 @@ struct TeamLayout {
   std::uint32_t rows = 0;
   // The edge of the first row's test that lane 0 lacks.
   std::uint32_t open_edge = kNoOffset;
-  // The quads of a listed walk's messages: how many there are, and how many are on the chip. The
+  // The quads of a listed walk's messages that are on the chip. The
   // others are in a page of device memory. Both parts have room for what is fetched past their end.
-  std::uint32_t quads = 0;
   std::uint32_t near_quads = 0;
   // For 32 threads. Each is 0 if it holds nothing.
   std::uint32_t near_bytes = 0;

@@ -41,6 +41,7 @@ class Benchmark {
         time_calls(frames, Place::device, batch);
     Tally tally = count_errors(frames);
     result.errors = tally.result();
+    result.timed_mean_iterations = result.errors.mean_iterations;
     if (decoder_.on_gpu()) time_transfers(frames, result);
 
     for (std::size_t first = frames.capacity(); first < options_.counted_frames;

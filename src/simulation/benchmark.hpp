@@ -23,7 +23,9 @@ struct BenchmarkOptions {
 struct BenchmarkResult {
   // Of the frames that were timed, and any others that were asked for.
   SimulationResult errors;
+  // Of the first alone.
   std::size_t timed_frames = 0;
+  double timed_mean_iterations = 0;
   std::size_t batch = 0;
 
   // A whole run, with the caller's buffers in each kind of memory.

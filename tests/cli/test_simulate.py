@@ -108,3 +108,13 @@ def test_bench_counts_the_errors_that_simulate_counts(device, count):
     assert bench["frame_gbps"] == pytest.approx(2 * bench["info_gbps"])
     assert bench["call_us"] == pytest.approx(32 * 324 / bench["host_info_gbps"] / 1000)
     assert {"upload_us", "decode_us", "download_us", "iteration_us", "kernel"} < bench.keys()
+
+
+def test_bench_counts_further_frames_without_timing_them(device):
+    common = ("bench", WIFI, "--ebn0", 1.5, "--iterations", 8, "--runs", 1, "--device", device)
+    (whole,) = json_lines(*common, "--frames", 100)
+    (in_parts,) = json_lines(*common, "--frames", 30, "--counted-frames", 100)
+    assert whole["frame_errors"] > 0
+    assert in_parts["batch"] == 30
+    for key in ("frames", "frame_errors", "mean_iterations"):
+        assert in_parts[key] == whole[key]

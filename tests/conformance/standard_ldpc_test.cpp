@@ -329,6 +329,25 @@ TEST_P(EveryLdpcDevice, ScalesItsInputWellForSumProductWithFewIterations) {
   EXPECT_LE(errors(true), errors(false) + 5);
 }
 
+// Asking for `blocks_ok` makes a job of a call.
+TEST_P(EveryLdpcDevice, DecodesAMatrixAsAJobAsItDoesAlone) {
+  const Code code = Code::parse("nr-ldpc:bg=2,z=16,rows=12");
+  const auto llrs = received(code, valid_messages(code, 100, 36), sigma_at(code, 0.8), 37);
+  std::vector<std::uint8_t> bits(100 * packed_bytes(code.k()));
+  std::vector<Outcome> outcomes(100);
+  decoder(code).decode({.llrs = llrs}, {.bits = bits, .outcomes = outcomes});
+  const Result job = decode(code, {.llrs = llrs});
+  EXPECT_TRUE(job.outcomes == outcomes && job.messages == unpack(bits, code.k()));
+}
+
+TEST_P(EveryLdpcDevice, NeverTurnsAKnownBitsExtrinsicValueAgainstIt) {
+  const Code code = Code::parse("nr-ldpc:bg=2,z=16,e=600");
+  std::vector llrs(600, 2.0F);
+  llrs[0] = INFINITY;
+  Decoder subject = decoder(code);
+  EXPECT_GE(decode_all(subject, {.llrs = llrs}, 1).extrinsic[0], 0);
+}
+
 TEST_P(EveryLdpcDevice, FailsOnNoInformationAndPassesARealZeroPayload) {
   for (const char* name :
        {"nr-ldpc:bg=2,z=16", "nr-ldpc:bg=1,z=8,crc=16,fillers=9,e=400",

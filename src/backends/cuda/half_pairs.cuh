@@ -19,6 +19,8 @@ __device__ inline __half2 pair_of(unsigned bits) {
 }
 
 constexpr unsigned kPairSigns = 0x80008000U;
+// For counting in both halves of a word at once.
+constexpr unsigned kOneInEachHalf = 0x00010001U;
 
 // The lesser magnitudes, with the products of the signs.
 __device__ inline __half2 signed_least(__half2 a, __half2 b) {

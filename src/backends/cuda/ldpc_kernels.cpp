@@ -6,7 +6,7 @@
 
 namespace parifold::cuda {
 
-// The kernels round differently, so the choice depends on the code and never on a batch.
+// The kernels round differently, so the choice never depends on a batch's size.
 AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options) {
   if (options.kernel == "auto" || options.kernel == kCirculantsInThreads) {
     if (auto kernel = make_team_kernel(device, plan, options)) return kernel;

@@ -1,8 +1,7 @@
 // What comes before and after the iterations of an LDPC block. A thread block takes one.
-#include <cuda_fp16.h>
-
 #include <algorithm>
 
+#include "backends/cuda/half_priors.cuh"
 #include "backends/cuda/ldpc_slots.hpp"
 #include "backends/cuda/round.cuh"
 
@@ -11,6 +10,16 @@ namespace {
 
 constexpr unsigned kMostFillThreads = 1024;
 constexpr unsigned kFinishThreads = 512;
+constexpr float kCertainLog2 = kCertainLlr * kLog2E;
+
+__device__ __half* llrs_of(const RoundBlock& block) {
+  return reinterpret_cast<__half*>(block.group.slot(block.in_group()) +
+                                   LdpcSlot::llrs_at(block.group));
+}
+
+__device__ float bounded_log2(float llr) {
+  return std::isnan(llr) ? 0 : fminf(fmaxf(llr, -kCertainLog2), kCertainLog2);
+}
 
 __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
   __shared__ std::uint32_t all_nans;
@@ -21,32 +30,36 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
   const InputFormat format = block.job.batch.format;
   const std::byte* const input = block.job.batch.input[block.frame];
   const float gain = block.gain();
+  const float gain_to_log2 = log2_gain(format, gain);
   const bool passed = block.passed_earlier();
   float* const sums = passed ? nullptr : block.harq_sums();
   const bool adds_to_sums = sums != nullptr && !block.job.harq.fresh;
   const std::uint32_t variables = block.group.variables;
-  auto* const llrs = reinterpret_cast<__half*>(block.group.slot(block.in_group()) +
-                                               LdpcSlot::llrs_at(block.group));
+  __half* const llrs = llrs_of(block);
 
   std::uint32_t nans = 0;
   for (std::uint32_t variable = threadIdx.x; variable < variables; variable += blockDim.x) {
+    // HARQ keeps natural units.
     float sum = adds_to_sums ? sums[variable] : 0;
     for_each_sent(series, variable, [&](std::uint32_t sent) {
-      const float llr =
-          raw_llr(format.probabilities, input_value(format.encoding, input, sent), gain);
+      const float value = input_value(format.encoding, input, sent);
+      const float llr = sums != nullptr ? raw_llr(format.probabilities, value, gain)
+                                        : log2_llr(format, value, gain_to_log2);
       nans += std::isnan(llr) ? 1 : 0;
-      sum += bounded_llr(llr);
+      sum += sums != nullptr ? bounded_llr(llr) : bounded_log2(llr);
     });
-    sum = variable - series.first_filler < series.fillers ? kCertainLlr : bounded_llr(sum);
-    if (sums != nullptr) sums[variable] = sum;
-    llrs[variable] = __float2half_rn(passed ? 0 : sum);
+    if (variable - series.first_filler < series.fillers) sum = INFINITY;
+    if (sums != nullptr) sum = (sums[variable] = bounded_llr(sum)) * kLog2E;
+    llrs[variable] = __float2half_rn(passed ? 0 : bounded_log2(sum));
   }
   if (passed) block.recall_bits();
   if (nans != 0) atomicAdd(&all_nans, nans);
   __syncthreads();
   if (threadIdx.x != 0) return;
-  block.state() = {
-      .nats_per_unit = 1, .fillers = series.fillers, .nans = all_nans, .passed = passed ? 1U : 0U};
+  block.state() = {.nats_per_unit = kLn2,
+                   .fillers = series.fillers,
+                   .nans = all_nans,
+                   .passed = passed ? 1U : 0U};
 }
 
 // Its verdict is then the block's. The search is shared out, as every block that fails needs it.
@@ -78,12 +91,24 @@ __device__ void apply_outer_code(const RoundBlock& block, const BchDecoder bch) 
   __syncthreads();
 }
 
+// The whole thread block calls this. A known bit gets back what rounding to a half took from it.
+__device__ void write_posteriors(const RoundBlock& block) {
+  const float stored = __half2float(__float2half_rn(kCertainLog2));
+  const auto* const posteriors = reinterpret_cast<const float*>(
+      block.group.slot(block.in_group()) + LdpcSlot::posteriors_at(block.group));
+  for (std::uint32_t i = threadIdx.x; i < block.group.variables; i += blockDim.x) {
+    const float prior = __half2float(llrs_of(block)[i]);
+    const float lost = fabsf(prior) == stored ? copysignf(kCertainLlr, prior) - prior * kLn2 : 0;
+    write_soft(block, i, posteriors[i] + lost);
+  }
+  __syncthreads();
+}
+
 // A thread has one lane of each block. The word, with a byte for each bit, takes the LLRs' place.
 __device__ void encode_again(const RoundBlock& block, const EncoderTables encoder,
                              std::uint32_t z) {
   __shared__ std::uint8_t lane_sums[kFinishThreads];
-  auto* const word = reinterpret_cast<std::uint8_t*>(block.group.slot(block.in_group()) +
-                                                     LdpcSlot::llrs_at(block.group));
+  auto* const word = reinterpret_cast<std::uint8_t*>(llrs_of(block));
   const std::uint32_t k = block.group.k;
   const std::uint32_t lane = threadIdx.x;
   const auto at = [&](Circulant circulant) -> std::uint8_t& {
@@ -118,12 +143,7 @@ __global__ void __launch_bounds__(kFinishThreads) finish(Round round) {
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
   const LdpcBlockTables& tables = tables_of(block.group);
   if (tables.bch.t != 0) apply_outer_code(block, tables.bch);
-  if (block.group.soft && block.state().passed == 0) {
-    const auto* const posteriors = reinterpret_cast<const float*>(
-        block.group.slot(block.in_group()) + LdpcSlot::posteriors_at(block.group));
-    for (std::uint32_t i = threadIdx.x; i < block.group.variables; i += blockDim.x)
-      write_soft(block, i, posteriors[i]);
-  }
+  if (block.group.soft && block.state().passed == 0) write_posteriors(block);
   if (needs_encoding(block)) encode_again(block, tables.encoder, tables.team.layout.lanes);
 }
 

@@ -35,8 +35,8 @@ PARIFOLD_PORTABLE inline const LdpcBlockTables& tables_of(const BlockGroup& grou
   return *static_cast<const LdpcBlockTables*>(group.tables);
 }
 
-// The state and the bits are followed by each variable's LLR as a half and, for soft output, by its
-// posterior as a float.
+// The state and the bits are followed by each variable's LLR, as a half in units of log2, and, for
+// soft output, by its posterior as a float.
 struct LdpcSlot {
   static constexpr std::size_t kLineBytes = 128;
 
@@ -63,6 +63,7 @@ PARIFOLD_PORTABLE inline TeamCall call_for_slots(const BlockGroup& group) {
   call.crc_weights = tables.crc_weights;
   call.batch.frames = group.slot_count;
   call.batch.format.encoding = Encoding::f16;
+  call.batch.format.gain = kLn2;
   call.batch.selection.count = group.k;
   call.batch.input = {group.slots + LdpcSlot::llrs_at(group), group.slot_bytes};
   call.batch.bits = {group.bits(0), group.slot_bytes};

@@ -44,6 +44,9 @@ struct TeamLaunch {
   MessagePages pages = {};
 };
 
+// For the kernel's own shared variables.
+constexpr std::size_t kTeamOwnBytes = 2816;
+
 // The __global__ function, which takes a TeamLaunch. It leaves out the groups of other walks.
 const void* listed_team_function(Walk walk, bool min_sum);
 const void* shaped_team_function(Walk walk);

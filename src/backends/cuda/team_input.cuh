@@ -2,21 +2,10 @@
 #pragma once
 
 #include "backends/cuda/frame_io.cuh"
+#include "backends/cuda/half_priors.cuh"
 #include "backends/cuda/team_state.cuh"
 
 namespace parifold::cuda {
-
-// From LLRs in units of log2, which may be NaN or infinite.
-__device__ inline __half2 prior_of(float low, float high, unsigned& nans) {
-  const __half2 pair = __floats2half2_rn(low, high);
-  const unsigned is_nan = __hneu2_mask(pair, pair);
-  nans += is_nan & kOneInEachHalf;
-  return at_most(pair_of(bits_of(pair) & ~is_nan), kCertainLlr * kLog2E);
-}
-
-__device__ inline float llr_of_probability(float of_one) {
-  return __logf(1 - of_one) - __logf(of_one);
-}
 
 // Bytes of unknown scale are what radios have, and are read four at a time if they can be. Either
 // way gives the same values.
@@ -145,17 +134,11 @@ class TeamInput {
     }
     __syncthreads();
     for (unsigned half = 0; half < kFrames; ++half) {
-      set_gain(half, {static_cast<float>(team_.magnitudes[own(half)]),
-                      static_cast<float>(team_.known[own(half)])});
+      gains_[half] =
+          log2_gain(format_, MagnitudeSum{static_cast<float>(team_.magnitudes[own(half)]),
+                                          static_cast<float>(team_.known[own(half)])}
+                                 .gain(format_));
     }
-  }
-
-  // A byte times a half is exact in a float, so it rounds as a product of halves does.
-  __device__ void set_gain(unsigned half, const MagnitudeSum& sum) {
-    gains_[half] = sum.gain(format_) * kLog2E;
-    if (format_.encoding == Encoding::i8)
-      gains_[half] = __half2float(
-          __float2half_rn(fminf(fmaxf(gains_[half], -kLargestByteGain), kLargestByteGain)));
   }
 
   __device__ void store_words() const {
@@ -252,7 +235,8 @@ class TeamInput {
       }
       width = next;
     }
-    for (unsigned half = 0; half < kFrames; ++half) set_gain(half, of_lane(0)[half]);
+    for (unsigned half = 0; half < kFrames; ++half)
+      gains_[half] = log2_gain(format_, of_lane(0)[half].gain(format_));
     __syncthreads();
   }
 
@@ -296,9 +280,6 @@ class TeamInput {
       }
     }
   }
-
-  // No byte then passes a certain LLR.
-  static constexpr float kLargestByteGain = 224;
 
   TeamState& team_;
   const TeamLayout& layout_;

@@ -5,8 +5,6 @@
 namespace parifold::cuda {
 namespace {
 
-// For the kernel's own shared variables.
-constexpr std::size_t kReservedBytes = 2816;
 constexpr int kWarpThreads = 32;
 
 std::size_t teams_on_a_multiprocessor(const void* function, std::uint32_t threads,
@@ -24,7 +22,7 @@ TeamLauncher::TeamLauncher(Accelerator& device, bool min_sum)
     : min_sum_(min_sum), memory_(device) {}
 
 std::size_t TeamLauncher::chip_bytes() {
-  return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - kReservedBytes;
+  return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - kTeamOwnBytes;
 }
 
 std::size_t TeamLauncher::resident_teams(const TeamLayout& layout) const {

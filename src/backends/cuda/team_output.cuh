@@ -131,8 +131,7 @@ class TeamOutput {
     for (std::uint32_t i = seat_.lane; i < layout_.sent; i += layout_.lanes) {
       unsigned nans = 0;
       const float value = input_value(batch_.format.encoding, input, i);
-      const float llr = (batch_.format.probabilities ? llr_of_probability(value) : value) *
-                        team_.gains[own(half)];
+      const float llr = log2_llr(batch_.format, value, team_.gains[own(half)]);
       extrinsic[i] = (value_at(__ldg(team_.call.tables.input_places + i), half) -
                       __low2float(prior_of(llr, 0, nans))) *
                      kLn2;

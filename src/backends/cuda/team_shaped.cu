@@ -105,6 +105,7 @@ class ShapedRows {
 
   static __device__ uint4* offsets() {
     __shared__ uint4 quads[kQuads];
+    static_assert(sizeof quads + sizeof(TeamState) + sizeof(uint4) <= kTeamOwnBytes);
     return quads;
   }
 

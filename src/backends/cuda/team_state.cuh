@@ -6,9 +6,6 @@
 
 namespace parifold::cuda {
 
-// Counts are gathered for two frames at once, in the halves of a word.
-constexpr unsigned kOneInEachHalf = 0x00010001U;
-
 // It stays in shared memory, where it takes no registers from the iterations.
 struct TeamState {
   using Counts = std::array<std::uint32_t, kMostTeamFrames>;
