@@ -68,9 +68,15 @@ class ByteMinSum : public LanesOf<std::int8_t> {
   // Taken as unsigned, the absolute value of -128 is right too.
   static HWY_INLINE Size size_of(Vector value) { return hn::BitCast(kUnsigned, hn::Abs(value)); }
 
+  // Its exclusive or with an incoming message is 0 only if that is 127 or -128, and has no room.
+  static HWY_INLINE Vector as_extremes(Vector signs) {
+    return hn::Xor(hn::VecFromMask(kTag, hn::Lt(signs, hn::Zero(kTag))), splat(127));
+  }
+
+  // `value` is 0 where `sign` is.
   static HWY_INLINE Vector negated_where_negative(Vector value, Vector sign) {
 #if HWY_TARGET == HWY_AVX2
-    return Vector{_mm256_sign_epi8(value.raw, hn::Or(sign, splat(1)).raw)};
+    return Vector{_mm256_sign_epi8(value.raw, sign.raw)};
 #else
     return hn::IfThenElse(hn::Lt(sign, hn::Zero(kTag)), hn::Neg(value), value);
 #endif
@@ -138,12 +144,14 @@ class ByteMinSum : public LanesOf<std::int8_t> {
         if (j + 1 < kDegree)
           before[j + 1] = j == 0 ? size_of(incoming[j]) : hn::Min(before[j], size_of(incoming[j]));
       }
+      signs = as_extremes(signs);
       Size after = hn::Zero(kUnsigned);
 #pragma GCC unroll 8
       for (std::size_t done = 0; done < kDegree; ++done) {
         const std::size_t j = kDegree - 1 - done;
         const bool last = j + 1 == kDegree;
-        const Size own = size_of(worked_out_afresh(incoming[j]));
+        incoming[j] = worked_out_afresh(incoming[j]);
+        const Size own = size_of(incoming[j]);
         const Size least = last ? before[j] : j == 0 ? after : hn::Min(before[j], after);
         after = last ? own : hn::Min(after, own);
         send(incoming[j], own, hn::SaturatedSub(least, offset), signs, targets[j] + i,
@@ -175,6 +183,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
         second = hn::Min(second, hn::Max(least, size_of(incoming)));
         least = hn::Min(least, size_of(incoming));
       }
+      signs = as_extremes(signs);
       const Size to_the_least =
           hn::SaturatedSub(kScaled ? scaled(second, pass.scale) : second, offset);
       const Size to_others = hn::SaturatedSub(kScaled ? scaled(least, pass.scale) : least, offset);
