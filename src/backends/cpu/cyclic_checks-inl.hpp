@@ -30,6 +30,8 @@ struct RowPass {
   std::size_t length;
   // Vector by vector, and within each, edge by edge.
   T* messages;
+  // If set, the messages count as zeros, and are not read.
+  bool is_first;
   // Each lane's syndrome bit as a sign; null for zeros.
   const T* signs;
   // Four vectors for each edge.
@@ -49,19 +51,24 @@ class ByteMinSum : public LanesOf<std::int8_t> {
   static constexpr std::int16_t kNoScale = 32767;
 
   static HWY_INLINE void update(const RowPass<T>& pass) {
-    if (pass.scale != kNoScale) return update_by_two_least<true>(pass);
-    switch (pass.degree) {
-      case 3: return update_from_both_ends<3>(pass);
-      case 4: return update_from_both_ends<4>(pass);
-      case 5: return update_from_both_ends<5>(pass);
-      case 6: return update_from_both_ends<6>(pass);
-      case 7: return update_from_both_ends<7>(pass);
-      case 8: return update_from_both_ends<8>(pass);
-      default: return update_by_two_least<false>(pass);
-    }
+    pass.is_first ? update_as<true>(pass) : update_as<false>(pass);
   }
 
  private:
+  template <bool kIsFirst>
+  static HWY_INLINE void update_as(const RowPass<T>& pass) {
+    if (pass.scale != kNoScale) return update_by_two_least<true, kIsFirst>(pass);
+    switch (pass.degree) {
+      case 3: return update_from_both_ends<3, kIsFirst>(pass);
+      case 4: return update_from_both_ends<4, kIsFirst>(pass);
+      case 5: return update_from_both_ends<5, kIsFirst>(pass);
+      case 6: return update_from_both_ends<6, kIsFirst>(pass);
+      case 7: return update_from_both_ends<7, kIsFirst>(pass);
+      case 8: return update_from_both_ends<8, kIsFirst>(pass);
+      default: return update_by_two_least<false, kIsFirst>(pass);
+    }
+  }
+
   static constexpr hn::RebindToUnsigned<decltype(kTag)> kUnsigned{};
   using Size = hn::Vec<decltype(kUnsigned)>;
 
@@ -100,6 +107,12 @@ class ByteMinSum : public LanesOf<std::int8_t> {
     return pass.signs != nullptr ? hn::Load(kTag, pass.signs + lane) : hn::Zero(kTag);
   }
 
+  template <bool kIsFirst>
+  static HWY_INLINE Vector incoming_of(const T* posterior, const T* message) {
+    const Vector value = hn::LoadU(kTag, posterior);
+    return kIsFirst ? value : hn::SaturatedSub(value, hn::Load(kTag, message));
+  }
+
   // Stops the compiler from keeping what it has derived from the value, for which 16 registers
   // have no room.
   static HWY_INLINE Vector worked_out_afresh(Vector value) {
@@ -122,7 +135,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
 
   // Each edge gets the lesser of the edges before it and those after it. It is the quickest way
   // while they fit in registers, and the correction is one subtraction.
-  template <std::size_t kDegree>
+  template <std::size_t kDegree, bool kIsFirst>
   static HWY_NOINLINE void update_from_both_ends(const RowPass<T>& shared) {
     const RowPass<T> pass = shared;
     const Size offset = hn::BitCast(kUnsigned, hn::Load(kTag, pass.offsets));
@@ -138,8 +151,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
       Vector signs = syndrome_signs(pass, i);
 #pragma GCC unroll 8
       for (std::size_t j = 0; j < kDegree; ++j) {
-        incoming[j] = hn::SaturatedSub(hn::LoadU(kTag, pass.posteriors + sources[j]),
-                                       hn::Load(kTag, messages + j * kLanes));
+        incoming[j] = incoming_of<kIsFirst>(pass.posteriors + sources[j], messages + j * kLanes);
         signs = hn::Xor(signs, incoming[j]);
         if (j + 1 < kDegree)
           before[j + 1] = j == 0 ? size_of(incoming[j]) : hn::Min(before[j], size_of(incoming[j]));
@@ -150,8 +162,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
       for (std::size_t done = 0; done < kDegree; ++done) {
         const std::size_t j = kDegree - 1 - done;
         const bool last = j + 1 == kDegree;
-        incoming[j] = worked_out_afresh(incoming[j]);
-        const Size own = size_of(incoming[j]);
+        const Size own = size_of(worked_out_afresh(incoming[j]));
         const Size least = last ? before[j] : j == 0 ? after : hn::Min(before[j], after);
         after = last ? own : hn::Min(after, own);
         send(incoming[j], own, hn::SaturatedSub(least, offset), signs, targets[j] + i,
@@ -163,7 +174,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
   }
 
   // Each edge gets the least magnitude, or if that is its own, the second least.
-  template <bool kScaled>
+  template <bool kScaled, bool kIsFirst>
   static HWY_NOINLINE void update_by_two_least(const RowPass<T>& shared) {
     const RowPass<T> pass = shared;
     const Size offset = hn::BitCast(kUnsigned, hn::Load(kTag, pass.offsets));
@@ -176,8 +187,8 @@ class ByteMinSum : public LanesOf<std::int8_t> {
       Size second = least;
 #pragma GCC unroll 4
       for (std::size_t j = 0; j < pass.degree; ++j) {
-        const Vector incoming = hn::SaturatedSub(hn::LoadU(kTag, pass.posteriors + sources[j]),
-                                                 hn::Load(kTag, messages + j * kLanes));
+        const Vector incoming =
+            incoming_of<kIsFirst>(pass.posteriors + sources[j], messages + j * kLanes);
         hn::Store(incoming, kTag, pass.scratch + j * kLanes);
         signs = hn::Xor(signs, incoming);
         second = hn::Min(second, hn::Max(least, size_of(incoming)));
@@ -204,6 +215,8 @@ class WordSumProduct : public FixedPoint {
  public:
   static HWY_NOINLINE void update(const RowPass<T>& shared) {
     const RowPass<T> pass = shared;
+    if (pass.is_first)
+      std::fill_n(pass.messages, pass.degree * round_up(pass.length, kLanes), T{0});
     std::size_t first = 0;
     // Two vectors at a time, so that their chains of dependence overlap.
     for (; first + kLanes < pass.length; first += 2 * kLanes) Checks<2>(pass, first).update();

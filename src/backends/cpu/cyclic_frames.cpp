@@ -31,6 +31,9 @@ void transpose(const T* from, std::size_t rows, std::size_t columns, T* to) {
 // A longer row spreads its fixed cost, but leaves the first-level cache sooner. Frames that stop
 // early wait for the others, so there are then fewer of them.
 std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool early_stop) {
+  // With a frame in each lane, every load is aligned, which pays while the second level holds them.
+  constexpr std::size_t kMostEdges = 3000;
+  if (!early_stop && matrix.edges() <= kMostEdges) return std::min(lanes, kMostFramesTogether);
   const std::size_t wanted = (early_stop ? 3 : 6) * lanes;
   return std::min({std::bit_ceil(ceil_div(wanted, matrix.z)), lanes, kMostFramesTogether});
 }

@@ -63,8 +63,9 @@ class Lanes final : public CyclicValues<typename Rule::T> {
   void start(std::span<const CyclicTarget> targets, float scale,
              std::span<const std::uint8_t> idle_rows) override {
     if (!is_laid_out_ || !std::ranges::equal(idle_rows, idle_rows_)) lay_out(idle_rows);
-    for (std::size_t frames = width_; frames > 1; frames /= 2) {
-      Base::shuffle(frames_, other_frames_, width_ * frame_stride_ / 2);
+    for (std::size_t frames = width_; frames > 1; frames /= 4) {
+      Base::shuffle(frames_, other_frames_, width_ * frame_stride_,
+                    std::min<std::size_t>(frames, 4));
       std::swap(frames_, other_frames_);
     }
     const std::size_t length = schedule_.length();
@@ -74,7 +75,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
       copy_turned(from, length - schedule_.place_of(column, 0), ring);
       close_ring(ring, schedule_.length());
     }
-    std::fill_n(messages_, message_count_, T{0});
+    is_first_ = true;
     for (std::size_t lane = 0; lane < kLanes; ++lane)
       offsets_[lane] = static_cast<T>(targets[lane & (width_ - 1)].offset);
     scale_ = static_cast<std::int16_t>(std::min(std::lrint(scale * 32768), 32767L));
@@ -82,8 +83,11 @@ class Lanes final : public CyclicValues<typename Rule::T> {
   }
 
   void iterate() override {
-    RowPass<T> pass{posteriors_, nullptr,  0,     schedule_.length(), messages_, nullptr,
-                    scratch_,    offsets_, scale_};
+    RowPass<T> pass{posteriors_, nullptr,
+                    0,           schedule_.length(),
+                    messages_,   std::exchange(is_first_, false),
+                    nullptr,     scratch_,
+                    offsets_,    scale_};
     const std::size_t padded_length = schedule_.padded_length();
     const CyclicSchedule::Merge* merge = schedule_.merges();
     for (const CyclicSchedule::Row row : schedule_.rows()) {
@@ -147,8 +151,9 @@ class Lanes final : public CyclicValues<typename Rule::T> {
       copy_turned(ring, schedule_.place_of(column, 0), to);
       to += schedule_.length();
     }
-    for (std::size_t frames = width_; frames > 1; frames /= 2) {
-      Base::unshuffle(frames_, other_frames_, width_ * frame_stride_ / 2);
+    for (std::size_t frames = width_; frames > 1; frames /= 4) {
+      Base::unshuffle(frames_, other_frames_, width_ * frame_stride_,
+                      std::min<std::size_t>(frames, 4));
       std::swap(frames_, other_frames_);
     }
   }
@@ -160,18 +165,18 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     schedule_.build(*matrix_, width_, kLanes, idle_rows);
     const std::size_t ring = schedule_.padded_length();
     std::size_t largest_degree = 0;
-    message_count_ = 0;
+    std::size_t message_count = 0;
     for (const CyclicSchedule::Row& row : schedule_.rows()) {
       largest_degree = std::max<std::size_t>(largest_degree, row.degree);
-      message_count_ += row.degree * ring;
+      message_count += row.degree * ring;
     }
     const std::size_t posteriors = schedule_.buffers() * schedule_.buffer_size();
     const std::size_t scratch = 4 * largest_degree * kLanes;
     T* next =
-        room_.fit(posteriors + message_count_ + scratch + kLanes + matrix_->rows.size() * ring);
+        room_.fit(posteriors + message_count + scratch + kLanes + matrix_->rows.size() * ring);
     const auto take = [&](std::size_t count) { return std::exchange(next, next + count); };
     posteriors_ = take(posteriors);
-    messages_ = take(message_count_);
+    messages_ = take(message_count);
     scratch_ = take(scratch);
     offsets_ = take(kLanes);
     signs_ = next;
@@ -270,7 +275,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
   Room<T> room_;
   T* posteriors_ = nullptr;
   T* messages_ = nullptr;
-  std::size_t message_count_ = 0;
+  bool is_first_ = true;
   T* scratch_ = nullptr;
   T* offsets_ = nullptr;
   T* signs_ = nullptr;

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -117,20 +118,33 @@ class CyclicValues : public CyclicLanes<T> {
     return bits;
   }
 
-  // One perfect shuffle: the halves of `from` take turns in `to`.
-  static HWY_INLINE void shuffle(const T* from, T* to, std::size_t half) {
-    for (std::size_t i = 0; i < half; i += kLanes)
-      hn::StoreInterleaved2(hn::Load(kTag, from + i), hn::Load(kTag, from + half + i), kTag,
-                            to + 2 * i);
+  // The 2 or 4 `parts` of `from` take turns in `to`.
+  static HWY_INLINE void shuffle(const T* from, T* to, std::size_t size, std::size_t parts) {
+    const std::size_t part = size / parts;
+    for (std::size_t i = 0; i < part; i += kLanes) {
+      const auto of = [&](std::size_t number)
+                          HWY_ATTR { return hn::Load(kTag, from + number * part + i); };
+      if (parts == 2) {
+        hn::StoreInterleaved2(of(0), of(1), kTag, to + 2 * i);
+      } else {
+        hn::StoreInterleaved4(of(0), of(1), of(2), of(3), kTag, to + 4 * i);
+      }
+    }
   }
 
-  static HWY_INLINE void unshuffle(const T* from, T* to, std::size_t half) {
-    for (std::size_t i = 0; i < half; i += kLanes) {
-      typename LanesOf<T>::Vector even;
-      typename LanesOf<T>::Vector odd;
-      hn::LoadInterleaved2(kTag, from + 2 * i, even, odd);
-      hn::Store(even, kTag, to + i);
-      hn::Store(odd, kTag, to + half + i);
+  static HWY_INLINE void unshuffle(const T* from, T* to, std::size_t size, std::size_t parts) {
+    const std::size_t part = size / parts;
+    for (std::size_t i = 0; i < part; i += kLanes) {
+      std::array<typename LanesOf<T>::Vector, 4> of;
+      if (parts == 2) {
+        hn::LoadInterleaved2(kTag, from + 2 * i, of[0], of[1]);
+      } else {
+        hn::LoadInterleaved4(kTag, from + 4 * i, of[0], of[1], of[2], of[3]);
+        hn::Store(of[2], kTag, to + 2 * part + i);
+        hn::Store(of[3], kTag, to + 3 * part + i);
+      }
+      hn::Store(of[0], kTag, to + i);
+      hn::Store(of[1], kTag, to + part + i);
     }
   }
 
