@@ -22,7 +22,9 @@ def test_info_gives_the_sizes_the_structure_and_the_kernel():
     assert [info[key] for key in keys] == [26112, 17664, 8448, 25344, 121344, 384]
     (info,) = json_lines("info", WIFI)
     assert info["z"] == 27
-    assert info["kernel"] == ("circulants-in-lanes" if info["device"] == "cpu" else "circulants-in-threads")
+    assert info["kernel"] == (
+        "circulants-in-lanes" if info["device"] == "cpu" else "circulants-in-threads"
+    )
 
 
 def test_a_named_matrix_is_the_one_in_the_file():
