@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(parifold VERSION 0.1.0 LANGUAGES CXX)
 
 set(PARIFOLD_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF or AUTO")
+set(PARIFOLD_OPENCL AUTO CACHE STRING "Build the OpenCL back end: ON, OFF or AUTO")
 option(PARIFOLD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PARIFOLD_WERROR "Treat warnings as errors" OFF)
 
@@ -16,6 +17,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 include(cmake/Cuda.cmake)
+include(cmake/OpenCl.cmake)
 
 # Kernels that must agree bit for bit may not have their products and sums fused at the compiler's
 # whim. No code here reads errno or the floating-point flags after arithmetic.

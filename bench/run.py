@@ -17,6 +17,7 @@ from typing import Any
 from workloads import GENERATED, ROWS, Row, Target
 
 ROOT = Path(__file__).resolve().parent.parent
+GPU_BACK_ENDS = ("cuda", "opencl")
 PEER_RUNS = 5
 # A run on a GPU is at least this much input, which is many times its cache.
 GPU_INPUT_BYTES = 1 << 30
@@ -77,16 +78,18 @@ def peer_mbps(command: str) -> float:
     )
 
 
-def has_target(row: Row, on_gpu: bool) -> bool:
-    return bool(row.cuda or row.cuda_call) if on_gpu else bool(row.cpu)
+def has_target(row: Row, back_end: str) -> bool:
+    return bool({"cuda": row.cuda or row.cuda_call, "opencl": row.opencl}.get(back_end, row.cpu))
 
 
 def figures_of(row: Row, result: dict[str, Any], peer: dict[str, str] | None) -> list[Figure]:
     key = "frame_gbps" if row.whole_frame else "info_gbps"
-    if result["device"].startswith("cuda"):
+    if result["device"].startswith(GPU_BACK_ENDS):
+        on_cuda = result["device"].startswith("cuda")
+        on_device, from_host = (row.cuda, row.cuda_host) if on_cuda else (row.opencl, None)
         return [
-            Figure("on the device", result[key], "Gb/s", row.cuda),
-            Figure("pinned host memory", result[f"host_{key}"], "Gb/s", row.cuda_host),
+            Figure("on the device", result[key], "Gb/s", on_device),
+            Figure("pinned host memory", result[f"host_{key}"], "Gb/s", from_host),
             Figure("pageable memory", result[f"pageable_{key}"], "Gb/s"),
         ]
     ours = Figure("one core", 1000 * result[key], "Mb/s")
@@ -121,9 +124,10 @@ def main() -> int:
     arguments = parse_arguments()
     program = arguments.program
     device = arguments.device or parifold(program, "devices")["device"]
-    on_gpu = device.startswith("cuda")
+    back_end = device.partition(":")[0]
+    on_gpu = back_end in GPU_BACK_ENDS
     peers = json.loads(arguments.peers.read_text()) if arguments.peers else {}
-    names = arguments.rows or [row.name for row in ROWS if has_target(row, on_gpu)]
+    names = arguments.rows or [row.name for row in ROWS if has_target(row, back_end)]
 
     all_reached = True
     for row in (row for row in ROWS if row.name in names):
@@ -144,7 +148,7 @@ def main() -> int:
         counts = ["--frames", str(frames), "--counted-frames", str(row.frames)]
         result = parifold(program, *command, *counts)
         figures = figures_of(row, result, peers.get(row.name))
-        if on_gpu and row.cuda_call:
+        if back_end == "cuda" and row.cuda_call:
             size = row.call_frames
             calls = parifold(program, *command, "--batch", str(size), "--frames", str(CALLS * size))
             figures.append(Figure(f"a call of {size}", calls["call_us"], "us", row.cuda_call))

@@ -105,7 +105,7 @@ void add_files(CLI::App& app, FileArguments& files, const std::string& input,
 
 void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iterations_flag) {
   app.option_defaults()->group("Decoder");
-  add_text(app, "--device", decoder.device, "auto|reference|cpu|cuda[:N]",
+  add_text(app, "--device", decoder.device, "auto|reference|cpu|cuda[:N]|opencl[:N]",
            "Where to decode (auto)");
   add_number(app, "--threads", decoder.threads, "CPU threads (one for each core)");
   add_number(app, iterations_flag, decoder.iterations,

@@ -46,6 +46,7 @@ add_library(parifold STATIC
   io/qc_file.cpp
   io/text_frames.cpp
 
+  plan/crc_tables.cpp
   plan/harq_state.cpp
   plan/layers.cpp
   plan/ldpc_plan.cpp
@@ -56,6 +57,8 @@ add_library(parifold STATIC
 
   backends/host_frame.cpp
   backends/host_input.cpp
+  backends/ldpc_block_tables.cpp
+  backends/slot_budget.cpp
   backends/host_jobs/blocks.cpp
   backends/host_jobs/frames.cpp
   backends/host_jobs/engine.cpp
@@ -114,7 +117,7 @@ target_link_libraries(parifold_internals INTERFACE fmt::fmt hwy::hwy Threads::Th
 # The kernels keep vectors in structs, which vectors of unknown length do not allow.
 target_compile_definitions(parifold_internals INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-target_link_libraries(parifold PRIVATE parifold_internals ${ZIP_LIBRARY})
+target_link_libraries(parifold PRIVATE parifold_internals ${ZIP_LIBRARY} ${CMAKE_DL_LIBS})
 
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold PRIVATE
@@ -143,4 +146,27 @@ if(PARIFOLD_HAS_CUDA)
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
 else()
   target_sources(parifold PRIVATE backends/cuda/absent.cpp)
+endif()
+
+if(PARIFOLD_HAS_OPENCL)
+  target_sources(parifold PRIVATE
+    backends/opencl/api.cpp
+    backends/opencl/binary_cache.cpp
+    backends/opencl/census.cpp
+    backends/opencl/cyclic.cpp
+    backends/opencl/device.cpp
+    backends/opencl/function.cpp
+    backends/opencl/ldpc_blocks.cpp
+    backends/opencl/ldpc_kernels.cpp
+    backends/opencl/limits.cpp
+    backends/opencl/program.cpp
+    backends/opencl/rounds.cpp
+    backends/opencl/streamed.cpp
+    backends/opencl/turbo.cpp)
+  target_include_directories(parifold_internals SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
+  file(GLOB kernels CONFIGURE_DEPENDS backends/opencl/kernels/*)
+  embed_files(${CMAKE_CURRENT_BINARY_DIR}/kernels.inc ${kernels})
+  set_source_files_properties(backends/opencl/program.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+else()
+  target_sources(parifold PRIVATE backends/opencl/absent.cpp)
 endif()

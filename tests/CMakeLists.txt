@@ -29,6 +29,9 @@ add_executable(parifold_tests
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold_tests PRIVATE cuda_test.cpp)
 endif()
+if(PARIFOLD_HAS_OPENCL)
+  target_sources(parifold_tests PRIVATE opencl_test.cpp)
+endif()
 target_include_directories(parifold_tests PRIVATE .)
 target_compile_options(parifold_tests PRIVATE -O1)
 target_link_libraries(parifold_tests PRIVATE

@@ -183,7 +183,7 @@ class CopyRounds : public RoundKernel {
     return {.tables = block.interleaver.data(), .soft = soft};
   }
   void form_teams(std::span<BlockGroup> /*groups*/, Round& /*round*/) const override {}
-  void launch(Queue queue, const Round& round, std::span<const BlockGroup> /*groups*/) override {
+  void launch(Queue queue, const Round& round, const RoundOnHost& /*tables*/) override {
     LazyDevice::post(queue, [round] {
       std::size_t slots = 0;
       for (const BlockGroup& group : std::span(round.groups, round.group_count))

@@ -19,7 +19,7 @@ struct DecoderOptions {
   /// The most iterations for a frame. The default depends on the code: 100 for a matrix, 8 for
   /// turbo.
   std::optional<int> iterations = {};
-  /// "auto", "reference", "cpu", "cuda" or "cuda:N". A named device works or throws.
+  /// "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". A named device works or throws.
   std::string device = "auto";
   /// The default depends on the code: sum-product for a matrix, max-log-MAP for turbo.
   Algorithm algorithm = Algorithm::automatic;

@@ -111,8 +111,7 @@ class RoundKernel : public Kernel {
   virtual BlockGroup group_for(const CodeBlock& block, bool soft) = 0;
   // Numbers the groups' teams, and tells `round` about them.
   virtual void form_teams(std::span<BlockGroup> groups, Round& round) const = 0;
-  // `groups` are the round's, in host memory.
-  virtual void launch(Queue queue, const Round& round, std::span<const BlockGroup> groups) = 0;
+  virtual void launch(Queue queue, const Round& round, const RoundOnHost& tables) = 0;
 };
 
 using AnyKernel = std::variant<std::unique_ptr<OneShotKernel>, std::unique_ptr<SlotKernel>>;

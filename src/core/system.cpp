@@ -1,5 +1,6 @@
 #include "core/system.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <random>
@@ -73,6 +75,31 @@ void prefer_huge_pages(void* memory, std::size_t bytes) {
   if (std::align(page, page, memory, bytes) != nullptr) {
     ::madvise(memory, bytes / page * page, MADV_HUGEPAGE);
   }
+}
+
+std::shared_ptr<void> reserve_addresses(std::size_t bytes) {
+  void* const start =
+      ::mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return nullptr;
+  return {start, [bytes](void* first) { ::munmap(first, bytes); }};
+}
+
+void* find_function(const char* library, const char* name) {
+  void* const loaded = ::dlopen(library, RTLD_NOW | RTLD_LOCAL);
+  if (loaded == nullptr) return nullptr;
+  // A checker or a tracer puts its own functions in front of the library's.
+  void* const in_front = ::dlsym(RTLD_DEFAULT, name);
+  return in_front != nullptr ? in_front : ::dlsym(loaded, name);
+}
+
+std::string cache_folder() {
+  const auto variable = [](const char* name) {
+    const char* const value = std::getenv(name);
+    return fs::path(value != nullptr ? value : "");
+  };
+  if (const fs::path all = variable("XDG_CACHE_HOME"); all.is_absolute()) return all / "parifold";
+  const fs::path home = variable("HOME");
+  return home.is_absolute() ? home / ".cache" / "parifold" : "";
 }
 
 bool standard_error_is_terminal() { return ::isatty(STDERR_FILENO) != 0; }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,15 @@ std::size_t usable_cores();
 
 // A hint for memory that is read at random, to be given before it is first touched.
 void prefer_huge_pages(void* memory, std::size_t bytes);
+
+// Addresses that nothing else will have, and that must not be touched. Null if there are none.
+std::shared_ptr<void> reserve_addresses(std::size_t bytes);
+
+// Null if there is no such shared library, or no such function in it. The library stays loaded.
+void* find_function(const char* library, const char* name);
+
+// Where this user's files that can be made again belong. Empty if there is no such place.
+std::string cache_folder();
 
 bool standard_error_is_terminal();
 

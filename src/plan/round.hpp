@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "core/crc.hpp"
 #include "plan/batch.hpp"
@@ -145,6 +146,13 @@ struct Round {
   bool gains = false;
   bool soft = false;
   bool unpacked = false;
+};
+
+// The host's copies of a round's tables.
+struct RoundOnHost {
+  std::span<const RoundJob> jobs;
+  std::span<const BlockSeries> series;
+  std::span<const BlockGroup> groups;
 };
 
 }  // namespace parifold

@@ -42,7 +42,7 @@ struct Decoder::State {
 
   Batch check(const Code& of, const DecodeInput& input, const DecodeOutput& output,
               const CallOptions& call) {
-    if (call.stream && !placement.accelerator)
+    if (call.stream && !placement.device.starts_with("cuda"))
       refuse("the call names a stream, but the decoder is on {}", placement.device);
     Batch batch = checker.check(of.model(), input, output);
     batch.stream = call.stream;

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/cpu.hpp"
 #include "backends/cuda/cuda.hpp"
+#include "backends/opencl/opencl.hpp"
 #include "backends/reference/reference.hpp"
 #include "core/errors.hpp"
 #include "core/system.hpp"
@@ -33,24 +34,44 @@ void check_kernel(const DecoderOptions& options, std::string_view device,
   refuse("{} has no kernel '{}'; it has {}", device, options.kernel, fmt::join(kernels, " and "));
 }
 
-Placement place_on_cuda(int index, const LdpcPlan& plan, const DecoderOptions& options) {
-  const auto device = cuda::open_device(index);
-  check_kernel(options, "cuda", {cuda::kCirculantsInThreads, cuda::kOnChip, cuda::kStreamed});
+struct Gpu {
+  bool is_cuda;
+  int index;
+
+  const char* family() const { return is_cuda ? "cuda" : "opencl"; }
+  std::string name() const { return fmt::format("{}:{}", family(), index); }
+  std::shared_ptr<Accelerator> open() const {
+    return is_cuda ? cuda::open_device(index) : opencl::open_device(index);
+  }
+
+  template <class... Arguments>
+  auto make_kernel(Accelerator& device, const Arguments&... arguments) const {
+    return is_cuda ? cuda::make_kernel(device, arguments...)
+                   : opencl::make_kernel(device, arguments...);
+  }
+};
+
+Placement place_on_gpu(Gpu gpu, const LdpcPlan& plan, const DecoderOptions& options) {
+  const auto device = gpu.open();
+  if (gpu.is_cuda) {
+    check_kernel(options, gpu.family(), {kCirculantsInThreads, kOnChip, kStreamed});
+  } else {
+    check_kernel(options, gpu.family(), {kCirculantsInThreads, kStreamed});
+  }
   const ActiveDevice active(*device);
-  return {fmt::format("cuda:{}", index), device,
+  return {gpu.name(), device,
           std::visit([&](auto kernel) { return make_gpu_engine(device, std::move(kernel)); },
-                     cuda::make_kernel(*device, plan, options))};
+                     gpu.make_kernel(*device, plan, options))};
 }
 
 template <class Rules>
-Placement place_on_cuda(int index, const Rules& rules, const DecoderOptions& options) {
-  const auto device = cuda::open_device(index);
-  check_kernel(
-      options, "cuda",
-      {std::is_same_v<Rules, TurboRules> ? cuda::kWindowsInThreads : cuda::kCirculantsInThreads});
+Placement place_on_gpu(Gpu gpu, const Rules& rules, const DecoderOptions& options) {
+  const auto device = gpu.open();
+  check_kernel(options, gpu.family(),
+               {std::is_same_v<Rules, TurboRules> ? kWindowsInThreads : kCirculantsInThreads});
   const ActiveDevice active(*device);
-  return {fmt::format("cuda:{}", index), device, nullptr,
-          make_gpu_engine(device, cuda::make_kernel(*device, rules), options.frames_in_flight)};
+  return {gpu.name(), device, nullptr,
+          make_gpu_engine(device, gpu.make_kernel(*device, rules), options.frames_in_flight)};
 }
 
 Placement place_on_cpu(const LdpcMethod& method, const DecoderOptions& options) {
@@ -80,18 +101,21 @@ Placement place_on_reference(const Rules& rules, const DecoderOptions& options) 
 template <class Plan>
 Placement place(const std::string& device, Plan plan, const DecoderOptions& options) {
   if (device == "auto") {
-    try {
-      return place_on_cuda(0, plan, options);
-    } catch (const DeviceError&) {
-      return place_on_cpu(std::move(plan), options);
+    for (const bool is_cuda : {true, false}) {
+      try {
+        if (is_cuda || opencl::count_gpus() != 0) return place_on_gpu({is_cuda, 0}, plan, options);
+      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the next is tried.
+      }
     }
   }
-  if (device == "cpu") return place_on_cpu(std::move(plan), options);
+  if (device == "auto" || device == "cpu") return place_on_cpu(std::move(plan), options);
   if (device == "reference") {
     check_kernel(options, device, {reference::kKernel});
     return place_on_reference(std::move(plan), options);
   }
-  return place_on_cuda(index_in(device, "cuda").value_or(0), plan, options);
+  if (const auto index = index_in(device, "cuda"))
+    return place_on_gpu({true, *index}, plan, options);
+  return place_on_gpu({false, index_in(device, "opencl").value_or(0)}, plan, options);
 }
 
 void check_device_options(const DecoderOptions& options) {
@@ -100,9 +124,9 @@ void check_device_options(const DecoderOptions& options) {
            options.threads);
   }
   const std::string& name = options.device;
-  if (index_in(name, "opencl")) fail_device("{} is not available: this build has no OpenCL", name);
-  if (name != "auto" && name != "reference" && name != "cpu" && !index_in(name, "cuda")) {
-    refuse("'{}' is not a device; use auto, reference, cpu, cuda or cuda:N", name);
+  if (name != "auto" && name != "reference" && name != "cpu" && !index_in(name, "cuda") &&
+      !index_in(name, "opencl")) {
+    refuse("'{}' is not a device; use auto, reference, cpu, cuda[:N] or opencl[:N]", name);
   }
 }
 
@@ -149,9 +173,13 @@ Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
 
 std::vector<DeviceInfo> devices() {
   std::vector<DeviceInfo> found = cuda::list_devices();
+  const std::vector<DeviceInfo> through_opencl = opencl::list_devices();
+  const auto after_the_gpus = through_opencl.begin() + opencl::count_gpus();
+  found.insert(found.end(), through_opencl.begin(), after_the_gpus);
   found.push_back(
       {.name = "cpu",
        .description = fmt::format("{}, {} threads", cpu::instruction_set(), usable_cores())});
+  found.insert(found.end(), after_the_gpus, through_opencl.end());
   found.push_back(
       {.name = "reference", .description = "plain float32, to check the others against"});
   std::ranges::stable_partition(found, &DeviceInfo::available);

@@ -35,7 +35,7 @@ class RoundBuilder {
   // Leaves `parcel` ready to upload, which it must do before the next round is built.
   Round build(std::span<const JobPart> parts, Parcel& parcel);
   // Of that round.
-  std::span<const BlockGroup> groups() const { return groups_; }
+  RoundOnHost tables() const { return {jobs_, series_, groups_}; }
 
   // For the message bits and outcomes of rounds within `limits`.
   void reserve(const CallLimits& limits, Parcel& parcel);

@@ -59,7 +59,7 @@ class Lane {
     const Round round = builder.build(parts, parcel_);
     try {
       parcel_.upload(queue);
-      kernel.launch(queue, round, builder.groups());
+      kernel.launch(queue, round, builder.tables());
       parcel_.start_download(queue);
       if (stream) device_.record(queue, *done_);
     } catch (const DeviceError&) {

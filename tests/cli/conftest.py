@@ -51,7 +51,7 @@ def test_data():
     return TEST_DATA
 
 
-@pytest.fixture(params=["reference", "cpu", "cuda:0"])
+@pytest.fixture(params=["reference", "cpu", "cuda:0", "opencl:0"])
 def device(request):
     if not any(d["device"] == request.param for d in json_lines("devices")):
         pytest.skip(f"no {request.param} here")

@@ -33,7 +33,10 @@ INSTANTIATE_TEST_SUITE_P(
                     KernelChoice{"cuda", "circulants-in-threads", Precision::automatic},
                     KernelChoice{"cuda", "on-chip", Precision::f32},
                     KernelChoice{"cuda", "streamed", Precision::automatic},
-                    KernelChoice{"cuda", "streamed", Precision::f32}),
+                    KernelChoice{"cuda", "streamed", Precision::f32},
+                    KernelChoice{"opencl", "circulants-in-threads", Precision::automatic},
+                    KernelChoice{"opencl", "streamed", Precision::automatic},
+                    KernelChoice{"opencl", "streamed", Precision::f32}),
     [](const auto& choice) {
       std::string name = testing::PrintToString(choice.param);
       std::ranges::replace(name, '-', '_');

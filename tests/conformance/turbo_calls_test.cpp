@@ -148,6 +148,8 @@ TEST_P(EveryTurboKernel, BuiltFromAFamilyAllocatesNothingWithinItsLimits) {
   for (Traffic& traffic : mix) jobs.push_back(traffic.job(false));
   Decoder subject(Family::lte, {.frames = 4, .message_bits = 30032, .sent_bits = 55740},
                   {.iterations = 4, .device = GetParam(), .threads = 2});
+  // OpenCL's working memory grows, and its driver may compile, at the first call.
+  if (std::string(GetParam()) == "opencl") subject.decode_jobs(jobs);
   const std::size_t before = allocation_count();
   subject.decode_jobs(std::span(jobs).last(1));
   subject.decode_jobs(jobs);

@@ -9,7 +9,8 @@
 
 namespace parifold::test {
 
-INSTANTIATE_TEST_SUITE_P(Conformance, EveryTurboKernel, testing::Values("reference", "cpu", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Conformance, EveryTurboKernel,
+                         testing::Values("reference", "cpu", "cuda", "opencl"),
                          [](const auto& device) { return device.param; });
 
 namespace {

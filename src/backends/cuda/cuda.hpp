@@ -5,16 +5,12 @@
 #include <vector>
 
 #include "backends/accelerator.hpp"
+#include "backends/kernel_names.hpp"
 #include "parifold/devices.hpp"
 #include "plan/ldpc_plan.hpp"
 #include "plan/turbo_plan.hpp"
 
 namespace parifold::cuda {
-
-constexpr const char* kCirculantsInThreads = "circulants-in-threads";
-constexpr const char* kOnChip = "on-chip";
-constexpr const char* kStreamed = "streamed";
-constexpr const char* kWindowsInThreads = "windows-in-threads";
 
 // Each card or, if there is none, one entry that says why.
 std::vector<DeviceInfo> list_devices();

@@ -2,32 +2,15 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
-#include <utility>
 
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/ldpc_slots.hpp"
 #include "backends/cuda/round.hpp"
-#include "codes/bch.hpp"
 #include "core/errors.hpp"
 #include "plan/team_shapes.hpp"
 
 namespace parifold::cuda {
 namespace {
-
-// Those of NR's largest block, which is the only kind with a CRC.
-constexpr std::size_t kMostNrBits = 8448;
-constexpr std::size_t kMostNrVariables = 26112;
-
-std::vector<std::uint32_t> make_crc_weights() {
-  std::vector<std::uint32_t> weights(kCrcKinds * kMostNrBits);
-  for (std::size_t kind = 1; kind < kCrcKinds; ++kind) {
-    const auto crc = static_cast<Crc>(kind);
-    std::uint32_t power = 1U << (32 - length_of(crc));
-    for (std::size_t bit = kMostNrBits; bit-- > 0;)
-      weights[kind * kMostNrBits + bit] = std::exchange(power, times_x(power, polynomial_of(crc)));
-  }
-  return weights;
-}
 
 class LdpcRoundKernel : public RoundKernel {
  public:
@@ -36,19 +19,18 @@ class LdpcRoundKernel : public RoundKernel {
         launcher_(device, method.rules_for(nullptr).min_sum),
         memory_(device),
         powers_(memory_.upload(make_crc_powers())),
-        crc_weights_(memory_.upload(make_crc_weights())),
-        multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)) {}
+        multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)) {
+    for (std::size_t kind = 1; kind < kCrcKinds; ++kind)
+      crc_weights_[kind] = memory_.upload(make_crc_weights(static_cast<Crc>(kind)));
+  }
 
   std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
   std::size_t most_variables() const override { return kMostNrVariables; }
   bool needs_true_scale() const override { return true; }
 
-  // A short NR block has about 10 variables for each bit of its message and CRC.
   std::size_t slot_bytes_for(const CallLimits& limits) const override {
-    constexpr std::size_t kBytesForABit = 21;
-    constexpr std::size_t kBytesForABlock = 1024;
-    return limits.message_bits * kBytesForABit + limits.blocks * kBytesForABlock;
+    return nr_slot_bytes(limits, sizeof(Half));
   }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
@@ -68,7 +50,8 @@ class LdpcRoundKernel : public RoundKernel {
     }
   }
 
-  void launch(Queue queue, const Round& round, std::span<const BlockGroup> groups) override {
+  void launch(Queue queue, const Round& round, const RoundOnHost& tables) override {
+    const std::span<const BlockGroup> groups = tables.groups;
     cudaStream_t stream = stream_of(queue);
     find_gains(stream, round);
     fill_ldpc_slots(stream, round);
@@ -123,7 +106,7 @@ class LdpcRoundKernel : public RoundKernel {
     if (by_crc == nullptr) {
       std::vector<LdpcBlockTables> tables(kCrcKinds, make_tables(block, soft));
       for (std::size_t kind = 1; kind < kCrcKinds; ++kind)
-        tables[kind].crc_weights = crc_weights_ + kind * kMostNrBits;
+        tables[kind].crc_weights = crc_weights_[kind];
       by_crc = memory_.upload(tables);
       for (std::size_t kind = 0; kind < kCrcKinds; ++kind) uploaded_[by_crc + kind] = tables[kind];
     }
@@ -146,44 +129,15 @@ class LdpcRoundKernel : public RoundKernel {
     }
     return {.team = launcher_.upload(*plan, rules),
             .tested_rows = static_cast<std::uint32_t>(code.core_rows()),
-            .encoder = upload_encoder(code),
-            .bch = block.bch != nullptr ? upload(block.bch->decoder()) : BchDecoder{}};
-  }
-
-  EncoderTables upload_encoder(const StandardLdpc& code) {
-    std::vector<EncoderTables::Step> steps;
-    std::vector<Circulant> terms;
-    const auto end_step = [&](Circulant target) {
-      steps.push_back({target, static_cast<std::uint32_t>(terms.size())});
-    };
-    for (const auto& sums : code.generator()) {
-      for (std::uint32_t column = 0; column < sums.size(); ++column) {
-        for (std::uint32_t shift = 0; shift < code.matrix().z; ++shift) {
-          if (sums[column][shift] != 0) terms.push_back({column, shift});
-        }
-      }
-      end_step({static_cast<std::uint32_t>(sums.size() + steps.size()), 0});
-    }
-    for (const ParityStep& step : code.parity_steps()) {
-      terms.insert(terms.end(), step.terms.begin(), step.terms.end());
-      end_step(step.target);
-    }
-    return {memory_.upload(steps), memory_.upload(terms), static_cast<std::uint32_t>(steps.size()),
-            code.matrix().staircase};
-  }
-
-  BchDecoder upload(BchDecoder bch) {
-    bch.powers = memory_.upload(std::span(bch.powers, bch.order));
-    bch.logarithms = memory_.upload(std::span(bch.logarithms, bch.order + 1));
-    bch.byte_steps = memory_.upload(std::span(bch.byte_steps, 256));
-    return bch;
+            .encoder = upload_encoder(memory_, code),
+            .bch = upload_outer_code(memory_, block.bch)};
   }
 
   LdpcMethod method_;
   TeamLauncher launcher_;
   Allocations memory_;
   const CrcPowers* powers_;
-  const std::uint32_t* crc_weights_;
+  std::array<const std::uint32_t*, kCrcKinds> crc_weights_{};
   std::size_t multiprocessors_;
   std::map<std::tuple<const StandardLdpc*, const Bch*, bool>, const LdpcBlockTables*> kinds_;
   // By their address on the device.

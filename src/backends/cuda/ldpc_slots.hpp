@@ -2,23 +2,9 @@
 #pragma once
 
 #include "backends/cuda/team.hpp"
-#include "codes/bch_decoder.hpp"
+#include "backends/ldpc_block_tables.hpp"
 
 namespace parifold::cuda {
-
-// StandardLdpc::parity_steps, after those that the generator stands for.
-struct EncoderTables {
-  struct Step {
-    Circulant target;
-    // Its terms follow those of the step before.
-    std::uint32_t end_of_terms;
-  };
-
-  const Step* steps = nullptr;
-  const Circulant* terms = nullptr;
-  std::uint32_t step_count = 0;
-  bool staircase = false;
-};
 
 // What BlockGroup::tables points to.
 struct LdpcBlockTables {

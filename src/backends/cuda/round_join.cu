@@ -149,25 +149,6 @@ __global__ void __launch_bounds__(kMostJoiningWarps* kWarpSize)
 
 }  // namespace
 
-std::vector<CrcPowers> make_crc_powers() {
-  std::vector<CrcPowers> tables(kCrcKinds);
-  for (std::size_t kind = 1; kind < kCrcKinds; ++kind) {
-    const auto crc = static_cast<Crc>(kind);
-    std::uint32_t step = 1U << (32 - length_of(crc));
-    const std::uint32_t one = step;
-    for (int bit = 0; bit < 8; ++bit) step = times_x(step, polynomial_of(crc));
-    for (std::uint32_t* const table : {tables[kind].low, tables[kind].high}) {
-      std::uint32_t power = one;
-      for (std::uint32_t n = 0; n < kCrcPowers; ++n) {
-        table[n] = power;
-        power = crc_product(crc, power, step);
-      }
-      step = power;
-    }
-  }
-  return tables;
-}
-
 void join_blocks(cudaStream_t stream, const Round& round, const CrcPowers* powers) {
   const unsigned warps = std::min(round.most_blocks_in_a_frame, kMostJoiningWarps);
   join_frames<<<round.frames, warps * kWarpSize, 0, stream>>>(round, powers);

@@ -61,8 +61,7 @@ __device__ void for_own_message_bits(const TeamCall& call, const Seat& seat, Vis
   }
 }
 
-// Zeros may follow a CRC without changing whether it holds, so fillers do no harm, and the weights
-// may be those of a longer message.
+// Fillers are zeros at the end, which do a CRC no harm.
 template <class Frames>
 __device__ std::uint32_t failing_crcs(TeamState& team, Ballot& ballot) {
   const Seat seat(team.call.tables.layout);

@@ -37,7 +37,7 @@ class WindowedKernel : public RoundKernel {
     turbo::form_teams(groups, round);
   }
 
-  void launch(Queue queue, const Round& round, std::span<const BlockGroup> /*groups*/) override {
+  void launch(Queue queue, const Round& round, const RoundOnHost& /*tables*/) override {
     cudaStream_t stream = stream_of(queue);
     find_gains(stream, round);
     fill_slots(stream, round, rules_);

@@ -1,0 +1,138 @@
+#include "backends/opencl/cyclic.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "plan/team_program.hpp"
+
+namespace parifold::opencl {
+namespace {
+
+// For the kernel's own local variables, and the driver's.
+constexpr std::size_t kOwnLocalBytes = 256;
+
+// A leaf is a last circulant without a shift, whose column no other has. Those of the last rows are
+// the last columns.
+std::uint32_t count_leaves(const QuasiCyclic& matrix) {
+  std::vector<std::size_t> degrees(matrix.columns);
+  for (const auto& row : matrix.rows) {
+    for (const Circulant& circulant : row) ++degrees[circulant.column];
+  }
+  std::uint32_t leaves = 0;
+  for (auto row = matrix.rows.rbegin(); row != matrix.rows.rend(); ++row, ++leaves) {
+    const std::uint32_t column = matrix.columns - 1 - leaves;
+    if (row->back() != Circulant{column, 0} || degrees[column] != 1) break;
+  }
+  return leaves;
+}
+
+TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
+  matrix.columns -= leaves;
+  for (auto& row : std::span(matrix.rows).last(leaves)) row.pop_back();
+  return list_team_program(matrix);
+}
+
+bool fits(const Device& device, const TeamProgram& program, std::uint32_t z) {
+  return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
+}
+
+std::size_t scratch_words(const CyclicTables& tables) {
+  const CyclicFacts& facts = tables.facts;
+  return std::size_t{facts.z} * (facts.quads + 2 * (facts.rows - facts.first_leaf_row) +
+                                 (tables.in_local_memory ? 0 : facts.all_columns));
+}
+
+}  // namespace
+
+bool CyclicLauncher::fits_in_local_memory(const Device& device, const QuasiCyclic& matrix) {
+  return fits(device, program_without_leaves(matrix, count_leaves(matrix)), matrix.z);
+}
+
+CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& rules,
+                                    std::uint32_t sent) {
+  const std::uint32_t leaves = count_leaves(matrix);
+  const auto rows = static_cast<std::uint32_t>(matrix.rows.size());
+  TeamProgram program = program_without_leaves(matrix, leaves);
+  for (const auto& [edge, is_open] : program.flags) program.edges[edge].shift = is_open ? 1 : 0;
+  constexpr std::uint32_t kBytes = sizeof(float);
+  for (Circulant& edge : program.edges)
+    edge = {edge.column * matrix.z * kBytes, edge.shift * kBytes};
+  const auto first_test = static_cast<std::uint32_t>(program.steps.size());
+  program.steps.insert(program.steps.end(), program.tests.begin(), program.tests.end());
+
+  const CyclicTables tables{.facts = {.rules = rules_of(rules),
+                                      .z = matrix.z,
+                                      .rows = rows,
+                                      .first_leaf_row = rows - leaves,
+                                      .columns = matrix.columns - leaves,
+                                      .all_columns = program.columns,
+                                      .quads = program.message_quads,
+                                      .first_test = first_test,
+                                      .staircase = matrix.staircase ? 1U : 0U,
+                                      .sent = sent,
+                                      .tested_rows = 0,
+                                      .k = 0,
+                                      .keeps_leaves = 0},
+                            .steps = memory_.upload(program.steps),
+                            .edges = memory_.upload(program.edges),
+                            .in_local_memory = fits(device_, program, matrix.z)};
+  function_for(tables);
+  return tables;
+}
+
+// Many times what can run at once, so that the last of them leave little of the device idle.
+std::size_t CyclicLauncher::frames_in_flight(const CyclicTables& tables) {
+  constexpr std::size_t kItemsForAUnit = 4608;
+  constexpr std::size_t kMostScratch = std::size_t{256} << 20;
+  const Limits& limits = device_.limits();
+  const std::size_t wanted =
+      limits.compute_units * (limits.is_gpu ? ceil_div(kItemsForAUnit, group_size(tables)) : 2);
+  return std::clamp<std::size_t>(
+      std::min(kMostScratch, limits.allocation_bytes) / (sizeof(float) * scratch_words(tables)), 1,
+      wanted);
+}
+
+void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch& batch,
+                            const CyclicCall& call) {
+  CyclicFacts facts = tables.facts;
+  facts.tested_rows = call.tested_rows;
+  facts.k = call.slots.k;
+  const bool writes_leaves = batch.soft || batch.extrinsic ||
+                             batch.selection.positions != nullptr ||
+                             batch.selection.count > facts.columns * facts.z;
+  facts.keeps_leaves = writes_leaves || call.tested_rows > facts.first_leaf_row ? 1 : 0;
+  const std::size_t groups = std::min(batch.frames, frames_in_flight(tables));
+  const std::size_t size = group_size(tables);
+  const std::size_t words = scratch_words(tables);
+  const std::size_t local_floats =
+      std::max<std::size_t>(2 * size, tables.in_local_memory ? facts.all_columns * facts.z : 0);
+  function_for(tables).launch(
+      queue, groups, size, facts, batch, call.slots, tables.steps, tables.edges, call.sources,
+      call.crc_weights, scratch_.of(queue, groups * words * sizeof(float)),
+      static_cast<uint>(words), Local{round_up(local_floats, 2) * sizeof(float)});
+}
+
+Function& CyclicLauncher::function_for(const CyclicTables& tables) {
+  std::optional<Function>& function = functions_[tables.in_local_memory ? 1 : 0];
+  if (function) return *function;
+  const std::string options = fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DIN_LOCAL_MEMORY={:d}",
+                                          min_sum_, tables.in_local_memory);
+  return function.emplace(
+      device_,
+      build_program(device_, source_of({"check_rules.cl", "cyclic_rows.cl", "cyclic_frames.cl"}),
+                    options),
+      "decode_frames");
+}
+
+// The lanes are shared out evenly. A CPU's driver compiles for each size, and gains nothing by it.
+std::size_t CyclicLauncher::group_size(const CyclicTables& tables) {
+  constexpr std::size_t kOnACpu = 32;
+  const Function& function = function_for(tables);
+  const std::size_t z = tables.facts.z;
+  const std::size_t turns = ceil_div(z, function.group_size(z));
+  return function.group_size(
+      device_.limits().is_gpu ? round_up(ceil_div(z, turns), function.group_step()) : kOnACpu);
+}
+
+}  // namespace parifold::opencl

@@ -1,0 +1,181 @@
+// What kernels take by value or share in memory with the host. This is both C++ and OpenCL C.
+#ifndef PARIFOLD_OPENCL_ARGUMENTS_H
+#define PARIFOLD_OPENCL_ARGUMENTS_H
+
+#ifdef __cplusplus
+#include <cstdint>
+namespace parifold::opencl {
+using uint = std::uint32_t;
+using ulong = std::uint64_t;
+#endif
+
+// A FrameArray, in bytes from the start of its buffer.
+struct Frames {
+  ulong at;
+  ulong stride;
+  ulong wrap;
+};
+
+// A Batch but for its buffers. `selected` is the count of its selection.
+struct BatchFacts {
+  struct Frames input;
+  struct Frames syndromes;
+  struct Frames bits;
+  struct Frames soft;
+  struct Frames extrinsic;
+  struct Frames outcomes;
+  struct Frames blocks_ok;
+  ulong frames;
+  uint encoding;
+  uint probabilities;
+  float gain;
+  uint auto_scale;
+  uint selected;
+  uint selects_message;
+};
+
+struct Rules {
+  uint iterations;
+  uint early_stop;
+  uint flooding;
+  float scale;
+  // In units of log2.
+  float offset;
+};
+
+// The streamed kernel keeps a frame in each slot. A work-item takes a bundle of them.
+#define BUNDLE_SLOTS 4
+// Work-items that find a slot unsettled say so in one of this many places, so as not to queue at
+// one.
+#define UNSETTLED_COPIES 16
+// This many share the members of a group of nodes.
+#define GROUP_WORKERS 8
+
+struct StreamedFacts {
+  struct Rules rules;
+  uint n;
+  uint m;
+  uint sent;
+  // The length of a row, in each array that is [node][slot]. Those past the open ones stay empty.
+  uint slots;
+  uint open_slots;
+};
+
+struct StreamedSlot {
+  ulong frame;
+  ulong leaving_frame;
+  float gain;
+  float leaving_gain;
+  uint iterations;
+  uint unsatisfied;
+  uint nans;
+  uint unused;
+};
+
+struct StreamedCounters {
+  ulong first_unfinished;
+  ulong next_frame;
+  // The lengths of the lists of slots whose frames leave, and of those that get new ones.
+  uint leaving;
+  uint entering;
+};
+
+// The quasi-cyclic kernel's view of a matrix. The last rows may each have a leaf: a column of their
+// own, which stays in device memory.
+struct CyclicFacts {
+  struct Rules rules;
+  uint z;
+  uint rows;
+  uint first_leaf_row;
+  // Without the leaves, and then with those that the program adds.
+  uint columns;
+  uint all_columns;
+  uint quads;
+  uint first_test;
+  uint staircase;
+  uint sent;
+  // A frame is done when these first rows hold or, if there is a CRC, when that of k bits does.
+  uint tested_rows;
+  uint k;
+  uint keeps_leaves;
+};
+
+// The slots of a BlockGroup. Each has its state and bits, a float for each variable, and perhaps a
+// second one for its posterior.
+struct Slots {
+  ulong at;
+  uint bytes;
+  uint count;
+  uint llrs_at;
+  uint posteriors_at;
+  uint k;
+  uint variables;
+  uint has_crc;
+  uint soft;
+};
+
+// Blocks that follow one another in each frame of a job, and are alike. The other fields are those
+// of the first one's BlockSeries.
+struct BlockRun {
+  struct Slots slots;
+  // Of the first frame's block after the run, if there is one: where its bits are.
+  ulong next_bits_at;
+  uint next_slot_bytes;
+  uint first_index;
+  uint blocks;
+  uint first_slot;
+
+  uint first_in_buffer;
+  uint gap;
+  uint after_gap;
+  uint buffer_size;
+  uint start;
+  uint sent;
+  uint columns;
+  uint fillers;
+  uint first_filler;
+  uint first_content;
+  uint first_sent;
+  uint first_variable;
+  uint first_payload_bit;
+  uint payload_bits;
+};
+
+// A RoundJob but for its batch. Offsets are into the HARQ buffer and the round's memory.
+struct JobFacts {
+  ulong harq_scales_at;
+  ulong harq_soft_at;
+  ulong harq_passed_at;
+  ulong harq_bits_at;
+  ulong gains_at;
+  ulong magnitudes_at;
+  ulong unpacked_at;
+  uint harq_block_bytes;
+  uint harq_is_fresh;
+  uint has_gains;
+  uint has_unpacked;
+  uint selects_sent;
+  uint is_turbo;
+  uint first_frame;
+  uint blocks;
+  uint variables;
+  uint payload_bytes;
+  // Of the transport block's CRC.
+  uint crc_kind;
+  uint crc_polynomial;
+  uint crc_length;
+  uint unused;
+};
+
+// What the blocks of a frame add up to.
+struct FrameTally {
+  uint iterations;
+  uint unsatisfied;
+  uint nans;
+  uint remainder;
+};
+
+#ifdef __cplusplus
+}  // namespace parifold::opencl
+#endif
+#endif

@@ -1,0 +1,167 @@
+// A work-group takes frames of a quasi-cyclic code from input to output, one after another.
+
+typedef struct {
+  uint nans;
+  uint unsatisfied;
+  uint undecided;
+  uint remainder;
+  uint sent_rows[2];
+} Tally;
+
+// The parity of a staircase is numbered across its blocks.
+INLINE uint index_of(const struct CyclicFacts is, uint variable) {
+  const uint in_order = (is.columns - is.rows) * is.z;
+  if (!is.staircase || variable < in_order) return variable;
+  return in_order + (variable - in_order) % is.rows * is.z + (variable - in_order) / is.rows;
+}
+
+INLINE uint variables_of(const struct CyclicFacts is) {
+  return (is.columns + is.rows - is.first_leaf_row) * is.z;
+}
+
+INLINE float posterior_of(const Frame* frame, uint variable) {
+  const uint first_leaf = frame->is.columns * frame->is.z;
+  return variable < first_leaf ? frame->values[index_of(frame->is, variable)]
+                               : frame->leaf_posteriors[variable - first_leaf];
+}
+
+// `sources` is null if all variables are sent in order.
+INLINE int source_of(global const int* sources, uint variable) {
+  return sources ? sources[variable] : variable;
+}
+
+INLINE void load_frame(const Frame* frame, const Batch* batch, global const uchar* input,
+                       float gain, global const int* sources, local Tally* tally) {
+  const struct CyclicFacts is = frame->is;
+  const uint first_leaf = is.columns * is.z;
+  uint nans = 0;
+  ulong sent_rows = 0;
+  FOR_OWN_LANES(is) {
+    for (uint variable = lane, leaf = -is.columns; variable < variables_of(is);
+         variable += is.z, ++leaf) {
+      const int source = source_of(sources, variable);
+      const float llr = source == NOT_SENT ? 0 : input_llr(batch, input, source) * gain;
+      const float prior = bounded_llr(llr) * LOG2E;
+      nans += isnan(llr) ? 1 : 0;
+      if (variable < first_leaf) {
+        frame->values[index_of(is, variable)] = prior;
+      } else {
+        frame->leaves[variable - first_leaf] = prior;
+        if (leaf < 64 && prior != 0) sent_rows |= 1UL << leaf;
+      }
+    }
+    frame->values[first_leaf + lane] = INFINITY;
+    for (uint quad = 0; quad < is.quads; ++quad) frame->messages[quad * is.z + lane] = 0;
+  }
+  if (nans != 0) atomic_add(&tally->nans, nans);
+  if ((uint)sent_rows != 0) atomic_or(&tally->sent_rows[0], (uint)sent_rows);
+  if (sent_rows >> 32 != 0) atomic_or(&tally->sent_rows[1], (uint)(sent_rows >> 32));
+}
+
+// `weights` are the remainders of falling powers of x, or null.
+INLINE void tally_message(const Frame* frame, global const uint* weights, local Tally* tally) {
+  uint undecided = 0;
+  uint remainder = 0;
+  for (uint bit = get_local_id(0); bit < frame->is.k; bit += get_local_size(0)) {
+    undecided += frame->values[bit] == 0;
+    if (weights && frame->values[bit] < 0) remainder ^= weights[bit];
+  }
+  if (undecided != 0) atomic_add(&tally->undecided, undecided);
+  if (remainder != 0) atomic_xor(&tally->remainder, remainder);
+}
+
+// The whole work-group calls this. Most tests fail, and the first row is enough to tell.
+INLINE uint test(const Frame* frame, global const uint* weights, bool is_last, local Tally* tally) {
+  uint unsatisfied = 0;
+  for (uint first = 0, end = is_last || weights ? frame->is.tested_rows : 1;
+       first < end && unsatisfied == 0; first = end, end = frame->is.tested_rows) {
+    if (get_local_id(0) == 0) tally->unsatisfied = tally->undecided = tally->remainder = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (end == frame->is.tested_rows) tally_message(frame, weights, tally);
+    const uint own = weights ? 0 : count_unsatisfied(frame, first, end);
+    if (own != 0) atomic_add(&tally->unsatisfied, own);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    unsatisfied = weights ? (tally->remainder | tally->undecided) != 0 : tally->unsatisfied;
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  return unsatisfied;
+}
+
+INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, float gain,
+                        global const int* sources) {
+  const uint selected = batch->bits ? batch->is.selected : 0;
+  for (uint first = 8 * get_local_id(0); first < selected; first += 8 * get_local_size(0)) {
+    uint byte = 0;
+    for (uint i = 0; i < 8; ++i)
+      byte = 2 * byte +
+             (posterior_of(frame, selected_variable(batch, min(first + i, selected - 1))) < 0);
+    FRAME_OF(batch, bits, number)[first / 8] = byte & 0xFF00 >> min(selected - first, 8u);
+  }
+  const uint variables = batch->soft || batch->extrinsic ? variables_of(frame->is) : 0;
+  for (uint variable = get_local_id(0); variable < variables; variable += get_local_size(0)) {
+    const float posterior = posterior_of(frame, variable);
+    if (batch->soft) FLOATS_OF(batch, soft, number)[variable] = posterior * LN2;
+    const int source = source_of(sources, variable);
+    if (!batch->extrinsic || source == NOT_SENT) continue;
+    const float prior =
+        bounded_llr(input_llr(batch, FRAME_OF(batch, input, number), source) * gain) * LOG2E;
+    FLOATS_OF(batch, extrinsic, number)[source] = (posterior - prior) * LN2;
+  }
+}
+
+// For blocks in slots, `slots.count` is not 0, and the batch's bits are in the buffer that holds
+// them. `room` holds the posteriors if they are in local memory, and at least a float2 for each
+// work-item. `scratch` has `scratch_words` for each work-group.
+kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
+                          global const Step* steps, global const uint4* edges,
+                          global const int* sources, global const uint* crc_weights,
+                          global uint* scratch, uint scratch_words, local float2* room) {
+  const Batch batch = BATCH;
+  local Tally tally;
+  global uint* const messages = scratch + get_group_id(0) * scratch_words;
+  global float* const leaves = (global float*)(messages + is.quads * is.z);
+  const uint leaf_count = (is.rows - is.first_leaf_row) * is.z;
+#if IN_LOCAL_MEMORY
+  local float* const values = (local float*)room;
+#else
+  global float* const values = leaves + 2 * leaf_count;
+#endif
+  Frame frame = {is, steps, edges, values, messages, leaves, leaves + leaf_count, 0};
+
+  for (ulong number = get_group_id(0); number < batch.is.frames; number += get_num_groups(0)) {
+    global SlotState* const state =
+        slots.count != 0 ? state_of(slot_at(batch.bits, slots, number)) : 0;
+    if (state && state->passed) continue;
+    global const uchar* const input = FRAME_OF(&batch, input, number);
+    frame.syndrome = batch.syndromes ? FRAME_OF(&batch, syndromes, number) : 0;
+    if (get_local_id(0) == 0) tally.nans = tally.sent_rows[0] = tally.sent_rows[1] = 0;
+    const float2 sum = sum_magnitudes(&batch, input, 0, batch.is.auto_scale ? is.sent : 0, room);
+    const float gain = gain_for(batch.is.gain, sum);
+    load_frame(&frame, &batch, input, gain, sources, &tally);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    const ulong sent_rows =
+        is.keeps_leaves ? ~0UL : upsample(tally.sent_rows[1], tally.sent_rows[0]);
+    const uint end_row =
+        is.rows - is.first_leaf_row > 64 ? is.rows : is.first_leaf_row + 64 - (uint)clz(sent_rows);
+
+    uint iteration = 0;
+    uint unsatisfied = 1;
+    while (unsatisfied != 0 && iteration != is.rules.iterations) {
+      iterate(&frame, sent_rows, end_row);
+      const bool is_last = ++iteration == is.rules.iterations;
+      if (is_last || is.rules.early_stop) unsatisfied = test(&frame, crc_weights, is_last, &tally);
+    }
+
+    store_frame(&frame, &batch, number, gain, sources);
+    // Every variable that is put out is in a row that is tested, so the rows say if any is
+    // undecided.
+    const Outcome outcome = {unsatisfied == 0, iteration, unsatisfied, tally.nans};
+    if (get_local_id(0) == 0 && batch.outcomes) *OUTCOME_OF(&batch, number) = outcome;
+    if (get_local_id(0) == 0 && state) {
+      state->iterations = iteration;
+      state->unsatisfied = unsatisfied;
+      state->undecided = tally.undecided;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  }
+}

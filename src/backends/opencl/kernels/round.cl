@@ -1,0 +1,128 @@
+// Finding one's way in a job. A work-group takes one block of a run, in one frame.
+
+// `memory` is the round's. `harq` and `places` may be null.
+#define BLOCK_PARAMETERS                                                                        \
+  BATCH_PARAMETERS, const struct JobFacts job, const struct BlockRun run, global uchar *memory, \
+      global uchar *harq, global const ushort *places
+#define BLOCK(batch) block_of(batch, job, run, memory, harq, places)
+
+#define FOR_EACH_BELOW(i, end) for (uint i = get_local_id(0); i < (end); i += get_local_size(0))
+
+typedef struct {
+  const Batch* batch;
+  struct JobFacts job;
+  // Its fields are this block's own.
+  struct BlockRun run;
+  global uchar* memory;
+  global uchar* harq;
+  global const ushort* places;
+  uint frame;
+  bool ends_the_run;
+  global uchar* slot;
+} Block;
+
+INLINE Block block_of(const Batch* batch, const struct JobFacts job, struct BlockRun run,
+                      global uchar* memory, global uchar* harq, global const ushort* places) {
+  const uint frame = get_group_id(0) / run.blocks;
+  const uint later = get_group_id(0) % run.blocks;
+  run.first_index += later;
+  run.first_slot += later * batch->is.frames;
+  run.first_sent += later * run.sent;
+  run.first_variable += later * run.slots.variables;
+  run.first_payload_bit += later * run.payload_bits;
+  const Block block = {batch,
+                       job,
+                       run,
+                       memory,
+                       harq,
+                       places,
+                       frame,
+                       later + 1 == run.blocks,
+                       slot_at(memory, run.slots, run.first_slot + frame)};
+  return block;
+}
+
+INLINE size_t in_job(const Block* block) {
+  return (size_t)block->frame * block->job.blocks + block->run.first_index;
+}
+INLINE global float* llrs_of(const Block* block) {
+  return (global float*)(block->slot + block->run.slots.llrs_at);
+}
+INLINE global uchar* harq_bits(const Block* block) {
+  return block->harq + block->job.harq_bits_at + in_job(block) * block->job.harq_block_bytes;
+}
+
+INLINE float gain_of(const Block* block) {
+  return block->job.has_gains ? ((global float*)(block->memory + block->job.gains_at))[block->frame]
+                              : block->batch->is.gain;
+}
+
+// The first of the bits taken from the buffer to carry the variable. There is another in each lap.
+// For a variable outside the buffer, it is past any of them.
+INLINE uint first_taken(const Block* block, uint variable) {
+  const struct BlockRun* const run = &block->run;
+  const uint place = block->places                ? block->places[variable]
+                     : variable >= run->after_gap ? variable - run->gap - run->first_in_buffer
+                     : variable + run->gap < run->after_gap ? variable - run->first_in_buffer
+                                                            : UINT_MAX;
+  if (place >= run->buffer_size) return SIGN_BIT;
+  return place < run->start ? place + run->buffer_size - run->start : place - run->start;
+}
+
+// In the frame.
+INLINE uint sent_index(const Block* block, uint taken) {
+  if (block->run.columns == 1) return block->run.first_sent + taken;
+  const uint rows = block->run.sent / block->run.columns;
+  return block->run.first_sent + taken % rows * block->run.columns + taken / rows;
+}
+
+#define FOR_EACH_TAKEN(block, variable)                                      \
+  for (uint taken = first_taken(block, variable); taken < (block)->run.sent; \
+       taken += (block)->run.buffer_size)
+
+// May be NaN or infinite.
+INLINE float sent_llr(const Block* block, uint sent, float gain) {
+  return input_llr(block->batch, FRAME_OF(block->batch, input, block->frame), sent) * gain;
+}
+
+INLINE void write_soft(const Block* block, uint variable, float posterior) {
+  const Batch* const batch = block->batch;
+  if (batch->soft)
+    FLOATS_OF(batch, soft, block->frame)[block->run.first_variable + variable] = posterior;
+  if (!batch->extrinsic) return;
+  FOR_EACH_TAKEN(block, variable) {
+    const uint sent = sent_index(block, taken);
+    FLOATS_OF(batch, extrinsic, block->frame)
+    [sent] = posterior - bounded_llr(sent_llr(block, sent, gain_of(block)));
+  }
+}
+
+INLINE bool is_certain(const Block* block) {
+  return block->run.slots.soft && state_of(block->slot)->passed;
+}
+INLINE bool needs_encoding(const Block* block) {
+  return block->job.has_unpacked || is_certain(block);
+}
+
+// The whole work-group calls this.
+INLINE void write_posteriors(const Block* block) {
+  if (!block->run.slots.soft || is_certain(block)) return;
+  global const float* const posteriors =
+      (global const float*)(block->slot + block->run.slots.posteriors_at);
+  FOR_EACH_BELOW(variable, block->run.slots.variables)
+  write_soft(block, variable, posteriors[variable]);
+}
+
+// For a bit that comes from encoding the decisions again. In a block that passed earlier, that is
+// its soft output too.
+INLINE void write_encoded_bit(const Block* block, uint variable, uint bit) {
+  if (is_certain(block)) write_soft(block, variable, bit ? -CERTAIN_LLR : CERTAIN_LLR);
+  if (!block->job.has_unpacked) return;
+  global uchar* const unpacked =
+      block->memory + block->job.unpacked_at + (size_t)block->frame * block->batch->is.selected;
+  if (block->job.selects_sent) {
+    FOR_EACH_TAKEN(block, variable) unpacked[sent_index(block, taken)] = bit;
+  } else {
+    unpacked[block->run.first_variable + variable] = bit;
+  }
+}

@@ -1,0 +1,50 @@
+// Posteriors are [variable][slot] and messages [edge][slot]. With COMPACT, they are halves and
+// bytes.
+
+#define ACTIVE 1
+// In its first iteration: the stored messages are an earlier frame's.
+#define FRESH 2
+// In the last iteration allowed.
+#define LAST 4
+
+// What an overflowed half is reported as.
+#define LARGEST_POSTERIOR 1e30f
+
+#if COMPACT
+typedef half Value;
+INLINE float load_value(global const Value* values, size_t index) {
+  return vload_half(index, values);
+}
+INLINE void store_value(global Value* values, size_t index, float value) {
+  vstore_half(value, index, values);
+}
+INLINE float4 load_bundle(global const Value* values, size_t index) {
+  return vloada_half4(index, values);
+}
+INLINE void store_bundle(global Value* values, size_t index, float4 bundle) {
+  vstorea_half4(bundle, index, values);
+}
+// Anything smaller is stored as zero.
+#define LEAST_VALUE 0x1p-25f
+#else
+typedef float Value;
+INLINE float load_value(global const Value* values, size_t index) { return values[index]; }
+INLINE void store_value(global Value* values, size_t index, float value) { values[index] = value; }
+INLINE float4 load_bundle(global const Value* values, size_t index) {
+  return ((global const float4*)values)[index];
+}
+INLINE void store_bundle(global Value* values, size_t index, float4 bundle) {
+  ((global float4*)values)[index] = bundle;
+}
+#define LEAST_VALUE 0.0f
+#endif
+
+INLINE float as_stored(float value) {
+#if COMPACT
+  ushort bits;
+  vstore_half(value, 0, (private half*)&bits);
+  return vload_half(0, (private const half*)&bits);
+#else
+  return value;
+#endif
+}

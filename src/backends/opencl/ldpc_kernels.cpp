@@ -1,0 +1,63 @@
+// The kernels for a plain matrix.
+#include "backends/kernel_names.hpp"
+#include "backends/opencl/cyclic.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "backends/opencl/streamed.hpp"
+#include "core/errors.hpp"
+
+namespace parifold::opencl {
+namespace {
+
+class CyclicKernel : public OneShotKernel {
+ public:
+  CyclicKernel(Device& device, const LdpcPlan& plan, const DecoderOptions& options)
+      : launcher_(device, plan.rules.min_sum),
+        memory_(device),
+        tables_(launcher_.upload(*plan.quasi_cyclic, plan.rules, plan.sent)),
+        sources_(memory_.upload(plan.sources)),
+        core_rows_(plan.core_checks / plan.quasi_cyclic->z),
+        most_frames_(options.frames_in_flight > 0 ? options.frames_in_flight
+                                                  : std::size_t{1} << 30),
+        frames_in_flight_(std::min(launcher_.frames_in_flight(tables_), most_frames_)) {}
+
+  std::string name() const override { return kCirculantsInThreads; }
+  std::size_t frames_in_flight() const override { return frames_in_flight_; }
+
+  void launch(Queue queue, const Batch& batch) override {
+    const CyclicCall call{
+        .tested_rows = batch.wants_only_the_message() ? core_rows_ : tables_.facts.rows,
+        .sources = sources_};
+    for (std::size_t first = 0; first < batch.frames; first += most_frames_)
+      launcher_.launch(queue, tables_,
+                       batch.part(first, std::min(most_frames_, batch.frames - first)), call);
+  }
+
+ private:
+  CyclicLauncher launcher_;
+  Allocations memory_;
+  CyclicTables tables_;
+  const std::int32_t* sources_;
+  std::uint32_t core_rows_;
+  std::size_t most_frames_;
+  std::size_t frames_in_flight_;
+};
+
+}  // namespace
+
+// The two round differently, so the choice never depends on a batch.
+AnyKernel make_kernel(Accelerator& accelerator, const LdpcPlan& plan,
+                      const DecoderOptions& options) {
+  auto& device = static_cast<Device&>(accelerator);
+  const bool may_be_cyclic =
+      plan.quasi_cyclic != nullptr && options.precision == Precision::automatic;
+  const bool is_named = options.kernel == kCirculantsInThreads;
+  if (is_named && !may_be_cyclic)
+    refuse("{} takes a quasi-cyclic matrix, with the layered schedule and automatic precision",
+           kCirculantsInThreads);
+  if (is_named || (options.kernel == "auto" && may_be_cyclic &&
+                   CyclicLauncher::fits_in_local_memory(device, *plan.quasi_cyclic)))
+    return std::make_unique<CyclicKernel>(device, plan, options);
+  return make_streamed_kernel(device, plan, options);
+}
+
+}  // namespace parifold::opencl
