@@ -28,7 +28,7 @@ struct EncoderTables {
 
 EncoderTables upload_encoder(Allocations& memory, const StandardLdpc& code);
 
-// Its t is 0 if `bch` is null.
-BchDecoder upload_outer_code(Allocations& memory, const Bch* bch);
+// Its t is 0 if `code` is null.
+BchDecoder upload_outer_code(Allocations& memory, const Bch* code);
 
 }  // namespace parifold

@@ -27,8 +27,8 @@ std::vector<std::uint32_t> make_crc_weights(Crc crc) {
   constexpr std::size_t kLargestBlock = 8448;
   std::vector<std::uint32_t> weights(kLargestBlock);
   std::uint32_t power = 1U << (32 - length_of(crc));
-  for (auto weight = weights.rbegin(); weight != weights.rend(); ++weight)
-    *weight = std::exchange(power, times_x(power, polynomial_of(crc)));
+  for (std::size_t bit = kLargestBlock; bit-- > 0;)
+    weights[bit] = std::exchange(power, times_x(power, polynomial_of(crc)));
   return weights;
 }
 

@@ -141,7 +141,7 @@ class PairSumProduct {
                          Halves<kDegree>& messages) const {
     Totals totals(*this, outside);
 #pragma unroll
-    for (const __half2 value : incoming) totals.absorb(value);
+    for (const __half2& value : incoming) totals.absorb(value);
     totals.finish();
 #pragma unroll
     for (unsigned j = 0; j < kDegree; ++j) messages[j] = totals.emit(incoming[j]);

@@ -214,7 +214,7 @@ class ListedRows {
     if (step.waits != 0) __syncthreads();
     for_each_quad(step, quads, first, [&](const auto& edges, std::uint32_t index) {
 #pragma unroll
-      for (const __half2 value : edges.incoming) totals.absorb(value);
+      for (const __half2& value : edges.incoming) totals.absorb(value);
       if ((index + 1) % kQuadsInRange == 0) totals.keep_in_range();
     });
     totals.finish();

@@ -95,7 +95,7 @@ class Ring {
 #pragma unroll
     for (unsigned first = 0; first < kCount; first += kQuadEdges) {
       const uint4 quad = offsets[first / kQuadEdges];
-      const std::array each = {quad.x, quad.y, quad.z, quad.w};
+      const std::array<std::uint32_t, kQuadEdges> each = {quad.x, quad.y, quad.z, quad.w};
 #pragma unroll
       for (unsigned j = 0; j < kQuadEdges; ++j) {
         if (first + j < kCount) addresses[first + j] = address(each[j]);

@@ -45,9 +45,8 @@ class CyclicKernel : public OneShotKernel {
 }  // namespace
 
 // The two round differently, so the choice never depends on a batch.
-AnyKernel make_kernel(Accelerator& accelerator, const LdpcPlan& plan,
-                      const DecoderOptions& options) {
-  auto& device = static_cast<Device&>(accelerator);
+AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options) {
+  auto& own = static_cast<Device&>(device);
   const bool may_be_cyclic =
       plan.quasi_cyclic != nullptr && options.precision == Precision::automatic;
   const bool is_named = options.kernel == kCirculantsInThreads;
@@ -55,9 +54,9 @@ AnyKernel make_kernel(Accelerator& accelerator, const LdpcPlan& plan,
     refuse("{} takes a quasi-cyclic matrix, with the layered schedule and automatic precision",
            kCirculantsInThreads);
   if (is_named || (options.kernel == "auto" && may_be_cyclic &&
-                   CyclicLauncher::fits_in_local_memory(device, *plan.quasi_cyclic)))
-    return std::make_unique<CyclicKernel>(device, plan, options);
-  return make_streamed_kernel(device, plan, options);
+                   CyclicLauncher::fits_in_local_memory(own, *plan.quasi_cyclic)))
+    return std::make_unique<CyclicKernel>(own, plan, options);
+  return make_streamed_kernel(own, plan, options);
 }
 
 }  // namespace parifold::opencl
