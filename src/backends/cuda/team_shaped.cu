@@ -53,7 +53,8 @@ struct RowsAtOnce : Rows... {
 };
 
 template <class Shape, unsigned kFirst, unsigned... kIndex>
-RowsAtOnce<Row<Shape, kFirst + kIndex>...> rows_from(std::integer_sequence<unsigned, kIndex...>);
+__host__ __device__ RowsAtOnce<Row<Shape, kFirst + kIndex>...> rows_from(
+    std::integer_sequence<unsigned, kIndex...>);
 
 template <class Shape, unsigned kFirst, unsigned kEnd>
 using RowRange =
