@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# OpenCL's goal is this share of CUDA's.
+OPENCL_SHARE = 0.7
+
 
 @dataclass(frozen=True)
 class Target:
@@ -31,13 +34,19 @@ class Row:
     # Microseconds there, from host to host, for a call of `call_frames`.
     cuda_call: Target | None = None
     call_frames: int = 1
-    # Gb/s on the same card through OpenCL. The goal is 70% of CUDA's figure.
-    opencl: Target | None = None
+    # The least Gb/s on the same card through OpenCL.
+    opencl_must: float | None = None
     input_type: str = "f32"
     # Times the peer's speed, on one core.
     cpu: Target | None = None
     # Where someone else's matrix comes from.
     origin: str = ""
+
+    @property
+    def opencl(self) -> Target | None:
+        if self.opencl_must is None or self.cuda is None:
+            return None
+        return Target(self.opencl_must, OPENCL_SHARE * self.cuda.goal)
 
 
 GENERATED = ("G1", "G2")
@@ -52,7 +61,7 @@ ROWS = (
         whole_frame=True,
         cuda=Target(3.0, 6),
         cuda_host=Target(2.5, 5),
-        opencl=Target(2.0, 2.4),
+        opencl_must=2.0,
     ),
     Row(
         "G2",
@@ -70,7 +79,7 @@ ROWS = (
         fer=(0.04, 0.08),
         frames=10_000,
         cuda=Target(2.0, 6),
-        opencl=Target(1.4, 1.8),
+        opencl_must=1.4,
         cpu=Target(4, 10),
         origin="dec/LDPC/MACKAY_4000_8000.alist of github.com/aff3ct/configuration_files",
     ),
@@ -84,7 +93,7 @@ ROWS = (
         cuda_host=Target(10, 13),
         cuda_call=Target(150, 60),
         call_frames=16,
-        opencl=Target(6, 18),
+        opencl_must=6,
         input_type="i8",
         cpu=Target(1.25, 2.5),
     ),
@@ -96,7 +105,7 @@ ROWS = (
         frames=58_000,
         cuda=Target(14, 20),
         cuda_call=Target(130, 50),
-        opencl=Target(4, 15),
+        opencl_must=4,
         input_type="i8",
         cpu=Target(3, 6),
     ),

@@ -47,6 +47,9 @@ class LazyDevice : public Accelerator {
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
     post(queue, [=] { std::memcpy(to, from, bytes); });
   }
+  void clear(Queue queue, void* memory, std::size_t bytes) override {
+    post(queue, [=] { std::memset(memory, 0, bytes); });
+  }
   void record(Queue queue, Event event) override { mark(event) = end_of(queue); }
   void hold_until(Queue queue, Event event) override {
     post(queue, [until = mark(event)] { until.reach(); });

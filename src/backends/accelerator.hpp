@@ -41,6 +41,8 @@ class Accelerator {
 
   // These add to a queue and may return at once.
   virtual void copy(Queue queue, void* to, const void* from, std::size_t bytes) = 0;
+  // `memory` starts an allocation of device memory.
+  virtual void clear(Queue queue, void* memory, std::size_t bytes) = 0;
   virtual void record(Queue queue, Event event) = 0;
   virtual void hold_until(Queue queue, Event event) = 0;
 

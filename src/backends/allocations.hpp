@@ -27,6 +27,13 @@ class Allocations {
         owned_.emplace_back(device_.allocate(count * sizeof(T), Memory::device)).get());
   }
 
+  template <class T>
+  T* zeros(std::size_t count, Queue queue) {
+    T* const memory = allocate<T>(count);
+    if (count != 0) device_.clear(queue, memory, count * sizeof(T));
+    return memory;
+  }
+
   void release() { owned_.clear(); }
 
  private:

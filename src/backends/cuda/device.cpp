@@ -95,6 +95,10 @@ class CudaDevice : public Accelerator {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(queue)), "copy");
   }
 
+  void clear(Queue queue, void* memory, std::size_t bytes) override {
+    check(cudaMemsetAsync(memory, 0, bytes, stream_of(queue)), "clear memory");
+  }
+
   void record(Queue queue, Event event) override {
     check(cudaEventRecord(event_of(event), stream_of(queue)), "record an event");
   }

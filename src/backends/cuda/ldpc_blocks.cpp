@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "backends/crc_weights.hpp"
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/ldpc_slots.hpp"
 #include "backends/cuda/round.hpp"
@@ -19,10 +20,7 @@ class LdpcRoundKernel : public RoundKernel {
         launcher_(device, method.rules_for(nullptr).min_sum),
         memory_(device),
         powers_(memory_.upload(make_crc_powers())),
-        multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)) {
-    for (std::size_t kind = 1; kind < kCrcKinds; ++kind)
-      crc_weights_[kind] = memory_.upload(make_crc_weights(static_cast<Crc>(kind)));
-  }
+        multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)) {}
 
   std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
@@ -106,7 +104,7 @@ class LdpcRoundKernel : public RoundKernel {
     if (by_crc == nullptr) {
       std::vector<LdpcBlockTables> tables(kCrcKinds, make_tables(block, soft));
       for (std::size_t kind = 1; kind < kCrcKinds; ++kind)
-        tables[kind].crc_weights = crc_weights_[kind];
+        tables[kind].crc_weights = crc_weights_.of(static_cast<Crc>(kind));
       by_crc = memory_.upload(tables);
       for (std::size_t kind = 0; kind < kCrcKinds; ++kind) uploaded_[by_crc + kind] = tables[kind];
     }
@@ -137,7 +135,7 @@ class LdpcRoundKernel : public RoundKernel {
   TeamLauncher launcher_;
   Allocations memory_;
   const CrcPowers* powers_;
-  std::array<const std::uint32_t*, kCrcKinds> crc_weights_{};
+  CrcWeights crc_weights_{memory_};
   std::size_t multiprocessors_;
   std::map<std::tuple<const StandardLdpc*, const Bch*, bool>, const LdpcBlockTables*> kinds_;
   // By their address on the device.

@@ -14,7 +14,8 @@ static_assert(SlotBudget::kMostSlots == std::size_t{kMostBundles} * kBundleSlots
 class StreamedKernel : public SlotKernel {
  public:
   StreamedKernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options)
-      : tables_(device),
+      : device_(device),
+        tables_(device),
         memory_(device),
         budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(Slot)),
         plan_{.rules = plan.rules,
@@ -40,14 +41,10 @@ class StreamedKernel : public SlotKernel {
         budget_.slots_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
     state_.open_slots = static_cast<std::uint32_t>(slots);
     state_.bundles = static_cast<std::uint32_t>(SlotBudget::padded(slots) / kBundleSlots);
-    check(cudaMemsetAsync(state_.flags, 0, state_.bundles * sizeof(BundleFlags), stream_of(queue)),
-          "empty the slots");
-    check(cudaMemsetAsync(state_.counters, 0, sizeof(Counters), stream_of(queue)),
-          "empty the slots");
+    device_.clear(queue, state_.flags, state_.bundles * sizeof(BundleFlags));
+    device_.clear(queue, state_.counters, sizeof(Counters));
     // A batch without syndromes loads none, and needs them all to be zero.
-    check(cudaMemsetAsync(state_.syndromes, 0, std::size_t{state_.bundles} * plan_.m,
-                          stream_of(queue)),
-          "empty the slots");
+    device_.clear(queue, state_.syndromes, std::size_t{state_.bundles} * plan_.m);
     started_ = false;
     return slots;
   }
@@ -71,27 +68,22 @@ class StreamedKernel : public SlotKernel {
             .group_count = static_cast<std::uint32_t>(table.groups.size())};
   }
 
-  template <class T>
-  T* zeros(std::size_t count, Queue queue) {
-    T* const memory = memory_.allocate<T>(count);
-    check(cudaMemsetAsync(memory, 0, count * sizeof(T), stream_of(queue)), "clear memory");
-    return memory;
-  }
-
   void allocate(std::size_t slots, Queue queue) {
     const std::size_t bundles = slots / kBundleSlots;
-    state_.posteriors = zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
-    state_.priors =
-        plan_.rules.flooding ? zeros<std::byte>(slots * budget_.posterior_bytes(), queue) : nullptr;
-    state_.messages = zeros<std::byte>(slots * budget_.message_bytes(), queue);
-    state_.syndromes = zeros<std::uint8_t>(bundles * plan_.m, queue);
-    state_.flags = zeros<BundleFlags>(bundles, queue);
-    state_.leaving = zeros<std::uint8_t>(bundles, queue);
-    state_.slots = zeros<Slot>(slots, queue);
-    state_.decisions = zeros<std::uint32_t>(slots * ceil_div(plan_.n, 32), queue);
-    state_.counters = zeros<Counters>(1, queue);
+    state_.posteriors = memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
+    state_.priors = plan_.rules.flooding
+                        ? memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue)
+                        : nullptr;
+    state_.messages = memory_.zeros<std::byte>(slots * budget_.message_bytes(), queue);
+    state_.syndromes = memory_.zeros<std::uint8_t>(bundles * plan_.m, queue);
+    state_.flags = memory_.zeros<BundleFlags>(bundles, queue);
+    state_.leaving = memory_.zeros<std::uint8_t>(bundles, queue);
+    state_.slots = memory_.zeros<Slot>(slots, queue);
+    state_.decisions = memory_.zeros<std::uint32_t>(slots * ceil_div(plan_.n, 32), queue);
+    state_.counters = memory_.zeros<Counters>(1, queue);
   }
 
+  Accelerator& device_;
   Allocations tables_;
   Allocations memory_;
   SlotBudget budget_;

@@ -116,9 +116,10 @@ std::shared_ptr<Event> Device::make_event() {
   return {holder, &holder->event};
 }
 
-void Device::clear(Queue queue, void* memory, std::size_t bytes) const {
+void Device::clear(Queue queue, void* memory, std::size_t bytes) {
   const cl_uint zero = 0;
-  check(api().clEnqueueFillBuffer(queue_of(queue), place_of(memory).buffer, &zero, sizeof zero, 0,
+  const std::size_t pattern = bytes % sizeof zero == 0 ? sizeof zero : 1;
+  check(api().clEnqueueFillBuffer(queue_of(queue), place_of(memory).buffer, &zero, pattern, 0,
                                   bytes, 0, nullptr, nullptr),
         "clear memory");
 }

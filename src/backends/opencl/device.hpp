@@ -28,8 +28,6 @@ class Device : public Accelerator {
   cl_context context() const { return context_; }
   const Limits& limits() const { return limits_; }
   Place place_of(const void* pointer) const;
-  // Adds to the queue. `memory` starts an allocation, and `bytes` are whole words.
-  void clear(Queue queue, void* memory, std::size_t bytes) const;
 
   int enter() override { return 0; }
   void leave(int /*previous*/) noexcept override {}
@@ -40,6 +38,7 @@ class Device : public Accelerator {
   std::shared_ptr<Queue> make_queue() override;
   std::shared_ptr<Event> make_event() override;
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override;
+  void clear(Queue queue, void* memory, std::size_t bytes) override;
   void record(Queue queue, Event event) override;
   void hold_until(Queue queue, Event event) override;
   bool reached(Event event) override;

@@ -60,9 +60,10 @@ class LdpcBlockKernel : public BlockKernel {
       batch.soft = {reinterpret_cast<float*>(group.slots + slots.posteriors_at),
                     group.slot_bytes / sizeof(float)};
     const Tables& tables = tables_of(group);
-    launcher_.launch(
-        queue, tables.cyclic, batch,
-        {.tested_rows = tables.tested_rows, .slots = slots, .crc_weights = crc_weights(group.crc)});
+    launcher_.launch(queue, tables.cyclic, batch,
+                     {.tested_rows = tables.tested_rows,
+                      .slots = slots,
+                      .crc_weights = crc_weights_.of(group.crc)});
   }
 
   void finish(const RunLauncher& launch) override {

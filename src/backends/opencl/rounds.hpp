@@ -4,7 +4,7 @@
 // host goes through them, and launches for each run of like blocks in each job.
 #pragma once
 
-#include "backends/allocations.hpp"
+#include "backends/crc_weights.hpp"
 #include "backends/opencl/function.hpp"
 
 namespace parifold::opencl {
@@ -36,8 +36,8 @@ class BlockKernel : public RoundKernel {
    private:
     Queue queue_;
     const RoundJob& job_;
-    const JobFacts& facts_;
-    const BlockRun& run_;
+    JobFacts facts_;
+    BlockRun run_;
     const BlockGroup& group_;
     const BlockSeries& first_;
   };
@@ -49,10 +49,6 @@ class BlockKernel : public RoundKernel {
   // `tables` are the family's own, in host memory.
   static BlockGroup group_with(const void* tables, const CodeBlock& block, bool soft);
   Slots slots_of(const BlockGroup& group) const;
-  // Null without a CRC.
-  const std::uint32_t* crc_weights(Crc crc) const {
-    return crc_weights_[static_cast<std::size_t>(crc)];
-  }
 
   virtual void decode(Queue queue, const BlockGroup& group) = 0;
   // What the family does between the iterations and the joining of blocks.
@@ -60,15 +56,20 @@ class BlockKernel : public RoundKernel {
 
   Device& device_;
   Allocations memory_;
+  CrcWeights crc_weights_{memory_};
 
  private:
+  struct JobLaunches {
+    const RoundJob& job;
+    JobFacts facts;
+    std::vector<RunLauncher> runs;
+  };
+
   JobFacts facts_of(const RoundJob& job, const RoundOnHost& tables) const;
-  template <class Visit>
-  void for_each_run(Queue queue, const RoundJob& job, const RoundOnHost& tables, Visit visit) const;
+  JobLaunches launches_of(Queue queue, const RoundJob& job, const RoundOnHost& tables) const;
 
   bool is_turbo_;
   const void* crc_powers_;
-  std::array<const std::uint32_t*, kCrcKinds> crc_weights_{};
   QueueScratch tallies_;
   cl_program program_;
   Function sum_blocks_{device_, program_, "sum_blocks"};

@@ -83,25 +83,18 @@ class StreamedKernel : public SlotKernel {
             static_cast<std::uint32_t>(table.groups.size())};
   }
 
-  template <class T>
-  T* zeros(std::size_t count, Queue queue) {
-    T* const memory = memory_.allocate<T>(count);
-    if (count != 0) device_.clear(queue, memory, count * sizeof(T));
-    return memory;
-  }
-
   void allocate(std::size_t slots, Queue queue) {
-    posteriors_ = zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
+    posteriors_ = memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
     priors_ = facts_.rules.flooding != 0
-                  ? zeros<std::byte>(slots * budget_.posterior_bytes(), queue)
+                  ? memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue)
                   : nullptr;
-    messages_ = zeros<std::byte>(slots * budget_.message_bytes(), queue);
-    syndromes_ = zeros<std::uint8_t>(slots * facts_.m, queue);
-    flags_ = zeros<std::uint8_t>(slots, queue);
-    unsettled_ = zeros<std::uint8_t>(slots * UNSETTLED_COPIES, queue);
-    lists_ = zeros<std::uint32_t>(2 * slots, queue);
-    slots_ = zeros<StreamedSlot>(slots, queue);
-    counters_ = zeros<StreamedCounters>(1, queue);
+    messages_ = memory_.zeros<std::byte>(slots * budget_.message_bytes(), queue);
+    syndromes_ = memory_.zeros<std::uint8_t>(slots * facts_.m, queue);
+    flags_ = memory_.zeros<std::uint8_t>(slots, queue);
+    unsettled_ = memory_.zeros<std::uint8_t>(slots * UNSETTLED_COPIES, queue);
+    lists_ = memory_.zeros<std::uint32_t>(2 * slots, queue);
+    slots_ = memory_.zeros<StreamedSlot>(slots, queue);
+    counters_ = memory_.zeros<StreamedCounters>(1, queue);
   }
 
   std::size_t items_for(std::size_t groups) const {

@@ -98,7 +98,7 @@ class TurboBlockKernel : public BlockKernel {
                   limits.allocation_bytes / channel_bytes});
     const Rules rules{rules_.iterations, rules_.early_stop ? 1U : 0U, 0, rules_.scale, 0};
     decoder.launch(queue, groups, size, rules, slots_of(group), group.slots, group.warm_up,
-                   tables_of(group).places, crc_weights(group.crc),
+                   tables_of(group).places, crc_weights_.of(group.crc),
                    scratch_.of(queue, groups * channel_bytes), Local{local_bytes(windows, size)});
   }
 
