@@ -22,7 +22,7 @@ std::uint32_t count_leaves(const QuasiCyclic& matrix) {
   std::uint32_t leaves = 0;
   for (auto row = matrix.rows.rbegin(); row != matrix.rows.rend(); ++row, ++leaves) {
     const std::uint32_t column = matrix.columns - 1 - leaves;
-    if (row->back() != Circulant{column, 0} || degrees[column] != 1) break;
+    if (row->size() < 2 || row->back() != Circulant{column, 0} || degrees[column] != 1) break;
   }
   return leaves;
 }
@@ -37,10 +37,13 @@ bool fits(const Device& device, const TeamProgram& program, std::uint32_t z) {
   return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
 }
 
+// As `decode_frames` lays them out, with two words for what each check sent.
 std::size_t scratch_words(const CyclicTables& tables) {
   const CyclicFacts& facts = tables.facts;
-  return std::size_t{facts.z} * (facts.quads + 2 * (facts.rows - facts.first_leaf_row) +
-                                 (tables.in_local_memory ? 0 : facts.all_columns));
+  const std::size_t rows = 2 * (facts.rows + 1) + facts.quads +
+                           2 * (facts.rows - facts.first_leaf_row) + 1 +
+                           (tables.in_local_memory ? 0 : facts.all_columns);
+  return round_up(rows * facts.pitch, 2);
 }
 
 }  // namespace
@@ -61,23 +64,24 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
   const auto first_test = static_cast<std::uint32_t>(program.steps.size());
   program.steps.insert(program.steps.end(), program.tests.begin(), program.tests.end());
 
-  const CyclicTables tables{.facts = {.rules = rules_of(rules),
-                                      .z = matrix.z,
-                                      .rows = rows,
-                                      .first_leaf_row = rows - leaves,
-                                      .columns = matrix.columns - leaves,
-                                      .all_columns = program.columns,
-                                      .quads = program.message_quads,
-                                      .first_test = first_test,
-                                      .staircase = matrix.staircase ? 1U : 0U,
-                                      .sent = sent,
-                                      .tested_rows = 0,
-                                      .k = 0,
-                                      .keeps_leaves = 0},
-                            .steps = memory_.upload(program.steps),
-                            .edges = memory_.upload(program.edges),
-                            .in_local_memory = fits(device_, program, matrix.z)};
-  function_for(tables);
+  CyclicTables tables{.facts = {.rules = rules_of(rules),
+                                .z = matrix.z,
+                                .pitch = 0,
+                                .rows = rows,
+                                .first_leaf_row = rows - leaves,
+                                .columns = matrix.columns - leaves,
+                                .all_columns = program.columns,
+                                .quads = program.message_quads,
+                                .first_test = first_test,
+                                .staircase = matrix.staircase ? 1U : 0U,
+                                .sent = sent,
+                                .tested_rows = 0,
+                                .k = 0,
+                                .keeps_leaves = 0},
+                      .steps = memory_.upload(program.steps),
+                      .edges = memory_.upload(program.edges),
+                      .in_local_memory = fits(device_, program, matrix.z)};
+  tables.facts.pitch = static_cast<uint>(round_up(matrix.z, group_size(tables)));
   return tables;
 }
 
@@ -120,7 +124,9 @@ Function& CyclicLauncher::function_for(const CyclicTables& tables) {
                                           min_sum_, tables.in_local_memory);
   return function.emplace(
       device_,
-      build_program(device_, source_of({"check_rules.cl", "cyclic_rows.cl", "cyclic_frames.cl"}),
+      build_program(device_,
+                    source_of({"check_rules.cl", "message_bytes.cl", "cyclic_messages.cl",
+                               "cyclic_rows.cl", "cyclic_frames.cl"}),
                     options),
       "decode_frames");
 }

@@ -113,7 +113,8 @@ std::string source_of(std::initializer_list<std::string_view> files) {
 
 cl_program build_program(const Device& device, const std::string& source,
                          const std::string& options) {
-  const std::string all_options = "-cl-std=CL1.2 -w " + options;
+  // No kernel needs subnormal floats, and they triple the cost of exp2 and log2.
+  const std::string all_options = "-cl-std=CL1.2 -cl-denorms-are-zero -w " + options;
   std::string key;
   for (const cl_device_info fact :
        {CL_DEVICE_VENDOR, CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})

@@ -81,9 +81,10 @@ JobFacts BlockKernel::facts_of(const RoundJob& job, const RoundOnHost& tables) c
           .unused = 0};
 }
 
-BlockKernel::JobLaunches BlockKernel::launches_of(Queue queue, const RoundJob& job,
-                                                  const RoundOnHost& tables) const {
-  JobLaunches launches{job, facts_of(job, tables), {}};
+template <class Visit>
+void BlockKernel::for_each_run(Queue queue, const RoundJob& job, const RoundOnHost& tables,
+                               Visit visit) const {
+  const JobFacts facts = facts_of(job, tables);
   const auto all = tables.series.subspan(job.first_series, job.blocks);
   for (uint first = 0, end = 0; first < job.blocks; first = end) {
     const BlockSeries& series = all[first];
@@ -110,39 +111,37 @@ BlockKernel::JobLaunches BlockKernel::launches_of(Queue queue, const RoundJob& j
         .first_variable = series.first_variable,
         .first_payload_bit = series.first_payload_bit,
         .payload_bits = series.payload_bits};
-    launches.runs.emplace_back(queue, job, launches.facts, run, tables.groups[series.group],
-                               series);
+    visit(RunLauncher(queue, job, facts, run, tables.groups[series.group], series));
   }
-  return launches;
 }
 
 void BlockKernel::launch(Queue queue, const Round& round, const RoundOnHost& tables) {
   // The slots, the gains and the unpacked bits are all in this buffer.
   const std::byte* const memory = tables.groups.front().slots;
-  std::vector<JobLaunches> jobs;
-  jobs.reserve(tables.jobs.size());
-  for (const RoundJob& job : tables.jobs) jobs.push_back(launches_of(queue, job, tables));
-
-  for (const auto& [job, facts, runs] : jobs) {
+  for (const RoundJob& job : tables.jobs) {
     if (job.gains != nullptr) {
-      for (const RunLauncher& launch : runs)
+      for_each_run(queue, job, tables, [&](const RunLauncher& launch) {
         launch(sum_blocks_, Local{kBlockItems * sizeof(MagnitudeSum)});
-      set_gains_.launch_items(queue, job.batch.frames, opencl::facts_of(device_, job.batch), facts,
-                              memory, job.harq.soft);
+      });
+      set_gains_.launch_items(queue, job.batch.frames, opencl::facts_of(device_, job.batch),
+                              facts_of(job, tables), memory, job.harq.soft);
     }
-    for (const RunLauncher& launch : runs) launch(fill_slots_);
+    for_each_run(queue, job, tables, [&](const RunLauncher& launch) { launch(fill_slots_); });
   }
   for (const BlockGroup& group : tables.groups) decode(queue, group);
 
   const std::size_t tally_bytes = round.frames * sizeof(FrameTally);
   void* const tallies = tallies_.of(queue, tally_bytes);
   device_.clear(queue, tallies, tally_bytes);
-  for (const auto& [job, facts, runs] : jobs) {
-    for (const RunLauncher& launch : runs) finish(launch);
-    for (const RunLauncher& launch : runs) launch(join_blocks_, tallies, crc_powers_);
-    end_frames_.launch(queue, job.batch.frames, kBlockItems, job.batch, facts, memory, tallies);
-    if (job.harq.passed == nullptr) continue;
-    for (const RunLauncher& launch : runs) launch(remember_blocks_, tallies);
+  for (const RoundJob& job : tables.jobs) {
+    for_each_run(queue, job, tables, [&](const RunLauncher& launch) { finish(launch); });
+    for_each_run(queue, job, tables,
+                 [&](const RunLauncher& launch) { launch(join_blocks_, tallies, crc_powers_); });
+    end_frames_.launch(queue, job.batch.frames, kBlockItems, job.batch, facts_of(job, tables),
+                       memory, tallies);
+    if (job.harq.passed != nullptr)
+      for_each_run(queue, job, tables,
+                   [&](const RunLauncher& launch) { launch(remember_blocks_, tallies); });
   }
 }
 

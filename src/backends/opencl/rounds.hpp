@@ -36,8 +36,8 @@ class BlockKernel : public RoundKernel {
    private:
     Queue queue_;
     const RoundJob& job_;
-    JobFacts facts_;
-    BlockRun run_;
+    const JobFacts& facts_;
+    const BlockRun& run_;
     const BlockGroup& group_;
     const BlockSeries& first_;
   };
@@ -59,14 +59,10 @@ class BlockKernel : public RoundKernel {
   CrcWeights crc_weights_{memory_};
 
  private:
-  struct JobLaunches {
-    const RoundJob& job;
-    JobFacts facts;
-    std::vector<RunLauncher> runs;
-  };
-
   JobFacts facts_of(const RoundJob& job, const RoundOnHost& tables) const;
-  JobLaunches launches_of(Queue queue, const RoundJob& job, const RoundOnHost& tables) const;
+  // Each stage finds the runs anew, as a call may not allocate a list of them.
+  template <class Visit>
+  void for_each_run(Queue queue, const RoundJob& job, const RoundOnHost& tables, Visit visit) const;
 
   bool is_turbo_;
   const void* crc_powers_;

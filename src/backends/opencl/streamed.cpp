@@ -43,10 +43,11 @@ class StreamedKernel : public SlotKernel {
         variables_(upload(plan.variables)),
         sources_(tables_.upload(plan.sources)),
         has_unchecked_variables_(has_unchecked_variables(plan)),
-        iteration_(build_program(
-            device, source_of({"check_rules.cl", "streamed_storage.cl", "streamed_iteration.cl"}),
-            fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}", budget_.is_compact(),
-                        plan.rules.min_sum))),
+        iteration_(build_program(device,
+                                 source_of({"check_rules.cl", "message_bytes.cl",
+                                            "streamed_storage.cl", "streamed_iteration.cl"}),
+                                 fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}",
+                                             budget_.is_compact(), plan.rules.min_sum))),
         refill_(build_program(device, source_of({"streamed_storage.cl", "streamed_refill.cl"}),
                               fmt::format("-DCOMPACT={:d}", budget_.is_compact()))) {}
 
@@ -107,9 +108,8 @@ class StreamedKernel : public SlotKernel {
 
   void iterate(Queue queue, const std::uint8_t* syndromes) {
     for (const Layer& layer : layers_) {
-      Function& update = layer.largest_degree <= 4   ? update_checks_up_to_4_
-                         : layer.largest_degree <= 6 ? update_checks_up_to_6_
-                                                     : update_any_checks_;
+      Function& update = budget_.is_compact() && layer.largest_degree <= 6 ? update_checks_up_to_6_
+                                                                           : update_any_checks_;
       update.launch_items(queue, items_for(layer.groups), facts_, checks_.groups, layer.first_group,
                           layer.groups, checks_.links, posteriors_, messages_, syndromes, flags_,
                           unsettled_);
@@ -156,7 +156,6 @@ class StreamedKernel : public SlotKernel {
   bool has_unchecked_variables_;
 
   cl_program iteration_;
-  Function update_checks_up_to_4_{device_, iteration_, "update_checks_up_to_4"};
   Function update_checks_up_to_6_{device_, iteration_, "update_checks_up_to_6"};
   Function update_any_checks_{device_, iteration_, "update_any_checks"};
   Function update_variables_{device_, iteration_, "update_variables"};

@@ -85,6 +85,8 @@ struct StreamedCounters {
 struct CyclicFacts {
   struct Rules rules;
   uint z;
+  // z, filled up to whole work-groups.
+  uint pitch;
   uint rows;
   uint first_leaf_row;
   // Without the leaves, and then with those that the program adds.

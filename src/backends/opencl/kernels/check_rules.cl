@@ -13,13 +13,37 @@ typedef uint4 Words;
 #define as_words as_uint4
 #endif
 
+#define MOST_IN_REGISTERS 8
+// For a count that is known once its function is inlined. Compilers unroll fixed bounds sooner, and
+// then keep the arrays in registers.
+#define FOR_EACH_EDGE(j, count) \
+  _Pragma("unroll") for (uint j = 0; j < MOST_IN_REGISTERS; ++j) if (j < (count))
+
+// Of the product of (1 + odds) over some edges.
+typedef struct {
+  Floats even;
+  Floats odd;
+} Parts;
+
+INLINE Parts with_edge(Parts parts, Floats odds) {
+  const Parts more = {fma(odds, parts.odd, parts.even), fma(odds, parts.even, parts.odd)};
+  return more;
+}
+
+INLINE Parts joined(Parts a, Parts b) {
+  const Parts both = {fma(a.even, b.even, a.odd * b.odd), fma(a.even, b.odd, a.odd * b.even)};
+  return both;
+}
+
+// Where the odds underflow, this is infinite or NaN, and fmin then leaves its other argument.
+INLINE Floats llr_of(Parts parts) { return fabs(native_log2(parts.even) - native_log2(parts.odd)); }
+
 typedef struct {
   Words sign;
   Floats least;
   Floats second;
-  // Sum-product's: of the product of (1 + odds) over all edges but the least reliable one.
-  Floats even;
-  Floats odd;
+  // Sum-product's, for all edges but the least reliable one.
+  Parts others;
   Floats largest_odds;
 } Totals;
 
@@ -34,7 +58,8 @@ typedef struct {
 
 // `sign` has the check's syndrome bit in its top bit.
 INLINE Totals start_check(Words sign) {
-  const Totals totals = {sign, (Floats)INFINITY, (Floats)INFINITY, (Floats)1, (Floats)0, (Floats)0};
+  const Totals totals = {
+      sign, (Floats)INFINITY, (Floats)INFINITY, {(Floats)1, (Floats)0}, (Floats)0};
   return totals;
 }
 
@@ -45,23 +70,15 @@ INLINE void absorb(Totals* totals, Floats incoming) {
   totals->least = fmin(totals->least, size);
 #if !MIN_SUM
   const Floats odds = native_exp2(-size);
-  const Floats joining = fmin(odds, totals->largest_odds);
+  totals->others = with_edge(totals->others, fmin(odds, totals->largest_odds));
   totals->largest_odds = fmax(odds, totals->largest_odds);
-  const Floats even = fma(joining, totals->odd, totals->even);
-  totals->odd = fma(joining, totals->even, totals->odd);
-  totals->even = even;
 #endif
 }
 
 // Each edge can double the parts, so a check must call this at least every 64 edges.
 INLINE void keep_in_range(Totals* totals) {
-  totals->odd /= totals->even;
-  totals->even = 1;
-}
-
-// Where the odds underflow, a logarithm is infinite or NaN, and fmin then leaves the ceiling.
-INLINE Floats log_of_ratio(Floats even, Floats odd, Floats ceiling) {
-  return fmin(fabs(native_log2(even) - native_log2(odd)), ceiling);
+  totals->others.odd /= totals->others.even;
+  totals->others.even = 1;
 }
 
 INLINE Floats corrected(Floats size, const struct Rules rules) {
@@ -74,10 +91,10 @@ INLINE Answers finish_check(const Totals* totals, const struct Rules rules) {
   answers.to_least = corrected(totals->second, rules);
   answers.to_others = corrected(totals->least, rules);
 #else
-  answers.to_least = log_of_ratio(totals->even, totals->odd, fmin(totals->second, MESSAGE_LIMIT));
+  answers.to_least = fmin(llr_of(totals->others), fmin(totals->second, MESSAGE_LIMIT));
   answers.to_others = fmin(totals->least, MESSAGE_LIMIT);
-  answers.all_odds = native_divide(fma(totals->largest_odds, totals->even, totals->odd),
-                                   fma(totals->largest_odds, totals->odd, totals->even));
+  const Parts all_edges = with_edge(totals->others, totals->largest_odds);
+  answers.all_odds = native_divide(all_edges.odd, all_edges.even);
 #endif
   return answers;
 }
@@ -86,32 +103,48 @@ INLINE Floats size_for(const Answers* answers, Floats incoming) {
   Floats to_others = answers->to_others;
 #if !MIN_SUM
   const Floats odds = native_exp2(-fabs(incoming));
-  to_others =
-      log_of_ratio(fma(-answers->all_odds, odds, (Floats)1), answers->all_odds - odds, to_others);
+  const Parts without = {fma(-answers->all_odds, odds, (Floats)1), answers->all_odds - odds};
+  to_others = fmin(llr_of(without), to_others);
 #endif
   return fabs(incoming) == answers->least ? answers->to_least : to_others;
 }
 
+// A sign is the top bit of its word.
 INLINE Words sign_for(const Answers* answers, Floats incoming) {
-  return (answers->sign ^ as_words(incoming)) & SIGN_BIT;
+  return answers->sign ^ as_words(incoming);
 }
 
-INLINE Floats with_sign(Floats size, Words sign) { return as_floats(as_words(size) | sign); }
-
-// A message of 8 bits has its sign, and 4 bits of exponent and 3 of mantissa of its size plus 1/64.
-// That sum keeps the step from shrinking toward zero, with no need for subnormal floats.
-#define BYTE_BIAS 0x1p-6f
-#define BYTE_BIAS_BITS 0x3C800000u
-
-// Returns the byte, and rounds `size` to what it stands for.
-INLINE Words as_byte(Floats* size, Words sign) {
-  const Words rounded = (as_words(*size + BYTE_BIAS) + 0x80000u) & 0xFFF00000u;
-  *size = as_floats(rounded) - BYTE_BIAS;
-  return (rounded - BYTE_BIAS_BITS) >> 20 | sign >> 24;
+INLINE Floats with_sign(Floats size, Words sign) {
+  return as_floats(as_words(size) ^ (sign & SIGN_BIT));
 }
 
-// From the top 8 bits of each word.
-INLINE Floats from_byte(Words top) {
-  return with_sign(as_floats((top >> 4 & 0x07F00000u) + BYTE_BIAS_BITS) - BYTE_BIAS,
-                   top & SIGN_BIT);
+// What each of `count` edges gets, if it is then rounded to 8 bits. An edge that the check lacks is
+// infinite.
+INLINE void answer_each(const uint count, const Floats* incoming, const struct Rules rules,
+                        Floats* sizes) {
+#if MIN_SUM
+  Totals totals = start_check(0);
+  FOR_EACH_EDGE (j, count) absorb(&totals, incoming[j]);
+  const Answers answers = finish_check(&totals, rules);
+  FOR_EACH_EDGE (j, count) sizes[j] = size_for(&answers, incoming[j]);
+#else
+  // The parts of the edges before one are joined with those of the edges after it. Each run starts
+  // with odds that limit a message to 120, where they would underflow.
+  Floats odds[MOST_IN_REGISTERS];
+  Parts before[MOST_IN_REGISTERS];
+  const Parts limit = {(Floats)1, (Floats)0x1p-120f};
+  before[0] = limit;
+  FOR_EACH_EDGE (j, count) {
+    odds[j] = native_exp2(-fabs(incoming[j]));
+    if (j > 0) before[j] = with_edge(before[j - 1], odds[j - 1]);
+  }
+  sizes[count - 1] = llr_of(before[count - 1]);
+  Parts after = with_edge(limit, odds[count - 1]);
+  FOR_EACH_EDGE (back, count - 2) {
+    const uint j = count - 2 - back;
+    sizes[j] = llr_of(joined(before[j], after));
+    after = with_edge(after, odds[j]);
+  }
+  sizes[0] = llr_of(after);
+#endif
 }

@@ -5,7 +5,8 @@ typedef struct {
   uint unsatisfied;
   uint undecided;
   uint remainder;
-  uint sent_rows[2];
+  // Up to the last one with a leaf that was sent.
+  uint rows;
 } Tally;
 
 // The parity of a staircase is numbered across its blocks.
@@ -20,9 +21,9 @@ INLINE uint variables_of(const struct CyclicFacts is) {
 }
 
 INLINE float posterior_of(const Frame* frame, uint variable) {
-  const uint first_leaf = frame->is.columns * frame->is.z;
-  return variable < first_leaf ? frame->values[index_of(frame->is, variable)]
-                               : frame->leaf_posteriors[variable - first_leaf];
+  const struct CyclicFacts is = frame->is;
+  if (variable < is.columns * is.z) return frame->values[index_of(is, variable)];
+  return frame->leaf_posteriors[(variable / is.z - is.columns) * is.pitch + variable % is.z];
 }
 
 // `sources` is null if all variables are sent in order.
@@ -35,8 +36,8 @@ INLINE void load_frame(const Frame* frame, const Batch* batch, global const ucha
   const struct CyclicFacts is = frame->is;
   const uint first_leaf = is.columns * is.z;
   uint nans = 0;
-  ulong sent_rows = 0;
-  FOR_OWN_LANES(is) {
+  uint sent_leaves = 0;
+  FOR_OWN_LANES (is) {
     for (uint variable = lane, leaf = -is.columns; variable < variables_of(is);
          variable += is.z, ++leaf) {
       const int source = source_of(sources, variable);
@@ -46,16 +47,14 @@ INLINE void load_frame(const Frame* frame, const Batch* batch, global const ucha
       if (variable < first_leaf) {
         frame->values[index_of(is, variable)] = prior;
       } else {
-        frame->leaves[variable - first_leaf] = prior;
-        if (leaf < 64 && prior != 0) sent_rows |= 1UL << leaf;
+        frame->leaves[leaf * is.pitch + lane] = prior;
+        if (prior != 0) sent_leaves = max(sent_leaves, leaf + 1);
       }
     }
     frame->values[first_leaf + lane] = INFINITY;
-    for (uint quad = 0; quad < is.quads; ++quad) frame->messages[quad * is.z + lane] = 0;
   }
   if (nans != 0) atomic_add(&tally->nans, nans);
-  if ((uint)sent_rows != 0) atomic_or(&tally->sent_rows[0], (uint)sent_rows);
-  if (sent_rows >> 32 != 0) atomic_or(&tally->sent_rows[1], (uint)(sent_rows >> 32));
+  if (sent_leaves != 0) atomic_max(&tally->rows, is.first_leaf_row + sent_leaves);
 }
 
 // `weights` are the remainders of falling powers of x, or null.
@@ -111,22 +110,25 @@ INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, fl
 
 // For blocks in slots, `slots.count` is not 0, and the batch's bits are in the buffer that holds
 // them. `room` holds the posteriors if they are in local memory, and at least a float2 for each
-// work-item. `scratch` has `scratch_words` for each work-group.
+// work-item. `scratch` has `scratch_words` for each work-group. What is fetched ahead has a row to
+// spare.
 kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
-                          global const Step* steps, global const uint4* edges,
+                          global const Step* restrict steps, global const uint4* restrict edges,
                           global const int* sources, global const uint* crc_weights,
                           global uint* scratch, uint scratch_words, local float2* room) {
   const Batch batch = BATCH;
   local Tally tally;
-  global uint* const messages = scratch + get_group_id(0) * scratch_words;
-  global float* const leaves = (global float*)(messages + is.quads * is.z);
-  const uint leaf_count = (is.rows - is.first_leaf_row) * is.z;
+  global Sent* const sent = (global Sent*)(scratch + get_group_id(0) * scratch_words);
+  global uint* const quads = (global uint*)(sent + (is.rows + 1) * is.pitch);
+  global float* const leaves = (global float*)(quads + is.quads * is.pitch);
+  const uint leaf_count = (is.rows - is.first_leaf_row) * is.pitch;
+  global float* const leaf_posteriors = leaves + leaf_count + is.pitch;
 #if IN_LOCAL_MEMORY
   local float* const values = (local float*)room;
 #else
-  global float* const values = leaves + 2 * leaf_count;
+  global float* const values = leaf_posteriors + leaf_count;
 #endif
-  Frame frame = {is, steps, edges, values, messages, leaves, leaves + leaf_count, 0};
+  Frame frame = {is, steps, edges, values, sent, quads, leaves, leaf_posteriors, 0, 0};
 
   for (ulong number = get_group_id(0); number < batch.is.frames; number += get_num_groups(0)) {
     global SlotState* const state =
@@ -134,20 +136,21 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
     if (state && state->passed) continue;
     global const uchar* const input = FRAME_OF(&batch, input, number);
     frame.syndrome = batch.syndromes ? FRAME_OF(&batch, syndromes, number) : 0;
-    if (get_local_id(0) == 0) tally.nans = tally.sent_rows[0] = tally.sent_rows[1] = 0;
+    if (get_local_id(0) == 0) {
+      tally.nans = 0;
+      tally.rows = is.keeps_leaves ? is.rows : is.first_leaf_row;
+    }
     const float2 sum = sum_magnitudes(&batch, input, 0, batch.is.auto_scale ? is.sent : 0, room);
     const float gain = gain_for(batch.is.gain, sum);
     load_frame(&frame, &batch, input, gain, sources, &tally);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    const ulong sent_rows =
-        is.keeps_leaves ? ~0UL : upsample(tally.sent_rows[1], tally.sent_rows[0]);
-    const uint end_row =
-        is.rows - is.first_leaf_row > 64 ? is.rows : is.first_leaf_row + 64 - (uint)clz(sent_rows);
+    const uint end_row = tally.rows;
 
     uint iteration = 0;
     uint unsatisfied = 1;
     while (unsatisfied != 0 && iteration != is.rules.iterations) {
-      iterate(&frame, sent_rows, end_row);
+      frame.kept = iteration == 0 ? 0 : ~0u;
+      iterate(&frame, end_row);
       const bool is_last = ++iteration == is.rules.iterations;
       if (is_last || is.rules.early_stop) unsatisfied = test(&frame, crc_weights, is_last, &tally);
     }

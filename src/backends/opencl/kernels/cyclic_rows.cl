@@ -13,7 +13,7 @@
 #define FOR_OWN_LANES(is) \
   for (uint lane = get_local_id(0); lane < (is).z; lane += get_local_size(0))
 
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
   uint kind;
   uint first_quad;
   uint end_quad;
@@ -26,10 +26,14 @@ typedef struct {
   // Two edges in each: where the column starts and the shift, both in bytes.
   global const uint4* edges;
   VALUES float* values;
-  // These three are the work-group's own. Messages are [quad][lane], with a byte for each edge.
-  global uint* messages;
+  // These are the work-group's own, and have rows of `pitch`. A long check has only its first quad
+  // in `sent`, and the others in `quads`.
+  global Sent* sent;
+  global uint* quads;
   global float* leaves;
   global float* leaf_posteriors;
+  // All ones, unless the stored messages are an earlier frame's.
+  uint kept;
   // Or null.
   global const uchar* syndrome;
 } Frame;
@@ -56,86 +60,62 @@ INLINE uint syndrome_sign(const Frame* frame, uint row, uint lane) {
          << 31;
 }
 
-INLINE uint leaf_of(const Frame* frame, uint row, uint lane) {
-  return (row - frame->is.first_leaf_row) * frame->is.z + lane;
+// What a check needs first from global memory. It is fetched while the check before it runs.
+typedef struct {
+  Sent sent;
+  // Infinite if the row has none.
+  float leaf;
+} Opening;
+
+// Here a check's number is row * pitch + lane.
+INLINE int leaf_of(const Frame* frame, uint check) {
+  return check - frame->is.first_leaf_row * frame->is.pitch;
 }
 
-// It is infinite if the row has none.
-INLINE float leaf_prior(const Frame* frame, uint row, uint lane) {
-  return row >= frame->is.first_leaf_row ? frame->leaves[leaf_of(frame, row, lane)] : INFINITY;
+INLINE Opening fetch_opening(const Frame* frame, uint check) {
+  const int leaf = leaf_of(frame, check);
+  const Opening opening = {frame->sent[check], leaf >= 0 ? frame->leaves[leaf] : INFINITY};
+  return opening;
 }
 
-INLINE void answer_leaf(const Frame* frame, const Answers* answers, uint row, uint lane,
-                        float prior) {
-  if (!frame->is.keeps_leaves || row < frame->is.first_leaf_row) return;
-  frame->leaf_posteriors[leaf_of(frame, row, lane)] =
-      prior + with_sign(size_for(answers, prior), sign_for(answers, prior));
-}
-
-// Returns the message's byte.
-INLINE uint send(const Answers* answers, float incoming, VALUES float* posterior) {
-  float size = size_for(answers, incoming);
-  const uint sign = sign_for(answers, incoming);
-  const uint byte = as_byte(&size, sign);
-  *posterior = incoming + with_sign(size, sign);
-  return byte;
-}
-
-INLINE void update_short_check(const Frame* frame, const uint degree, uint first_quad, uint row,
-                               uint lane) {
-  global uint* const messages = frame->messages + first_quad * frame->is.z + lane;
-  const float leaf = leaf_prior(frame, row, lane);
-  uint quads[2] = {messages[0], degree > 4 ? messages[frame->is.z] : 0};
-  VALUES float* places[8];
+// Both replace `sent`.
+INLINE Answers update_short_check(const Frame* frame, const uint degree, uint first_quad, uint lane,
+                                  Sent* sent, Totals totals) {
+  VALUES float* places[MOST_IN_REGISTERS];
   locate(frame, first_quad, lane, places);
   if (degree > 4) locate(frame, first_quad + 1, lane, places + 4);
-  Totals totals = start_check(syndrome_sign(frame, row, lane));
-  float incoming[8];
-#pragma unroll
-  for (uint j = 0; j < degree; ++j) {
-    incoming[j] = *places[j] - from_byte(quads[j / 4] << (24 - j % 4 * 8));
-    absorb(&totals, incoming[j]);
-  }
-  absorb(&totals, leaf);
+  float values[MOST_IN_REGISTERS];
+  FOR_EACH_EDGE (j, degree) values[j] = *places[j];
+  take_out(*sent, degree, values);
+  FOR_EACH_EDGE (j, degree) absorb(&totals, values[j]);
   const Answers answers = finish_check(&totals, frame->is.rules);
-  quads[0] = quads[1] = 0;
-#pragma unroll
-  for (uint j = 0; j < degree; ++j)
-    quads[j / 4] |= send(&answers, incoming[j], places[j]) << j % 4 * 8;
-  messages[0] = quads[0];
-  if (degree > 4) messages[frame->is.z] = quads[1];
-  answer_leaf(frame, &answers, row, lane, leaf);
+  *sent = put_in(&answers, degree, values);
+  FOR_EACH_EDGE (j, degree) *places[j] = values[j];
+  return answers;
 }
 
 // Between the passes, a posterior gives way to its incoming message.
-INLINE void update_long_check(const Frame* frame, const Step step, uint row, uint lane) {
-  const float leaf = leaf_prior(frame, row, lane);
-  global uint* const messages = frame->messages + lane;
-  Totals totals = start_check(syndrome_sign(frame, row, lane));
+INLINE Answers update_long_check(const Frame* frame, const Step step, uint lane, Sent* sent,
+                                 Totals totals) {
   VALUES float* places[4];
-  uint next = messages[step.first_quad * frame->is.z];
   for (uint quad = step.first_quad; quad < step.end_quad; ++quad) {
-    const uint bytes = next;
-    next = messages[min(quad + 1, step.end_quad - 1) * frame->is.z];
+    const uint next = frame->quads[min(quad + 1, step.end_quad - 1) * frame->is.pitch + lane];
     locate(frame, quad, lane, places);
-    float incoming[4];
-#pragma unroll
-    for (uint j = 0; j < 4; ++j) incoming[j] = *places[j] - from_byte(bytes << (24 - j * 8));
-#pragma unroll
-    for (uint j = 0; j < 4; ++j) absorb(&totals, *places[j] = incoming[j]);
+    float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
+    take_out(*sent, 4, values);
+    FOR_EACH_EDGE (j, 4) absorb(&totals, *places[j] = values[j]);
     if (!MIN_SUM && quad % 8 == 7) keep_in_range(&totals);
+    *sent = next & frame->kept;
   }
-  absorb(&totals, leaf);
   const Answers answers = finish_check(&totals, frame->is.rules);
-  for (uint quad = step.first_quad; quad < step.end_quad; ++quad) {
+  for (uint quad = step.end_quad; quad-- > step.first_quad;) {
     locate(frame, quad, lane, places);
-    const float incoming[4] = {*places[0], *places[1], *places[2], *places[3]};
-    uint bytes = 0;
-#pragma unroll
-    for (uint j = 0; j < 4; ++j) bytes |= send(&answers, incoming[j], places[j]) << j * 8;
-    messages[quad * frame->is.z] = bytes;
+    float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
+    *sent = put_in(&answers, 4, values);
+    FOR_EACH_EDGE (j, 4) *places[j] = values[j];
+    if (quad != step.first_quad) frame->quads[quad * frame->is.pitch + lane] = first_word(*sent);
   }
-  answer_leaf(frame, &answers, row, lane, leaf);
+  return answers;
 }
 
 INLINE void copy_or_merge(const Frame* frame, const Step step, uint lane) {
@@ -152,33 +132,51 @@ INLINE void copy_or_merge(const Frame* frame, const Step step, uint lane) {
   }
 }
 
-INLINE void update_check(const Frame* frame, const Step step, uint row, uint lane) {
+INLINE Answers update_edges(const Frame* frame, const Step step, uint lane, Sent* sent,
+                            Totals totals) {
   switch (step.kind) {
-    case 3: update_short_check(frame, 3, step.first_quad, row, lane); break;
-    case 4: update_short_check(frame, 4, step.first_quad, row, lane); break;
-    case 5: update_short_check(frame, 5, step.first_quad, row, lane); break;
-    case 6: update_short_check(frame, 6, step.first_quad, row, lane); break;
-    case 7: update_short_check(frame, 7, step.first_quad, row, lane); break;
-    case 8: update_short_check(frame, 8, step.first_quad, row, lane); break;
-    default: update_long_check(frame, step, row, lane); break;
+    case 3: return update_short_check(frame, 3, step.first_quad, lane, sent, totals);
+    case 4: return update_short_check(frame, 4, step.first_quad, lane, sent, totals);
+    case 5: return update_short_check(frame, 5, step.first_quad, lane, sent, totals);
+    case 6: return update_short_check(frame, 6, step.first_quad, lane, sent, totals);
+    case 7: return update_short_check(frame, 7, step.first_quad, lane, sent, totals);
+    case 8: return update_short_check(frame, 8, step.first_quad, lane, sent, totals);
+    default: return update_long_check(frame, step, lane, sent, totals);
   }
 }
 
-// `sent_rows` has a bit for each of the first 64 rows with leaves. One that was never sent tells
-// the others nothing.
-INLINE void iterate(const Frame* frame, ulong sent_rows, uint end_row) {
+INLINE void update_check(const Frame* frame, const Step step, uint row, uint lane, uint check,
+                         Opening opening) {
+  Totals totals = start_check(syndrome_sign(frame, row, lane));
+  absorb(&totals, opening.leaf);
+  opening.sent &= frame->kept;
+  const Answers answers = update_edges(frame, step, lane, &opening.sent, totals);
+  frame->sent[check] = opening.sent;
+  if (frame->is.keeps_leaves && leaf_of(frame, check) >= 0)
+    frame->leaf_posteriors[leaf_of(frame, check)] =
+        opening.leaf +
+        with_sign(size_for(&answers, opening.leaf), sign_for(&answers, opening.leaf));
+}
+
+INLINE void iterate(const Frame* frame, uint end_row) {
   uint row = 0;
-  for (global const Step* at = frame->steps;
-       at->kind != STEP_END && (row < end_row || at->kind == STEP_MERGE); ++at) {
-    const Step step = *at;
+  uint check = get_local_id(0);
+  Opening next = fetch_opening(frame, check);
+  global const Step* at = frame->steps;
+  for (Step step = *at; step.kind != STEP_END && (row < end_row || step.kind == STEP_MERGE);
+       step = *++at) {
     if (step.waits) barrier(FENCE);
     if (step.kind < STEP_LONG_UPDATE) {
-      FOR_OWN_LANES(frame->is) copy_or_merge(frame, step, lane);
+      FOR_OWN_LANES (frame->is) copy_or_merge(frame, step, lane);
       continue;
     }
-    const uint leaf = row - frame->is.first_leaf_row;
-    if (leaf >= 64 || (sent_rows >> leaf & 1)) {
-      FOR_OWN_LANES(frame->is) update_check(frame, step, row, lane);
+    for (uint lane = get_local_id(0); lane < frame->is.pitch; lane += get_local_size(0)) {
+      const Opening opening = next;
+      next = fetch_opening(frame, check + get_local_size(0));
+      // A check whose leaf was never sent tells the others nothing.
+      if (lane < frame->is.z && (opening.leaf != 0 || frame->is.keeps_leaves))
+        update_check(frame, step, row, lane, check, opening);
+      check += get_local_size(0);
     }
     ++row;
   }
@@ -189,12 +187,12 @@ INLINE void iterate(const Frame* frame, ulong sent_rows, uint end_row) {
 INLINE uint count_unsatisfied(const Frame* frame, uint first_row, uint end_row) {
   const struct CyclicFacts is = frame->is;
   uint count = 0;
-  FOR_OWN_LANES(is) {
+  FOR_OWN_LANES (is) {
     for (uint row = first_row; row < end_row; ++row) {
       const Step test = frame->steps[is.first_test + row];
       // What the row has besides its listed edges.
-      float other =
-          row >= is.first_leaf_row ? frame->leaf_posteriors[leaf_of(frame, row, lane)] : 1;
+      const int leaf = leaf_of(frame, row * is.pitch + lane);
+      float other = leaf >= 0 ? frame->leaf_posteriors[leaf] : 1;
       if (is.staircase && row == 0 && lane != 0)
         other = frame->values[(is.columns - 1) * is.z + lane - 1];
       uint sign = syndrome_sign(frame, row, lane) ^ as_uint(other);

@@ -1,9 +1,6 @@
 // One iteration over all slots. It is also the stop test: if every check held and no decision
 // changed from its start to its end, the decisions are a codeword.
 
-// A check of at most this degree is held in registers; a larger one is read twice.
-#define MOST_IN_REGISTERS 8
-
 typedef struct {
   uint first_node;
   uint first_link;
@@ -16,14 +13,17 @@ typedef uint Messages;
 INLINE float4 expanded(Messages bytes) {
   return from_byte((uint4)(bytes << 24, bytes << 16, bytes << 8, bytes));
 }
-INLINE Messages compressed(float4* size, uint4 sign) {
-  const uint4 bytes = as_byte(size, sign);
-  return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24;
+INLINE Messages compressed(float4* size, uint4 sign) { return packed_bytes(as_byte(size, sign)); }
+INLINE Messages without_stale(Messages bytes, uint4 flags) {
+  return bytes & packed_bytes(as_uint4((flags & FRESH) == 0));
 }
 #else
 typedef float4 Messages;
 INLINE float4 expanded(Messages messages) { return messages; }
 INLINE Messages compressed(float4* size, uint4 sign) { return with_sign(*size, sign); }
+INLINE Messages without_stale(Messages messages, uint4 flags) {
+  return (flags & FRESH) != 0 ? 0 : messages;
+}
 #endif
 
 // Neighbouring work-items have neighbouring bundles of one node.
@@ -49,13 +49,23 @@ INLINE uint4 syndrome_signs(global const uchar4* syndromes, const Seat* seat, ui
   return syndromes ? convert_uint4(syndromes[at(seat, check)]) << 31 : (uint4)0;
 }
 
-// In the top bits.
-INLINE uint4 changed_or_open(float4 before, float4 after) {
-  return (as_uint4(before) ^ as_uint4(after)) | as_uint4(fabs(after) <= LEAST_VALUE);
+// What updates find out about the slots of a bundle.
+typedef struct {
+  // In the top bits: a check failed, or a decision changed.
+  uint4 faults;
+  float4 least_posterior;
+} Marks;
+
+#define NO_MARKS {(uint4)0, (float4)INFINITY}
+
+INLINE void mark_change(Marks* marks, float4 before, float4 after) {
+  marks->faults |= as_uint4(before) ^ as_uint4(after);
+  marks->least_posterior = fmin(marks->least_posterior, fabs(after));
 }
 
 // All who write to a place write the same.
-INLINE void report(global uchar* unsettled, const Seat* seat, uint4 marks) {
+INLINE void report(global uchar* unsettled, const Seat* seat, const Marks* found) {
+  const uint4 marks = found->faults | as_uint4(found->least_posterior <= LEAST_VALUE);
   unsettled += at(seat, get_group_id(0) % UNSETTLED_COPIES) * BUNDLE_SLOTS;
   if (marks.x & SIGN_BIT) unsettled[0] = 1;
   if (marks.y & SIGN_BIT) unsettled[1] = 1;
@@ -75,54 +85,47 @@ typedef struct {
 } Check;
 
 INLINE float4 incoming_of(const Check* check, float4 posteriors, Messages messages) {
-  return (check->seat.flags & FRESH) != 0 ? posteriors : posteriors - expanded(messages);
+  return posteriors - expanded(without_stale(messages, check->seat.flags));
 }
 
 // The posterior gets the message as it was stored, so that the next visit takes out the same.
-INLINE uint4 send(const Check* check, const Answers* answers, uint edge, uint variable,
-                  float4 before, float4 incoming) {
-  float4 size = size_for(answers, incoming);
-  const uint4 sign = sign_for(answers, incoming);
+INLINE void send(const Check* check, uint edge, uint variable, float4 before, float4 incoming,
+                 float4 size, uint4 sign, Marks* marks) {
   check->messages[at(&check->seat, edge)] = compressed(&size, sign);
-  if (check->rules.flooding) return 0;
+  if (check->rules.flooding) return;
   const float4 after = incoming + with_sign(size, sign);
   store_bundle(check->posteriors, at(&check->seat, variable), after);
-  return changed_or_open(before, after);
+  mark_change(marks, before, after);
 }
 
-// Both return marks for the slots that they found unsettled. Past the degree, the last edge is
-// loaded again, so that no load waits behind a branch.
-INLINE uint4 update_in_registers(const Check* check, const uint capacity, uint degree,
-                                 uint4 parity) {
+// Past the degree, the last edge is loaded again, so that no load waits behind a branch.
+INLINE void update_in_registers(const Check* check, const uint capacity, uint degree, uint4 parity,
+                                Marks* marks) {
   uint variables[MOST_IN_REGISTERS];
   float4 before[MOST_IN_REGISTERS];
-  Messages messages[MOST_IN_REGISTERS];
-#pragma unroll
-  for (uint j = 0; j < capacity; ++j) {
+  float4 incoming[MOST_IN_REGISTERS];
+  uint4 sign = parity;
+  FOR_EACH_EDGE (j, capacity) {
     const uint edge = check->first_edge + min(j, degree - 1) * check->stride;
     variables[j] = check->links[edge];
     before[j] = load_bundle(check->posteriors, at(&check->seat, variables[j]));
-    messages[j] = check->messages[at(&check->seat, edge)];
+    const Messages messages = check->messages[at(&check->seat, edge)];
+    if (j >= degree) before[j] = INFINITY;
+    incoming[j] = incoming_of(check, before[j], messages);
+    sign ^= as_uint4(incoming[j]);
+    parity ^= as_uint4(before[j]);
   }
-  Totals totals = start_check(parity);
-  float4 incoming[MOST_IN_REGISTERS];
-#pragma unroll
-  for (uint j = 0; j < capacity; ++j) {
-    incoming[j] = j < degree ? incoming_of(check, before[j], messages[j]) : (float4)INFINITY;
-    absorb(&totals, incoming[j]);
-    parity ^= j < degree ? as_uint4(before[j]) : (uint4)0;
-  }
-  const Answers answers = finish_check(&totals, check->rules);
-#pragma unroll
-  for (uint j = 0; j < capacity; ++j) {
+  marks->faults |= parity;
+  float4 sizes[MOST_IN_REGISTERS];
+  answer_each(capacity, incoming, check->rules, sizes);
+  FOR_EACH_EDGE (j, capacity) {
     if (j < degree)
-      parity |= send(check, &answers, check->first_edge + j * check->stride, variables[j],
-                     before[j], incoming[j]);
+      send(check, check->first_edge + j * check->stride, variables[j], before[j], incoming[j],
+           sizes[j], sign ^ as_uint4(incoming[j]), marks);
   }
-  return parity;
 }
 
-INLINE uint4 update_in_two_passes(const Check* check, uint degree, uint4 parity) {
+INLINE void update_in_two_passes(const Check* check, uint degree, uint4 parity, Marks* marks) {
   Totals totals = start_check(parity);
   for (uint j = 0; j < degree; ++j) {
     const uint edge = check->first_edge + j * check->stride;
@@ -131,20 +134,38 @@ INLINE uint4 update_in_two_passes(const Check* check, uint degree, uint4 parity)
     parity ^= as_uint4(before);
     if (j % 64 == 63) keep_in_range(&totals);
   }
+  marks->faults |= parity;
   const Answers answers = finish_check(&totals, check->rules);
   // Backward, starting with what is most likely still in the cache.
   for (uint j = degree; j-- > 0;) {
     const uint edge = check->first_edge + j * check->stride;
     const uint variable = check->links[edge];
     const float4 before = load_bundle(check->posteriors, at(&check->seat, variable));
-    parity |= send(check, &answers, edge, variable, before,
-                   incoming_of(check, before, check->messages[at(&check->seat, edge)]));
+    const float4 incoming = incoming_of(check, before, check->messages[at(&check->seat, edge)]);
+    send(check, edge, variable, before, incoming, size_for(&answers, incoming),
+         sign_for(&answers, incoming), marks);
   }
-  return parity;
+}
+
+INLINE void update_check(const Check* check, const bool is_low, uint degree, uint4 parity,
+                         Marks* marks) {
+  if (!COMPACT || (!is_low && degree > MOST_IN_REGISTERS)) {
+    update_in_two_passes(check, degree, parity, marks);
+  } else if (degree == 0) {
+    marks->faults |= parity;
+  } else if (!is_low) {
+    update_in_registers(check, MOST_IN_REGISTERS, degree, parity, marks);
+  } else if (degree == 6) {
+    update_in_registers(check, 6, 6, parity, marks);
+  } else if (degree == 5) {
+    update_in_registers(check, 5, 5, parity, marks);
+  } else {
+    update_in_registers(check, 4, degree, parity, marks);
+  }
 }
 
 // A layer of low degrees has a kernel of its own, which needs fewer registers.
-INLINE void update_layer(const uint capacity, const struct StreamedFacts is,
+INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
                          global const NodeGroup* groups, uint group_count, global const uint* links,
                          global Value* posteriors, global Messages* messages,
                          global const uchar4* syndromes, global const uchar4* flags,
@@ -152,36 +173,29 @@ INLINE void update_layer(const uint capacity, const struct StreamedFacts is,
   const Seat seat = seat_in(is, flags);
   if (seat.worker / GROUP_WORKERS >= group_count || all((seat.flags & ACTIVE) == 0)) return;
   const NodeGroup group = groups[seat.worker / GROUP_WORKERS];
-  uint4 marks = 0;
+  Marks marks = NO_MARKS;
 #pragma unroll 1
   for (uint member = seat.worker % GROUP_WORKERS; member < group.count; member += GROUP_WORKERS) {
     const Check check = {
         seat, is.rules, links, posteriors, messages, group.first_link + member, group.count};
     const uint4 parity = syndrome_signs(syndromes, &seat, group.first_node + member);
-    if (group.degree == 0) {
-      marks |= parity;
-    } else if (capacity < MOST_IN_REGISTERS || group.degree <= capacity) {
-      marks |= update_in_registers(&check, capacity, group.degree, parity);
-    } else {
-      marks |= update_in_two_passes(&check, group.degree, parity);
-    }
+    update_check(&check, is_low, group.degree, parity, &marks);
   }
-  report(unsettled, &seat, marks);
+  report(unsettled, &seat, &marks);
 }
 
-#define LAYER_KERNEL(name, capacity)                                                           \
-  kernel void name(const struct StreamedFacts is, global const NodeGroup* groups,              \
-                   uint first_group, uint group_count, global const uint* links,               \
-                   global Value* posteriors, global Messages* messages,                        \
-                   global const uchar4* syndromes, global const uchar4* flags,                 \
-                   global uchar* unsettled) {                                                  \
-    update_layer(capacity, is, groups + first_group, group_count, links, posteriors, messages, \
-                 syndromes, flags, unsettled);                                                 \
+#define LAYER_KERNEL(name, is_low)                                                           \
+  kernel void name(const struct StreamedFacts is, global const NodeGroup* groups,            \
+                   uint first_group, uint group_count, global const uint* links,             \
+                   global Value* posteriors, global Messages* messages,                      \
+                   global const uchar4* syndromes, global const uchar4* flags,               \
+                   global uchar* unsettled) {                                                \
+    update_layer(is_low, is, groups + first_group, group_count, links, posteriors, messages, \
+                 syndromes, flags, unsettled);                                               \
   }
 
-LAYER_KERNEL(update_checks_up_to_4, 4)
-LAYER_KERNEL(update_checks_up_to_6, 6)
-LAYER_KERNEL(update_any_checks, MOST_IN_REGISTERS)
+LAYER_KERNEL(update_checks_up_to_6, true)
+LAYER_KERNEL(update_any_checks, false)
 
 kernel void update_variables(const struct StreamedFacts is, global const NodeGroup* groups,
                              uint group_count, global const uint* nodes, global const uint* links,
@@ -192,7 +206,7 @@ kernel void update_variables(const struct StreamedFacts is, global const NodeGro
   if (seat.worker / GROUP_WORKERS >= group_count || all((seat.flags & ACTIVE) == 0)) return;
   const NodeGroup group = groups[seat.worker / GROUP_WORKERS];
   if (group.degree == 0) return;
-  uint4 marks = 0;
+  Marks marks = NO_MARKS;
   for (uint member = seat.worker % GROUP_WORKERS; member < group.count; member += GROUP_WORKERS) {
     const size_t place = at(&seat, nodes[group.first_node + member]);
     const float4 before = load_bundle(posteriors, place);
@@ -208,9 +222,9 @@ kernel void update_variables(const struct StreamedFacts is, global const NodeGro
       for (uint i = 0; i < 3; ++i) sum += first + i < group.degree ? expanded(three[i]) : (float4)0;
     }
     store_bundle(posteriors, place, sum);
-    marks |= changed_or_open(before, sum);
+    mark_change(&marks, before, sum);
   }
-  report(unsettled, &seat, marks);
+  report(unsettled, &seat, &marks);
 }
 
 // For the frames that have run out of iterations.
