@@ -9,8 +9,9 @@
 namespace parifold::opencl {
 namespace {
 
-// For the kernel's own local variables, and the driver's.
+// For the kernel's own variables and arguments, and the driver's.
 constexpr std::size_t kOwnLocalBytes = 256;
+constexpr std::size_t kOwnConstantBytes = 4096;
 
 // A leaf is a last circulant without a shift, whose column no other has. Those of the last rows are
 // the last columns.
@@ -34,21 +35,24 @@ TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
 }
 
 bool fits(const Device& device, const TeamProgram& program, std::uint32_t z) {
-  return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
+  const std::size_t table_bytes = sizeof(Circulant) * program.edges.size() +
+                                  sizeof(TeamStep) * (program.steps.size() + program.tests.size());
+  return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes &&
+         table_bytes + kOwnConstantBytes <= device.limits().constant_bytes;
 }
 
-// As `decode_frames` lays them out, with two words for what each check sent.
-std::size_t scratch_words(const CyclicTables& tables) {
+// As `decode_frames` lays them out.
+std::size_t scratch_words(const CyclicTables& tables, bool min_sum) {
   const CyclicFacts& facts = tables.facts;
-  const std::size_t rows = 2 * (facts.rows + 1) + facts.quads +
-                           2 * (facts.rows - facts.first_leaf_row) + 1 +
-                           (tables.in_local_memory ? 0 : facts.all_columns);
-  return round_up(rows * facts.pitch, 2);
+  const std::size_t record_words = min_sum ? 2 : 4;
+  const std::size_t rows = record_words * (facts.rows + 1) + facts.quads + facts.rows -
+                           facts.first_leaf_row + (tables.on_chip ? 0 : facts.all_columns);
+  return round_up(rows * facts.pitch, record_words);
 }
 
 }  // namespace
 
-bool CyclicLauncher::fits_in_local_memory(const Device& device, const QuasiCyclic& matrix) {
+bool CyclicLauncher::fits_on_chip(const Device& device, const QuasiCyclic& matrix) {
   return fits(device, program_without_leaves(matrix, count_leaves(matrix)), matrix.z);
 }
 
@@ -57,6 +61,7 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
   const std::uint32_t leaves = count_leaves(matrix);
   const auto rows = static_cast<std::uint32_t>(matrix.rows.size());
   TeamProgram program = program_without_leaves(matrix, leaves);
+  const bool on_chip = fits(device_, program, matrix.z);
   for (const auto& [edge, is_open] : program.flags) program.edges[edge].shift = is_open ? 1 : 0;
   constexpr std::uint32_t kBytes = sizeof(float);
   for (Circulant& edge : program.edges)
@@ -66,6 +71,7 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
 
   CyclicTables tables{.facts = {.rules = rules_of(rules),
                                 .z = matrix.z,
+                                .column_bytes = matrix.z * kBytes,
                                 .pitch = 0,
                                 .rows = rows,
                                 .first_leaf_row = rows - leaves,
@@ -80,7 +86,7 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
                                 .keeps_leaves = 0},
                       .steps = memory_.upload(program.steps),
                       .edges = memory_.upload(program.edges),
-                      .in_local_memory = fits(device_, program, matrix.z)};
+                      .on_chip = on_chip};
   tables.facts.pitch = static_cast<uint>(round_up(matrix.z, group_size(tables)));
   return tables;
 }
@@ -92,9 +98,9 @@ std::size_t CyclicLauncher::frames_in_flight(const CyclicTables& tables) {
   const Limits& limits = device_.limits();
   const std::size_t wanted =
       limits.compute_units * (limits.is_gpu ? ceil_div(kItemsForAUnit, group_size(tables)) : 2);
-  return std::clamp<std::size_t>(
-      std::min(kMostScratch, limits.allocation_bytes) / (sizeof(float) * scratch_words(tables)), 1,
-      wanted);
+  return std::clamp<std::size_t>(std::min(kMostScratch, limits.allocation_bytes) /
+                                     (sizeof(float) * scratch_words(tables, min_sum_)),
+                                 1, wanted);
 }
 
 void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch& batch,
@@ -108,9 +114,9 @@ void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch
   facts.keeps_leaves = writes_leaves || call.tested_rows > facts.first_leaf_row ? 1 : 0;
   const std::size_t groups = std::min(batch.frames, frames_in_flight(tables));
   const std::size_t size = group_size(tables);
-  const std::size_t words = scratch_words(tables);
+  const std::size_t words = scratch_words(tables, min_sum_);
   const std::size_t local_floats =
-      std::max<std::size_t>(2 * size, tables.in_local_memory ? facts.all_columns * facts.z : 0);
+      std::max<std::size_t>(2 * size, tables.on_chip ? facts.all_columns * facts.z : 0);
   function_for(tables).launch(
       queue, groups, size, facts, batch, call.slots, tables.steps, tables.edges, call.sources,
       call.crc_weights, scratch_.of(queue, groups * words * sizeof(float)),
@@ -118,14 +124,14 @@ void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch
 }
 
 Function& CyclicLauncher::function_for(const CyclicTables& tables) {
-  std::optional<Function>& function = functions_[tables.in_local_memory ? 1 : 0];
+  std::optional<Function>& function = functions_[tables.on_chip ? 1 : 0];
   if (function) return *function;
-  const std::string options = fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DIN_LOCAL_MEMORY={:d}",
-                                          min_sum_, tables.in_local_memory);
+  const std::string options =
+      fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DON_CHIP={:d}", min_sum_, tables.on_chip);
   return function.emplace(
       device_,
       build_program(device_,
-                    source_of({"check_rules.cl", "message_bytes.cl", "cyclic_messages.cl",
+                    source_of({"check_rules.cl", "message_bytes.cl", "cyclic_records.cl",
                                "cyclic_rows.cl", "cyclic_frames.cl"}),
                     options),
       "decode_frames");

@@ -15,7 +15,7 @@ struct CyclicTables {
   CyclicFacts facts;
   const TeamStep* steps;
   const Circulant* edges;
-  bool in_local_memory;
+  bool on_chip;
 };
 
 // What a launch has besides its batch and its matrix.
@@ -34,7 +34,7 @@ class CyclicLauncher {
   CyclicLauncher(Device& device, bool min_sum)
       : device_(device), min_sum_(min_sum), memory_(device), scratch_(device) {}
 
-  static bool fits_in_local_memory(const Device& device, const QuasiCyclic& matrix);
+  static bool fits_on_chip(const Device& device, const QuasiCyclic& matrix);
 
   CyclicTables upload(const QuasiCyclic& matrix, const LdpcRules& rules, std::uint32_t sent);
   std::size_t frames_in_flight(const CyclicTables& tables);
@@ -48,7 +48,7 @@ class CyclicLauncher {
   bool min_sum_;
   Allocations memory_;
   QueueScratch scratch_;
-  // By `in_local_memory`.
+  // By `on_chip`.
   std::array<std::optional<Function>, 2> functions_;
 };
 

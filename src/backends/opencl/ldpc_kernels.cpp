@@ -54,7 +54,7 @@ AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOp
     refuse("{} takes a quasi-cyclic matrix, with the layered schedule and automatic precision",
            kCirculantsInThreads);
   if (is_named || (options.kernel == "auto" && may_be_cyclic &&
-                   CyclicLauncher::fits_in_local_memory(own, *plan.quasi_cyclic)))
+                   CyclicLauncher::fits_on_chip(own, *plan.quasi_cyclic)))
     return std::make_unique<CyclicKernel>(own, plan, options);
   return make_streamed_kernel(own, plan, options);
 }

@@ -38,6 +38,7 @@ bool is_gpu(cl_device_id device) {
 
 Limits limits_of(cl_device_id device) {
   Limits limits{.local_bytes = device_fact<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
+                .constant_bytes = device_fact<cl_ulong>(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
                 .group_size = device_fact<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                 .allocation_bytes = device_fact<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                 .compute_units = device_fact<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),

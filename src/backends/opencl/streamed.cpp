@@ -156,7 +156,9 @@ class StreamedKernel : public SlotKernel {
   bool has_unchecked_variables_;
 
   cl_program iteration_;
-  Function update_checks_up_to_6_{device_, iteration_, "update_checks_up_to_6"};
+  Function update_checks_up_to_6_{
+      device_, iteration_,
+      facts_.rules.flooding != 0 ? "flood_checks_up_to_6" : "update_checks_up_to_6"};
   Function update_any_checks_{device_, iteration_, "update_any_checks"};
   Function update_variables_{device_, iteration_, "update_variables"};
   Function count_unsatisfied_{device_, iteration_, "count_unsatisfied"};

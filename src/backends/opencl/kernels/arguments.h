@@ -85,6 +85,8 @@ struct StreamedCounters {
 struct CyclicFacts {
   struct Rules rules;
   uint z;
+  // 4 z. Compilers make better code of this than of the product.
+  uint column_bytes;
   // z, filled up to whole work-groups.
   uint pitch;
   uint rows;

@@ -31,30 +31,40 @@ INLINE int source_of(global const int* sources, uint variable) {
   return sources ? sources[variable] : variable;
 }
 
+// A variable's prior, as it is held.
+INLINE float prior_of(const struct CyclicFacts is, uint variable, float llr) {
+  const float prior = bounded_llr(llr) * LOG2E;
+  return variable < is.columns * is.z ? prior : leaf_in(first_record(prior));
+}
+
 INLINE void load_frame(const Frame* frame, const Batch* batch, global const uchar* input,
                        float gain, global const int* sources, local Tally* tally) {
   const struct CyclicFacts is = frame->is;
   const uint first_leaf = is.columns * is.z;
   uint nans = 0;
-  uint sent_leaves = 0;
+  uint rows = 0;
   FOR_OWN_LANES (is) {
-    for (uint variable = lane, leaf = -is.columns; variable < variables_of(is);
-         variable += is.z, ++leaf) {
+    for (uint row = 0; row < is.first_leaf_row; ++row)
+      frame->records[row * is.pitch + lane] =
+          first_record(with_sign(INFINITY, syndrome_sign(frame, row, lane)));
+    for (uint variable = lane, row = is.first_leaf_row - is.columns; variable < variables_of(is);
+         variable += is.z, ++row) {
       const int source = source_of(sources, variable);
       const float llr = source == NOT_SENT ? 0 : input_llr(batch, input, source) * gain;
-      const float prior = bounded_llr(llr) * LOG2E;
+      const float prior = prior_of(is, variable, llr);
       nans += isnan(llr) ? 1 : 0;
       if (variable < first_leaf) {
         frame->values[index_of(is, variable)] = prior;
       } else {
-        frame->leaves[leaf * is.pitch + lane] = prior;
-        if (prior != 0) sent_leaves = max(sent_leaves, leaf + 1);
+        frame->records[row * is.pitch + lane] =
+            first_record(with_sign(prior, syndrome_sign(frame, row, lane)));
+        if (prior != 0) rows = max(rows, row + 1);
       }
     }
     frame->values[first_leaf + lane] = INFINITY;
   }
   if (nans != 0) atomic_add(&tally->nans, nans);
-  if (sent_leaves != 0) atomic_max(&tally->rows, is.first_leaf_row + sent_leaves);
+  if (rows != 0) atomic_max(&tally->rows, rows);
 }
 
 // `weights` are the remainders of falling powers of x, or null.
@@ -102,8 +112,8 @@ INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, fl
     if (batch->soft) FLOATS_OF(batch, soft, number)[variable] = posterior * LN2;
     const int source = source_of(sources, variable);
     if (!batch->extrinsic || source == NOT_SENT) continue;
-    const float prior =
-        bounded_llr(input_llr(batch, FRAME_OF(batch, input, number), source) * gain) * LOG2E;
+    const float prior = prior_of(frame->is, variable,
+                                 input_llr(batch, FRAME_OF(batch, input, number), source) * gain);
     FLOATS_OF(batch, extrinsic, number)[source] = (posterior - prior) * LN2;
   }
 }
@@ -113,22 +123,20 @@ INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, fl
 // work-item. `scratch` has `scratch_words` for each work-group. What is fetched ahead has a row to
 // spare.
 kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
-                          global const Step* restrict steps, global const uint4* restrict edges,
+                          TABLE Step* restrict steps, TABLE uint4* restrict edges,
                           global const int* sources, global const uint* crc_weights,
                           global uint* scratch, uint scratch_words, local float2* room) {
   const Batch batch = BATCH;
   local Tally tally;
-  global Sent* const sent = (global Sent*)(scratch + get_group_id(0) * scratch_words);
-  global uint* const quads = (global uint*)(sent + (is.rows + 1) * is.pitch);
-  global float* const leaves = (global float*)(quads + is.quads * is.pitch);
-  const uint leaf_count = (is.rows - is.first_leaf_row) * is.pitch;
-  global float* const leaf_posteriors = leaves + leaf_count + is.pitch;
-#if IN_LOCAL_MEMORY
+  global Record* const records = (global Record*)(scratch + get_group_id(0) * scratch_words);
+  global uint* const quads = (global uint*)(records + (is.rows + 1) * is.pitch);
+  global float* const leaf_posteriors = (global float*)(quads + is.quads * is.pitch);
+#if ON_CHIP
   local float* const values = (local float*)room;
 #else
-  global float* const values = leaf_posteriors + leaf_count;
+  global float* const values = leaf_posteriors + (is.rows - is.first_leaf_row) * is.pitch;
 #endif
-  Frame frame = {is, steps, edges, values, sent, quads, leaves, leaf_posteriors, 0, 0};
+  Frame frame = {is, steps, edges, values, records, quads, leaf_posteriors, 0, 0};
 
   for (ulong number = get_group_id(0); number < batch.is.frames; number += get_num_groups(0)) {
     global SlotState* const state =

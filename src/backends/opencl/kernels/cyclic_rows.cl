@@ -1,12 +1,14 @@
 // One iteration of a quasi-cyclic matrix, by the steps of plan/team_program.hpp. A work-item runs
-// the same lanes of every block row. Posteriors are [column][lane], in local memory if
-// IN_LOCAL_MEMORY.
+// the same lanes of every block row. Posteriors are [column][lane]. If ON_CHIP, they are in local
+// memory, and the steps and edges in constant memory, from which the records cannot evict them.
 
-#if IN_LOCAL_MEMORY
+#if ON_CHIP
 #define VALUES local
+#define TABLE constant
 #define FENCE CLK_LOCAL_MEM_FENCE
 #else
 #define VALUES global
+#define TABLE global const
 #define FENCE CLK_GLOBAL_MEM_FENCE
 #endif
 
@@ -22,17 +24,17 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
   struct CyclicFacts is;
-  global const Step* steps;
+  TABLE Step* steps;
   // Two edges in each: where the column starts and the shift, both in bytes.
-  global const uint4* edges;
+  TABLE uint4* edges;
   VALUES float* values;
-  // These are the work-group's own, and have rows of `pitch`. A long check has only its first quad
-  // in `sent`, and the others in `quads`.
-  global Sent* sent;
+  // These are the work-group's own, and have rows of `pitch`. In a record, a row without a leaf has
+  // an infinite one, and a syndrome bit turns the leaf's sign. A long check has only its first quad
+  // there, and the others in `quads`.
+  global Record* records;
   global uint* quads;
-  global float* leaves;
   global float* leaf_posteriors;
-  // All ones, unless the stored messages are an earlier frame's.
+  // All ones, unless `quads` are an earlier frame's.
   uint kept;
   // Or null.
   global const uchar* syndrome;
@@ -41,7 +43,7 @@ typedef struct {
 INLINE VALUES float* value_at(const Frame* frame, uint2 edge, uint lane) {
   const uint turned = lane * sizeof(float) + edge.y;
   return (VALUES float*)((VALUES uchar*)frame->values +
-                         (edge.x + min(turned, turned - frame->is.z * (uint)sizeof(float))));
+                         (edge.x + min(turned, turned - frame->is.column_bytes)));
 }
 
 INLINE void locate(const Frame* frame, uint quad, uint lane, VALUES float** places) {
@@ -60,60 +62,52 @@ INLINE uint syndrome_sign(const Frame* frame, uint row, uint lane) {
          << 31;
 }
 
-// What a check needs first from global memory. It is fetched while the check before it runs.
-typedef struct {
-  Sent sent;
-  // Infinite if the row has none.
-  float leaf;
-} Opening;
-
-// Here a check's number is row * pitch + lane.
-INLINE int leaf_of(const Frame* frame, uint check) {
-  return check - frame->is.first_leaf_row * frame->is.pitch;
+INLINE global float* leaf_posterior(const Frame* frame, uint row, uint lane) {
+  return frame->leaf_posteriors + (row - frame->is.first_leaf_row) * frame->is.pitch + lane;
 }
 
-INLINE Opening fetch_opening(const Frame* frame, uint check) {
-  const int leaf = leaf_of(frame, check);
-  const Opening opening = {frame->sent[check], leaf >= 0 ? frame->leaves[leaf] : INFINITY};
-  return opening;
+INLINE Totals start_with_leaf(Record record) {
+  Totals totals = start_check(0);
+  absorb(&totals, leaf_in(record));
+  return totals;
 }
 
-// Both replace `sent`.
 INLINE Answers update_short_check(const Frame* frame, const uint degree, uint first_quad, uint lane,
-                                  Sent* sent, Totals totals) {
+                                  Record* record) {
   VALUES float* places[MOST_IN_REGISTERS];
   locate(frame, first_quad, lane, places);
   if (degree > 4) locate(frame, first_quad + 1, lane, places + 4);
   float values[MOST_IN_REGISTERS];
   FOR_EACH_EDGE (j, degree) values[j] = *places[j];
-  take_out(*sent, degree, values);
+  take_out(*record, degree, values);
+  Totals totals = start_with_leaf(*record);
   FOR_EACH_EDGE (j, degree) absorb(&totals, values[j]);
   const Answers answers = finish_check(&totals, frame->is.rules);
-  *sent = put_in(&answers, degree, values);
+  put_in(&answers, degree, values, record);
   FOR_EACH_EDGE (j, degree) *places[j] = values[j];
   return answers;
 }
 
 // Between the passes, a posterior gives way to its incoming message.
-INLINE Answers update_long_check(const Frame* frame, const Step step, uint lane, Sent* sent,
-                                 Totals totals) {
+INLINE Answers update_long_check(const Frame* frame, const Step step, uint lane, Record* record) {
   VALUES float* places[4];
+  Totals totals = start_with_leaf(*record);
   for (uint quad = step.first_quad; quad < step.end_quad; ++quad) {
     const uint next = frame->quads[min(quad + 1, step.end_quad - 1) * frame->is.pitch + lane];
     locate(frame, quad, lane, places);
     float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
-    take_out(*sent, 4, values);
+    take_out(*record, 4, values);
     FOR_EACH_EDGE (j, 4) absorb(&totals, *places[j] = values[j]);
     if (!MIN_SUM && quad % 8 == 7) keep_in_range(&totals);
-    *sent = next & frame->kept;
+    record->x = next & frame->kept;
   }
   const Answers answers = finish_check(&totals, frame->is.rules);
   for (uint quad = step.end_quad; quad-- > step.first_quad;) {
     locate(frame, quad, lane, places);
     float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
-    *sent = put_in(&answers, 4, values);
+    put_in(&answers, 4, values, record);
     FOR_EACH_EDGE (j, 4) *places[j] = values[j];
-    if (quad != step.first_quad) frame->quads[quad * frame->is.pitch + lane] = first_word(*sent);
+    if (quad != step.first_quad) frame->quads[quad * frame->is.pitch + lane] = record->x;
   }
   return answers;
 }
@@ -132,53 +126,52 @@ INLINE void copy_or_merge(const Frame* frame, const Step step, uint lane) {
   }
 }
 
-INLINE Answers update_edges(const Frame* frame, const Step step, uint lane, Sent* sent,
-                            Totals totals) {
-  switch (step.kind) {
-    case 3: return update_short_check(frame, 3, step.first_quad, lane, sent, totals);
-    case 4: return update_short_check(frame, 4, step.first_quad, lane, sent, totals);
-    case 5: return update_short_check(frame, 5, step.first_quad, lane, sent, totals);
-    case 6: return update_short_check(frame, 6, step.first_quad, lane, sent, totals);
-    case 7: return update_short_check(frame, 7, step.first_quad, lane, sent, totals);
-    case 8: return update_short_check(frame, 8, step.first_quad, lane, sent, totals);
-    default: return update_long_check(frame, step, lane, sent, totals);
-  }
-}
+// A work-item's next record, which is fetched while the check before it runs.
+typedef struct {
+  global Record* at;
+  Record record;
+} Cursor;
 
-INLINE void update_check(const Frame* frame, const Step step, uint row, uint lane, uint check,
-                         Opening opening) {
-  Totals totals = start_check(syndrome_sign(frame, row, lane));
-  absorb(&totals, opening.leaf);
-  opening.sent &= frame->kept;
-  const Answers answers = update_edges(frame, step, lane, &opening.sent, totals);
-  frame->sent[check] = opening.sent;
-  if (frame->is.keeps_leaves && leaf_of(frame, check) >= 0)
-    frame->leaf_posteriors[leaf_of(frame, check)] =
-        opening.leaf +
-        with_sign(size_for(&answers, opening.leaf), sign_for(&answers, opening.leaf));
+// `kind` is the step's.
+INLINE void update_row(const Frame* frame, const uint kind, const Step step, uint row,
+                       Cursor* next) {
+  for (uint lane = get_local_id(0); lane < frame->is.pitch; lane += get_local_size(0)) {
+    Cursor own = *next;
+    next->at += get_local_size(0);
+    next->record = *next->at;
+    const float leaf = leaf_in(own.record);
+    // A check whose leaf was never sent tells the others nothing.
+    if (lane >= frame->is.z || (leaf == 0 && !frame->is.keeps_leaves)) continue;
+    const Answers answers =
+        kind == STEP_LONG_UPDATE
+            ? update_long_check(frame, step, lane, &own.record)
+            : update_short_check(frame, kind, step.first_quad, lane, &own.record);
+    *own.at = own.record;
+    if (!frame->is.keeps_leaves || row < frame->is.first_leaf_row) continue;
+    const float posterior = leaf + with_sign(size_for(&answers, leaf), sign_for(&answers, leaf));
+    *leaf_posterior(frame, row, lane) = with_sign(posterior, syndrome_sign(frame, row, lane));
+  }
 }
 
 INLINE void iterate(const Frame* frame, uint end_row) {
   uint row = 0;
-  uint check = get_local_id(0);
-  Opening next = fetch_opening(frame, check);
-  global const Step* at = frame->steps;
+  Cursor next = {frame->records + get_local_id(0), frame->records[get_local_id(0)]};
+  TABLE Step* at = frame->steps;
   for (Step step = *at; step.kind != STEP_END && (row < end_row || step.kind == STEP_MERGE);
        step = *++at) {
     if (step.waits) barrier(FENCE);
-    if (step.kind < STEP_LONG_UPDATE) {
-      FOR_OWN_LANES (frame->is) copy_or_merge(frame, step, lane);
-      continue;
+    switch (step.kind) {
+      case STEP_LONG_UPDATE: update_row(frame, STEP_LONG_UPDATE, step, row++, &next); break;
+      case 3: update_row(frame, 3, step, row++, &next); break;
+      case 4: update_row(frame, 4, step, row++, &next); break;
+      case 5: update_row(frame, 5, step, row++, &next); break;
+      case 6: update_row(frame, 6, step, row++, &next); break;
+      case 7: update_row(frame, 7, step, row++, &next); break;
+      case 8: update_row(frame, 8, step, row++, &next); break;
+      default:
+        FOR_OWN_LANES (frame->is) copy_or_merge(frame, step, lane);
+        break;
     }
-    for (uint lane = get_local_id(0); lane < frame->is.pitch; lane += get_local_size(0)) {
-      const Opening opening = next;
-      next = fetch_opening(frame, check + get_local_size(0));
-      // A check whose leaf was never sent tells the others nothing.
-      if (lane < frame->is.z && (opening.leaf != 0 || frame->is.keeps_leaves))
-        update_check(frame, step, row, lane, check, opening);
-      check += get_local_size(0);
-    }
-    ++row;
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
@@ -191,8 +184,7 @@ INLINE uint count_unsatisfied(const Frame* frame, uint first_row, uint end_row) 
     for (uint row = first_row; row < end_row; ++row) {
       const Step test = frame->steps[is.first_test + row];
       // What the row has besides its listed edges.
-      const int leaf = leaf_of(frame, row * is.pitch + lane);
-      float other = leaf >= 0 ? frame->leaf_posteriors[leaf] : 1;
+      float other = row >= is.first_leaf_row ? *leaf_posterior(frame, row, lane) : 1;
       if (is.staircase && row == 0 && lane != 0)
         other = frame->values[(is.columns - 1) * is.z + lane - 1];
       uint sign = syndrome_sign(frame, row, lane) ^ as_uint(other);

@@ -51,26 +51,35 @@ INLINE uint4 syndrome_signs(global const uchar4* syndromes, const Seat* seat, ui
 
 // What updates find out about the slots of a bundle.
 typedef struct {
-  // In the top bits: a check failed, or a decision changed.
+  // Not 0 if a check failed, or a decision changed.
   uint4 faults;
   float4 least_posterior;
 } Marks;
 
 #define NO_MARKS {(uint4)0, (float4)INFINITY}
 
+// A word holds the decisions of several edges, which saves registers.
+INLINE uint4 with_decision(uint4 decisions, float4 posterior) {
+  return decisions << 1 | as_uint4(posterior) >> 31;
+}
+
+INLINE void mark_size(Marks* marks, float4 posterior) {
+  marks->least_posterior = fmin(marks->least_posterior, fabs(posterior));
+}
+
 INLINE void mark_change(Marks* marks, float4 before, float4 after) {
-  marks->faults |= as_uint4(before) ^ as_uint4(after);
-  marks->least_posterior = fmin(marks->least_posterior, fabs(after));
+  marks->faults |= (as_uint4(before) ^ as_uint4(after)) & SIGN_BIT;
+  mark_size(marks, after);
 }
 
 // All who write to a place write the same.
 INLINE void report(global uchar* unsettled, const Seat* seat, const Marks* found) {
   const uint4 marks = found->faults | as_uint4(found->least_posterior <= LEAST_VALUE);
   unsettled += at(seat, get_group_id(0) % UNSETTLED_COPIES) * BUNDLE_SLOTS;
-  if (marks.x & SIGN_BIT) unsettled[0] = 1;
-  if (marks.y & SIGN_BIT) unsettled[1] = 1;
-  if (marks.z & SIGN_BIT) unsettled[2] = 1;
-  if (marks.w & SIGN_BIT) unsettled[3] = 1;
+  if (marks.x != 0) unsettled[0] = 1;
+  if (marks.y != 0) unsettled[1] = 1;
+  if (marks.z != 0) unsettled[2] = 1;
+  if (marks.w != 0) unsettled[3] = 1;
 }
 
 typedef struct {
@@ -88,41 +97,46 @@ INLINE float4 incoming_of(const Check* check, float4 posteriors, Messages messag
   return posteriors - expanded(without_stale(messages, check->seat.flags));
 }
 
-// The posterior gets the message as it was stored, so that the next visit takes out the same.
-INLINE void send(const Check* check, uint edge, uint variable, float4 before, float4 incoming,
-                 float4 size, uint4 sign, Marks* marks) {
+// Returns the new posterior. It gets the message as it was stored, so that the next visit takes out
+// the same. Flooding leaves posteriors to `update_variables`.
+INLINE float4 send(const Check* check, uint edge, uint variable, float4 incoming, float4 size,
+                   uint4 sign) {
   check->messages[at(&check->seat, edge)] = compressed(&size, sign);
-  if (check->rules.flooding) return;
   const float4 after = incoming + with_sign(size, sign);
-  store_bundle(check->posteriors, at(&check->seat, variable), after);
-  mark_change(marks, before, after);
+  if (!check->rules.flooding) store_bundle(check->posteriors, at(&check->seat, variable), after);
+  return after;
 }
 
 // Past the degree, the last edge is loaded again, so that no load waits behind a branch.
 INLINE void update_in_registers(const Check* check, const uint capacity, uint degree, uint4 parity,
                                 Marks* marks) {
   uint variables[MOST_IN_REGISTERS];
-  float4 before[MOST_IN_REGISTERS];
   float4 incoming[MOST_IN_REGISTERS];
   uint4 sign = parity;
+  uint4 before = 0;
   FOR_EACH_EDGE (j, capacity) {
     const uint edge = check->first_edge + min(j, degree - 1) * check->stride;
     variables[j] = check->links[edge];
-    before[j] = load_bundle(check->posteriors, at(&check->seat, variables[j]));
-    const Messages messages = check->messages[at(&check->seat, edge)];
-    if (j >= degree) before[j] = INFINITY;
-    incoming[j] = incoming_of(check, before[j], messages);
+    float4 posterior = load_bundle(check->posteriors, at(&check->seat, variables[j]));
+    if (j >= degree) posterior = INFINITY;
+    before = with_decision(before, posterior);
+    incoming[j] = incoming_of(check, posterior, check->messages[at(&check->seat, edge)]);
     sign ^= as_uint4(incoming[j]);
-    parity ^= as_uint4(before[j]);
   }
-  marks->faults |= parity;
+  before >>= capacity - degree;
+  marks->faults |= (popcount(before) ^ parity >> 31) & 1;
   float4 sizes[MOST_IN_REGISTERS];
   answer_each(capacity, incoming, check->rules, sizes);
+  uint4 after = 0;
   FOR_EACH_EDGE (j, capacity) {
-    if (j < degree)
-      send(check, check->first_edge + j * check->stride, variables[j], before[j], incoming[j],
-           sizes[j], sign ^ as_uint4(incoming[j]), marks);
+    if (j >= degree) continue;
+    const float4 posterior = send(check, check->first_edge + j * check->stride, variables[j],
+                                  incoming[j], sizes[j], sign ^ as_uint4(incoming[j]));
+    if (check->rules.flooding) continue;
+    after = with_decision(after, posterior);
+    mark_size(marks, posterior);
   }
+  if (!check->rules.flooding) marks->faults |= before ^ after;
 }
 
 INLINE void update_in_two_passes(const Check* check, uint degree, uint4 parity, Marks* marks) {
@@ -134,7 +148,7 @@ INLINE void update_in_two_passes(const Check* check, uint degree, uint4 parity, 
     parity ^= as_uint4(before);
     if (j % 64 == 63) keep_in_range(&totals);
   }
-  marks->faults |= parity;
+  marks->faults |= parity & SIGN_BIT;
   const Answers answers = finish_check(&totals, check->rules);
   // Backward, starting with what is most likely still in the cache.
   for (uint j = degree; j-- > 0;) {
@@ -142,8 +156,9 @@ INLINE void update_in_two_passes(const Check* check, uint degree, uint4 parity, 
     const uint variable = check->links[edge];
     const float4 before = load_bundle(check->posteriors, at(&check->seat, variable));
     const float4 incoming = incoming_of(check, before, check->messages[at(&check->seat, edge)]);
-    send(check, edge, variable, before, incoming, size_for(&answers, incoming),
-         sign_for(&answers, incoming), marks);
+    const float4 after = send(check, edge, variable, incoming, size_for(&answers, incoming),
+                              sign_for(&answers, incoming));
+    if (!check->rules.flooding) mark_change(marks, before, after);
   }
 }
 
@@ -164,7 +179,7 @@ INLINE void update_check(const Check* check, const bool is_low, uint degree, uin
   }
 }
 
-// A layer of low degrees has a kernel of its own, which needs fewer registers.
+// A layer of low degrees has a kernel of its own for each schedule, which needs fewer registers.
 INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
                          global const NodeGroup* groups, uint group_count, global const uint* links,
                          global Value* posteriors, global Messages* messages,
@@ -184,18 +199,19 @@ INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
   report(unsettled, &seat, &marks);
 }
 
-#define LAYER_KERNEL(name, is_low)                                                           \
-  kernel void name(const struct StreamedFacts is, global const NodeGroup* groups,            \
-                   uint first_group, uint group_count, global const uint* links,             \
-                   global Value* posteriors, global Messages* messages,                      \
-                   global const uchar4* syndromes, global const uchar4* flags,               \
-                   global uchar* unsettled) {                                                \
-    update_layer(is_low, is, groups + first_group, group_count, links, posteriors, messages, \
-                 syndromes, flags, unsettled);                                               \
+#define LAYER_KERNEL(name, is_low, floods)                                                    \
+  kernel void name(struct StreamedFacts is, global const NodeGroup* groups, uint first_group, \
+                   uint group_count, global const uint* links, global Value* posteriors,      \
+                   global Messages* messages, global const uchar4* syndromes,                 \
+                   global const uchar4* flags, global uchar* unsettled) {                     \
+    is.rules.flooding = (floods);                                                             \
+    update_layer(is_low, is, groups + first_group, group_count, links, posteriors, messages,  \
+                 syndromes, flags, unsettled);                                                \
   }
 
-LAYER_KERNEL(update_checks_up_to_6, true)
-LAYER_KERNEL(update_any_checks, false)
+LAYER_KERNEL(update_checks_up_to_6, true, false)
+LAYER_KERNEL(flood_checks_up_to_6, true, true)
+LAYER_KERNEL(update_any_checks, false, is.rules.flooding)
 
 kernel void update_variables(const struct StreamedFacts is, global const NodeGroup* groups,
                              uint group_count, global const uint* nodes, global const uint* links,

@@ -1,0 +1,72 @@
+// What the quasi-cyclic kernel keeps of a check: its leaf's prior in `y`, and what it sent over
+// `count` edges, which are at most 8. Up to 4 edges need only `x`, and zero holds no messages.
+// `take_out` subtracts the messages from `values`, and `put_in` adds new ones and records them.
+
+#if MIN_SUM
+// There are only two sizes. At its ends, `x` has 12 bits of each, as it goes to a positive value.
+// Between them is a bit for each edge that was the least reliable and got the first. The values'
+// signs join those bits if there is room, and otherwise take the end of `y`.
+typedef uint2 Record;
+#define LEAF_BITS 0xFFFFFF00u
+#define SHORT_FLOAT_BITS 0xFFF00000u
+
+INLINE uint shortened(float size, uint sign) {
+  return ((as_uint(size) + 0x80000) & SHORT_FLOAT_BITS) | (sign & SIGN_BIT);
+}
+
+INLINE void take_out(Record record, const uint count, float* values) {
+  const float to_least = as_float(record.x & SHORT_FLOAT_BITS);
+  const float to_others = as_float(record.x << 20);
+  const uint signs = count <= 4 ? record.x << (16 - count) : record.y << (32 - count);
+  FOR_EACH_EDGE (j, count)
+    values[j] -= with_sign(record.x & 0x1000 << j ? to_least : to_others, signs << j);
+}
+
+// A GPU multiplies twice as fast as it selects.
+INLINE void put_in(const Answers* answers, const uint count, float* values, Record* record) {
+  const uint to_least = shortened(answers->to_least, answers->sign);
+  const uint to_others = shortened(answers->to_others, answers->sign);
+  const float more_to_least = as_float(to_least) - as_float(to_others);
+  // The whole numbers that are added to this are its last bits.
+  float least_bits = 0x1p23f;
+  uint signs = 0;
+  FOR_EACH_EDGE (j, count) {
+    const float is_least = fabs(values[j]) == answers->least ? 1.0f : 0.0f;
+    least_bits = fma(is_least, 0x1000 << j, least_bits);
+    signs = signs << 1 | as_uint(values[j]) >> 31;
+    values[j] += with_sign(fma(is_least, more_to_least, as_float(to_others)), as_uint(values[j]));
+  }
+  record->x = to_least + (to_others >> 20) + (as_uint(least_bits) - as_uint(0x1p23f)) +
+              (count <= 4 ? signs << 16 : 0);
+  if (count > 4) record->y = (record->y & LEAF_BITS) | signs;
+}
+#else
+// A byte for each edge, in `x` and `z`.
+typedef uint4 Record;
+#define LEAF_BITS 0xFFFFFFFFu
+
+INLINE void take_out(Record record, const uint count, float* values) {
+  FOR_EACH_EDGE (j, count)
+    values[j] -= from_byte((j < 4 ? record.x : record.z) << (24 - j % 4 * 8));
+}
+
+INLINE void put_in(const Answers* answers, const uint count, float* values, Record* record) {
+  uint bytes[MOST_IN_REGISTERS] = {0};
+  FOR_EACH_EDGE (j, count) {
+    float size = size_for(answers, values[j]);
+    const uint sign = sign_for(answers, values[j]);
+    bytes[j] = as_byte(&size, sign);
+    values[j] += with_sign(size, sign);
+  }
+  record->x = packed_bytes((uint4)(bytes[0], bytes[1], bytes[2], bytes[3]));
+  record->z = packed_bytes((uint4)(bytes[4], bytes[5], bytes[6], bytes[7]));
+}
+#endif
+
+INLINE float leaf_in(Record record) { return as_float(record.y & LEAF_BITS); }
+
+INLINE Record first_record(float leaf) {
+  Record record = 0;
+  record.y = as_uint(leaf) & LEAF_BITS;
+  return record;
+}
