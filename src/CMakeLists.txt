@@ -94,6 +94,7 @@ add_library(parifold STATIC
   simulation/benchmark.cpp
   simulation/channel.cpp
   simulation/frame_source.cpp
+  simulation/noise.cpp
   simulation/random.cpp
   simulation/simulate.cpp
   simulation/tally.cpp
@@ -105,6 +106,10 @@ set(tables ccsds dvb_s2 dvb_s2x dvb_t2 nr wifi wimax)
 list(TRANSFORM tables REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/codes/tables/\\0.txt")
 embed_tables(${CMAKE_CURRENT_BINARY_DIR}/tables.inc ${tables})
 set_source_files_properties(codes/tables.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
+# Noise is the same on every CPU, and these loops vectorise only if they need not trap or set errno.
+set_source_files_properties(simulation/noise.cpp core/soft_types.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
 
 target_compile_features(parifold PUBLIC cxx_std_20)
 target_include_directories(parifold PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,8 +1,13 @@
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <cmath>
+#include <numbers>
+#include <random>
 #include <tuple>
 
+#include "simulation/gaussian.hpp"
+#include "simulation/noise.hpp"
 #include "support/frames.hpp"
 #include "support/test_data.hpp"
 
@@ -37,6 +42,41 @@ TEST(Simulation, UncodedErrorRatesMatchTheirClosedForms) {
       EXPECT_NEAR(result.ber, expected, 4 * std::sqrt(expected / 4004000)) << channel.value;
     }
   }
+}
+
+TEST(Simulation, GaussiansAreBoxAndMullersToAMillionth) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 100'000; ++trial) {
+    const auto for_radius = static_cast<std::uint32_t>(random() >> (1 + trial % 31));
+    const auto for_angle = static_cast<std::uint32_t>(random());
+    const double radius = std::sqrt(-2 * std::log((for_radius + 0.5) * 0x1p-32));
+    const double angle = for_angle * 0x1p-31 * std::numbers::pi;
+    const auto [first, second] = two_gaussians(for_radius, for_angle);
+    ASSERT_NEAR(first, radius * std::cos(angle), 1e-6 * radius) << for_radius << ' ' << for_angle;
+    ASSERT_NEAR(second, radius * std::sin(angle), 1e-6 * radius) << for_radius << ' ' << for_angle;
+  }
+  EXPECT_EQ(two_gaussians(~0U, 0).first, 0);
+  EXPECT_NEAR(two_gaussians(0, 0).first, 6.7637, 1e-4);
+}
+
+TEST(Simulation, NoiseIsRandom123sPhiloxOnEveryKindOfCpu) {
+  const FrameRandom random(0x123456789ABCDEF, {Noise::sigma, 1}, 0xFEDCBA9876);
+  const std::vector<std::uint8_t> sent(126, 0x40);
+  std::vector<float> expected;
+  for (std::uint32_t pair = 0; pair < 501; ++pair) {
+    const auto words = random.block(FrameRandom::Use::noise, pair / 2);
+    const auto [first, second] = two_gaussians(words[pair % 2 * 2], words[pair % 2 * 2 + 1]);
+    expected.insert(expected.end(), {first, pair % 4 == 0 ? -second : second});
+  }
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+    std::vector<float> llrs(expected.size());
+    receive({.spread = 1}, random, sent.data(), llrs);
+    EXPECT_EQ(llrs, expected) << hwy::TargetName(target);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
 }
 
 TEST(Simulation, KnowsTheCapacityOfEachChannel) {

@@ -68,8 +68,7 @@ class Blocks {
     matrix_ = &matrix;
     first_parity_ = matrix.columns - matrix.rows.size();
     bits_.assign(matrix.variables(), 0);
-    for (std::size_t i = 0; i < first_parity_ * matrix.z; ++i)
-      bits_[i] = get_bit(message, i) ? 1 : 0;
+    unpack_bits(message, first_parity_ * matrix.z, bits_.data());
   }
 
   void solve_by_inverse(const CirculantMatrix& inverse) {

@@ -42,6 +42,16 @@ inline void copy_bits(const std::uint8_t* source, std::size_t from, std::size_t 
     set_bit(target, to + i, get_bit(source, from + i));
 }
 
+// Writes a byte, 0 or 1, for each of the first `count` bits.
+inline void unpack_bits(const std::uint8_t* packed, std::size_t count, std::uint8_t* bytes) {
+  for (std::size_t i = 0; i < count / 8; ++i) {
+    const std::uint64_t eight =
+        (packed[i] * std::uint64_t{0x8040201008040201} >> 7) & 0x0101010101010101;
+    std::memcpy(bytes + 8 * i, &eight, sizeof eight);
+  }
+  for (std::size_t i = count / 8 * 8; i < count; ++i) bytes[i] = get_bit(packed, i) ? 1 : 0;
+}
+
 // Byte `byte` of a packed frame of `count` bits, where bit i is `bit_at(i)`.
 template <class BitAt>
 PARIFOLD_PORTABLE std::uint8_t pack_byte(std::size_t byte, std::size_t count, BitAt bit_at) {

@@ -11,7 +11,9 @@ namespace {
 template <class Integer>
 Integer to_integer(float value) {
   constexpr float kLargest = std::numeric_limits<Integer>::max();
-  return static_cast<Integer>(std::lrint(std::clamp(value, -kLargest, kLargest)));
+  // The sum's last bits are the nearest whole number. Unlike lrint, it vectorises.
+  return static_cast<Integer>(
+      std::bit_cast<std::uint32_t>(std::clamp(value, -kLargest, kLargest) + 0x1.8p23F));
 }
 
 template <class Convert>

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <span>
-
 #include "parifold/simulation.hpp"
-#include "simulation/random.hpp"
+#include "simulation/noise.hpp"
 
 namespace parifold {
 
@@ -16,15 +14,9 @@ class ChannelModel {
   double capacity() const;
   // An LLR that few exceed.
   double large_llr() const;
-
-  // The LLRs that a receiver gets when the bits at `positions` of the packed `word` are sent.
-  void transmit(const FrameRandom& random, const std::uint8_t* word,
-                std::span<const std::uint32_t> positions, std::span<float> llrs) const;
+  NoiseLevel noise_level() const;
 
  private:
-  // Four LLRs for a sent 0.
-  std::array<float, 4> llrs_of_zeros(const FrameRandom::Block& random) const;
-
   Noise noise_;
   // Sigma, or a probability.
   double level_;

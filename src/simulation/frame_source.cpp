@@ -24,7 +24,8 @@ void fill_with_random_bits(const FrameRandom& random, std::uint8_t* packed, std:
   constexpr std::size_t kBlockBytes = sizeof(FrameRandom::Block);
   const std::size_t bytes = packed_bytes(bits);
   for (std::size_t first = 0; first < bytes; first += kBlockBytes) {
-    const auto block = random.block(FrameRandom::Use::word, first / kBlockBytes);
+    const auto block =
+        random.block(FrameRandom::Use::word, static_cast<std::uint32_t>(first / kBlockBytes));
     std::memcpy(packed + first, block.data(), std::min(kBlockBytes, bytes - first));
   }
   packed[bytes - 1] &= static_cast<std::uint8_t>(0xFF << (8 * bytes - bits));
@@ -38,7 +39,12 @@ FrameSource::FrameSource(Code code, const Channel& channel, std::uint64_t seed, 
       model_(channel, code_),
       seed_(seed),
       selection_(resolved(count, code_)),
-      counted_(select_bits(code_.model(), selection_)) {}
+      counted_(select_bits(code_.model(), selection_)),
+      counted_bits_(selection_ == Selection::message ? 0 : counted_.count,
+                    [&](std::size_t i) { return counted_[i]; }),
+      sent_bits_(code_.sent(), [positions = code_.model().sent_positions()](std::size_t i) {
+        return positions[i];
+      }) {}
 
 std::size_t FrameSource::syndrome_bytes() const {
   return selection_ == Selection::message || !code_.has_matrix() ? 0 : packed_bytes(code_.m());
@@ -49,6 +55,7 @@ void FrameSource::make(std::uint64_t frame, Scratch& scratch, std::uint8_t* synd
   const CodeModel& code = code_.model();
   const FrameRandom random(seed_, channel_, frame);
   scratch.word.resize(packed_bytes(code.n()));
+  scratch.sent.resize(packed_bytes(code_.sent()));
   scratch.llrs.resize(code_.sent());
   std::uint8_t* const word = scratch.word.data();
   if (syndrome_bytes() == 0) {
@@ -63,9 +70,10 @@ void FrameSource::make(std::uint64_t frame, Scratch& scratch, std::uint8_t* synd
   if (selection_ == Selection::message) {
     std::ranges::copy(scratch.message, truth);
   } else {
-    pack_bits(truth, counted_.count, [&](std::size_t i) { return get_bit(word, counted_[i]); });
+    counted_bits_.pick(word, truth);
   }
-  model_.transmit(random, word, code.sent_positions(), scratch.llrs);
+  sent_bits_.pick(word, scratch.sent.data());
+  receive(model_.noise_level(), random, scratch.sent.data(), scratch.llrs);
 }
 
 }  // namespace parifold

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/bit_picker.hpp"
 #include "parifold/simulation.hpp"
 #include "plan/batch.hpp"
 #include "simulation/channel.hpp"
@@ -26,6 +27,7 @@ class FrameSource {
   struct Scratch {
     std::vector<std::uint8_t> message;
     std::vector<std::uint8_t> word;
+    std::vector<std::uint8_t> sent;
     std::vector<float> llrs;
   };
 
@@ -40,6 +42,8 @@ class FrameSource {
   std::uint64_t seed_;
   Selection selection_;
   BitSelection counted_;
+  BitPicker counted_bits_;
+  BitPicker sent_bits_;
 };
 
 }  // namespace parifold

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
+#include "core/philox.hpp"
 #include "parifold/simulation.hpp"
 
 namespace parifold {
@@ -11,14 +11,20 @@ namespace parifold {
 class FrameRandom {
  public:
   enum class Use : std::uint8_t { word, noise };
-  using Block = std::array<std::uint32_t, 4>;
+  using Block = FourWords;
 
   FrameRandom(std::uint64_t seed, const Channel& channel, std::uint64_t frame);
 
-  Block block(Use use, std::size_t index) const;
+  Block block(Use use, std::uint32_t index) const { return philox(counter(use, index), key_); }
+
+  FourWords counter(Use use, std::uint32_t index) const {
+    return {index, static_cast<std::uint32_t>(use), static_cast<std::uint32_t>(frame_),
+            static_cast<std::uint32_t>(frame_ >> 32)};
+  }
+  std::uint64_t key() const { return key_; }
 
  private:
-  std::array<std::uint32_t, 2> key_;
+  std::uint64_t key_;
   std::uint64_t frame_;
 };
 
