@@ -17,9 +17,9 @@ INLINE uint shortened(float size, uint sign) {
 INLINE void take_out(Record record, const uint count, float* values) {
   const float to_least = as_float(record.x & SHORT_FLOAT_BITS);
   const float to_others = as_float(record.x << 20);
-  const uint signs = count <= 4 ? record.x << (16 - count) : record.y << (32 - count);
+  const uint signs = count <= 4 ? record.x >> 16 : record.y;
   FOR_EACH_EDGE (j, count)
-    values[j] -= with_sign(record.x & 0x1000 << j ? to_least : to_others, signs << j);
+    values[j] -= with_sign(record.x & 0x1000 << j ? to_least : to_others, signs << (31 - j));
 }
 
 // A GPU multiplies twice as fast as it selects.
@@ -27,18 +27,21 @@ INLINE void put_in(const Answers* answers, const uint count, float* values, Reco
   const uint to_least = shortened(answers->to_least, answers->sign);
   const uint to_others = shortened(answers->to_others, answers->sign);
   const float more_to_least = as_float(to_least) - as_float(to_others);
-  // The whole numbers that are added to this are its last bits.
+  // Whole numbers that are added to 2^23 are its last bits. A sign moves its bit from 1/2 to 0
+  // or 1.
+  const uint first_sign = count <= 4 ? 0x10000 : 1;
   float least_bits = 0x1p23f;
-  uint signs = 0;
+  float sign_bits = 0.5f * first_sign * ((1 << count) - 1);
   FOR_EACH_EDGE (j, count) {
     const float is_least = fabs(values[j]) == answers->least ? 1.0f : 0.0f;
+    const float sign = copysign(1.0f, values[j]);
     least_bits = fma(is_least, 0x1000 << j, least_bits);
-    signs = signs << 1 | as_uint(values[j]) >> 31;
-    values[j] += with_sign(fma(is_least, more_to_least, as_float(to_others)), as_uint(values[j]));
+    sign_bits = fma(sign, -0.5f * (first_sign << j), sign_bits);
+    values[j] = fma(sign, fma(is_least, more_to_least, as_float(to_others)), values[j]);
   }
-  record->x = to_least + (to_others >> 20) + (as_uint(least_bits) - as_uint(0x1p23f)) +
-              (count <= 4 ? signs << 16 : 0);
-  if (count > 4) record->y = (record->y & LEAF_BITS) | signs;
+  if (count <= 4) least_bits += sign_bits;
+  record->x = to_least + (to_others >> 20) + (as_uint(least_bits) - as_uint(0x1p23f));
+  if (count > 4) record->y = bitselect(as_uint(sign_bits + 0x1p23f), record->y, LEAF_BITS);
 }
 #else
 // A byte for each edge, in `x` and `z`.

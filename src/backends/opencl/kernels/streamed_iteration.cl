@@ -59,9 +59,7 @@ typedef struct {
 #define NO_MARKS {(uint4)0, (float4)INFINITY}
 
 // A word holds the decisions of several edges, which saves registers.
-INLINE uint4 with_decision(uint4 decisions, float4 posterior) {
-  return decisions << 1 | as_uint4(posterior) >> 31;
-}
+INLINE uint4 decision_bit(float4 posterior, uint edge) { return as_uint4(posterior) >> 31 << edge; }
 
 INLINE void mark_size(Marks* marks, float4 posterior) {
   marks->least_posterior = fmin(marks->least_posterior, fabs(posterior));
@@ -119,11 +117,10 @@ INLINE void update_in_registers(const Check* check, const uint capacity, uint de
     variables[j] = check->links[edge];
     float4 posterior = load_bundle(check->posteriors, at(&check->seat, variables[j]));
     if (j >= degree) posterior = INFINITY;
-    before = with_decision(before, posterior);
+    before |= decision_bit(posterior, j);
     incoming[j] = incoming_of(check, posterior, check->messages[at(&check->seat, edge)]);
     sign ^= as_uint4(incoming[j]);
   }
-  before >>= capacity - degree;
   marks->faults |= (popcount(before) ^ parity >> 31) & 1;
   float4 sizes[MOST_IN_REGISTERS];
   answer_each(capacity, incoming, check->rules, sizes);
@@ -133,7 +130,7 @@ INLINE void update_in_registers(const Check* check, const uint capacity, uint de
     const float4 posterior = send(check, check->first_edge + j * check->stride, variables[j],
                                   incoming[j], sizes[j], sign ^ as_uint4(incoming[j]));
     if (check->rules.flooding) continue;
-    after = with_decision(after, posterior);
+    after |= decision_bit(posterior, j);
     mark_size(marks, posterior);
   }
   if (!check->rules.flooding) marks->faults |= before ^ after;
