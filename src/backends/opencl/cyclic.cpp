@@ -91,7 +91,7 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
   return tables;
 }
 
-// Many times what can run at once, so that the last of them leave little of the device idle.
+// More than can run at once, as far as the memory for their records is modest.
 std::size_t CyclicLauncher::frames_in_flight(const CyclicTables& tables) {
   constexpr std::size_t kItemsForAUnit = 4608;
   constexpr std::size_t kMostScratch = std::size_t{256} << 20;
@@ -117,10 +117,12 @@ void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch
   const std::size_t words = scratch_words(tables, min_sum_);
   const std::size_t local_floats =
       std::max<std::size_t>(2 * size, tables.on_chip ? facts.all_columns * facts.z : 0);
-  function_for(tables).launch(
-      queue, groups, size, facts, batch, call.slots, tables.steps, tables.edges, call.sources,
-      call.crc_weights, scratch_.of(queue, groups * words * sizeof(float)),
-      static_cast<uint>(words), Local{round_up(local_floats, 2) * sizeof(float)});
+  void* const scratch = scratch_.of(queue, (COUNTER_WORDS + groups * words) * sizeof(uint));
+  if (batch.frames > groups) device_.clear(queue, scratch, sizeof(uint));
+  function_for(tables).launch(queue, groups, size, facts, batch, call.slots, tables.steps,
+                              tables.edges, call.sources, call.crc_weights, scratch,
+                              static_cast<uint>(words),
+                              Local{round_up(local_floats, 2) * sizeof(float)});
 }
 
 Function& CyclicLauncher::function_for(const CyclicTables& tables) {

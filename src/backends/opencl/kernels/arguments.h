@@ -80,6 +80,9 @@ struct StreamedCounters {
   uint entering;
 };
 
+// A counter has a cache line to itself.
+#define COUNTER_WORDS 32
+
 // The quasi-cyclic kernel's view of a matrix. The last rows may each have a leaf: a column of their
 // own, which stays in device memory.
 struct CyclicFacts {

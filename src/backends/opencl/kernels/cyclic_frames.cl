@@ -7,6 +7,7 @@ typedef struct {
   uint remainder;
   // Up to the last one with a leaf that was sent.
   uint rows;
+  uint ticket;
 } Tally;
 
 // The parity of a staircase is numbered across its blocks.
@@ -118,17 +119,26 @@ INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, fl
   }
 }
 
+// With fixed shares, work-groups that the device starts late would leave most of it idle.
+INLINE ulong take_next_frame(global uint* counter, local Tally* tally) {
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (get_local_id(0) == 0) tally->ticket = atomic_inc(counter);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return (ulong)get_num_groups(0) + tally->ticket;
+}
+
 // For blocks in slots, `slots.count` is not 0, and the batch's bits are in the buffer that holds
 // them. `room` holds the posteriors if they are in local memory, and at least a float2 for each
-// work-item. `scratch` has `scratch_words` for each work-group. What is fetched ahead has a row to
-// spare.
+// work-item. `scratch` has the counter of frames, and then `scratch_words` for each work-group.
+// What is fetched ahead has a row to spare.
 kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
                           TABLE Step* restrict steps, TABLE uint4* restrict edges,
                           global const int* sources, global const uint* crc_weights,
                           global uint* scratch, uint scratch_words, local float2* room) {
   const Batch batch = BATCH;
   local Tally tally;
-  global Record* const records = (global Record*)(scratch + get_group_id(0) * scratch_words);
+  global Record* const records =
+      (global Record*)(scratch + COUNTER_WORDS + get_group_id(0) * scratch_words);
   global uint* const quads = (global uint*)(records + (is.rows + 1) * is.pitch);
   global float* const leaf_posteriors = (global float*)(quads + is.quads * is.pitch);
 #if ON_CHIP
@@ -138,7 +148,8 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
 #endif
   Frame frame = {is, steps, edges, values, records, quads, leaf_posteriors, 0, 0};
 
-  for (ulong number = get_group_id(0); number < batch.is.frames; number += get_num_groups(0)) {
+  for (ulong number = get_group_id(0); number < batch.is.frames;
+       number = take_next_frame(scratch, &tally)) {
     global SlotState* const state =
         slots.count != 0 ? state_of(slot_at(batch.bits, slots, number)) : 0;
     if (state && state->passed) continue;
@@ -173,6 +184,5 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
       state->unsatisfied = unsatisfied;
       state->undecided = tally.undecided;
     }
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
 }
