@@ -115,6 +115,8 @@ class Decoder {
   void decode_jobs(std::span<const Job> jobs, const CallOptions& call = {});
 
   Buffer allocate(std::size_t bytes, Memory memory) const;
+  /// The most bytes that one buffer in device memory may have.
+  std::size_t largest_buffer() const;
 
   /// It throws for a decoder of jobs, as do `decode` and `batch_size`.
   const Code& code() const;

@@ -33,6 +33,7 @@ class Accelerator {
 
   virtual std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) = 0;
   virtual std::size_t free_bytes() = 0;
+  virtual std::size_t largest_allocation() const { return ~std::size_t{0}; }
   // Whether `pointer` is in this device's memory.
   virtual bool holds(const void* pointer) = 0;
 

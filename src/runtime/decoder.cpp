@@ -127,6 +127,10 @@ Buffer Decoder::allocate(std::size_t bytes, Memory memory) const {
   return {state_->placement.accelerator, bytes, memory};
 }
 
+std::size_t Decoder::largest_buffer() const {
+  return on_gpu() ? state_->placement.accelerator->largest_allocation() : ~std::size_t{0};
+}
+
 const Code& Decoder::code() const {
   const std::optional<Code>& code = state_->code;
   if (!code) refuse("a decoder of jobs has no code of its own; call decode_jobs");
@@ -144,8 +148,9 @@ std::size_t Decoder::batch_size() const {
   const std::size_t least_bytes = (on_gpu() ? 64 : 1) * kMegabyte;
   const std::size_t most_bytes = (on_gpu() ? 2048 : 64) * kMegabyte;
   const std::size_t in_flight = state_->placement.facts().frames_in_flight();
-  return std::max(in_flight,
-                  std::clamp(16 * in_flight, least_bytes / frame_bytes, most_bytes / frame_bytes));
+  const std::size_t wanted = std::max(
+      in_flight, std::clamp(16 * in_flight, least_bytes / frame_bytes, most_bytes / frame_bytes));
+  return std::clamp<std::size_t>(largest_buffer() / frame_bytes, 1, wanted);
 }
 
 }  // namespace parifold

@@ -101,9 +101,10 @@ Placement place_on_reference(const Rules& rules, const DecoderOptions& options) 
 template <class Plan>
 Placement place(const std::string& device, Plan plan, const DecoderOptions& options) {
   if (device == "auto") {
-    for (const bool is_cuda : {true, false}) {
+    // OpenCL is not even loaded if CUDA serves.
+    for (int turn = 0; turn == 0 || turn <= opencl::count_gpus(); ++turn) {
       try {
-        if (is_cuda || opencl::count_gpus() != 0) return place_on_gpu({is_cuda, 0}, plan, options);
+        return place_on_gpu({turn == 0, std::max(turn - 1, 0)}, plan, options);
       } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the next is tried.
       }
     }

@@ -77,7 +77,9 @@ class Benchmark {
     constexpr double kSecondsForARun = 2;
     const std::size_t past_the_caches = std::size_t{decoder_.on_gpu() ? 1024U : 128U} << 20;
     const std::size_t frame_bytes = decoder_.code().sent() * size_of(options_.input_type);
-    const std::size_t most = std::max(past_the_caches / frame_bytes, 4 * decoder_.batch_size());
+    const std::size_t most =
+        std::min(std::max(past_the_caches / frame_bytes, 4 * decoder_.batch_size()),
+                 decoder_.largest_buffer() / frame_bytes);
 
     const std::size_t sample = options_.batch.value_or(decoder_.batch_size());
     TestFrames frames(decoder_, source_, options_.input_type, sample);

@@ -34,6 +34,7 @@ class Device : public Accelerator {
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override;
   // No more than one allocation may have. What other programs use cannot be asked for.
   std::size_t free_bytes() override;
+  std::size_t largest_allocation() const override { return limits_.allocation_bytes; }
   bool holds(const void* pointer) override { return place_of(pointer).buffer != nullptr; }
   std::shared_ptr<Queue> make_queue() override;
   std::shared_ptr<Event> make_event() override;

@@ -13,6 +13,7 @@ namespace {
 void lower(Limits& limits, std::string_view setting) {
   const std::string_view name = setting.substr(0, setting.find('='));
   std::size_t* const limit = name == "local"        ? &limits.local_bytes
+                             : name == "constant"   ? &limits.constant_bytes
                              : name == "group"      ? &limits.group_size
                              : name == "allocation" ? &limits.allocation_bytes
                                                     : nullptr;

@@ -131,7 +131,8 @@ cl_program build_program(const Device& device, const std::string& source,
   if (program) return program.get();
   program = from_source(device, source, all_options);
   // Asked for a binary, PoCL compiles every kernel once more. It has a cache of its own.
-  if (key.find("PoCL") == std::string::npos) write_cached_binary(key, binary_of(program.get()));
+  if (device_fact<std::string>(device.id(), CL_DEVICE_VERSION).find("PoCL") == std::string::npos)
+    write_cached_binary(key, binary_of(program.get()));
   return program.get();
 }
 

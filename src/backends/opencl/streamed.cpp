@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::size_t kScheduleItems = 256;
 constexpr std::size_t kGainItems = 256;
-// A work-item of the refill takes this many variables or checks at a time.
-constexpr std::size_t kRun = 8;
 
 bool has_unchecked_variables(const LdpcPlan& plan) {
   std::vector<bool> checked(plan.n);
@@ -125,9 +123,9 @@ class StreamedKernel : public SlotKernel {
 
   void refill(Queue queue, const Batch& batch, std::uint64_t available) {
     const auto for_each_run = [&](Function& function, std::size_t count, const auto&... arguments) {
-      function.launch_items(queue,
-                            std::min(ceil_div(count, kRun) * facts_.open_slots, items_to_fill()),
-                            facts_, batch, slots_, lists_, counters_, arguments...);
+      function.launch_items(
+          queue, std::min(ceil_div(count, REFILL_RUN) * facts_.open_slots, items_to_fill()), facts_,
+          batch, slots_, lists_, counters_, arguments...);
     };
     schedule_.launch(queue, 1, kScheduleItems, facts_, batch, available, slots_, flags_, unsettled_,
                      lists_, counters_);

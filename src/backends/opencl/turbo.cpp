@@ -35,14 +35,7 @@ class TurboBlockKernel : public BlockKernel {
  public:
   TurboBlockKernel(Device& device, const TurboRules& rules)
       : BlockKernel(device, true), rules_(rules), scratch_(device) {
-    const std::size_t items = decoder_for(false).group_size(turbo::kLargestTeam);
-    const std::size_t bytes = local_bytes(turbo::kLargestTeam, turbo::kLargestTeam);
-    if (items < turbo::kLargestTeam || bytes > device.limits().local_bytes) {
-      fail_device(
-          "opencl: the turbo decoder needs work-groups of {} and {} bytes of local memory, and "
-          "this device has {} and {}",
-          turbo::kLargestTeam, bytes, items, device.limits().local_bytes);
-    }
+    decoder_for(false);
   }
 
   std::string name() const override { return kWindowsInThreads; }
@@ -54,6 +47,7 @@ class TurboBlockKernel : public BlockKernel {
   }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
+    group_size(block.k, soft);
     Tables& tables = kinds_[block.k];
     if (tables.places == nullptr)
       tables = {memory_.upload(list_places(block)), memory_.upload(block.interleaver)};
@@ -82,16 +76,32 @@ class TurboBlockKernel : public BlockKernel {
         "decode_turbo_blocks");
   }
 
-  // A CPU's driver compiles for each size of group, so there it has one.
+  // At least a work-item for each window, or it throws. A CPU's driver compiles for each size of
+  // group, so there it has one if it can.
+  std::size_t group_size(std::uint32_t k, bool soft) {
+    const Function& decoder = decoder_for(soft);
+    const Limits& limits = device_.limits();
+    const std::size_t windows = turbo::windows_of(k);
+    const std::size_t usual =
+        limits.is_gpu ? round_up(windows, decoder.group_step()) : turbo::kLargestTeam;
+    for (const std::size_t wanted : {std::min<std::size_t>(usual, turbo::kLargestTeam), windows}) {
+      const std::size_t size = decoder.group_size(wanted);
+      if (size >= windows && local_bytes(windows, size) <= limits.local_bytes) return size;
+    }
+    fail_device(
+        "opencl: a turbo block of {} bits needs work-groups of {} and {} bytes of local memory, "
+        "and "
+        "this device has {} and {}",
+        k, windows, local_bytes(windows, windows), decoder.group_size(limits.group_size),
+        limits.local_bytes);
+  }
+
   void decode(Queue queue, const BlockGroup& group) override {
     constexpr std::size_t kItemsForAUnit = 1536;
     Function& decoder = decoder_for(group.soft);
     const Limits& limits = device_.limits();
     const std::size_t windows = turbo::windows_of(group.k);
-    const std::size_t size =
-        limits.is_gpu
-            ? std::min<std::size_t>(round_up(windows, decoder.group_step()), turbo::kLargestTeam)
-            : turbo::kLargestTeam;
+    const std::size_t size = group_size(group.k, group.soft);
     const std::size_t channel_bytes = 4 * sizeof(float) * kWindowSteps * windows;
     const std::size_t groups =
         std::min({std::size_t{group.slot_count}, limits.compute_units * (kItemsForAUnit / size),

@@ -50,6 +50,8 @@ struct Rules {
 #define UNSETTLED_COPIES 16
 // This many share the members of a group of nodes.
 #define GROUP_WORKERS 8
+// A work-item of the refill takes this many variables or checks of one frame at a time.
+#define REFILL_RUN 8
 
 struct StreamedFacts {
   struct Rules rules;

@@ -1,9 +1,6 @@
 // Between two iterations: frames that are done leave their slots, and waiting frames enter them.
 // `lists` has the slots that are left and, a row further, those that are entered.
 
-// A work-item takes this many variables or checks of one frame at a time.
-#define RUN 8
-
 // Returns whether its frame is done.
 INLINE bool retire(const struct StreamedFacts is, const Batch* batch,
                    global struct StreamedSlot* slot, uint flags, bool is_settled) {
@@ -68,10 +65,10 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
 
 // Goes through a list's slots and the runs of `count` things. Neighbouring work-items have the same
 // run of neighbouring slots.
-#define FOR_EACH_RUN(list, length, count)                            \
-  for (uint item = get_global_id(0), index, first;                   \
-       (length) != 0 && (first = item / (length) * RUN) < (count) && \
-       (index = (list)[item % (length)], true);                      \
+#define FOR_EACH_RUN(list, length, count)                                   \
+  for (uint item = get_global_id(0), index, first;                          \
+       (length) != 0 && (first = item / (length) * REFILL_RUN) < (count) && \
+       (index = (list)[item % (length)], true);                             \
        item += get_global_size(0))
 
 INLINE float prior_of(const Batch* batch, ulong frame, int source, float gain, uint* nans) {
@@ -87,15 +84,15 @@ kernel void write_bits(const struct StreamedFacts is, BATCH_PARAMETERS,
                        global const Value* posteriors) {
   const Batch batch = BATCH;
   const uint length = counters->leaving;
-  FOR_EACH_RUN(lists, length, batch.is.selected) {
+  FOR_EACH_RUN (lists, length, batch.is.selected) {
     uint byte = 0;
 #pragma unroll
-    for (uint i = 0; i < RUN; ++i) {
+    for (uint i = 0; i < REFILL_RUN; ++i) {
       const uint variable = selected_variable(&batch, min(first + i, batch.is.selected - 1));
       byte = 2 * byte + (load_value(posteriors, (size_t)variable * is.slots + index) < 0);
     }
     FRAME_OF(&batch, bits, slots[index].leaving_frame)
-    [first / RUN] = byte & 0xFF00 >> min(batch.is.selected - first, 8u);
+    [first / REFILL_RUN] = byte & 0xFF00 >> min(batch.is.selected - first, 8u);
   }
 }
 
@@ -106,9 +103,9 @@ kernel void write_variables(const struct StreamedFacts is, BATCH_PARAMETERS,
                             global const Value* posteriors, global const int* sources) {
   const Batch batch = BATCH;
   const uint length = counters->leaving;
-  FOR_EACH_RUN(lists, length, is.n) {
+  FOR_EACH_RUN (lists, length, is.n) {
     const ulong frame = slots[index].leaving_frame;
-    for (uint variable = first; variable < min(first + RUN, is.n); ++variable) {
+    for (uint variable = first; variable < min(first + REFILL_RUN, is.n); ++variable) {
       const float posterior = clamp(load_value(posteriors, (size_t)variable * is.slots + index),
                                     -LARGEST_POSTERIOR, LARGEST_POSTERIOR);
       if (posterior == 0 && batch.outcomes) OUTCOME_OF(&batch, frame)->ok = 0;
@@ -143,17 +140,17 @@ kernel void read_values(const struct StreamedFacts is, BATCH_PARAMETERS,
                         global Value* priors, global const int* sources) {
   const Batch batch = BATCH;
   const uint length = counters->entering;
-  FOR_EACH_RUN(lists + is.slots, length, is.n) {
+  FOR_EACH_RUN (lists + is.slots, length, is.n) {
     const ulong frame = slots[index].frame;
     const float gain = slots[index].gain;
     uint nans = 0;
-    float values[RUN];
+    float values[REFILL_RUN];
 #pragma unroll
-    for (uint i = 0; i < RUN; ++i)
+    for (uint i = 0; i < REFILL_RUN; ++i)
       values[i] =
           prior_of(&batch, frame, first + i < is.n ? sources[first + i] : NOT_SENT, gain, &nans);
 #pragma unroll
-    for (uint i = 0; i < RUN; ++i) {
+    for (uint i = 0; i < REFILL_RUN; ++i) {
       if (first + i >= is.n) continue;
       store_value(posteriors, (size_t)(first + i) * is.slots + index, values[i]);
       if (priors) store_value(priors, (size_t)(first + i) * is.slots + index, values[i]);
@@ -169,13 +166,13 @@ kernel void read_syndromes(const struct StreamedFacts is, BATCH_PARAMETERS,
                            global const uint* rows) {
   const Batch batch = BATCH;
   const uint length = counters->entering;
-  FOR_EACH_RUN(lists + is.slots, length, is.m) {
+  FOR_EACH_RUN (lists + is.slots, length, is.m) {
     global const uchar* const syndrome = FRAME_OF(&batch, syndromes, slots[index].frame);
-    uint bits[RUN];
+    uint bits[REFILL_RUN];
 #pragma unroll
-    for (uint i = 0; i < RUN; ++i) bits[i] = get_bit(syndrome, rows[first + i]);
+    for (uint i = 0; i < REFILL_RUN; ++i) bits[i] = get_bit(syndrome, rows[first + i]);
 #pragma unroll
-    for (uint i = 0; i < RUN; ++i) {
+    for (uint i = 0; i < REFILL_RUN; ++i) {
       if (first + i < is.m) syndromes[(size_t)(first + i) * is.slots + index] = bits[i];
     }
   }
