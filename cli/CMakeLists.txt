@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_executable(parifold_cli
   bench.cpp
@@ -19,12 +18,12 @@ add_executable(parifold_cli
   info.cpp
   job_list.cpp
   main.cpp
+  make_code.cpp
   open_decoder.cpp
   simulate.cpp
   value_list.cpp)
 set_target_properties(parifold_cli PROPERTIES OUTPUT_NAME parifold)
 target_compile_definitions(parifold_cli PRIVATE PARIFOLD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(parifold_cli PRIVATE
-  parifold parifold_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(parifold_cli PRIVATE parifold parifold_internals CLI11::CLI11)
 # Parsing needs no speed, and optimising it takes longer than building the kernels.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -14,8 +14,15 @@ namespace parifold::cli {
 struct CodeArguments {
   std::string name;
   CodeOptions options;
+  std::optional<double> adapted_rate;
+  // But for its rate.
+  Adaptation adaptation;
 
-  Code load() const { return Code::parse(name, options); }
+  Code load() const {
+    const Code code = Code::parse(name, options);
+    return adapted_rate ? code.adapted({*adapted_rate, adaptation.seed, adaptation.positions})
+                        : code;
+  }
 };
 
 struct FileArguments {
@@ -52,11 +59,21 @@ struct ConvertArguments {
   std::string output;
 };
 
+struct MakeCodeArguments {
+  std::string ensemble;
+  std::string output;
+  std::size_t n = 0;
+  std::optional<std::uint32_t> z;
+  std::uint64_t seed = 1;
+  bool json = false;
+};
+
 struct EncodeArguments {
   CodeArguments code;
   FileArguments files;
   // Words to syndromes, in place of messages to the bits to send.
   bool syndrome = false;
+  bool from_sent = false;
 };
 
 enum class OutputKind : std::uint8_t { automatic, message, codeword, sent, soft, extrinsic };
@@ -115,9 +132,9 @@ struct BenchArguments {
 // Help or the version was asked for, and has been printed.
 struct NothingToDo {};
 
-using Arguments =
-    std::variant<NothingToDo, DevicesArguments, CodesArguments, InfoArguments, ConvertArguments,
-                 EncodeArguments, DecodeArguments, SimulateArguments, BenchArguments>;
+using Arguments = std::variant<NothingToDo, DevicesArguments, CodesArguments, InfoArguments,
+                               ConvertArguments, MakeCodeArguments, EncodeArguments,
+                               DecodeArguments, SimulateArguments, BenchArguments>;
 
 // Throws InputError on bad usage.
 Arguments parse_command_line(int argc, const char* const* argv);

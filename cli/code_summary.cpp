@@ -1,6 +1,6 @@
 #include "code_summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codes/code_model.hpp"
 #include "codes/quasi_cyclic.hpp"
@@ -24,12 +24,23 @@ std::size_t block_size(const Code& code) {
 
 std::string k_text(const Code& code) {
   if (code.k_is_bound()) {
-    return fmt::format("at least {} (the bound n - m; the rank is not worked out at this size)",
-                       code.k());
+    return fmt::format("at least {} (the bound n - m{}; the rank is not worked out at this size)",
+                       code.k(), code.shortened_positions().empty() ? "" : " - shortened");
   }
-  const std::size_t redundant = code.has_matrix() ? code.m() + code.k() - code.n() : 0;
+  const std::size_t redundant =
+      code.has_matrix() ? code.m() + code.k() + code.shortened_positions().size() - code.n() : 0;
   return fmt::format("{}{}", code.k(),
                      redundant == 0 ? "" : fmt::format(" ({} redundant checks)", redundant));
+}
+
+std::string sent_text(const Code& code) {
+  std::vector<std::string> others;
+  for (const auto& [positions, what] : {std::pair(code.punctured_positions(), "punctured"),
+                                        std::pair(code.shortened_positions(), "shortened")}) {
+    if (!positions.empty()) others.push_back(fmt::format("{} {}", positions.size(), what));
+  }
+  return others.empty() ? std::to_string(code.sent())
+                        : fmt::format("{} ({})", code.sent(), fmt::join(others, ", "));
 }
 
 }  // namespace
@@ -45,6 +56,7 @@ Fields code_fields(const Code& code) {
           {"edges", code.edges()},
           {"z", block_size(code)},
           {"rate", code.rate()},
+          {"fingerprint", code.fingerprint()},
           {"variable_degrees", code.variable_degrees()},
           {"check_degrees", code.check_degrees()}};
 }
@@ -62,12 +74,11 @@ void print_code(const Code& code) {
   }
   if (block_size(code) != 0)
     print_fact("quasi-cyclic", fmt::format("blocks of {}", block_size(code)));
-  const std::size_t punctured = code.has_matrix() ? code.n() - code.sent() : 0;
   print_fact("message bits (k)", k_text(code));
-  print_fact("bits sent",
-             fmt::format("{}{}", code.sent(),
-                         punctured == 0 ? "" : fmt::format(" ({} punctured)", punctured)));
+  print_fact("bits sent", sent_text(code));
   print_fact("rate", fmt::format("{:.6g}", code.rate()));
+  if (const std::string fingerprint = code.fingerprint(); !fingerprint.empty())
+    print_fact("fingerprint", fingerprint);
 }
 
 }  // namespace parifold::cli

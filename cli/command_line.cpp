@@ -46,6 +46,12 @@ Number parse_number(const std::string& flag, const std::string& text) {
   refuse("{}: '{}' is not a number", flag, text);
 }
 
+double parse_fraction(const std::string& flag, const std::string& text) {
+  const std::size_t slash = text.find('/');
+  return parse_number<double>(flag, text.substr(0, slash)) /
+         (slash == std::string::npos ? 1 : parse_number<double>(flag, text.substr(slash + 1)));
+}
+
 template <class Number>
 struct NumberOf {
   using Type = Number;
@@ -80,16 +86,28 @@ void add_json(CLI::App& app, bool& json) {
 }
 
 CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
-  CLI::Option* const name =
-      add_text(app, "CODE", code.name, "",
-               "An alist or .qc file, or a name such as nr-ldpc:bg=1,z=384 (see parifold codes). "
-               "DVB-S2X and T2 take de-interleaved bits")
-          ->required();
+  CLI::Option* const name = add_text(app, "CODE", code.name, "",
+                                     "An alist, .qc or LDPC4QKD .json file, or a name such as "
+                                     "nr-ldpc:bg=1,z=384 (see parifold codes). "
+                                     "DVB-S2X and T2 take de-interleaved bits")
+                                ->required();
   add_choice(app, "--orientation", code.options.orientation,
              {{"auto", Orientation::automatic},
               {"columns-first", Orientation::columns_first},
               {"rows-first", Orientation::rows_first}},
              "Which half of the alist comes first; auto takes the smaller size as the rows");
+  CLI::Option* const rate = app.add_option_function<std::string>(
+                                   "--adapt-rate",
+                                   [&code](const std::string& text) {
+                                     code.adapted_rate = parse_fraction("--adapt-rate", text);
+                                   },
+                                   "Puncture or shorten the code to this rate")
+                                ->type_name("R");
+  add_number(app, "--adapt-seed", code.adaptation.seed, "Of the positions for that (1)")
+      ->needs(rate);
+  add_number(app, "--adapt-positions", code.adaptation.positions,
+             "Puncture and shorten N in all, for one length at many rates (the fewest)")
+      ->needs(rate);
   return name;
 }
 
@@ -109,7 +127,7 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
            "Where to decode (auto)");
   add_number(app, "--threads", decoder.threads, "CPU threads (one for each core)");
   add_number(app, iterations_flag, decoder.iterations,
-             "The most iterations for a frame (100; a standard LDPC code 25; turbo 8)");
+             "The most iterations for a frame (100; long: 300; a standard LDPC code 25; turbo 8)");
   add_choice(app, "--algorithm", decoder.algorithm,
              {{"sum-product", Algorithm::sum_product},
               {"min-sum", Algorithm::min_sum},
@@ -153,7 +171,7 @@ void add_seed_and_count(CLI::App& app, std::uint64_t& seed, Selection& count) {
   add_number(app, "--seed", seed, "Of the words and the noise (1)");
   add_choice(app, "--count", count,
              {{"message", Selection::message}, {"codeword", Selection::codeword}},
-             "The bits whose errors count (codeword for a matrix file, else message)");
+             "The bits whose errors count (codeword for a matrix file or long:, else message)");
 }
 
 void describe(CLI::App& app, DevicesArguments& arguments) { add_json(app, arguments.json); }
@@ -167,7 +185,22 @@ void describe(CLI::App& app, InfoArguments& arguments) {
 
 void describe(CLI::App& app, ConvertArguments& arguments) {
   add_code(app, arguments.code);
-  add_text(app, "OUT", arguments.output, "", "An .alist file; - is standard output")->required();
+  add_text(app, "OUT", arguments.output, "", "An .alist or .qc file; - is standard output")
+      ->required();
+}
+
+void describe(CLI::App& app, MakeCodeArguments& arguments) {
+  add_text(app, "ENSEMBLE", arguments.ensemble, "",
+           "A text file with lines such as 'lambda: 2: 0.3, 3: 0.7' and 'rho: 6: 1', or "
+           "'variables: 0.8 x1^3 + 0.2 p x1^2 x2' and 'checks: ...'")
+      ->required();
+  add_text(app, "OUT", arguments.output, "", "A .qc or .alist file; - is standard output")
+      ->required();
+  add_number(app, "--n", arguments.n, "About how many variables, the punctured ones included")
+      ->required();
+  add_number(app, "--z", arguments.z, "The size of the circulants; 1 for none (about n / 1500)");
+  add_number(app, "--seed", arguments.seed, "Picks one of many alike matrices (1)");
+  add_json(app, arguments.json);
 }
 
 void describe(CLI::App& app, EncodeArguments& arguments) {
@@ -175,7 +208,12 @@ void describe(CLI::App& app, EncodeArguments& arguments) {
   add_code(app, arguments.code);
   add_files(app, arguments.files, arguments.syndrome ? "Words of n bits" : "Messages of k bits",
             arguments.syndrome ? "Syndromes of m bits" : "The bits to send");
-  if (arguments.syndrome) return;
+  if (arguments.syndrome) {
+    app.add_flag(
+        "--from-sent", arguments.from_sent,
+        "IN has only the sent bits, such as a key; punctured ones get secret random values");
+    return;
+  }
   app.add_flag("--pad", arguments.files.pad,
                "IN is any stream of bytes, which decode --pad gives back")
       ->excludes("--input-type");
@@ -209,6 +247,7 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
       ->excludes(harq, syndrome);
   for (const char* const name : {"CODE", "IN", "OUT"})
     app.get_option(name)->required(false)->excludes("--jobs");
+  app.get_option("--adapt-rate")->excludes("--jobs", "--harq");
   add_json(app, arguments.json);
 
   app.option_defaults()->group("Input (LLRs, positive for 0, unless one of these says otherwise)");
@@ -224,6 +263,9 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
                  "Hard bits, each wrong with this probability")
           ->excludes(sign, scale)};
   exclude_each_other(kinds);
+  app.add_flag("--input-all", arguments.decoder.input_all,
+               "IN has a value for each of the n variables, also those that are not sent")
+      ->excludes("--jobs", "--harq");
   add_decoder(app, arguments.decoder, "--iterations");
 }
 
@@ -308,7 +350,7 @@ Arguments parse_command_line(int argc, const char* const* argv) {
   add_command<DevicesArguments>(app, result, "devices", "List the devices that can decode",
                                 "  parifold devices");
   add_command<CodesArguments>(app, result, "codes",
-                              "List the standard codes, and the parameters of their names",
+                              "List the built-in codes, and the parameters of their names",
                               "  parifold codes");
   add_command<InfoArguments>(app, result, "info", "Describe a code, and where its message lies",
                              "  parifold info examples/wifi_648.alist");
@@ -328,8 +370,11 @@ Arguments parse_command_line(int argc, const char* const* argv) {
       "  parifold simulate -f examples/wifi_648.alist -c 1 -n 0.8 -p 8 -m 2 -e 15 -i 120");
   add_command<BenchArguments>(app, result, "bench", "Measure speed, beside the error rate",
                               "  parifold bench examples/wifi_648.alist --ebn0 2");
-  add_command<ConvertArguments>(app, result, "convert", "Write a matrix as a standard alist file",
+  add_command<ConvertArguments>(app, result, "convert", "Write a matrix as an alist or .qc file",
                                 "  parifold convert examples/wifi_648.alist standard.alist");
+  add_command<MakeCodeArguments>(
+      app, result, "make-code", "Build a matrix from a degree distribution",
+      "  parifold make-code examples/rate_half.ensemble code.qc --n 100000");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -11,6 +11,7 @@ Status run(const DevicesArguments& arguments);
 Status run(const CodesArguments& arguments);
 Status run(const InfoArguments& arguments);
 Status run(const ConvertArguments& arguments);
+Status run(const MakeCodeArguments& arguments);
 Status run(const EncodeArguments& arguments);
 Status run(const DecodeArguments& arguments);
 Status run(SimulateArguments arguments);

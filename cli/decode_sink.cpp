@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "frame_files.hpp"
+#include "runtime/call.hpp"
 
 namespace parifold::cli {
 namespace {
@@ -14,10 +15,10 @@ OutputKind kind_of(const DecodeArguments& arguments, const Code& code) {
   return kind == OutputKind::message && code.k_is_bound() ? OutputKind::codeword : kind;
 }
 
-FrameShape shape_of(OutputKind kind, const Code& code) {
+FrameShape shape_of(OutputKind kind, const Code& code, bool input_all) {
   switch (kind) {
     case OutputKind::soft: return {Content::soft, code.n()};
-    case OutputKind::extrinsic: return {Content::soft, code.sent()};
+    case OutputKind::extrinsic: return {Content::soft, input_values(code.model(), input_all)};
     case OutputKind::sent: return {Content::bits, code.sent()};
     case OutputKind::codeword: return {Content::bits, code.n()};
     default: break;
@@ -47,7 +48,9 @@ DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
     require_apart_from_matrix(arguments.code, arguments.files);
     bytes_.emplace(arguments.files.output, code.model());
   } else {
-    frame_bytes_ = frames_.emplace(open_writer(arguments, shape_of(kind_, code))).frame_bytes();
+    frame_bytes_ =
+        frames_.emplace(open_writer(arguments, shape_of(kind_, code, arguments.decoder.input_all)))
+            .frame_bytes();
   }
 }
 

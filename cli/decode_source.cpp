@@ -5,12 +5,14 @@
 #include "core/soft_types.hpp"
 #include "frame_files.hpp"
 #include "io/element.hpp"
+#include "runtime/call.hpp"
 #include "value_list.hpp"
 
 namespace parifold::cli {
 
 DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
-    : sent_(code.sent()), probabilities_(arguments.probabilities) {
+    : sent_(input_values(code.model(), arguments.decoder.input_all)),
+      probabilities_(arguments.probabilities) {
   if (arguments.files.input == "-" && arguments.syndrome == "-") {
     refuse("the frames and the syndromes cannot both come from standard input");
   }

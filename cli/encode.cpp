@@ -30,7 +30,9 @@ Status run(const EncodeArguments& arguments) {
   const bool syndrome = arguments.syndrome;
   if (arguments.files.pad) return encode_bytes(arguments, code);
   if (syndrome) code.model().require_matrix();
-  const std::size_t input_bits = syndrome ? code.n() : code.message_positions().size();
+  const std::size_t input_bits = arguments.from_sent ? code.sent()
+                                 : syndrome          ? code.n()
+                                                     : code.message_positions().size();
   if (input_bits == 0) refuse("{}: the code has no message bits", code.name());
   const auto reader = open_input(arguments.files, {Content::bits, input_bits});
   FrameWriter writer = open_output(arguments.code, arguments.files,
@@ -44,7 +46,9 @@ Status run(const EncodeArguments& arguments) {
                                                  FrameReader::Patience::until_stalled)) {
     const auto from = std::span(input).first(frames * reader->frame_bytes());
     const auto to = std::span(output).first(frames * writer.frame_bytes());
-    if (syndrome) {
+    if (arguments.from_sent) {
+      encoder.syndrome_from_sent(from, to);
+    } else if (syndrome) {
       encoder.syndrome(from, to);
     } else {
       encoder.encode(from, to);

@@ -42,6 +42,18 @@ double gigabits(double frames_per_second, std::size_t bits) {
   return frames_per_second * static_cast<double>(bits) / 1e9;
 }
 
+// As key reconciliation states it.
+struct Efficiency {
+  const char* name;
+  double value;
+  const char* meaning;
+};
+
+Efficiency efficiency_of(Noise noise, const SimulationResult& result) {
+  if (noise == Noise::crossover) return {"f", result.inefficiency, "(1 - rate) / h(p)"};
+  return {"beta", result.efficiency, "rate / capacity"};
+}
+
 // Prints each point as JSON, as a row of a table or, if it is the only one, in full.
 class Printer {
  public:
@@ -53,11 +65,11 @@ class Printer {
     print_code(code_);
     print_fact("device", fmt::format("{} ({} kernel)", decoder_.device(), decoder_.kernel()));
     if (!table_) return;
-    print_line(
-        fmt::format("\n{:>9} {:>8} {:>6} {:>9} {:>7} {:>9} {:>9} {:>6} {:>6} {:>15} {:>9} {:>9}",
-                    name_of(noise), "capacity", "R/C", "frames", "errors", "FER", "BER", "worst",
-                    fmt::format(">{}", arguments_.simulation.tolerated_errors), "iterations",
-                    "Mb/s", "host Mb/s"));
+    print_line(fmt::format(
+        "\n{:>9} {:>8} {:>6} {:>9} {:>7} {:>9} {:>9} {:>6} {:>6} {:>15} {:>9} {:>9}",
+        name_of(noise), "capacity", efficiency_of(noise, {}).name, "frames", "errors", "FER", "BER",
+        "worst", fmt::format(">{}", arguments_.simulation.tolerated_errors), "iterations", "Mb/s",
+        "host Mb/s"));
   }
 
   void print(const Channel& point, const SimulationResult& result) const {
@@ -75,8 +87,8 @@ class Printer {
     print_line(fmt::format(
         "{:>9g} {:>8.4f} {:>6.3f} {:>9} {:>7} {:>9.2e} {:>9.2e} {:>6} {:>6} {:>15} {:>9.1f} "
         "{:>9.1f}",
-        point.value, result.capacity, result.efficiency, result.frames, result.frame_errors,
-        result.fer, result.ber, result.most_errors, result.above_tolerance,
+        point.value, result.capacity, efficiency_of(point.noise, result).value, result.frames,
+        result.frame_errors, result.fer, result.ber, result.most_errors, result.above_tolerance,
         fmt::format("{}/{:.1f}/{}", result.least_iterations, result.mean_iterations,
                     result.most_iterations),
         1e3 * gigabits(result.frames_per_second, code_.k()),
@@ -92,7 +104,8 @@ class Printer {
     print_line("");
     print_fact("channel", fmt::format("{} {}", name_of(point.noise), point.value));
     print_fact("capacity", fmt::format("{:.5f} bits for each bit sent", result.capacity));
-    print_fact("efficiency", fmt::format("{:.2f}% (rate / capacity)", 100 * result.efficiency));
+    const auto [name, value, meaning] = efficiency_of(point.noise, result);
+    print_fact("efficiency", fmt::format("{} = {:.4f}, which is {}", name, value, meaning));
     print_fact("frames", fmt::format("{} in {:.2f} s", result.frames, result.seconds));
     print_fact("frame errors", fmt::format("{} (FER {:.3e}), {} undetected", result.frame_errors,
                                            result.fer, result.undetected));
@@ -108,28 +121,30 @@ class Printer {
   }
 
   void print_json(const Channel& point, const SimulationResult& result) const {
-    Fields fields = {{name_of(point.noise), point.value},
-                     {"frames", result.frames},
-                     {"frame_errors", result.frame_errors},
-                     {"bit_errors", result.bit_errors},
-                     {"undetected", result.undetected},
-                     {"fer", result.fer},
-                     {"ber", result.ber},
-                     {"most_errors", result.most_errors},
-                     {"tolerance", arguments_.simulation.tolerated_errors},
-                     {"above_tolerance", result.above_tolerance},
-                     {"least_iterations", std::uint64_t{result.least_iterations}},
-                     {"mean_iterations", result.mean_iterations},
-                     {"most_iterations", std::uint64_t{result.most_iterations}},
-                     {"capacity", result.capacity},
-                     {"efficiency", result.efficiency},
-                     {"seconds", result.seconds},
-                     {"info_gbps", gigabits(result.frames_per_second, code_.k())},
-                     {"frame_gbps", gigabits(result.frames_per_second, code_.n())},
-                     {"host_info_gbps", gigabits(result.host_frames_per_second, code_.k())},
-                     {"host_frame_gbps", gigabits(result.host_frames_per_second, code_.n())},
-                     {"device", decoder_.device()},
-                     {"kernel", decoder_.kernel()}};
+    Fields fields = {
+        {name_of(point.noise), point.value},
+        {"frames", result.frames},
+        {"frame_errors", result.frame_errors},
+        {"bit_errors", result.bit_errors},
+        {"undetected", result.undetected},
+        {"fer", result.fer},
+        {"ber", result.ber},
+        {"most_errors", result.most_errors},
+        {"tolerance", arguments_.simulation.tolerated_errors},
+        {"above_tolerance", result.above_tolerance},
+        {"least_iterations", std::uint64_t{result.least_iterations}},
+        {"mean_iterations", result.mean_iterations},
+        {"most_iterations", std::uint64_t{result.most_iterations}},
+        {"capacity", result.capacity},
+        {"efficiency", result.efficiency},
+        {efficiency_of(point.noise, result).name, efficiency_of(point.noise, result).value},
+        {"seconds", result.seconds},
+        {"info_gbps", gigabits(result.frames_per_second, code_.k())},
+        {"frame_gbps", gigabits(result.frames_per_second, code_.n())},
+        {"host_info_gbps", gigabits(result.host_frames_per_second, code_.k())},
+        {"host_frame_gbps", gigabits(result.host_frames_per_second, code_.n())},
+        {"device", decoder_.device()},
+        {"kernel", decoder_.kernel()}};
     for (const Field& field : code_fields(code_)) fields.push_back(field);
     print_line(json_line(fields));
   }

@@ -6,19 +6,26 @@ add_library(parifold STATIC
   core/system.cpp
   core/thread_pool.cpp
 
+  codes/adapted_code.cpp
   codes/bch.cpp
   codes/block_code.cpp
   codes/ccsds_names.cpp
   codes/circulant_algebra.cpp
   codes/code.cpp
   codes/code_name.cpp
+  codes/construction/edge_growth.cpp
+  codes/construction/ensemble.cpp
+  codes/construction/lifted_graph.cpp
+  codes/construction/long_ensembles.cpp
   codes/dvb_names.cpp
   codes/echelon_form.cpp
   codes/encoder.cpp
   codes/families.cpp
+  codes/fingerprint.cpp
   codes/frame_layout.cpp
   codes/ieee_names.cpp
   codes/ldpc_code.cpp
+  codes/long_names.cpp
   codes/lte_interleaver.cpp
   codes/lte_names.cpp
   codes/lte_rate_matching.cpp
@@ -33,7 +40,9 @@ add_library(parifold STATIC
   io/alist_writer.cpp
   io/binary_frames.cpp
   io/code_files.cpp
+  io/csc_json.cpp
   io/element.cpp
+  io/ensemble_file.cpp
   io/file_type.cpp
   io/frame_reader.cpp
   io/frame_writer.cpp
@@ -107,18 +116,22 @@ list(TRANSFORM tables REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/codes/tables/\\0
 embed_tables(${CMAKE_CURRENT_BINARY_DIR}/tables.inc ${tables})
 set_source_files_properties(codes/tables.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
-# Noise is the same on every CPU, and these loops vectorise only if they need not trap or set errno.
-set_source_files_properties(simulation/noise.cpp core/soft_types.cpp PROPERTIES
+# Noise and constructed codes are the same on every CPU, so no sum is fused. Loops vectorise only
+# if they need not trap or set errno.
+set_source_files_properties(simulation/noise.cpp core/soft_types.cpp
+  codes/adapted_code.cpp codes/construction/ensemble.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
 
 target_compile_features(parifold PUBLIC cxx_std_20)
 target_include_directories(parifold PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(parifold SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
+target_include_directories(parifold SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
 
 # For the command and the tests, which also use what is not public.
 add_library(parifold_internals INTERFACE)
 target_include_directories(parifold_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(parifold_internals INTERFACE fmt::fmt hwy::hwy Threads::Threads)
+target_include_directories(parifold_internals SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(parifold_internals INTERFACE
+  fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
 # The kernels keep vectors in structs, which vectors of unknown length do not allow.
 target_compile_definitions(parifold_internals INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

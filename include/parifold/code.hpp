@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,15 +36,27 @@ struct ParityChecks {
   std::vector<std::uint32_t> punctured = {};
 };
 
+/// Brings a code to another rate: by puncturing to a higher one, and by shortening to a lower one.
+struct Adaptation {
+  double rate = 0;
+  /// The positions follow from it, alike on every machine and in every release.
+  std::uint64_t seed = 1;
+  /// How many to puncture or shorten in all, which keeps a key's length the same over a range of
+  /// rates. The default is as few as the rate needs.
+  std::optional<std::size_t> positions = {};
+};
+
 /// An immutable code. Copies are cheap, and threads may share one.
 class Code {
  public:
   /// Takes a name, such as "lte-turbo:k=6144", or reads a matrix file.
   static Code parse(const std::string& name, const CodeOptions& options = {});
   explicit Code(const ParityChecks& matrix);
+  /// Needs `has_matrix`. The matrix and n stay as they are.
+  Code adapted(const Adaptation& adaptation) const;
 
   const std::string& name() const;
-  /// Variables, the punctured ones included.
+  /// Variables, the punctured and shortened ones included.
   std::size_t n() const;
   /// Whether the code is a matrix and no more. One with a CRC, fillers, rate matching or an outer
   /// code is not, nor is a turbo code. Those have no degrees and no syndromes, and cannot be saved.
@@ -65,11 +78,21 @@ class Code {
   /// The variables that hold the message, in rising order. Throws if `k_is_bound`.
   std::span<const std::uint32_t> message_positions() const;
 
+  /// The variables that are not sent, in rising order. Punctured ones are unknown, and shortened
+  /// ones are 0. Both are empty without `has_matrix`.
+  std::vector<std::uint32_t> punctured_positions() const;
+  std::vector<std::uint32_t> shortened_positions() const;
+  /// What a syndrome tells of the sent bits, if the punctured ones are random: sent - k.
+  std::size_t leaked_bits() const;
+  /// 16 hex digits that follow from the matrix and its punctured and shortened positions. For code
+  /// blocks, they are of one block's matrix. Empty for a turbo code.
+  std::string fingerprint() const;
+
   /// How many variables, or checks, have each degree.
   std::map<std::size_t, std::size_t> variable_degrees() const;
   std::map<std::size_t, std::size_t> check_degrees() const;
 
-  /// Writes the matrix as a zero-padded alist in standard order. The extension is `.alist`.
+  /// Writes the matrix as a zero-padded `.alist` in standard order, or as a `.qc` file.
   void save(const std::string& path) const;
 
   /// For the library's own use.

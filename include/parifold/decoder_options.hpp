@@ -16,8 +16,8 @@ enum class Precision : std::uint8_t {
 };
 
 struct DecoderOptions {
-  /// The most iterations for a frame. The default depends on the code: 100 for a matrix, 8 for
-  /// turbo.
+  /// The most iterations for a frame. The default depends on the code: 100 for a matrix, 300 for a
+  /// `long:` code, 25 for a standard's LDPC code and 8 for turbo.
   std::optional<int> iterations = {};
   /// "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". A named device works or throws.
   std::string device = "auto";
@@ -36,6 +36,9 @@ struct DecoderOptions {
   std::size_t frames_in_flight = 0;
   /// Forces one of the device's kernels, for tests and measurements.
   std::string kernel = "auto";
+  /// A frame of input, and of extrinsic output, has all n variables of a matrix. The caller then
+  /// says what is known of the punctured and shortened ones.
+  bool input_all = false;
 };
 
 }  // namespace parifold

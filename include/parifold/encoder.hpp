@@ -18,6 +18,11 @@ class Encoder {
   /// Turns words of n bits into their syndromes of m bits. Works at any size.
   void syndrome(std::span<const std::uint8_t> words, std::span<std::uint8_t> syndromes) const;
 
+  /// The same for words of only the sent bits, such as a key. Punctured variables get secret
+  /// random bits from the operating system, anew for each frame.
+  void syndrome_from_sent(std::span<const std::uint8_t> sent,
+                          std::span<std::uint8_t> syndromes) const;
+
  private:
   Code code_;
 };

@@ -41,8 +41,10 @@ struct SimulationResult {
 
   /// Of the channel, in bits for each bit sent.
   double capacity = 0;
-  /// Rate / capacity.
+  /// Rate / capacity, which is called beta for AWGN.
   double efficiency = 0;
+  /// (1 - rate) / (1 - capacity), which is called f for the binary symmetric channel.
+  double inefficiency = 0;
 
   /// The whole run, the making of frames included.
   double seconds = 0;

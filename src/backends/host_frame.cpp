@@ -70,7 +70,9 @@ std::uint32_t HostFrame<T>::load(const Batch& batch, std::size_t frame, std::spa
     std::fill(rest.out, llrs.end(), T{0});
   } else {
     std::ranges::transform(plan_.sources, llrs.begin(), [&](std::int32_t source) {
-      return source == kNotSent ? T{0} : static_cast<T>(sent_[static_cast<std::size_t>(source)]);
+      return static_cast<T>(source < 0
+                                ? representable<T>(llr_without_input(source) * units_per_nat_)
+                                : sent_[static_cast<std::size_t>(source)]);
     });
   }
   return nans;
@@ -92,7 +94,7 @@ void HostFrame<T>::store(const Batch& batch, std::size_t frame, std::span<const 
   if (batch.extrinsic) {
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
-      if (source == kNotSent) continue;
+      if (source < 0) continue;
       batch.extrinsic[frame][source] =
           (static_cast<float>(posteriors[variable]) - sent_[static_cast<std::size_t>(source)]) *
           nats;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codes/adapted_code.hpp"
+#include "codes/fingerprint.hpp"
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/errors.hpp"
@@ -38,6 +40,10 @@ Code::Code(std::shared_ptr<const CodeModel> model) : model_(std::move(model)) {}
 Code::Code(const ParityChecks& matrix)
     : Code(std::make_shared<LdpcCode>("matrix", checked_matrix(matrix), matrix.punctured)) {}
 
+Code Code::adapted(const Adaptation& adaptation) const {
+  return Code(adapted_code(model_, adaptation));
+}
+
 const std::string& Code::name() const { return model_->name(); }
 std::size_t Code::n() const { return model_->n(); }
 bool Code::has_matrix() const { return model_->as_ldpc() != nullptr; }
@@ -61,6 +67,19 @@ double Code::rate() const { return static_cast<double>(k()) / static_cast<double
 std::span<const std::uint32_t> Code::message_positions() const {
   return model_->message_positions();
 }
+
+std::vector<std::uint32_t> Code::punctured_positions() const {
+  return has_matrix() ? model_->ldpc().punctured_positions() : std::vector<std::uint32_t>();
+}
+
+std::vector<std::uint32_t> Code::shortened_positions() const {
+  if (!has_matrix()) return {};
+  const auto positions = model_->ldpc().shortened_positions();
+  return {positions.begin(), positions.end()};
+}
+
+std::size_t Code::leaked_bits() const { return sent() - std::min(sent(), k()); }
+std::string Code::fingerprint() const { return fingerprint_of(*model_); }
 
 std::map<std::size_t, std::size_t> Code::variable_degrees() const {
   if (!has_matrix()) return {};

@@ -64,6 +64,9 @@ class CodeModel {
     return *as_ldpc();
   }
 
+  // "awgn" or "bsc" for a `long:` code, and otherwise empty.
+  virtual std::string_view intended_channel() const { return {}; }
+
   // The parameters that all transmissions into one HARQ buffer share; empty if it can have none.
   virtual std::string_view harq_key() const { return {}; }
 

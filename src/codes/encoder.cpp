@@ -6,6 +6,7 @@
 #include "codes/ldpc_code.hpp"
 #include "core/bits.hpp"
 #include "core/frames.hpp"
+#include "core/system.hpp"
 
 namespace parifold {
 
@@ -31,13 +32,33 @@ void Encoder::encode(std::span<const std::uint8_t> messages, std::span<std::uint
 
 void Encoder::syndrome(std::span<const std::uint8_t> words,
                        std::span<std::uint8_t> syndromes) const {
-  const SparseMatrix& matrix = code_.model().ldpc().matrix();
-  const std::size_t word_bytes = packed_bytes(matrix.columns());
-  const std::size_t syndrome_bytes = packed_bytes(matrix.rows());
+  const LdpcCode& code = code_.model().ldpc();
+  const std::size_t word_bytes = packed_bytes(code.n());
+  const std::size_t syndrome_bytes = packed_bytes(code_.m());
   const std::size_t frames = count_frames("words", words.size(), word_bytes, "bytes");
   require_frames("syndromes", syndromes.size(), syndrome_bytes, "bytes", frames);
+  for (std::size_t frame = 0; frame < frames; ++frame)
+    code.find_syndrome(&words[frame * word_bytes], &syndromes[frame * syndrome_bytes]);
+}
+
+void Encoder::syndrome_from_sent(std::span<const std::uint8_t> sent,
+                                 std::span<std::uint8_t> syndromes) const {
+  const LdpcCode& code = code_.model().ldpc();
+  const auto positions = code.sent_positions();
+  const std::size_t sent_bytes = packed_bytes(positions.size());
+  const std::size_t syndrome_bytes = packed_bytes(code_.m());
+  const std::size_t frames = count_frames("sent", sent.size(), sent_bytes, "bytes");
+  require_frames("syndromes", syndromes.size(), syndrome_bytes, "bytes", frames);
+  const bool has_punctured = positions.size() + code.shortened_positions().size() < code.n();
+
+  thread_local std::vector<std::uint8_t> word;
+  word.resize(packed_bytes(code.n()));
   for (std::size_t frame = 0; frame < frames; ++frame) {
-    matrix.multiply(&words[frame * word_bytes], &syndromes[frame * syndrome_bytes]);
+    if (has_punctured) fill_with_secret_randomness(std::as_writable_bytes(std::span(word)));
+    code.clear_shortened(word.data());
+    for (std::size_t i = 0; i < positions.size(); ++i)
+      set_bit(word.data(), positions[i], get_bit(&sent[frame * sent_bytes], i));
+    code.find_syndrome(word.data(), &syndromes[frame * syndrome_bytes]);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "codes/families.hpp"
 
 #include "codes/ldpc_names.hpp"
+#include "codes/long_names.hpp"
 #include "codes/lte_names.hpp"
 #include "codes/tables.hpp"
 
@@ -108,6 +109,15 @@ std::vector<CodeFamily> list_families() {
        "ccsds-tc:n=128",
        {{"n", "128, 256, 512"}},
        telecommand_code},
+      {"long",
+       "a long code close to capacity",
+       "long:rate=1/2,n=100000",
+       {{"rate", "0.02, 0.05, 0.1 or 1/2 for awgn; 0.5 to 0.8 by 0.05, or 0.9, for bsc"},
+        {"channel", "awgn or bsc (awgn if it has the rate)"},
+        {"n", "about how many variables, from 10000 to 4194304 (1048576)"},
+        {"seed", "picks one of many alike matrices (1)"},
+        {"version", "of the construction (1)"}},
+       long_code},
   };
 }
 

@@ -1,12 +1,13 @@
 #include "codes/ldpc_code.hpp"
 
+#include "core/bits.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {
 
 LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::uint32_t> punctured)
-    : CodeModel(std::move(name)), matrix_(std::move(matrix)) {
-  const std::size_t variables = matrix_.columns();
+    : CodeModel(std::move(name)), matrix_(std::make_shared<SparseMatrix>(std::move(matrix))) {
+  const std::size_t variables = matrix_->columns();
   std::vector<bool> is_punctured(variables);
   for (const std::uint32_t variable : punctured) {
     if (variable >= variables) {
@@ -23,11 +24,45 @@ LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::u
 
 LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, SentPositions sent)
     : CodeModel(std::move(name)),
-      matrix_(std::move(matrix)),
+      matrix_(std::make_shared<SparseMatrix>(std::move(matrix))),
       sent_positions_(std::move(sent.variables)) {}
 
+LdpcCode::LdpcCode(std::string name, const QuasiCyclic& matrix,
+                   std::span<const std::uint32_t> punctured)
+    : LdpcCode(std::move(name), matrix.expanded(), punctured) {
+  if (matrix.z > 1) std::call_once(searched_, [&] { quasi_cyclic_ = matrix; });
+}
+
+LdpcCode::LdpcCode(const LdpcCode& other, SentPositions sent)
+    : CodeModel(other.name()), matrix_(other.matrix_), sent_positions_(std::move(sent.variables)) {}
+
+std::vector<std::uint32_t> LdpcCode::punctured_positions() const {
+  std::vector<bool> is_known(n());
+  for (const auto known : {sent_positions(), shortened_positions()}) {
+    for (const std::uint32_t variable : known) is_known[variable] = true;
+  }
+  std::vector<std::uint32_t> punctured;
+  for (std::uint32_t variable = 0; variable < is_known.size(); ++variable) {
+    if (!is_known[variable]) punctured.push_back(variable);
+  }
+  return punctured;
+}
+
+void LdpcCode::find_syndrome(const std::uint8_t* word, std::uint8_t* syndrome) const {
+  const QuasiCyclic* const form = quasi_cyclic();
+  if (form != nullptr && !form->staircase) {
+    form->multiply(word, syndrome);
+  } else {
+    matrix_->multiply(word, syndrome);
+  }
+}
+
+void LdpcCode::clear_shortened(std::uint8_t* word) const {
+  for (const std::uint32_t variable : shortened_positions()) set_bit(word, variable, false);
+}
+
 const QuasiCyclic* LdpcCode::quasi_cyclic() const {
-  std::call_once(searched_, [&] { quasi_cyclic_ = find_quasi_cyclic(matrix_); });
+  std::call_once(searched_, [&] { quasi_cyclic_ = find_quasi_cyclic(*matrix_); });
   return quasi_cyclic_ ? &*quasi_cyclic_ : nullptr;
 }
 
@@ -36,7 +71,7 @@ std::size_t LdpcCode::k() const { return k_is_bound() ? least_k() : message_posi
 // Matrices with many redundant rows are short, and there the elimination takes no time.
 std::size_t LdpcCode::approximate_k() const {
   constexpr std::size_t kMostEntries = std::size_t{1} << 24;
-  if (!k_is_bound() && n() * matrix_.rows() <= kMostEntries) return k();
+  if (!k_is_bound() && n() * matrix_->rows() <= kMostEntries) return k();
   return least_k() != 0 ? least_k() : n() / 2;
 }
 
@@ -55,7 +90,7 @@ const EchelonForm& LdpcCode::echelon_form() const {
         "send any word with its syndrome (parifold syndrome, then decode --syndrome)",
         name(), EchelonForm::kMostColumns, n());
   }
-  std::call_once(eliminated_, [&] { echelon_form_ = std::make_unique<EchelonForm>(matrix_); });
+  std::call_once(eliminated_, [&] { echelon_form_ = std::make_unique<EchelonForm>(*matrix_); });
   return *echelon_form_;
 }
 

@@ -16,10 +16,17 @@ namespace parifold {
 class LdpcCode : public CodeModel {
  public:
   LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::uint32_t> punctured);
+  LdpcCode(std::string name, const QuasiCyclic& matrix, std::span<const std::uint32_t> punctured);
 
-  const SparseMatrix& matrix() const { return matrix_; }
+  const SparseMatrix& matrix() const { return *matrix_; }
+  // Both rise. Shortened variables are always 0.
+  std::vector<std::uint32_t> punctured_positions() const;
+  virtual std::span<const std::uint32_t> shortened_positions() const { return {}; }
+  // Of one packed word, packed.
+  void find_syndrome(const std::uint8_t* word, std::uint8_t* syndrome) const;
+  void clear_shortened(std::uint8_t* word) const;
 
-  std::size_t n() const override { return matrix_.columns(); }
+  std::size_t n() const override { return matrix_->columns(); }
   std::size_t k() const override;
   std::size_t sent() const override { return sent_positions_.size(); }
   bool k_is_bound() const override { return n() > EchelonForm::kMostColumns; }
@@ -36,12 +43,14 @@ class LdpcCode : public CodeModel {
     std::vector<std::uint32_t> variables;
   };
   LdpcCode(std::string name, SparseMatrix matrix, SentPositions sent);
+  // With the same matrix and name.
+  LdpcCode(const LdpcCode& other, SentPositions sent);
 
  private:
-  std::size_t least_k() const { return n() - std::min(n(), matrix_.rows()); }
+  std::size_t least_k() const { return n() - std::min(n(), matrix_->rows()); }
   const EchelonForm& echelon_form() const;
 
-  SparseMatrix matrix_;
+  std::shared_ptr<const SparseMatrix> matrix_;
   std::vector<std::uint32_t> sent_positions_;
   mutable std::once_flag eliminated_;
   mutable std::unique_ptr<EchelonForm> echelon_form_;

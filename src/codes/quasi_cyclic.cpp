@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "codes/circulant_algebra.hpp"
+#include "core/bits.hpp"
+
 namespace parifold {
 namespace {
 
@@ -70,6 +73,19 @@ SparseMatrix QuasiCyclic::expanded() const {
     matrix.add_row(members);
   }
   return matrix;
+}
+
+void QuasiCyclic::multiply(const std::uint8_t* word, std::uint8_t* product) const {
+  // A byte for each bit. Kept between calls, so that a stream of them allocates nothing.
+  thread_local std::vector<std::uint8_t> room;
+  room.assign(variables() + checks(), 0);
+  unpack_bits(word, variables(), room.data());
+  const auto block = [&](std::size_t index) { return std::span(room).subspan(index * z, z); };
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (const Circulant& circulant : rows[row])
+      add_shifted(block(columns + row), block(circulant.column), circulant.shift);
+  }
+  pack_bits(product, checks(), [sums = &room[variables()]](std::size_t i) { return sums[i] != 0; });
 }
 
 std::optional<QuasiCyclic> find_quasi_cyclic(const SparseMatrix& matrix) {

@@ -43,6 +43,8 @@ struct QuasiCyclic {
   void list_variables(std::size_t row, std::size_t lane,
                       std::vector<std::uint32_t>& variables) const;
   SparseMatrix expanded() const;
+  // As `SparseMatrix::multiply`, but not for a staircase.
+  void multiply(const std::uint8_t* word, std::uint8_t* product) const;
 };
 
 // The form with the largest blocks, if there is one with blocks of some size.

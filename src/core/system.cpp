@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,6 +101,15 @@ std::string cache_folder() {
   if (const fs::path all = variable("XDG_CACHE_HOME"); all.is_absolute()) return all / "parifold";
   const fs::path home = variable("HOME");
   return home.is_absolute() ? home / ".cache" / "parifold" : "";
+}
+
+void fill_with_secret_randomness(std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t got = ::getrandom(bytes.data(), bytes.size(), 0);
+    if (got < 0 && errno != EINTR)
+      fail_device("the system gives no random bits: {}", std::generic_category().message(errno));
+    if (got > 0) bytes = bytes.subspan(static_cast<std::size_t>(got));
+  }
 }
 
 bool standard_error_is_terminal() { return ::isatty(STDERR_FILENO) != 0; }

@@ -25,6 +25,9 @@ void* find_function(const char* library, const char* name);
 // Where this user's files that can be made again belong. Empty if there is no such place.
 std::string cache_folder();
 
+// From the source that the system has for keys.
+void fill_with_secret_randomness(std::span<std::byte> bytes);
+
 bool standard_error_is_terminal();
 
 // Makes a write to a closed pipe, or past a size limit, an error instead of the end of the process.

@@ -1,6 +1,10 @@
 #include "io/qc_file.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "io/line_reader.hpp"
 
@@ -97,5 +101,30 @@ class QcReader {
 }  // namespace
 
 std::shared_ptr<LdpcCode> read_qc(InputFile& file) { return QcReader(file).read(); }
+
+void write_qc(const LdpcCode& code, OutputFile& file) {
+  const QuasiCyclic* const matrix = code.quasi_cyclic();
+  if (matrix == nullptr || matrix->staircase)
+    refuse("{}: it is not made of circulants, as a .qc file must be; use .alist", code.name());
+  const auto write_line = [&](const std::vector<std::int64_t>& numbers) {
+    file.write(fmt::format("{}\n", fmt::join(numbers, " ")));
+  };
+  write_line({matrix->columns, std::ssize(matrix->rows), matrix->z});
+  for (const auto& row : matrix->rows) {
+    std::vector<std::int64_t> shifts(matrix->columns, -1);
+    for (const Circulant& circulant : row) {
+      if (std::exchange(shifts[circulant.column], circulant.shift) != -1)
+        refuse("{}: a .qc file cannot hold a sum of circulants; use .alist", code.name());
+    }
+    write_line(shifts);
+  }
+  const auto punctured = code.punctured_positions();
+  std::vector<std::int64_t> is_sent(matrix->columns, 1);
+  for (const std::uint32_t variable : punctured) is_sent[variable / matrix->z] = 0;
+  if (std::cmp_not_equal(std::ranges::count(is_sent, 0) * matrix->z, punctured.size()) ||
+      !std::ranges::is_sorted(code.sent_positions()))
+    refuse("{}: a .qc file can only say that whole blocks are sent, in order", code.name());
+  if (!punctured.empty()) write_line(is_sent);
+}
 
 }  // namespace parifold

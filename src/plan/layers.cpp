@@ -33,7 +33,7 @@ Layers split_into_layers(const SparseMatrix& matrix) {
 
 // Checks that share variables converge more slowly when they are updated at once.
 bool suits_block_rows(const QuasiCyclic& matrix) {
-  constexpr std::size_t kMostRows = 1024;
+  const std::size_t most_rows = matrix.z < 64 ? 1024 : 4096;
   constexpr std::size_t kMostInABlock = 4;
   std::vector<bool> used(matrix.columns);
   for (const auto& row : matrix.rows) {
@@ -43,7 +43,7 @@ bool suits_block_rows(const QuasiCyclic& matrix) {
       used[row[j].column] = true;
     }
   }
-  return matrix.rows.size() <= kMostRows && std::ranges::count(used, false) == 0;
+  return matrix.rows.size() <= most_rows && std::ranges::count(used, false) == 0;
 }
 
 Layers split_into_layers(const QuasiCyclic& matrix) {

@@ -57,9 +57,38 @@ SparseMatrix edges_of_variables(const LdpcPlan& plan) {
   return variable_of_edge.transposed();
 }
 
+void list_sources(const LdpcCode& code, bool input_all, LdpcPlan& plan) {
+  plan.sources.assign(plan.n, kNotSent);
+  if (input_all) {
+    std::iota(plan.sources.begin(), plan.sources.end(), 0);
+    plan.sent = plan.n;
+    plan.sent_in_order = true;
+    return;
+  }
+  const auto sent = code.sent_positions();
+  for (std::size_t i = 0; i < sent.size(); ++i)
+    plan.sources[sent[i]] = static_cast<std::int32_t>(i);
+  for (const std::uint32_t variable : code.shortened_positions())
+    plan.sources[variable] = kShortened;
+  plan.sent = static_cast<std::uint32_t>(sent.size());
+  plan.has_shortened = !code.shortened_positions().empty();
+  plan.sent_in_order =
+      !plan.has_shortened && sent.back() + 1 == plan.sent && std::ranges::is_sorted(sent);
+}
+
+// A short code's kernels keep its block rows in order, and the reference must agree with them. For
+// a long one, fewer layers are worth more.
+Layers layers_for(const LdpcPlan& plan, const SparseMatrix& matrix) {
+  constexpr std::size_t kLongestInOrder = 1 << 17;
+  if (plan.rules.flooding) return {all_rows(matrix)};
+  return plan.quasi_cyclic != nullptr && plan.n <= kLongestInOrder
+             ? split_into_layers(*plan.quasi_cyclic)
+             : split_into_layers(matrix);
+}
+
 }  // namespace
 
-LdpcMethod::LdpcMethod(const DecoderOptions& options, bool for_standard_codes)
+LdpcMethod::LdpcMethod(const DecoderOptions& options, bool for_standard_codes, bool for_long_codes)
     : tuned_(for_standard_codes && !options.scale && !options.offset) {
   constexpr float kDefaultScale = 0.75F;
   if (options.algorithm == Algorithm::max_log_map || options.algorithm == Algorithm::log_map) {
@@ -81,7 +110,9 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, bool for_standard_codes)
   rules_ = {.min_sum = min_sum,
             .flooding = options.schedule == Schedule::flooding,
             .early_stop = options.early_stop,
-            .iterations = iterations_of(options, for_standard_codes ? 25 : 100),
+            .iterations = iterations_of(options, for_standard_codes ? 25
+                                                 : for_long_codes   ? 300
+                                                                    : 100),
             .scale = scale,
             .offset = offset};
 }
@@ -106,14 +137,13 @@ float LdpcMethod::scale_margin() const {
 
 LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
   const SparseMatrix& matrix = code.matrix();
-  const auto sent = code.sent_positions();
   LdpcPlan plan;
   const StandardLdpc* const standard = code.standard();
-  plan.rules = LdpcMethod(options, standard != nullptr).rules_for(standard);
+  plan.rules = LdpcMethod(options, standard != nullptr, !code.intended_channel().empty())
+                   .rules_for(standard);
   plan.n = static_cast<std::uint32_t>(matrix.columns());
   plan.m = static_cast<std::uint32_t>(matrix.rows());
   plan.edges = static_cast<std::uint32_t>(matrix.edges());
-  plan.sent = static_cast<std::uint32_t>(sent.size());
 
   plan.core_checks = standard != nullptr
                          ? static_cast<std::uint32_t>(standard->core_rows()) * standard->matrix().z
@@ -126,10 +156,7 @@ LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
 
   plan.checks.links.reserve(plan.edges + kGroupSize);
 
-  const Layers layers = plan.rules.flooding            ? Layers{all_rows(matrix)}
-                        : plan.quasi_cyclic != nullptr ? split_into_layers(*plan.quasi_cyclic)
-                                                       : split_into_layers(matrix);
-  for (const auto& layer : layers) {
+  for (const auto& layer : layers_for(plan, matrix)) {
     const auto first = static_cast<std::uint32_t>(plan.checks.groups.size());
     add_groups(plan.checks, matrix, layer);
     plan.layers.push_back({.first_group = first,
@@ -144,10 +171,7 @@ LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
     pad(plan.variables);
   }
 
-  plan.sources.assign(plan.n, kNotSent);
-  for (std::size_t i = 0; i < sent.size(); ++i)
-    plan.sources[sent[i]] = static_cast<std::int32_t>(i);
-  plan.sent_in_order = sent.back() + 1 == plan.sent && std::ranges::is_sorted(sent);
+  list_sources(code, options.input_all, plan);
   return plan;
 }
 

@@ -25,7 +25,7 @@ struct NodeTable {
 // The options for any code of one kind: a standard's, or a matrix of the user's.
 class LdpcMethod {
  public:
-  LdpcMethod(const DecoderOptions& options, bool for_standard_codes);
+  LdpcMethod(const DecoderOptions& options, bool for_standard_codes, bool for_long_codes = false);
 
   // `code` is null for a matrix of the user's.
   LdpcRules rules_for(const StandardLdpc* code) const;
@@ -44,6 +44,7 @@ struct LdpcPlan {
   std::uint32_t n = 0;
   std::uint32_t m = 0;
   std::uint32_t edges = 0;
+  // The values in a frame of input.
   std::uint32_t sent = 0;
 
   // Links are variables, and the index of a link is the number of its edge.
@@ -52,12 +53,13 @@ struct LdpcPlan {
   std::vector<Layer> layers;
   // Links are edges. For flooding only.
   NodeTable variables;
-  // Each variable's place in a frame of input, or kNotSent.
+  // Each variable's place in a frame of input, or kNotSent or kShortened.
   std::vector<std::int32_t> sources;
-  // Whether the input is simply the first variables.
+  bool has_shortened = false;
+  // Whether the input is simply the first variables, and the others are unknown.
   bool sent_in_order = false;
 
-  // Null unless the layers follow the block rows of this form. It belongs to the code.
+  // Null unless the matrix can be decoded by the block rows of this form. It belongs to the code.
   const QuasiCyclic* quasi_cyclic = nullptr;
   // The first checks, which are enough to test a message.
   std::uint32_t core_checks = 0;

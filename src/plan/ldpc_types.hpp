@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "plan/input_format.hpp"
+
 namespace parifold {
 
 // The fast kernels keep LLRs in units of log2, which is what the hardware's exp and log take.
@@ -12,8 +14,13 @@ constexpr float kLog2E = 1.44269504F;
 // No check's message is larger. It is far from kCertainLlr, so that a known bit stays known.
 constexpr float kMessageLimitLog2 = 256;
 
-// Marks a variable that has no value in the input.
+// In place of where a variable is in the input. Both are below 0.
 constexpr std::int32_t kNotSent = -1;
+constexpr std::int32_t kShortened = -2;
+
+PARIFOLD_PORTABLE constexpr float llr_without_input(std::int32_t source) {
+  return source == kShortened ? kCertainLlr : 0;
+}
 
 constexpr std::uint32_t kGroupSize = 32;
 

@@ -80,9 +80,13 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
   return {rise && positions.back() + 1 == count ? nullptr : positions.data(), count, message};
 }
 
+std::size_t input_values(const CodeModel& code, bool input_all) {
+  return input_all ? code.ldpc().n() : code.sent();
+}
+
 Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
                          const DecodeOutput& output) {
-  const std::size_t sent = code.sent();
+  const std::size_t sent = input_values(code, input_all_);
   check_ranges(input);
   Batch batch;
   if (check_kind_of_input(input)) {
@@ -120,7 +124,7 @@ void CallChecker::check_soft_input(const CodeModel& code, const DecodeInput& inp
   const SoftValues values = probabilities ? input.probabilities
                             : input.sigma ? input.samples
                                           : input.llrs;
-  const std::size_t sent = code.sent();
+  const std::size_t sent = input_values(code, input_all_);
   batch.input = {static_cast<const std::byte*>(values.data()), sent * size_of(values.type())};
   batch.frames = count_frames("input", values.size(), sent, "values");
   if (probabilities && is_integer(values.type())) refuse("probabilities cannot be integers");

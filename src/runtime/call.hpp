@@ -9,11 +9,14 @@ namespace parifold {
 // The variables that `selection`, which is not automatic, names.
 BitSelection select_bits(const CodeModel& code, Selection selection);
 
+// How many a frame of input has.
+std::size_t input_values(const CodeModel& code, bool input_all);
+
 // Turns calls into batches. This is the one place where a call is validated.
 class CallChecker {
  public:
   // `margin` multiplies the magnitude that input of unknown scale and noise is brought to.
-  explicit CallChecker(float margin) : margin_(margin) {}
+  CallChecker(float margin, bool input_all) : margin_(margin), input_all_(input_all) {}
 
   Batch check(const CodeModel& code, const DecodeInput& input, const DecodeOutput& output);
 
@@ -22,6 +25,7 @@ class CallChecker {
   float typical_magnitude(const CodeModel& code, const std::optional<double>& sigma);
 
   float margin_;
+  bool input_all_;
   // The last answer for a given sigma, which takes microseconds to work out.
   double last_sigma_ = 0;
   float magnitude_ = 0;

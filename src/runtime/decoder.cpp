@@ -24,7 +24,8 @@ struct Decoder::State {
   std::vector<BlockJob> jobs;
   Placement placement =
       code ? place_decoder(code->model(), options) : place_job_decoder(turbo, options);
-  CallChecker checker{turbo ? 1 : LdpcMethod(options, !is_users_matrix()).scale_margin()};
+  CallChecker checker{turbo ? 1 : LdpcMethod(options, !is_users_matrix()).scale_margin(),
+                      options.input_all};
 
   bool is_users_matrix() const {
     return code && code->has_matrix() && code->model().standard() == nullptr;
@@ -51,6 +52,7 @@ struct Decoder::State {
 };
 
 Decoder::Decoder(Code code, DecoderOptions options) {
+  if (options.input_all) code.model().require_matrix();
   const bool turbo = code.model().is_turbo();
   state_ = std::make_unique<State>(std::move(code), turbo, std::move(options));
 }
@@ -99,6 +101,7 @@ void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
 void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
   std::vector<BlockJob>& checked = state_->jobs;
   checked.clear();
+  if (state_->options.input_all) refuse("a job's input is the bits that were sent, never all n");
   for (const Job& job : jobs) {
     const CodeModel& model = job.code.model();
     if (model.layout() == nullptr) refuse("{}: a job needs an LTE or NR code", model.name());
@@ -144,7 +147,7 @@ std::string Decoder::kernel() const { return state_->placement.facts().kernel();
 // A call ends with a few slow frames on an idle device, so it should fill the device several times.
 std::size_t Decoder::batch_size() const {
   constexpr std::size_t kMegabyte = std::size_t{1} << 20;
-  const std::size_t frame_bytes = sizeof(float) * code().sent();
+  const std::size_t frame_bytes = sizeof(float) * input_values(code().model(), options().input_all);
   const std::size_t least_bytes = (on_gpu() ? 64 : 1) * kMegabyte;
   const std::size_t most_bytes = (on_gpu() ? 2048 : 64) * kMegabyte;
   const std::size_t in_flight = state_->placement.facts().frames_in_flight();

@@ -65,7 +65,8 @@ void FrameSource::make(std::uint64_t frame, Scratch& scratch, std::uint8_t* synd
     code.encode(scratch.message.data(), word);
   } else {
     fill_with_random_bits(random, word, code.n());
-    code.ldpc().matrix().multiply(word, syndrome);
+    code.ldpc().clear_shortened(word);
+    code.ldpc().find_syndrome(word, syndrome);
   }
   if (selection_ == Selection::message) {
     std::ranges::copy(scratch.message, truth);

@@ -66,6 +66,7 @@ SimulationResult simulate(Decoder& decoder, const Channel& channel,
     SimulationResult result = tally.result();
     result.capacity = capacity;
     result.efficiency = decoder.code().rate() / capacity;
+    result.inefficiency = (1 - decoder.code().rate()) / (1 - capacity);
     result.seconds = run.seconds();
     result.frames_per_second = decoded / decode_seconds;
     result.host_frames_per_second = decoded / (decode_seconds + transfer_seconds);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "core/soft_types.hpp"
 
 namespace parifold {
@@ -47,7 +48,10 @@ TestFrames::TestFrames(Decoder& decoder, const FrameSource& source, SoftType typ
       syndromes_(decoder, capacity, source.syndrome_bytes()),
       bits_(decoder, capacity, packed_bytes(source.counted_bits())),
       outcomes_(decoder, capacity, sizeof(Outcome)),
-      truth_(capacity * packed_bytes(source.counted_bits())) {}
+      truth_(capacity * packed_bytes(source.counted_bits())) {
+  if (decoder.options().input_all)
+    refuse("a simulation gives only the sent bits, so its decoder cannot have input_all");
+}
 
 void TestFrames::generate(ThreadPool& pool, std::uint64_t first_number, std::size_t count) {
   const double full_scale = type_ == SoftType::i8 ? 127 : 32767;

@@ -15,8 +15,10 @@
 namespace parifold::cpu {
 namespace {
 
-// The first of the variables that are sent, if the rest follow it in order.
+// The first of the variables that are sent, if the rest follow it in order and the others are
+// unknown.
 std::optional<std::size_t> first_of_a_run(const LdpcPlan& plan) {
+  if (plan.has_shortened) return std::nullopt;
   const auto first =
       static_cast<std::size_t>(std::ranges::find(plan.sources, 0) - plan.sources.begin());
   for (std::size_t i = 0; i < plan.sent; ++i) {
@@ -87,6 +89,10 @@ class CyclicWorker {
     return apply_gain(frame_gain(format, batch.input[frame], plan_.sent), sent_);
   }
 
+  float llr_from(std::int32_t source) const {
+    return source < 0 ? llr_without_input(source) : sent_[static_cast<std::size_t>(source)];
+  }
+
   std::uint32_t load(const Batch& batch, std::size_t frame, std::size_t lane) {
     const InputFormat& format = batch.format;
     const std::uint8_t* const syndrome = batch.syndromes ? batch.syndromes[frame] : nullptr;
@@ -100,9 +106,8 @@ class CyclicWorker {
     if (first_sent_) {
       std::ranges::copy(sent_, &llrs_[*first_sent_]);
     } else {
-      std::ranges::transform(plan_.sources, llrs_.begin(), [&](std::int32_t source) {
-        return source == kNotSent ? 0 : sent_[static_cast<std::size_t>(source)];
-      });
+      std::ranges::transform(plan_.sources, llrs_.begin(),
+                             [&](std::int32_t source) { return llr_from(source); });
     }
     frames_.load(lane, llrs_, sizeof(T) == 1 ? magnitude_that_matters(llrs_, plan_.k) : 1,
                  syndrome);
@@ -122,10 +127,10 @@ class CyclicWorker {
     read_sent(batch, frame);
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
-      const float llr = source == kNotSent ? 0 : sent_[static_cast<std::size_t>(source)];
+      const float llr = llr_from(source);
       const float soft = frames_.soft_output(lane, posteriors[variable], llr);
       if (batch.soft) batch.soft[frame][variable] = soft;
-      if (batch.extrinsic && source != kNotSent) batch.extrinsic[frame][source] = soft - llr;
+      if (batch.extrinsic && source >= 0) batch.extrinsic[frame][source] = soft - llr;
     }
   }
 

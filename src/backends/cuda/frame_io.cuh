@@ -17,7 +17,7 @@ struct Prior {
 
 __device__ inline Prior read_prior(const InputFormat& format, const std::byte* frame,
                                    std::int32_t source, float gain) {
-  if (source == kNotSent) return {0, false};
+  if (source < 0) return {llr_without_input(source) * kLog2E, false};
   const float llr =
       raw_llr(format.probabilities,
               input_value(format.encoding, frame, static_cast<std::size_t>(source)), gain);

@@ -13,7 +13,8 @@ AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOp
   }
   if (options.kernel == kCirculantsInThreads) {
     refuse(
-        "{} takes a quasi-cyclic matrix that fits on the chip, with the layered schedule and "
+        "{} takes a quasi-cyclic matrix that fits on the chip and is not shortened, with the "
+        "layered schedule and "
         "automatic precision",
         kCirculantsInThreads);
   }

@@ -89,7 +89,7 @@ class FrameOnChip {
       if (batch.soft) batch.soft[frame][variable] = posterior * kLn2;
       if (!batch.extrinsic) continue;
       const std::int32_t source = plan_.sources[variable];
-      if (source == kNotSent) continue;
+      if (source < 0) continue;
       const float prior = read_prior(batch.format, batch.input[frame], source, gain).llr;
       batch.extrinsic[frame][source] = (posterior - prior) * kLn2;
     }

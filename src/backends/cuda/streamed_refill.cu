@@ -124,7 +124,7 @@ class VariableExchange {
     posterior = fminf(fmaxf(posterior, -kLargestPosterior), kLargestPosterior);
     if (posterior == 0 && batch_.outcomes) batch_.outcomes[frame]->ok = false;
     if (batch_.soft) batch_.soft[frame][variable_] = posterior * kLn2;
-    if (batch_.extrinsic && source_ != kNotSent) {
+    if (batch_.extrinsic && source_ >= 0) {
       const Value prior =
           read_prior(batch_.format, batch_.input[frame], source_, slot.leaving_gain).llr;
       batch_.extrinsic[frame][source_] = (posterior - static_cast<float>(prior)) * kLn2;

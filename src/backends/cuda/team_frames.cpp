@@ -80,7 +80,8 @@ std::unique_ptr<OneShotKernel> make_team_kernel(Accelerator& device, const LdpcP
                                                 const DecoderOptions& options) {
   // With fewer on a multiprocessor, the kernels that take a row's checks from anywhere are faster.
   constexpr std::size_t kLeastThreads = 96;
-  if (plan.quasi_cyclic == nullptr || options.precision == Precision::f32) return nullptr;
+  if (plan.quasi_cyclic == nullptr || plan.has_shortened || options.precision == Precision::f32)
+    return nullptr;
   const std::size_t chip_bytes = TeamLauncher::chip_bytes();
   auto listed = plan_listed_team({*plan.quasi_cyclic, plan.sources, chip_bytes});
   if (!listed) return nullptr;

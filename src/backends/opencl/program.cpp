@@ -36,6 +36,7 @@ std::string constants() {
   define("LARGEST_MAGNITUDE", MagnitudeSum::kLargest);
   define("MESSAGE_LIMIT", kMessageLimitLog2);
   define("NOT_SENT", kNotSent);
+  define("SHORTENED", kShortened);
   define("ENCODING_F32", Encoding::f32);
   define("ENCODING_F16", Encoding::f16);
   define("ENCODING_I16", Encoding::i16);

@@ -66,6 +66,12 @@ INLINE float input_llr(const Batch* batch, global const uchar* frame, uint index
   return batch->is.probabilities ? log(1 - value) - log(value) : value;
 }
 
+// After the gain, for a variable's place in the input, which may be NOT_SENT or SHORTENED.
+INLINE float llr_from(const Batch* batch, global const uchar* frame, int source, float gain) {
+  if (source < 0) return source == SHORTENED ? CERTAIN_LLR : 0;
+  return input_llr(batch, frame, source) * gain;
+}
+
 INLINE float bounded_llr(float llr) {
   return isnan(llr) ? 0 : clamp(llr, -CERTAIN_LLR, CERTAIN_LLR);
 }

@@ -51,7 +51,7 @@ INLINE void load_frame(const Frame* frame, const Batch* batch, global const ucha
     for (uint variable = lane, row = is.first_leaf_row - is.columns; variable < variables_of(is);
          variable += is.z, ++row) {
       const int source = source_of(sources, variable);
-      const float llr = source == NOT_SENT ? 0 : input_llr(batch, input, source) * gain;
+      const float llr = llr_from(batch, input, source, gain);
       const float prior = prior_of(is, variable, llr);
       nans += isnan(llr) ? 1 : 0;
       if (variable < first_leaf) {
@@ -112,7 +112,7 @@ INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, fl
     const float posterior = posterior_of(frame, variable);
     if (batch->soft) FLOATS_OF(batch, soft, number)[variable] = posterior * LN2;
     const int source = source_of(sources, variable);
-    if (!batch->extrinsic || source == NOT_SENT) continue;
+    if (!batch->extrinsic || source < 0) continue;
     const float prior = prior_of(frame->is, variable,
                                  input_llr(batch, FRAME_OF(batch, input, number), source) * gain);
     FLOATS_OF(batch, extrinsic, number)[source] = (posterior - prior) * LN2;

@@ -72,8 +72,7 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
        item += get_global_size(0))
 
 INLINE float prior_of(const Batch* batch, ulong frame, int source, float gain, uint* nans) {
-  if (source == NOT_SENT) return 0;
-  const float llr = input_llr(batch, FRAME_OF(batch, input, frame), source) * gain;
+  const float llr = llr_from(batch, FRAME_OF(batch, input, frame), source, gain);
   *nans += isnan(llr) ? 1 : 0;
   return bounded_llr(llr) * LOG2E;
 }
@@ -111,7 +110,7 @@ kernel void write_variables(const struct StreamedFacts is, BATCH_PARAMETERS,
       if (posterior == 0 && batch.outcomes) OUTCOME_OF(&batch, frame)->ok = 0;
       if (batch.soft) FLOATS_OF(&batch, soft, frame)[variable] = posterior * LN2;
       const int source = sources[variable];
-      if (!batch.extrinsic || source == NOT_SENT) continue;
+      if (!batch.extrinsic || source < 0) continue;
       uint nans = 0;
       const float prior =
           as_stored(prior_of(&batch, frame, source, slots[index].leaving_gain, &nans));

@@ -1,0 +1,38 @@
+#include "codes/fingerprint.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "codes/ldpc_code.hpp"
+
+namespace parifold {
+namespace {
+
+std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint32_t> punctured,
+                           std::span<const std::uint32_t> shortened) {
+  XXH64_state_t state;
+  XXH64_reset(&state, 0);
+  std::vector words = {static_cast<std::uint32_t>(matrix.columns()),
+                       static_cast<std::uint32_t>(matrix.rows())};
+  const auto add_list = [&](std::span<const std::uint32_t> list) {
+    words.push_back(static_cast<std::uint32_t>(list.size()));
+    words.insert(words.end(), list.begin(), list.end());
+    XXH64_update(&state, words.data(), std::span(words).size_bytes());
+    words.clear();
+  };
+  for (std::size_t row = 0; row < matrix.rows(); ++row) add_list(matrix.row(row));
+  add_list(punctured);
+  add_list(shortened);
+  return fmt::format("{:016x}", XXH64_digest(&state));
+}
+
+}  // namespace
+
+std::string fingerprint_of(const CodeModel& code) {
+  if (code.is_turbo()) return {};
+  const LdpcCode* const ldpc = code.as_ldpc();
+  if (ldpc == nullptr) return fingerprint_of(code.quasi_cyclic()->expanded(), {}, {});
+  return fingerprint_of(ldpc->matrix(), ldpc->punctured_positions(), ldpc->shortened_positions());
+}
+
+}  // namespace parifold
