@@ -10,6 +10,7 @@ add_executable(parifold_tests
   conformance/batches_test.cpp
   conformance/every_kernel.cpp
   conformance/inputs_test.cpp
+  conformance/long_codes_test.cpp
   conformance/standard_ldpc_test.cpp
   conformance/turbo_calls_test.cpp
   conformance/turbo_captures_test.cpp
@@ -42,6 +43,8 @@ add_test(NAME library COMMAND parifold_tests WORKING_DIRECTORY ${PROJECT_SOURCE_
 
 add_executable(example_decode ${PROJECT_SOURCE_DIR}/examples/decode.cpp)
 target_link_libraries(example_decode PRIVATE parifold::parifold)
+add_executable(example_reconcile ${PROJECT_SOURCE_DIR}/examples/reconcile.cpp)
+target_link_libraries(example_reconcile PRIVATE parifold::parifold)
 
 enable_language(C)
 add_executable(oai_test oai_test.c)

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace parifold {
 
-Layers split_into_layers(const SparseMatrix& matrix) {
+Layers split_into_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> waiting) {
   Layers layers;
-  std::vector<std::uint32_t> waiting(matrix.rows());
-  std::iota(waiting.begin(), waiting.end(), 0);
-
   // Each round fills 64 layers: as many as a column's mask can mark as taken.
   std::vector<std::uint64_t> taken_by_column;
   while (!waiting.empty()) {

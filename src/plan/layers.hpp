@@ -9,9 +9,9 @@ namespace parifold {
 
 using Layers = std::vector<std::vector<std::uint32_t>>;
 
-// Splits the rows into layers, within which no two share a column. Each row in turn joins the first
-// layer that has room for it.
-Layers split_into_layers(const SparseMatrix& matrix);
+// Splits the rows into layers, within which no two share a column. Each of the `waiting` in turn
+// joins the first layer that has room for it.
+Layers split_into_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> waiting);
 
 // Whether it is worth decoding block row by block row, with all of a row's checks at once.
 bool suits_block_rows(const QuasiCyclic& matrix);

@@ -49,6 +49,9 @@ struct LdpcPlan {
 
   // Links are variables, and the index of a link is the number of its edge.
   NodeTable checks;
+  // A leaf is a variable of degree 1. In these groups, each check's last link is to one. There are
+  // none with flooding.
+  std::vector<std::uint32_t> groups_with_leaves;
   // Flooding has one.
   std::vector<Layer> layers;
   // Links are edges. For flooding only.

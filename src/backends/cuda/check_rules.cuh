@@ -121,7 +121,7 @@ class SumProduct : public SignAndTwoLeast {
   float ceiling_;
 };
 
-// A check of at most this degree is held in registers; a larger one is read twice.
+// The edges that a thread holds in registers.
 constexpr int kMostInRegisters = 8;
 
 template <int kValue>
@@ -130,14 +130,14 @@ struct Degree {
 };
 
 // Calls `fixed(Degree<degree>())` if the degree has code of its own, and otherwise `general()`.
-template <int kLargest = kMostInRegisters, class Fixed, class General>
+template <int kLargest = kMostInRegisters, int kLeast = 1, class Fixed, class General>
 __device__ __forceinline__ void with_degree(std::uint32_t degree, Fixed fixed, General general) {
-  if constexpr (kLargest == 0) {
+  if constexpr (kLargest < kLeast) {
     general();
   } else if (degree == kLargest) {
     fixed(Degree<kLargest>());
   } else {
-    with_degree<kLargest - 1>(degree, fixed, general);
+    with_degree<kLargest - 1, kLeast>(degree, fixed, general);
   }
 }
 

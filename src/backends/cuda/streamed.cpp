@@ -27,9 +27,13 @@ class StreamedKernel : public SlotKernel {
                   static_cast<std::uint32_t>(attribute(cudaDevAttrMultiProcessorCount)),
               .checks = upload(plan.checks),
               .variables = upload(plan.variables),
-              .sources = tables_.upload(plan.sources)},
-        layers_(plan.layers) {
-    check(probe_streamed_kernels(), "load the kernel");
+              .sources = tables_.upload(plan.sources),
+              .ends_in_leaf = nullptr,
+              .leaf_edges = nullptr,
+              .layers_may_overlap = false},
+        layers_(check_launches(plan, plan_.compact)) {
+    upload_leaves(plan);
+    check(probe_streamed_kernels(plan_.layers_may_overlap), "load the kernel");
   }
 
   std::string name() const override { return kStreamed; }
@@ -66,6 +70,21 @@ class StreamedKernel : public SlotKernel {
             .nodes = tables_.upload(table.nodes),
             .links = tables_.upload(table.links),
             .group_count = static_cast<std::uint32_t>(table.groups.size())};
+  }
+
+  void upload_leaves(const LdpcPlan& plan) {
+    std::vector<std::uint8_t> ends_in_leaf(plan.checks.groups.size());
+    std::vector<std::uint32_t> edges(plan.n, kNoLeaf);
+    for (const std::uint32_t index : plan.groups_with_leaves) {
+      const NodeGroup group = plan.checks.groups[index];
+      if (!plan_.compact || group.degree > kMostSharedDegree) continue;
+      ends_in_leaf[index] = 1;
+      const std::uint32_t end = group.first_link + group.degree * group.count;
+      for (std::uint32_t edge = end - group.count; edge < end; ++edge)
+        edges[plan.checks.links[edge]] = edge;
+    }
+    plan_.ends_in_leaf = tables_.upload(ends_in_leaf);
+    plan_.leaf_edges = tables_.upload(edges);
   }
 
   void allocate(std::size_t slots, Queue queue) {

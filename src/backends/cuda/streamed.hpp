@@ -17,6 +17,9 @@ std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const Ldpc
 constexpr std::uint32_t kBundleSlots = 8;
 // One thread block schedules them all.
 constexpr std::uint32_t kMostBundles = 1024;
+// A check of a higher degree is read twice, and has no leaf.
+constexpr std::uint32_t kMostSharedDegree = 256;
+constexpr std::uint32_t kNoLeaf = ~0U;
 
 // Masks of a bundle's slots.
 struct alignas(4) BundleFlags {
@@ -64,6 +67,11 @@ struct StreamedPlan {
   Side checks;
   Side variables;
   const std::int32_t* sources;
+  // Leaves that keep their priors: for each group, whether its checks end in one, and for each
+  // variable, its edge if it is one, or else kNoLeaf.
+  const std::uint8_t* ends_in_leaf;
+  const std::uint32_t* leaf_edges;
+  bool layers_may_overlap;
 };
 
 struct SlotState {
@@ -87,7 +95,10 @@ struct SlotState {
 };
 
 // Fails if this build has no code for the active device.
-cudaError_t probe_streamed_kernels();
+cudaError_t probe_streamed_kernels(bool& layers_may_overlap);
+
+// The layers, cut where their degrees need another kernel.
+std::vector<Layer> check_launches(const LdpcPlan& plan, bool compact);
 
 // The launches of one step, in their order.
 void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const Layer& layer,

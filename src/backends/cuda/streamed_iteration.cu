@@ -1,14 +1,22 @@
-// One iteration over all slots. It is also the stop test: if every check held and no decision
-// changed from its start to its end, the decisions are a codeword.
+// One iteration over all slots.
 #include <algorithm>
 
-#include "backends/cuda/compact_rules.cuh"
-#include "backends/cuda/streamed_storage.cuh"
+#include "backends/cuda/streamed_checks.cuh"
 
 namespace parifold::cuda {
 namespace {
 
 constexpr unsigned kThreads = 128;
+// Checks of up to each of these degrees have a kernel that needs fewer registers.
+constexpr int kLeastDegree = 4;
+constexpr int kLowDegree = 6;
+static_assert(kMostSharedDegree == kMostInRegisters * kWarpSize);
+
+__host__ __device__ std::uint32_t lanes_for(std::uint32_t degree) {
+  std::uint32_t lanes = 1;
+  while (lanes * kMostInRegisters < degree) lanes *= 2;
+  return lanes;
+}
 
 // x runs over bundles, and y over the members of a group.
 struct Geometry {
@@ -30,234 +38,105 @@ __device__ BundleFlags own_flags(const SlotState& state) {
 }
 
 // Most threads have nothing to add, and find that out without an atomic.
-__device__ void report_unsettled(const SlotState& state, BundleFlags flags, std::uint32_t slots) {
+__device__ void report_unsettled(const SlotState& state, std::uint32_t bundle, BundleFlags flags,
+                                 std::uint32_t slots) {
   slots &= flags.active & ~flags.unsettled;
-  auto* const word = reinterpret_cast<std::uint32_t*>(&state.flags[own_bundle()]);
+  auto* const word = reinterpret_cast<std::uint32_t*>(&state.flags[bundle]);
   if (slots != 0 && (slots & ~*static_cast<volatile std::uint32_t*>(word)) != 0)
     atomicOr(word, slots);
 }
 
-template <class Storage, class Rule, bool kLayered>
-class CheckUpdater {
-  using Values = typename Storage::Values;
-  using Messages = typename Storage::Messages;
+// A layer's kernel may be started before the one before it has ended, which hides the gap between
+// them. Every thread must call this before it touches the slots, or returns.
+__device__ void await_the_layer_before() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+#endif
+}
 
-  // One edge, for all slots of the bundle.
-  struct Edge {
-    Bundle<Values> posteriors;
-    Bundle<Messages> messages;
-  };
+__device__ std::uint32_t syndromes_of(const SlotState& state, std::size_t check,
+                                      std::uint32_t bundle) {
+  return state.syndromes[check * state.bundles + bundle];
+}
 
-  // One check, for a pair of slots.
-  struct PairCheck {
-    Rule first;
-    Rule second;
-    std::uint32_t parity;
-    std::uint32_t changes;
-  };
-
- public:
-  __device__ CheckUpdater(const StreamedPlan& plan, const SlotState& state, std::uint32_t fresh)
-      : plan_(plan),
-        posteriors_(state.posteriors, state.bundles, own_bundle()),
-        messages_(state.messages, state.bundles, own_bundle()),
-        fresh_(fresh) {}
-
-  // Each returns the slots that it found unsettled.
-  template <int kDegree>
-  __device__ std::uint32_t in_registers(std::uint32_t first_edge, std::uint32_t stride,
-                                        std::uint32_t syndromes) const {
-    std::uint32_t variables[kDegree];
-    Edge edges[kDegree];
-#pragma unroll
-    for (int j = 0; j < kDegree; ++j) {
-      variables[j] = variable_of(first_edge + j * stride);
-      edges[j] = load(first_edge + j * stride, variables[j]);
-    }
-    std::uint32_t unsettled = 0;
-    // Each pair comes to the front in turn, which measures faster than unrolling.
-#pragma unroll 1
-    for (int pair = 0; pair < kPairs; ++pair) {
-      const std::uint32_t fresh = marks_of(fresh_, pair);
-      std::uint32_t sign = marks_of(syndromes, pair);
-      std::uint32_t marks = sign;
-      Values before[kDegree];
-      __half2 sizes[kDegree];
-#pragma unroll
-      for (int j = 0; j < kDegree; ++j) {
-        before[j] = incoming(edges[j], 0, fresh);
-        sizes[j] = Storage::halves(before[j]);
-        sign ^= before[j];
-        marks ^= edges[j].posteriors.pairs[0];
-      }
-      CompactRule<Rule>::apply(plan_.rules, sizes);
-#pragma unroll
-      for (int j = 0; j < kDegree; ++j) {
-        marks |= send(edges[j], 0, before[j], Storage::compress(sizes[j], sign ^ before[j]));
-        edges[j].posteriors.rotate();
-        edges[j].messages.rotate();
-      }
-      unsettled |= slots_of(marks, pair);
-    }
-#pragma unroll
-    for (int j = 0; j < kDegree; ++j) store(first_edge + j * stride, variables[j], edges[j]);
-    return unsettled;
-  }
-
-  __device__ std::uint32_t in_two_passes(std::uint32_t degree, std::uint32_t first_edge,
-                                         std::uint32_t stride, std::uint32_t syndromes) const {
-    PairCheck checks[kPairs];
-    const auto each_pair = [&](auto action) {
-#pragma unroll
-      for (int pair = 0; pair < kPairs; ++pair) action(checks[pair], pair);
-    };
-    each_pair([&](PairCheck& check, int pair) { check = start(syndromes, pair); });
-    for_each_edge<true>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t j) {
-      each_pair([&](PairCheck& check, int pair) { absorb(check, edge, pair); });
-      if (j % 64 != 63) return;
-      each_pair([&](PairCheck& check, int /*pair*/) {
-        check.first.keep_in_range();
-        check.second.keep_in_range();
-      });
-    });
-    each_pair([&](PairCheck& check, int /*pair*/) { finish(check); });
-    for_each_edge<false>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t /*j*/) {
-      each_pair([&](PairCheck& check, int pair) { emit(check, edge, pair); });
-    });
-    std::uint32_t unsettled = 0;
-    each_pair([&](PairCheck& check, int pair) {
-      unsettled |= slots_of(check.parity | check.changes, pair);
-    });
-    return unsettled;
-  }
-
- private:
-  // Loads a few edges before it uses any, to keep the memory busy. The second pass goes backward,
-  // starting with what is most likely still in the cache.
-  template <bool kFirstPass, class Visit>
-  __device__ void for_each_edge(std::uint32_t degree, std::uint32_t first_edge,
-                                std::uint32_t stride, Visit visit) const {
-    constexpr int kAhead = Storage::kFitsRegisters ? 4 : 1;
-    const auto edge_at = [&](std::uint32_t j) {
-      return first_edge + (kFirstPass ? j : degree - 1 - j) * stride;
-    };
-    for (std::uint32_t first = 0; first < degree; first += kAhead) {
-      std::uint32_t variables[kAhead];
-      Edge edges[kAhead];
-#pragma unroll
-      for (int i = 0; i < kAhead; ++i) {
-        const std::uint32_t edge = edge_at(min(first + i, degree - 1));
-        variables[i] = variable_of(edge);
-        edges[i] = load(edge, variables[i]);
-      }
-#pragma unroll
-      for (int i = 0; i < kAhead; ++i) {
-        if (first + i >= degree) break;
-        visit(edges[i], first + i);
-        if (!kFirstPass) store(edge_at(first + i), variables[i], edges[i]);
-      }
-    }
-  }
-
-  __device__ std::uint32_t variable_of(std::uint32_t edge) const {
-    return __ldg(&plan_.checks.links[edge]);
-  }
-
-  __device__ Edge load(std::uint32_t edge, std::uint32_t variable) const {
-    return {posteriors_[variable], messages_[edge]};
-  }
-
-  __device__ void store(std::uint32_t edge, std::uint32_t variable, const Edge& values) const {
-    messages_[edge] = values.messages;
-    if (kLayered) posteriors_[variable] = values.posteriors;
-  }
-
-  static __device__ Values incoming(const Edge& edge, int pair, std::uint32_t fresh) {
-    const Values message = Storage::expand(edge.messages.pairs[pair]);
-    return Storage::subtract(edge.posteriors.pairs[pair], Storage::merge(message, Values{}, fresh));
-  }
-
-  static __device__ PairCheck start(std::uint32_t syndromes, int pair) {
-    PairCheck check;
-    check.parity = marks_of(syndromes, pair);
-    check.changes = 0;
-    check.first.start(check.parity << 16);
-    check.second.start(check.parity);
-    return check;
-  }
-
-  __device__ void absorb(PairCheck& check, const Edge& edge, int pair) const {
-    const float2 values = Storage::widen(incoming(edge, pair, marks_of(fresh_, pair)));
-    check.first.absorb(values.x);
-    check.second.absorb(values.y);
-    check.parity ^= Storage::signs(edge.posteriors.pairs[pair]);
-  }
-
-  __device__ void finish(PairCheck& check) const {
-    check.first.finish(plan_.rules);
-    check.second.finish(plan_.rules);
-  }
-
-  __device__ void emit(PairCheck& check, Edge& edge, int pair) const {
-    const Values before = incoming(edge, pair, marks_of(fresh_, pair));
-    const float2 values = Storage::widen(before);
-    check.changes |=
-        send(edge, pair, before,
-             Storage::compress({check.first.emit(values.x), check.second.emit(values.y)}));
-  }
-
-  // Marks the slots whose decision changed, or is open.
-  static __device__ std::uint32_t send(Edge& edge, int pair, Values before, Messages message) {
-    edge.messages.pairs[pair] = message;
-    if (!kLayered) return 0;
-    // The posterior gets the message as it was stored, so that the next visit takes out the same.
-    const Values old = edge.posteriors.pairs[pair];
-    const Values after = Storage::add(before, Storage::expand(message));
-    edge.posteriors.pairs[pair] = after;
-    return (Storage::signs(old) ^ Storage::signs(after)) | Storage::zeros(after);
-  }
-
-  const StreamedPlan& plan_;
-  Column<Values> posteriors_;
-  Column<Messages> messages_;
-  std::uint32_t fresh_;
-};
-
-// A layer whose degrees are all at most this gets a kernel that needs fewer registers.
-constexpr int kLowDegree = 6;
-
+// A thread takes whole checks: in registers up to degree kLargest or, if that is 0, in two passes.
 // A group is shared out among `parts` blocks: short blocks leave less of the card idle at the end.
-template <class Storage, class Rule, bool kLayered, bool kLowDegrees>
-__global__ void __launch_bounds__(kThreads, kLowDegrees ? 4 : 3)
+template <class Storage, class Rule, bool kLayered, int kLargest>
+__global__ void __launch_bounds__(kThreads, kLargest == kLeastDegree ? 6
+                                            : kLargest == 0          ? 3
+                                                                     : 4)
     update_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
                   std::uint32_t first_group, std::uint32_t parts) {
-  const NodeGroup group = plan.checks.groups[first_group + blockIdx.x / parts];
+  const std::uint32_t index = first_group + blockIdx.x / parts;
+  const NodeGroup group = plan.checks.groups[index];
+  const bool has_leaves = kLayered && plan.ends_in_leaf[index] != 0;
+  await_the_layer_before();
   const BundleFlags flags = own_flags(state);
   if (flags.active == 0) return;
-  const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, flags.fresh);
+  const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, own_bundle(), flags.fresh);
   std::uint32_t unsettled = 0;
 #pragma unroll 1
   for (std::uint32_t member = blockIdx.x % parts * blockDim.y + threadIdx.y; member < group.count;
        member += parts * blockDim.y) {
-    const std::uint32_t edge = group.first_link + member;
-    const std::size_t check = group.first_node + member;
-    const std::uint32_t syndromes = __ldg(&state.syndromes[check * state.bundles + own_bundle()]);
-    with_degree<!Storage::kFitsRegisters ? 0
-                : kLowDegrees            ? kLowDegree
-                                         : kMostInRegisters>(
+    const CheckEdges edges{group.first_link + member, group.count, has_leaves};
+    const std::uint32_t syndromes = syndromes_of(state, group.first_node + member, own_bundle());
+    with_degree<kLargest>(
         group.degree,
         [&](auto degree) {
-          unsettled |= updater.template in_registers<decltype(degree)::kDegree>(edge, group.count,
-                                                                                syndromes);
+          unsettled |=
+              updater.template in_registers<decltype(degree)::kDegree>(edges, syndromes, OneLane());
         },
         [&] {
           // Of the low degrees, only the empty check comes here.
-          unsettled |= kLowDegrees
-                           ? syndromes
-                           : updater.in_two_passes(group.degree, edge, group.count, syndromes);
+          unsettled |= kLargest != 0 ? syndromes
+                                     : updater.in_two_passes(group.degree, edges.first,
+                                                             edges.stride, syndromes);
         });
   }
-  report_unsettled(state, flags, unsettled);
+  report_unsettled(state, own_bundle(), flags, unsettled);
+}
+
+// As many lanes of a warp share a check as it takes to hold it in registers, so that it is read
+// only once. A group has `parts` blocks.
+template <class Rule, bool kLayered>
+__global__ void __launch_bounds__(kThreads, 4)
+    update_wide_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
+                       std::uint32_t first_group, std::uint32_t parts) {
+  const std::uint32_t index = first_group + blockIdx.x / parts;
+  const NodeGroup group = plan.checks.groups[index];
+  const bool has_leaves = kLayered && plan.ends_in_leaf[index] != 0;
+  const std::uint32_t sharing = lanes_for(group.degree);
+  const std::uint32_t distance = kWarpSize / sharing;
+  const std::uint32_t lane = threadIdx.x % kWarpSize;
+  const std::uint32_t task =
+      (blockIdx.x % parts * kThreads + threadIdx.x) / kWarpSize * distance + lane % distance;
+  const std::uint32_t member = task / state.bundles;
+  const std::uint32_t bundle = task % state.bundles;
+  await_the_layer_before();
+  const BundleFlags flags = state.flags[bundle];
+  const bool has_work = member < group.count && flags.active != 0;
+  const SeveralLanes lanes{__ballot_sync(kWholeWarp, has_work), distance};
+  if (!has_work) return;
+
+  // The check's lanes take its edges in turn.
+  const std::uint32_t turn = lane / distance;
+  const std::uint32_t rounds = (group.degree + sharing - 1) / sharing;
+  const std::uint32_t last = (rounds - 1) * sharing + turn;
+  const CheckEdges edges{.first = group.first_link + turn * group.count + member,
+                         .stride = sharing * group.count,
+                         .last_is_leaf = has_leaves && last == group.degree - 1,
+                         .last_is_absent = last >= group.degree};
+  const CheckUpdater<CompactStorage, Rule, kLayered> updater(plan, state, bundle, flags.fresh);
+  const std::uint32_t syndromes = syndromes_of(state, group.first_node + member, bundle);
+  with_degree<kMostInRegisters, kLeastDegree + 1>(
+      rounds,
+      [&](auto count) {
+        report_unsettled(
+            state, bundle, flags,
+            updater.template in_registers<decltype(count)::kDegree>(edges, syndromes, lanes));
+      },
+      [] {});
 }
 
 template <class Storage>
@@ -298,7 +177,7 @@ __global__ void __launch_bounds__(kThreads)
     }
     posteriors[variable] = posterior;
   }
-  report_unsettled(state, flags, unsettled);
+  report_unsettled(state, own_bundle(), flags, unsettled);
 }
 
 // Counts the unsatisfied checks of the frames that ran out of iterations before they settled.
@@ -314,13 +193,14 @@ __global__ void __launch_bounds__(kThreads)
   for (std::uint32_t index = blockIdx.x; index < plan.checks.group_count; index += gridDim.x) {
     const NodeGroup group = plan.checks.groups[index];
     for (std::uint32_t member = threadIdx.y; member < group.count; member += blockDim.y) {
-      const std::size_t check = group.first_node + member;
-      std::uint32_t odd = state.syndromes[check * state.bundles + own_bundle()];
+      std::uint32_t odd = syndromes_of(state, group.first_node + member, own_bundle());
       std::uint32_t undecided = 0;
 #pragma unroll 4
       for (std::uint32_t j = 0; j < group.degree; ++j) {
-        const auto posterior =
-            posteriors[plan.checks.links[group.first_link + j * group.count + member]];
+        const std::uint32_t edge = group.first_link + j * group.count + member;
+        auto posterior = posteriors[plan.checks.links[edge]];
+        if (j + 1 == group.degree && plan.ends_in_leaf[index] != 0)
+          add_leafs_message<Storage>(state, own_bundle(), edge, wanted, posterior);
 #pragma unroll
         for (int pair = 0; pair < kPairs; ++pair) {
           odd ^= slots_of(Storage::signs(posterior.pairs[pair]), pair);
@@ -340,34 +220,79 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-template <class Storage, bool kLowDegrees>
-auto check_kernel(const LdpcRules& rules) {
-  if (rules.min_sum) {
-    return rules.flooding ? update_checks<Storage, MinSum, false, kLowDegrees>
-                          : update_checks<Storage, MinSum, true, kLowDegrees>;
-  }
-  return rules.flooding ? update_checks<Storage, SumProduct, false, kLowDegrees>
-                        : update_checks<Storage, SumProduct, true, kLowDegrees>;
+using CheckKernel = void (*)(StreamedPlan, SlotState, std::uint32_t, std::uint32_t);
+
+bool is_wide(const StreamedPlan& plan, std::uint32_t degree) {
+  return plan.compact && degree > kLowDegree && degree <= kMostSharedDegree;
+}
+
+template <class Rule, bool kLayered>
+CheckKernel check_kernel(const StreamedPlan& plan, std::uint32_t degree) {
+  if (!plan.compact) return update_checks<FloatStorage, Rule, kLayered, 0>;
+  if (degree <= kLeastDegree) return update_checks<CompactStorage, Rule, kLayered, kLeastDegree>;
+  if (degree <= kLowDegree) return update_checks<CompactStorage, Rule, kLayered, kLowDegree>;
+  return is_wide(plan, degree) ? update_wide_checks<Rule, kLayered>
+                               : update_checks<CompactStorage, Rule, kLayered, 0>;
+}
+
+template <class Rule>
+CheckKernel check_kernel(const StreamedPlan& plan, std::uint32_t degree) {
+  return (plan.rules.flooding ? check_kernel<Rule, false> : check_kernel<Rule, true>)(plan, degree);
 }
 
 }  // namespace
 
-cudaError_t probe_streamed_kernels() {
+cudaError_t probe_streamed_kernels(bool& layers_may_overlap) {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, count_unsatisfied<CompactStorage>);
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, count_unsatisfied<CompactStorage>);
+  layers_may_overlap = attributes.ptxVersion >= 90;
+  return status;
+}
+
+std::vector<Layer> check_launches(const LdpcPlan& plan, bool compact) {
+  // A kernel takes degrees below its first group's down to these.
+  const auto least_beside = [&](std::uint32_t degree) -> std::uint32_t {
+    if (!compact || degree <= kLowDegree) return 0;
+    return degree > kMostSharedDegree
+               ? kMostSharedDegree + 1
+               : std::max<std::uint32_t>(lanes_for(degree) * kMostInRegisters / 4, kLeastDegree) +
+                     1;
+  };
+  std::vector<Layer> launches;
+  for (const Layer& layer : plan.layers) {
+    for (std::uint32_t index = layer.first_group; index < layer.first_group + layer.groups;
+         ++index) {
+      const std::uint32_t degree = plan.checks.groups[index].degree;
+      if (index == layer.first_group || degree < least_beside(launches.back().largest_degree))
+        launches.push_back({index, 0, degree});
+      ++launches.back().groups;
+    }
+  }
+  return launches;
 }
 
 void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
                           cudaStream_t stream) {
-  const auto kernel = !plan.compact ? check_kernel<FloatStorage, false>(plan.rules)
-                      : layer.largest_degree <= kLowDegree
-                          ? check_kernel<CompactStorage, true>(plan.rules)
-                          : check_kernel<CompactStorage, false>(plan.rules);
-  Geometry shape = geometry(state, layer.groups);
   constexpr unsigned kChecksForAThread = 2;
-  const unsigned parts = std::max(kGroupSize / shape.block.y / kChecksForAThread, 1U);
+  Geometry shape = geometry(state, layer.groups);
+  unsigned parts = std::max(kGroupSize / shape.block.y / kChecksForAThread, 1U);
+  if (is_wide(plan, layer.largest_degree)) {
+    shape = {dim3(layer.groups), dim3(kThreads)};
+    parts = static_cast<unsigned>(ceil_div(
+        std::size_t{kGroupSize} * state.bundles * lanes_for(layer.largest_degree), kThreads));
+  }
   shape.grid.x *= parts;
-  kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state, layer.first_group, parts);
+  cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{.gridDim = shape.grid,
+                                  .blockDim = shape.block,
+                                  .stream = stream,
+                                  .attrs = &overlap,
+                                  .numAttrs = plan.layers_may_overlap ? 1U : 0U};
+  const CheckKernel kernel = plan.rules.min_sum
+                                 ? check_kernel<MinSum>(plan, layer.largest_degree)
+                                 : check_kernel<SumProduct>(plan, layer.largest_degree);
+  cudaLaunchKernelEx(&config, kernel, plan, state, layer.first_group, parts);
 }
 
 void launch_variable_updates(const StreamedPlan& plan, const SlotState& state,

@@ -182,8 +182,13 @@ __global__ void __launch_bounds__(kThreads)
       }
     };
     const VariableExchange<Value> exchange(plan, state, batch, first + lane);
-    each_row((leaving | fresh) != 0,
-             [&](std::uint32_t variable, Bundle<Values>& cell) { cell = posteriors[variable]; });
+    each_row((leaving | fresh) != 0, [&](std::uint32_t variable, Bundle<Values>& cell) {
+      Bundle<Values> values = posteriors[variable];
+      const std::uint32_t edge = __ldg(&plan.leaf_edges[variable]);
+      if (edge != kNoLeaf && leaving != 0)
+        add_leafs_message<Storage>(state, bundle, edge, leaving, values);
+      cell = values;
+    });
     __syncthreads();
 
     for_each_bit(own_leaving | own_fresh, [&](std::uint32_t column) {

@@ -4,6 +4,9 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
+#include <bit>
+#include <type_traits>
+
 #include "backends/cuda/streamed.hpp"
 
 namespace parifold::cuda {
@@ -67,6 +70,10 @@ struct CompactStorage {
     const std::uint32_t mask = (marks >> 15) * 0xFFFFU;
     return (unmarked & ~mask) | (marked & mask);
   }
+  static __device__ Bundle<Values> known_zeros() {
+    constexpr Values kInfinities = 0x7C007C00;
+    return {{kInfinities, kInfinities, kInfinities, kInfinities}};
+  }
   static __device__ std::uint32_t signs(Values values) { return values; }
   static __device__ std::uint32_t zeros(Values values) {
     return __heq2_mask(halves(values), halves(0));
@@ -119,9 +126,40 @@ class Column {
     return top_[std::size_t{node} * bundles_];
   }
 
+  // For what is not needed again in this iteration, and should leave the cache to what is.
+  __device__ Bundle<Pair> load_once(std::uint32_t node) const {
+    if constexpr (sizeof(Words) != sizeof(Bundle<Pair>)) {
+      return (*this)[node];
+    } else {
+      return std::bit_cast<Bundle<Pair>>(__ldcs(reinterpret_cast<const Words*>(&(*this)[node])));
+    }
+  }
+  __device__ void store_once(std::uint32_t node, Bundle<Pair> values) const {
+    if constexpr (sizeof(Words) != sizeof(Bundle<Pair>)) {
+      (*this)[node] = values;
+    } else {
+      __stcs(reinterpret_cast<Words*>(&(*this)[node]), std::bit_cast<Words>(values));
+    }
+  }
+
  private:
+  using Words = std::conditional_t<sizeof(Bundle<Pair>) == sizeof(uint2), uint2, uint4>;
+
   Bundle<Pair>* top_;
   std::uint32_t bundles_;
 };
+
+// Turns a leaf's priors into its posteriors, in the given slots.
+template <class Storage>
+__device__ void add_leafs_message(const SlotState& state, std::uint32_t bundle, std::uint32_t edge,
+                                  std::uint32_t slots, Bundle<typename Storage::Values>& values) {
+  const auto message =
+      Column<typename Storage::Messages>(state.messages, state.bundles, bundle)[edge];
+#pragma unroll
+  for (int pair = 0; pair < kPairs; ++pair) {
+    const auto posterior = Storage::add(values.pairs[pair], Storage::expand(message.pairs[pair]));
+    values.pairs[pair] = Storage::merge(values.pairs[pair], posterior, marks_of(slots, pair));
+  }
+}
 
 }  // namespace parifold::cuda

@@ -1,0 +1,93 @@
+// What long codes are made of: leaves, wide checks and shortened variables.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "codes/code_model.hpp"
+#include "conformance/every_kernel.hpp"
+
+namespace parifold::test {
+namespace {
+
+TEST_P(EveryKernel, AnswersEveryEdgeOfAWideCheckExactly) {
+  // Checks that share no variable, so that all of those are leaves.
+  ParityChecks matrix;
+  for (const std::uint32_t degree :
+       {2, 4, 5, 7, 8, 9, 15, 16, 17, 21, 33, 50, 64, 65, 130, 256, 257}) {
+    auto& row = matrix.rows.emplace_back(degree);
+    std::iota(row.begin(), row.end(), matrix.variables);
+    matrix.variables += degree;
+  }
+  Frames frames = noisy_words(matrix, 11, 0.3, 60);
+  for (float& llr : frames.llrs) llr = std::round(llr * 4) / 16;
+  for (const DecoderOptions& options : every_method(1)) {
+    SCOPED_TRACE(method_name(options));
+    DecoderOptions plain = options;
+    plain.device = "reference";
+    Decoder reference(Code(matrix), plain);
+    Decoder subject = decoder(Code(matrix), options);
+    const Decoded expected = decode_all(reference, frames);
+    const Decoded decoded = decode_all(subject, frames);
+    expect_truthful(matrix, frames.syndromes, decoded, 1);
+    // The CPU's 16-bit box-plus adds a little error for each edge.
+    const bool is_approximate = GetParam().device == "cpu" && !GetParam().exact();
+    for (std::size_t i = 0; i < expected.extrinsic.size(); ++i)
+      ASSERT_NEAR(decoded.extrinsic[i], expected.extrinsic[i],
+                  (is_approximate ? 0.3 : 0.01) + 0.07 * std::abs(expected.extrinsic[i]))
+          << i;
+  }
+}
+
+TEST_P(EveryKernel, DecodesLongCodesAndReportsTheirFailuresTruthfully) {
+  for (const auto& [name, good, bad] : {std::tuple("long:rate=0.1,n=10000", 2.2, 2.9),
+                                        std::tuple("long:rate=0.9,n=10000", 0.45, 0.55)}) {
+    SCOPED_TRACE(name);
+    const Code code = Code::parse(name);
+    const ParityChecks matrix = checks_of(code);
+    Decoder subject = decoder(code, {.iterations = 30, .frames_in_flight = 2});
+    const Frames frames = noisy_words(matrix, 3, good, 61);
+    const Decoded decoded = decode_all(subject, frames);
+    expect_truthful(matrix, frames.syndromes, decoded, 30);
+    EXPECT_EQ(decoded.bits, frames.words);
+    EXPECT_EQ(decoded.frames_ok(), frames.count);
+
+    const Frames hopeless = noisy_words(matrix, 1, bad, 62);
+    const Decoded failed = decode_all(subject, hopeless);
+    expect_truthful(matrix, hopeless.syndromes, failed, 30);
+    EXPECT_EQ(failed.frames_ok(), 0);
+  }
+}
+
+TEST_P(EveryKernel, TakesShortenedVariablesAsKnownZeros) {
+  for (const Code& mother : {Code(wifi_matrix()), Code::parse("nr-ldpc:bg=2,z=16")}) {
+    SCOPED_TRACE(mother.name());
+    const Code code = mother.adapted({.rate = 0.8 * mother.rate(), .positions = 150});
+    ASSERT_FALSE(code.shortened_positions().empty());
+    const Bits messages = random_bits(9 * code.k(), 63);
+    const std::vector<float> llrs = received(code, messages, 0.5 / std::sqrt(code.rate()), 64);
+    Decoder subject = decoder(code);
+    std::vector<std::uint8_t> got(9 * packed_bytes(code.k()));
+    subject.decode({.llrs = llrs}, {.bits = got});
+    EXPECT_EQ(unpack(got, code.k()), messages);
+
+    // The same, with the caller saying what is known.
+    const Decoded decoded = decode_all(subject, {.llrs = llrs}, 9);
+    const auto sent = code.model().sent_positions();
+    std::vector<float> all(9 * code.n());
+    for (std::size_t frame = 0; frame < 9; ++frame) {
+      for (const std::uint32_t variable : code.shortened_positions()) {
+        all[frame * code.n() + variable] = INFINITY;
+        ASSERT_GT(decoded.soft[frame * code.n() + variable], 10);
+      }
+      for (std::size_t i = 0; i < sent.size(); ++i)
+        all[frame * code.n() + sent[i]] = llrs[frame * sent.size() + i];
+    }
+    std::vector<std::uint8_t> sent_bits(9 * packed_bytes(code.sent()));
+    decoder(code, {.input_all = true})
+        .decode({.llrs = all}, {.bits = sent_bits, .selection = Selection::sent});
+    EXPECT_EQ(unpack(sent_bits, code.sent()), encode(code, messages));
+  }
+}
+
+}  // namespace
+}  // namespace parifold::test
