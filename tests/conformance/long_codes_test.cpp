@@ -40,7 +40,7 @@ TEST_P(EveryKernel, AnswersEveryEdgeOfAWideCheckExactly) {
 
 TEST_P(EveryKernel, DecodesLongCodesAndReportsTheirFailuresTruthfully) {
   for (const auto& [name, good, bad] : {std::tuple("long:rate=0.1,n=10000", 2.2, 2.9),
-                                        std::tuple("long:rate=0.9,n=10000", 0.45, 0.55)}) {
+                                        std::tuple("long:rate=0.65,n=10000", 0.7, 0.9)}) {
     SCOPED_TRACE(name);
     const Code code = Code::parse(name);
     const ParityChecks matrix = checks_of(code);
