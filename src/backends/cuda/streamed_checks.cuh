@@ -52,23 +52,18 @@ class CheckUpdater {
   __device__ std::uint32_t in_registers(const CheckEdges own, std::uint32_t syndromes,
                                         const Lanes lanes) const {
     constexpr int kLast = kEdges - 1;
-    const std::uint32_t last_edge = own.first + kLast * own.stride;
+    // An absent edge loads the first one again, so that no load waits behind a branch.
+    const std::uint32_t last_edge = own.first + (own.last_is_absent ? 0 : kLast * own.stride);
     std::uint32_t variables[kEdges];
     Edge edges[kEdges];
 #pragma unroll
-    for (int j = 0; j < kLast; ++j) {
-      variables[j] = variable_of(own.first + j * own.stride);
-      edges[j] = load(own.first + j * own.stride, variables[j]);
-    }
-    edges[kLast] = {Storage::known_zeros(), {}};
-    if (!own.last_is_absent) {
-      variables[kLast] = variable_of(last_edge);
-      if (own.last_is_leaf) {
-        edges[kLast].posteriors = posteriors_.load_once(variables[kLast]);
-      } else {
-        edges[kLast] = load(last_edge, variables[kLast]);
-      }
-    }
+    for (int j = 0; j < kLast; ++j) variables[j] = variable_of(own.first + j * own.stride);
+    variables[kLast] = variable_of(last_edge);
+#pragma unroll
+    for (int j = 0; j < kLast; ++j) edges[j] = load(own.first + j * own.stride, variables[j]);
+    edges[kLast] = {posteriors_[variables[kLast]], {}};
+    if (!own.last_is_leaf) edges[kLast].messages = messages_.load_once(last_edge);
+    if (own.last_is_absent) edges[kLast].posteriors = Storage::known_zeros();
 
     std::uint32_t odd = 0;
     std::uint32_t changed = 0;

@@ -4,9 +4,6 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
-#include <bit>
-#include <type_traits>
-
 #include "backends/cuda/streamed.hpp"
 
 namespace parifold::cuda {
@@ -128,22 +125,26 @@ class Column {
 
   // For what is not needed again in this iteration, and should leave the cache to what is.
   __device__ Bundle<Pair> load_once(std::uint32_t node) const {
-    if constexpr (sizeof(Words) != sizeof(Bundle<Pair>)) {
-      return (*this)[node];
-    } else {
-      return std::bit_cast<Bundle<Pair>>(__ldcs(reinterpret_cast<const Words*>(&(*this)[node])));
+    if constexpr (sizeof(Bundle<Pair>) == sizeof(Word)) {
+      const Word word = __ldcs(reinterpret_cast<const Word*>(&(*this)[node]));
+      Bundle<Pair> values;
+      memcpy(&values, &word, sizeof word);
+      return values;
     }
+    return (*this)[node];
   }
   __device__ void store_once(std::uint32_t node, Bundle<Pair> values) const {
-    if constexpr (sizeof(Words) != sizeof(Bundle<Pair>)) {
-      (*this)[node] = values;
+    if constexpr (sizeof(Bundle<Pair>) == sizeof(Word)) {
+      Word word = 0;
+      memcpy(&word, &values, sizeof word);
+      __stcs(reinterpret_cast<Word*>(&(*this)[node]), word);
     } else {
-      __stcs(reinterpret_cast<Words*>(&(*this)[node]), std::bit_cast<Words>(values));
+      (*this)[node] = values;
     }
   }
 
  private:
-  using Words = std::conditional_t<sizeof(Bundle<Pair>) == sizeof(uint2), uint2, uint4>;
+  using Word = unsigned long long;
 
   Bundle<Pair>* top_;
   std::uint32_t bundles_;

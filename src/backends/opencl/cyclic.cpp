@@ -9,9 +9,8 @@
 namespace parifold::opencl {
 namespace {
 
-// For the kernel's own variables and arguments, and the driver's.
+// For the kernel's own local variables, and the driver's.
 constexpr std::size_t kOwnLocalBytes = 256;
-constexpr std::size_t kOwnConstantBytes = 4096;
 
 // A leaf is a last circulant without a shift, whose column no other has. Those of the last rows are
 // the last columns.
@@ -35,10 +34,7 @@ TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
 }
 
 bool fits(const Device& device, const TeamProgram& program, std::uint32_t z) {
-  const std::size_t table_bytes = sizeof(Circulant) * program.edges.size() +
-                                  sizeof(TeamStep) * (program.steps.size() + program.tests.size());
-  return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes &&
-         table_bytes + kOwnConstantBytes <= device.limits().constant_bytes;
+  return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
 }
 
 // As `decode_frames` lays them out.
@@ -61,7 +57,6 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
   const std::uint32_t leaves = count_leaves(matrix);
   const auto rows = static_cast<std::uint32_t>(matrix.rows.size());
   TeamProgram program = program_without_leaves(matrix, leaves);
-  const bool on_chip = fits(device_, program, matrix.z);
   for (const auto& [edge, is_open] : program.flags) program.edges[edge].shift = is_open ? 1 : 0;
   constexpr std::uint32_t kBytes = sizeof(float);
   for (Circulant& edge : program.edges)
@@ -86,7 +81,7 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
                                 .keeps_leaves = 0},
                       .steps = memory_.upload(program.steps),
                       .edges = memory_.upload(program.edges),
-                      .on_chip = on_chip};
+                      .on_chip = fits(device_, program, matrix.z)};
   tables.facts.pitch = static_cast<uint>(round_up(matrix.z, group_size(tables)));
   return tables;
 }

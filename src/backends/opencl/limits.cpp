@@ -13,7 +13,6 @@ namespace {
 void lower(Limits& limits, std::string_view setting) {
   const std::string_view name = setting.substr(0, setting.find('='));
   std::size_t* const limit = name == "local"        ? &limits.local_bytes
-                             : name == "constant"   ? &limits.constant_bytes
                              : name == "group"      ? &limits.group_size
                              : name == "allocation" ? &limits.allocation_bytes
                                                     : nullptr;
@@ -39,7 +38,6 @@ bool is_gpu(cl_device_id device) {
 
 Limits limits_of(cl_device_id device) {
   Limits limits{.local_bytes = device_fact<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
-                .constant_bytes = device_fact<cl_ulong>(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
                 .group_size = device_fact<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                 .allocation_bytes = device_fact<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                 .compute_units = device_fact<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),

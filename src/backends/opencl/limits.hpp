@@ -7,7 +7,6 @@ namespace parifold::opencl {
 // What plans are fitted to.
 struct Limits {
   std::size_t local_bytes = 0;
-  std::size_t constant_bytes = 0;
   std::size_t group_size = 0;
   std::size_t allocation_bytes = 0;
   std::size_t compute_units = 0;

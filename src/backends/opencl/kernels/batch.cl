@@ -53,23 +53,34 @@ INLINE uint get_bit(global const uchar* packed, uint index) {
   return packed[index / 8] >> (7 - index % 8) & 1;
 }
 
-// Before the gain. It may be NaN or infinite.
-INLINE float input_llr(const Batch* batch, global const uchar* frame, uint index) {
-  float value;
+#define FOUR_OF(read, at) (float4)(read(at.x), read(at.y), read(at.z), read(at.w))
+#define READ_F32(i) ((global const float*)frame)[i]
+#define READ_F16(i) vload_half(i, (global const half*)frame)
+#define READ_I16(i) (float)((global const short*)frame)[i]
+#define READ_I8(i) (float)((global const char*)frame)[i]
+#define READ_BIT(i) (get_bit(frame, i) ? -1.0f : 1.0f)
+
+// Before the gain. They may be NaN or infinite. Four take no longer to arrive than one.
+INLINE float4 input_llrs(const Batch* batch, global const uchar* frame, uint4 indices) {
+  float4 values;
   switch (batch->is.encoding) {
-    case ENCODING_F32: value = ((global const float*)frame)[index]; break;
-    case ENCODING_F16: value = vload_half(index, (global const half*)frame); break;
-    case ENCODING_I16: value = ((global const short*)frame)[index]; break;
-    case ENCODING_I8: value = ((global const char*)frame)[index]; break;
-    default: value = get_bit(frame, index) ? -1.0f : 1.0f; break;
+    case ENCODING_F32: values = FOUR_OF(READ_F32, indices); break;
+    case ENCODING_F16: values = FOUR_OF(READ_F16, indices); break;
+    case ENCODING_I16: values = FOUR_OF(READ_I16, indices); break;
+    case ENCODING_I8: values = FOUR_OF(READ_I8, indices); break;
+    default: values = FOUR_OF(READ_BIT, indices); break;
   }
-  return batch->is.probabilities ? log(1 - value) - log(value) : value;
+  return batch->is.probabilities ? log(1 - values) - log(values) : values;
 }
 
-// After the gain, for a variable's place in the input, which may be NOT_SENT or SHORTENED.
-INLINE float llr_from(const Batch* batch, global const uchar* frame, int source, float gain) {
-  if (source < 0) return source == SHORTENED ? CERTAIN_LLR : 0;
-  return input_llr(batch, frame, source) * gain;
+INLINE float input_llr(const Batch* batch, global const uchar* frame, uint index) {
+  return input_llrs(batch, frame, (uint4)index).x;
+}
+
+// After the gain, for variables' places in the input, which may be NOT_SENT or SHORTENED.
+INLINE float4 llrs_from(const Batch* batch, global const uchar* frame, int4 sources, float gain) {
+  const float4 llrs = input_llrs(batch, frame, as_uint4(max(sources, 0))) * gain;
+  return sources >= 0 ? llrs : sources == SHORTENED ? (float4)CERTAIN_LLR : (float4)0;
 }
 
 INLINE float bounded_llr(float llr) {
@@ -82,10 +93,14 @@ INLINE float2 sum_magnitudes(const Batch* batch, global const uchar* frame, uint
                              local float2* room) {
   const uint own = get_local_id(0);
   float2 sum = 0;
-  for (uint i = own; i < count; i += get_local_size(0)) {
-    const float magnitude = fabs(input_llr(batch, frame, first + i));
-    if (magnitude > 1 / LARGEST_MAGNITUDE && magnitude < LARGEST_MAGNITUDE)
-      sum += (float2)(magnitude, 1);
+  for (uint i = own; i < count; i += 4 * get_local_size(0)) {
+    const uint4 indices = i + (uint4)(0, 1, 2, 3) * (uint)get_local_size(0);
+    const float4 sizes = fabs(input_llrs(batch, frame, first + min(indices, count - 1)));
+    const int4 counts =
+        indices < count && sizes > 1 / LARGEST_MAGNITUDE && sizes < LARGEST_MAGNITUDE;
+    const float4 parts = counts ? sizes : 0;
+    sum += (float2)(parts.x + parts.y + parts.z + parts.w,
+                    -(counts.x + counts.y + counts.z + counts.w));
   }
   room[own] = sum;
   for (uint width = get_local_size(0); width > 1; width = (width + 1) / 2) {

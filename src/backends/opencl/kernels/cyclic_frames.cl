@@ -38,31 +38,41 @@ INLINE float prior_of(const struct CyclicFacts is, uint variable, float llr) {
   return variable < is.columns * is.z ? prior : leaf_in(first_record(prior));
 }
 
+// Returns how many rows it takes to reach the column, if that is a leaf and was sent.
+INLINE uint set_prior(const Frame* frame, uint column, uint lane, float llr) {
+  const struct CyclicFacts is = frame->is;
+  const float prior = prior_of(is, column * is.z + lane, llr);
+  if (column < is.columns) {
+    frame->values[index_of(is, column * is.z + lane)] = prior;
+    return 0;
+  }
+  const uint row = is.first_leaf_row + column - is.columns;
+  frame->records[row * is.pitch + lane] =
+      first_record(with_sign(prior, syndrome_sign(frame, row, lane)));
+  return prior != 0 ? row + 1 : 0;
+}
+
 INLINE void load_frame(const Frame* frame, const Batch* batch, global const uchar* input,
                        float gain, global const int* sources, local Tally* tally) {
   const struct CyclicFacts is = frame->is;
-  const uint first_leaf = is.columns * is.z;
+  const uint columns = is.columns + is.rows - is.first_leaf_row;
   uint nans = 0;
   uint rows = 0;
   FOR_OWN_LANES (is) {
     for (uint row = 0; row < is.first_leaf_row; ++row)
       frame->records[row * is.pitch + lane] =
           first_record(with_sign(INFINITY, syndrome_sign(frame, row, lane)));
-    for (uint variable = lane, row = is.first_leaf_row - is.columns; variable < variables_of(is);
-         variable += is.z, ++row) {
-      const int source = source_of(sources, variable);
-      const float llr = llr_from(batch, input, source, gain);
-      const float prior = prior_of(is, variable, llr);
-      nans += isnan(llr) ? 1 : 0;
-      if (variable < first_leaf) {
-        frame->values[index_of(is, variable)] = prior;
-      } else {
-        frame->records[row * is.pitch + lane] =
-            first_record(with_sign(prior, syndrome_sign(frame, row, lane)));
-        if (prior != 0) rows = max(rows, row + 1);
+    for (uint first = 0; first < columns; first += 4) {
+      const uint4 variables = min(first + (uint4)(0, 1, 2, 3), columns - 1) * is.z + lane;
+      const int4 places = (int4)(source_of(sources, variables.x), source_of(sources, variables.y),
+                                 source_of(sources, variables.z), source_of(sources, variables.w));
+      float4 llrs = llrs_from(batch, input, places, gain);
+      for (uint column = first; column < min(first + 4, columns); ++column, llrs = llrs.yzwx) {
+        nans += isnan(llrs.x) ? 1 : 0;
+        rows = max(rows, set_prior(frame, column, lane, llrs.x));
       }
     }
-    frame->values[first_leaf + lane] = INFINITY;
+    frame->values[is.columns * is.z + lane] = INFINITY;
   }
   if (nans != 0) atomic_add(&tally->nans, nans);
   if (rows != 0) atomic_max(&tally->rows, rows);
@@ -132,7 +142,7 @@ INLINE ulong take_next_frame(global uint* counter, local Tally* tally) {
 // work-item. `scratch` has the counter of frames, and then `scratch_words` for each work-group.
 // What is fetched ahead has a row to spare.
 kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
-                          TABLE Step* restrict steps, TABLE uint4* restrict edges,
+                          global const Step* restrict steps, global const uint4* restrict edges,
                           global const int* sources, global const uint* crc_weights,
                           global uint* scratch, uint scratch_words, local float2* room) {
   const Batch batch = BATCH;
@@ -146,7 +156,8 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
 #else
   global float* const values = leaf_posteriors + (is.rows - is.first_leaf_row) * is.pitch;
 #endif
-  Frame frame = {is, steps, edges, values, records, quads, leaf_posteriors, 0, 0};
+  Frame frame = {is, steps, edges, values, records, quads, leaf_posteriors, 0, sign(is.rules.scale),
+                 0};
 
   for (ulong number = get_group_id(0); number < batch.is.frames;
        number = take_next_frame(scratch, &tally)) {

@@ -23,7 +23,8 @@ INLINE void take_out(Record record, const uint count, float* values) {
 }
 
 // A GPU multiplies twice as fast as it selects.
-INLINE void put_in(const Answers* answers, const uint count, float* values, Record* record) {
+INLINE void put_in(const Answers* answers, const uint count, float one, float* values,
+                   Record* record) {
   const uint to_least = shortened(answers->to_least, answers->sign);
   const uint to_others = shortened(answers->to_others, answers->sign);
   const float more_to_least = as_float(to_least) - as_float(to_others);
@@ -34,7 +35,7 @@ INLINE void put_in(const Answers* answers, const uint count, float* values, Reco
   float sign_bits = 0.5f * first_sign * ((1 << count) - 1);
   FOR_EACH_EDGE (j, count) {
     const float is_least = fabs(values[j]) == answers->least ? 1.0f : 0.0f;
-    const float sign = copysign(1.0f, values[j]);
+    const float sign = with_sign(one, as_uint(values[j]));
     least_bits = fma(is_least, 0x1000 << j, least_bits);
     sign_bits = fma(sign, -0.5f * (first_sign << j), sign_bits);
     values[j] = fma(sign, fma(is_least, more_to_least, as_float(to_others)), values[j]);
@@ -53,7 +54,8 @@ INLINE void take_out(Record record, const uint count, float* values) {
     values[j] -= from_byte((j < 4 ? record.x : record.z) << (24 - j % 4 * 8));
 }
 
-INLINE void put_in(const Answers* answers, const uint count, float* values, Record* record) {
+INLINE void put_in(const Answers* answers, const uint count, float one, float* values,
+                   Record* record) {
   uint bytes[MOST_IN_REGISTERS] = {0};
   FOR_EACH_EDGE (j, count) {
     float size = size_for(answers, values[j]);

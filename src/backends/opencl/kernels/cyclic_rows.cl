@@ -1,14 +1,11 @@
 // One iteration of a quasi-cyclic matrix, by the steps of plan/team_program.hpp. A work-item runs
-// the same lanes of every block row. Posteriors are [column][lane]. If ON_CHIP, they are in local
-// memory, and the steps and edges in constant memory, from which the records cannot evict them.
+// the same lanes of every block row. Posteriors are [column][lane], in local memory if ON_CHIP.
 
 #if ON_CHIP
 #define VALUES local
-#define TABLE constant
 #define FENCE CLK_LOCAL_MEM_FENCE
 #else
 #define VALUES global
-#define TABLE global const
 #define FENCE CLK_GLOBAL_MEM_FENCE
 #endif
 
@@ -24,9 +21,9 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
   struct CyclicFacts is;
-  TABLE Step* steps;
+  global const Step* steps;
   // Two edges in each: where the column starts and the shift, both in bytes.
-  TABLE uint4* edges;
+  global const uint4* edges;
   VALUES float* values;
   // These are the work-group's own, and have rows of `pitch`. In a record, a row without a leaf has
   // an infinite one, and a syndrome bit turns the leaf's sign. A long check has only its first quad
@@ -36,6 +33,8 @@ typedef struct {
   global float* leaf_posteriors;
   // All ones, unless `quads` are an earlier frame's.
   uint kept;
+  // 1, which the compiler does not know. Giving it a sign then takes one instruction, not two.
+  float one;
   // Or null.
   global const uchar* syndrome;
 } Frame;
@@ -83,7 +82,7 @@ INLINE Answers update_short_check(const Frame* frame, const uint degree, uint fi
   Totals totals = start_with_leaf(*record);
   FOR_EACH_EDGE (j, degree) absorb(&totals, values[j]);
   const Answers answers = finish_check(&totals, frame->is.rules);
-  put_in(&answers, degree, values, record);
+  put_in(&answers, degree, frame->one, values, record);
   FOR_EACH_EDGE (j, degree) *places[j] = values[j];
   return answers;
 }
@@ -105,7 +104,7 @@ INLINE Answers update_long_check(const Frame* frame, const Step step, uint lane,
   for (uint quad = step.end_quad; quad-- > step.first_quad;) {
     locate(frame, quad, lane, places);
     float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
-    put_in(&answers, 4, values, record);
+    put_in(&answers, 4, frame->one, values, record);
     FOR_EACH_EDGE (j, 4) *places[j] = values[j];
     if (quad != step.first_quad) frame->quads[quad * frame->is.pitch + lane] = record->x;
   }
@@ -156,7 +155,7 @@ INLINE void update_row(const Frame* frame, const uint kind, const Step step, uin
 INLINE void iterate(const Frame* frame, uint end_row) {
   uint row = 0;
   Cursor next = {frame->records + get_local_id(0), frame->records[get_local_id(0)]};
-  TABLE Step* at = frame->steps;
+  global const Step* at = frame->steps;
   for (Step step = *at; step.kind != STEP_END && (row < end_row || step.kind == STEP_MERGE);
        step = *++at) {
     if (step.waits) barrier(FENCE);

@@ -72,7 +72,7 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
        item += get_global_size(0))
 
 INLINE float prior_of(const Batch* batch, ulong frame, int source, float gain, uint* nans) {
-  const float llr = llr_from(batch, FRAME_OF(batch, input, frame), source, gain);
+  const float llr = llrs_from(batch, FRAME_OF(batch, input, frame), (int4)source, gain).x;
   *nans += isnan(llr) ? 1 : 0;
   return bounded_llr(llr) * LOG2E;
 }
