@@ -128,10 +128,9 @@ void list_sources(const LdpcCode& code, bool input_all, LdpcPlan& plan) {
 // A short code's kernels keep its block rows in order, and the reference must agree with them. For
 // a long one, fewer layers are worth more, and there are fewest if the heavy checks choose first.
 Layers layers_for(const LdpcPlan& plan, const SparseMatrix& matrix) {
-  constexpr std::size_t kLongestInOrder = 1 << 17;
   std::vector<std::uint32_t> rows = all_rows(matrix);
   if (plan.rules.flooding) return {rows};
-  if (plan.n > kLongestInOrder) {
+  if (plan.n > kLongestShortCode) {
     std::ranges::stable_sort(rows, std::greater(),
                              [&](std::uint32_t row) { return matrix.row(row).size(); });
   } else if (plan.quasi_cyclic != nullptr) {

@@ -12,6 +12,9 @@ namespace parifold {
 
 class LdpcCode;
 
+// A longer code fits on no chip, and is planned for streaming.
+constexpr std::size_t kLongestShortCode = 1 << 17;
+
 // One side of the Tanner graph, in groups of one degree. Both lists end in kGroupSize zeros, so
 // that a whole vector can be loaded at any member.
 struct NodeTable {

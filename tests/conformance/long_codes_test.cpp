@@ -12,8 +12,7 @@ namespace {
 TEST_P(EveryKernel, AnswersEveryEdgeOfAWideCheckExactly) {
   // Checks that share no variable, so that all of those are leaves.
   ParityChecks matrix;
-  for (const std::uint32_t degree :
-       {2, 4, 5, 7, 8, 9, 15, 16, 17, 21, 33, 50, 64, 65, 130, 256, 257}) {
+  for (const std::uint32_t degree : {2, 4, 5, 7, 8, 9, 15, 16, 17, 21, 33, 50, 64, 65, 128, 129}) {
     auto& row = matrix.rows.emplace_back(degree);
     std::iota(row.begin(), row.end(), matrix.variables);
     matrix.variables += degree;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "backends/cuda/degrees.hpp"
 #include "plan/ldpc_types.hpp"
 
 namespace parifold::cuda {
@@ -121,23 +122,20 @@ class SumProduct : public SignAndTwoLeast {
   float ceiling_;
 };
 
-// The edges that a thread holds in registers.
-constexpr int kMostInRegisters = 8;
-
 template <int kValue>
 struct Degree {
   static constexpr int kDegree = kValue;
 };
 
 // Calls `fixed(Degree<degree>())` if the degree has code of its own, and otherwise `general()`.
-template <int kLargest = kMostInRegisters, int kLeast = 1, class Fixed, class General>
+template <int kLargest = kMostInRegisters, class Fixed, class General>
 __device__ __forceinline__ void with_degree(std::uint32_t degree, Fixed fixed, General general) {
-  if constexpr (kLargest < kLeast) {
+  if constexpr (kLargest == 0) {
     general();
   } else if (degree == kLargest) {
     fixed(Degree<kLargest>());
   } else {
-    with_degree<kLargest - 1, kLeast>(degree, fixed, general);
+    with_degree<kLargest - 1>(degree, fixed, general);
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include <cuda_fp16.h>
 
-#include "backends/cuda/check_lanes.cuh"
 #include "backends/cuda/check_rules.cuh"
 
 namespace parifold::cuda {
@@ -15,9 +14,8 @@ struct CompactRule;
 
 template <>
 struct CompactRule<MinSum> {
-  template <int kDegree, class Lanes>
-  static __device__ void apply(const LdpcRules& rules, __half2 (&values)[kDegree],
-                               const Lanes lanes) {
+  template <int kDegree>
+  static __device__ void apply(const LdpcRules& rules, __half2 (&values)[kDegree]) {
     const __half2 scale = __float2half2_rn(rules.scale);
     const __half2 offset = __float2half2_rn(-rules.offset * kLog2E);
     const __half2 limit = __float2half2_rn(kMessageLimitLog2);
@@ -26,10 +24,6 @@ struct CompactRule<MinSum> {
 #pragma unroll
     for (int j = 1; j < kDegree; ++j) before[j] = __hmin2(before[j - 1], __habs2(values[j - 1]));
     __half2 after = before[0];
-    if constexpr (Lanes::kShares) {
-      after = lanes.of_the_others(__hmin2(before[kDegree - 1], __habs2(values[kDegree - 1])), after,
-                                  [](__half2 a, __half2 b) { return __hmin2(a, b); });
-    }
 #pragma unroll
     for (int j = kDegree - 1; j >= 0; --j) {
       const __half2 least = __hmin2(before[j], after);
@@ -41,9 +35,8 @@ struct CompactRule<MinSum> {
 
 template <>
 struct CompactRule<SumProduct> {
-  template <int kDegree, class Lanes>
-  static __device__ void apply(const LdpcRules& /*rules*/, __half2 (&values)[kDegree],
-                               const Lanes lanes) {
+  template <int kDegree>
+  static __device__ void apply(const LdpcRules& /*rules*/, __half2 (&values)[kDegree]) {
     float low[kDegree];
     float high[kDegree];
 #pragma unroll
@@ -51,8 +44,8 @@ struct CompactRule<SumProduct> {
       low[j] = __low2float(values[j]);
       high[j] = __high2float(values[j]);
     }
-    for_one_slot(low, lanes);
-    for_one_slot(high, lanes);
+    for_one_slot(low);
+    for_one_slot(high);
 #pragma unroll
     for (int j = 0; j < kDegree; ++j) values[j] = __floats2half2_rn(low[j], high[j]);
   }
@@ -74,8 +67,8 @@ struct CompactRule<SumProduct> {
   };
 
   // Each edge gets the parts of the edges before it, joined with those of the edges after it.
-  template <int kDegree, class Lanes>
-  static __device__ void for_one_slot(float (&values)[kDegree], const Lanes lanes) {
+  template <int kDegree>
+  static __device__ void for_one_slot(float (&values)[kDegree]) {
     constexpr int kLast = kDegree - 1;
     if constexpr (kDegree == 1) {
       values[0] = kMessageLimitLog2;
@@ -87,17 +80,8 @@ struct CompactRule<SumProduct> {
       before[1] = {1, odds[0]};
 #pragma unroll
       for (int j = 2; j <= kLast; ++j) before[j] = before[j - 1].with(odds[j - 1]);
-      Parts after = {1, odds[kLast]};
-      if constexpr (Lanes::kShares) {
-        // As a ratio, a lane's parts can at most double the product.
-        const Parts own = before[kLast].with(odds[kLast]);
-        const Parts others =
-            lanes.of_the_others(Parts{1, __fdividef(own.odd, own.even)}, Parts{1, 0},
-                                [](Parts a, Parts b) { return a.with(b); });
-        before[kLast] = before[kLast].with(others);
-        after = others.with(odds[kLast]);
-      }
       values[kLast] = before[kLast].llr();
+      Parts after = {1, odds[kLast]};
 #pragma unroll
       for (int j = kLast - 1; j > 0; --j) {
         values[j] = before[j].with(after).llr();

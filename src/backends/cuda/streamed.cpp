@@ -1,8 +1,9 @@
 #include "backends/cuda/streamed.hpp"
 
-#include <utility>
+#include <algorithm>
 
 #include "backends/cuda/cuda.hpp"
+#include "backends/cuda/degrees.hpp"
 #include "backends/cuda/device.hpp"
 #include "backends/slot_budget.hpp"
 
@@ -10,6 +11,21 @@ namespace parifold::cuda {
 namespace {
 
 static_assert(SlotBudget::kMostSlots == std::size_t{kMostBundles} * kBundleSlots);
+
+// With more, a multiprocessor holds too few checks to keep the memory busy.
+std::uint32_t widest_degree() {
+  constexpr std::uint32_t kMost = 128;
+  const auto bytes = static_cast<std::uint32_t>(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
+  return std::min(kMost, bytes / kWideRowBytes);
+}
+
+// To change a few frames of a long code touches nearly as much memory as to change them all, and
+// can cost a sixth of an iteration. So they wait for one another, the longer the cheaper that is.
+std::uint32_t period_for(const LdpcPlan& plan) {
+  if (getenv("PF_PERIOD")) return atoi(getenv("PF_PERIOD"));
+  if (plan.n <= kLongestShortCode) return 1;
+  return plan.edges < std::size_t{4} * plan.n ? 3 : 2;
+}
 
 class StreamedKernel : public SlotKernel {
  public:
@@ -30,10 +46,13 @@ class StreamedKernel : public SlotKernel {
               .sources = tables_.upload(plan.sources),
               .ends_in_leaf = nullptr,
               .leaf_edges = nullptr,
-              .layers_may_overlap = false},
-        layers_(check_launches(plan, plan_.compact)) {
+              .widest_degree = widest_degree(),
+              .period = period_for(plan),
+              .layers_may_overlap = false} {
+    list_launches(plan);
     upload_leaves(plan);
     check(probe_streamed_kernels(plan_.layers_may_overlap), "load the kernel");
+    check(prepare_wide_checks(plan_), "load the kernel");
   }
 
   std::string name() const override { return kStreamed; }
@@ -49,22 +68,46 @@ class StreamedKernel : public SlotKernel {
     device_.clear(queue, state_.counters, sizeof(Counters));
     // A batch without syndromes loads none, and needs them all to be zero.
     device_.clear(queue, state_.syndromes, std::size_t{state_.bundles} * plan_.m);
-    started_ = false;
+    steps_ = 0;
     return slots;
   }
 
   void step(Queue queue, const Batch& batch, std::size_t available) override {
     cudaStream_t stream = stream_of(queue);
-    if (std::exchange(started_, true)) {
-      for (const Layer& layer : layers_) launch_check_updates(plan_, state_, layer, stream);
+    if (steps_ != 0) {
+      for (const Layer& layer : launches_) {
+        (hold_of(layer.largest_degree) == Hold::shared_memory
+             ? launch_wide_checks
+             : launch_check_updates)(plan_, state_, layer, stream);
+      }
       if (plan_.rules.flooding) launch_variable_updates(plan_, state_, stream);
       launch_final_count(plan_, state_, stream);
     }
-    launch_refill(plan_, state_, batch, available, stream);
+    launch_refill(plan_, state_, batch, available, steps_++ % plan_.period == 0, stream);
     check(cudaGetLastError(), "launch the kernel");
   }
 
  private:
+  // Where a check's edges are while it is updated.
+  enum class Hold : std::uint8_t { registers, shared_memory, device_memory };
+
+  Hold hold_of(std::uint32_t degree) const {
+    if (!plan_.compact || degree > plan_.widest_degree) return Hold::device_memory;
+    return degree > kMostInRegisters ? Hold::shared_memory : Hold::registers;
+  }
+
+  // A layer's degrees fall.
+  void list_launches(const LdpcPlan& plan) {
+    for (const Layer& layer : plan.layers) {
+      for (std::uint32_t i = 0; i < layer.groups; ++i) {
+        const std::uint32_t degree = plan.checks.groups[layer.first_group + i].degree;
+        if (i == 0 || hold_of(degree) != hold_of(launches_.back().largest_degree))
+          launches_.push_back({layer.first_group + i, 0, degree});
+        ++launches_.back().groups;
+      }
+    }
+  }
+
   StreamedPlan::Side upload(const NodeTable& table) {
     return {.groups = tables_.upload(table.groups),
             .nodes = tables_.upload(table.nodes),
@@ -77,7 +120,7 @@ class StreamedKernel : public SlotKernel {
     std::vector<std::uint32_t> edges(plan.n, kNoLeaf);
     for (const std::uint32_t index : plan.groups_with_leaves) {
       const NodeGroup group = plan.checks.groups[index];
-      if (!plan_.compact || group.degree > kMostSharedDegree) continue;
+      if (hold_of(group.degree) != Hold::registers) continue;
       ends_in_leaf[index] = 1;
       const std::uint32_t end = group.first_link + group.degree * group.count;
       for (std::uint32_t edge = end - group.count; edge < end; ++edge)
@@ -107,9 +150,10 @@ class StreamedKernel : public SlotKernel {
   Allocations memory_;
   SlotBudget budget_;
   StreamedPlan plan_;
-  std::vector<Layer> layers_;
+  // The layers, cut where their checks need another kernel.
+  std::vector<Layer> launches_;
   SlotState state_{};
-  bool started_ = false;
+  std::size_t steps_ = 0;
 };
 
 }  // namespace

@@ -17,8 +17,8 @@ std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const Ldpc
 constexpr std::uint32_t kBundleSlots = 8;
 // One thread block schedules them all.
 constexpr std::uint32_t kMostBundles = 1024;
-// A check of a higher degree is read twice, and has no leaf.
-constexpr std::uint32_t kMostSharedDegree = 256;
+// The shared memory that a block needs for each edge of a wide check.
+constexpr std::uint32_t kWideRowBytes = 768;
 constexpr std::uint32_t kNoLeaf = ~0U;
 
 // Masks of a bundle's slots.
@@ -71,6 +71,10 @@ struct StreamedPlan {
   // variable, its edge if it is one, or else kNoLeaf.
   const std::uint8_t* ends_in_leaf;
   const std::uint32_t* leaf_edges;
+  // Of a check that has its passes in shared memory.
+  std::uint32_t widest_degree;
+  // A frame may stop, and another start, only every this many iterations.
+  std::uint32_t period;
   bool layers_may_overlap;
 };
 
@@ -96,16 +100,16 @@ struct SlotState {
 
 // Fails if this build has no code for the active device.
 cudaError_t probe_streamed_kernels(bool& layers_may_overlap);
-
-// The layers, cut where their degrees need another kernel.
-std::vector<Layer> check_launches(const LdpcPlan& plan, bool compact);
+cudaError_t prepare_wide_checks(const StreamedPlan& plan);
 
 // The launches of one step, in their order.
 void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
                           cudaStream_t stream);
+void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
+                        cudaStream_t stream);
 void launch_variable_updates(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
 void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
 void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
-                   std::uint64_t available, cudaStream_t stream);
+                   std::uint64_t available, bool is_open, cudaStream_t stream);
 
 }  // namespace parifold::cuda

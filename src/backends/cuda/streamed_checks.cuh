@@ -1,5 +1,5 @@
-// The update of one check for the slots of a bundle. It is also the stop test: if every check held
-// and no decision changed from the start of an iteration to its end, the decisions are a codeword.
+// The update of one check in the streamed kernel. It is also the stop test: if every check held and
+// no decision changed from the start of an iteration to its end, the decisions are a codeword.
 #pragma once
 
 #include "backends/cuda/compact_rules.cuh"
@@ -7,36 +7,94 @@
 
 namespace parifold::cuda {
 
-// The edges of a check that one thread has.
-struct CheckEdges {
-  std::uint32_t first;
-  std::uint32_t stride;
-  // A leaf keeps its prior in place of its posterior, which is that plus its message. So the one is
-  // never written, and the other never read.
-  bool last_is_leaf = false;
-  bool last_is_absent = false;
+// One edge, for a pair of slots. `fresh` marks those whose stored message is an earlier frame's.
+template <class Storage, bool kLayered>
+struct PairEdge {
+  using Values = typename Storage::Values;
+  using Messages = typename Storage::Messages;
+
+  Values& posteriors;
+  Messages& messages;
+
+  __device__ Values incoming(std::uint32_t fresh) const {
+    return Storage::subtract(posteriors,
+                             Storage::merge(Storage::expand(messages), Values{}, fresh));
+  }
+
+  // Marks the slots whose decision changed, or is open.
+  __device__ std::uint32_t send(Values before, Messages message) const {
+    messages = message;
+    if (!kLayered) return 0;
+    // The posterior gets the message as it was stored, so that the next visit takes out the same.
+    const Values old = posteriors;
+    const Values after = Storage::add(before, Storage::expand(message));
+    posteriors = after;
+    return (Storage::signs(old) ^ Storage::signs(after)) | Storage::zeros(after);
+  }
 };
 
+// A check of any degree, for a pair of slots. It absorbs every edge, and then emits to each.
+template <class Storage, class Rule, bool kLayered>
+class PairCheck {
+ public:
+  using Edge = PairEdge<Storage, kLayered>;
+
+  // Both are masks of the bundle's slots.
+  __device__ void start(std::uint32_t syndromes, std::uint32_t fresh, int pair) {
+    fresh_ = marks_of(fresh, pair);
+    parity_ = marks_of(syndromes, pair);
+    changes_ = 0;
+    first_.start(parity_ << 16);
+    second_.start(parity_);
+  }
+
+  __device__ void absorb(const Edge edge) {
+    const float2 values = Storage::widen(edge.incoming(fresh_));
+    first_.absorb(values.x);
+    second_.absorb(values.y);
+    parity_ ^= Storage::signs(edge.posteriors);
+  }
+
+  __device__ void keep_in_range() {
+    first_.keep_in_range();
+    second_.keep_in_range();
+  }
+
+  __device__ void finish(const LdpcRules& rules) {
+    first_.finish(rules);
+    second_.finish(rules);
+  }
+
+  __device__ void emit(const Edge edge) {
+    const auto before = edge.incoming(fresh_);
+    const float2 values = Storage::widen(before);
+    changes_ |=
+        edge.send(before, Storage::compress({first_.emit(values.x), second_.emit(values.y)}));
+  }
+
+  __device__ std::uint32_t unsettled(int pair) const { return slots_of(parity_ | changes_, pair); }
+
+ private:
+  Rule first_;
+  Rule second_;
+  std::uint32_t fresh_;
+  std::uint32_t parity_;
+  std::uint32_t changes_;
+};
+
+// Whole checks, for the slots of one bundle. Each update returns those that it found unsettled.
 template <class Storage, class Rule, bool kLayered>
 class CheckUpdater {
   using Values = typename Storage::Values;
   using Messages = typename Storage::Messages;
 
-  // One edge, for all slots of the bundle.
   struct Edge {
     Bundle<Values> posteriors;
     Bundle<Messages> messages;
-  };
 
-  struct PairMarks {
-    std::uint32_t parity = 0;
-    std::uint32_t changes = 0;
-  };
-
-  // One check, for a pair of slots.
-  struct PairCheck : PairMarks {
-    Rule first;
-    Rule second;
+    __device__ PairEdge<Storage, kLayered> of(int pair) {
+      return {posteriors.pairs[pair], messages.pairs[pair]};
+    }
   };
 
  public:
@@ -47,108 +105,83 @@ class CheckUpdater {
         messages_(state.messages, state.bundles, bundle),
         fresh_(fresh) {}
 
-  // Each returns the slots that it found unsettled.
-  template <int kEdges, class Lanes>
-  __device__ std::uint32_t in_registers(const CheckEdges own, std::uint32_t syndromes,
-                                        const Lanes lanes) const {
-    constexpr int kLast = kEdges - 1;
-    // An absent edge loads the first one again, so that no load waits behind a branch.
-    const std::uint32_t last_edge = own.first + (own.last_is_absent ? 0 : kLast * own.stride);
-    std::uint32_t variables[kEdges];
-    Edge edges[kEdges];
+  // A leaf keeps its prior in place of its posterior, which is that plus its message. So the one is
+  // never written, and the other never read.
+  template <int kDegree>
+  __device__ std::uint32_t in_registers(std::uint32_t first_edge, std::uint32_t stride,
+                                        bool ends_in_leaf, std::uint32_t syndromes) const {
+    const auto is_leaf = [&](int j) { return j == kDegree - 1 && ends_in_leaf; };
+    std::uint32_t variables[kDegree];
+    Edge edges[kDegree] = {};
 #pragma unroll
-    for (int j = 0; j < kLast; ++j) variables[j] = variable_of(own.first + j * own.stride);
-    variables[kLast] = variable_of(last_edge);
+    for (int j = 0; j < kDegree; ++j) variables[j] = variable_of(first_edge + j * stride);
 #pragma unroll
-    for (int j = 0; j < kLast; ++j) edges[j] = load(own.first + j * own.stride, variables[j]);
-    edges[kLast] = {posteriors_[variables[kLast]], {}};
-    if (!own.last_is_leaf) edges[kLast].messages = messages_.load_once(last_edge);
-    if (own.last_is_absent) edges[kLast].posteriors = Storage::known_zeros();
+    for (int j = 0; j < kDegree; ++j) {
+      edges[j].posteriors = posteriors_[variables[j]];
+      if (!is_leaf(j)) edges[j].messages = messages_[first_edge + j * stride];
+    }
 
-    std::uint32_t odd = 0;
-    std::uint32_t changed = 0;
+    std::uint32_t unsettled = 0;
     // Each pair comes to the front in turn, which measures faster than unrolling.
 #pragma unroll 1
     for (int pair = 0; pair < kPairs; ++pair) {
-      const PairMarks marks = update_first_pair(edges, own.last_is_leaf, marks_of(fresh_, pair),
-                                                marks_of(syndromes, pair), lanes);
-      odd |= slots_of(marks.parity, pair);
-      changed |= slots_of(marks.changes, pair);
+      std::uint32_t sign = marks_of(syndromes, pair);
+      std::uint32_t parity = sign;
+      std::uint32_t changes = 0;
+      Values before[kDegree];
+      __half2 sizes[kDegree];
 #pragma unroll
-      for (Edge& edge : edges) {
-        edge.posteriors.rotate();
-        edge.messages.rotate();
+      for (int j = 0; j < kDegree; ++j) {
+        before[j] = edges[j].of(0).incoming(marks_of(fresh_, pair));
+        sizes[j] = Storage::halves(before[j]);
+        sign ^= before[j];
+        parity ^= edges[j].posteriors.pairs[0];
       }
+      CompactRule<Rule>::apply(plan_.rules, sizes);
+#pragma unroll
+      for (int j = 0; j < kDegree; ++j) {
+        const std::uint32_t changed =
+            edges[j].of(0).send(before[j], Storage::compress(sizes[j], sign ^ before[j]));
+        // No other check sees a leaf, so it is enough that this one holds with its new decision.
+        const Values after = edges[j].posteriors.pairs[0];
+        parity ^= is_leaf(j) ? before[j] ^ after : 0;
+        changes |= is_leaf(j) ? Storage::zeros(after) : changed;
+        edges[j].posteriors.rotate();
+        edges[j].messages.rotate();
+      }
+      unsettled |= slots_of(parity | changes, pair);
     }
 
 #pragma unroll
-    for (int j = 0; j < kLast; ++j) store(own.first + j * own.stride, variables[j], edges[j]);
-    if (!own.last_is_absent) {
-      messages_.store_once(last_edge, edges[kLast].messages);
-      if (kLayered && !own.last_is_leaf) posteriors_[variables[kLast]] = edges[kLast].posteriors;
+    for (int j = 0; j < kDegree; ++j) {
+      messages_[first_edge + j * stride] = edges[j].messages;
+      if (kLayered && !is_leaf(j)) posteriors_[variables[j]] = edges[j].posteriors;
     }
-    if constexpr (Lanes::kShares) odd = lanes.parity_of_all(odd);
-    return (odd ^ syndromes) | changed;
+    return unsettled;
   }
 
   __device__ std::uint32_t in_two_passes(std::uint32_t degree, std::uint32_t first_edge,
                                          std::uint32_t stride, std::uint32_t syndromes) const {
-    PairCheck checks[kPairs];
+    PairCheck<Storage, Rule, kLayered> checks[kPairs];
     const auto each_pair = [&](auto action) {
 #pragma unroll
       for (int pair = 0; pair < kPairs; ++pair) action(checks[pair], pair);
     };
-    each_pair([&](PairCheck& check, int pair) { check = start(syndromes, pair); });
+    each_pair([&](auto& check, int pair) { check.start(syndromes, fresh_, pair); });
     for_each_edge<true>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t j) {
-      each_pair([&](PairCheck& check, int pair) { absorb(check, edge, pair); });
-      if (j % 64 != 63) return;
-      each_pair([&](PairCheck& check, int /*pair*/) {
-        check.first.keep_in_range();
-        check.second.keep_in_range();
-      });
+      each_pair([&](auto& check, int pair) { check.absorb(edge.of(pair)); });
+      if (j % 64 == 63) each_pair([&](auto& check, int /*pair*/) { check.keep_in_range(); });
     });
-    each_pair([&](PairCheck& check, int /*pair*/) { finish(check); });
+    each_pair([&](auto& check, int /*pair*/) { check.finish(plan_.rules); });
     for_each_edge<false>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t /*j*/) {
-      each_pair([&](PairCheck& check, int pair) { emit(check, edge, pair); });
+      each_pair([&](auto& check, int pair) { check.emit(edge.of(pair)); });
     });
     std::uint32_t unsettled = 0;
-    each_pair([&](PairCheck& check, int pair) {
-      unsettled |= slots_of(check.parity | check.changes, pair);
-    });
+    each_pair([&](auto& check, int pair) { unsettled |= check.unsettled(pair); });
     return unsettled;
   }
 
  private:
-  template <int kEdges, class Lanes>
-  __device__ PairMarks update_first_pair(Edge (&edges)[kEdges], bool last_is_leaf,
-                                         std::uint32_t fresh, std::uint32_t sign,
-                                         const Lanes lanes) const {
-    PairMarks marks;
-    std::uint32_t own_sign = 0;
-    Values before[kEdges];
-    __half2 sizes[kEdges];
-#pragma unroll
-    for (int j = 0; j < kEdges; ++j) {
-      before[j] = incoming(edges[j], 0, fresh);
-      sizes[j] = Storage::halves(before[j]);
-      own_sign ^= before[j];
-      marks.parity ^= edges[j].posteriors.pairs[0];
-    }
-    if constexpr (Lanes::kShares) own_sign = lanes.parity_of_all(own_sign);
-    sign ^= own_sign;
-    CompactRule<Rule>::apply(plan_.rules, sizes, lanes);
-#pragma unroll
-    for (int j = 0; j < kEdges; ++j) {
-      const std::uint32_t changes =
-          send(edges[j], 0, before[j], Storage::compress(sizes[j], sign ^ before[j]));
-      // No other check sees a leaf, so it is enough that this one holds with its new decision.
-      const bool is_leaf = j == kEdges - 1 && last_is_leaf;
-      marks.parity ^= is_leaf ? before[j] ^ edges[j].posteriors.pairs[0] : 0;
-      marks.changes |= is_leaf ? Storage::zeros(edges[j].posteriors.pairs[0]) : changes;
-    }
-    return marks;
-  }
-
   // Loads a few edges before it uses any, to keep the memory busy. The second pass goes backward,
   // starting with what is most likely still in the cache.
   template <bool kFirstPass, class Visit>
@@ -165,72 +198,21 @@ class CheckUpdater {
       for (int i = 0; i < kAhead; ++i) {
         const std::uint32_t edge = edge_at(min(first + i, degree - 1));
         variables[i] = variable_of(edge);
-        edges[i] = load(edge, variables[i]);
+        edges[i] = {posteriors_[variables[i]], messages_[edge]};
       }
 #pragma unroll
       for (int i = 0; i < kAhead; ++i) {
         if (first + i >= degree) break;
         visit(edges[i], first + i);
-        if (!kFirstPass) store(edge_at(first + i), variables[i], edges[i]);
+        if (kFirstPass) continue;
+        messages_[edge_at(first + i)] = edges[i].messages;
+        if (kLayered) posteriors_[variables[i]] = edges[i].posteriors;
       }
     }
   }
 
   __device__ std::uint32_t variable_of(std::uint32_t edge) const {
     return __ldg(&plan_.checks.links[edge]);
-  }
-
-  __device__ Edge load(std::uint32_t edge, std::uint32_t variable) const {
-    return {posteriors_[variable], messages_.load_once(edge)};
-  }
-
-  __device__ void store(std::uint32_t edge, std::uint32_t variable, const Edge& values) const {
-    messages_.store_once(edge, values.messages);
-    if (kLayered) posteriors_[variable] = values.posteriors;
-  }
-
-  static __device__ Values incoming(const Edge& edge, int pair, std::uint32_t fresh) {
-    const Values message = Storage::expand(edge.messages.pairs[pair]);
-    return Storage::subtract(edge.posteriors.pairs[pair], Storage::merge(message, Values{}, fresh));
-  }
-
-  static __device__ PairCheck start(std::uint32_t syndromes, int pair) {
-    PairCheck check;
-    check.parity = marks_of(syndromes, pair);
-    check.first.start(check.parity << 16);
-    check.second.start(check.parity);
-    return check;
-  }
-
-  __device__ void absorb(PairCheck& check, const Edge& edge, int pair) const {
-    const float2 values = Storage::widen(incoming(edge, pair, marks_of(fresh_, pair)));
-    check.first.absorb(values.x);
-    check.second.absorb(values.y);
-    check.parity ^= Storage::signs(edge.posteriors.pairs[pair]);
-  }
-
-  __device__ void finish(PairCheck& check) const {
-    check.first.finish(plan_.rules);
-    check.second.finish(plan_.rules);
-  }
-
-  __device__ void emit(PairCheck& check, Edge& edge, int pair) const {
-    const Values before = incoming(edge, pair, marks_of(fresh_, pair));
-    const float2 values = Storage::widen(before);
-    check.changes |=
-        send(edge, pair, before,
-             Storage::compress({check.first.emit(values.x), check.second.emit(values.y)}));
-  }
-
-  // Marks the slots whose decision changed, or is open.
-  static __device__ std::uint32_t send(Edge& edge, int pair, Values before, Messages message) {
-    edge.messages.pairs[pair] = message;
-    if (!kLayered) return 0;
-    // The posterior gets the message as it was stored, so that the next visit takes out the same.
-    const Values old = edge.posteriors.pairs[pair];
-    const Values after = Storage::add(before, Storage::expand(message));
-    edge.posteriors.pairs[pair] = after;
-    return (Storage::signs(old) ^ Storage::signs(after)) | Storage::zeros(after);
   }
 
   const StreamedPlan& plan_;

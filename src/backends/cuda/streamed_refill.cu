@@ -21,8 +21,8 @@ __device__ void for_each_bit(std::uint32_t mask, Visit visit) {
 
 // Returns the slots whose frames are done.
 __device__ std::uint32_t retire(const LdpcRules& rules, const Batch& batch, BundleFlags flags,
-                                Slot* slots) {
-  const std::uint32_t settled = rules.early_stop ? flags.active & ~flags.unsettled : 0;
+                                bool may_stop, Slot* slots) {
+  const std::uint32_t settled = rules.early_stop && may_stop ? flags.active & ~flags.unsettled : 0;
   const std::uint32_t leaving = flags.last | settled;
   for_each_bit(flags.active, [&](std::uint32_t i) { ++slots[i].iterations; });
   for_each_bit(leaving, [&](std::uint32_t i) {
@@ -36,10 +36,11 @@ __device__ std::uint32_t retire(const LdpcRules& rules, const Batch& batch, Bund
   return leaving;
 }
 
-// One block, with a thread for each bundle.
+// One block, with a thread for each bundle. Frames start and settle only in a step that `is_open`,
+// so when one may stop depends on its own iterations alone.
 __global__ void __launch_bounds__(kMostBundles)
     schedule(const LdpcRules rules, const SlotState state, const Batch batch,
-             std::uint64_t available) {
+             std::uint64_t available, bool is_open) {
   __shared__ unsigned long long next_frame;
   __shared__ unsigned long long first_unfinished;
   if (threadIdx.x == 0) {
@@ -51,12 +52,12 @@ __global__ void __launch_bounds__(kMostBundles)
   const std::uint32_t bundle = threadIdx.x;
   Slot* const slots = state.slots + bundle * kBundleSlots;
   const BundleFlags before = state.flags[bundle];
-  const std::uint32_t leaving = retire(rules, batch, before, slots);
+  const std::uint32_t leaving = retire(rules, batch, before, is_open, slots);
   const std::uint32_t staying = before.active & ~leaving;
 
   const std::uint32_t open =
       min(state.open_slots - min(state.open_slots, bundle * kBundleSlots), kBundleSlots);
-  const std::uint32_t vacant = ((1U << open) - 1) & ~staying;
+  const std::uint32_t vacant = is_open ? ((1U << open) - 1) & ~staying : 0;
   std::uint64_t frame = atomicAdd(&next_frame, __popc(vacant));
   std::uint32_t fresh = 0;
   for_each_bit(vacant, [&](std::uint32_t i) {
@@ -272,13 +273,13 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
-                   std::uint64_t available, cudaStream_t stream) {
+                   std::uint64_t available, bool is_open, cudaStream_t stream) {
   const auto launch = [&](auto kernel, std::size_t blocks) {
     const dim3 grid(static_cast<unsigned>(blocks),
                     static_cast<unsigned>(ceil_div(state.bundles, kWarpSize)));
     kernel<<<grid, kThreads, 0, stream>>>(plan, state, batch);
   };
-  schedule<<<1, state.bundles, 0, stream>>>(plan.rules, state, batch, available);
+  schedule<<<1, state.bundles, 0, stream>>>(plan.rules, state, batch, available, is_open);
   if (batch.format.auto_scale) {
     find_gains<<<state.open_slots, kGainThreads, 0, stream>>>(plan, state, batch);
   }

@@ -67,10 +67,6 @@ struct CompactStorage {
     const std::uint32_t mask = (marks >> 15) * 0xFFFFU;
     return (unmarked & ~mask) | (marked & mask);
   }
-  static __device__ Bundle<Values> known_zeros() {
-    constexpr Values kInfinities = 0x7C007C00;
-    return {{kInfinities, kInfinities, kInfinities, kInfinities}};
-  }
   static __device__ std::uint32_t signs(Values values) { return values; }
   static __device__ std::uint32_t zeros(Values values) {
     return __heq2_mask(halves(values), halves(0));
@@ -123,29 +119,7 @@ class Column {
     return top_[std::size_t{node} * bundles_];
   }
 
-  // For what is not needed again in this iteration, and should leave the cache to what is.
-  __device__ Bundle<Pair> load_once(std::uint32_t node) const {
-    if constexpr (sizeof(Bundle<Pair>) == sizeof(Word)) {
-      const Word word = __ldcs(reinterpret_cast<const Word*>(&(*this)[node]));
-      Bundle<Pair> values;
-      memcpy(&values, &word, sizeof word);
-      return values;
-    }
-    return (*this)[node];
-  }
-  __device__ void store_once(std::uint32_t node, Bundle<Pair> values) const {
-    if constexpr (sizeof(Bundle<Pair>) == sizeof(Word)) {
-      Word word = 0;
-      memcpy(&word, &values, sizeof word);
-      __stcs(reinterpret_cast<Word*>(&(*this)[node]), word);
-    } else {
-      (*this)[node] = values;
-    }
-  }
-
  private:
-  using Word = unsigned long long;
-
   Bundle<Pair>* top_;
   std::uint32_t bundles_;
 };
