@@ -100,6 +100,23 @@ TEST_F(Cuda, QueuesHarqTransmissionsOnTheCallersStream) {
   for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
 }
 
+// With this many, the slots go through the layers in halves, and wait for one another to refill.
+TEST_F(Cuda, GivesALongCodeTheSameResultsHoweverManyFramesAreInFlight) {
+  for (const auto& [name, sigma] :
+       {std::pair("long:rate=0.1,n=140000", 2.5), std::pair("long:rate=0.9,n=140000", 0.5)}) {
+    const Code code = Code::parse(name);
+    const ParityChecks matrix = checks_of(code);
+    const Frames frames = noisy_words(matrix, 300, sigma, 46);
+    Decoder few(code, {.iterations = 41, .device = "cuda", .frames_in_flight = 24});
+    Decoder many(code, {.iterations = 41, .device = "cuda", .frames_in_flight = 264});
+    const Decoded decoded = decode_all(many, frames);
+    expect_truthful(matrix, frames.syndromes, decoded, 41);
+    EXPECT_GT(decoded.frames_ok(), 0) << name;
+    EXPECT_EQ(decoded.frames_unlike(frames.words), frames.count - decoded.frames_ok()) << name;
+    EXPECT_TRUE(decode_all(few, frames) == decoded) << name;
+  }
+}
+
 TEST_F(Cuda, FitsItsFramesInFlightToTheFreeMemory) {
   constexpr std::size_t kLeftFree = std::size_t{100} << 20;
   const Frames frames = noisy_words(long_matrix(), 75, 0.84, 43);

@@ -16,7 +16,7 @@ constexpr std::size_t kEdgesForAStep = std::size_t{1} << 28;
 }  // namespace
 
 SlotBudget::SlotBudget(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options,
-                       std::size_t other_bytes)
+                       std::size_t other_bytes, std::size_t parts)
     : device_(device),
       is_compact_(options.precision == Precision::automatic),
       posterior_bytes_(std::size_t{plan.n} * (is_compact_ ? 2 : 4)),
@@ -25,7 +25,7 @@ SlotBudget::SlotBudget(Accelerator& device, const LdpcPlan& plan, const DecoderO
       waiting_bytes_(2 * sizeof(float) * plan.n),
       most_slots_(std::min(
           round_up(std::max<std::size_t>(kEdgesForAStep / (std::size_t{plan.edges} + plan.n), 1),
-                   kRowOfSlots),
+                   parts * kRowOfSlots),
           kMostSlots)) {
   if (options.frames_in_flight > 0) most_slots_ = std::min(most_slots_, options.frames_in_flight);
   most_slots_ = fitted_to_memory(most_slots_);

@@ -12,9 +12,10 @@ class SlotBudget {
  public:
   static constexpr std::size_t kMostSlots = 8192;
 
-  // A slot has `other_bytes` besides its posteriors, priors and messages.
+  // A slot has `other_bytes` besides its posteriors, priors and messages. Each of `parts` is to
+  // have a whole row of slots.
   SlotBudget(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options,
-             std::size_t other_bytes);
+             std::size_t other_bytes, std::size_t parts = 1);
 
   // The length of a row, in each array that is [node][slot].
   static std::size_t padded(std::size_t slots);

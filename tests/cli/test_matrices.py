@@ -55,4 +55,4 @@ def test_a_bad_matrix_is_named_with_its_line():
     )
     assert "none.alist: cannot open: No such file" in refusal("info", "none.alist")
     assert "is a folder" in refusal("info", ".")
-    assert "h.qc: a matrix is saved as .alist" in refusal("convert", WIFI, "h.qc")
+    assert "h.mtx: a matrix is saved as .alist or .qc" in refusal("convert", WIFI, "h.mtx")

@@ -22,10 +22,13 @@ std::uint32_t widest_degree() {
 // To change a few frames of a long code touches nearly as much memory as to change them all, and
 // can cost a sixth of an iteration. So they wait for one another, the longer the cheaper that is.
 std::uint32_t period_for(const LdpcPlan& plan) {
-  if (getenv("PF_PERIOD")) return atoi(getenv("PF_PERIOD"));
   if (plan.n <= kLongestShortCode) return 1;
   return plan.edges < std::size_t{4} * plan.n ? 3 : 2;
 }
+
+// Each launch takes a while to fill the card, and to drain it. Where there are many, the slots go
+// through them in two halves, each of which fills the other's gaps.
+bool suits_halves(const LdpcPlan& plan) { return plan.layers.size() >= 24; }
 
 class StreamedKernel : public SlotKernel {
  public:
@@ -33,7 +36,8 @@ class StreamedKernel : public SlotKernel {
       : device_(device),
         tables_(device),
         memory_(device),
-        budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(Slot)),
+        has_halves_(suits_halves(plan)),
+        budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(Slot), has_halves_ ? 2 : 1),
         plan_{.rules = plan.rules,
               .compact = budget_.is_compact(),
               .n = plan.n,
@@ -47,11 +51,10 @@ class StreamedKernel : public SlotKernel {
               .ends_in_leaf = nullptr,
               .leaf_edges = nullptr,
               .widest_degree = widest_degree(),
-              .period = period_for(plan),
-              .layers_may_overlap = false} {
+              .period = period_for(plan)} {
     list_launches(plan);
     upload_leaves(plan);
-    check(probe_streamed_kernels(plan_.layers_may_overlap), "load the kernel");
+    check(probe_streamed_kernels(layers_may_overlap_), "load the kernel");
     check(prepare_wide_checks(plan_), "load the kernel");
   }
 
@@ -75,11 +78,7 @@ class StreamedKernel : public SlotKernel {
   void step(Queue queue, const Batch& batch, std::size_t available) override {
     cudaStream_t stream = stream_of(queue);
     if (steps_ != 0) {
-      for (const Layer& layer : launches_) {
-        (hold_of(layer.largest_degree) == Hold::shared_memory
-             ? launch_wide_checks
-             : launch_check_updates)(plan_, state_, layer, stream);
-      }
+      update_checks(queue);
       if (plan_.rules.flooding) launch_variable_updates(plan_, state_, stream);
       launch_final_count(plan_, state_, stream);
     }
@@ -115,6 +114,28 @@ class StreamedKernel : public SlotKernel {
             .group_count = static_cast<std::uint32_t>(table.groups.size())};
   }
 
+  void update_checks(Queue queue) {
+    const bool splits = has_halves_ && state_.bundles >= 32;
+    const std::uint32_t half = splits ? state_.bundles / 16 * 8 : state_.bundles;
+    if (splits) hand_over(queue, *side_queue_);
+    for (const Layer& layer : launches_) {
+      const auto launch = hold_of(layer.largest_degree) == Hold::shared_memory
+                              ? launch_wide_checks
+                              : launch_check_updates;
+      const bool starts_early = layers_may_overlap_ && &layer != launches_.data();
+      launch(plan_, state_, {layer, 0, half, starts_early}, stream_of(queue));
+      if (splits)
+        launch(plan_, state_, {layer, half, state_.bundles - half, starts_early},
+               stream_of(*side_queue_));
+    }
+    if (splits) hand_over(*side_queue_, queue);
+  }
+
+  void hand_over(Queue from, Queue to) {
+    device_.record(from, *handed_over_);
+    device_.hold_until(to, *handed_over_);
+  }
+
   void upload_leaves(const LdpcPlan& plan) {
     std::vector<std::uint8_t> ends_in_leaf(plan.checks.groups.size());
     std::vector<std::uint32_t> edges(plan.n, kNoLeaf);
@@ -148,10 +169,14 @@ class StreamedKernel : public SlotKernel {
   Accelerator& device_;
   Allocations tables_;
   Allocations memory_;
+  bool has_halves_;
   SlotBudget budget_;
   StreamedPlan plan_;
   // The layers, cut where their checks need another kernel.
   std::vector<Layer> launches_;
+  bool layers_may_overlap_ = false;
+  std::shared_ptr<Queue> side_queue_ = device_.make_queue();
+  std::shared_ptr<Event> handed_over_ = device_.make_event();
   SlotState state_{};
   std::size_t steps_ = 0;
 };

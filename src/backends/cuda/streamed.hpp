@@ -75,7 +75,6 @@ struct StreamedPlan {
   std::uint32_t widest_degree;
   // A frame may stop, and another start, only every this many iterations.
   std::uint32_t period;
-  bool layers_may_overlap;
 };
 
 struct SlotState {
@@ -98,14 +97,23 @@ struct SlotState {
   Counters* counters;
 };
 
+// What one launch updates: some groups of a layer, for some of the bundles.
+struct LayerPart {
+  Layer layer;
+  std::uint32_t first_bundle;
+  std::uint32_t bundles;
+  // Whether it may start before the launch before it has ended.
+  bool starts_early;
+};
+
 // Fails if this build has no code for the active device.
 cudaError_t probe_streamed_kernels(bool& layers_may_overlap);
 cudaError_t prepare_wide_checks(const StreamedPlan& plan);
 
 // The launches of one step, in their order.
-void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
+void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
                           cudaStream_t stream);
-void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
+void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
                         cudaStream_t stream);
 void launch_variable_updates(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
 void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);

@@ -18,10 +18,10 @@ struct Geometry {
   dim3 block;
 };
 
-Geometry geometry(const SlotState& state, std::uint32_t groups) {
+Geometry geometry(std::uint32_t bundles, std::uint32_t groups) {
   unsigned width = 1;
-  while (width < std::min(state.bundles, 32U)) width *= 2;
-  return {dim3(groups, static_cast<unsigned>(ceil_div(state.bundles, width))),
+  while (width < std::min(bundles, 32U)) width *= 2;
+  return {dim3(groups, static_cast<unsigned>(ceil_div(bundles, width))),
           dim3(width, std::min(kThreads / width, kGroupSize))};
 }
 
@@ -36,24 +36,26 @@ constexpr int blocks_for(int largest_degree) {
 }
 
 // A thread takes whole checks: in registers up to degree kLargest or, if that is 0, in two passes.
-// A group is shared out among `parts` blocks: short blocks leave less of the card idle at the end.
+// A group is shared out among `blocks`: short ones leave less of the card idle at the end.
 template <class Storage, class Rule, bool kLayered, int kLargest>
 __global__ void __launch_bounds__(kThreads, blocks_for(kLargest))
     update_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
-                  std::uint32_t first_group, std::uint32_t parts) {
-  const std::uint32_t index = first_group + blockIdx.x / parts;
+                  const LayerPart part, std::uint32_t blocks) {
+  const std::uint32_t index = part.layer.first_group + blockIdx.x / blocks;
   const NodeGroup group = plan.checks.groups[index];
   const bool ends_in_leaf = kLayered && plan.ends_in_leaf[index] != 0;
   await_the_layer_before();
-  const BundleFlags flags = own_flags(state);
+  if (own_bundle() >= part.bundles) return;
+  const std::uint32_t bundle = part.first_bundle + own_bundle();
+  const BundleFlags flags = state.flags[bundle];
   if (flags.active == 0) return;
-  const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, own_bundle(), flags.fresh);
+  const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, bundle, flags.fresh);
   std::uint32_t unsettled = 0;
 #pragma unroll 1
-  for (std::uint32_t member = blockIdx.x % parts * blockDim.y + threadIdx.y; member < group.count;
-       member += parts * blockDim.y) {
+  for (std::uint32_t member = blockIdx.x % blocks * blockDim.y + threadIdx.y; member < group.count;
+       member += blocks * blockDim.y) {
     const std::uint32_t edge = group.first_link + member;
-    const std::uint32_t syndromes = syndromes_of(state, group.first_node + member, own_bundle());
+    const std::uint32_t syndromes = syndromes_of(state, group.first_node + member, bundle);
     with_degree<kLargest>(
         group.degree,
         [&](auto degree) {
@@ -67,7 +69,7 @@ __global__ void __launch_bounds__(kThreads, blocks_for(kLargest))
                            : updater.in_two_passes(group.degree, edge, group.count, syndromes);
         });
   }
-  report_unsettled(state, own_bundle(), flags, unsettled);
+  report_unsettled(state, bundle, flags, unsettled);
 }
 
 template <class Storage>
@@ -175,21 +177,21 @@ cudaError_t probe_streamed_kernels(bool& layers_may_overlap) {
   return status;
 }
 
-void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
+void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
                           cudaStream_t stream) {
   constexpr unsigned kChecksForAThread = 2;
-  const Geometry shape = geometry(state, layer.groups);
+  const Geometry shape = geometry(part.bundles, part.layer.groups);
   launch_layer((plan.rules.min_sum ? check_kernel_of<MinSum>
-                                   : check_kernel_of<SumProduct>)(plan, layer.largest_degree),
+                                   : check_kernel_of<SumProduct>)(plan, part.layer.largest_degree),
                {.gridDim = shape.grid, .blockDim = shape.block, .stream = stream}, plan, state,
-               layer, std::max(kGroupSize / shape.block.y / kChecksForAThread, 1U));
+               part, std::max(kGroupSize / shape.block.y / kChecksForAThread, 1U));
 }
 
 void launch_variable_updates(const StreamedPlan& plan, const SlotState& state,
                              cudaStream_t stream) {
   const auto kernel =
       plan.compact ? update_variables<CompactStorage> : update_variables<FloatStorage>;
-  const Geometry shape = geometry(state, plan.variables.group_count);
+  const Geometry shape = geometry(state.bundles, plan.variables.group_count);
   kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state);
 }
 
@@ -198,7 +200,7 @@ void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaSt
       plan.compact ? count_unsatisfied<CompactStorage> : count_unsatisfied<FloatStorage>;
   // In most steps there is nothing to count, and a small grid finds that out soonest.
   const Geometry shape =
-      geometry(state, std::min(plan.checks.group_count, 12 * plan.multiprocessors));
+      geometry(state.bundles, std::min(plan.checks.group_count, 12 * plan.multiprocessors));
   kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state);
 }
 

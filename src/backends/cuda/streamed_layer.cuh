@@ -5,9 +5,8 @@
 
 namespace parifold::cuda {
 
-// Takes the groups from `first_group` on, with `parts` blocks for each.
-using LayerKernel = void (*)(StreamedPlan, SlotState, std::uint32_t first_group,
-                             std::uint32_t parts);
+// Each group has `blocks` along x.
+using LayerKernel = void (*)(StreamedPlan, SlotState, LayerPart, std::uint32_t blocks);
 
 // A layer's kernel may be started before the one before it has ended, which hides the gap between
 // them. Every thread must call this before it touches what other layers do, or returns. When a
@@ -19,16 +18,16 @@ __device__ inline void await_the_layer_before() {
 #endif
 }
 
-// `config` has the blocks for one part of each group.
+// `config` has one block along x for each group.
 inline void launch_layer(LayerKernel kernel, cudaLaunchConfig_t config, const StreamedPlan& plan,
-                         const SlotState& state, const Layer& layer, std::uint32_t parts) {
+                         const SlotState& state, const LayerPart& part, std::uint32_t blocks) {
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   config.attrs = &overlap;
-  config.numAttrs = plan.layers_may_overlap ? 1 : 0;
-  config.gridDim.x *= parts;
-  cudaLaunchKernelEx(&config, kernel, plan, state, layer.first_group, parts);
+  config.numAttrs = part.starts_early ? 1 : 0;
+  config.gridDim.x *= blocks;
+  cudaLaunchKernelEx(&config, kernel, plan, state, part, blocks);
 }
 
 __device__ inline std::uint32_t syndromes_of(const SlotState& state, std::size_t check,

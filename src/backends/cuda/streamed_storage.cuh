@@ -113,15 +113,16 @@ template <class Pair>
 class Column {
  public:
   __device__ Column(void* array, std::uint32_t bundles, std::uint32_t bundle)
-      : top_(static_cast<Bundle<Pair>*>(array) + bundle), bundles_(bundles) {}
+      : top_(reinterpret_cast<std::byte*>(static_cast<Bundle<Pair>*>(array) + bundle)),
+        row_bytes_(bundles * sizeof(Bundle<Pair>)) {}
 
   __device__ Bundle<Pair>& operator[](std::uint32_t node) const {
-    return top_[std::size_t{node} * bundles_];
+    return *reinterpret_cast<Bundle<Pair>*>(top_ + std::size_t{node} * row_bytes_);
   }
 
  private:
-  Bundle<Pair>* top_;
-  std::uint32_t bundles_;
+  std::byte* top_;
+  std::uint32_t row_bytes_;
 };
 
 // Turns a leaf's priors into its posteriors, in the given slots.

@@ -26,8 +26,8 @@ struct Task {
   std::uint32_t member;
   std::uint32_t bundle;
 
-  __device__ Task(const SlotState& state, std::uint32_t index)
-      : member(index / state.bundles), bundle(index % state.bundles) {}
+  __device__ Task(const LayerPart& part, std::uint32_t index)
+      : member(index / part.bundles), bundle(part.first_bundle + index % part.bundles) {}
 };
 
 // A warp copies every few rows, and a lane its task's part of them.
@@ -143,12 +143,12 @@ __device__ std::uint32_t update_own_pair(const LdpcRules& rules, Row* rows, std:
 template <class Rule, bool kLayered>
 __global__ void __launch_bounds__(kThreads, 8)
     update_wide_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
-                       std::uint32_t first_group, std::uint32_t parts) {
+                       const LayerPart part, std::uint32_t blocks) {
   extern __shared__ uint4 room[];
   Row* const rows = reinterpret_cast<Row*>(room);
-  const NodeGroup group = plan.checks.groups[first_group + blockIdx.x / parts];
-  const Task copied(state, blockIdx.x % parts * kWarpSize + threadIdx.x % kWarpSize);
-  const Task updated(state, blockIdx.x % parts * kWarpSize + threadIdx.x / kPairs);
+  const NodeGroup group = plan.checks.groups[part.layer.first_group + blockIdx.x / blocks];
+  const Task copied(part, blockIdx.x % blocks * kWarpSize + threadIdx.x % kWarpSize);
+  const Task updated(part, blockIdx.x % blocks * kWarpSize + threadIdx.x / kPairs);
   const auto flags_of = [&](Task task) {
     return task.member < group.count ? state.flags[task.bundle] : BundleFlags{};
   };
@@ -190,15 +190,15 @@ cudaError_t prepare_wide_checks(const StreamedPlan& plan) {
                               static_cast<int>(plan.widest_degree * sizeof(Row)));
 }
 
-void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const Layer& layer,
+void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
                         cudaStream_t stream) {
   static_assert(kGroupSize == kWarpSize, "a group has a block for each bundle");
   launch_layer(kernel_for(plan.rules),
-               {.gridDim = layer.groups,
+               {.gridDim = part.layer.groups,
                 .blockDim = kThreads,
-                .dynamicSmemBytes = layer.largest_degree * sizeof(Row),
+                .dynamicSmemBytes = part.layer.largest_degree * sizeof(Row),
                 .stream = stream},
-               plan, state, layer, state.bundles);
+               plan, state, part, part.bundles);
 }
 
 }  // namespace parifold::cuda
