@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_executable(parifold_tests
   support/allocation_count.cpp
@@ -10,7 +9,7 @@ add_executable(parifold_tests
   conformance/batches_test.cpp
   conformance/every_kernel.cpp
   conformance/inputs_test.cpp
-  conformance/long_codes_test.cpp
+  conformance/long_kernels_test.cpp
   conformance/standard_ldpc_test.cpp
   conformance/turbo_calls_test.cpp
   conformance/turbo_captures_test.cpp
@@ -24,6 +23,7 @@ add_executable(parifold_tests
   fixed_point_model.cpp
   gpu_engine_test.cpp
   ldpc_codes_test.cpp
+  long_code_test.cpp
   lte_code_test.cpp
   simulation_test.cpp
   turbo_model.cpp)

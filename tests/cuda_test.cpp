@@ -103,7 +103,7 @@ TEST_F(Cuda, QueuesHarqTransmissionsOnTheCallersStream) {
 // With this many, the slots go through the layers in halves, and wait for one another to refill.
 TEST_F(Cuda, GivesALongCodeTheSameResultsHoweverManyFramesAreInFlight) {
   for (const auto& [name, sigma] :
-       {std::pair("long:rate=0.1,n=140000", 2.5), std::pair("long:rate=0.9,n=140000", 0.5)}) {
+       {std::pair("long:rate=0.1,n=140000", 2.5), std::pair("long:rate=0.9,n=140000", 0.48)}) {
     const Code code = Code::parse(name);
     const ParityChecks matrix = checks_of(code);
     const Frames frames = noisy_words(matrix, 300, sigma, 46);

@@ -36,7 +36,7 @@ def test_the_report_for_people_has_every_figure():
     for part in (
         "216 of degree 7",
         "0.62500 bits",
-        "80.00% (rate / capacity)",
+        "beta = 0.8000, which is rate / capacity",
         "50 in",
         "in a frame",
         "above tolerance",
