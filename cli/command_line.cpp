@@ -198,7 +198,8 @@ void describe(CLI::App& app, MakeCodeArguments& arguments) {
       ->required();
   add_number(app, "--n", arguments.n, "About how many variables, the punctured ones included")
       ->required();
-  add_number(app, "--z", arguments.z, "The size of the circulants; 1 for none (about n / 1500)");
+  add_number(app, "--z", arguments.z,
+             "The size of the circulants; 1 for none (about n / 1500; 1 below 2400)");
   add_number(app, "--seed", arguments.seed, "Picks one of many alike matrices (1)");
   add_json(app, arguments.json);
 }

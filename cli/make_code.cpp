@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "code_summary.hpp"
 #include "codes/construction/edge_growth.hpp"
 #include "codes/ldpc_code.hpp"
@@ -7,6 +9,22 @@
 #include "io/ensemble_file.hpp"
 
 namespace parifold::cli {
+namespace {
+
+// Building can take long, so this is found out first.
+void require_a_fit(const BaseEnsemble& base, MatrixFormat format) {
+  constexpr double kMostBlocksInAFile = 1 << 25;
+  double edges = 0;
+  for (const NodeKind& kind : base.blocks.variables) edges += kind.share * kind.degree() * base.z;
+  if (edges > kMostEdges)
+    refuse("that makes {:.0f} edges, and a matrix has at most {}", edges, kMostEdges);
+  const double blocks = total_share(base.blocks.variables) * total_share(base.blocks.checks);
+  if (format == MatrixFormat::qc && (base.z == 1 || blocks > kMostBlocksInAFile))
+    refuse("circulants of size {} are too small for a .qc file; use .alist, or a larger --z",
+           base.z);
+}
+
+}  // namespace
 
 Status run(const MakeCodeArguments& arguments) {
   constexpr std::size_t kMostVariables = std::size_t{1} << 24;
@@ -15,8 +33,10 @@ Status run(const MakeCodeArguments& arguments) {
   if (same_file(arguments.ensemble, arguments.output))
     refuse("{}: the output would replace the ensemble", arguments.output);
   const MatrixFormat format = format_to_save(arguments.output);
-  InputFile ensemble(arguments.ensemble);
-  const BaseEnsemble base = base_for(read_ensemble(ensemble), n, arguments.z);
+  InputFile text(arguments.ensemble);
+  const Ensemble ensemble = read_ensemble(text);
+  const BaseEnsemble base = base_for(ensemble, n, arguments.z);
+  require_a_fit(base, format);
   OutputFile file(arguments.output);
 
   const GrownMatrix grown = grow_matrix(base, arguments.seed);
@@ -24,6 +44,11 @@ Status run(const MakeCodeArguments& arguments) {
   save_matrix(code.model().ldpc(), format, file);
   if (grown.circulants_in_cycles_of_4 != 0)
     note("some cycles of 4 edges could not be avoided; a longer code may have none");
+  if (std::abs(base.blocks.rate() / ensemble.rate() - 1) > 0.01)
+    note(
+        fmt::format("whole blocks make the rate {:.4g} in place of {:.4g}; a larger --n or a "
+                    "smaller --z comes closer",
+                    base.blocks.rate(), ensemble.rate()));
   if (arguments.output == "-") return Status::done;
   if (arguments.json) {
     print_line(json_line(code_fields(code)));

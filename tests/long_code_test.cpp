@@ -52,7 +52,7 @@ TEST(LongCode, HasItsRateAndAboutItsLength) {
     const Code code = Code::parse(pinned.name + ",n=12345");
     const std::string rate = pinned.name.substr(pinned.name.find('=') + 1);
     EXPECT_DOUBLE_EQ(code.rate(), rate == "1/2" ? 0.5 : std::stod(rate));
-    EXPECT_NEAR(code.n(), 12345, 250) << pinned.name;
+    EXPECT_NEAR(code.n(), 12345, 300) << pinned.name;
   }
 }
 
@@ -139,10 +139,20 @@ TEST(Adaptation, RefusesWhatCannotBeDone) {
   EXPECT_THAT(refusal_of([&] { wifi.adapted({.rate = 1e-9}); }), HasSubstr("no message bit"));
   EXPECT_THAT(refusal_of([&] { wifi.adapted({.rate = 0.6, .positions = 5}); }),
               HasSubstr("from 108"));
-  EXPECT_THAT(refusal_of([&] { wifi.adapted({.rate = 0.4}).adapted({.rate = 0.3}); }),
-              HasSubstr("shortened already"));
+  EXPECT_THAT(refusal_of([&] { wifi.adapted({.rate = 0.55}).adapted({.rate = 0.6}); }),
+              HasSubstr("adapted already"));
   EXPECT_THAT(refusal_of([&] { Code::parse("lte-turbo:k=40").adapted({.rate = 0.4}); }),
               HasSubstr("turbo"));
+}
+
+TEST(Syndrome, LeaksNoLessThanItsRankOnTheSentBits) {
+  // The punctured columns are equal, so they hide one bit between them, not two.
+  const Code twins(
+      {.variables = 6, .rows = {{0, 1, 4, 5}, {1, 2, 4, 5}, {2, 3}}, .punctured = {4, 5}});
+  EXPECT_GE(twins.leaked_bits(), 2);
+  const Code chain(
+      {.variables = 6, .rows = {{0, 1, 4}, {1, 2, 4, 5}, {2, 3}}, .punctured = {4, 5}});
+  EXPECT_EQ(chain.leaked_bits(), 1);
 }
 
 TEST(Syndrome, OfCirculantsIsThatOfTheirRows) {

@@ -52,7 +52,7 @@ class Code {
   /// Takes a name, such as "lte-turbo:k=6144", or reads a matrix file.
   static Code parse(const std::string& name, const CodeOptions& options = {});
   explicit Code(const ParityChecks& matrix);
-  /// Needs `has_matrix`. The matrix and n stay as they are.
+  /// Needs `has_matrix`, and a code that is not adapted yet. The matrix and n stay as they are.
   Code adapted(const Adaptation& adaptation) const;
 
   const std::string& name() const;
@@ -82,7 +82,8 @@ class Code {
   /// ones are 0. Both are empty without `has_matrix`.
   std::vector<std::uint32_t> punctured_positions() const;
   std::vector<std::uint32_t> shortened_positions() const;
-  /// What a syndrome tells of the sent bits, if the punctured ones are random: sent - k.
+  /// The most that a syndrome tells of the sent bits, if the punctured ones are random and secret.
+  /// For a code that can be decoded, it is sent - k.
   std::size_t leaked_bits() const;
   /// 16 hex digits that follow from the matrix and its punctured and shortened positions. For code
   /// blocks, they are of one block's matrix. Empty for a turbo code.

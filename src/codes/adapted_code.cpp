@@ -10,6 +10,10 @@
 namespace parifold {
 namespace {
 
+static_assert(
+    EchelonForm::kMostColumns == 65536,
+    "the positions depend on where k becomes a bound, so adaptation must keep that length");
+
 using Positions = std::vector<std::uint32_t>;
 
 // `positions` keep their order, and `removed` rise.
@@ -145,8 +149,8 @@ Positions choose_punctured(const LdpcCode& code, Positions order, std::size_t co
 std::shared_ptr<const CodeModel> adapted_code(std::shared_ptr<const CodeModel> mother,
                                               const Adaptation& adaptation) {
   const LdpcCode& code = mother->ldpc();
-  if (!code.shortened_positions().empty())
-    refuse("{}: it is shortened already; adapt the code that it came from", code.name());
+  if (dynamic_cast<const AdaptedCode*>(&code) != nullptr)
+    refuse("{}: it is adapted already; adapt the code that it came from", code.name());
   const Counts counts = counts_for(code, adaptation);
   Positions order(code.sent_positions().begin(), code.sent_positions().end());
   SeededDraws(SeededDraws::Use::adaptation, adaptation.seed).shuffle(order);

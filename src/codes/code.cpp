@@ -78,7 +78,13 @@ std::vector<std::uint32_t> Code::shortened_positions() const {
   return {positions.begin(), positions.end()};
 }
 
-std::size_t Code::leaked_bits() const { return sent() - std::min(sent(), k()); }
+// A punctured variable hides a bit of the syndrome only if its column is independent of the
+// others'.
+std::size_t Code::leaked_bits() const {
+  const std::size_t doubtful = has_matrix() ? model_->ldpc().count_unrecoverable() : 0;
+  return sent() - std::min(sent(), k() - std::min(k(), doubtful));
+}
+
 std::string Code::fingerprint() const { return fingerprint_of(*model_); }
 
 std::map<std::size_t, std::size_t> Code::variable_degrees() const {

@@ -22,6 +22,8 @@ class LdpcCode : public CodeModel {
   // Both rise. Shortened variables are always 0.
   std::vector<std::uint32_t> punctured_positions() const;
   virtual std::span<const std::uint32_t> shortened_positions() const { return {}; }
+  // Those of the punctured variables that the checks do not give, one by one, from all others.
+  std::size_t count_unrecoverable() const;
   // Of one packed word, packed.
   void find_syndrome(const std::uint8_t* word, std::uint8_t* syndrome) const;
   void clear_shortened(std::uint8_t* word) const;

@@ -38,7 +38,10 @@ class CscReader {
     if (shifts.size() != rows.size())
       refuse("{}: nzval has {} numbers, and rowval {}", name_, shifts.size(), rows.size());
 
-    matrix.rows.resize(number("n_rows", kMostNodes));
+    const std::size_t row_count = number("n_rows", kMostNodes);
+    if (row_count > 16 * rows.size() + 1024)
+      refuse("{}: n_rows is {}, but rowval has only {} entries", name_, row_count, rows.size());
+    matrix.rows.resize(row_count);
     for (std::uint32_t column = 0; column < matrix.columns; ++column) {
       for (std::size_t entry = starts[column]; entry < starts[column + 1]; ++entry) {
         auto& row = matrix.rows[rows[entry]];

@@ -40,6 +40,7 @@ class EnsembleReader {
     const Ensemble ensemble = has(kRho) ? Ensemble{as_nodes(kLambda), as_nodes(kRho)}
                                         : Ensemble{parts_[kVariables], parts_[kChecks]};
     require_balance(ensemble);
+    require_a_rate_below_1(ensemble);
     return ensemble;
   }
 
@@ -88,7 +89,7 @@ class EnsembleReader {
 
   // As in "3: 0.25".
   NodeKind take_degree() {
-    const std::uint32_t degree = take_number("a degree", 1U, kMostDegree);
+    const std::uint32_t degree = take_number("a degree, as in '3: 0.25',", 1U, kMostDegree);
     if (!take(":"))
       lines_.refuse_line("degree {} needs a colon, and its share of the edges", degree);
     return {take_number("a share of the edges", 0.0, 1.0), {degree}};
@@ -133,6 +134,11 @@ class EnsembleReader {
     if (total_share(ensemble.checks) >= total_share(ensemble.variables))
       refuse("{}: {:g} checks for {:g} variables leave no message", lines_.file_name(),
              total_share(ensemble.checks), total_share(ensemble.variables));
+  }
+
+  void require_a_rate_below_1(const Ensemble& ensemble) const {
+    if (ensemble.rate() >= 1 || ensemble.rate() < 0)
+      refuse("{}: it punctures at least as many variables as it has checks", lines_.file_name());
   }
 
   LineReader lines_;

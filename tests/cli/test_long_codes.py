@@ -113,6 +113,7 @@ def test_make_code_follows_a_published_degree_distribution():
         ("lambda: 3: 1\nchecks: 0.5 x1^6", "either variables: and checks:"),
         ("lambda: 3: 1\nrho: 6 1", "line 2: degree 6 needs a colon"),
         ("variables: 1 x0\nchecks: 1 x1", "line 1: expected an edge type from 1"),
+        ("variables: 0.4 x1^3 + 0.6 p x1^3\nchecks: 0.5 x1^6", "punctures at least as many"),
         ("3: 1", "line 1: an ensemble starts with"),
         ("lambda: 900: 1\nrho: 1000: 1", "degree 900 need more checks"),
     ],
@@ -121,6 +122,15 @@ def test_a_bad_ensemble_is_refused_with_its_cause(text, cause):
     Path("e.txt").write_text(text)
     assert cause in refusal("make-code", "e.txt", "h.alist", "--n", 100)
     assert not Path("h.alist").exists()
+
+
+def test_make_code_says_when_a_size_does_not_suit():
+    assert "larger --z" in refusal("make-code", RATE_HALF, "h.qc", "--n", 2000)
+    Path("e.txt").write_text("lambda: 500: 1\nrho: 1000: 1")
+    assert "8000000000 edges" in refusal("make-code", "e.txt", "h.qc", "--n", 16000000)
+    Path("e.txt").write_text("lambda: 3: 1\nrho: 6: 1")
+    run = parifold("make-code", "e.txt", "h.qc", "--n", 10000, "--z", 2000)
+    assert b"the rate 0.4 in place of 0.5" in run.stderr
 
 
 def test_a_matrix_file_is_refused_what_it_cannot_hold():
@@ -152,6 +162,7 @@ def test_a_binary_matrix_is_read_from_json_and_a_bad_one_is_refused():
         ({"rowval": [0, 1, 1, 1]}, "column 1 has row 1 twice"),
         ({"colptr": [0, 3, 1, 4]}, "colptr must be 4 numbers that rise"),
         ({"nzval": [1, 2, 3, 4]}, 'no "qc_expansion_factor"'),
+        ({"n_rows": 2**28}, "rowval has only 4 entries"),
         ({"n_rows": "2"}, "n_rows has a JSON string"),
     ]:
         Path("h.json").write_text(json.dumps(good | change))

@@ -92,6 +92,12 @@ std::size_t Ensemble::edge_types() const {
   return types;
 }
 
+double Ensemble::rate() const {
+  double sent = 0;
+  for (const NodeKind& kind : variables) sent += kind.punctured ? 0 : kind.share;
+  return (total_share(variables) - total_share(checks)) / sent;
+}
+
 double total_share(const std::vector<NodeKind>& kinds) {
   double total = 0;
   for (const NodeKind& kind : kinds) total += kind.share;

@@ -28,6 +28,8 @@ struct Ensemble {
   std::vector<NodeKind> checks;
 
   std::size_t edge_types() const;
+  // If no check is redundant.
+  double rate() const;
 };
 
 double total_share(const std::vector<NodeKind>& kinds);
