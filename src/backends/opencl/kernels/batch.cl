@@ -79,7 +79,7 @@ INLINE float input_llr(const Batch* batch, global const uchar* frame, uint index
 
 // After the gain, for variables' places in the input, which may be NOT_SENT or SHORTENED.
 INLINE float4 llrs_from(const Batch* batch, global const uchar* frame, int4 sources, float gain) {
-  const float4 llrs = input_llrs(batch, frame, as_uint4(max(sources, 0))) * gain;
+  const float4 llrs = input_llrs(batch, frame, as_uint4(max(sources, (int4)0))) * gain;
   return sources >= 0 ? llrs : sources == SHORTENED ? (float4)CERTAIN_LLR : (float4)0;
 }
 
@@ -95,7 +95,7 @@ INLINE float2 sum_magnitudes(const Batch* batch, global const uchar* frame, uint
   float2 sum = 0;
   for (uint i = own; i < count; i += 4 * get_local_size(0)) {
     const uint4 indices = i + (uint4)(0, 1, 2, 3) * (uint)get_local_size(0);
-    const float4 sizes = fabs(input_llrs(batch, frame, first + min(indices, count - 1)));
+    const float4 sizes = fabs(input_llrs(batch, frame, first + min(indices, (uint4)(count - 1))));
     const int4 counts =
         indices < count && sizes > 1 / LARGEST_MAGNITUDE && sizes < LARGEST_MAGNITUDE;
     const float4 parts = counts ? sizes : 0;

@@ -63,7 +63,7 @@ INLINE void load_frame(const Frame* frame, const Batch* batch, global const ucha
       frame->records[row * is.pitch + lane] =
           first_record(with_sign(INFINITY, syndrome_sign(frame, row, lane)));
     for (uint first = 0; first < columns; first += 4) {
-      const uint4 variables = min(first + (uint4)(0, 1, 2, 3), columns - 1) * is.z + lane;
+      const uint4 variables = min(first + (uint4)(0, 1, 2, 3), (uint4)(columns - 1)) * is.z + lane;
       const int4 places = (int4)(source_of(sources, variables.x), source_of(sources, variables.y),
                                  source_of(sources, variables.z), source_of(sources, variables.w));
       float4 llrs = llrs_from(batch, input, places, gain);
