@@ -145,7 +145,7 @@ class Printer {
         {"host_frame_gbps", gigabits(result.host_frames_per_second, code_.n())},
         {"device", decoder_.device()},
         {"kernel", decoder_.kernel()}};
-    for (const Field& field : code_fields(code_)) fields.push_back(field);
+    for (const Field& field : code_fields_) fields.push_back(field);
     print_line(json_line(fields));
   }
 
@@ -153,6 +153,8 @@ class Printer {
   const Decoder& decoder_;
   const Code& code_;
   bool table_;
+  // The fingerprint and the degrees each take a pass over the matrix.
+  Fields code_fields_ = arguments_.json ? code_fields(code_) : Fields();
 };
 
 void show_progress(Progress& progress, int verbosity, const Channel& point,

@@ -90,8 +90,7 @@ class TurboBlockKernel : public BlockKernel {
     }
     fail_device(
         "opencl: a turbo block of {} bits needs work-groups of {} and {} bytes of local memory, "
-        "and "
-        "this device has {} and {}",
+        "and this device has {} and {}",
         k, windows, local_bytes(windows, windows), decoder.group_size(limits.group_size),
         limits.local_bytes);
   }
