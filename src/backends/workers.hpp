@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <vector>
 
+#include "backends/frame_limit.hpp"
 #include "core/system.hpp"
 #include "core/thread_pool.hpp"
 #include "parifold/decoder_options.hpp"
@@ -12,10 +12,9 @@
 namespace parifold {
 
 inline int worker_count(const DecoderOptions& options) {
-  std::size_t count =
+  const std::size_t count =
       options.threads > 0 ? static_cast<std::size_t>(options.threads) : usable_cores();
-  if (options.frames_in_flight > 0) count = std::min(count, options.frames_in_flight);
-  return static_cast<int>(count);
+  return static_cast<int>(FrameLimit(options).cap(count));
 }
 
 // One decoder's state for each thread of a pool. A thread builds its own when it first has work, so

@@ -5,6 +5,7 @@
 
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/device.hpp"
+#include "backends/frame_limit.hpp"
 
 namespace parifold::cuda {
 namespace {
@@ -34,7 +35,7 @@ class OnChipKernel : public OneShotKernel {
               .sources = tables_.upload(plan.sources)},
         function_(on_chip_function(plan.rules)),
         shared_bytes_(shared_bytes(plan)),
-        most_blocks_(options.frames_in_flight > 0 ? options.frames_in_flight : 1U << 30) {
+        limit_(options) {
     // The limit belongs to the function, which decoders of other codes share.
     check(cudaFuncSetAttribute(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(most_shared_bytes())),
@@ -44,12 +45,12 @@ class OnChipKernel : public OneShotKernel {
 
   std::string name() const override { return kOnChip; }
 
-  std::size_t frames_in_flight() const override { return std::min(resident_blocks_, most_blocks_); }
+  std::size_t frames_in_flight() const override { return limit_.cap(resident_blocks_); }
 
   void launch(Queue queue, const Batch& batch) override {
     Batch argument = batch;
     std::array<void*, 2> arguments = {&plan_, &argument};
-    const auto blocks = static_cast<unsigned>(std::min(batch.frames, most_blocks_));
+    const auto blocks = static_cast<unsigned>(limit_.cap(batch.frames));
     check(cudaLaunchKernel(function_, blocks, threads_, arguments.data(), shared_bytes_,
                            stream_of(queue)),
           "launch the kernel");
@@ -91,7 +92,7 @@ class OnChipKernel : public OneShotKernel {
   OnChipPlan plan_;
   const void* function_;
   std::size_t shared_bytes_;
-  std::size_t most_blocks_;
+  FrameLimit limit_;
   std::size_t resident_blocks_ = 0;
   unsigned threads_ = 0;
 };

@@ -4,6 +4,7 @@
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/team.hpp"
 #include "backends/cuda/team_frames.hpp"
+#include "backends/frame_limit.hpp"
 #include "plan/team_shapes.hpp"
 
 namespace parifold::cuda {
@@ -18,8 +19,7 @@ class TeamKernel : public OneShotKernel {
         checks_(plan.m),
         core_checks_(plan.core_checks),
         listed_plan_(std::move(listed)),
-        most_frames_(options.frames_in_flight > 0 ? options.frames_in_flight
-                                                  : std::size_t{1} << 30) {
+        limit_(options) {
     if (rules_.min_sum && core_checks_ == kShapeCoreRows * plan.quasi_cyclic->z) {
       const auto shaped =
           plan_shaped_team({*plan.quasi_cyclic, plan.sources, TeamLauncher::chip_bytes()});
@@ -31,20 +31,19 @@ class TeamKernel : public OneShotKernel {
   }
 
   std::string name() const override { return kCirculantsInThreads; }
-  std::size_t frames_in_flight() const override { return std::min(resident_frames_, most_frames_); }
+  std::size_t frames_in_flight() const override { return limit_.cap(resident_frames_); }
 
   void launch(Queue queue, const Batch& batch) override {
     const std::uint32_t checks = batch.wants_only_the_message() ? core_checks_ : checks_;
     const TeamTables& tables =
         shaped_ && checks == core_checks_ && !batch.syndromes ? *shaped_ : listed_tables();
-    for (std::size_t first = 0; first < batch.frames; first += most_frames_) {
-      const Batch part = batch.part(first, std::min(most_frames_, batch.frames - first));
+    limit_.for_each_part(batch, [&](const Batch& part) {
       launcher_.launch(queue, tables.layout, teams_for(part.frames, tables.layout),
                        {.call = {.tables = tables,
                                  .batch = part,
                                  .tested_rows = checks / tables.layout.lanes,
                                  .states = {}}});
-    }
+    });
   }
 
  private:
@@ -69,7 +68,7 @@ class TeamKernel : public OneShotKernel {
   TeamPlan listed_plan_;
   std::optional<TeamTables> listed_;
   std::optional<TeamTables> shaped_;
-  std::size_t most_frames_;
+  FrameLimit limit_;
   std::size_t resident_teams_ = 0;
   std::size_t resident_frames_ = 0;
 };

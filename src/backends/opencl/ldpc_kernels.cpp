@@ -1,4 +1,5 @@
 // The kernels for a plain matrix.
+#include "backends/frame_limit.hpp"
 #include "backends/kernel_names.hpp"
 #include "backends/opencl/cyclic.hpp"
 #include "backends/opencl/opencl.hpp"
@@ -16,9 +17,8 @@ class CyclicKernel : public OneShotKernel {
         tables_(launcher_.upload(*plan.quasi_cyclic, plan.rules, plan.sent)),
         sources_(memory_.upload(plan.sources)),
         core_rows_(plan.core_checks / plan.quasi_cyclic->z),
-        most_frames_(options.frames_in_flight > 0 ? options.frames_in_flight
-                                                  : std::size_t{1} << 30),
-        frames_in_flight_(std::min(launcher_.frames_in_flight(tables_), most_frames_)) {}
+        limit_(options),
+        frames_in_flight_(limit_.cap(launcher_.frames_in_flight(tables_))) {}
 
   std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return frames_in_flight_; }
@@ -27,9 +27,8 @@ class CyclicKernel : public OneShotKernel {
     const CyclicCall call{
         .tested_rows = batch.wants_only_the_message() ? core_rows_ : tables_.facts.rows,
         .sources = sources_};
-    for (std::size_t first = 0; first < batch.frames; first += most_frames_)
-      launcher_.launch(queue, tables_,
-                       batch.part(first, std::min(most_frames_, batch.frames - first)), call);
+    limit_.for_each_part(batch,
+                         [&](const Batch& part) { launcher_.launch(queue, tables_, part, call); });
   }
 
  private:
@@ -38,7 +37,7 @@ class CyclicKernel : public OneShotKernel {
   CyclicTables tables_;
   const std::int32_t* sources_;
   std::uint32_t core_rows_;
-  std::size_t most_frames_;
+  FrameLimit limit_;
   std::size_t frames_in_flight_;
 };
 
