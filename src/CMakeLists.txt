@@ -74,6 +74,7 @@ add_library(parifold_core STATIC
   plan/crc_tables.cpp
   plan/harq_state.cpp
   plan/layers.cpp
+  plan/ldpc_block_plan.cpp
   plan/ldpc_method.cpp
   plan/ldpc_plan.cpp
   plan/team_plan.cpp

@@ -3,22 +3,13 @@
 
 #include "backends/allocations.hpp"
 #include "codes/bch_decoder.hpp"
-#include "codes/quasi_cyclic.hpp"
+#include "plan/ldpc_block_plan.hpp"
 
 namespace parifold {
 
-constexpr std::size_t kMostNrVariables = 26112;
-
-// Enough for the usual calls within `limits`, if a slot has `value_bytes` for each variable.
-std::size_t nr_slot_bytes(const CallLimits& limits, std::size_t value_bytes);
-
-// StandardLdpc::parity_steps, after those that the generator stands for.
+// An EncoderPlan in device memory.
 struct EncoderTables {
-  struct Step {
-    Circulant target;
-    // Its terms follow those of the step before.
-    std::uint32_t end_of_terms;
-  };
+  using Step = EncoderPlan::Step;
 
   const Step* steps = nullptr;
   const Circulant* terms = nullptr;
@@ -26,7 +17,7 @@ struct EncoderTables {
   bool staircase = false;
 };
 
-EncoderTables upload_encoder(Allocations& memory, const StandardLdpc& code);
+EncoderTables upload_encoder(Allocations& memory, const EncoderPlan& plan);
 
 // Its t is 0 if `code` is null.
 BchDecoder upload_outer_code(Allocations& memory, const Bch* code);

@@ -24,11 +24,11 @@ class LdpcRoundKernel : public RoundKernel {
 
   std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
-  std::size_t most_variables() const override { return kMostNrVariables; }
+  std::size_t most_variables() const override { return kLargeLdpcBlockVariables; }
   bool needs_true_scale() const override { return true; }
 
   std::size_t slot_bytes_for(const CallLimits& limits) const override {
-    return nr_slot_bytes(limits, sizeof(Half));
+    return ldpc_slot_bytes(limits, sizeof(Half));
   }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
@@ -127,7 +127,7 @@ class LdpcRoundKernel : public RoundKernel {
     }
     return {.team = launcher_.upload(*plan, rules),
             .tested_rows = static_cast<std::uint32_t>(code.core_rows()),
-            .encoder = upload_encoder(memory_, code),
+            .encoder = upload_encoder(memory_, plan_encoder(code)),
             .bch = upload_outer_code(memory_, block.bch)};
   }
 

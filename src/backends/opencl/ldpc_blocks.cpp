@@ -17,9 +17,9 @@ class LdpcBlockKernel : public BlockKernel {
 
   std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return 4 * device_.limits().compute_units; }
-  std::size_t most_variables() const override { return kMostNrVariables; }
+  std::size_t most_variables() const override { return kLargeLdpcBlockVariables; }
   std::size_t slot_bytes_for(const CallLimits& limits) const override {
-    return nr_slot_bytes(limits, sizeof(float));
+    return ldpc_slot_bytes(limits, sizeof(float));
   }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
@@ -44,8 +44,8 @@ class LdpcBlockKernel : public BlockKernel {
   Tables make_tables(const CodeBlock& block) {
     const StandardLdpc& code = *block.ldpc;
     return {launcher_.upload(code.matrix(), method_.rules_for(&code), block.variables),
-            static_cast<std::uint32_t>(code.core_rows()), upload_encoder(memory_, code),
-            upload_outer_code(memory_, block.bch)};
+            static_cast<std::uint32_t>(code.core_rows()),
+            upload_encoder(memory_, plan_encoder(code)), upload_outer_code(memory_, block.bch)};
   }
 
   // To the kernel, a group's slots are a batch like any other.
