@@ -33,14 +33,6 @@ QuasiCyclic with_smaller_blocks(const QuasiCyclic& matrix, std::uint32_t parts) 
   return cut;
 }
 
-std::size_t largest_column_degree(const QuasiCyclic& matrix) {
-  std::vector<std::size_t> degrees(matrix.columns);
-  for (const auto& row : matrix.rows) {
-    for (const Circulant& circulant : row) ++degrees[circulant.column];
-  }
-  return std::ranges::max(degrees);
-}
-
 // A team lasts as long as its slowest frame, so it is the smallest that leaves few threads idle.
 std::uint32_t stacks_for(std::uint32_t lanes, std::uint32_t most_threads) {
   constexpr double kFullEnough = 0.87;
@@ -270,7 +262,7 @@ std::optional<TeamPlan> plan_shape(const TeamRequest& request, Walk walk) {
 std::optional<TeamPlan> plan_listed_team(const TeamRequest& request) {
   const QuasiCyclic& matrix = request.matrix;
   if (matrix.variables() > request.chip_bytes / 2 ||
-      largest_column_degree(matrix) > kLargestColumnDegree)
+      std::ranges::max(column_degrees(matrix)) > kLargestColumnDegree)
     return std::nullopt;
   auto parts = static_cast<std::uint32_t>(ceil_div(matrix.z, kLargestTeam));
   while (matrix.z % parts != 0) ++parts;

@@ -135,4 +135,28 @@ class ProgramWriter {
 
 TeamProgram list_team_program(const QuasiCyclic& matrix) { return ProgramWriter(matrix).write(); }
 
+std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix) {
+  std::vector<std::size_t> degrees(matrix.columns);
+  for (const auto& row : matrix.rows) {
+    for (const Circulant& circulant : row) ++degrees[circulant.column];
+  }
+  return degrees;
+}
+
+std::uint32_t count_leaves(const QuasiCyclic& matrix) {
+  const std::vector<std::size_t> degrees = column_degrees(matrix);
+  std::uint32_t leaves = 0;
+  for (auto row = matrix.rows.rbegin(); row != matrix.rows.rend(); ++row, ++leaves) {
+    const std::uint32_t column = matrix.columns - 1 - leaves;
+    if (row->size() < 2 || row->back() != Circulant{column, 0} || degrees[column] != 1) break;
+  }
+  return leaves;
+}
+
+TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
+  matrix.columns -= leaves;
+  for (auto& row : std::span(matrix.rows).last(leaves)) row.pop_back();
+  return list_team_program(matrix);
+}
+
 }  // namespace parifold

@@ -22,4 +22,12 @@ struct TeamProgram {
 
 TeamProgram list_team_program(const QuasiCyclic& matrix);
 
+// The circulants in each block column.
+std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix);
+
+// A leaf is a last circulant without a shift, whose column no other has. These are of the last
+// rows, and are the last columns.
+std::uint32_t count_leaves(const QuasiCyclic& matrix);
+TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves);
+
 }  // namespace parifold

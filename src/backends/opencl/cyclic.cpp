@@ -12,27 +12,6 @@ namespace {
 // For the kernel's own local variables, and the driver's.
 constexpr std::size_t kOwnLocalBytes = 256;
 
-// A leaf is a last circulant without a shift, whose column no other has. Those of the last rows are
-// the last columns.
-std::uint32_t count_leaves(const QuasiCyclic& matrix) {
-  std::vector<std::size_t> degrees(matrix.columns);
-  for (const auto& row : matrix.rows) {
-    for (const Circulant& circulant : row) ++degrees[circulant.column];
-  }
-  std::uint32_t leaves = 0;
-  for (auto row = matrix.rows.rbegin(); row != matrix.rows.rend(); ++row, ++leaves) {
-    const std::uint32_t column = matrix.columns - 1 - leaves;
-    if (row->size() < 2 || row->back() != Circulant{column, 0} || degrees[column] != 1) break;
-  }
-  return leaves;
-}
-
-TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
-  matrix.columns -= leaves;
-  for (auto& row : std::span(matrix.rows).last(leaves)) row.pop_back();
-  return list_team_program(matrix);
-}
-
 bool fits(const Device& device, const TeamProgram& program, std::uint32_t z) {
   return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
 }
