@@ -27,6 +27,8 @@ TEST(Decoder, RefusesBadOptions) {
   EXPECT_THAT(refusal({.threads = -1}), HasSubstr("not -1"));
   EXPECT_THAT(refusal({.device = "cpu", .kernel = "on-chip"}),
               HasSubstr("cpu has no kernel 'on-chip'"));
+  EXPECT_THAT(refusal({.device = "cpu", .kernel = "windows-in-lanes"}),
+              HasSubstr("it has circulants-in-lanes and frames-in-lanes and checks-in-lanes"));
   EXPECT_THROW(Decoder(small_code(), {.device = "cuda:99"}), DeviceError);
 }
 

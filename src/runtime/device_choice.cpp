@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "backends/cpu/cpu.hpp"
 #include "backends/cuda/cuda.hpp"
@@ -11,16 +12,25 @@
 #include "core/errors.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/gpu_engine.hpp"
+#include "runtime/kernel_list.hpp"
 
 namespace parifold {
 namespace {
 
 constexpr int kMostThreads = 4096;
 
-void check_kernel(const DecoderOptions& options, std::string_view device,
-                  std::initializer_list<std::string_view> kernels) {
-  if (options.kernel == "auto" || std::ranges::count(kernels, options.kernel) != 0) return;
-  refuse("{} has no kernel '{}'; it has {}", device, options.kernel, fmt::join(kernels, " and "));
+KernelWork work_of(const LdpcPlan& /*plan*/) { return kMatrices; }
+KernelWork work_of(const LdpcMethod& /*method*/) { return kLdpcBlocks; }
+KernelWork work_of(const TurboRules& /*rules*/) { return kTurboBlocks; }
+
+void check_kernel(const DecoderOptions& options, std::string_view family, KernelWork work) {
+  if (options.kernel == "auto") return;
+  std::vector<std::string_view> names;
+  for (const ListedKernel& kernel : kKernels) {
+    if (kernel.family == family && (kernel.takes & work) != 0) names.push_back(kernel.name);
+  }
+  if (std::ranges::count(names, options.kernel) == 0)
+    refuse("{} has no kernel '{}'; it has {}", family, options.kernel, fmt::join(names, " and "));
 }
 
 struct Gpu {
@@ -42,11 +52,7 @@ struct Gpu {
 
 Placement place_on_gpu(Gpu gpu, const LdpcPlan& plan, const DecoderOptions& options) {
   const auto device = gpu.open();
-  if (gpu.is_cuda) {
-    check_kernel(options, gpu.family(), {kCirculantsInThreads, kOnChip, kStreamed});
-  } else {
-    check_kernel(options, gpu.family(), {kCirculantsInThreads, kStreamed});
-  }
+  check_kernel(options, gpu.family(), work_of(plan));
   const ActiveDevice active(*device);
   return {gpu.name(), device,
           std::visit([&](auto kernel) { return make_gpu_engine(device, std::move(kernel)); },
@@ -56,25 +62,18 @@ Placement place_on_gpu(Gpu gpu, const LdpcPlan& plan, const DecoderOptions& opti
 template <class Rules>
 Placement place_on_gpu(Gpu gpu, const Rules& rules, const DecoderOptions& options) {
   const auto device = gpu.open();
-  check_kernel(options, gpu.family(),
-               {std::is_same_v<Rules, TurboRules> ? kWindowsInThreads : kCirculantsInThreads});
+  check_kernel(options, gpu.family(), work_of(rules));
   const ActiveDevice active(*device);
   return {gpu.name(), device, nullptr,
           make_gpu_engine(device, gpu.make_kernel(*device, rules), options.frames_in_flight)};
 }
 
-Placement place_on_cpu(const LdpcMethod& method, const DecoderOptions& options) {
-  check_kernel(options, "cpu", {cpu::kCirculantsInLanes});
-  return {"cpu", nullptr, nullptr, cpu::make_engine(method, options)};
-}
-
 Placement place_on_cpu(LdpcPlan plan, const DecoderOptions& options) {
-  check_kernel(options, "cpu", {cpu::kCirculantsInLanes, cpu::kFramesInLanes, cpu::kChecksInLanes});
   return {"cpu", nullptr, cpu::make_engine(std::move(plan), options)};
 }
 
-Placement place_on_cpu(const TurboRules& rules, const DecoderOptions& options) {
-  check_kernel(options, "cpu", {cpu::kWindowsInLanes});
+template <class Rules>
+Placement place_on_cpu(const Rules& rules, const DecoderOptions& options) {
   return {"cpu", nullptr, nullptr, cpu::make_engine(rules, options)};
 }
 
@@ -98,9 +97,12 @@ Placement place(const std::string& device, Plan plan, const DecoderOptions& opti
       }
     }
   }
-  if (device == "auto" || device == "cpu") return place_on_cpu(std::move(plan), options);
+  if (device == "auto" || device == "cpu") {
+    check_kernel(options, "cpu", work_of(plan));
+    return place_on_cpu(std::move(plan), options);
+  }
   if (device == "reference") {
-    check_kernel(options, device, {reference::kKernel});
+    check_kernel(options, device, work_of(plan));
     return place_on_reference(std::move(plan), options);
   }
   if (const auto index = index_in(device, "cuda"))

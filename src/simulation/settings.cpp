@@ -8,7 +8,7 @@
 #include "plan/ldpc_method.hpp"
 #include "plan/turbo_plan.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/revisions.hpp"
+#include "runtime/kernel_list.hpp"
 
 namespace parifold {
 namespace {
@@ -77,13 +77,11 @@ Settings method_settings(const Decoder& decoder, const SimulationOptions& option
 
 Settings machine_settings(const Decoder& decoder) {
   const std::string family = decoder.device().substr(0, decoder.device().find(':'));
-  // These two agree bit for bit, and which is named depends on the frames in flight.
-  const std::string kernel =
-      decoder.kernel() == cpu::kChecksInLanes ? cpu::kFramesInLanes : decoder.kernel();
+  const ListedKernel& kernel = kernel_on_record(family, decoder.kernel());
   return {{"device", family},
           {"hardware", hardware_of(decoder.device())},
-          {"kernel", kernel},
-          number("kernel_revision", revision_of(family, kernel))};
+          {"kernel", std::string(kernel.name)},
+          number("kernel_revision", kernel.revision)};
 }
 
 Settings joined(std::initializer_list<Settings> parts) {
