@@ -39,7 +39,7 @@ void print(const Decoder& decoder, const Channel& point, const BenchmarkResult& 
                           {"fer", errors.fer},
                           {"mean_iterations", errors.mean_iterations},
                           {"device", decoder.device()},
-                          {"kernel", decoder.kernel()}}));
+                          {"kernel", result.kernel}}));
     return;
   }
   const auto speed = [&](double run) {
@@ -47,7 +47,7 @@ void print(const Decoder& decoder, const Channel& point, const BenchmarkResult& 
                        gbps(run, code.n()));
   };
   print_fact("channel", fmt::format("{} {}", name_of(point.noise), point.value));
-  print_fact("device", fmt::format("{} ({} kernel)", decoder.device(), decoder.kernel()));
+  print_fact("device", fmt::format("{} ({} kernel)", decoder.device(), result.kernel));
   print_fact("frame errors",
              fmt::format("{} of {} (FER {:.3e})", errors.frame_errors, errors.frames, errors.fer));
   print_fact("iterations", fmt::format("{:.2f} on average, {:.4g} us each", errors.mean_iterations,

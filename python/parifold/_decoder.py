@@ -136,6 +136,7 @@ class Decoder:
 
     @property
     def kernel(self) -> str:
+        """The kernel that large calls use. Its name may change between releases."""
         return self._handle.kernel()
 
     @property

@@ -16,6 +16,7 @@ class EngineFacts {
 
   // The kernel that large batches use.
   virtual std::string kernel() const = 0;
+  virtual std::string kernel_for(std::size_t /*frames*/) const { return kernel(); }
   // How many frames it can work on at a time.
   virtual std::size_t frames_in_flight() const = 0;
 };

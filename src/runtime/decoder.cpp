@@ -164,4 +164,8 @@ Accelerator* DecoderAccess::accelerator(const Decoder& decoder) {
   return decoder.state_->placement.accelerator.get();
 }
 
+std::string DecoderAccess::kernel_for(const Decoder& decoder, std::size_t frames) {
+  return decoder.state_->placement.facts().kernel_for(frames);
+}
+
 }  // namespace parifold

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/soft_types.hpp"
 #include "core/stopwatch.hpp"
+#include "runtime/decoder_access.hpp"
 #include "simulation/test_frames.hpp"
 
 namespace parifold {
@@ -37,6 +38,7 @@ class Benchmark {
 
     BenchmarkResult result;
     result.batch = batch;
+    result.kernel = DecoderAccess::kernel_for(decoder_, batch);
     result.timed_frames = frames.capacity();
     result.device_run = result.pinned_run = result.pageable_run =
         time_calls(frames, Place::device, batch);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "parifold/simulation.hpp"
 
@@ -27,6 +28,8 @@ struct BenchmarkResult {
   std::size_t timed_frames = 0;
   double timed_mean_iterations = 0;
   std::size_t batch = 0;
+  // The one that calls of that size use.
+  std::string kernel;
 
   // A whole run, with the caller's buffers in each kind of memory.
   double device_run = 0;

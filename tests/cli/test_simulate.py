@@ -182,6 +182,20 @@ def test_bench_counts_the_errors_that_simulate_counts(device, count):
     assert {"upload_us", "decode_us", "download_us", "iteration_us", "kernel"} < bench.keys()
 
 
+@pytest.mark.parametrize(
+    ("options", "kernel"),
+    [
+        ("--batch 1", "checks-in-lanes"),
+        ("--batch 64", "frames-in-lanes"),
+        ("--batch 1 --kernel frames-in-lanes", "frames-in-lanes"),
+    ],
+)
+def test_bench_names_the_kernel_that_ran(options, kernel):
+    common = ("bench", WIFI, "--ebn0", 3, "--frames", 64, "--runs", 1, "--schedule", "flooding")
+    (bench,) = json_lines(*common, "--device", "cpu", "--threads", 1, *options.split())
+    assert bench["kernel"] == kernel
+
+
 def test_bench_counts_further_frames_without_timing_them(device):
     common = ("bench", WIFI, "--ebn0", 1.5, "--iterations", 8, "--runs", 1, "--device", device)
     (whole,) = json_lines(*common, "--frames", 100)

@@ -22,9 +22,7 @@ class LdpcEngine : public Engine {
                                  : suits_frames_in_lanes(options)) {}
 
   void decode(const Batch& batch) override {
-    // Idle lanes cost as much as busy ones.
-    const bool fills_lanes = 4 * batch.frames >= 3 * frames_in_flight();
-    if (frames_in_lanes_ && (forced_ || fills_lanes)) {
+    if (puts_frames_in_lanes(batch.frames)) {
       WorkQueue frames(batch.frames);
       const auto work = [&](FramesInLanesWorker<T>& worker) { worker.decode(batch, frames); };
       frame_workers_.run(ceil_div(batch.frames, kernels_.lanes), work, plan_, kernels_);
@@ -35,11 +33,21 @@ class LdpcEngine : public Engine {
 
   std::string kernel() const override { return frames_in_lanes_ ? kFramesInLanes : kChecksInLanes; }
 
+  std::string kernel_for(std::size_t frames) const override {
+    return puts_frames_in_lanes(frames) ? kFramesInLanes : kChecksInLanes;
+  }
+
   std::size_t frames_in_flight() const override {
     return pool_.size() * (frames_in_lanes_ ? kernels_.lanes : 1);
   }
 
  private:
+  bool puts_frames_in_lanes(std::size_t frames) const {
+    // Idle lanes cost as much as busy ones.
+    const bool fills_lanes = 4 * frames >= 3 * frames_in_flight();
+    return frames_in_lanes_ && (forced_ || fills_lanes);
+  }
+
   bool suits_frames_in_lanes(const DecoderOptions& options) const {
     const std::size_t limit = options.frames_in_flight;
     return LaneMemory<T>::bytes(plan_, kernels_.lanes) <= kMostBytesForFramesInLanes &&
