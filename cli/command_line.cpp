@@ -104,7 +104,9 @@ std::vector<CLI::Option*> add_channel(CLI::App& app, ChannelArguments& channel) 
 void add_seed_and_count(CLI::App& app, std::uint64_t& seed, Selection& count) {
   add_number(app, "--seed", seed, "Of the words and the noise (1)");
   add_choice(app, "--count", count,
-             {{"message", Selection::message}, {"codeword", Selection::codeword}},
+             {{"message", Selection::message},
+              {"codeword", Selection::codeword},
+              {"sent", Selection::sent}},
              "The bits whose errors count (codeword for a matrix file or long:, else message)");
 }
 

@@ -159,7 +159,17 @@ def test_bad_usage(arguments, message):
     assert message in refusal("simulate", *(WIFI if a == "CODE" else a for a in arguments.split()))
 
 
-@pytest.mark.parametrize("count", ["message", "codeword"])
+@pytest.mark.parametrize(
+    ("code", "sent"), [("nr-ldpc:bg=2,z=16", 800), ("lte-turbo:k=104,e=200", 200)]
+)
+def test_the_sent_bits_can_count(device, code, sent):
+    options = ("--ebn0", 1, "--frames", 40, "--count", "sent", "--device", device)
+    (point,) = json_lines("simulate", code, *options)
+    assert 0 < point["fer"] < 0.8
+    assert point["ber"] == pytest.approx(point["bit_errors"] / (40 * sent))
+
+
+@pytest.mark.parametrize("count", ["message", "codeword", "sent"])
 def test_bench_counts_the_errors_that_simulate_counts(device, count):
     common = (
         WIFI,
