@@ -86,9 +86,9 @@ nb::tuple run_point(PacedDecoder& paced, const Channel& channel,
   return point_from(settings, result);
 }
 
-nb::list stored_points(const nb::bytes& path, const std::vector<std::string>& names) {
+nb::list stored_points(const nb::bytes& path) {
   nb::list points;
-  for (const auto& [settings, result] : read_results(path.c_str(), names))
+  for (const auto& [settings, result] : read_results(path.c_str()))
     points.append(point_from(settings, result));
   return points;
 }
@@ -106,6 +106,8 @@ void bind_simulation(nb::module_& module) {
   module.def("simulate", run_point, value, value, maybe, maybe, value, value, value, value, value,
              value, maybe);
   module.def("read_results", stored_points);
+  module.def("curve_columns",
+             [] { return std::vector<std::string>(kCurveColumns.begin(), kCurveColumns.end()); });
 }
 
 }  // namespace parifold::python

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import _native
-from ._results import SETTINGS, Point
+from ._results import Point
 
+# The code comes first, and then those that best tell two curves apart.
+SETTINGS = _native.curve_columns()
 BITS_IN_A_SYMBOL = {"bpsk": 1, "qpsk": 2, "16qam": 4, "64qam": 6, "256qam": 8}
 # Far enough apart for any code's limit.
 LEVELS = {"esn0": (-45, 60), "sigma": (1e-3, 200), "crossover": (1e-12, 0.5), "erasure": (0, 1)}

@@ -6,21 +6,6 @@ from typing import Any
 from . import _native
 from ._arguments import PathLike, path_bytes
 
-# A result file's columns that the counts depend on, those that best tell two curves apart first.
-SETTINGS = (
-    *("code", "modulation", "fading", "demapper", "algorithm", "schedule", "iterations", "scale"),
-    *("offset", "early_stop", "precision", "count", "k", "sent", "n", "z", "fingerprint", "device"),
-    *(
-        "kernel",
-        "hardware",
-        "seed",
-        "first_frame",
-        "tolerance",
-        "kernel_revision",
-        "frame_revision",
-    ),
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
@@ -62,5 +47,4 @@ def read_results(path: PathLike) -> list[Point]:
     >>> [(point.value, point.frames) for point in read_results("wifi.csv")]
     [(1.0, 50), (2.0, 50)]
     """
-    names = ("noise", "value", *SETTINGS)
-    return [point_from(raw) for raw in _native.read_results(path_bytes("path", path), names)]
+    return [point_from(raw) for raw in _native.read_results(path_bytes("path", path))]

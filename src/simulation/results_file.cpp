@@ -137,10 +137,12 @@ void ResultsRow::save(const Standing& standing) const {
   table.save();
 }
 
-std::vector<StoredPoint> read_results(const std::string& path, std::span<const std::string> names) {
+std::vector<StoredPoint> read_results(const std::string& path) {
   // To a table, a missing file is an empty one.
   SystemFile::for_reading(path);
   const CsvTable table(path, kVersionColumn);
+  std::vector<std::string> names = {"noise", "value"};
+  names.insert(names.end(), kCurveColumns.begin(), kCurveColumns.end());
   std::vector<StoredPoint> points;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (!is_a_point(table, row)) continue;

@@ -1,6 +1,8 @@
 // The file that docs/results.md describes.
 #pragma once
 
+#include <array>
+
 #include "simulation/counts.hpp"
 #include "simulation/settings.hpp"
 
@@ -34,7 +36,36 @@ struct StoredPoint {
   SimulationResult result;
 };
 
-// Every row, with the settings of these names.
-std::vector<StoredPoint> read_results(const std::string& path, std::span<const std::string> names);
+// The columns that all points of a curve share, those that best tell two curves apart first.
+inline constexpr std::array kCurveColumns = {
+    "code",
+    "modulation",
+    "fading",
+    "demapper",
+    "algorithm",
+    "schedule",
+    "iterations",
+    "scale",
+    "offset",
+    "early_stop",
+    "precision",
+    "count",
+    "k",
+    "sent",
+    "n",
+    "z",
+    "fingerprint",
+    "device",
+    "kernel",
+    "hardware",
+    "seed",
+    "first_frame",
+    "tolerance",
+    "kernel_revision",
+    "frame_revision",
+};
+
+// Every row. Its settings are "noise", "value" and those above.
+std::vector<StoredPoint> read_results(const std::string& path);
 
 }  // namespace parifold
