@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "codes/circular_buffer.hpp"
 #include "core/bits.hpp"
 
 namespace parifold {
@@ -39,14 +40,8 @@ std::uint32_t lte_buffer_size(std::uint32_t k) { return 3 * kColumns * rows_of(k
 void set_lte_sending_order(CodeBlock& block, std::uint32_t ncb, std::uint32_t rv) {
   const std::size_t rows = rows_of(block.k);
   const std::size_t k0 = rows * (2 * ceil_div(ncb, 8 * rows) * rv + 2) % ncb;
-  SendingOrder order;
-  order.reserve(ncb);
-  for (std::uint32_t place = 0; place < ncb; ++place) {
-    if (place == k0) block.start = static_cast<std::uint32_t>(order.size());
-    if (const auto variable = variable_at(block, place)) order.push_back(*variable);
-  }
-  if (block.start == order.size()) block.start = 0;
-  block.order = std::make_shared<const SendingOrder>(std::move(order));
+  set_circular_buffer(block, ncb, k0,
+                      [&](std::uint32_t place) { return variable_at(block, place); });
 }
 
 }  // namespace parifold

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "codes/block_code.hpp"
+#include "codes/circular_buffer.hpp"
 #include "codes/code_name.hpp"
 #include "codes/ldpc_names.hpp"
 #include "codes/nr_graphs.hpp"
@@ -29,18 +30,13 @@ void match_rate(const Parameters& parameters, const Graph& graph, std::uint32_t 
   const std::uint32_t z = block.ldpc->matrix().z;
   const std::uint32_t rv = parameters.optional("rv", 0, 3).value_or(0);
   const std::uint32_t k0 = graph.starts.at(rv) * ncb / (graph.buffer_columns() * z) * z;
-  SendingOrder order;
-  order.reserve(ncb);
-  for (std::uint32_t place = 0; place < ncb; ++place) {
-    if (place == k0) block.start = static_cast<std::uint32_t>(order.size());
+  set_circular_buffer(block, ncb, k0, [&](std::uint32_t place) -> std::optional<std::uint16_t> {
     const std::uint32_t variable = place + kPuncturedColumns * z;
-    if (variable < block.first_filler() || variable >= block.k)
-      order.push_back(static_cast<std::uint16_t>(variable));
-  }
-  if (order.empty())
+    if (variable >= block.first_filler() && variable < block.k) return std::nullopt;
+    return static_cast<std::uint16_t>(variable);
+  });
+  if (block.order->empty())
     parameters.refuse_name("a buffer of {} places for a block holds no bit that is sent", ncb);
-  if (block.start == order.size()) block.start = 0;
-  block.order = std::make_shared<const SendingOrder>(std::move(order));
   block.order_is_a_run = true;
 }
 
