@@ -32,7 +32,7 @@ PARIFOLD_PORTABLE constexpr std::uint32_t bit_at_address(std::uint32_t address) 
   return address / kWindowBytes * kWindowSteps + address % kWindowBytes / 4;
 }
 
-// Sixteen bits for each step: a float16, or an entry of a table.
+// Sixteen bits for each step: a value, or an entry of a table.
 struct alignas(16) Octet {
   std::uint16_t steps[kOctetSteps];
 };

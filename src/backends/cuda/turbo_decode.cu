@@ -30,7 +30,7 @@ struct Edges {
   Metrics tail;
 };
 
-template <bool kLogMap, bool kSoft>
+template <class Arithmetic, bool kSoft>
 class PairDecoder {
  public:
   __device__ PairDecoder(const BlockGroup& group, const TurboRules& rules, std::byte* chip)
@@ -83,8 +83,13 @@ class PairDecoder {
 
   // A warm-up starts with this many octets, and then crosses whole windows.
   __device__ unsigned lead() const { return (warm_up_ - 1) % kWindowOctets + 1; }
+  // The last window has no forward warm-up, and may not reach that far.
+  __device__ unsigned first_octet() const {
+    return min(kWindowOctets - lead(), window_.octets() - 1);
+  }
 
-  __device__ void start(Edges* edges) const {
+  __device__ void start(Edges* edges) {
+    next_ = window_.fetch({0, first_octet()});
     window_.load_systematic_values();
 #pragma unroll 1
     for (unsigned decoder = 0; decoder < 2; ++decoder) {
@@ -98,39 +103,42 @@ class PairDecoder {
 
   // Each thread runs over its own window and hands the metrics to its neighbours, so no thread
   // reads an input that another writes.
-  __device__ void warm_up(unsigned decoder, const Edges& edges, Metrics& alpha,
-                          Metrics& beta) const {
+  __device__ void warm_up(unsigned decoder, const Edges& edges, Metrics& alpha, Metrics& beta) {
     alpha = edges.alpha;
     beta = edges.beta;
     unsigned octets = lead();
 #pragma unroll 1
     for (unsigned left = warm_up_; left != 0; left -= octets, octets = kWindowOctets) {
       if (left != warm_up_) __syncthreads();
+      // Whatever follows this starts at octet 0.
+      const unsigned back = min(octets, window_.octets());
+      if (running_ != 0 && window_.is_last()) next_ = window_.fetch({decoder, back - 1});
       if (running_ != 0 && !window_.is_last()) {
-        checkpoints_.store(threadIdx.x + 1, 0,
-                           window_.run_forward(decoder, kWindowOctets - octets, kWindowOctets,
-                                               alpha, [](unsigned, const Metrics&) {}));
+        checkpoints_.store(
+            threadIdx.x + 1, 0,
+            window_.run_forward(decoder, kWindowOctets - octets, kWindowOctets, alpha, next_,
+                                back - 1, [](unsigned, const Metrics&) {}));
       }
-      if (running_ != 0 && !window_.is_first()) {
-        checkpoints_.store(threadIdx.x - 1, 1,
-                           window_.run_backward(decoder, min(octets, window_.octets()), beta));
+      if (running_ != 0) {
+        beta = window_.run_backward(decoder, back, beta, next_, 0);
+        if (!window_.is_first()) checkpoints_.store(threadIdx.x - 1, 1, beta);
       }
       __syncthreads();
       if (running_ == 0) continue;
-      alpha = window_.is_first() ? Metrics::only_state_zero() : checkpoints_.load(0);
+      alpha = window_.is_first() ? Trellis<Arithmetic>::only_state_zero() : checkpoints_.load(0);
       beta = window_.is_last() ? edges.tail : checkpoints_.load(1);
     }
   }
 
-  __device__ PassCounts half_iteration(unsigned decoder, bool tested, Edges& edges) const {
+  __device__ PassCounts half_iteration(unsigned decoder, bool tested, Edges& edges) {
     Metrics alpha;
     Metrics beta;
     warm_up(decoder, edges, alpha, beta);
     if (running_ == 0) return {};
     if (decoder == 0 && window_.is_first()) *tally_ = {};
 
-    alpha = window_.run_forward(decoder, 0, window_.octets() - 1, alpha,
-                                [&](unsigned octet, const Metrics& metrics) {
+    alpha = window_.run_forward(decoder, 0, window_.octets() - 1, alpha, next_,
+                                window_.octets() - 1, [&](unsigned octet, const Metrics& metrics) {
                                   checkpoints_.store(threadIdx.x, octet, metrics);
                                 });
     if (!window_.is_last()) edges.alpha = checkpoints_.load(kWindowOctets - lead());
@@ -139,12 +147,12 @@ class PairDecoder {
     const auto keep_edge = [&](unsigned octet, const Metrics& metrics) {
       if (octet == last_of_lead) edges.beta = metrics;
     };
-    const __half2 scale = __float2half2_rn(rules_.scale);
+    const unsigned factor = Arithmetic::factor_of(rules_.scale);
     const unsigned wanted = kSoft && group_.soft ? running_ : 0;
-    return tested ? window_.template run_output<true>(decoder, alpha, beta, checkpoints_, scale,
-                                                      wanted, keep_edge)
-                  : window_.template run_output<false>(decoder, alpha, beta, checkpoints_, scale,
-                                                       wanted, keep_edge);
+    return tested ? window_.template run_output<true>(decoder, alpha, beta, checkpoints_, factor,
+                                                      wanted, next_, first_octet(), keep_edge)
+                  : window_.template run_output<false>(decoder, alpha, beta, checkpoints_, factor,
+                                                       wanted, next_, first_octet(), keep_edge);
   }
 
   // Calls `visit(byte, value)` on the window's packed decisions for a block.
@@ -161,19 +169,15 @@ class PairDecoder {
 
   __device__ void add_to_tally(const PassCounts& first, const PassCounts& second,
                                const CrcPowers* powers) const {
-    const auto counted = [](__half2 pair) {
-      return __half2uint_rn(__low2half(pair)) | __half2uint_rn(__high2half(pair)) << 16;
-    };
     const auto add = [](unsigned& total, unsigned more) {
       if (more != 0) atomicAdd(&total, more);
     };
     if (group_.crc == Crc::none) {
-      add(tally_->unsettled[0], first.changed + counted(first.undecided));
-      add(tally_->unsettled[1],
-          second.changed + counted(__hmax2(first.undecided, second.undecided)));
+      add(tally_->unsettled[0], first.changed + first.undecided);
+      add(tally_->unsettled[1], second.changed + __vmaxu2(first.undecided, second.undecided));
       return;
     }
-    add(tally_->unsettled[1], counted(second.undecided));
+    add(tally_->unsettled[1], second.undecided);
     const unsigned bytes_after = group_.k / 8 - window_.index() * kWindowOctets - window_.octets();
     const std::uint32_t weight = powers[static_cast<unsigned>(group_.crc)].low[bytes_after];
     const std::uint32_t polynomial = polynomial_of(group_.crc);
@@ -219,8 +223,9 @@ class PairDecoder {
   unsigned first_slot_;
   Checkpoints checkpoints_;
   PairTally* tally_;
-  Window<kLogMap, kSoft> window_;
+  Window<Arithmetic, kSoft> window_;
   unsigned warm_up_;
+  Fetched next_{};
   // A bit for each of the two blocks that is still being decoded.
   unsigned running_ = 0;
 };
@@ -231,7 +236,8 @@ __global__ void __launch_bounds__(turbo::kLargestTeam, kSoft || !Checkpoints::kA
   extern __shared__ uint4 chip[];
   const BlockGroup& group =
       owner_of(blockIdx.x, round.groups, round.group_count, &BlockGroup::first_team);
-  PairDecoder<kLogMap, kSoft>(group, rules, reinterpret_cast<std::byte*>(chip)).run(powers);
+  PairDecoder<TurboArithmetic<kLogMap>, kSoft>(group, rules, reinterpret_cast<std::byte*>(chip))
+      .run(powers);
 }
 
 auto decode_function(const TurboRules& rules, bool soft) {

@@ -1,6 +1,7 @@
 // From the caller's values to slots. A thread block takes a code block.
 #include <algorithm>
 
+#include "backends/cuda/turbo_arithmetic.cuh"
 #include "backends/cuda/turbo_recovery.cuh"
 #include "plan/decisive_magnitude.hpp"
 
@@ -8,8 +9,6 @@ namespace parifold::cuda {
 namespace {
 
 constexpr unsigned kMostFillThreads = 1024;
-// The decoder bounds its sums, not the systematic values, so a known bit outweighs any evidence.
-constexpr float kLargestSystematic = 30000;
 // Where a block's decisive magnitude is put. Log-MAP needs true LLRs, unless they are so large
 // that its correction makes no difference.
 constexpr float kDecisiveUnits = 2;
@@ -37,12 +36,12 @@ __device__ float find_units_per_value(const RoundBlock& block, const Recovery& r
 }
 
 // A dozen is half an octet of each stream or, if `is_tail`, one and a half of the tails'.
+template <class Arithmetic>
 __device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, std::uint32_t dozen,
                               bool is_tail, const Dozen<float>& values, float units) {
   auto* const half_octets = reinterpret_cast<uint2*>(slot.channel());
   const auto two = [&](unsigned first, unsigned second, float limit) {
-    return bits_of(
-        at_most(__floats2half2_rn(values[first] * units, values[second] * units), limit));
+    return Arithmetic::from_units(values[first] * units, values[second] * units, limit);
   };
   if (is_tail) {
 #pragma unroll
@@ -54,23 +53,24 @@ __device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, st
   }
 #pragma unroll
   for (unsigned stream = 0; stream < 3; ++stream) {
-    const float limit = stream == 0 ? kLargestSystematic : kLimitInUnits;
+    const float limit = stream == 0 ? Arithmetic::kLargestSystematic : kLimitInUnits;
     half_octets[2 * turbo::place_of_octet(windows, stream, dozen / 2) + dozen % 2] = {
         two(stream, stream + 3, limit), two(stream + 6, stream + 9, limit)};
   }
 }
 
-__global__ void __launch_bounds__(kMostFillThreads) fill(Round round, bool log_map) {
+template <bool kLogMap>
+__global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
   __shared__ float units_per_value;
   __shared__ std::uint32_t all_nans;
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
-  const Recovery recovery(block, log_map);
+  const Recovery recovery(block, kLogMap);
   recovery.prefetch_input();
   const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
   const bool passed = block.passed_earlier();
 
   if (threadIdx.x < kWarpSize) {
-    const float found = find_units_per_value(block, recovery, log_map);
+    const float found = find_units_per_value(block, recovery, kLogMap);
     if (threadIdx.x == 0) {
       units_per_value = found;
       all_nans = 0;
@@ -84,7 +84,8 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(Round round, bool log_m
 #pragma unroll 1
   for (std::uint32_t dozen = threadIdx.x; dozen < recovery.dozens(); dozen += blockDim.x) {
     Dozen<float> values = recovery.recover(dozen, nans);
-    write_channel(slot, windows, dozen, dozen + 1 == recovery.dozens(), values, units);
+    write_channel<TurboArithmetic<kLogMap>>(slot, windows, dozen, dozen + 1 == recovery.dozens(),
+                                            values, units);
     if (!passed) recovery.remember(dozen, values);
     if (!soft) continue;
     const float limit = kLimitInUnits / units;
@@ -112,7 +113,7 @@ void fill_slots(cudaStream_t stream, const Round& round, const TurboRules& rules
   const std::size_t dozens = round.most_variables_in_a_block / kDozen;
   const std::size_t turns = round.blocks < 256 ? ceil_div(dozens, kMostFillThreads) : 7;
   const auto threads = static_cast<unsigned>(round_up(ceil_div(dozens, turns), kWarpSize));
-  fill<<<round.blocks, threads, 0, stream>>>(round, rules.log_map);
+  (rules.log_map ? fill<true> : fill<false>)<<<round.blocks, threads, 0, stream>>>(round);
 }
 
 }  // namespace parifold::cuda

@@ -46,8 +46,7 @@ class Checkpoints {
     for (unsigned half = 0; half < 2; ++half) {
       const unsigned first = 4 * half;
       rows_[(2 * octet + half) * blockDim.x + thread] = {
-          bits_of(metrics.of[first]), bits_of(metrics.of[first + 1]),
-          bits_of(metrics.of[first + 2]), bits_of(metrics.of[first + 3])};
+          metrics.of[first], metrics.of[first + 1], metrics.of[first + 2], metrics.of[first + 3]};
     }
   }
 
@@ -56,8 +55,7 @@ class Checkpoints {
     if (!kAllShared && octet > kShared) return own_[1];
     const Row low = rows_[2 * octet * blockDim.x + threadIdx.x];
     const Row high = rows_[(2 * octet + 1) * blockDim.x + threadIdx.x];
-    return {{pair_of(low.x), pair_of(low.y), pair_of(low.z), pair_of(low.w), pair_of(high.x),
-             pair_of(high.y), pair_of(high.z), pair_of(high.w)}};
+    return {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}};
   }
 
  private:
@@ -67,11 +65,10 @@ class Checkpoints {
   mutable Metrics own_[2];
 };
 
-// What a tested pass finds of each block.
+// What a tested pass finds of each block, in 16 bits.
 struct PassCounts {
-  // In 16 bits each.
   unsigned changed = 0;
-  __half2 undecided = pair_of(0);
+  unsigned undecided = 0;
 };
 
 // The word of `octet` that has `step`.
@@ -80,12 +77,23 @@ __device__ inline unsigned word_of(const uint4& octet, unsigned step) {
 }
 
 // One step's values from the octets of two blocks.
-__device__ inline __half2 pair_at(const std::array<uint4, 2>& octets, unsigned step) {
-  return pair_of(__byte_perm(word_of(octets[0], step), word_of(octets[1], step),
-                             step % 2 == 0 ? 0x5410 : 0x7632));
+__device__ inline Pair pair_at(const std::array<uint4, 2>& octets, unsigned step) {
+  return __byte_perm(word_of(octets[0], step), word_of(octets[1], step),
+                     step % 2 == 0 ? 0x5410 : 0x7632);
 }
 
-template <bool kLogMap, bool kSoft>
+// What an octet has in device memory. A pass is given its first, and fetches that of the next pass.
+struct Fetched {
+  uint4 addresses;
+  std::array<uint4, 2> parities;
+};
+
+struct OctetOf {
+  unsigned decoder;
+  unsigned octet;
+};
+
+template <class Arithmetic, bool kSoft>
 class Window {
  public:
   // The windows of these two blocks start at `first_byte` of `chip`.
@@ -111,8 +119,8 @@ class Window {
       fetched[octet] = channel(place_of(0, min(octet, octets_ - 1)));
 #pragma unroll
     for (unsigned step = 0; step < kWindowSteps; ++step) {
-      const __half2 value = pair_at(fetched[step / kOctetSteps], step % kOctetSteps);
-      own_inputs()[step] = at_most(value, kLimitInUnits);
+      const Pair value = pair_at(fetched[step / kOctetSteps], step % kOctetSteps);
+      own_inputs()[step] = Arithmetic::limited(value);
       own_inputs()[step + kWindowSteps] = value;
     }
   }
@@ -122,7 +130,7 @@ class Window {
     unsigned bytes = 0;
 #pragma unroll
     for (unsigned step = 0; step < kOctetSteps; ++step)
-      bytes = 2 * bytes + (bits_of(own_inputs()[octet * kOctetSteps + step]) & kDecisionBits);
+      bytes = 2 * bytes + (own_inputs()[octet * kOctetSteps + step] & kDecisionBits);
     return bytes;
   }
 
@@ -132,10 +140,10 @@ class Window {
     const unsigned place = slots_[0].tail_place();
     const auto value = [&](unsigned i) {
       const unsigned at = 6 * decoder + i;
-      return pair_of(slots_[0].channel()[place + at / kOctetSteps].steps[at % kOctetSteps] |
-                     slots_[1].channel()[place + at / kOctetSteps].steps[at % kOctetSteps] << 16U);
+      return Pair(slots_[0].channel()[place + at / kOctetSteps].steps[at % kOctetSteps] |
+                  slots_[1].channel()[place + at / kOctetSteps].steps[at % kOctetSteps] << 16U);
     };
-    Metrics beta = Metrics::only_state_zero();
+    Metrics beta = Step::only_state_zero();
 #pragma unroll 1
     for (unsigned step = turbo::kTailSteps; step-- > 0;) {
       const Branches gains{value(2 * step), value(2 * step + 1)};
@@ -145,61 +153,63 @@ class Window {
           before = Step::forward(before, {value(2 * i), value(2 * i + 1)});
         const unsigned at = 6 * decoder + 2 * step;
         const unsigned octet = place + at / kOctetSteps;
-        keep_belief(wanted, octet, at % kOctetSteps,
-                    Step::template belief<false>(before, gains, beta));
-        keep_belief(wanted, octet, at % kOctetSteps + 1,
-                    Step::template belief<true>(before, gains, beta));
+        keep_belief<false>(wanted, octet, at % kOctetSteps, before, gains, beta);
+        keep_belief<true>(wanted, octet, at % kOctetSteps + 1, before, gains, beta);
       }
       beta = Step::backward(beta, gains);
     }
-    beta.normalise();
+    Step::normalise(beta);
     return beta;
+  }
+
+  __device__ Fetched fetch(OctetOf at) const {
+    return {__ldg(addresses_ + place_of(at.decoder, at.octet)),
+            channel(place_of(1 + at.decoder, at.octet))};
   }
 
   // Over the octets from `first` to `end`. `before(octet, alpha)` is called on reaching each.
   template <class Before>
   __device__ Metrics run_forward(unsigned decoder, unsigned first, unsigned end, Metrics alpha,
-                                 Before before) const {
-    Fetched next = fetch(decoder, first);
+                                 Fetched& next, unsigned then, Before before) const {
 #pragma unroll 1
     for (unsigned octet = first; octet < end; ++octet) {
       const Steps steps = unpack(next);
-      next = fetch(decoder, min(octet + 1, end - 1));
+      next = fetch({decoder, octet + 1 < end ? octet + 1 : then});
       before(octet, alpha);
 #pragma unroll
       for (unsigned step = 0; step < kOctetSteps; ++step)
         alpha = Step::forward(alpha, steps.gains[step]);
-      alpha.normalise();
+      Step::normalise(alpha);
     }
     return alpha;
   }
 
   // From the start of octet `end` back to the window's.
-  __device__ Metrics run_backward(unsigned decoder, unsigned end, Metrics beta) const {
-    Fetched next = fetch(decoder, end - 1);
+  __device__ Metrics run_backward(unsigned decoder, unsigned end, Metrics beta, Fetched& next,
+                                  unsigned then) const {
 #pragma unroll 1
     for (unsigned octet = end; octet-- > 0;) {
       const Steps steps = unpack(next);
-      next = fetch(decoder, max(octet, 1U) - 1);
+      next = fetch({decoder, octet > 0 ? octet - 1 : then});
 #pragma unroll
       for (unsigned step = kOctetSteps; step-- > 0;) beta = Step::backward(beta, steps.gains[step]);
-      beta.normalise();
+      Step::normalise(beta);
     }
     return beta;
   }
 
   // Back over the whole window, which gives the other decoder its inputs. `alpha` is that of the
   // last octet. `after(octet, beta)` is called on reaching the end of each. `wanted` has a bit
-  // for each block whose posteriors are to be kept.
+  // for each block whose posteriors are to be kept. `then` is the other decoder's.
   template <bool kTested, class After>
   __device__ PassCounts run_output(unsigned decoder, Metrics alpha, Metrics beta,
-                                   const Checkpoints& checkpoints, __half2 scale, unsigned wanted,
-                                   After after) const {
+                                   const Checkpoints& checkpoints, unsigned factor, unsigned wanted,
+                                   Fetched& next, unsigned then, After after) const {
     PassCounts counts;
-    Steps steps = unpack(fetch(decoder, octets_ - 1));
+    Steps steps = unpack(next);
 #pragma unroll 1
     for (unsigned octet = octets_; octet-- > 0;) {
-      const Fetched next = fetch(decoder, max(octet, 1U) - 1);
+      next = fetch(octet > 0 ? OctetOf{decoder, octet - 1} : OctetOf{1 - decoder, then});
       after(octet, beta);
       std::array<Metrics, kOctetSteps> alphas;
       alphas[0] = alpha;
@@ -213,38 +223,34 @@ class Window {
 #pragma unroll
       for (unsigned step = kOctetSteps; step-- > 0;) {
         const Branches& gains = steps.gains[step];
-        const __half2 belief = Step::template belief<false>(alphas[step], gains, beta);
-        hand_over<kTested>(steps.inputs[step], gains.input, belief, scale, counts);
+        hand_over<kTested>(steps.inputs[step], gains.input,
+                           Step::template evidence<false>(alphas[step], gains, beta), factor,
+                           counts);
         if (kSoft && kTested) {
-          keep_belief(decoder == 1 ? wanted : 0, place_of(0, octet), step, belief);
-          keep_belief(wanted, place_of(1 + decoder, octet), step,
-                      Step::template belief<true>(alphas[step], gains, beta));
+          keep_belief<false>(decoder == 1 ? wanted : 0, place_of(0, octet), step, alphas[step],
+                             gains, beta);
+          keep_belief<true>(wanted, place_of(1 + decoder, octet), step, alphas[step], gains, beta);
         }
         beta = Step::backward(beta, gains);
       }
-      beta.normalise();
+      Step::normalise(beta);
       if (octet > 0) alpha = checkpoints.load(octet - 1);
       // Unpacked at the top of the loop instead, the fetch is sunk to the bottom and waited for.
-      steps = unpack(next);
+      if (octet > 0) steps = unpack(next);
     }
     return counts;
   }
 
  private:
-  using Step = Trellis<kLogMap>;
-
-  struct Fetched {
-    uint4 addresses;
-    std::array<uint4, 2> parities;
-  };
+  using Step = Trellis<Arithmetic>;
 
   struct Steps {
-    std::array<__half2*, kOctetSteps> inputs;
+    std::array<Pair*, kOctetSteps> inputs;
     std::array<Branches, kOctetSteps> gains;
   };
 
-  __device__ __half2* own_inputs() const {
-    return reinterpret_cast<__half2*>(chip_ + first_byte_ + index_ * turbo::kWindowBytes);
+  __device__ Pair* own_inputs() const {
+    return reinterpret_cast<Pair*>(chip_ + first_byte_ + index_ * turbo::kWindowBytes);
   }
 
   __device__ unsigned place_of(unsigned stream, unsigned octet) const {
@@ -256,10 +262,6 @@ class Window {
             __ldg(reinterpret_cast<const uint4*>(slots_[1].channel()) + place)};
   }
 
-  __device__ Fetched fetch(unsigned decoder, unsigned octet) const {
-    return {__ldg(addresses_ + place_of(decoder, octet)), channel(place_of(1 + decoder, octet))};
-  }
-
   __device__ Steps unpack(const Fetched& fetched) const {
     Steps steps;
 #pragma unroll
@@ -267,28 +269,31 @@ class Window {
       // A dot product picks the address out of its word and adds the offset in one instruction.
       const unsigned address =
           __dp2a_lo(word_of(fetched.addresses, step), step % 2 == 0 ? 0x1U : 0x100U, first_byte_);
-      steps.inputs[step] = reinterpret_cast<__half2*>(chip_ + address);
+      steps.inputs[step] = reinterpret_cast<Pair*>(chip_ + address);
       steps.gains[step] = {*steps.inputs[step], pair_at(fetched.parities, step)};
     }
     return steps;
   }
 
   template <bool kTested>
-  __device__ static void hand_over(__half2* place, __half2 input, __half2 belief, __half2 scale,
+  __device__ static void hand_over(Pair* place, Pair input, Evidence evidence, unsigned factor,
                                    PassCounts& counts) {
-    const __half2 systematic = place[kWindowSteps];
-    unsigned next =
-        bits_of(at_most(__hfma2(__hsub2(belief, input), scale, systematic), kLimitInUnits));
+    Pair next = Arithmetic::next_input(place[kWindowSteps], factor, evidence.zero, evidence.one);
     if constexpr (kTested) {
-      next = (next & ~kDecisionBits) | (bits_of(belief) >> 15 & kDecisionBits);
-      counts.changed += (next ^ bits_of(input)) & kDecisionBits;
-      counts.undecided = __hadd2(counts.undecided, __heq2(belief, pair_of(0)));
+      const Pair belief = Step::belief(evidence, input);
+      next = (next & ~kDecisionBits) | (belief >> 15 & kDecisionBits);
+      counts.changed += (next ^ input) & kDecisionBits;
+      counts.undecided += Arithmetic::zeros(belief);
     }
-    *place = pair_of(next);
+    *place = next;
   }
 
-  __device__ void keep_belief(unsigned wanted, unsigned place, unsigned step,
-                              __half2 belief) const {
+  template <bool kOfParity>
+  __device__ void keep_belief(unsigned wanted, unsigned place, unsigned step, const Metrics& alpha,
+                              const Branches& gains, const Metrics& beta) const {
+    const __half2 belief =
+        Arithmetic::to_units(Step::belief(Step::template evidence<kOfParity>(alpha, gains, beta),
+                                          kOfParity ? gains.parity : gains.input));
 #pragma unroll
     for (unsigned block = 0; block < 2; ++block) {
       if ((wanted >> block & 1) != 0) {
