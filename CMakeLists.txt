@@ -28,8 +28,8 @@ include(cmake/OpenCl.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Windows.cmake)
 
-# Kernels that must agree bit for bit may not have their products and sums fused at the compiler's
-# whim. No code here reads errno or the floating-point flags after arithmetic.
+# Kernels, noise and constructed codes must agree bit for bit, so no sum is fused at the compiler's
+# whim. Loops vectorise only if they need not trap or set errno, which no code here reads.
 set(cxx_options -Wall -Wextra -Wpedantic -ffp-contract=off -fno-math-errno -fno-trapping-math)
 if(PARIFOLD_WERROR)
   list(APPEND cxx_options -Werror)

@@ -71,12 +71,14 @@ add_library(parifold_core STATIC
   io/text_frames.cpp
   io/unpacking.cpp
 
+  plan/chains.cpp
   plan/crc_tables.cpp
   plan/harq_state.cpp
   plan/layers.cpp
   plan/ldpc_block_plan.cpp
   plan/ldpc_method.cpp
   plan/ldpc_plan.cpp
+  plan/node_table.cpp
   plan/team_plan.cpp
   plan/team_program.cpp
   plan/turbo_plan.cpp
@@ -151,12 +153,6 @@ list(TRANSFORM tables REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/codes/tables/\\0
 embed_tables(${CMAKE_CURRENT_BINARY_DIR}/tables.inc ${tables})
 set_source_files_properties(codes/tables.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
-# Noise, input and constructed codes are the same on every CPU, so no sum is fused. Loops vectorise
-# only if they need not trap or set errno.
-set_source_files_properties(simulation/noise.cpp core/soft_types.cpp backends/host_input.cpp
-  codes/adapted_code.cpp codes/construction/ensemble.cpp PROPERTIES
-  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
-
 set_source_files_properties(c_api/status.cpp PROPERTIES
   COMPILE_DEFINITIONS PARIFOLD_VERSION="${PROJECT_VERSION}")
 
@@ -187,6 +183,7 @@ if(PARIFOLD_HAS_CUDA)
     backends/cuda/round_gains.cu
     backends/cuda/round_join.cu
     backends/cuda/streamed.cpp
+    backends/cuda/streamed_chains.cu
     backends/cuda/streamed_iteration.cu
     backends/cuda/streamed_refill.cu
     backends/cuda/streamed_ties.cu

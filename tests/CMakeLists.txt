@@ -19,6 +19,7 @@ add_executable(parifold_tests
   conformance/turbo_test.cpp
   alist_test.cpp
   c_api_test.cpp
+  chains_test.cpp
   channel_test.cpp
   cpu_test.cpp
   cyclic_model.cpp

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "conformance/every_kernel.hpp"
+#include "plan/chain_types.hpp"
 
 namespace parifold::test {
 namespace {
@@ -100,10 +102,36 @@ TEST_F(Cuda, QueuesHarqTransmissionsOnTheCallersStream) {
   for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
 }
 
+// With more than the card holds, frames share their words in pairs.
+TEST_F(Cuda, GivesAFrameOnTheChipTheSameResultWithAPartnerAsAlone) {
+  const ParityChecks matrix = random_matrix(4000, 2000, {2, 3, 3, 9}, 48);
+  Frames frames = noisy_words(matrix, 2001, 0.65, 49);
+  // Some frames are hopeless, some are easy, and some have a NaN.
+  const Frames hopeless = through_awgn(matrix, frames.words, 1.2, 50);
+  for (std::size_t i = 0; i < frames.llrs.size(); ++i) {
+    if (i / matrix.variables % 3 == 0) frames.llrs[i] = hopeless.llrs[i];
+    if (i % 30'011 == 0) frames.llrs[i] = NAN;
+  }
+  for (DecoderOptions options : every_method(12)) {
+    SCOPED_TRACE(method_name(options));
+    options.device = "cuda";
+    options.kernel = "on-chip";
+    Decoder paired(Code(matrix), options);
+    options.frames_in_flight = 100;
+    Decoder alone(Code(matrix), options);
+    const Decoded decoded = decode_all(paired, frames);
+    expect_truthful(matrix, frames.syndromes, decoded, 12);
+    EXPECT_GT(decoded.frames_ok(), 0);
+    EXPECT_LT(decoded.frames_ok(), frames.count);
+    EXPECT_TRUE(decode_all(alone, frames) == decoded);
+  }
+}
+
 // With this many, the slots go through the layers in halves, and wait for one another to refill.
 TEST_F(Cuda, GivesALongCodeTheSameResultsHoweverManyFramesAreInFlight) {
   for (const auto& [name, sigma] :
-       {std::pair("long:rate=0.1,n=140000", 2.5), std::pair("long:rate=0.9,n=140000", 0.48)}) {
+       {std::pair("long:rate=0.1,n=140000", 2.5), std::pair("long:rate=0.9,n=140000", 0.48),
+        std::pair("long:rate=1/2,n=140000", 0.945)}) {
     const Code code = Code::parse(name);
     const ParityChecks matrix = checks_of(code);
     const Frames frames = noisy_words(matrix, 300, sigma, 46);
@@ -114,6 +142,29 @@ TEST_F(Cuda, GivesALongCodeTheSameResultsHoweverManyFramesAreInFlight) {
     EXPECT_GT(decoded.frames_ok(), 0) << name;
     EXPECT_EQ(decoded.frames_unlike(frames.words), frames.count - decoded.frames_ok()) << name;
     EXPECT_TRUE(decode_all(few, frames) == decoded) << name;
+  }
+}
+
+// A path has no cycle, so the reference ends at the exact posteriors.
+TEST_F(Cuda, SolvesAChainOfAnyShapeInOneIteration) {
+  for (std::uint32_t degree = kLeastChainedDegree; degree <= kMostChainedDegree; ++degree) {
+    SCOPED_TRACE(degree);
+    const ParityChecks matrix = paths_of_checks(140'000, {degree}, longest_chain_of(degree));
+    Frames frames = noisy_words(matrix, 21, 0.7, 47);
+    for (std::size_t i = 0; i < frames.llrs.size(); ++i) {
+      if (i % 29 == 0) frames.llrs[i] = 0;
+      if (i % 13 == 0) frames.llrs[i] = frames.words[i] != 0 ? -12 : 12;
+    }
+    const Code code(matrix);
+    Decoder reference(code, {.iterations = 8, .device = "reference", .early_stop = false});
+    Decoder subject(code, {.iterations = 1, .device = "cuda"});
+    const Decoded expected = decode_all(reference, frames);
+    const Decoded decoded = decode_all(subject, frames);
+    expect_truthful(matrix, frames.syndromes, decoded, 1);
+    for (std::size_t i = 0; i < expected.extrinsic.size(); ++i) {
+      const float exact = expected.extrinsic[i];
+      ASSERT_NEAR(decoded.extrinsic[i], exact, 0.02 + 0.07 * std::abs(exact)) << i;
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "backends/frame_limit.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {
@@ -27,8 +28,7 @@ SlotBudget::SlotBudget(Accelerator& device, const LdpcPlan& plan, const DecoderO
           round_up(std::max<std::size_t>(kEdgesForAStep / (std::size_t{plan.edges} + plan.n), 1),
                    parts * kRowOfSlots),
           kMostSlots)) {
-  if (options.frames_in_flight > 0) most_slots_ = std::min(most_slots_, options.frames_in_flight);
-  most_slots_ = fitted_to_memory(most_slots_);
+  most_slots_ = fitted_to_memory(FrameLimit(options).cap(most_slots_));
 }
 
 // Rows start on the boundaries of sectors and, if they are long, of cache lines.

@@ -27,6 +27,12 @@ Layers split_into_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> 
   return layers;
 }
 
+Layers fewest_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> rows) {
+  std::ranges::stable_sort(rows, std::greater(),
+                           [&](std::uint32_t row) { return matrix.row(row).size(); });
+  return split_into_layers(matrix, std::move(rows));
+}
+
 // Checks that share variables converge more slowly when they are updated at once.
 bool suits_block_rows(const QuasiCyclic& matrix) {
   const std::size_t most_rows = matrix.z < 64 ? 1024 : 4096;

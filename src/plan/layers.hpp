@@ -13,6 +13,9 @@ using Layers = std::vector<std::vector<std::uint32_t>>;
 // joins the first layer that has room for it.
 Layers split_into_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> waiting);
 
+// The same, but the heavy rows choose first.
+Layers fewest_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> rows);
+
 // Whether it is worth decoding block row by block row, with all of a row's checks at once.
 bool suits_block_rows(const QuasiCyclic& matrix);
 

@@ -7,23 +7,15 @@
 #include "parifold/decoder_options.hpp"
 #include "plan/batch.hpp"
 #include "plan/ldpc_method.hpp"
-#include "plan/ldpc_types.hpp"
+#include "plan/node_table.hpp"
 
 namespace parifold {
-
-// One side of the Tanner graph, in groups of one degree. Both lists end in kGroupSize zeros, so
-// that a whole vector can be loaded at any member.
-struct NodeTable {
-  std::vector<NodeGroup> groups;
-  // Each member's row or column in the matrix.
-  std::vector<std::uint32_t> nodes;
-  std::vector<std::uint32_t> links;
-  std::uint32_t largest_degree = 0;
-};
 
 // All that a back end needs to know of a matrix and the options.
 struct LdpcPlan {
   LdpcRules rules;
+  // It belongs to the code.
+  const SparseMatrix* matrix = nullptr;
   std::uint32_t n = 0;
   std::uint32_t m = 0;
   std::uint32_t edges = 0;

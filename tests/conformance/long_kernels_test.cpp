@@ -59,10 +59,11 @@ TEST_P(EveryKernel, DecodesLongCodesAndReportsTheirFailuresTruthfully) {
 }
 
 // Each lane starts a cycle of 8 variables, which is a codeword. As in a real code, some of its
-// neighbours, the third block, become sure only after the first messages have passed.
+// neighbours, the third block, become sure only after the first messages have passed. The
+// checks on it differ in degree, as a kernel that solves chains would tip the tie by its rounding.
 ParityChecks cycles_of_eight(std::uint32_t z) {
-  ParityChecks matrix{.variables = 5 << 15};
-  for (std::uint32_t i = 0; i < z; ++i) matrix.rows.push_back({i, z + i, 2 * z + i});
+  ParityChecks matrix{.variables = 6 << 15};
+  for (std::uint32_t i = 0; i < z; ++i) matrix.rows.push_back({i, z + i, 2 * z + i, 5 * z + i});
   for (std::uint32_t i = 0; i < z; ++i) matrix.rows.push_back({i, z + (i + z / 4) % z, 3 * z + i});
   for (std::uint32_t i = 0; i < z; ++i) matrix.rows.push_back({2 * z + i, 4 * z + i});
   return matrix;
@@ -98,6 +99,30 @@ TEST_P(EveryKernel, TipsATieBetweenTwoWordsOfALongCodeButGuessesNoErasure) {
   EXPECT_TRUE(decoded.outcomes[0].ok);
   EXPECT_TRUE(decoded.outcomes[1].ok);
   EXPECT_FALSE(decoded.outcomes[2].ok);
+}
+
+TEST_P(EveryKernel, PassesKnownBitsAlongThePathsOfALongCodeButGuessesNoErasure) {
+  if (GetParam().kernel == "on-chip") GTEST_SKIP() << "no long code fits there";
+  const ParityChecks matrix = paths_of_checks(140'000, {3, 5, 8}, 7);
+  Frames frames = noisy_words(matrix, 3, 1, 66);
+  for (std::size_t i = 0; i < frames.llrs.size(); ++i)
+    frames.llrs[i] = frames.words[i] != 0 ? -INFINITY : INFINITY;
+  const auto llr = [&](std::size_t frame, std::uint32_t variable) -> float& {
+    return frames.llrs[frame * matrix.variables + variable];
+  };
+  // The first frame can be worked out from the end of each path. The second lacks the end of the
+  // last path, and the third contradicts itself.
+  for (const auto& row : matrix.rows) llr(0, row.front()) = llr(1, row.front()) = 0;
+  llr(1, matrix.rows.back().back()) = 0;
+  llr(2, matrix.rows.back().back()) *= -1;
+  Decoder subject = decoder(Code(matrix), {.iterations = 12});
+  const Decoded decoded = decode_all(subject, frames);
+  expect_truthful(matrix, frames.syndromes, decoded, 12);
+  EXPECT_TRUE(decoded.outcomes[0].ok);
+  EXPECT_TRUE(std::ranges::equal(std::span(decoded.bits).first(matrix.variables),
+                                 std::span(frames.words).first(matrix.variables)));
+  EXPECT_EQ(decoded.outcomes[1].unsatisfied, 7);
+  EXPECT_EQ(decoded.outcomes[2].unsatisfied, 1);
 }
 
 TEST_P(EveryKernel, TakesShortenedVariablesAsKnownZeros) {

@@ -89,6 +89,21 @@ ParityChecks random_matrix(std::size_t variables, std::size_t checks,
   return matrix;
 }
 
+ParityChecks paths_of_checks(std::size_t variables, const std::vector<std::uint32_t>& degrees,
+                             std::uint32_t longest) {
+  ParityChecks matrix{.variables = variables};
+  std::uint32_t next = 0;
+  for (const std::uint32_t degree : degrees) {
+    for (std::uint32_t length = 1; length <= longest; ++length, ++next) {
+      for (std::uint32_t check = 0; check < length; ++check, next += degree - 1) {
+        auto& row = matrix.rows.emplace_back(degree);
+        std::iota(row.begin(), row.end(), next);
+      }
+    }
+  }
+  return matrix;
+}
+
 ParityChecks checks_of(const Code& code) {
   const SparseMatrix& sparse = model_of(code).ldpc().matrix();
   ParityChecks matrix{.variables = code.n()};

@@ -22,6 +22,10 @@ Bits encode(const Code& code, const Bits& messages);
 // Column c has degree `degrees[c % degrees.size()]`, and the rows are about equally heavy.
 ParityChecks random_matrix(std::size_t variables, std::size_t checks,
                            const std::vector<std::size_t>& degrees, unsigned seed);
+// Separate paths of checks, each joined to the next by a variable of degree 2: one of each length
+// up to `longest` for each degree. Variables in no check make up the number.
+ParityChecks paths_of_checks(std::size_t variables, const std::vector<std::uint32_t>& degrees,
+                             std::uint32_t longest);
 ParityChecks checks_of(const Code& code);
 std::vector<std::uint32_t> sent_variables(const ParityChecks& matrix);
 Bits syndromes_of(const ParityChecks& matrix, const Bits& words);

@@ -1,6 +1,6 @@
-// The rules again, for a check that is wholly in registers and whose messages are rounded to 8
-// bits. That allows half the instructions. Each takes a pair of slots' incoming messages for every
-// edge, and gives the magnitudes to send back.
+// The rules again, for a check that is wholly in registers and whose messages are rounded to 16
+// bits or fewer. That allows half the instructions. Each takes a pair of slots' incoming messages
+// for every edge, and gives the magnitudes to send back.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -33,9 +33,50 @@ struct CompactRule<MinSum> {
   }
 };
 
+__device__ inline float odds_against(float llr) { return fast_exp2(-fabsf(llr)); }
+
+// Of the product of (1 + odds) over some edges.
+struct Parts {
+  float even;
+  float odd;
+
+  __device__ Parts with(float odds) const { return {fmaf(odds, odd, even), fmaf(odds, even, odd)}; }
+  __device__ Parts with(Parts other) const {
+    return {fmaf(even, other.even, odd * other.odd), fmaf(even, other.odd, odd * other.even)};
+  }
+  // The floor limits a message to 120, where the odds would underflow.
+  __device__ float llr() const { return fast_log2(even) - fast_log2(odd + 0x1p-120F); }
+};
+
+// In the order of `answer_each`, so that the two share their work.
+template <int kEdges>
+__device__ Parts parts_of(const float* odds) {
+  Parts parts = {1, odds[kEdges - 1]};
+#pragma unroll
+  for (int j = kEdges - 2; j >= 0; --j) parts = parts.with(odds[j]);
+  return parts;
+}
+
+// Each edge gets the parts of the edges before it, joined with those of the edges after it.
+// `others` are those of the rest of the check.
+template <int kEdges>
+__device__ void answer_each(Parts others, const float* odds, float* answers) {
+  Parts before[kEdges];
+  before[0] = others;
+#pragma unroll
+  for (int j = 1; j < kEdges; ++j) before[j] = before[j - 1].with(odds[j - 1]);
+  answers[kEdges - 1] = before[kEdges - 1].llr();
+  Parts after = {1, odds[kEdges - 1]};
+#pragma unroll
+  for (int j = kEdges - 2; j >= 0; --j) {
+    answers[j] = before[j].with(after).llr();
+    after = after.with(odds[j]);
+  }
+}
+
 template <>
 struct CompactRule<SumProduct> {
-  template <int kDegree>
+  template <int kSlots = 2, int kDegree>
   static __device__ void apply(const LdpcRules& /*rules*/, __half2 (&values)[kDegree]) {
     float low[kDegree];
     float high[kDegree];
@@ -45,49 +86,23 @@ struct CompactRule<SumProduct> {
       high[j] = __high2float(values[j]);
     }
     for_one_slot(low);
-    for_one_slot(high);
+    if constexpr (kSlots == 2) for_one_slot(high);
 #pragma unroll
-    for (int j = 0; j < kDegree; ++j) values[j] = __floats2half2_rn(low[j], high[j]);
+    for (int j = 0; j < kDegree; ++j)
+      values[j] = __floats2half2_rn(low[j], kSlots == 2 ? high[j] : 0);
   }
 
  private:
-  // Of the product of (1 + odds) over some edges.
-  struct Parts {
-    float even;
-    float odd;
-
-    __device__ Parts with(float odds) const {
-      return {fmaf(odds, odd, even), fmaf(odds, even, odd)};
-    }
-    __device__ Parts with(Parts other) const {
-      return {fmaf(even, other.even, odd * other.odd), fmaf(even, other.odd, odd * other.even)};
-    }
-    // The floor limits a message to 120, where the odds would underflow.
-    __device__ float llr() const { return fast_log2(even) - fast_log2(odd + 0x1p-120F); }
-  };
-
-  // Each edge gets the parts of the edges before it, joined with those of the edges after it.
   template <int kDegree>
   static __device__ void for_one_slot(float (&values)[kDegree]) {
-    constexpr int kLast = kDegree - 1;
     if constexpr (kDegree == 1) {
       values[0] = kMessageLimitLog2;
     } else {
       float odds[kDegree];
-      Parts before[kDegree];
 #pragma unroll
-      for (int j = 0; j <= kLast; ++j) odds[j] = fast_exp2(-fabsf(values[j]));
-      before[1] = {1, odds[0]};
-#pragma unroll
-      for (int j = 2; j <= kLast; ++j) before[j] = before[j - 1].with(odds[j - 1]);
-      values[kLast] = before[kLast].llr();
-      Parts after = {1, odds[kLast]};
-#pragma unroll
-      for (int j = kLast - 1; j > 0; --j) {
-        values[j] = before[j].with(after).llr();
-        after = after.with(odds[j]);
-      }
-      values[0] = after.llr();
+      for (int j = 0; j < kDegree; ++j) odds[j] = odds_against(values[j]);
+      answer_each<kDegree - 1>({1, odds[0]}, odds + 1, values + 1);
+      values[0] = parts_of<kDegree - 1>(odds + 1).llr();
     }
   }
 };

@@ -6,6 +6,7 @@
 #include "backends/cuda/degrees.hpp"
 #include "backends/cuda/device.hpp"
 #include "backends/slot_budget.hpp"
+#include "plan/chains.hpp"
 #include "plan/tie_break.hpp"
 
 namespace parifold::cuda {
@@ -27,17 +28,20 @@ std::uint32_t period_for(const LdpcPlan& plan) {
   return plan.edges < std::size_t{4} * plan.n ? 3 : 2;
 }
 
-// Each launch takes a while to fill the card, and to drain it. Where there are many, the slots go
-// through them in two halves, each of which fills the other's gaps.
-bool suits_halves(const LdpcPlan& plan) { return plan.layers.size() >= 24; }
+// Each launch takes a while to fill the card, and to drain it. Where there are many, or they
+// are of chains, the slots go through them in two halves, each of which fills the other's gaps.
+bool suits_halves(const LdpcPlan& plan, const Chains& chains) {
+  return !chains.layers.empty() || plan.layers.size() >= 24;
+}
 
 class StreamedKernel : public SlotKernel {
  public:
-  StreamedKernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options)
+  StreamedKernel(Accelerator& device, const LdpcPlan& plan, const Chains& chains,
+                 const DecoderOptions& options)
       : device_(device),
         tables_(device),
         memory_(device),
-        has_halves_(suits_halves(plan)),
+        has_halves_(suits_halves(plan, chains)),
         budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(Slot), has_halves_ ? 2 : 1),
         plan_{.rules = plan.rules,
               .compact = budget_.is_compact(),
@@ -48,13 +52,14 @@ class StreamedKernel : public SlotKernel {
                   static_cast<std::uint32_t>(attribute(cudaDevAttrMultiProcessorCount)),
               .checks = upload(plan.checks),
               .variables = upload(plan.variables),
+              .chains = tables_.upload(chains.groups),
               .sources = tables_.upload(plan.sources),
               .ends_in_leaf = nullptr,
               .leaf_edges = nullptr,
               .widest_degree = widest_degree(),
               .period = period_for(plan)} {
-    list_launches(plan);
-    upload_leaves(plan);
+    list_launches(plan, chains);
+    upload_leaves(plan, chains);
     check(probe_streamed_kernels(layers_may_overlap_), "load the kernel");
     check(prepare_wide_checks(plan_), "load the kernel");
   }
@@ -98,14 +103,24 @@ class StreamedKernel : public SlotKernel {
     return degree > kMostInRegisters ? Hold::shared_memory : Hold::registers;
   }
 
+  struct Launch {
+    decltype(&launch_check_updates) start;
+    Layer layer;
+  };
+
   // A layer's degrees fall.
-  void list_launches(const LdpcPlan& plan) {
+  void list_launches(const LdpcPlan& plan, const Chains& chains) {
+    for (const Layer& layer : chains.layers) launches_.push_back({launch_chains, layer});
     for (const Layer& layer : plan.layers) {
       for (std::uint32_t i = 0; i < layer.groups; ++i) {
         const std::uint32_t degree = plan.checks.groups[layer.first_group + i].degree;
-        if (i == 0 || hold_of(degree) != hold_of(launches_.back().largest_degree))
-          launches_.push_back({layer.first_group + i, 0, degree});
-        ++launches_.back().groups;
+        const Hold hold = hold_of(degree);
+        if (i == 0 || hold != hold_of(launches_.back().layer.largest_degree)) {
+          launches_.push_back(
+              {hold == Hold::shared_memory ? launch_wide_checks : launch_check_updates,
+               {layer.first_group + i, 0, degree}});
+        }
+        ++launches_.back().layer.groups;
       }
     }
   }
@@ -121,15 +136,13 @@ class StreamedKernel : public SlotKernel {
     const bool splits = has_halves_ && state_.bundles >= 32;
     const std::uint32_t half = splits ? state_.bundles / 16 * 8 : state_.bundles;
     if (splits) hand_over(queue, *side_queue_);
-    for (const Layer& layer : launches_) {
-      const auto launch = hold_of(layer.largest_degree) == Hold::shared_memory
-                              ? launch_wide_checks
-                              : launch_check_updates;
-      const bool starts_early = layers_may_overlap_ && &layer != launches_.data();
-      launch(plan_, state_, {layer, 0, half, starts_early}, stream_of(queue));
+    bool starts_early = false;
+    for (const auto& [start, layer] : launches_) {
+      start(plan_, state_, {layer, 0, half, starts_early}, stream_of(queue));
       if (splits)
-        launch(plan_, state_, {layer, half, state_.bundles - half, starts_early},
-               stream_of(*side_queue_));
+        start(plan_, state_, {layer, half, state_.bundles - half, starts_early},
+              stream_of(*side_queue_));
+      starts_early = layers_may_overlap_;
     }
     if (splits) hand_over(*side_queue_, queue);
   }
@@ -139,7 +152,7 @@ class StreamedKernel : public SlotKernel {
     device_.hold_until(to, *handed_over_);
   }
 
-  void upload_leaves(const LdpcPlan& plan) {
+  void upload_leaves(const LdpcPlan& plan, const Chains& chains) {
     std::vector<std::uint8_t> ends_in_leaf(plan.checks.groups.size());
     std::vector<std::uint32_t> edges(plan.n, kNoLeaf);
     for (const std::uint32_t index : plan.groups_with_leaves) {
@@ -149,6 +162,14 @@ class StreamedKernel : public SlotKernel {
       const std::uint32_t end = group.first_link + group.degree * group.count;
       for (std::uint32_t edge = end - group.count; edge < end; ++edge)
         edges[plan.checks.links[edge]] = edge;
+    }
+    for (const ChainGroup& group : chains.groups) {
+      for (std::uint32_t check = 0; check + 1 < group.length; ++check) {
+        for (std::uint32_t member = 0; member < group.first.count; ++member) {
+          const std::uint32_t edge = group.edge(check, group.first.degree - 1, member);
+          edges[plan.checks.links[edge]] = edge;
+        }
+      }
     }
     plan_.ends_in_leaf = tables_.upload(ends_in_leaf);
     plan_.leaf_edges = tables_.upload(edges);
@@ -177,7 +198,7 @@ class StreamedKernel : public SlotKernel {
   SlotBudget budget_;
   StreamedPlan plan_;
   // The layers, cut where their checks need another kernel.
-  std::vector<Layer> launches_;
+  std::vector<Launch> launches_;
   bool layers_may_overlap_ = false;
   std::shared_ptr<Queue> side_queue_ = device_.make_queue();
   std::shared_ptr<Event> handed_over_ = device_.make_event();
@@ -189,7 +210,11 @@ class StreamedKernel : public SlotKernel {
 
 std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
                                                  const DecoderOptions& options) {
-  return std::make_unique<StreamedKernel>(device, plan, options);
+  if (options.precision == Precision::automatic) {
+    if (const auto chained = with_chains(plan))
+      return std::make_unique<StreamedKernel>(device, chained->plan, chained->chains, options);
+  }
+  return std::make_unique<StreamedKernel>(device, plan, Chains{}, options);
 }
 
 }  // namespace parifold::cuda

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "backends/accelerator.hpp"
+#include "plan/chain_types.hpp"
 #include "plan/ldpc_plan.hpp"
 
 namespace parifold::cuda {
@@ -76,9 +77,10 @@ struct StreamedPlan {
   std::uint32_t multiprocessors;
   Side checks;
   Side variables;
+  const ChainGroup* chains;
   const std::int32_t* sources;
-  // Leaves that keep their priors: for each group, whether its checks end in one, and for each
-  // variable, its edge if it is one, or else kNoLeaf.
+  // Leaves and joints that keep their priors: for each group, whether its checks end in such a
+  // leaf, and for each variable, the edge that has its message if it is one, or else kNoLeaf.
   const std::uint8_t* ends_in_leaf;
   const std::uint32_t* leaf_edges;
   // Of a check that has its passes in shared memory.
@@ -122,6 +124,8 @@ cudaError_t probe_streamed_kernels(bool& layers_may_overlap);
 cudaError_t prepare_wide_checks(const StreamedPlan& plan);
 
 // The launches of one step, in their order.
+void launch_chains(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+                   cudaStream_t stream);
 void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
                           cudaStream_t stream);
 void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,

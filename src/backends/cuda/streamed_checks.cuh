@@ -69,7 +69,7 @@ class PairCheck {
     const auto before = edge.incoming(fresh_);
     const float2 values = Storage::widen(before);
     changes_ |=
-        edge.send(before, Storage::compress({first_.emit(values.x), second_.emit(values.y)}));
+        edge.send(before, Storage::compress(float2{first_.emit(values.x), second_.emit(values.y)}));
   }
 
   __device__ std::uint32_t unsettled(int pair) const { return slots_of(parity_ | changes_, pair); }

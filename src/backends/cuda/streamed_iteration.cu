@@ -130,9 +130,12 @@ __global__ void __launch_bounds__(kThreads)
       std::uint32_t undecided = 0;
 #pragma unroll 4
       for (std::uint32_t j = 0; j < group.degree; ++j) {
-        const std::uint32_t edge = group.first_link + j * group.count + member;
-        auto posterior = posteriors[plan.checks.links[edge]];
-        if (j + 1 == group.degree && plan.ends_in_leaf[index] != 0)
+        const std::uint32_t variable =
+            plan.checks.links[group.first_link + j * group.count + member];
+        auto posterior = posteriors[variable];
+        // Only the last two links can be to a leaf or a joint.
+        const std::uint32_t edge = j + 2 >= group.degree ? plan.leaf_edges[variable] : kNoLeaf;
+        if (edge != kNoLeaf)
           add_leafs_message<Storage>(state, own_bundle(), edge, wanted, posterior);
 #pragma unroll
         for (int pair = 0; pair < kPairs; ++pair) {

@@ -271,7 +271,9 @@ __global__ void __launch_bounds__(kThreads)
         return (words[variable / 32] >> (31 - variable % 32) & 1) != 0;
       };
       batch.bits[state.slots[slot].leaving_frame][byte] =
-          pack_byte(byte, selection.count, decision);
+          selection.positions == nullptr && 8 * byte + 8 <= selection.count
+              ? static_cast<std::uint8_t>(words[byte / 4] >> (24 - 8 * (byte % 4)))
+              : pack_byte(byte, selection.count, decision);
     });
   });
 }

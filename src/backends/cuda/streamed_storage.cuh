@@ -10,10 +10,10 @@ namespace parifold::cuda {
 
 constexpr int kPairs = kBundleSlots / 2;
 
-// One node's values for the slots of a bundle, moved with one load or store.
-template <class Pair>
-struct alignas(sizeof(Pair) * kPairs < 16 ? sizeof(Pair) * kPairs : 16) Bundle {
-  Pair pairs[kPairs];
+// One node's values for the slots of a bundle, or of a part of one, moved with one load or store.
+template <class Pair, int kCount = kPairs>
+struct alignas(sizeof(Pair) * kCount < 16 ? sizeof(Pair) * kCount : 16) Bundle {
+  Pair pairs[kCount];
 
   // Moves the first pair to the back.
   __device__ void rotate() {
@@ -54,9 +54,11 @@ struct CompactStorage {
   static __device__ Messages compress(float2 messages) {
     return __nv_cvt_float2_to_fp8x2(messages, __NV_SATFINITE, __NV_E4M3);
   }
+  static __device__ Messages compress(__half2 messages) {
+    return __nv_cvt_halfraw2_to_fp8x2(messages, __NV_SATFINITE, __NV_E4M3);
+  }
   static __device__ Messages compress(__half2 sizes, std::uint32_t signs) {
-    const Values messages = (word(sizes) & 0x7FFF7FFFU) | (signs & 0x80008000U);
-    return __nv_cvt_halfraw2_to_fp8x2(halves(messages), __NV_SATFINITE, __NV_E4M3);
+    return compress(halves((word(sizes) & 0x7FFF7FFFU) | (signs & 0x80008000U)));
   }
   // An overflow gives an infinity, which stays a known bit: messages are always finite.
   static __device__ Values add(Values a, Values b) { return word(__hadd2(halves(a), halves(b))); }
@@ -109,15 +111,15 @@ struct FloatStorage {
 };
 
 // One bundle's column of an array that is [node][bundle].
-template <class Pair>
+template <class Pair, int kCount = kPairs>
 class Column {
  public:
   __device__ Column(void* array, std::uint32_t bundles, std::uint32_t bundle)
-      : top_(reinterpret_cast<std::byte*>(static_cast<Bundle<Pair>*>(array) + bundle)),
-        row_bytes_(bundles * sizeof(Bundle<Pair>)) {}
+      : top_(reinterpret_cast<std::byte*>(static_cast<Bundle<Pair, kCount>*>(array) + bundle)),
+        row_bytes_(bundles * sizeof(Bundle<Pair, kCount>)) {}
 
-  __device__ Bundle<Pair>& operator[](std::uint32_t node) const {
-    return *reinterpret_cast<Bundle<Pair>*>(top_ + std::size_t{node} * row_bytes_);
+  __device__ Bundle<Pair, kCount>& operator[](std::uint32_t node) const {
+    return *reinterpret_cast<Bundle<Pair, kCount>*>(top_ + std::size_t{node} * row_bytes_);
   }
 
  private:
@@ -125,7 +127,7 @@ class Column {
   std::uint32_t row_bytes_;
 };
 
-// Turns a leaf's priors into its posteriors, in the given slots.
+// Turns a leaf's or a joint's priors into its posteriors, in the given slots.
 template <class Storage>
 __device__ void add_leafs_message(const SlotState& state, std::uint32_t bundle, std::uint32_t edge,
                                   std::uint32_t slots, Bundle<typename Storage::Values>& values) {
