@@ -18,8 +18,14 @@ Decoder EveryKernel::decoder(const Code& code, DecoderOptions options) {
   options.kernel = GetParam().kernel;
   options.precision = GetParam().precision;
   // Where this kernel does not apply, the test gets the one that users would.
-  if (options.kernel.starts_with("circulants") || options.kernel == "on-chip")
-    options.kernel = "auto";
+  if (options.kernel.starts_with("circulants")) options.kernel = "auto";
+  if (options.kernel == "on-chip") {
+    try {
+      return Decoder(code, options);
+    } catch (const InputError&) {
+      options.kernel = "auto";
+    }
+  }
   return Decoder(code, options);
 }
 
@@ -32,6 +38,7 @@ INSTANTIATE_TEST_SUITE_P(
                     KernelChoice{"cpu", "checks-in-lanes", Precision::f32},
                     KernelChoice{"cpu", "circulants-in-lanes", Precision::automatic},
                     KernelChoice{"cuda", "circulants-in-threads", Precision::automatic},
+                    KernelChoice{"cuda", "on-chip", Precision::automatic},
                     KernelChoice{"cuda", "on-chip", Precision::f32},
                     KernelChoice{"cuda", "streamed", Precision::automatic},
                     KernelChoice{"cuda", "streamed", Precision::f32},

@@ -15,7 +15,7 @@ constexpr std::size_t kReservedBytes = 512;
 
 std::size_t shared_bytes(const LdpcPlan& plan) {
   const std::size_t variable_arrays = plan.rules.flooding ? 2 : 1;
-  return sizeof(float) * (variable_arrays * plan.n + plan.edges + plan.checks.groups.size());
+  return sizeof(float) * (variable_arrays * plan.n + plan.edges + 2 * plan.checks.groups.size());
 }
 
 std::size_t most_shared_bytes() { return shared_bytes_for_a_block() - kReservedBytes; }
@@ -33,7 +33,8 @@ class OnChipKernel : public OneShotKernel {
               .variables = upload(plan.variables),
               .layers = tables_.upload(plan.layers),
               .sources = tables_.upload(plan.sources)},
-        function_(on_chip_function(plan.rules)),
+        frames_in_a_word_(options.precision == Precision::automatic ? 2 : 1),
+        function_(on_chip_function(plan.rules, frames_in_a_word_)),
         shared_bytes_(shared_bytes(plan)),
         limit_(options) {
     // The limit belongs to the function, which decoders of other codes share.
@@ -45,15 +46,19 @@ class OnChipKernel : public OneShotKernel {
 
   std::string name() const override { return kOnChip; }
 
-  std::size_t frames_in_flight() const override { return limit_.cap(resident_blocks_); }
+  std::size_t frames_in_flight() const override {
+    return limit_.cap(frames_in_a_word_ * resident_blocks_);
+  }
 
   void launch(Queue queue, const Batch& batch) override {
-    Batch argument = batch;
-    std::array<void*, 2> arguments = {&plan_, &argument};
-    const auto blocks = static_cast<unsigned>(limit_.cap(batch.frames));
-    check(cudaLaunchKernel(function_, blocks, threads_, arguments.data(), shared_bytes_,
-                           stream_of(queue)),
-          "launch the kernel");
+    limit_.for_each_part(batch, [&](Batch part) {
+      // While there is room, no frame need wait for a partner.
+      unsigned for_a_block = part.frames > resident_blocks_ ? frames_in_a_word_ : 1;
+      std::array<void*, 3> arguments = {&plan_, &part, &for_a_block};
+      check(cudaLaunchKernel(function_, static_cast<unsigned>(ceil_div(part.frames, for_a_block)),
+                             threads_, arguments.data(), shared_bytes_, stream_of(queue)),
+            "launch the kernel");
+    });
   }
 
  private:
@@ -90,6 +95,7 @@ class OnChipKernel : public OneShotKernel {
 
   Allocations tables_;
   OnChipPlan plan_;
+  unsigned frames_in_a_word_;
   const void* function_;
   std::size_t shared_bytes_;
   FrameLimit limit_;

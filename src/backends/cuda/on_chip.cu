@@ -1,45 +1,70 @@
-#include "backends/cuda/check_rules.cuh"
 #include "backends/cuda/frame_io.cuh"
 #include "backends/cuda/on_chip.hpp"
+#include "backends/cuda/on_chip_values.cuh"
 
 namespace parifold::cuda {
 namespace {
 
-// One frame in shared memory. A warp works on a group, and each of its lanes on one member.
-template <class Rule, bool kLayered>
-class FrameOnChip {
+// Where the cache cannot hold all the tables, it is better that it keeps some than none.
+__device__ std::uint32_t read_in_passing(const std::uint16_t* entry) {
+  std::uint32_t value = 0;
+  asm("ld.global.nc.L1::evict_first.u16 %0, [%1];" : "=r"(value) : "l"(entry));
+  return value;
+}
+
+struct Source {
+  std::size_t frame;
+  float gain;
+};
+
+// A word's frames in shared memory. A warp works on a group, and each of its lanes on one member.
+template <class Word, class Rule, bool kLayered>
+class FramesOnChip {
  public:
-  __device__ FrameOnChip(const OnChipPlan& plan, float* shared)
+  using Value = typename Word::Value;
+  static constexpr unsigned kFrames = Word::kFrames;
+  template <class T>
+  using ForEachFrame = std::array<T, kFrames>;
+
+  __device__ FramesOnChip(const OnChipPlan& plan, void* shared)
       : plan_(plan),
-        posteriors_(shared),
+        rule_(plan.rules),
+        posteriors_(static_cast<Value*>(shared)),
         messages_(posteriors_ + plan.n),
         priors_(messages_ + plan.edges),
         syndromes_(reinterpret_cast<std::uint32_t*>(priors_ + (kLayered ? 0 : plan.n))) {}
 
-  // Returns this thread's count of NaNs.
-  __device__ std::uint32_t load(const Batch& batch, std::size_t frame, float gain) {
-    std::uint32_t nans = 0;
-#pragma unroll 4
+  // It adds to each frame's `nans`.
+  __device__ void load(const Batch& batch, const ForEachFrame<Source>& sources,
+                       std::uint32_t* nans) {
+#pragma unroll 2
     for (std::uint32_t variable = threadIdx.x; variable < plan_.n; variable += blockDim.x) {
-      const Prior prior =
-          read_prior(batch.format, batch.input[frame], plan_.sources[variable], gain);
-      posteriors_[variable] = prior.llr;
-      if (!kLayered) priors_[variable] = prior.llr;
-      nans += prior.was_nan ? 1 : 0;
+      ForEachFrame<float> llrs;
+      unsigned were_nan = 0;
+#pragma unroll
+      for (unsigned i = 0; i < kFrames; ++i) {
+        const Prior prior = prior_of(batch, sources[i], variable);
+        llrs[i] = prior.llr;
+        were_nan |= prior.was_nan ? 1U << i : 0;
+      }
+      posteriors_[variable] = Word::join(llrs);
+      if (!kLayered) priors_[variable] = Word::join(llrs);
+      for (unsigned i = 0; were_nan != 0; were_nan >>= 1, ++i) atomicAdd(nans + i, were_nan & 1);
     }
-    for (std::uint32_t edge = threadIdx.x; edge < plan_.edges; edge += blockDim.x) {
-      messages_[edge] = 0;
-    }
+    for (std::uint32_t edge = threadIdx.x; edge < plan_.edges; edge += blockDim.x)
+      messages_[edge] = Word::join({});
     for (std::uint32_t index = warp(); index < plan_.checks.group_count; index += warps()) {
       const NodeGroup group = plan_.checks.groups[index];
-      const bool odd =
-          batch.syndromes && lane() < group.count &&
-          get_bit(batch.syndromes[frame], plan_.checks.nodes[group.first_node + lane()]);
-      const std::uint32_t mask = __ballot_sync(kWholeWarp, odd);
-      if (lane() == 0) syndromes_[index] = mask;
+#pragma unroll
+      for (unsigned i = 0; i < kFrames; ++i) {
+        const bool odd = batch.syndromes && lane() < group.count &&
+                         get_bit(batch.syndromes[sources[i].frame],
+                                 plan_.checks.nodes[group.first_node + lane()]);
+        const std::uint32_t mask = __ballot_sync(kWholeWarp, odd);
+        if (lane() == 0) syndromes_[kFrames * index + i] = mask;
+      }
     }
     __syncthreads();
-    return nans;
   }
 
   __device__ void iterate() {
@@ -58,40 +83,45 @@ class FrameOnChip {
     }
   }
 
-  // Unless `exact`, it stops at the first checks that fail.
-  __device__ std::uint32_t count_unsatisfied(bool exact) const {
-    std::uint32_t count = 0;
-    for (std::uint32_t first = 0; first < plan_.checks.group_count; first += warps()) {
+  // Unless `exact`, it stops once each frame of the mask `running` has a check that fails.
+  __device__ ForEachFrame<std::uint32_t> count_unsatisfied(unsigned running, bool exact) const {
+    ForEachFrame<std::uint32_t> counts{};
+    for (std::uint32_t first = 0; first < plan_.checks.group_count && running != 0;
+         first += warps()) {
       const std::uint32_t index = first + warp();
-      count += __syncthreads_count(index < plan_.checks.group_count && fails(index));
-      if (count != 0 && !exact) break;
+      const unsigned marks = index < plan_.checks.group_count ? failures(index) : 0;
+#pragma unroll
+      for (unsigned i = 0; i < kFrames; ++i) {
+        if ((running >> i & 1) == 0) continue;
+        counts[i] += __syncthreads_count(static_cast<int>(marks >> Word::sign_place(i) & 1));
+        if (counts[i] != 0 && !exact) running &= ~(1U << i);
+      }
     }
-    return count;
+    return counts;
   }
 
-  // Returns whether any variable is undecided.
-  __device__ bool store(const Batch& batch, std::size_t frame, float gain) const {
+  // Writes the frame in `part` of each word. Returns whether any of its variables is undecided.
+  __device__ bool store(const Batch& batch, Source from, unsigned part) const {
     const BitSelection& selection = batch.selection;
     if (batch.bits) {
       for (std::uint32_t first = warp() * kWarpSize; first < selection.count; first += blockDim.x) {
         const std::uint32_t index = first + lane();
-        const bool one = index < selection.count && posteriors_[selection[index]] < 0;
+        const bool one =
+            index < selection.count && Word::part(posteriors_[selection[index]], part) < 0;
         const std::uint32_t word = __brev(__ballot_sync(kWholeWarp, one));
         if (lane() % 8 == 0 && index < selection.count) {
-          batch.bits[frame][index / 8] = static_cast<std::uint8_t>(word >> (24 - lane()));
+          batch.bits[from.frame][index / 8] = static_cast<std::uint8_t>(word >> (24 - lane()));
         }
       }
     }
     bool undecided = false;
     for (std::uint32_t variable = threadIdx.x; variable < plan_.n; variable += blockDim.x) {
-      const float posterior = posteriors_[variable];
+      const float posterior = Word::part(posteriors_[variable], part);
       undecided |= posterior == 0;
-      if (batch.soft) batch.soft[frame][variable] = posterior * kLn2;
-      if (!batch.extrinsic) continue;
-      const std::int32_t source = plan_.sources[variable];
-      if (source < 0) continue;
-      const float prior = read_prior(batch.format, batch.input[frame], source, gain).llr;
-      batch.extrinsic[frame][source] = (posterior - prior) * kLn2;
+      if (batch.soft) batch.soft[from.frame][variable] = posterior * kLn2;
+      if (!batch.extrinsic || plan_.sources[variable] < 0) continue;
+      const float prior = Word::part(Word::join({prior_of(batch, from, variable).llr}), 0);
+      batch.extrinsic[from.frame][plan_.sources[variable]] = (posterior - prior) * kLn2;
     }
     return __syncthreads_or(undecided) != 0;
   }
@@ -101,59 +131,69 @@ class FrameOnChip {
   static __device__ std::uint32_t warp() { return threadIdx.x / kWarpSize; }
   static __device__ std::uint32_t warps() { return blockDim.x / kWarpSize; }
 
-  __device__ std::uint32_t syndrome_sign(std::uint32_t index) const {
-    return syndromes_[index] << (31 - lane());
+  __device__ Prior prior_of(const Batch& batch, Source from, std::uint32_t variable) const {
+    return read_prior(batch.format, batch.input[from.frame], plan_.sources[variable], from.gain);
   }
 
-  __device__ void send(std::uint32_t edge, std::uint32_t variable, float incoming, float message) {
+  __device__ unsigned syndrome_marks(std::uint32_t index) const {
+    unsigned marks = 0;
+#pragma unroll
+    for (unsigned i = 0; i < kFrames; ++i)
+      marks |= (syndromes_[kFrames * index + i] >> lane() & 1) << Word::sign_place(i);
+    return marks;
+  }
+
+  __device__ void send(std::uint32_t edge, std::uint32_t variable, Value incoming, Value message) {
     messages_[edge] = message;
-    if (kLayered) posteriors_[variable] = incoming + message;
+    if (kLayered) posteriors_[variable] = rule_.with(incoming, message);
   }
 
   __device__ void update_check(std::uint32_t index) {
     const NodeGroup group = plan_.checks.groups[index];
     if (lane() >= group.count) return;
     const std::uint32_t first_edge = group.first_link + lane();
-    Rule rule;
-    rule.start(syndrome_sign(index));
+    const Value outside = Word::with_signs(rule_.limit(), syndrome_marks(index));
 
     const auto in_registers = [&](auto degree) {
-      constexpr int kDegree = decltype(degree)::kDegree;
-      std::uint32_t variables[kDegree];
-      float incoming[kDegree];
+      const std::uint32_t stride = group.count;
+      constexpr std::size_t kDegree = decltype(degree)::kDegree;
+      const std::uint16_t* const links = plan_.checks.links + first_edge;
+      Value* const own = messages_ + first_edge;
+      std::array<std::uint32_t, kDegree> variables;
+      std::array<Value, kDegree> incoming;
+      std::array<Value, kDegree> messages;
 #pragma unroll
-      for (int j = 0; j < kDegree; ++j) {
-        const std::uint32_t edge = first_edge + j * group.count;
-        variables[j] = __ldg(&plan_.checks.links[edge]);
-        incoming[j] = posteriors_[variables[j]] - messages_[edge];
-        rule.absorb(incoming[j]);
+      for (std::size_t j = 0; j < kDegree; ++j) {
+        variables[j] = __ldg(links + j * stride);
+        incoming[j] = rule_.without(posteriors_[variables[j]], own[j * stride]);
       }
-      rule.finish(plan_.rules);
+      rule_.answer(incoming, outside, messages);
 #pragma unroll
-      for (int j = 0; j < kDegree; ++j) {
-        send(first_edge + j * group.count, variables[j], incoming[j], rule.emit(incoming[j]));
-      }
+      for (std::uint32_t j = 0; j < kDegree; ++j)
+        send(first_edge + j * stride, variables[j], incoming[j], messages[j]);
     };
 
     // Between the passes, an edge's message gives way to its incoming one.
     const auto in_two_passes = [&] {
+      typename Rule::Totals totals(rule_, outside);
       for (std::uint32_t start = 0; start < group.degree; start += 64) {
-        if (start != 0) rule.keep_in_range();
+        if (start != 0) totals.keep_in_range();
         const std::uint32_t end = min(start + 64, group.degree);
 #pragma unroll 4
         for (std::uint32_t j = start; j < end; ++j) {
           const std::uint32_t edge = first_edge + j * group.count;
-          const float incoming = posteriors_[__ldg(&plan_.checks.links[edge])] - messages_[edge];
+          const Value incoming =
+              rule_.without(posteriors_[__ldg(&plan_.checks.links[edge])], messages_[edge]);
           messages_[edge] = incoming;
-          rule.absorb(incoming);
+          totals.absorb(incoming);
         }
       }
-      rule.finish(plan_.rules);
+      totals.finish();
 #pragma unroll 4
       for (std::uint32_t j = 0; j < group.degree; ++j) {
         const std::uint32_t edge = first_edge + j * group.count;
-        const float incoming = messages_[edge];
-        send(edge, __ldg(&plan_.checks.links[edge]), incoming, rule.emit(incoming));
+        const Value incoming = messages_[edge];
+        send(edge, __ldg(&plan_.checks.links[edge]), incoming, totals.emit(incoming));
       }
     };
     with_degree(group.degree, in_registers, in_two_passes);
@@ -162,10 +202,13 @@ class FrameOnChip {
   __device__ void update_variable(std::uint32_t index) {
     const NodeGroup group = plan_.variables.groups[index];
     if (lane() >= group.count) return;
-    const std::uint32_t variable = __ldg(&plan_.variables.nodes[group.first_node + lane()]);
+    const std::uint32_t variable =
+        read_in_passing(&plan_.variables.nodes[group.first_node + lane()]);
     const std::uint16_t* const edges = plan_.variables.links + group.first_link + lane();
-    float sum = priors_[variable];
-    const auto add = [&](std::uint32_t j) { sum += messages_[__ldg(&edges[j * group.count])]; };
+    Value sum = priors_[variable];
+    const auto add = [&](std::uint32_t j) {
+      sum = rule_.with(sum, messages_[read_in_passing(&edges[j * group.count])]);
+    };
     with_degree<6>(
         group.degree,
         [&](auto degree) {
@@ -178,74 +221,93 @@ class FrameOnChip {
     posteriors_[variable] = sum;
   }
 
-  __device__ bool fails(std::uint32_t index) const {
+  // Marks the frames in which this lane's check fails.
+  __device__ unsigned failures(std::uint32_t index) const {
     const NodeGroup group = plan_.checks.groups[index];
-    if (lane() >= group.count) return false;
+    if (lane() >= group.count) return 0;
     const std::uint16_t* const variables = plan_.checks.links + group.first_link + lane();
-    std::uint32_t sign = syndrome_sign(index);
-    bool undecided = false;
+    unsigned odd = syndrome_marks(index);
+    unsigned undecided = 0;
 #pragma unroll 4
     for (std::uint32_t j = 0; j < group.degree; ++j) {
-      const float posterior = posteriors_[__ldg(&variables[j * group.count])];
-      sign ^= __float_as_uint(posterior);
-      undecided |= posterior == 0;
+      const Value posterior = posteriors_[__ldg(&variables[j * group.count])];
+      odd ^= Word::signs(posterior);
+      undecided |= Word::zeros(posterior);
     }
-    return undecided || (sign & kSignBit) != 0;
+    return odd | undecided;
   }
 
   const OnChipPlan& plan_;
-  float* posteriors_;
-  float* messages_;
+  Rule rule_;
+  Value* posteriors_;
+  Value* messages_;
   // For flooding only.
-  float* priors_;
-  // A mask of members for each group.
+  Value* priors_;
+  // A mask of members for each group and frame.
   std::uint32_t* syndromes_;
 };
 
-// When a block ends, the hardware starts the next: that is this kernel's refill.
-template <class Rule, bool kLayered>
+// A block takes `frames_for_a_block`. One that is done rides along with the other, and when both
+// are, the hardware starts the next block: that is this kernel's refill.
+template <class Word, class Rule, bool kLayered>
 __global__ void __launch_bounds__(kMostOnChipThreads, 1)
-    decode_on_chip(const __grid_constant__ OnChipPlan plan, const __grid_constant__ Batch batch) {
-  extern __shared__ float shared[];
-  __shared__ std::uint32_t nans;
-  FrameOnChip<Rule, kLayered> chip(plan, shared);
+    decode_on_chip(const __grid_constant__ OnChipPlan plan, const __grid_constant__ Batch batch,
+                   unsigned frames_for_a_block) {
+  extern __shared__ uint4 shared[];
+  __shared__ std::uint32_t nans[Word::kFrames];
+  FramesOnChip<Word, Rule, kLayered> chip(plan, shared);
 
-  for (std::size_t frame = blockIdx.x; frame < batch.frames; frame += gridDim.x) {
-    if (threadIdx.x == 0) nans = 0;
-    const float gain = batch.format.auto_scale
-                           ? automatic_gain(batch.format, batch.input[frame], plan.sent)
-                           : batch.format.gain;
-    if (const std::uint32_t own = chip.load(batch, frame, gain); own != 0) atomicAdd(&nans, own);
-
-    Outcome outcome;
-    while (true) {
-      chip.iterate();
-      const bool last = ++outcome.iterations == plan.rules.iterations;
-      if (!last && !plan.rules.early_stop) continue;
-      outcome.unsatisfied = chip.count_unsatisfied(last);
-      if (last || outcome.unsatisfied == 0) break;
+  const std::size_t first = std::size_t{blockIdx.x} * frames_for_a_block;
+  std::array<Source, Word::kFrames> sources;
+  unsigned running = 0;
+#pragma unroll
+  for (unsigned i = 0; i < Word::kFrames; ++i) {
+    if (threadIdx.x == 0) nans[i] = 0;
+    if (i > 0 && (i >= frames_for_a_block || first + i >= batch.frames)) {
+      sources[i] = sources[0];
+      continue;
     }
+    sources[i] = {first + i, batch.format.auto_scale
+                                 ? automatic_gain(batch.format, batch.input[first + i], plan.sent)
+                                 : batch.format.gain};
+    running |= 1U << i;
+  }
+  __syncthreads();
+  chip.load(batch, sources, nans);
 
-    const bool undecided = chip.store(batch, frame, gain);
-    if (threadIdx.x == 0 && batch.outcomes) {
-      outcome.ok = outcome.unsatisfied == 0 && !undecided;
-      outcome.nans = nans;
-      store_outcome(batch.outcomes[frame], outcome);
+  for (std::uint32_t iterations = 1; running != 0; ++iterations) {
+    chip.iterate();
+    const bool last = iterations == plan.rules.iterations;
+    if (!last && !plan.rules.early_stop) continue;
+    const auto unsatisfied = chip.count_unsatisfied(running, last);
+#pragma unroll
+    for (unsigned i = 0; i < Word::kFrames; ++i) {
+      if ((running >> i & 1) == 0 || (!last && unsatisfied[i] != 0)) continue;
+      running &= ~(1U << i);
+      const bool undecided = chip.store(batch, sources[i], i);
+      if (threadIdx.x != 0 || !batch.outcomes) continue;
+      store_outcome(batch.outcomes[sources[i].frame],
+                    {unsatisfied[i] == 0 && !undecided, iterations, unsatisfied[i], nans[i]});
     }
   }
 }
 
-template <class Rule>
+template <class Word, class Rule>
 const void* function_for(bool flooding) {
-  return reinterpret_cast<const void*>(flooding ? decode_on_chip<Rule, false>
-                                                : decode_on_chip<Rule, true>);
+  return reinterpret_cast<const void*>(flooding ? decode_on_chip<Word, Rule, false>
+                                                : decode_on_chip<Word, Rule, true>);
+}
+
+template <class Word>
+const void* function_of(const LdpcRules& rules) {
+  return rules.min_sum ? function_for<Word, typename Word::MinSumRule>(rules.flooding)
+                       : function_for<Word, typename Word::SumProductRule>(rules.flooding);
 }
 
 }  // namespace
 
-const void* on_chip_function(const LdpcRules& rules) {
-  return rules.min_sum ? function_for<MinSum>(rules.flooding)
-                       : function_for<SumProduct>(rules.flooding);
+const void* on_chip_function(const LdpcRules& rules, unsigned frames_in_a_word) {
+  return frames_in_a_word == 2 ? function_of<TwoHalves>(rules) : function_of<OneFloat>(rules);
 }
 
 }  // namespace parifold::cuda

@@ -1,4 +1,5 @@
-// The kernel for a code that fits in shared memory: a thread block decodes one frame in float32.
+// The kernel for a code that fits in shared memory: a thread block decodes two frames in half
+// precision, or one in float32.
 #pragma once
 
 #include <memory>
@@ -35,7 +36,7 @@ struct OnChipPlan {
 
 constexpr unsigned kMostOnChipThreads = 1024;
 
-// The __global__ function, which takes an OnChipPlan and a Batch.
-const void* on_chip_function(const LdpcRules& rules);
+// The __global__ function, which takes an OnChipPlan, a Batch and the frames for each block.
+const void* on_chip_function(const LdpcRules& rules, unsigned frames_in_a_word);
 
 }  // namespace parifold::cuda

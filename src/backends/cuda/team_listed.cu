@@ -262,7 +262,7 @@ template <class Frames>
 const void* function_for(bool min_sum) {
   return reinterpret_cast<const void*>(
       min_sum ? decode_in_teams<ListedRows<Frames, PairMinSum>>
-              : decode_in_teams<ListedRows<Frames, PairSumProduct<Frames>>>);
+              : decode_in_teams<ListedRows<Frames, PairSumProduct<Frames::kFrames>>>);
 }
 
 }  // namespace
