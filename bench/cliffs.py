@@ -8,20 +8,32 @@ import argparse
 import math
 import tempfile
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from run import GPU_BACK_ENDS, ROOT, parifold
 
 CLIFF = 2
 ITERATIONS = 8
-# A case counts with its best pass, so that a busy moment makes no cliff.
-PASSES = 4
-# Edges or steps in a timed run, on a CPU and on a GPU. A step is worth about 8 edges.
-WORK = {False: 1e8, True: 2e10}
 EDGES_FOR_A_STEP = 8
-MOST_INPUT_VALUES = 1 << 29
-MOST_CALLS = 2000
+MOST_INPUT_VALUES = 1 << 28
+
+
+@dataclass(frozen=True)
+class Effort:
+    # A case counts with its best pass, so that a busy moment makes no cliff.
+    passes: int
+    # In a timed run.
+    edges: float
+    least_frames: int
+    most_calls: int
+
+
+ON_A_CPU = Effort(passes=4, edges=1e8, least_frames=16, most_calls=2000)
+ON_A_GPU = Effort(passes=1, edges=2e9, least_frames=512, most_calls=50)
 
 
 @dataclass(frozen=True)
@@ -76,29 +88,40 @@ def all_sweeps() -> dict[str, list[Case]]:
 
 
 def build_matrix(program: Path, matrix: Regular, folder: Path) -> str:
-    path = folder / f"{matrix.n}-{matrix.check_degree}-{matrix.z}.npz"
-    if not path.exists():
-        ensemble = folder / "ensemble"
-        ensemble.write_text(f"lambda: 3: 1\nrho: {matrix.check_degree}: 1\n")
-        circulants = ["--z", str(matrix.z)] if matrix.z else []
-        parifold(program, "make-code", str(ensemble), str(path), "--n", str(matrix.n), *circulants)
+    own = Path(tempfile.mkdtemp(dir=folder))
+    path, ensemble = own / "matrix.npz", own / "ensemble"
+    ensemble.write_text(f"lambda: 3: 1\nrho: {matrix.check_degree}: 1\n")
+    circulants = ["--z", str(matrix.z)] if matrix.z else []
+    parifold(program, "make-code", str(ensemble), str(path), "--n", str(matrix.n), *circulants)
     return str(path)
 
 
-def picoseconds_of(program: Path, device: str, case: Case) -> tuple[float, str]:
-    """The cost of a case whose code is a name or a file, and the kernel that had it."""
-    code = parifold(program, "info", str(case.code))
+def prepare(program: Path, folder: Path, case: Case) -> tuple[Case, dict[str, Any]]:
+    """The case with a name or a file as its code, and that code's sizes."""
+    if isinstance(case.code, Regular):
+        case = replace(case, code=build_matrix(program, case.code, folder))
+    return case, parifold(program, "info", str(case.code))
+
+
+def effort_on(device: str) -> Effort:
+    return ON_A_GPU if device.startswith(GPU_BACK_ENDS) else ON_A_CPU
+
+
+def picoseconds_of(
+    program: Path, device: str, case: Case, code: dict[str, Any]
+) -> tuple[float, str]:
+    """The cost of a case that has been prepared, and the kernel that had it."""
     is_turbo = str(case.code).startswith("lte")
     work = ITERATIONS * (2 * code["k"] if is_turbo else code["edges"])
-    on_gpu = device.startswith(GPU_BACK_ENDS)
-    frames = WORK[on_gpu] / work / (EDGES_FOR_A_STEP if is_turbo else 1)
-    frames = min(max(frames, 512 if on_gpu else 16), MOST_INPUT_VALUES / code["sent"])
+    effort = effort_on(device)
+    frames = effort.edges / work / (EDGES_FOR_A_STEP if is_turbo else 1)
+    frames = min(max(frames, effort.least_frames), MOST_INPUT_VALUES / code["sent"])
     command = ["bench", str(case.code), "--device", device, "--input-type", case.input_type]
     command += ["--ebn0", "2", "--iterations", str(ITERATIONS), "--no-early-stop", "--runs", "3"]
     if case.batch:
         command += ["--batch", str(case.batch)]
-        frames = min(frames, MOST_CALLS * case.batch)
-    if not on_gpu:
+        frames = min(frames, effort.most_calls * case.batch)
+    if effort is ON_A_CPU:
         command += ["--threads", "1"]
     result = parifold(program, *command, "--frames", str(16 * math.ceil(frames / 16)))
     return 1e6 * ITERATIONS * result["iteration_us"] / work, result["kernel"]
@@ -125,16 +148,13 @@ def main() -> None:
     device = arguments.device or parifold(program, "devices")["device"]
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.sweeps or sweeps:
-            cases = [
-                replace(case, code=build_matrix(program, case.code, Path(folder)))
-                if isinstance(case.code, Regular)
-                else case
-                for case in sweeps[name]
-            ]
+            with ThreadPoolExecutor() as pool:
+                cases = list(pool.map(partial(prepare, program, Path(folder)), sweeps[name]))
             passes = [
-                [picoseconds_of(program, device, case) for case in cases] for _ in range(PASSES)
+                [picoseconds_of(program, device, *case) for case in cases]
+                for _ in range(effort_on(device).passes)
             ]
-            report(name, cases, [min(results) for results in zip(*passes, strict=True)])
+            report(name, sweeps[name], [min(results) for results in zip(*passes, strict=True)])
 
 
 if __name__ == "__main__":
