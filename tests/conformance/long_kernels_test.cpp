@@ -73,7 +73,12 @@ TEST_P(EveryKernel, TipsATieBetweenTwoWordsOfALongCodeButGuessesNoErasure) {
   if (GetParam().kernel == "on-chip") GTEST_SKIP() << "no long code fits there";
   // Only that kernel needs every variable to be in a check.
   const std::uint32_t z = GetParam().kernel == "circulants-in-lanes" ? 1 << 15 : 4;
-  const ParityChecks matrix = cycles_of_eight(z);
+  ParityChecks matrix = cycles_of_eight(z);
+  // Elsewhere, a chain puts its joint right, and is then not to be taken for the tie.
+  constexpr std::uint32_t kJoint = 102;
+  if (z == 4)
+    matrix.rows.insert(matrix.rows.end(),
+                       {{100, 101, kJoint}, {kJoint, 103, 104}, {104, 105, 106}});
   const auto on_cycle = [&](std::uint32_t i) { return i / 4 * z + i % 4 * (z / 4); };
   // Half of the cycle is wrong in the first two frames, and all of it is erased in the third.
   Frames frames = noisy_words(matrix, 3, 1, 65);
@@ -84,6 +89,7 @@ TEST_P(EveryKernel, TipsATieBetweenTwoWordsOfALongCodeButGuessesNoErasure) {
       float& llr = frames.llrs[frame * matrix.variables + variable];
       llr = llr < 0 ? -for_the_truth : for_the_truth;
     };
+    if (z == 4) set(kJoint, -4);
     const unsigned wrong = frame == 0 ? 0x55 : 0xC3;
     for (std::uint32_t i = 0; i < 8; ++i)
       set(on_cycle(i), frame == 2 ? 0.0F : (wrong >> i & 1) != 0 ? -4.0F : 4.0F);

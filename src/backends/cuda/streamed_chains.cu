@@ -20,7 +20,8 @@ constexpr unsigned kThreads = 128;
 constexpr int kParts = 2;
 constexpr int kPairsInAPart = kPairs / kParts;
 
-// Odds along the rail are for a 1, and may be either side of even. A product of two must fit.
+// Odds along the rail are for a 1, and may be either side of even. A product of two must fit, which
+// limits a chain's messages to 60.
 __device__ float bounded_odds(float odds) { return fminf(fmaxf(odds, 0x1p-60F), 0x1p60F); }
 
 // What a check with these rungs makes of the odds on one side of it, for the other.
@@ -243,7 +244,7 @@ __global__ void __launch_bounds__(kThreads, 3)
   const std::uint32_t member = blockIdx.x % blocks * blockDim.y + threadIdx.y;
   const std::uint32_t own = blockIdx.y * blockDim.x + threadIdx.x;
   const std::uint32_t bundle = part.first_bundle + own / kParts;
-  // No layer says which slots are active.
+  // No layer changes which slots are active or fresh, so this need not wait for the one before.
   const BundleFlags flags = own / kParts < part.bundles ? state.flags[bundle] : BundleFlags{};
   if (member >= group.first.count || flags.active == 0) {
     await_the_layer_before();

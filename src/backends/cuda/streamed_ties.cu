@@ -17,8 +17,8 @@ class SlotPosteriors {
   __device__ float operator()(std::uint32_t edge) const {
     const std::uint32_t variable = plan_.checks.links[edge];
     Values values = values_of(variable);
-    if (plan_.leaf_edges[variable] != kNoLeaf)
-      add_leafs_message<Storage>(state_, bundle_, edge, 1U << place_, values);
+    if (const std::uint32_t own = plan_.leaf_edges[variable]; own != kNoLeaf)
+      add_leafs_message<Storage>(state_, bundle_, own, 1U << place_, values);
     const float2 pair = Storage::widen(values.pairs[place_ / 2]);
     return place_ % 2 == 0 ? pair.x : pair.y;
   }
