@@ -6,7 +6,7 @@
 namespace parifold::cuda {
 namespace {
 
-constexpr unsigned kMostJoiningWarps = 16;
+constexpr unsigned kMostJoiningWarps = 32;
 
 // What the blocks of a frame add up to.
 struct FrameTally {

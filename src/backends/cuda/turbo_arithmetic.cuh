@@ -58,7 +58,8 @@ struct HalfArithmetic {
 // Max-log-MAP for cards that add and compare pairs of integers in one instruction.
 //
 // Nothing overflows, counting in limits: two states are at most 6 apart, and a step adds at most 2.
-// With metrics that are normalised every 8 steps, a path's total stays within 28, and 32 fit.
+// With metrics that are normalised every 8 steps, a path's total stays within 28, or 31 if it
+// starts in an impossible state, and 32 fit.
 struct IntegerArithmetic {
   // An extrinsic value is at most 13 limits.
   static constexpr float kLargestSystematic = 16 * kLimitInUnits;

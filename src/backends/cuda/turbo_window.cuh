@@ -15,6 +15,7 @@ using turbo::kWindowOctets;
 using turbo::kWindowSteps;
 
 // A tested pass leaves its decisions in the lowest bits of the inputs, where they are as rounding.
+// So an integer input of 1 can become 0, and is then undecided unless something else speaks for it.
 constexpr unsigned kDecisionBits = 0x00010001;
 
 // A card before sm_80 has 64 KB for a team, which holds only three checkpoints for each thread.
