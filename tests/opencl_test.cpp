@@ -48,6 +48,8 @@ TEST_F(OpenCl, ChoosesItsKernelByTheCode) {
   EXPECT_EQ(kernel(Code(wifi_matrix()), Precision::automatic), "circulants-in-threads");
   EXPECT_EQ(kernel(Code(wifi_matrix()), Precision::f32), "streamed");
   EXPECT_EQ(kernel(Code(random_matrix(600, 300, {3}, 40)), Precision::automatic), "streamed");
+  // It has 400 block columns.
+  EXPECT_EQ(kernel(Code::parse("long:rate=0.02,n=10000"), Precision::automatic), "streamed");
   EXPECT_THROW(Decoder(Code(wifi_matrix()), {.device = "opencl:99"}), DeviceError);
 }
 

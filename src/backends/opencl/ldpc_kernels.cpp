@@ -41,6 +41,12 @@ class CyclicKernel : public OneShotKernel {
   std::size_t frames_in_flight_;
 };
 
+// With more block columns, local memory has room for too few lanes to keep a GPU busy.
+bool suits_the_chip(const Device& device, const QuasiCyclic& matrix) {
+  constexpr std::uint32_t kMostColumns = 256;
+  return matrix.columns <= kMostColumns && CyclicLauncher::fits_on_chip(device, matrix);
+}
+
 }  // namespace
 
 // The two round differently, so the choice never depends on a batch.
@@ -52,8 +58,8 @@ AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOp
   if (is_named && !may_be_cyclic)
     refuse("{} takes a quasi-cyclic matrix, with the layered schedule and automatic precision",
            kCirculantsInThreads);
-  if (is_named || (options.kernel == "auto" && may_be_cyclic &&
-                   CyclicLauncher::fits_on_chip(own, *plan.quasi_cyclic)))
+  if (is_named ||
+      (options.kernel == "auto" && may_be_cyclic && suits_the_chip(own, *plan.quasi_cyclic)))
     return std::make_unique<CyclicKernel>(own, plan, options);
   return make_streamed_kernel(own, plan, options);
 }
