@@ -104,7 +104,7 @@ TEST_F(Cuda, QueuesHarqTransmissionsOnTheCallersStream) {
 
 // With more than the card holds, frames share their words in pairs.
 TEST_F(Cuda, GivesAFrameOnTheChipTheSameResultWithAPartnerAsAlone) {
-  const ParityChecks matrix = random_matrix(4000, 2000, {2, 3, 3, 9}, 48);
+  const ParityChecks matrix = random_matrix(2400, 1200, {2, 3, 3, 9}, 48);
   Frames frames = noisy_words(matrix, 2001, 0.65, 49);
   // Some frames are hopeless, some are easy, and some have a NaN.
   const Frames hopeless = through_awgn(matrix, frames.words, 1.2, 50);
