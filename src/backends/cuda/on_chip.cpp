@@ -52,10 +52,9 @@ class OnChipKernel : public OneShotKernel {
 
   void launch(Queue queue, const Batch& batch) override {
     limit_.for_each_part(batch, [&](Batch part) {
-      // While there is room, no frame need wait for a partner.
-      unsigned for_a_block = part.frames > resident_blocks_ ? frames_in_a_word_ : 1;
-      std::array<void*, 3> arguments = {&plan_, &part, &for_a_block};
-      check(cudaLaunchKernel(function_, static_cast<unsigned>(ceil_div(part.frames, for_a_block)),
+      std::array<void*, 2> arguments = {&plan_, &part};
+      check(cudaLaunchKernel(function_,
+                             static_cast<unsigned>(ceil_div(part.frames, frames_in_a_word_)),
                              threads_, arguments.data(), shared_bytes_, stream_of(queue)),
             "launch the kernel");
     });

@@ -247,23 +247,22 @@ class FramesOnChip {
   std::uint32_t* syndromes_;
 };
 
-// A block takes `frames_for_a_block`. One that is done rides along with the other, and when both
+// A block takes a word's frames. One that is done rides along with the other, and when both
 // are, the hardware starts the next block: that is this kernel's refill.
 template <class Word, class Rule, bool kLayered>
 __global__ void __launch_bounds__(kMostOnChipThreads, 1)
-    decode_on_chip(const __grid_constant__ OnChipPlan plan, const __grid_constant__ Batch batch,
-                   unsigned frames_for_a_block) {
+    decode_on_chip(const __grid_constant__ OnChipPlan plan, const __grid_constant__ Batch batch) {
   extern __shared__ uint4 shared[];
   __shared__ std::uint32_t nans[Word::kFrames];
   FramesOnChip<Word, Rule, kLayered> chip(plan, shared);
 
-  const std::size_t first = std::size_t{blockIdx.x} * frames_for_a_block;
+  const std::size_t first = std::size_t{blockIdx.x} * Word::kFrames;
   std::array<Source, Word::kFrames> sources;
   unsigned running = 0;
 #pragma unroll
   for (unsigned i = 0; i < Word::kFrames; ++i) {
     if (threadIdx.x == 0) nans[i] = 0;
-    if (i > 0 && (i >= frames_for_a_block || first + i >= batch.frames)) {
+    if (i > 0 && first + i >= batch.frames) {
       sources[i] = sources[0];
       continue;
     }

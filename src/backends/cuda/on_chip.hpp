@@ -36,7 +36,7 @@ struct OnChipPlan {
 
 constexpr unsigned kMostOnChipThreads = 1024;
 
-// The __global__ function, which takes an OnChipPlan, a Batch and the frames for each block.
+// The __global__ function, which takes an OnChipPlan and a Batch.
 const void* on_chip_function(const LdpcRules& rules, unsigned frames_in_a_word);
 
 }  // namespace parifold::cuda
