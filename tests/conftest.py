@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,8 @@ TEST_DATA = Path(os.environ.get("PARIFOLD_TEST_DATA", ROOT.parent / "shared")).r
 WIFI = ROOT / "examples" / "wifi_648.alist"
 # Python cannot load a sanitized library, nor can a program that is built without the sanitizer.
 collect_ignore = ["python", "test_installed.py"] if "PARIFOLD_SANITIZED" in os.environ else []
+# A run in the background starts with Ctrl-C ignored, and its tests would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def parifold(*arguments, status=0, stdin=b"", **options):
