@@ -6,14 +6,16 @@ A source that passed is not checked again until it, a header or the configuratio
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BUILD = Path("build")
-PASSED = BUILD / "tidy" / "passed"
-STUBS = BUILD / "tidy" / "stubs"
+TIDY = BUILD / "tidy"
+PASSED = TIDY / "passed"
+STUBS = TIDY / "stubs"
 # Clang's CUDA wrapper includes these, which newer toolkits no longer have or always install.
 MISSING_CUDA_HEADERS = ("texture_fetch_functions.h", "curand_mtgp32_kernel.h")
 OWN_FLAGS = ("-std=c++20", "-Iinclude", "-Isrc")
@@ -23,7 +25,7 @@ def flags_for(source: Path, entry: dict[str, str] | None) -> list[str] | None:
     """What tells clang-tidy how to parse `source`; None if this machine cannot."""
     if entry is not None and source.suffix == ".cpp":
         # Under the build's -Werror, a warning that .clang-tidy turns off would still be an error.
-        return ["-p", str(BUILD), "--extra-arg=-Wno-error"]
+        return ["-p", str(TIDY), "--extra-arg=-Wno-error"]
     if entry is not None:
         toolkit = Path(entry["command"].split()[0]).resolve().parents[1]
         cuda = ["-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
@@ -65,7 +67,12 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
     for name in MISSING_CUDA_HEADERS:
         (STUBS / name).touch()
-    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    # Clang cannot read GCC's precompiled header, and without it a missing include shows.
+    commands = re.sub(
+        r" -include \S*cmake_pch.hxx", "", (BUILD / "compile_commands.json").read_text()
+    )
+    (TIDY / "compile_commands.json").write_text(commands)
+    entries = json.loads(commands)
     entry_of = {Path(entry["file"]).resolve(): entry for entry in entries}
     inputs_of = included_files()
 
