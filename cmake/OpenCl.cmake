@@ -7,8 +7,10 @@ elseif(PARIFOLD_OPENCL)
 endif()
 if(PARIFOLD_OPENCL AND OPENCL_INCLUDE_DIR)
   set(PARIFOLD_HAS_OPENCL TRUE)
-else()
+elseif(PARIFOLD_OPENCL)
   message(STATUS "Parifold: building without OpenCL, which needs opencl-c-headers")
+else()
+  message(STATUS "Parifold: building without OpenCL")
 endif()
 
 # Turns each of the given text files into a C++ initialiser: {name, text}.
