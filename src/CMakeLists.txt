@@ -116,6 +116,7 @@ add_library(parifold_core STATIC
   runtime/gpu_engine.cpp
   runtime/harq_buffer.cpp
   runtime/harq_file.cpp
+  runtime/mailbox.cpp
   runtime/one_shot_engine.cpp
   runtime/parcel.cpp
   runtime/resident_harq.cpp

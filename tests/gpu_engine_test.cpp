@@ -23,12 +23,16 @@ namespace {
 
 class LazyDevice : public Accelerator {
  public:
-  explicit LazyDevice(std::size_t memory) : free_(memory) {}
+  explicit LazyDevice(std::size_t memory, bool reaches_pinned = false)
+      : free_(memory), reaches_pinned_(reaches_pinned) {}
+
+  std::size_t copies() const { return copies_; }
 
   int enter() override { return 0; }
   void leave(int /*previous*/) noexcept override {}
   std::size_t free_bytes() override { return free_; }
   bool holds(const void* /*pointer*/) override { return false; }
+  bool kernels_reach_pinned() const override { return reaches_pinned_; }
   std::unique_ptr<TrialKernels> make_trial_kernels() override { return nullptr; }
 
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override {
@@ -48,6 +52,7 @@ class LazyDevice : public Accelerator {
     line(queue).waiting.push_back(std::move(work));
   }
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    ++copies_;
     post(queue, [=] { std::memcpy(to, from, bytes); });
   }
   void clear(Queue queue, void* memory, std::size_t bytes) override {
@@ -93,6 +98,8 @@ class LazyDevice : public Accelerator {
   }
 
   std::size_t free_;
+  bool reaches_pinned_;
+  std::size_t copies_ = 0;
   std::size_t questions_ = 0;
   std::list<std::vector<std::byte>> blocks_;
   std::list<Line> lines_;
@@ -152,13 +159,14 @@ class CopyInSlots : public SlotKernel {
 };
 
 template <class Kernel>
-void expect_every_frame_in_order() {
+void expect_every_frame_in_order(bool reaches_pinned) {
   constexpr std::size_t kFrameFloats = 1 << 18;
   constexpr std::size_t kFrameBytes = kFrameFloats * sizeof(float);
   std::vector<float> input(101 * kFrameFloats);
   for (const std::size_t room_for_frames : {2, 5, 1000}) {
-    const auto engine = make_gpu_engine(std::make_shared<LazyDevice>(room_for_frames * kFrameBytes),
-                                        std::make_unique<Kernel>());
+    const auto engine =
+        make_gpu_engine(std::make_shared<LazyDevice>(room_for_frames * kFrameBytes, reaches_pinned),
+                        std::make_unique<Kernel>());
     for (const std::size_t frames : {1, 101, 2, 17}) {
       std::vector<float> expected(frames);
       std::iota(expected.begin(), expected.end(), static_cast<float>(1000 * frames));
@@ -175,8 +183,35 @@ void expect_every_frame_in_order() {
   }
 }
 
-TEST(GpuEngine, MovesChunksThroughAOneShotKernel) { expect_every_frame_in_order<CopyAtOnce>(); }
-TEST(GpuEngine, FeedsAndDrainsASlotKernel) { expect_every_frame_in_order<CopyInSlots>(); }
+// The parameter is whether the device's kernels reach pinned memory.
+using GpuTransfers = testing::TestWithParam<bool>;
+INSTANTIATE_TEST_SUITE_P(, GpuTransfers, testing::Bool());
+
+TEST_P(GpuTransfers, MoveChunksThroughAOneShotKernel) {
+  expect_every_frame_in_order<CopyAtOnce>(GetParam());
+}
+TEST_P(GpuTransfers, FeedAndDrainASlotKernel) {
+  expect_every_frame_in_order<CopyInSlots>(GetParam());
+}
+
+// The mailbox holds 8192 floats.
+TEST_P(GpuTransfers, DownloadOnlyWhatAOneShotKernelCannotLeaveInPinnedMemory) {
+  const auto device = std::make_shared<LazyDevice>(1 << 30, GetParam());
+  const auto engine = make_gpu_engine(device, std::make_unique<CopyAtOnce>());
+  for (const std::size_t frames : {1, 8193, 8192}) {
+    std::vector<float> input(frames);
+    std::iota(input.begin(), input.end(), static_cast<float>(frames));
+    std::vector<float> output(frames);
+    Batch batch;
+    batch.frames = frames;
+    batch.input = {std::as_bytes(std::span(input)).data(), sizeof(float)};
+    batch.soft = {output.data(), 1};
+    const std::size_t before = device->copies();
+    engine->decode(batch);
+    EXPECT_EQ(output, input);
+    EXPECT_EQ(device->copies() - before, GetParam() && frames <= 8192 ? 1 : 2) << frames;
+  }
+}
 
 class CopyRounds : public RoundKernel {
  public:
@@ -203,12 +238,12 @@ class CopyRounds : public RoundKernel {
 };
 
 // The jobs have arrays that travel together and arrays that travel alone, in many rounds.
-TEST(GpuEngine, CutsJobsIntoRounds) {
+TEST_P(GpuTransfers, CutJobsIntoRounds) {
   const std::array codes = {Code::parse("lte-turbo:k=40"),
                             Code::parse("lte:tbs=20000,g=30000,qm=2"),
                             Code::parse("lte-turbo:k=512,e=700")};
   for (const std::size_t most_frames : {0, 1, 7}) {
-    const auto engine = make_gpu_engine(std::make_shared<LazyDevice>(1 << 30),
+    const auto engine = make_gpu_engine(std::make_shared<LazyDevice>(1 << 30, GetParam()),
                                         std::make_unique<CopyRounds>(), most_frames);
     for (const std::size_t frames : {1, 45, 0, 3}) {
       std::list<std::vector<float>> arrays;
@@ -231,6 +266,22 @@ TEST(GpuEngine, CutsJobsIntoRounds) {
       }
     }
   }
+}
+
+TEST_P(GpuTransfers, DownloadOnlyWhatARoundCannotLeaveInPinnedMemory) {
+  const Code code = Code::parse("lte-turbo:k=40");
+  const auto device = std::make_shared<LazyDevice>(1 << 30, GetParam());
+  const auto engine = make_gpu_engine(device, std::make_unique<CopyRounds>(), 0);
+  const std::vector<float> input(code.sent(), 7);
+  std::vector<float> output(code.n());
+  Batch batch;
+  batch.frames = 1;
+  batch.input = {std::as_bytes(std::span(input)).data(), input.size() * sizeof(float)};
+  batch.soft = {output.data(), output.size()};
+  const BlockJob job{model_of(code).layout(), batch};
+  engine->decode({&job, 1});
+  EXPECT_EQ(output[0], 7);
+  EXPECT_EQ(device->copies(), GetParam() ? 1 : 2);
 }
 
 constexpr std::size_t kMebibyte = 1 << 20;

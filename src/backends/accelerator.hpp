@@ -38,6 +38,8 @@ class Accelerator {
   virtual std::size_t largest_allocation() const { return ~std::size_t{0}; }
   // Whether `pointer` is in this device's memory.
   virtual bool holds(const void* pointer) = 0;
+  // Whether a kernel can write to pinned memory, at the host's address for it.
+  virtual bool kernels_reach_pinned() const { return false; }
 
   virtual std::shared_ptr<Queue> make_queue() = 0;
   virtual std::shared_ptr<Event> make_event() = 0;
@@ -78,7 +80,8 @@ class ActiveDevice {
   int previous_;
 };
 
-// Kernels take batches whose every pointer is in device memory.
+// Kernels take batches whose every pointer is in device memory, or in pinned memory that they
+// reach.
 class Kernel {
  public:
   virtual ~Kernel() = default;

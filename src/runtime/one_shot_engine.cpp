@@ -13,7 +13,7 @@ constexpr std::size_t kChunkBytes = std::size_t{8} << 20;
 class OneShotEngine : public GpuEngine {
  public:
   OneShotEngine(std::shared_ptr<Accelerator> device, std::unique_ptr<OneShotKernel> kernel)
-      : GpuEngine(std::move(device)), kernel_(std::move(kernel)) {
+      : GpuEngine(std::move(device)), kernel_(std::move(kernel)), mailbox_(*device_) {
     for (auto& queue : queues_) queue = device_->make_queue();
   }
 
@@ -25,12 +25,17 @@ class OneShotEngine : public GpuEngine {
     const Batch& batch = staging_.view();
     if (batch.stream) {
       kernel_->launch({*batch.stream}, batch);
-    } else if (staging_.frame_bytes() == 0) {
+      return;
+    }
+    mailbox_.clear();
+    staging_.divert_outputs(mailbox_);
+    if (staging_.frame_bytes() == 0) {
       kernel_->launch(*queues_[0], batch);
       device_->finish(*queues_[0]);
     } else {
       run_in_chunks(batch.frames);
     }
+    mailbox_.deliver();
   }
 
   void run_in_chunks(std::size_t frames) {
@@ -53,6 +58,7 @@ class OneShotEngine : public GpuEngine {
   }
 
   std::unique_ptr<OneShotKernel> kernel_;
+  Mailbox mailbox_;
   std::array<std::shared_ptr<Queue>, kQueues> queues_;
 };
 

@@ -28,6 +28,7 @@ std::byte* Parcel::Direction::image_of(const Array& array) const {
 }
 
 void Parcel::clear() {
+  mailbox_.clear();
   room_.used = 0;
   for (Direction* direction : {&inputs_, &outputs_}) {
     direction->large.clear();
@@ -104,6 +105,7 @@ void Parcel::collect(Queue queue) {
   for (const Array& array : outputs_.large)
     device_.copy(queue, array.host, array.device, array.bytes);
   device_.finish(queue);
+  mailbox_.deliver();
   for (const Array& array : outputs_.small)
     std::memcpy(array.host, outputs_.image_of(array), array.bytes);
 }

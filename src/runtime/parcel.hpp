@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/accelerator.hpp"
+#include "runtime/mailbox.hpp"
 
 namespace parifold {
 
@@ -15,7 +16,7 @@ namespace parifold {
 // clear the parcel and ask again.
 class Parcel {
  public:
-  explicit Parcel(Accelerator& device) : device_(device) {}
+  explicit Parcel(Accelerator& device) : device_(device), mailbox_(device) {}
 
   void clear();
 
@@ -27,7 +28,8 @@ class Parcel {
   // `host` is written by `collect`.
   template <class T>
   T* output(std::span<T> host) {
-    return static_cast<T*>(add(host.data(), host.size_bytes(), outputs_));
+    void* const direct = mailbox_.take(host.data(), host.size_bytes());
+    return static_cast<T*>(direct ? direct : add(host.data(), host.size_bytes(), outputs_));
   }
   template <class T>
   T* scratch(std::size_t count) {
@@ -78,6 +80,7 @@ class Parcel {
   bool grow(Direction& direction);
 
   Accelerator& device_;
+  Mailbox mailbox_;
   Direction inputs_;
   Direction outputs_;
   Arena room_;

@@ -27,6 +27,19 @@ void Staging::adopt(const Batch& batch) {
   });
 }
 
+void Staging::divert_outputs(Mailbox& mailbox) {
+  auto* staged = arrays_.begin();
+  view_.for_each_array([&]<class T>(FrameArray<T>& array) {
+    StagedArray& own = *staged++;
+    if (own.host == nullptr || own.is_input) return;
+    if (void* const direct = mailbox.take(own.host, view_.frames * own.frame_bytes)) {
+      array.data = static_cast<T*>(direct);
+      frame_bytes_ -= own.frame_bytes;
+      own = {};
+    }
+  });
+}
+
 std::size_t Staging::ring_bytes(std::size_t frames) const {
   return std::min(frames, view_.frames) * frame_bytes_ + arrays_.size() * kAlignment;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backends/accelerator.hpp"
+#include "runtime/mailbox.hpp"
 
 namespace parifold {
 
@@ -14,7 +15,9 @@ class Staging {
 
   // Finds out which of the caller's arrays are in host memory.
   void adopt(const Batch& batch);
-  // Of those arrays; 0 if the batch is all on the device.
+  // Gives `mailbox` those outputs that it has room for. They then need no staging.
+  void divert_outputs(Mailbox& mailbox);
+  // Of the arrays to stage; 0 if there are none.
   std::size_t frame_bytes() const { return frame_bytes_; }
 
   // Makes a ring of `frames`, a power of two, or a smaller one if memory is short. Returns its

@@ -75,6 +75,13 @@ class CudaDevice : public Accelerator {
     return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
   }
 
+  bool kernels_reach_pinned() const override {
+    int same_addresses = 0;
+    check(cudaDeviceGetAttribute(&same_addresses, cudaDevAttrUnifiedAddressing, index_),
+          "describe a device");
+    return same_addresses != 0;
+  }
+
   // A blocking stream waits for what the caller has put on the default stream.
   std::shared_ptr<Queue> make_queue() override {
     cudaStream_t stream = nullptr;
