@@ -76,9 +76,7 @@ class FramesOnChip {
       __syncthreads();
     }
     if (!kLayered) {
-      for (std::uint32_t index = warp(); index < plan_.variables.group_count; index += warps()) {
-        update_variable(index);
-      }
+      update_variables();
       __syncthreads();
     }
   }
@@ -199,26 +197,39 @@ class FramesOnChip {
     with_degree(group.degree, in_registers, in_two_passes);
   }
 
-  __device__ void update_variable(std::uint32_t index) {
-    const NodeGroup group = plan_.variables.groups[index];
-    if (lane() >= group.count) return;
+  // There is little to do here but wait for the tables, so no load waits for another: a group is
+  // read a turn ahead, and all of its links at once.
+  __device__ void update_variables() {
+    const std::uint32_t last = plan_.variables.group_count - 1;
+    NodeGroup next = plan_.variables.groups[min(warp(), last)];
+    for (std::uint32_t index = warp(); index <= last; index += warps()) {
+      const NodeGroup group = next;
+      next = plan_.variables.groups[min(index + warps(), last)];
+      if (lane() < group.count) update_variable(group);
+    }
+  }
+
+  __device__ void update_variable(const NodeGroup& group) {
     const std::uint32_t variable =
         read_in_passing(&plan_.variables.nodes[group.first_node + lane()]);
-    const std::uint16_t* const edges = plan_.variables.links + group.first_link + lane();
-    Value sum = priors_[variable];
-    const auto add = [&](std::uint32_t j) {
-      sum = rule_.with(sum, messages_[read_in_passing(&edges[j * group.count])]);
-    };
-    with_degree<6>(
-        group.degree,
-        [&](auto degree) {
+    const std::uint16_t* const links = plan_.variables.links + group.first_link + lane();
+    const auto at_once = [&](auto degree) {
+      std::array<std::uint32_t, decltype(degree)::kDegree> edges;
 #pragma unroll
-          for (int j = 0; j < decltype(degree)::kDegree; ++j) add(j);
-        },
-        [&] {
-          for (std::uint32_t j = 0; j < group.degree; ++j) add(j);
-        });
-    posteriors_[variable] = sum;
+      for (std::uint32_t j = 0; j < edges.size(); ++j)
+        edges[j] = read_in_passing(&links[j * group.count]);
+      Value sum = priors_[variable];
+#pragma unroll
+      for (const std::uint32_t edge : edges) sum = rule_.with(sum, messages_[edge]);
+      posteriors_[variable] = sum;
+    };
+    const auto in_turn = [&] {
+      Value sum = priors_[variable];
+      for (std::uint32_t j = 0; j < group.degree; ++j)
+        sum = rule_.with(sum, messages_[read_in_passing(&links[j * group.count])]);
+      posteriors_[variable] = sum;
+    };
+    with_degree<6>(group.degree, at_once, in_turn);
   }
 
   // Marks the frames in which this lane's check fails.
