@@ -131,9 +131,10 @@ class HeldChain {
 
   template <class Visit>
   __device__ void for_each_edge(Place place, Visit visit) {
-    const auto number = [&](int check, int j) {
-      return group_.first.first_link + place.member + (check * kDegree + j) * group_.first.count;
-    };
+    // Tells the compiler the degree.
+    ChainGroup group = group_;
+    group.first.degree = kDegree;
+    const auto number = [&](int check, int j) { return group.edge(check, j, place.member); };
     visit(rail_[0], number(0, kRungs), false);
 #pragma unroll
     for (int i = 0; i < kLength; ++i) {
