@@ -35,6 +35,10 @@ if(PARIFOLD_WERROR)
   list(APPEND cxx_options -Werror)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${cxx_options}>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It mistakes a reference into a cache for one into the temporary key.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+endif()
 
 add_subdirectory(src)
 add_subdirectory(adapters)

@@ -79,11 +79,11 @@ DecodeInput input_from(const parifold_input& input, const Code& code, std::size_
     return ours;
   }
   if (kind == PARIFOLD_SAMPLES && input.sigma == 0) refuse("samples need a sigma above 0");
-  (kind == PARIFOLD_LLRS ? ours.llrs
-   : kind == PARIFOLD_SAMPLES
-       ? ours.samples
-       : ours.probabilities) = {first, frames_at("values", first, input.frames, values).size(),
-                                chosen("type", input.type, SoftType::i8)};
+  SoftValues& soft = kind == PARIFOLD_LLRS      ? ours.llrs
+                     : kind == PARIFOLD_SAMPLES ? ours.samples
+                                                : ours.probabilities;
+  soft = SoftValues(first, frames_at("values", first, input.frames, values).size(),
+                    chosen("type", input.type, SoftType::i8));
   return ours;
 }
 
