@@ -67,6 +67,36 @@ def test_a_stored_harq_buffer_of_format_1_is_still_read(device):
     assert [frame["iterations"] > 0 for frame in report()] == [False, True]
 
 
+def test_a_stored_nr_buffer_of_format_1_is_still_read(device):
+    """Its first block has passed, and the second needs another transmission."""
+    shutil.copy(STORED / "harq_nr_format_1.npz", "harq.npz")
+    code, payload = "nr:tbs=3840,bg=2,g=4400,qm=2,rv=2", bytes(range(240)) * 2
+    send(code, payload, "b.i8", 0.7)
+    flags = "--report", "report.jsonl", "--device", device
+    parifold("decode", code, "b.i8", "out.bin", *flags, status=1)
+    assert report()[0]["blocks_ok"] == [False, False]
+    parifold("decode", code, "b.i8", "out.bin", "--harq", "harq.npz", *flags)
+    assert Path("out.bin").read_bytes() == payload
+
+
+@pytest.mark.parametrize(
+    ("code", "parameters"),
+    [
+        ("lte-turbo:k=40,crc=8", "lte-turbo:k=40,crc=8,fillers=0,ncb=192"),
+        ("lte-turbo:k=64,crc=24a", "lte-turbo:k=64,crc=24a,fillers=0,ncb=288"),
+        ("lte-turbo:k=64,crc=24b", "lte-turbo:k=64,crc=24b,fillers=0,ncb=288"),
+        ("nr-ldpc:bg=2,z=64", "nr-ldpc:bg=2,z=64,rows=42,crc=0,fillers=0,ncb=3200"),
+        ("nr-ldpc:bg=2,z=64,crc=16", "nr-ldpc:bg=2,z=64,rows=42,crc=16,fillers=0,ncb=3200"),
+        ("nr:tbs=7680,bg=1,g=9000,qm=2", "nr:tbs=7680,bg=1,ncb=23232"),
+    ],
+)
+def test_harq_buffers_keep_the_parameters_by_which_stored_ones_are_known(code, parameters):
+    (info,) = json_lines("info", code)
+    np.full(info["sent"], 20, "i1").tofile("zeros.i8")
+    parifold("decode", code, "zeros.i8", "out.bin", "--harq", "harq.npz", status=(0, 1))
+    assert np.load("harq.npz")["parameters"].tobytes().decode() == parameters
+
+
 def test_a_harq_buffer_that_does_not_fit_is_refused_and_kept():
     command = (
         "decode",
