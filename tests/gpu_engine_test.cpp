@@ -10,7 +10,6 @@
 #include <deque>
 #include <functional>
 #include <list>
-#include <numeric>
 
 #include "backends/slot_budget.hpp"
 #include "backends/trial_kernels.hpp"
@@ -27,6 +26,10 @@ class LazyDevice : public Accelerator {
       : free_(memory), reaches_pinned_(reaches_pinned) {}
 
   std::size_t copies() const { return copies_; }
+  std::size_t allocations() const { return blocks_.size(); }
+  bool is_idle() const {
+    return std::ranges::all_of(lines_, [](const Line& line) { return line.waiting.empty(); });
+  }
 
   int enter() override { return 0; }
   void leave(int /*previous*/) noexcept override {}
@@ -106,10 +109,45 @@ class LazyDevice : public Accelerator {
   std::list<Mark> marks_;
 };
 
-// The pretend decoding: a frame's first value is copied to its soft output.
+// The pretend decoding: a frame's first value is copied to the start of each output.
 void copy_frame(const Batch& batch, std::size_t frame) {
-  std::memcpy(batch.soft[frame], batch.input[frame], sizeof(float));
+  if (batch.soft) std::memcpy(batch.soft[frame], batch.input[frame], sizeof(float));
+  if (batch.bits) std::memcpy(batch.bits[frame], batch.input[frame], sizeof(float));
 }
+
+// A batch and its arrays. An output of size 0 is absent.
+struct PretendCall {
+  PretendCall(std::size_t frames, std::size_t input_floats, std::size_t soft_floats,
+              std::size_t bit_bytes)
+      : input(frames * input_floats), soft(frames * soft_floats), bits(frames * bit_bytes) {
+    batch.frames = frames;
+    batch.input = {std::as_bytes(std::span(input)).data(), input_floats * sizeof(float)};
+    if (soft_floats != 0) batch.soft = {soft.data(), soft_floats};
+    if (bit_bytes != 0) batch.bits = {bits.data(), bit_bytes};
+    batch.selection.is_message = true;
+    // So that what an earlier call left behind cannot pass.
+    static std::size_t frames_so_far = 0;
+    for (std::size_t frame = 0; frame < frames; ++frame)
+      input[frame * input_floats] = static_cast<float>(++frames_so_far);
+  }
+
+  std::size_t frames_wrong() const {
+    std::size_t wrong = 0;
+    for (std::size_t frame = 0; frame < batch.frames; ++frame) {
+      const auto differs = [&](const auto& output) {
+        return output && std::memcmp(static_cast<const void*>(output[frame]), batch.input[frame],
+                                     sizeof(float)) != 0;
+      };
+      wrong += differs(batch.soft) || differs(batch.bits) ? 1 : 0;
+    }
+    return wrong;
+  }
+
+  std::vector<float> input;
+  std::vector<float> soft;
+  std::vector<std::uint8_t> bits;
+  Batch batch;
+};
 
 class CopyAtOnce : public OneShotKernel {
  public:
@@ -162,23 +200,14 @@ template <class Kernel>
 void expect_every_frame_in_order(bool reaches_pinned) {
   constexpr std::size_t kFrameFloats = 1 << 18;
   constexpr std::size_t kFrameBytes = kFrameFloats * sizeof(float);
-  std::vector<float> input(101 * kFrameFloats);
   for (const std::size_t room_for_frames : {2, 5, 1000}) {
     const auto engine =
         make_gpu_engine(std::make_shared<LazyDevice>(room_for_frames * kFrameBytes, reaches_pinned),
                         std::make_unique<Kernel>());
     for (const std::size_t frames : {1, 101, 2, 17}) {
-      std::vector<float> expected(frames);
-      std::iota(expected.begin(), expected.end(), static_cast<float>(1000 * frames));
-      for (std::size_t frame = 0; frame < frames; ++frame)
-        input[frame * kFrameFloats] = expected[frame];
-      std::vector<float> output(frames);
-      Batch batch;
-      batch.frames = frames;
-      batch.input = {std::as_bytes(std::span(input)).data(), kFrameBytes};
-      batch.soft = {output.data(), 1};
-      engine->decode(batch);
-      EXPECT_EQ(output, expected) << "room for " << room_for_frames;
+      const PretendCall call(frames, kFrameFloats, 1, sizeof(float));
+      engine->decode(call.batch);
+      EXPECT_EQ(call.frames_wrong(), 0) << "room for " << room_for_frames;
     }
   }
 }
@@ -194,29 +223,54 @@ TEST_P(GpuTransfers, FeedAndDrainASlotKernel) {
   expect_every_frame_in_order<CopyInSlots>(GetParam());
 }
 
-// The mailbox holds 8192 floats.
+// The mailbox holds the bits of 8192 such frames.
 TEST_P(GpuTransfers, DownloadOnlyWhatAOneShotKernelCannotLeaveInPinnedMemory) {
   const auto device = std::make_shared<LazyDevice>(1 << 30, GetParam());
   const auto engine = make_gpu_engine(device, std::make_unique<CopyAtOnce>());
   for (const std::size_t frames : {1, 8193, 8192}) {
-    std::vector<float> input(frames);
-    std::iota(input.begin(), input.end(), static_cast<float>(frames));
-    std::vector<float> output(frames);
-    Batch batch;
-    batch.frames = frames;
-    batch.input = {std::as_bytes(std::span(input)).data(), sizeof(float)};
-    batch.soft = {output.data(), 1};
+    const PretendCall call(frames, 1, 0, sizeof(float));
     const std::size_t before = device->copies();
-    engine->decode(batch);
-    EXPECT_EQ(output, input);
+    engine->decode(call.batch);
+    EXPECT_EQ(call.frames_wrong(), 0);
     EXPECT_EQ(device->copies() - before, GetParam() && frames <= 8192 ? 1 : 2) << frames;
   }
 }
 
+// Without their bits, twice as many of these frames would fit in a chunk.
+TEST_P(GpuTransfers, AllocateNothingForFewerFramesOfAOneShotKernel) {
+  const auto device = std::make_shared<LazyDevice>(1 << 30, GetParam());
+  const auto engine = make_gpu_engine(device, std::make_unique<CopyAtOnce>());
+  engine->decode(PretendCall(600, 1 << 14, 0, 64).batch);
+  const std::size_t allocations = device->allocations();
+  engine->decode(PretendCall(500, 1 << 14, 0, 64).batch);
+  EXPECT_EQ(device->allocations(), allocations);
+}
+
+class FailingLate : public CopyAtOnce {
+ public:
+  void launch(Queue queue, const Batch& batch) override {
+    if (++launches_ == 3) throw DeviceError("cannot launch");
+    CopyAtOnce::launch(queue, batch);
+  }
+
+ private:
+  int launches_ = 0;
+};
+
+TEST_P(GpuTransfers, EndWithACallThatFails) {
+  const auto device = std::make_shared<LazyDevice>(1 << 30, GetParam());
+  const auto engine = make_gpu_engine(device, std::make_unique<FailingLate>());
+  const PretendCall call(4, 1 << 20, 1, sizeof(float));
+  EXPECT_THROW(engine->decode(call.batch), DeviceError);
+  EXPECT_TRUE(device->is_idle());
+}
+
 class CopyRounds : public RoundKernel {
  public:
+  explicit CopyRounds(std::size_t frames_in_flight = 2) : frames_in_flight_(frames_in_flight) {}
+
   std::string name() const override { return "rounds"; }
-  std::size_t frames_in_flight() const override { return 2; }
+  std::size_t frames_in_flight() const override { return frames_in_flight_; }
   std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
   bool needs_true_scale() const override { return false; }
   std::size_t slot_bytes_for(const CallLimits& /*limits*/) const override { return 0; }
@@ -235,6 +289,9 @@ class CopyRounds : public RoundKernel {
       }
     });
   }
+
+ private:
+  std::size_t frames_in_flight_;
 };
 
 // The jobs have arrays that travel together and arrays that travel alone, in many rounds.
@@ -246,42 +303,42 @@ TEST_P(GpuTransfers, CutJobsIntoRounds) {
     const auto engine = make_gpu_engine(std::make_shared<LazyDevice>(1 << 30, GetParam()),
                                         std::make_unique<CopyRounds>(), most_frames);
     for (const std::size_t frames : {1, 45, 0, 3}) {
-      std::list<std::vector<float>> arrays;
+      std::list<PretendCall> calls;
       std::vector<BlockJob> jobs;
       for (std::size_t i = 0; i < 2 * codes.size(); ++i) {
         const Code& code = codes[i % codes.size()];
-        auto& input = arrays.emplace_back(frames * code.sent());
-        std::iota(input.begin(), input.end(), static_cast<float>(1 + i + frames));
-        Batch batch;
-        batch.frames = frames;
-        batch.input = {std::as_bytes(std::span(input)).data(), code.sent() * sizeof(float)};
-        batch.soft = {arrays.emplace_back(frames * code.n()).data(), code.n()};
-        jobs.push_back({model_of(code).layout(), batch});
+        jobs.push_back({model_of(code).layout(),
+                        calls.emplace_back(frames, code.sent(), code.n(), code.k() / 8).batch});
       }
       engine->decode(jobs);
-      for (const BlockJob& job : jobs) {
-        for (std::size_t frame = 0; frame < frames; ++frame)
-          ASSERT_EQ(*job.batch.soft[frame],
-                    *reinterpret_cast<const float*>(job.batch.input[frame]));
-      }
+      for (const PretendCall& call : calls) EXPECT_EQ(call.frames_wrong(), 0);
     }
   }
 }
 
+void expect_right_bits(JobEngine& engine, const Code& code, std::size_t frames) {
+  const PretendCall call(frames, code.sent(), 0, code.k() / 8);
+  const BlockJob job{model_of(code).layout(), call.batch};
+  engine.decode({&job, 1});
+  EXPECT_EQ(call.frames_wrong(), 0);
+}
+
 TEST_P(GpuTransfers, DownloadOnlyWhatARoundCannotLeaveInPinnedMemory) {
-  const Code code = Code::parse("lte-turbo:k=40");
   const auto device = std::make_shared<LazyDevice>(1 << 30, GetParam());
   const auto engine = make_gpu_engine(device, std::make_unique<CopyRounds>(), 0);
-  const std::vector<float> input(code.sent(), 7);
-  std::vector<float> output(code.n());
-  Batch batch;
-  batch.frames = 1;
-  batch.input = {std::as_bytes(std::span(input)).data(), input.size() * sizeof(float)};
-  batch.soft = {output.data(), output.size()};
-  const BlockJob job{model_of(code).layout(), batch};
-  engine->decode({&job, 1});
-  EXPECT_EQ(output[0], 7);
+  expect_right_bits(*engine, Code::parse("lte-turbo:k=40"), 1);
   EXPECT_EQ(device->copies(), GetParam() ? 1 : 2);
+}
+
+// With fewer frames, arrays that travelled alone travel together, and then by mailbox.
+TEST_P(GpuTransfers, AllocateNothingForASmallerRound) {
+  const Code code = Code::parse("lte-turbo:k=6144,e=6400");
+  const auto device = std::make_shared<LazyDevice>(1 << 30, GetParam());
+  const auto engine = make_gpu_engine(device, std::make_unique<CopyRounds>(100), 0);
+  expect_right_bits(*engine, code, 100);
+  const std::size_t allocations = device->allocations();
+  for (const std::size_t frames : {60, 2, 1}) expect_right_bits(*engine, code, frames);
+  EXPECT_EQ(device->allocations(), allocations);
 }
 
 constexpr std::size_t kMebibyte = 1 << 20;
@@ -291,20 +348,13 @@ constexpr std::size_t kMebibyte = 1 << 20;
 template <class Decode>
 void expect_an_error_and_recovery(LazyDevice& device, std::size_t floats, std::size_t soft_floats,
                                   Decode decode) {
-  std::vector<float> input(3 * floats);
-  std::iota(input.begin(), input.end(), 1.0F);
-  std::vector<float> output(3 * soft_floats);
-  Batch batch;
-  batch.frames = 3;
-  batch.input = {std::as_bytes(std::span(input)).data(), floats * sizeof(float)};
-  batch.soft = {output.data(), soft_floats};
+  const PretendCall call(3, floats, soft_floats, 0);
   {
     const auto taken = device.allocate(device.free_bytes() - floats, Memory::device);
-    EXPECT_THROW(decode(batch), DeviceError);
+    EXPECT_THROW(decode(call.batch), DeviceError);
   }
-  decode(batch);
-  for (std::size_t frame = 0; frame < 3; ++frame)
-    EXPECT_EQ(output[frame * soft_floats], input[frame * floats]);
+  decode(call.batch);
+  EXPECT_EQ(call.frames_wrong(), 0);
 }
 
 template <class Kernel>

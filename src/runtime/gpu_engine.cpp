@@ -27,7 +27,8 @@ void GpuEngine::decode(const Batch& batch) {
 }
 
 std::size_t GpuEngine::frames_within(std::size_t bytes) const {
-  return std::bit_floor(std::max<std::size_t>(bytes / staging_.frame_bytes(), 1));
+  const std::size_t frame_bytes = std::max<std::size_t>(staging_.frame_bytes(), 1);
+  return std::bit_floor(std::max<std::size_t>(bytes / frame_bytes, 1));
 }
 
 }  // namespace parifold

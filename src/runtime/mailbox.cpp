@@ -22,7 +22,7 @@ void Mailbox::clear() {
   letters_.clear();
 }
 
-void* Mailbox::take(void* host, std::size_t bytes) {
+void* Mailbox::take_bytes(void* host, std::size_t bytes) {
   if (!memory_ || bytes == 0 || bytes > kBytes - used_) return nullptr;
   void* const pinned = static_cast<std::byte*>(memory_.get()) + used_;
   used_ += round_up(bytes, kAlignment);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <type_traits>
 #include <vector>
 
 #include "backends/accelerator.hpp"
@@ -14,8 +16,16 @@ class Mailbox {
   explicit Mailbox(Accelerator& device);
 
   void clear();
-  // Where kernels are to write the host's array. Null if there is no room for it.
-  void* take(void* host, std::size_t bytes);
+  // Where kernels are to write the host's array. Null for an input, if there is no room, and for
+  // soft output, whose scattered values would each cross the link alone.
+  template <class T>
+  T* take(std::span<T> host) {
+    if constexpr (std::is_const_v<T> || std::is_floating_point_v<T>) {
+      return nullptr;
+    } else {
+      return static_cast<T*>(take_bytes(host.data(), host.size_bytes()));
+    }
+  }
   // Fills the host's arrays. The device must be done with them.
   void deliver() const;
 
@@ -25,6 +35,8 @@ class Mailbox {
     const void* pinned;
     std::size_t bytes;
   };
+
+  void* take_bytes(void* host, std::size_t bytes);
 
   // Null if the device's kernels cannot reach pinned memory.
   std::shared_ptr<void> memory_;

@@ -2,6 +2,7 @@
 // the next is uploaded.
 #include <algorithm>
 
+#include "parifold/error.hpp"
 #include "runtime/gpu_engine.hpp"
 
 namespace parifold {
@@ -27,19 +28,27 @@ class OneShotEngine : public GpuEngine {
       kernel_->launch({*batch.stream}, batch);
       return;
     }
+    // Before any output is diverted, or a smaller call could want a larger ring.
+    const std::size_t chunk_frames = frames_within(kChunkBytes);
     mailbox_.clear();
     staging_.divert_outputs(mailbox_);
     if (staging_.frame_bytes() == 0) {
       kernel_->launch(*queues_[0], batch);
       device_->finish(*queues_[0]);
     } else {
-      run_in_chunks(batch.frames);
+      try {
+        run_in_chunks(batch.frames, chunk_frames);
+      } catch (const DeviceError&) {
+        // Nothing may touch the caller's arrays or the mailbox once the call has failed.
+        for (const auto& queue : queues_) device_->finish(*queue);
+        throw;
+      }
     }
     mailbox_.deliver();
   }
 
-  void run_in_chunks(std::size_t frames) {
-    const std::size_t ring = staging_.make_ring(kQueues * frames_within(kChunkBytes));
+  void run_in_chunks(std::size_t frames, std::size_t chunk_frames) {
+    const std::size_t ring = staging_.make_ring(kQueues * chunk_frames);
     const std::size_t queues = std::min(kQueues, ring);
     const std::size_t size = ring / queues;
     const std::size_t chunks = ceil_div(frames, size);

@@ -22,6 +22,11 @@ void* Parcel::Arena::take(std::size_t bytes) {
   return std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(memory.get()) + offset);
 }
 
+void Parcel::Direction::count(std::size_t bytes) {
+  ++arrays;
+  most_gathered += round_up(std::min(bytes, kLargestSmallArray), kAlignment);
+}
+
 std::byte* Parcel::Direction::image_of(const Array& array) const {
   return static_cast<std::byte*>(pinned.get()) +
          (static_cast<std::byte*>(array.device) - static_cast<std::byte*>(gathered.memory.get()));
@@ -34,6 +39,8 @@ void Parcel::clear() {
     direction->large.clear();
     direction->small.clear();
     direction->gathered.used = 0;
+    direction->arrays = 0;
+    direction->most_gathered = 0;
   }
 }
 
@@ -45,26 +52,23 @@ void* Parcel::add(void* host, std::size_t bytes, Direction& direction) {
 }
 
 bool Parcel::make_room() {
-  const std::array grown = {grow(room_), grow(inputs_), grow(outputs_)};
+  const std::array grown = {grow(room_, room_.used), grow(inputs_), grow(outputs_)};
   return std::ranges::count(grown, true) == 0;
 }
 
 // Any array may be small or large.
 void Parcel::reserve(std::size_t arrays, std::size_t input_bytes, std::size_t output_bytes,
                      std::size_t scratch_bytes) {
-  for (Direction* direction : {&inputs_, &outputs_}) {
-    direction->large.reserve(arrays);
-    direction->small.reserve(arrays);
-  }
-  inputs_.gathered.used = input_bytes + arrays * kAlignment;
-  outputs_.gathered.used = output_bytes + arrays * kAlignment;
-  room_.used = scratch_bytes + inputs_.gathered.used + outputs_.gathered.used;
+  inputs_.arrays = outputs_.arrays = arrays;
+  inputs_.most_gathered = input_bytes + arrays * kAlignment;
+  outputs_.most_gathered = output_bytes + arrays * kAlignment;
+  room_.used = scratch_bytes + inputs_.most_gathered + outputs_.most_gathered;
   make_room();
 }
 
-bool Parcel::grow(Arena& arena) {
-  if (arena.used <= arena.size) return false;
-  const std::size_t size = std::max(arena.used + arena.used / 8, kLeastArena);
+bool Parcel::grow(Arena& arena, std::size_t needed) {
+  if (needed <= arena.size) return false;
+  const std::size_t size = std::max(needed + needed / 8, kLeastArena);
   arena.memory.reset();
   arena.size = 0;
   arena.memory = device_.allocate(size, Memory::device);
@@ -73,8 +77,10 @@ bool Parcel::grow(Arena& arena) {
 }
 
 bool Parcel::grow(Direction& direction) {
+  direction.large.reserve(direction.arrays);
+  direction.small.reserve(direction.arrays);
   Arena& arena = direction.gathered;
-  if (!grow(arena)) return false;
+  if (!grow(arena, direction.most_gathered)) return false;
   // The arena counts as empty until it has its image.
   const std::size_t size = std::exchange(arena.size, 0);
   direction.pinned = device_.allocate(size, Memory::pinned);

@@ -23,13 +23,15 @@ class Parcel {
   // `host` is read by `upload`.
   template <class T>
   const T* input(std::span<const T> host) {
+    inputs_.count(host.size_bytes());
     return static_cast<const T*>(add(const_cast<T*>(host.data()), host.size_bytes(), inputs_));
   }
   // `host` is written by `collect`.
   template <class T>
   T* output(std::span<T> host) {
-    void* const direct = mailbox_.take(host.data(), host.size_bytes());
-    return static_cast<T*>(direct ? direct : add(host.data(), host.size_bytes(), outputs_));
+    outputs_.count(host.size_bytes());
+    if (T* const direct = mailbox_.take(host)) return direct;
+    return static_cast<T*>(add(host.data(), host.size_bytes(), outputs_));
   }
   template <class T>
   T* scratch(std::size_t count) {
@@ -71,12 +73,16 @@ class Parcel {
     // Where the small ones are on the device, and its image in pinned memory.
     Arena gathered;
     std::shared_ptr<void> pinned;
+    // A smaller call must not allocate, and in that any of the arrays may be a small one.
+    std::size_t arrays = 0;
+    std::size_t most_gathered = 0;
 
+    void count(std::size_t bytes);
     std::byte* image_of(const Array& array) const;
   };
 
   void* add(void* host, std::size_t bytes, Direction& direction);
-  bool grow(Arena& arena);
+  bool grow(Arena& arena, std::size_t needed);
   bool grow(Direction& direction);
 
   Accelerator& device_;

@@ -31,9 +31,9 @@ void Staging::divert_outputs(Mailbox& mailbox) {
   auto* staged = arrays_.begin();
   view_.for_each_array([&]<class T>(FrameArray<T>& array) {
     StagedArray& own = *staged++;
-    if (own.host == nullptr || own.is_input) return;
-    if (void* const direct = mailbox.take(own.host, view_.frames * own.frame_bytes)) {
-      array.data = static_cast<T*>(direct);
+    if (own.host == nullptr) return;
+    if (T* const direct = mailbox.take(std::span(array.data, view_.frames * array.stride))) {
+      array.data = direct;
       frame_bytes_ -= own.frame_bytes;
       own = {};
     }
