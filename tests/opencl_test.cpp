@@ -60,12 +60,14 @@ TEST_F(OpenCl, ReportsTheCompilersLog) {
 }
 
 TEST_F(OpenCl, LowersItsLimitsOnRequest) {
+  // A device is opened once, and would keep the lowered limits for later tests.
+  auto* const id = device().id();
   const ScopedVariable lower("PARIFOLD_OPENCL_LIMITS", "local=1000,group=99999999");
-  const opencl::Limits limits = opencl::limits_of(device().id());
+  const opencl::Limits limits = opencl::limits_of(id);
   EXPECT_EQ(limits.local_bytes, 1000);
   EXPECT_LT(limits.group_size, 99999999);
   const ScopedVariable wrong("PARIFOLD_OPENCL_LIMITS", "local=32k");
-  EXPECT_THAT(refusal_of([] { opencl::limits_of(device().id()); }), HasSubstr("'local=32k'"));
+  EXPECT_THAT(refusal_of([&] { opencl::limits_of(id); }), HasSubstr("'local=32k'"));
 }
 
 TEST_F(OpenCl, RefusesACallersStream) {

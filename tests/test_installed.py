@@ -23,7 +23,8 @@ def prefix(tmp_path_factory):
 
 def test_a_c_program_builds_through_pkg_config(prefix):
     (package,) = prefix.rglob("parifold.pc")
-    paths = {"PKG_CONFIG_PATH": package.parent, "LD_LIBRARY_PATH": package.parents[1]}
+    libraries = [str(package.parents[1]), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+    paths = {"PKG_CONFIG_PATH": package.parent, "LD_LIBRARY_PATH": os.pathsep.join(libraries)}
     flags = output_of("pkg-config", "--cflags", "--libs", "parifold", env=os.environ | paths)
     output_of(
         "cc",
