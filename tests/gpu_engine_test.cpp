@@ -31,6 +31,13 @@ class LazyDevice : public Accelerator {
     return std::ranges::all_of(lines_, [](const Line& line) { return line.waiting.empty(); });
   }
 
+  // After this many more calls that use a queue or an event, every such call ends in `fail`.
+  void fail_after(std::size_t calls, std::function<void()> fail) {
+    calls_left_ = calls;
+    fail_ = std::move(fail);
+  }
+  void recover() { fail_ = nullptr; }
+
   int enter() override { return 0; }
   void leave(int /*previous*/) noexcept override {}
   std::size_t free_bytes() override { return free_; }
@@ -55,14 +62,19 @@ class LazyDevice : public Accelerator {
     line(queue).waiting.push_back(std::move(work));
   }
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    count_call();
     ++copies_;
     post(queue, [=] { std::memcpy(to, from, bytes); });
   }
   void clear(Queue queue, void* memory, std::size_t bytes) override {
     post(queue, [=] { std::memset(memory, 0, bytes); });
   }
-  void record(Queue queue, Event event) override { mark(event) = end_of(queue); }
+  void record(Queue queue, Event event) override {
+    count_call();
+    mark(event) = end_of(queue);
+  }
   void hold_until(Queue queue, Event event) override {
+    count_call();
     post(queue, [until = mark(event)] { until.reach(); });
   }
   // Now and then the device gets on by itself.
@@ -70,8 +82,15 @@ class LazyDevice : public Accelerator {
     if (++questions_ % 3 == 0) wait(event);
     return mark(event).line->done >= mark(event).position;
   }
-  void wait(Event event) override { mark(event).reach(); }
-  void finish(Queue queue) override { end_of(queue).reach(); }
+  void wait(Event event) override {
+    count_call();
+    mark(event).reach();
+  }
+  // Even when it reports a failure, the queue has stopped.
+  void finish(Queue queue) override {
+    end_of(queue).reach();
+    count_call();
+  }
   void copy_now(void* to, const void* from, std::size_t bytes) override {
     std::memcpy(to, from, bytes);
   }
@@ -100,6 +119,14 @@ class LazyDevice : public Accelerator {
     return {&line(queue), line(queue).done + line(queue).waiting.size()};
   }
 
+  void count_call() {
+    if (!fail_) return;
+    if (calls_left_ == 0) fail_();
+    --calls_left_;
+  }
+
+  std::function<void()> fail_;
+  std::size_t calls_left_ = 0;
   std::size_t free_;
   bool reaches_pinned_;
   std::size_t copies_ = 0;
@@ -168,7 +195,10 @@ class CopyInSlots : public SlotKernel {
   const std::uint64_t* progress() const override { return &progress_; }
 
   std::size_t begin(Queue queue, std::size_t frames) override {
-    LazyDevice::post(queue, [this] { next_ = 0; });
+    LazyDevice::post(queue, [this] {
+      slots_.clear();
+      next_ = 0;
+    });
     return std::min(frames, kSlots);
   }
 
@@ -342,6 +372,63 @@ TEST_P(GpuTransfers, AllocateNothingForASmallerRound) {
 }
 
 constexpr std::size_t kMebibyte = 1 << 20;
+
+// The device fails at each of a call's steps in turn, and goes on failing while the call cleans up.
+// `decode` takes a batch of frames of `floats` values.
+template <class Failure, class Decode>
+void expect_every_failure_to_end_the_work(LazyDevice& device, std::size_t floats,
+                                          std::size_t soft_floats, Decode decode) {
+  for (std::size_t step = 0;; ++step) {
+    const PretendCall call(5, floats, soft_floats, 0);
+    device.fail_after(step, [] { throw Failure("the device has failed"); });
+    try {
+      decode(call.batch);
+      EXPECT_GT(step, 10);
+      return;
+    } catch (const Failure&) {
+      ASSERT_TRUE(device.is_idle()) << "step " << step;
+    }
+    device.recover();
+    const PretendCall next(5, floats, soft_floats, 0);
+    decode(next.batch);
+    ASSERT_EQ(next.frames_wrong(), 0) << "step " << step;
+  }
+}
+
+template <class Failure>
+class FailedGpuCall : public testing::Test {
+ protected:
+  // Two frames fill the device, so that the transfers take turns with the decoding.
+  template <class Kernel>
+  void expect_it_of_a_batch() {
+    constexpr std::size_t kFloats = 1 << 14;
+    const auto device = std::make_shared<LazyDevice>(3 * kFloats * sizeof(float));
+    const auto engine = make_gpu_engine(device, std::make_unique<Kernel>());
+    expect_every_failure_to_end_the_work<Failure>(
+        *device, kFloats, 1, [&](const Batch& batch) { engine->decode(batch); });
+  }
+};
+using Failures = testing::Types<DeviceError, std::runtime_error>;
+TYPED_TEST_SUITE(FailedGpuCall, Failures, );
+
+TYPED_TEST(FailedGpuCall, EndsTheWorkOfAOneShotKernel) {
+  this->template expect_it_of_a_batch<CopyAtOnce>();
+}
+
+TYPED_TEST(FailedGpuCall, EndsTheWorkOfASlotKernel) {
+  this->template expect_it_of_a_batch<CopyInSlots>();
+}
+
+TYPED_TEST(FailedGpuCall, EndsTheWorkOfEveryRound) {
+  const Code code = Code::parse("lte:tbs=20000,g=30000,qm=2");
+  const auto device = std::make_shared<LazyDevice>(64 * kMebibyte);
+  const auto engine = make_gpu_engine(device, std::make_unique<CopyRounds>(), 1);
+  expect_every_failure_to_end_the_work<TypeParam>(
+      *device, code.sent(), code.n(), [&](const Batch& batch) {
+        const BlockJob job{model_of(code).layout(), batch};
+        engine->decode({&job, 1});
+      });
+}
 
 // `decode` takes a batch of three frames, each of `floats` values. It fails while others hold the
 // device's memory, and works again once they have let go.

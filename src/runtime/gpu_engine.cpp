@@ -13,6 +13,13 @@ void check_stream(const Batch& batch, bool has_host_arrays) {
   }
 }
 
+void drain(Accelerator& device, Queue queue) noexcept {
+  try {
+    device.finish(queue);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device has stopped.
+  }
+}
+
 void GpuEngine::decode(const Batch& batch) {
   const ActiveDevice active(*device_);
   Batch call = batch;
@@ -23,7 +30,13 @@ void GpuEngine::decode(const Batch& batch) {
   }
   staging_.adopt(call);
   check_stream(batch, staging_.frame_bytes() != 0);
-  run();
+  try {
+    run();
+  } catch (...) {
+    if (batch.stream) drain(*device_, {*batch.stream});
+    drain_queues();
+    throw;
+  }
 }
 
 std::size_t GpuEngine::frames_within(std::size_t bytes) const {

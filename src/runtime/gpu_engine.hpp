@@ -12,6 +12,10 @@ namespace parifold {
 // Refuses a call on the caller's stream that would need transfers.
 void check_stream(const Batch& batch, bool has_host_arrays);
 
+// Waits until `queue` has stopped, as nothing may touch the caller's arrays once a call has failed.
+// A second failure is dropped, so that the other queues are waited for and the first is reported.
+void drain(Accelerator& device, Queue queue) noexcept;
+
 // What the engines of both kinds of LDPC kernel share: the caller's arrays become the device's.
 class GpuEngine : public Engine {
  public:
@@ -23,6 +27,8 @@ class GpuEngine : public Engine {
 
   // Decodes the batch that `staging_` has adopted.
   virtual void run() = 0;
+  // Drains each of the engine's own queues, after `run` has thrown.
+  virtual void drain_queues() noexcept = 0;
 
   // The most frames, a power of two, whose host arrays fit in `bytes`; at least one.
   std::size_t frames_within(std::size_t bytes) const;

@@ -2,7 +2,6 @@
 // the next is uploaded.
 #include <algorithm>
 
-#include "parifold/error.hpp"
 #include "runtime/gpu_engine.hpp"
 
 namespace parifold {
@@ -36,15 +35,13 @@ class OneShotEngine : public GpuEngine {
       kernel_->launch(*queues_[0], batch);
       device_->finish(*queues_[0]);
     } else {
-      try {
-        run_in_chunks(batch.frames, chunk_frames);
-      } catch (const DeviceError&) {
-        // Nothing may touch the caller's arrays or the mailbox once the call has failed.
-        for (const auto& queue : queues_) device_->finish(*queue);
-        throw;
-      }
+      run_in_chunks(batch.frames, chunk_frames);
     }
     mailbox_.deliver();
+  }
+
+  void drain_queues() noexcept override {
+    for (const auto& queue : queues_) drain(*device_, *queue);
   }
 
   void run_in_chunks(std::size_t frames, std::size_t chunk_frames) {

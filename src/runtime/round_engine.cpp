@@ -62,8 +62,8 @@ class Lane {
       kernel.launch(queue, round, builder.tables());
       parcel_.start_download(queue);
       if (stream) device_.record(queue, *done_);
-    } catch (const DeviceError&) {
-      device_.finish(queue);
+    } catch (...) {
+      drain(device_, queue);
       throw;
     }
     state_ = stream ? State::on_callers_stream : State::on_own_queue;
@@ -89,10 +89,10 @@ class Lane {
 
   // Once a call has failed or the decoder is gone, nothing may touch the caller's arrays.
   void abandon() noexcept {
+    if (state_ == State::on_own_queue) drain(device_, *queue_);
     try {
-      if (state_ == State::on_own_queue) device_.finish(*queue_);
       wait();
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a failed device has stopped.
+    } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device has stopped.
     }
     state_ = State::idle;
   }
@@ -145,12 +145,12 @@ class RoundEngine : public JobEngine {
       if (!stream) turn_ = 0;
       run_rounds();
       for (std::size_t i = 0; i < kLanes; ++i) lanes_[(turn_ + i) % kLanes].collect();
+      for (const SurveyedJob& job : surveyed_) {
+        if (stream && job.harq != nullptr) job.harq->written_in({*stream});
+      }
     } catch (...) {
       abandon();
       throw;
-    }
-    for (const SurveyedJob& job : surveyed_) {
-      if (stream && job.harq != nullptr) job.harq->written_in({*stream});
     }
   }
 

@@ -53,6 +53,10 @@ class SlotEngine : public GpuEngine {
     if (staged_) device_->finish(*downloads_);
   }
 
+  void drain_queues() noexcept override {
+    for (const Queue queue : {*compute_, *downloads_, *uploads_}) drain(*device_, queue);
+  }
+
   void begin_transfers(std::size_t slots) {
     staged_ = staging_.frame_bytes() != 0;
     finished_ = uploads_started_ = uploads_arrived_ = 0;
