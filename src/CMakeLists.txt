@@ -175,6 +175,7 @@ target_link_libraries(parifold_core PRIVATE parifold_internals ${ZIP_LIBRARY} ZL
 
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold_core PRIVATE
+    backends/cuda/context.cpp
     backends/cuda/device.cpp
     backends/cuda/ldpc_blocks.cpp
     backends/cuda/ldpc_kernels.cpp

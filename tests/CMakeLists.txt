@@ -36,7 +36,7 @@ add_executable(parifold_tests
   simulation_test.cpp
   turbo_model.cpp)
 if(PARIFOLD_HAS_CUDA)
-  target_sources(parifold_tests PRIVATE cuda_test.cpp)
+  target_sources(parifold_tests PRIVATE cuda_context_test.cpp cuda_test.cpp)
 endif()
 if(PARIFOLD_HAS_OPENCL)
   target_sources(parifold_tests PRIVATE opencl_test.cpp)

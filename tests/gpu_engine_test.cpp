@@ -38,8 +38,6 @@ class LazyDevice : public Accelerator {
   }
   void recover() { fail_ = nullptr; }
 
-  int enter() override { return 0; }
-  void leave(int /*previous*/) noexcept override {}
   std::size_t free_bytes() override { return free_; }
   bool holds(const void* /*pointer*/) override { return false; }
   bool kernels_reach_pinned() const override { return reaches_pinned_; }

@@ -29,9 +29,10 @@ class Accelerator {
  public:
   virtual ~Accelerator() = default;
 
-  // Makes this the calling thread's device, as every other call needs. Returns the one to restore.
-  virtual int enter() = 0;
-  virtual void leave(int previous) noexcept = 0;
+  // Makes this the calling thread's device, as every other call needs. Returns the driver's context
+  // to restore, which may be none. If the driver has failed, the next call says so.
+  virtual void* enter() noexcept { return nullptr; }
+  virtual void leave(void* /*previous*/) noexcept {}
 
   virtual std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) = 0;
   virtual std::size_t free_bytes() = 0;
@@ -77,7 +78,7 @@ class ActiveDevice {
 
  private:
   Accelerator& device_;
-  int previous_;
+  void* previous_;
 };
 
 // Kernels take batches whose every pointer is in device memory, or in pinned memory that they

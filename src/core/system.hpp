@@ -32,6 +32,7 @@ void* find_function(const char* library, const char* name);
 // Loads a shared library so that its own plug-ins find it. False if there is none.
 bool load_for_all(const char* library);
 
+const char* cuda_driver_library();
 const char* opencl_library();
 // The names to try, in order. Windows has none.
 std::vector<std::string> mpi_libraries(bool mpich_first);

@@ -115,6 +115,7 @@ bool load_for_all(const char* library) {
   return ::dlopen(library, RTLD_NOW | RTLD_GLOBAL) != nullptr;
 }
 
+const char* cuda_driver_library() { return "libcuda.so.1"; }
 const char* opencl_library() { return "libOpenCL.so.1"; }
 
 std::vector<std::string> mpi_libraries(bool mpich_first) {

@@ -224,6 +224,7 @@ void* find_function(const char* library, const char* name) {
 
 bool load_for_all(const char* library) { return load_library(library) != nullptr; }
 
+const char* cuda_driver_library() { return "nvcuda.dll"; }
 const char* opencl_library() { return "OpenCL.dll"; }
 
 std::vector<std::string> mpi_libraries(bool /*mpich_first*/) { return {}; }

@@ -121,7 +121,10 @@ class RoundEngine : public JobEngine {
     lanes_.reserve(kLanes);
     while (lanes_.size() < kLanes) lanes_.emplace_back(*device_);
   }
-  ~RoundEngine() override { abandon(); }
+  ~RoundEngine() override {
+    const ActiveDevice active(*device_);
+    abandon();
+  }
 
   std::string kernel() const override { return kernel_->name(); }
   std::size_t frames_in_flight() const override {

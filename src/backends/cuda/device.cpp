@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "backends/cuda/context.hpp"
 #include "backends/cuda/cuda.hpp"
 #include "backends/trial_kernels.hpp"
 #include "core/errors.hpp"
@@ -32,18 +33,10 @@ Census count_devices() {
 
 class CudaDevice : public Accelerator {
  public:
-  explicit CudaDevice(int index) : index_(index) {}
+  explicit CudaDevice(int index) : index_(index), context_(index) {}
 
-  int enter() override {
-    int previous = 0;
-    check(cudaGetDevice(&previous), "find the current device");
-    check(cudaSetDevice(index_), "select the device");
-    return previous;
-  }
-
-  void leave(int previous) noexcept override {
-    if (previous != index_) cudaSetDevice(previous);
-  }
+  void* enter() noexcept override { return context_.enter(); }
+  void leave(void* previous) noexcept override { context_.leave(previous); }
 
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override {
     const bool pinned = memory == Memory::pinned;
@@ -56,7 +49,7 @@ class CudaDevice : public Accelerator {
             fmt::format("allocate {} bytes of {} memory", bytes, pinned ? "pinned" : "device")
                 .c_str());
     }
-    return {pointer, pinned ? cudaFreeHost : cudaFree};
+    return {pointer, context_.deleter(pinned ? cudaFreeHost : cudaFree)};
   }
 
   std::size_t free_bytes() override {
@@ -86,19 +79,19 @@ class CudaDevice : public Accelerator {
   std::shared_ptr<Queue> make_queue() override {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreate(&stream), "create a stream");
-    return {new Queue{stream}, [](const Queue* queue) {
+    return {new Queue{stream}, context_.deleter([](const Queue* queue) {
               cudaStreamDestroy(stream_of(*queue));
               delete queue;
-            }};
+            })};
   }
 
   std::shared_ptr<Event> make_event() override {
     cudaEvent_t handle = nullptr;
     check(cudaEventCreateWithFlags(&handle, cudaEventDisableTiming), "create an event");
-    return {new Event{handle}, [](const Event* event) {
+    return {new Event{handle}, context_.deleter([](const Event* event) {
               cudaEventDestroy(event_of(*event));
               delete event;
-            }};
+            })};
   }
 
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
@@ -136,6 +129,7 @@ class CudaDevice : public Accelerator {
 
  private:
   int index_;
+  Context context_;
 };
 
 }  // namespace

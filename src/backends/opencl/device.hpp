@@ -29,8 +29,6 @@ class Device : public Accelerator {
   const Limits& limits() const { return limits_; }
   Place place_of(const void* pointer) const;
 
-  int enter() override { return 0; }
-  void leave(int /*previous*/) noexcept override {}
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override;
   // No more than one allocation may have. What other programs use cannot be asked for.
   std::size_t free_bytes() override;
