@@ -4,6 +4,7 @@
 #include "codes/code_access.hpp"
 #include "commands.hpp"
 #include "core/positions_text.hpp"
+#include "open_decoder.hpp"
 
 namespace parifold::cli {
 namespace {
@@ -51,7 +52,7 @@ void print_text(const Code& code, const Decoder& decoder) {
 
 Status run(const InfoArguments& arguments) {
   const Code code = arguments.code.load();
-  (arguments.json ? print_json : print_text)(code, Decoder(code));
+  (arguments.json ? print_json : print_text)(code, open_decoder(code, {}));
   return Status::done;
 }
 

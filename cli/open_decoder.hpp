@@ -4,7 +4,7 @@
 
 namespace parifold::cli {
 
-// A decoder, with a note if "auto" had to pass over a GPU that is there.
+// A decoder, with a note if "auto" had to pass over a faster device.
 Decoder open_decoder(const Code& code, const DecoderOptions& options);
 
 }  // namespace parifold::cli

@@ -66,12 +66,23 @@ Decoder open_own_decoder(const Code& code, DecoderOptions options, const Mpi* mp
         std::thread::hardware_concurrency() / mpi->local_size(), 1, usable_cores()));
   DecoderOptions on_own_gpu = options;
   on_own_gpu.device = device_for_process(options.device, mpi->local_rank());
-  try {
-    return Decoder(code, on_own_gpu);
-  } catch (const Error&) {
-    if (options.device != "auto") throw;
-    return open_decoder(code, options);
-  }
+  if (options.device != "auto" || on_own_gpu.device == "auto")
+    return open_decoder(code, on_own_gpu);
+
+  // The rank's own GPU is asked for by name, so what was passed over is noted here.
+  PassedOver passed_over;
+  Decoder decoder = [&] {
+    try {
+      return Decoder(code, on_own_gpu);
+    } catch (const Error& error) {
+      passed_over.add(on_own_gpu.device, error.what());
+      return Decoder(code, options);
+    }
+  }();
+  std::string warning = decoder.device_warning();
+  if (warning.empty()) warning = passed_over.warning(decoder.device());
+  if (!warning.empty()) note(warning);
+  return decoder;
 }
 
 std::string text_of(const ChannelArguments& channel) {

@@ -65,6 +65,18 @@ std::vector<std::uint32_t> positions_of(const parifold_code* code, parifold_posi
   return positions;
 }
 
+TEST(CApi, SaysWhyAutoPassedOverAFasterDevice) {
+  const auto code = code_named("lte-turbo:k=40");
+  auto options = sized<parifold_decoder_options>();
+  options.precision = PARIFOLD_PRECISION_F32;
+  parifold_decoder* made = nullptr;
+  ASSERT_EQ(parifold_decoder_create(code.get(), &options, &made), PARIFOLD_OK);
+  const Owned<parifold_decoder> decoder(made, parifold_decoder_free);
+  EXPECT_THAT(parifold_decoder_device_warning(made), HasSubstr("using the slow reference"));
+  EXPECT_STREQ(parifold_decoder_device_warning(decoder_of(code.get()).get()), "");
+  EXPECT_EQ(parifold_decoder_device_warning(nullptr), nullptr);
+}
+
 // Two parties may use different languages.
 TEST(CApi, AdaptsAtThePositionsThatCppDoes) {
   const std::string name = "wifi:n=648,rate=1/2";

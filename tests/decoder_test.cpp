@@ -32,6 +32,20 @@ TEST(Decoder, RefusesBadOptions) {
   EXPECT_THROW(Decoder(small_code(), {.device = "cuda:99"}), DeviceError);
 }
 
+TEST(Decoder, SaysWhyAutoTakesTheReference) {
+  const Code block = Code::parse("nr-ldpc:bg=2,z=8,e=200");
+  const Decoder flooding(block, {.schedule = Schedule::flooding});
+  EXPECT_EQ(flooding.device(), "reference");
+  EXPECT_EQ(
+      flooding.device_warning(),
+      "using the slow reference, as this code is decoded with flooding by the reference only");
+  const Decoder of_jobs(Family::lte, {.message_bits = 40, .sent_bits = 132},
+                        {.precision = Precision::f32});
+  EXPECT_THAT(of_jobs.device_warning(), HasSubstr("in float32"));
+  EXPECT_EQ(
+      Decoder(block, {.device = "reference", .schedule = Schedule::flooding}).device_warning(), "");
+}
+
 TEST(Decoder, RefusesBadCalls) {
   Decoder decoder(small_code(), {.device = "cpu"});
   const auto refusal = [&](const DecodeInput& input, const DecodeOutput& output = {}) {

@@ -123,6 +123,9 @@ class Decoder {
   const DecoderOptions& options() const;
   /// The device in use, such as "cuda:0"; never "auto".
   const std::string& device() const;
+  /// If "auto" passed over a faster device, a message that says what it chose and why. Otherwise
+  /// empty, as on a machine that has no GPU.
+  const std::string& device_warning() const;
   /// Whether the device has memory of its own.
   bool on_gpu() const;
   /// The kernel that large calls use.

@@ -187,6 +187,9 @@ parifold_status parifold_decoder_create_for_jobs(const parifold_job_limits* limi
                                                  parifold_decoder** decoder);
 /* Such as "cuda:0"; never "auto". It lasts as long as the decoder. Null for null. */
 const char* parifold_decoder_device(const parifold_decoder* decoder);
+/* If "auto" passed over a faster device, a message that says what it chose and why. Otherwise "",
+ * as on a machine that has no GPU. It lasts as long as the decoder. Null for null. */
+const char* parifold_decoder_device_warning(const parifold_decoder* decoder);
 /* How many frames a call should have to keep the device busy. */
 parifold_status parifold_decoder_batch_size(const parifold_decoder* decoder, size_t* frames);
 void parifold_decoder_free(parifold_decoder* decoder);

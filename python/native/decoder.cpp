@@ -227,6 +227,8 @@ void bind_decoder(nb::module_& module) {
           },
           WithoutGil())
       .def("device", [](const PacedDecoder& paced) { return paced.decoder.device(); })
+      .def("device_warning",
+           [](const PacedDecoder& paced) { return paced.decoder.device_warning(); })
       .def("kernel", [](const PacedDecoder& paced) { return paced.decoder.kernel(); })
       .def("batch_size", [](const PacedDecoder& paced) { return paced.decoder.batch_size(); })
       .def("allocate", allocate)

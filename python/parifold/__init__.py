@@ -16,7 +16,7 @@ from ._decoded import Decoded
 from ._decoder import Decoder, Job
 from ._devices import Device, devices
 from ._encoder import Encoder
-from ._errors import DeviceError, Error, InputError
+from ._errors import DeviceError, DeviceWarning, Error, InputError
 from ._harq import HarqBuffer
 from ._plot import plot
 from ._results import Point, read_results
@@ -29,6 +29,7 @@ __all__ = [
     "Decoder",
     "Device",
     "DeviceError",
+    "DeviceWarning",
     "Encoder",
     "Error",
     "HarqBuffer",

@@ -12,7 +12,7 @@ from ._arguments import PathLike, real_or_none, text, whole, whole_or_none, wron
 from ._call import Call, plain_call
 from ._code import Code, as_code
 from ._decoded import Decoded
-from ._errors import InputError
+from ._errors import DeviceWarning, InputError, warn
 from ._harq import HarqBuffer
 from ._libraries import NumPy, library_of
 
@@ -47,7 +47,8 @@ class Decoder:
     The options are the command's:
 
     - `iterations`: the most for a frame. The default depends on the code.
-    - `device`: "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]".
+    - `device`: "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". If "auto" passes over a
+      faster device, a `DeviceWarning` says why.
     - `algorithm`: "auto", "sum-product", "min-sum", "max-log-map" or "log-map".
     - `schedule`: "layered" or "flooding".
     - `scale`, `offset`: min-sum's; for turbo, `scale` is that of the extrinsic LLRs.
@@ -106,6 +107,8 @@ class Decoder:
         # A signal's handler or a callback would wait for its own thread, so that is refused.
         self._lock = threading.RLock()
         self._is_busy = False
+        if message := self._handle.device_warning():
+            warn(DeviceWarning(message))
 
     @classmethod
     def for_jobs(

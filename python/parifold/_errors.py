@@ -1,3 +1,7 @@
+import inspect
+import warnings
+
+
 class Error(Exception):
     """The base of Parifold's own errors. A frame that does not converge is no error."""
 
@@ -14,3 +18,17 @@ class DeviceError(Error, RuntimeError):
     """A device that is absent, out of memory or failing."""
 
     __module__ = "parifold"
+
+
+class DeviceWarning(RuntimeWarning):
+    """The device "auto" has passed over a faster one. Naming the device avoids it."""
+
+    __module__ = "parifold"
+
+
+def warn(warning: Warning) -> None:
+    """Reports it at the caller's own line, however deep in the package it arises."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(warning, stacklevel=level)

@@ -153,6 +153,10 @@ const char* parifold_decoder_device(const parifold_decoder* decoder) {
   return decoder != nullptr ? decoder->decoder.device().c_str() : nullptr;
 }
 
+const char* parifold_decoder_device_warning(const parifold_decoder* decoder) {
+  return decoder != nullptr ? decoder->decoder.device_warning().c_str() : nullptr;
+}
+
 parifold_status parifold_decoder_batch_size(const parifold_decoder* decoder, size_t* frames) {
   return guarded(
       [&] { *given("frames", frames) = given("decoder", decoder)->decoder.batch_size(); });

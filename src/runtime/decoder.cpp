@@ -16,16 +16,18 @@
 namespace parifold {
 
 struct Decoder::State {
-  State(std::optional<Code> code, bool turbo, DecoderOptions options)
-      : code(std::move(code)), turbo(turbo), options(std::move(options)) {}
+  State(std::optional<Code> code, bool turbo, DecoderOptions options, Placement placement)
+      : code(std::move(code)),
+        turbo(turbo),
+        options(std::move(options)),
+        placement(std::move(placement)) {}
 
   // None for a decoder of jobs.
   std::optional<Code> code;
   bool turbo;
   DecoderOptions options;
   std::vector<BlockJob> jobs;
-  Placement placement =
-      code ? place_decoder(model_of(*code), options) : place_job_decoder(turbo, options);
+  Placement placement;
   CallChecker checker{scale_margin(), options.input_all};
 
   float scale_margin() const {
@@ -56,11 +58,12 @@ struct Decoder::State {
 Decoder::Decoder(Code code, DecoderOptions options) {
   if (options.input_all) model_of(code).require_matrix();
   const bool turbo = model_of(code).is_turbo();
-  state_ = std::make_unique<State>(std::move(code), turbo, std::move(options));
+  Placement placement = place_decoder(model_of(code), options);
+  state_ =
+      std::make_unique<State>(std::move(code), turbo, std::move(options), std::move(placement));
 }
 
-Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options)
-    : state_(std::make_unique<State>(std::nullopt, family == Family::lte, std::move(options))) {
+Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options) {
   constexpr std::size_t kMostFrames = std::size_t{1} << 16;
   constexpr std::size_t kMostBits = std::size_t{1} << 26;
   const std::size_t frames =
@@ -69,11 +72,14 @@ Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options)
       in_range<std::size_t>("the limit on message bits", limits.message_bits, 1, kMostBits);
   const std::size_t sent_bits =
       in_range<std::size_t>("the limit on sent bits", limits.sent_bits, 1, kMostBits);
-  state_->jobs.reserve(frames);
   const bool lte = family == Family::lte;
   const std::size_t blocks = (lte ? most_lte_blocks : most_nr_blocks)(frames, message_bits);
-  state_->job_engine().get_ready({frames, blocks, message_bits, sent_bits},
-                                 lte ? every_lte_block() : every_nr_block());
+  Placement placement = place_job_decoder(lte, options, [&](const Placement& made) {
+    made.job_engine->get_ready({frames, blocks, message_bits, sent_bits},
+                               lte ? every_lte_block() : every_nr_block());
+  });
+  state_ = std::make_unique<State>(std::nullopt, lte, std::move(options), std::move(placement));
+  state_->jobs.reserve(frames);
 
   // A GPU loads each kernel when it is first launched.
   HarqBuffer harq;
@@ -144,6 +150,7 @@ const Code& Decoder::code() const {
 }
 const DecoderOptions& Decoder::options() const { return state_->options; }
 const std::string& Decoder::device() const { return state_->placement.device; }
+const std::string& Decoder::device_warning() const { return state_->placement.warning; }
 bool Decoder::on_gpu() const { return state_->placement.accelerator != nullptr; }
 std::string Decoder::kernel() const { return state_->placement.facts().kernel(); }
 

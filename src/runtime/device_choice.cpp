@@ -86,28 +86,45 @@ Placement place_on_reference(const Rules& rules, const DecoderOptions& options) 
   return {"reference", nullptr, nullptr, reference::make_engine(rules, options)};
 }
 
+// `device` is not "auto". An engine on the host takes `plan` over, and a GPU's only reads it.
 template <class Plan>
-Placement place(const std::string& device, Plan plan, const DecoderOptions& options) {
-  if (device == "auto") {
-    // OpenCL is not even loaded if CUDA serves.
-    for (int turn = 0; turn == 0 || turn <= opencl::count_gpus(); ++turn) {
-      try {
-        return place_on_gpu({turn == 0, std::max(turn - 1, 0)}, plan, options);
-      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the next is tried.
-      }
-    }
-  }
-  if (device == "auto" || device == "cpu") {
-    check_kernel(options, "cpu", work_of(plan));
-    return place_on_cpu(std::move(plan), options);
-  }
-  if (device == "reference") {
-    check_kernel(options, device, work_of(plan));
-    return place_on_reference(std::move(plan), options);
-  }
+Placement place_on(const std::string& device, Plan& plan, const DecoderOptions& options) {
   if (const auto index = index_in(device, "cuda"))
     return place_on_gpu({true, *index}, plan, options);
-  return place_on_gpu({false, index_in(device, "opencl").value_or(0)}, plan, options);
+  if (const auto index = index_in(device, "opencl"))
+    return place_on_gpu({false, *index}, plan, options);
+  check_kernel(options, device, work_of(plan));
+  return device == "cpu" ? place_on_cpu(std::move(plan), options)
+                         : place_on_reference(std::move(plan), options);
+}
+
+template <class Plan>
+Placement place(const std::string& device, Plan plan, const DecoderOptions& options,
+                const Preparation& prepare = {}) {
+  const auto ready_on = [&](const std::string& name) {
+    Placement placement = place_on(name, plan, options);
+    if (prepare) prepare(placement);
+    return placement;
+  };
+  if (device != "auto") return ready_on(device);
+
+  PassedOver passed_over;
+  const auto first_that_works = [&] {
+    // OpenCL is not even loaded if CUDA serves.
+    for (const char* family : {"cuda", "opencl"}) {
+      for (const std::string& gpu : gpus_of(family)) {
+        try {
+          return ready_on(gpu);
+        } catch (const DeviceError& error) {
+          passed_over.add(gpu, error.what());
+        }
+      }
+    }
+    return ready_on("cpu");
+  };
+  Placement placement = first_that_works();
+  placement.warning = passed_over.warning(placement.device);
+  return placement;
 }
 
 void check_device_options(const DecoderOptions& options) {
@@ -124,41 +141,31 @@ void check_device_options(const DecoderOptions& options) {
 
 }  // namespace
 
-Placement place_job_decoder(bool turbo, const DecoderOptions& options) {
+Placement place_job_decoder(bool turbo, const DecoderOptions& options, const Preparation& prepare) {
   check_device_options(options);
-  std::string device = options.device;
+  const auto place_blocks = [&](const std::string& device) {
+    return turbo ? place(device, make_turbo_rules(options), options, prepare)
+                 : place(device, LdpcMethod(options), options, prepare);
+  };
   // The fast kernels for blocks have neither.
   const bool flooding = !turbo && options.schedule == Schedule::flooding;
-  if (flooding || options.precision == Precision::f32) {
-    if (device != "auto" && device != "reference")
-      refuse("this code is decoded {} by the reference only",
-             flooding ? "with flooding" : "in float32");
-    device = "reference";
-  }
-  return turbo ? place(device, make_turbo_rules(options), options)
-               : place(device, LdpcMethod(options), options);
+  if (!flooding && options.precision != Precision::f32) return place_blocks(options.device);
+
+  const std::string reason = fmt::format("this code is decoded {} by the reference only",
+                                         flooding ? "with flooding" : "in float32");
+  if (options.device != "auto" && options.device != "reference") refuse("{}", reason);
+  Placement placement = place_blocks("reference");
+  if (options.device == "auto") placement.warning = "using the slow reference, as " + reason;
+  return placement;
 }
-
-namespace {
-
-// A card may have too little on-chip memory for a long block.
-Placement place_block_decoder(const CodeModel& code, DecoderOptions options) {
-  Placement placement = place_job_decoder(code.is_turbo(), options);
-  if (!placement.accelerator) return placement;
-  try {
-    placement.job_engine->get_ready({}, code.layout()->blocks);
-    return placement;
-  } catch (const DeviceError&) {
-    if (options.device != "auto") throw;
-    options.device = "cpu";
-    return place_job_decoder(code.is_turbo(), options);
-  }
-}
-
-}  // namespace
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options) {
-  if (code.as_ldpc() == nullptr) return place_block_decoder(code, options);
+  if (code.as_ldpc() == nullptr) {
+    // A card may have too little on-chip memory for a long block.
+    return place_job_decoder(code.is_turbo(), options, [&](const Placement& placement) {
+      if (placement.accelerator) placement.job_engine->get_ready({}, code.layout()->blocks);
+    });
+  }
   check_device_options(options);
   return place(options.device, make_ldpc_plan(code.ldpc(), options), options);
 }

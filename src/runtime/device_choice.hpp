@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -18,6 +19,8 @@ struct Placement {
   // One of the two is set.
   std::unique_ptr<Engine> engine;
   std::unique_ptr<JobEngine> job_engine = nullptr;
+  // As `Decoder::device_warning`.
+  std::string warning = {};
 
   const EngineFacts& facts() const {
     if (engine) return *engine;
@@ -26,7 +29,13 @@ struct Placement {
 };
 
 Placement place_decoder(const CodeModel& code, const DecoderOptions& options);
+
+// Gives a new engine its memory and tables. If that throws a DeviceError, "auto" tries the next
+// device.
+using Preparation = std::function<void(const Placement&)>;
+
 // For turbo codes, or for LDPC codes that are made of blocks.
-Placement place_job_decoder(bool turbo, const DecoderOptions& options);
+Placement place_job_decoder(bool turbo, const DecoderOptions& options,
+                            const Preparation& prepare = {});
 
 }  // namespace parifold

@@ -1,6 +1,6 @@
 #include "runtime/devices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -33,25 +33,48 @@ std::string hardware_of(const std::string& device) {
   return description.substr(0, description.find(','));
 }
 
-std::string device_for_process(const std::string& device, std::size_t number) {
-  if (device == "auto" || device == "cuda") {
-    const auto cards = cuda::list_devices();
-    if (cards.front().available) return cards[number % cards.size()].name;
+std::vector<std::string> gpus_of(std::string_view family) {
+  std::vector<std::string> names;
+  const auto add = [&](int index) { names.push_back(fmt::format("{}:{}", family, index)); };
+  if (family == "cuda") {
+    for (int card = 0, cards = cuda::count_cards(); card < cards; ++card) add(card);
+  } else {
+    std::ranges::for_each(opencl::gpus_by_size(), add);
   }
-  if ((device == "auto" || device == "opencl") && opencl::count_gpus() != 0)
-    return fmt::format("opencl:{}", number % opencl::count_gpus());
+  return names;
+}
+
+PassedOver::PassedOver() {
+  if (const std::string fault = cuda::driver_fault(); !fault.empty()) add("cuda", fault);
+}
+
+void PassedOver::add(const std::string& device, const std::string& reason) {
+  failures_.push_back(fmt::format("{} failed ({})", device, reason));
+}
+
+std::string PassedOver::warning(const std::string& chosen) const {
+  if (failures_.empty()) return {};
+  return fmt::format("using {}, as {}", chosen, fmt::join(failures_, " and "));
+}
+
+std::string device_for_process(const std::string& device, std::size_t number) {
+  for (const char* family : {"cuda", "opencl"}) {
+    if (device != "auto" && device != family) continue;
+    const std::vector<std::string> gpus = gpus_of(family);
+    if (!gpus.empty()) return gpus[number % gpus.size()];
+  }
   return device;
 }
 
 std::vector<DeviceInfo> devices() {
   std::vector<DeviceInfo> found = cuda::list_devices();
   const std::vector<DeviceInfo> through_opencl = opencl::list_devices();
-  const auto after_the_gpus = through_opencl.begin() + opencl::count_gpus();
-  found.insert(found.end(), through_opencl.begin(), after_the_gpus);
+  const std::vector<int> gpus = opencl::gpus_by_size();
+  for (const int gpu : gpus) found.push_back(through_opencl[gpu]);
   found.push_back(
       {.name = "cpu",
        .description = fmt::format("{}, {} threads", cpu::instruction_set(), usable_cores())});
-  found.insert(found.end(), after_the_gpus, through_opencl.end());
+  found.insert(found.end(), through_opencl.begin() + std::ssize(gpus), through_opencl.end());
   found.push_back(
       {.name = "reference", .description = "plain float32, to check the others against"});
   std::ranges::stable_partition(found, &DeviceInfo::available);

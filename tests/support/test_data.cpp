@@ -32,7 +32,7 @@ bool is_too_long_for(const std::string& device, const Code& code) {
   constexpr std::size_t kFitsEveryCard = 30000;
   if (!device.starts_with("cuda") || code.has_matrix() || code.n() / code.blocks() < kFitsEveryCard)
     return false;
-  return Decoder(code).device() == "cpu";
+  return !Decoder(code).device().starts_with("cuda");
 }
 
 std::string read_text(const fs::path& path) {

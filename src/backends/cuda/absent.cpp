@@ -13,6 +13,9 @@ std::vector<DeviceInfo> list_devices() {
   return {{.name = "cuda", .description = kReason, .available = false}};
 }
 
+int count_cards() { return 0; }
+std::string driver_fault() { return {}; }
+
 std::shared_ptr<Accelerator> open_device(int index) {
   fail_device("cuda:{} is not available: {}", index, kReason);
 }

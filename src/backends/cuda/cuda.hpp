@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "backends/accelerator.hpp"
@@ -14,6 +15,9 @@ namespace parifold::cuda {
 
 // Each card or, if there is none, one entry that says why.
 std::vector<DeviceInfo> list_devices();
+int count_cards();
+// Why an installed driver gives no card. Empty if it does, or if there is no driver or no card.
+std::string driver_fault();
 
 std::shared_ptr<Accelerator> open_device(int index);
 

@@ -17,7 +17,13 @@ cudaEvent_t event_of(Event event) { return static_cast<cudaEvent_t>(event.handle
 struct Census {
   int count = 0;
   std::string why_none;
+  // Whether there may be a card that the driver keeps from us.
+  bool is_faulty = false;
 };
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
 
 Census count_devices() {
   int driver = 0;
@@ -28,7 +34,16 @@ Census count_devices() {
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && count > 0) return {count, {}};
   cudaGetLastError();
-  return {0, cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status)};
+  if (status == cudaErrorInsufficientDriver) {
+    return {0,
+            fmt::format("the NVIDIA driver is for CUDA {}, and this build has CUDA {}; update the "
+                        "driver, or build with an older toolkit",
+                        version_text(driver), version_text(CUDART_VERSION)),
+            true};
+  }
+  const cudaError_t cause = status == cudaSuccess ? cudaErrorNoDevice : status;
+  return {0, cudaGetErrorString(cause),
+          cause != cudaErrorNoDevice && cause != cudaErrorStubLibrary};
 }
 
 class CudaDevice : public Accelerator {
@@ -179,6 +194,13 @@ std::vector<DeviceInfo> list_devices() {
                        .memory_bytes = card.totalGlobalMem});
   }
   return devices;
+}
+
+int count_cards() { return count_devices().count; }
+
+std::string driver_fault() {
+  const Census census = count_devices();
+  return census.is_faulty ? census.why_none : std::string();
 }
 
 std::shared_ptr<Accelerator> open_device(int index) {

@@ -13,7 +13,7 @@ std::vector<DeviceInfo> list_devices() {
   return {{.name = "opencl", .description = kReason, .available = false}};
 }
 
-int count_gpus() { return 0; }
+std::vector<int> gpus_by_size() { return {}; }
 
 std::shared_ptr<Accelerator> open_device(int index) {
   fail_device("opencl:{} is not available: {}", index, kReason);

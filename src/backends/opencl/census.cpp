@@ -1,7 +1,9 @@
 // Finding the devices.
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <numeric>
 
 #include "backends/opencl/device.hpp"
 #include "backends/opencl/opencl.hpp"
@@ -69,7 +71,17 @@ std::vector<DeviceInfo> list_devices() {
   return found;
 }
 
-int count_gpus() { return static_cast<int>(std::ranges::count_if(census().devices, is_gpu)); }
+// A GPU that shares the host's memory may report more than a card has, and is the slower one.
+std::vector<int> gpus_by_size() {
+  const auto& devices = census().devices;
+  std::vector<int> gpus(std::ranges::count_if(devices, is_gpu));
+  std::iota(gpus.begin(), gpus.end(), 0);
+  std::ranges::stable_sort(gpus, std::greater(), [&](int gpu) {
+    return std::pair(device_fact<cl_bool>(devices[gpu], CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE,
+                     device_fact<cl_ulong>(devices[gpu], CL_DEVICE_GLOBAL_MEM_SIZE));
+  });
+  return gpus;
+}
 
 // Decoders share a device's context, so that one takes another's buffers. It is never released, as
 // the driver may be gone by the time that the program's statics are.

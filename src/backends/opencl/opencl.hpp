@@ -14,8 +14,8 @@ namespace parifold::opencl {
 
 // Every device of every platform, GPUs first. If there is none, one entry that says why.
 std::vector<DeviceInfo> list_devices();
-// They are the first of that list.
-int count_gpus();
+// The GPUs' places in that list, from the largest GPU to the smallest.
+std::vector<int> gpus_by_size();
 
 std::shared_ptr<Accelerator> open_device(int index);
 

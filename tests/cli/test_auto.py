@@ -1,0 +1,93 @@
+"""What `--device auto` chooses and says, with stand-ins for drivers that fail."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, json_lines, parifold, refusal
+
+DRIVERS = Path(__file__).with_name("drivers")
+SIMULATE = "simulate", "wifi:n=648,rate=1/2", "--ebn0", 3, "--frames", 1
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """Builds a stand-in for a family's library, and puts it ahead of the machine's own."""
+    listed = {device["device"]: device["description"] for device in json_lines("devices")}
+    folders = [str(Path.cwd()), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+    monkeypatch.setenv("LD_LIBRARY_PATH", ":".join(folders))
+
+    def build(family, source, library, *flags):
+        if "this build was made without" in listed.get(family, ""):
+            pytest.skip(listed[family])
+        subprocess.check_call(["cc", "-shared", "-fPIC", DRIVERS / source, "-o", library, *flags])
+
+    return build
+
+
+@pytest.fixture
+def old_driver(install):
+    install("cuda", "old_cuda.c", "libcuda.so.1")
+
+
+@pytest.fixture
+def no_cuda_card(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+
+
+@pytest.fixture
+def full_opencl_gpus(install):
+    needed = re.findall(r"X\((cl\w+)\)", (ROOT / "src/backends/opencl/api.hpp").read_text())
+    source = (DRIVERS / "full_opencl.c").read_text()
+    aliases = [f"-Wl,--defsym={name}=unsupported" for name in needed if f"{name}(" not in source]
+    install("opencl", "full_opencl.c", "libOpenCL.so.1", *aliases)
+
+
+def failed_devices(run):
+    return re.findall(r"(\S+) failed \(", run.stderr.decode())
+
+
+@pytest.mark.usefixtures("no_cuda_card")
+def test_a_machine_without_a_card_gets_no_warning():
+    assert parifold(*SIMULATE).stderr == b""
+
+
+@pytest.mark.usefixtures("old_driver")
+def test_an_old_driver_is_named(link):
+    reason = "the NVIDIA driver is for CUDA 11.4, and this build has CUDA"
+    code = SIMULATE[1]
+    for command in (SIMULATE, ("info", code), ("decode", code, "llrs.f32", "out.u8")):
+        assert f"as cuda failed ({reason}" in parifold(*command, status=(0, 1)).stderr.decode()
+    assert reason in refusal(*SIMULATE, "--device", "cuda", status=3)
+    assert parifold(*SIMULATE, "--device", "cpu").stderr == b""
+
+
+@pytest.mark.usefixtures("no_cuda_card", "full_opencl_gpus")
+def test_opencl_gpus_are_tried_from_the_largest_and_keep_their_numbers():
+    order = ["opencl:2", "opencl:1", "opencl:0"]
+    run = parifold(*SIMULATE)
+    assert run.stderr.startswith(b"parifold: using cpu, as ")
+    assert failed_devices(run) == order
+    assert run.stderr.count(b"out of memory") == 3
+    listed = [(device["device"], device["memory_bytes"] >> 30) for device in json_lines("devices")]
+    assert listed[:3] == list(zip(order, [16, 4, 32], strict=True))
+
+
+def test_every_card_is_tried_with_a_block_that_is_too_long(monkeypatch):
+    cards = [d["device"] for d in json_lines("devices") if d["device"].startswith("cuda:")]
+    if not cards:
+        pytest.skip("no cuda:0 here")
+    monkeypatch.setenv("PARIFOLD_CUDA_SHARED_BYTES", "65536")
+    run = parifold("info", "dvb-s2:n=64800,rate=1/2,bch=1")
+    assert failed_devices(run)[: len(cards)] == cards
+    assert b"does not fit in this card's 65536 bytes" in run.stderr
+
+
+def test_the_reference_is_not_taken_in_silence():
+    turbo = "simulate", "lte-turbo:k=40", "--ebn0", 3, "--frames", 1, "--precision", "f32"
+    assert (
+        b"using the slow reference, as this code is decoded in float32" in parifold(*turbo).stderr
+    )
+    assert parifold(*turbo, "--device", "reference").stderr == b""
