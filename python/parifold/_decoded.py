@@ -12,8 +12,8 @@ class Decoded:
     """What `Decoder.decode` gives. It unpacks, and is indexed, as `bits, ok, iterations`.
 
     Each array has the input's batch shape in front, and is of the input's library and device; JAX's
-    arrays on the CPU give NumPy's. `soft`, `extrinsic` and `blocks_ok` are None unless they were
-    asked for.
+    arrays on the CPU give NumPy's, as do TensorFlow's anywhere. `soft`, `extrinsic` and `blocks_ok`
+    are None unless they were asked for.
     """
 
     __slots__ = ARRAYS

@@ -134,6 +134,26 @@ class ArrayApi(NumPy):
         return self.namespace.from_dlpack(array)
 
 
+class ThroughTheHost(NumPy):
+    """CUDA tensors without the array API, such as TensorFlow's. The results are NumPy's.
+
+    DLPack alone cannot convert a tensor or make one. Nor is TensorFlow's safe to read in place: it
+    takes no stream, and may keep a GPU's int32 tensor in the host's memory.
+    """
+
+    def array(self, values: object) -> Array:
+        problem = None
+        try:
+            if (array := super().array(values)).dtype != object:
+                return array
+        except (TypeError, RuntimeError) as error:
+            problem = error
+        raise InputError(
+            f"NumPy cannot copy a {type(values).__name__} from the GPU, and it has no array API; "
+            "wrap it with torch.from_dlpack or cupy.from_dlpack"
+        ) from problem
+
+
 NUMPY = NumPy()
 
 
@@ -145,5 +165,6 @@ def library_of(values: Any, decoder: _native.Decoder) -> NumPy:
     if "cupy" in sys.modules and isinstance(values, sys.modules["cupy"].ndarray):
         return CuPy(values)
     if hasattr(values, "__dlpack_device__") and values.__dlpack_device__()[0] == DLPACK_CUDA:
-        return ArrayApi(values, decoder)
+        has_array_api = hasattr(values, "__array_namespace__")
+        return ArrayApi(values, decoder) if has_array_api else ThroughTheHost()
     return NUMPY

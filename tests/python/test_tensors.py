@@ -129,3 +129,37 @@ def test_jax_is_waited_for(link):
 
     result = Decoder(WIFI, device="cuda").decode(late(link.llrs, jax.numpy.eye(4096)))
     assert (np.asarray(result.bits) == link.messages).all()
+
+
+class OnlyDlpack:
+    """A tensor on cuda:0, without the array API."""
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+
+class LikeTensorFlows(OnlyDlpack):
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+
+class RefusesToBeCopied(OnlyDlpack):
+    def __array__(self, dtype=None, copy=None):
+        raise TypeError("implicit conversion is not allowed")
+
+
+def test_a_cuda_tensor_without_the_array_api_goes_through_the_host(link, device):
+    decoder = Decoder(WIFI, device=device)
+    result = decoder.decode(LikeTensorFlows(link.llrs), soft=True)
+    np.testing.assert_array_equal(result.bits, link.messages)
+    np.testing.assert_array_equal(result.soft, decoder.decode(link.llrs, soft=True).soft)
+    assert result.ok.all()
+
+
+@pytest.mark.parametrize("kind", [OnlyDlpack, RefusesToBeCopied])
+def test_a_cuda_tensor_that_cannot_be_read_is_refused_with_a_way_out(kind):
+    with pytest.raises(InputError, match=f"cannot copy a {kind.__name__} .*from_dlpack"):
+        Decoder(WIFI, device="cpu").decode(kind())
