@@ -51,13 +51,15 @@ static void transmit(const unsigned char* bits, short* y, unsigned short* seed) 
 static void* check_crc_type(void* argument) {
   const unsigned char crc_type = *(unsigned char*)argument;
   unsigned short seed[3] = {1, 2, crc_type};
-  unsigned char fillers[2] = {12, crc_type == CRC16 ? 8 : 0};
+  unsigned char fillers[2] = {12, 8};
   unsigned char bits[kBlocks][kBits], bytes[kBlocks][kBits / 8], ret[kBlocks];
   short values[kBlocks][kValues];
   short* y[kBlocks];
   unsigned char* decoded[kBlocks];
   for (int j = 0; j < kBlocks; ++j) {
-    for (int i = 0; i < kBits; ++i) bits[j][i] = i >= fillers[j != 0] && erand48(seed) < 0.5;
+    /* With the other CRCs, data lies where the counts would put fillers. */
+    const int zeros = crc_type == CRC24_A ? fillers[j != 0] : 0;
+    for (int i = 0; i < kBits; ++i) bits[j][i] = i >= zeros && erand48(seed) < 0.5;
     end_with_crc(bits[j], crc_type);
     transmit(bits[j], y[j] = values[j], seed);
     decoded[j] = bytes[j];

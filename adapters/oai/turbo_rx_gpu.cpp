@@ -35,7 +35,8 @@ class Adapter {
     for (std::size_t j = 0; j < inputs.size(); ++j) {
       if (inputs[j] == nullptr || outputs[j] == nullptr)
         throw InputError("a block's pointer is null");
-      const Code& block = code(n, crc_type, fillers[j == 0 ? 0 : 1]);
+      // The original ignores the counts for the other CRCs, so its callers may pass anything.
+      const Code& block = code(n, crc_type, crc_type == CRC24_A ? fillers[j == 0 ? 0 : 1] : 0);
       jobs_.push_back({block,
                        {.llrs = std::span(inputs[j], block.sent()), .positive_is_one = true},
                        {.bits = {&messages_[j * (n / 8)], packed_bytes(block.k())},

@@ -19,8 +19,9 @@ void free_ptr(void);
 /* Decodes `codeword_num` blocks of n bits. Any thread may call it.
  *
  * y[j] holds 3n + 12 values of any scale, as d0[0] d1[0] d2[0] d0[1] ..., and positive means 1.
- * decoded_bytes[j] gets n / 8 bytes, MSB first, also on failure. f1 and f2 are ignored. f_tmp[0] is
- * the filler count of block 0, and f_tmp[1] that of the others.
+ * decoded_bytes[j] gets n / 8 bytes, MSB first, also on failure. f1 and f2 are ignored. With
+ * CRC24_A, f_tmp[0] is the filler count of block 0, and f_tmp[1] that of the others. With any other
+ * CRC, the counts are ignored.
  *
  * ret[j] is 5 if block j failed, and otherwise its iterations less one, at most 4. Returns the
  * largest ret[j]. On any error it returns 255, and sets every ret[j] to 5. */
