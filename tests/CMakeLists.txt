@@ -24,6 +24,7 @@ add_executable(parifold_tests
   cpu_test.cpp
   cyclic_model.cpp
   decoder_test.cpp
+  dvb_modes_test.cpp
   encoder_test.cpp
   fixed_point_model.cpp
   gpu_engine_test.cpp

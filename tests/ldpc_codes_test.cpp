@@ -148,7 +148,7 @@ TEST(LdpcCodes, EqualFractionsNameOneCode) {
   EXPECT_EQ(matrix_of("wifi:n=648,rate=2/4"), matrix_of("wifi:n=648,rate=1/2"));
   EXPECT_EQ(matrix_of("wifi:n=648,rate=0.75"), matrix_of("wifi:n=648,rate=3/4"));
   EXPECT_EQ(matrix_of("wimax:n=576,rate=4/6B"), matrix_of("wimax:n=576,rate=2/3b"));
-  EXPECT_EQ(matrix_of("dvb-s2x:n=64800,rate=1/2"), matrix_of("dvb-s2x:n=64800,rate=90/180"));
+  EXPECT_EQ(matrix_of("dvb-s2x:n=64800,rate=8/15"), matrix_of("dvb-s2x:n=64800,rate=96/180"));
   // But the standard gives these two labels to different codes.
   EXPECT_NE(matrix_of("dvb-s2x:n=64800,rate=26/45"), matrix_of("dvb-s2x:n=64800,rate=104/180"));
 }
@@ -171,6 +171,9 @@ TEST(LdpcCodes, AWrongParameterIsAnsweredWithTheNearest) {
       {"wimax:n=576,rate=1/2,table=copied", "only rate 5/6"},
       {"dvb-s2:n=16200,rate=9/10", "nearest is 8/9"},
       {"dvb-s2x:n=64800,rate=52/90", "104/180 or 26/45"},
+      {"dvb-s2x:n=64800,rate=0.6", "dvb-s2x:n=64800,rate=18/30 for 16APSK 3/5-L"},
+      {"dvb-s2:n=64800,rate=20/30", "dvb-s2x:n=64800,rate=20/30 for 16APSK 2/3-L"},
+      {"dvb-s2:n=64800,rate=0.6,qm=4", "write dvb-s2:n=64800,rate=3/5 without qm="},
       {"dvb-t2:n=64800,rate=1/2,qm=4", "de-interleave"},
       {"ccsds-ar4ja:k=2048,rate=1/2", "nearest are 1024 and 4096"},
       {"ccsds-c2:n=8000", "nearest is 8160"}};

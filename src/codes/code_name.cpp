@@ -28,6 +28,10 @@ struct Rate {
   }
 
   bool is_valid() const { return value > 0 && value <= 1; }
+  // A rate without a letter names each code of its value.
+  bool names(const Rate& label) const {
+    return std::abs(label.value - value) < 1e-9 && (letter.empty() || letter == label.letter);
+  }
 };
 
 template <class Value>
@@ -107,6 +111,10 @@ double Parameters::rate() const {
   return rate.value;
 }
 
+bool Parameters::rate_equals(std::string_view fraction) const {
+  return Rate(text("rate").value_or("")).names(Rate(fraction));
+}
+
 std::string Parameters::rate_among(const std::vector<std::string_view>& labels) const {
   std::string given = text("rate").value_or("");
   for (char& letter : given)
@@ -120,9 +128,7 @@ std::string Parameters::rate_among(const std::vector<std::string_view>& labels) 
   // The labels rise.
   for (const std::string_view label : labels) {
     const Rate rate(label);
-    if (std::abs(rate.value - wanted.value) < 1e-9 &&
-        (wanted.letter.empty() || wanted.letter == rate.letter))
-      equal.push_back(label);
+    if (wanted.names(rate)) equal.push_back(label);
     if (rate.value < wanted.value) nearest.clear();
     if (nearest.empty() || Rate(nearest.back()).value <= wanted.value) nearest.push_back(label);
   }

@@ -37,6 +37,8 @@ class Parameters {
 
   // `rate`, from a fraction or a decimal.
   double rate() const;
+  // Whether `rate` has the value of `fraction`, however it is written.
+  bool rate_equals(std::string_view fraction) const;
   // The label that `rate` names: itself, or else the one of equal value. Labels are such as "2/3a".
   std::string rate_among(const std::vector<std::string_view>& labels) const;
   // The same for `n` and `rate`, with labels such as "648 1/2".

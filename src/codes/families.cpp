@@ -95,7 +95,7 @@ std::vector<CodeFamily> list_families() {
         {"table", "copied takes the widespread rate-5/6 table with 50 in place of 68 (standard)"}},
        wimax_code},
       {"dvb-s2", "DVB-S2", "dvb-s2:n=64800,rate=1/2",
-       sizes_and_rates("dvb_s2", {bch, {"qm", "3, 4 or 5 adds the bit interleaver (2: none)"}}),
+       sizes_and_rates("dvb_s2", {bch, {"qm", "3, 4 or 5 adds S2's bit interleaver (2: none)"}}),
        [](const std::string& name) { return dvb_code(name, "dvb_s2"); }},
       {"dvb-s2x", "what DVB-S2X adds; the input must be de-interleaved",
        "dvb-s2x:n=64800,rate=13/45", sizes_and_rates("dvb_s2x", {bch}),

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import WIFI, json_lines
+from conftest import ROOT, WIFI, json_lines
 from matplotlib.image import imread
 
 from parifold import Decoder, InputError, plot, read_results, simulate
@@ -96,3 +96,16 @@ def test_the_command_draws_a_curve_for_each_setting(monkeypatch, capsys):
     )
     assert "c.csv: cannot open" in run("c.csv", "out.png")[1]
     assert "cannot write" in run("a.csv", "no/out.png")[1]
+
+
+@pytest.mark.parametrize("name", ["dvb-s2x:n=64800,rate=3/5", "dvb-s2:n=16200,rate=3/5,qm=4"])
+def test_results_of_a_name_that_is_now_refused_still_open(name):
+    stored = (ROOT / "tests" / "cli" / "stored" / "results_format_1.csv").read_text()
+    Path("r.csv").write_text(stored.replace(CODE, name))
+    with pytest.raises(InputError, match="write dvb-s2"):
+        Decoder(name)
+    simulate(CODE, ebn0=1, frames=1, device="cpu", results="r.csv")
+    old, new = read_results("r.csv")
+    assert (old.settings["code"], old.frames, new.settings["code"]) == (name, 111, CODE)
+    plot("r.csv", "r.png")
+    assert Path("r.png").read_bytes().startswith(b"\x89PNG")
