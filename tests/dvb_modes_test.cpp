@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "codes/code_access.hpp"
 #include "support/test_data.hpp"
 
 namespace parifold::test {
@@ -26,7 +27,7 @@ struct Mode {
   // Bit j of symbol i is bit i of column `columns[j]`.
   bool is_sent_by(const Code& other) const {
     if (other.fingerprint() != Code::parse(code).fingerprint()) return false;
-    const auto positions = other.sent_positions();
+    const auto positions = model_of(other).sent_positions();
     for (std::uint32_t i = 0; i < n; ++i) {
       if (positions[i] != (columns.empty() ? i : columns[i % qm] * (n / qm) + i / qm)) return false;
     }
