@@ -169,8 +169,9 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
               {"extrinsic", OutputKind::extrinsic}},
              "What to write (message; codeword with --syndrome, or past 65,536 variables)");
   add_number(app, "--output-scale", arguments.output_scale, "Multiply soft output by X");
-  CLI::Option* const syndrome = add_text(app, "--syndrome", arguments.syndrome, "FILE",
-                                         "Decode toward these syndromes, one for each frame");
+  CLI::Option* const syndrome =
+      add_text(app, "--syndrome", arguments.syndrome, "FILE",
+               "Decode toward these syndromes; one frame of input may serve them all");
   add_text(app, "--syndrome-type", arguments.syndrome_type, "TYPE", "In place of its extension")
       ->needs(syndrome);
   add_text(app, "--report", arguments.report, "FILE", "Write a JSON line for each frame");
@@ -195,7 +196,8 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
   CLI::Option* const sign = app.add_flag("--positive-is-one", arguments.positive_is_one,
                                          "The sign is the other way round");
   CLI::Option* const scale = add_text(app, "--llr-scale", arguments.llr_scale, "X|auto",
-                                      "Multiply the input by X (1; auto for integers)");
+                                      "Multiply the input by X, or fit its scale (the default for "
+                                      "integers, and for a standard's default decoder)");
   const std::vector kinds = {
       app.add_flag("--probabilities", arguments.probabilities, "Probabilities of a 1")
           ->excludes(sign, scale),

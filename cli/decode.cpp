@@ -10,6 +10,7 @@
 #include "decode_sink.hpp"
 #include "decode_source.hpp"
 #include "open_decoder.hpp"
+#include "runtime/decoder_access.hpp"
 
 namespace parifold::cli {
 namespace {
@@ -26,11 +27,12 @@ class Stream {
   }
 
   void run(Progress& progress) {
-    std::future<std::size_t> reading = start_reading(inputs_[0]);
+    std::future<Chunk> reading = start_reading(inputs_[0]);
     std::future<void> writing;
     std::uint64_t done = 0;
     for (std::size_t turn = 0;; turn = 1 - turn) {
-      const std::size_t frames = reading.get();
+      const Chunk chunk = reading.get();
+      const std::size_t frames = chunk.frames;
       if (frames == 0) break;
       done += frames;
       if (frames == capacity_) capacity_ = std::min(4 * capacity_, decoder_.batch_size());
@@ -41,9 +43,11 @@ class Stream {
       Output& output = outputs_[turn];
       reserve(output.values, frames * sink_.output_bytes());
       reserve(output.outcomes, frames * sink_.outcome_bytes());
-      decoder_.decode(source_.describe(inputs_[turn].values.as<std::byte>(),
-                                       inputs_[turn].syndromes.as<std::byte>(), frames),
-                      sink_.describe(output.values, output.outcomes, frames));
+      DecoderAccess::decode_unchecked(
+          decoder_, {decoder_.code(),
+                     source_.describe(inputs_[turn].values.as<std::byte>(),
+                                      inputs_[turn].syndromes.as<std::byte>(), chunk),
+                     sink_.describe(output.values, output.outcomes, frames)});
 
       if (writing.valid()) writing.get();
       writing = std::async(std::launch::async, [this, &output, frames] {
@@ -70,7 +74,7 @@ class Stream {
     buffer = decoder_.allocate(bytes, Memory::pinned);
   }
 
-  std::future<std::size_t> start_reading(Input& input) {
+  std::future<Chunk> start_reading(Input& input) {
     const std::size_t bytes = capacity_ * source_.input_bytes();
     reserve(input.values, bytes);
     reserve(input.syndromes, capacity_ * source_.syndrome_bytes());
@@ -104,7 +108,7 @@ Status run(const DecodeArguments& arguments) {
   DecodeSink sink(arguments, code);
   Decoder decoder = open_decoder(code, arguments.decoder);
   // A call without frames refuses bad settings now, not when a slow pipe brings its first.
-  decoder.decode(source.describe({}, {}, 0), {});
+  decoder.decode(source.describe({}, {}, {}), {});
   {
     Progress progress;
     Stream(source, decoder, sink, report).run(progress);
@@ -112,7 +116,7 @@ Status run(const DecodeArguments& arguments) {
   source.finish();
   sink.commit();
   const Status status = report.finish(decoder.device());
-  if (report.nearly_all_failed()) hint_at_mistakes(decoder, code, source.samples());
+  if (report.many_failed()) hint_at_mistakes(decoder, code, source.samples());
   return status;
 }
 

@@ -4,7 +4,7 @@
 
 namespace parifold::cli {
 
-// For when nearly every frame has failed. Tries the usual mistakes on a few, and names one that
+// For when many frames have failed. Tries the usual mistakes on a few, and names one that
 // explains it.
 void hint_at_mistakes(Decoder& decoder, const Code& code, const DecodeInput& samples);
 

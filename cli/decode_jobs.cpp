@@ -12,6 +12,7 @@
 #include "frame_files.hpp"
 #include "job_list.hpp"
 #include "open_decoder.hpp"
+#include "runtime/decoder_access.hpp"
 
 namespace parifold::cli {
 namespace {
@@ -24,16 +25,23 @@ class LoadedJob {
         source_(arguments, code),
         job_{code, {}, {}} {
     std::vector<std::byte> bytes;
-    for (std::size_t count = 1; count != 0; frames_ += count) {
-      bytes.resize((frames_ + 1) * source_.input_bytes());
-      count = source_.read(std::span(bytes).last(source_.input_bytes()), {});
-    }
+    // Silence in one frame must not pass for a file of bits, so many are read at a time.
+    constexpr std::size_t kFramesAtATime = 16;
+    Chunk chunk;
+    do {
+      const std::size_t room = std::min<std::uint64_t>(
+          kFramesAtATime, source_.total_frames().value_or(kFramesAtATime) + 1);
+      bytes.resize((frames_ + room) * source_.input_bytes());
+      chunk = source_.read(std::span(bytes).subspan(frames_ * source_.input_bytes()), {});
+      frames_ += chunk.frames;
+    } while (chunk.frames != 0);
+    chunk.frames = frames_;
     source_.finish();
     input_ = decoder.allocate(frames_ * source_.input_bytes(), Memory::pinned);
     input_.write(std::span(bytes).first(input_.size()));
     output_ = decoder.allocate(frames_ * sink_.output_bytes(), Memory::pinned);
     outcomes_ = decoder.allocate(frames_ * sink_.outcome_bytes(), Memory::pinned);
-    job_.input = source_.describe(input_.as<std::byte>(), {}, frames_);
+    job_.input = source_.describe(input_.as<std::byte>(), {}, chunk);
     job_.output = sink_.describe(output_, outcomes_, frames_);
 
     if (harq_path_.empty()) return;
@@ -96,7 +104,7 @@ Status decode_in_one_call(const DecodeArguments& arguments) {
       refuse("{}: --jobs and --harq take LTE and NR codes", code.name());
     jobs.push_back(loaded.emplace_back(job, code, decoder).job());
   }
-  decoder.decode_jobs(jobs);
+  DecoderAccess::decode_jobs_unchecked(decoder, jobs);
 
   std::size_t number = 0;
   for (LoadedJob& job : loaded) {
@@ -105,8 +113,7 @@ Status decode_in_one_call(const DecodeArguments& arguments) {
   }
   for (LoadedJob& job : loaded) job.commit();
   const Status status = report.finish(decoder.device());
-  if (report.nearly_all_failed())
-    hint_at_mistakes(decoder, jobs.front().code, loaded.front().samples());
+  if (report.many_failed()) hint_at_mistakes(decoder, jobs.front().code, loaded.front().samples());
   return status;
 }
 

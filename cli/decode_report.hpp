@@ -6,6 +6,7 @@
 #include "commands.hpp"
 #include "core/stopwatch.hpp"
 #include "io/output_file.hpp"
+#include "runtime/mistakes.hpp"
 
 namespace parifold::cli {
 
@@ -20,7 +21,7 @@ class DecodeReport {
   void start_job(std::size_t job);
   // `blocks_ok` is empty for a code without blocks.
   void add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok);
-  bool nearly_all_failed() const { return 10 * failed_ >= 9 * frames_; }
+  bool many_failed() const { return parifold::many_failed(failed_, frames_); }
   Status finish(const std::string& device);
 
  private:

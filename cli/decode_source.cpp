@@ -30,7 +30,8 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
                              {Content::bits, code.m(), {{code.n(), "words, not their syndromes"}}});
     const auto frames = values_->total_frames();
     const auto syndromes = syndromes_->total_frames();
-    if (frames && syndromes && frames != syndromes) refuse_counts(*frames, *syndromes, "");
+    if (frames && syndromes && frames != syndromes && frames != 1U)
+      refuse_counts(*frames, *syndromes, "");
   }
   if (probabilities_ && values_->holds_integers()) {
     refuse("{}: probabilities cannot be integers", values_->name());
@@ -39,42 +40,57 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
   settings_.sigma = arguments.sigma;
   settings_.crossover = arguments.crossover;
   settings_.positive_is_one = arguments.positive_is_one;
-  if (arguments.llr_scale.empty()) {
-    settings_.auto_scale = !arguments.crossover && values_->holds_integers();
-  } else if (arguments.llr_scale == "auto") {
+  if (arguments.llr_scale == "auto") {
     settings_.auto_scale = true;
-  } else {
+  } else if (!arguments.llr_scale.empty()) {
     settings_.scale = narrow_to_float(parse_value("--llr-scale", arguments.llr_scale));
   }
 }
 
-std::size_t DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndromes) {
+std::optional<std::uint64_t> DecodeSource::total_frames() const {
+  return syndromes_ && values_->total_frames() == 1U ? syndromes_->total_frames()
+                                                     : values_->total_frames();
+}
+
+Chunk DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndromes) {
   const std::size_t frames = values_->read(input, FrameReader::Patience::until_stalled);
+  if (frames == 0 && values_->frames_read() == 1 && syndromes_) {
+    std::ranges::copy(sample_input_, input.begin());
+    const std::size_t room = input.size() / input_bytes() * syndrome_bytes();
+    return {syndromes_->read(syndromes.first(room), FrameReader::Patience::until_stalled), true,
+            values_->holds_integers()};
+  }
   if (probabilities_) check_probabilities(input, frames);
   if (syndromes_ && syndromes_->read(syndromes.first(frames * syndrome_bytes()),
                                      FrameReader::Patience::fill) != frames) {
     refuse_counts(values_->frames_read(), syndromes_->frames_read(), "at least ");
   }
   keep_samples(input.first(frames * input_bytes()), syndromes.first(frames * syndrome_bytes()));
-  return frames;
+  const Chunk chunk{frames, false, values_->holds_integers()};
+  range_.add(describe(input, syndromes, chunk), sent_);
+  range_.refuse_if_mistaken(kOptions, values_->name());
+  return chunk;
 }
 
 void DecodeSource::keep_samples(std::span<const std::byte> input,
                                 std::span<const std::byte> syndromes) {
-  constexpr std::size_t kSamples = 4;
-  const std::size_t count = std::min(kSamples * input_bytes() - sample_input_.size(), input.size());
+  const std::size_t count =
+      std::min(frames_to_explain(sent_) * input_bytes() - sample_input_.size(), input.size());
   std::ranges::copy(input.first(count), std::back_inserter(sample_input_));
   std::ranges::copy(syndromes.first(count / input_bytes() * syndrome_bytes()),
                     std::back_inserter(sample_syndromes_));
 }
 
 DecodeInput DecodeSource::samples() const {
-  return describe(sample_input_, sample_syndromes_, sample_input_.size() / input_bytes());
+  return describe(sample_input_, sample_syndromes_,
+                  {sample_input_.size() / input_bytes(), false, values_->holds_integers()});
 }
 
 DecodeInput DecodeSource::describe(std::span<const std::byte> input,
-                                   std::span<const std::byte> syndromes, std::size_t frames) const {
+                                   std::span<const std::byte> syndromes, const Chunk& chunk) const {
   DecodeInput call = settings_;
+  call.auto_scale |= chunk.holds_integers && !call.scale && !call.crossover && !probabilities_;
+  const std::size_t frames = chunk.shares_values ? 1 : chunk.frames;
   const SoftValues values(input.data(), frames * sent_, values_->soft_type());
   if (call.crossover) {
     call.bits = {reinterpret_cast<const std::uint8_t*>(input.data()), frames * input_bytes()};
@@ -84,7 +100,7 @@ DecodeInput DecodeSource::describe(std::span<const std::byte> input,
     (probabilities_ ? call.probabilities : call.llrs) = values;
   }
   call.syndromes = {reinterpret_cast<const std::uint8_t*>(syndromes.data()),
-                    frames * syndrome_bytes()};
+                    chunk.frames * syndrome_bytes()};
   return call;
 }
 

@@ -4,8 +4,18 @@
 
 #include "arguments.hpp"
 #include "io/frame_reader.hpp"
+#include "runtime/mistakes.hpp"
 
 namespace parifold::cli {
+
+// What one reading gave.
+struct Chunk {
+  // 0 at the end.
+  std::size_t frames = 0;
+  // Whether a single frame of values serves all their syndromes.
+  bool shares_values = false;
+  bool holds_integers = false;
+};
 
 // The files that `decode` reads, and what the flags say of their values.
 class DecodeSource {
@@ -14,15 +24,18 @@ class DecodeSource {
 
   std::size_t input_bytes() const { return values_->frame_bytes(); }
   std::size_t syndrome_bytes() const { return syndromes_ ? syndromes_->frame_bytes() : 0; }
-  std::optional<std::uint64_t> total_frames() const { return values_->total_frames(); }
+  std::optional<std::uint64_t> total_frames() const;
 
-  // Reads as many frames as fit or have come, and returns their number: 0 at the end.
-  std::size_t read(std::span<std::byte> input, std::span<std::byte> syndromes);
+  // Reads as many frames as fit or have come.
+  Chunk read(std::span<std::byte> input, std::span<std::byte> syndromes);
   DecodeInput describe(std::span<const std::byte> input, std::span<const std::byte> syndromes,
-                       std::size_t frames) const;
+                       const Chunk& chunk) const;
   // The first few frames, again.
   DecodeInput samples() const;
   void finish();
+
+  static constexpr OptionNames kOptions = {"--crossover P", "--probabilities", "--positive-is-one",
+                                           "--llr-scale auto, or --sigma for BPSK samples"};
 
  private:
   void keep_samples(std::span<const std::byte> input, std::span<const std::byte> syndromes);
@@ -34,6 +47,7 @@ class DecodeSource {
   bool probabilities_;
   std::unique_ptr<FrameReader> values_;
   std::unique_ptr<FrameReader> syndromes_;
+  UnitRangeCheck range_;
   // A call without its buffers.
   DecodeInput settings_;
   std::vector<std::byte> sample_input_;

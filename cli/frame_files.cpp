@@ -11,7 +11,9 @@ namespace parifold::cli {
 std::unique_ptr<FrameReader> open_frames(const std::string& path, const std::string& type,
                                          std::string_view flag, const FrameShape& shape) {
   const FileType known = file_type_of(without_gz(path), type, shape.content, flag);
-  return FrameReader::open(InputFile(path), known, shape);
+  FrameShape with_flag = shape;
+  if (type.empty()) with_flag.type_flag = flag;
+  return FrameReader::open(InputFile(path), known, with_flag);
 }
 
 std::unique_ptr<FrameReader> open_input(const FileArguments& files, const FrameShape& shape) {

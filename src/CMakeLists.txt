@@ -117,6 +117,7 @@ add_library(parifold_core STATIC
   runtime/harq_buffer.cpp
   runtime/harq_file.cpp
   runtime/mailbox.cpp
+  runtime/mistakes.cpp
   runtime/one_shot_engine.cpp
   runtime/parcel.cpp
   runtime/resident_harq.cpp
@@ -182,7 +183,6 @@ if(PARIFOLD_HAS_CUDA)
     backends/cuda/ldpc_slots.cu
     backends/cuda/on_chip.cpp
     backends/cuda/on_chip.cu
-    backends/cuda/round_gains.cu
     backends/cuda/round_join.cu
     backends/cuda/streamed.cpp
     backends/cuda/streamed_chains.cu
@@ -229,6 +229,9 @@ if(PARIFOLD_HAS_OPENCL)
   embed_files(${CMAKE_CURRENT_BINARY_DIR}/kernels.inc ${kernels}
     ${CMAKE_CURRENT_SOURCE_DIR}/core/common_c.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/channel_math.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/plan/evidence.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/plan/scale_fit.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/plan/scaling.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/trial_types.h
     ${CMAKE_CURRENT_SOURCE_DIR}/backends/trial_kernels.cl)
   set_source_files_properties(backends/opencl/program.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,16 +1,19 @@
 add_executable(parifold_tests
   support/allocation_count.cpp
   support/frames.cpp
+  support/radio.cpp
   support/test_data.cpp
   support/vectors.cpp
   conformance/accuracy_test.cpp
   conformance/batches_test.cpp
   conformance/device_frames_test.cpp
   conformance/every_kernel.cpp
+  conformance/evidence_test.cpp
   conformance/extremes_test.cpp
   conformance/inputs_test.cpp
   conformance/long_kernels_test.cpp
   conformance/properties_test.cpp
+  conformance/scale_test.cpp
   conformance/standard_ldpc_test.cpp
   conformance/threads_test.cpp
   conformance/turbo_calls_test.cpp

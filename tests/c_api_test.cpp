@@ -165,6 +165,37 @@ TEST(CApi, DecodesHardBitsOfItsOwnMatrixTowardTheirSyndrome) {
   EXPECT_EQ(decoded, word);
   EXPECT_TRUE(outcome.ok);
   EXPECT_LT(soft[0], 0);
+
+  // The same bits serve two syndromes, each with its own crossover.
+  const std::array<std::uint8_t, 2> syndromes = {syndrome, 0b1100'0000};
+  const std::array crossovers = {0.1F, 0.2F};
+  std::array<std::uint8_t, 2> words{};
+  input.frames = 2;
+  input.crossover = 0;
+  input.syndromes = syndromes.data();
+  input.shared_values = true;
+  input.crossovers = crossovers.data();
+  output = sized<parifold_output>();
+  output.bits = words.data();
+  ASSERT_EQ(parifold_decode(decoder.get(), &input, &output, nullptr), PARIFOLD_OK);
+  EXPECT_THAT(words, testing::ElementsAre(word, received));
+}
+
+TEST(CApi, TakesTheInputOfItsFirstReleaseAndExplainsItsFailures) {
+  const std::string name = "wifi:n=648,rate=1/2";
+  const auto code = code_named(name);
+  const auto llrs = received(Code::parse(name), valid_messages(Code::parse(name), 3, 1), 0.6, 2);
+  auto input = sized<parifold_input>();
+  input.frames = 3;
+  input.values = llrs.data();
+  input.positive_is_one = true;
+  // This lies past the end of that release's struct, and would be refused.
+  input.shared_values = true;
+  input.size = offsetof(parifold_input, shared_values);
+  const auto decoder = decoder_of(code.get());
+  const char* message = nullptr;
+  ASSERT_EQ(parifold_explain_failures(decoder.get(), nullptr, &input, &message), PARIFOLD_OK);
+  EXPECT_THAT(message, HasSubstr("try without positive_is_one"));
 }
 
 TEST(CApi, TakesTheStructsOfALaterReleaseUnlessTheyUseItsFields) {

@@ -7,10 +7,12 @@
 #include "backends/cpu/cyclic_frames.hpp"
 #include "backends/cpu/fixed_point.hpp"
 #include "backends/cpu/turbo_windows.hpp"
+#include "backends/host_input.hpp"
 #include "codes/code_access.hpp"
 #include "conformance/every_kernel.hpp"
 #include "cyclic_model.hpp"
 #include "fixed_point_model.hpp"
+#include "runtime/call.hpp"
 #include "support/every_cpu.hpp"
 #include "turbo_model.hpp"
 
@@ -32,7 +34,8 @@ class EveryInstructionSet : public testing::TestWithParam<std::int64_t> {
   const Frames frames_ = [&] {
     Frames frames = noisy_words(matrix_, 67, 0.8, 32);
     for (std::size_t i = 0; i < frames.llrs.size(); ++i) {
-      if (i / matrix_.variables % 5 == 0) frames.llrs[i] *= 60;
+      // Some values stay weak, or the whole frame would be scaled down.
+      if (i / matrix_.variables % 5 == 0 && i % 4 != 0) frames.llrs[i] *= 60;
     }
     return frames;
   }();
@@ -63,8 +66,15 @@ TEST_P(EveryInstructionSet, FixedPointEqualsItsScalarModel) {
       options.kernel = kernel;
       Decoder decoder(code, options);
       std::vector<int> got;
-      for (const float llr : decode_all(decoder, frames_).soft) {
-        got.push_back(static_cast<int>(std::lrint(llr * kLog2E * cpu::kStepsPerLog2)));
+      const std::vector<float> soft = decode_all(decoder, frames_).soft;
+      for (std::size_t i = 0; i < soft.size(); ++i) {
+        constexpr float kSteps = kLog2E * cpu::kStepsPerLog2;
+        // Soft output gets back what was cut off a large LLR.
+        const float excess =
+            frames_.llrs[i] - static_cast<float>(fixed_point_prior(frames_.llrs[i])) / kSteps;
+        const bool has_excess =
+            std::abs(frames_.llrs[i]) > 40 && excess * static_cast<float>(expected[i]) > 0;
+        got.push_back(static_cast<int>(std::lrint((soft[i] - (has_excess ? excess : 0)) * kSteps)));
       }
       EXPECT_TRUE(got == expected) << method_name(options) << ", " << kernel;
     }
@@ -118,7 +128,7 @@ void expect_byte_model(const Code& code, const Frames& frames, float scale, floa
     const Frames frame = frames.part(i, 1);
     std::vector<float> llrs(code.n());
     for (std::size_t j = 0; j < sent.size(); ++j) llrs[sent[j]] = bounded_llr(frame.llrs[j]);
-    const float steps = cpu::byte_steps_for(cpu::magnitude_that_matters(llrs, code.k()), offset);
+    const float steps = cpu::byte_steps_for(cpu::magnitude_that_matters(llrs, code.k(), 0), offset);
     std::vector<int> values(code.n());
     std::ranges::transform(llrs, values.begin(), [&](float llr) {
       return std::lrint(std::abs(llr) == kCertainLlr ? std::copysign(127.0F, llr)
@@ -192,23 +202,27 @@ TEST_P(EveryInstructionSet, CyclicSumProductEqualsThatOfAnyMatrix) {
 void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algorithm algorithm,
                         std::size_t lanes) {
   std::vector<float> input = llrs;
-  for (std::size_t i = 0; i < input.size(); i += 11)
-    input[i] = std::copysign(kCertainLlr, input[i]);
+  for (std::size_t i = 0; i < input.size(); i += 11) input[i] = std::copysign(INFINITY, input[i]);
+  const DecoderOptions options{.device = "cpu", .algorithm = algorithm, .early_stop = false};
+  Decoder decoder(code, options);
+  const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
+
+  const CallChecker checker(make_turbo_rules(options).scale_needs(), 16, false, nullptr);
+  const FrameScale scale =
+      ScaleFitter().of_frame(checker.check(model_of(code), {.llrs = input}, {}), 0);
+  apply_gain(scale.gain, input);
   const float steps = cpu::steps_for_an_llr(model_of(code).layout()->blocks[0], input,
                                             algorithm == Algorithm::log_map);
   std::vector<int> values;
   values.reserve(input.size());
   for (const float llr : input)
     values.push_back(static_cast<int>(std::lrint(std::clamp(llr * steps, -255.0F, 255.0F))));
-  const DecoderOptions options{.device = "cpu", .algorithm = algorithm, .early_stop = false};
   const auto expected = windowed_turbo_posteriors(model_of(code).layout()->blocks[0],
                                                   make_turbo_rules(options), lanes, values);
-  Decoder decoder(code, options);
-  const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
   for (std::size_t i = 0; i < code.k(); ++i) {
     const float llr = input[3 * i];
     const float excess = llr - std::clamp(llr, -255 / steps, 255 / steps);
-    ASSERT_EQ(std::lrint((soft[3 * i] - excess) * steps), expected[i]) << i;
+    ASSERT_EQ(std::lrint((soft[3 * i] / scale.output_gain - excess) * steps), expected[i]) << i;
   }
 }
 

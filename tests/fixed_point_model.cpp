@@ -75,11 +75,15 @@ void update_check(const LdpcPlan& plan, const NodeGroup& group, std::size_t memb
 
 }  // namespace
 
+int fixed_point_prior(float llr) {
+  if (std::abs(llr) < 532) llr = std::clamp(llr, -40.0F, 40.0F);
+  return quantised(llr * (kLog2E * kStepsPerLog2));
+}
+
 std::vector<int> fixed_point_posteriors(const LdpcPlan& plan, std::span<const float> llrs,
                                         std::span<const std::uint8_t> syndrome) {
   std::vector<int> priors(plan.n);
-  std::ranges::transform(llrs, priors.begin(),
-                         [](float llr) { return quantised(llr * (kLog2E * kStepsPerLog2)); });
+  std::ranges::transform(llrs, priors.begin(), fixed_point_prior);
   std::vector<int> degrees(plan.n);
   for (std::size_t edge = 0; edge < plan.edges; ++edge) ++degrees[plan.checks.links[edge]];
   State state{priors, std::vector<int>(plan.edges)};

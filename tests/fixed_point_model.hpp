@@ -12,4 +12,6 @@ namespace parifold::test {
 std::vector<int> fixed_point_posteriors(const LdpcPlan& plan, std::span<const float> llrs,
                                         std::span<const std::uint8_t> syndrome);
 
+int fixed_point_prior(float llr);
+
 }  // namespace parifold::test

@@ -300,7 +300,6 @@ class CopyRounds : public RoundKernel {
   std::string name() const override { return "rounds"; }
   std::size_t frames_in_flight() const override { return frames_in_flight_; }
   std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
-  bool needs_true_scale() const override { return false; }
   std::size_t slot_bytes_for(const CallLimits& /*limits*/) const override { return 0; }
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
     return {.tables = block.interleaver.data(), .soft = soft};

@@ -10,6 +10,7 @@
 
 #include "core/bits.hpp"
 #include "parifold/parifold.hpp"
+#include "runtime/decoder_access.hpp"
 
 namespace {
 
@@ -42,7 +43,8 @@ class Adapter {
                        {.bits = {&messages_[j * (n / 8)], packed_bytes(block.k())},
                         .outcomes = {&outcomes_[j], 1}}});
     }
-    decoder(iterations).decode_jobs(jobs_);
+    // Silence of zeros and ones is a block that fails here, not a mistake.
+    DecoderAccess::decode_jobs_unchecked(decoder(iterations), jobs_);
 
     for (std::size_t j = 0; j < inputs.size(); ++j) {
       // A message has no fillers, and the caller expects them.

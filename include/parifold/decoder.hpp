@@ -17,7 +17,8 @@
 namespace parifold {
 
 /// Frames lie one after another, each holding the bits that were sent. Give exactly one of `llrs`,
-/// `probabilities`, `samples` and `bits`: its size says how many frames there are.
+/// `probabilities`, `samples` and `bits`: its size says how many frames there are. A single frame
+/// may serve any number of `syndromes`.
 struct DecodeInput {
   /// ln(P(0) / P(1)): positive means 0. Zero and NaN mean unknown, and infinity means known.
   SoftValues llrs = {};
@@ -33,13 +34,18 @@ struct DecodeInput {
   /// m packed bits for each frame to decode toward. Empty means toward a codeword.
   std::span<const std::uint8_t> syndromes = {};
 
-  /// Multiplies `llrs` or `samples`. Without it, floats are taken as they are, and integers get
-  /// `auto_scale`.
+  /// Multiplies `llrs` or `samples`, which are then taken as true. Without it, the scale of
+  /// integers is fitted. So is that of floats for a standard's default decoder, but their soft
+  /// output keeps their units.
   std::optional<float> scale = {};
-  /// Finds a scale for each frame from that frame alone.
+  /// Fits the scale of each frame for any decoder, and gives soft output at that scale.
   bool auto_scale = false;
   /// Flips the sign of `llrs` or `samples`. Soft output keeps positive for 0.
   bool positive_is_one = false;
+
+  /// One for each frame, in place of `sigma` or `crossover`.
+  std::span<const float> sigmas = {};
+  std::span<const float> crossovers = {};
 };
 
 /// A set of a frame's bits.
@@ -113,6 +119,11 @@ class Decoder {
   /// A decoder that was built for a code takes jobs of that code's family too. If a job is refused,
   /// none is decoded and no HARQ buffer changes.
   void decode_jobs(std::span<const Job> jobs, const CallOptions& call = {});
+
+  /// For input of which most frames fail. It tries the first few with the other sign, with a fitted
+  /// scale and with a turbo code's streams in the other order. If one of those decodes them, it
+  /// returns a message that says so. Otherwise the message is empty.
+  std::string explain_failures(const Code& code, const DecodeInput& input);
 
   Buffer allocate(std::size_t bytes, Memory memory) const;
   /// The most bytes that one buffer in device memory may have.

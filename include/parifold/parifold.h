@@ -217,13 +217,19 @@ typedef struct {
   parifold_soft_type type;
   double sigma;
   double crossover;
-  /* Multiplies LLRs or samples. Without it, floats are taken as they are, and integers get
-   * `auto_scale`, which finds one for each frame. */
+  /* Multiplies LLRs or samples, which are then taken as true. Without it, the scale of integers is
+   * fitted, and so is that of floats for a standard's default decoder. `auto_scale` fits it for any
+   * decoder. */
   float scale;
   bool auto_scale;
   bool positive_is_one;
   /* m bits for each frame to decode toward. */
   const uint8_t* syndromes;
+  /* If set, `values` is a single frame, which serves every syndrome. */
+  bool shared_values;
+  /* One for each frame, in place of `sigma` or `crossover`. */
+  const float* sigmas;
+  const float* crossovers;
 } parifold_input;
 
 /* What became of one frame. This struct alone has no size, and never grows. */
@@ -268,6 +274,12 @@ typedef struct {
  * or device memory. */
 parifold_status parifold_decode(parifold_decoder* decoder, const parifold_input* input,
                                 const parifold_output* output, const parifold_call_options* call);
+
+/* For input of which most frames fail. If the other sign, a fitted scale or the other order of a
+ * turbo code's streams decodes the first few, the message says so. Otherwise it is "". It lasts
+ * until the decoder explains again. A null code is the decoder's own. */
+parifold_status parifold_explain_failures(parifold_decoder* decoder, const parifold_code* code,
+                                          const parifold_input* input, const char** message);
 
 /* One LTE or NR code's part in a call, such as a transport block of a slot. */
 typedef struct {

@@ -5,10 +5,15 @@
 #include <array>
 
 #include "bindings.hpp"
+#include "codes/code_access.hpp"
 #include "core/option_names.hpp"
 #include "core/soft_types.hpp"
 #include "core/stopwatch.hpp"
 #include "plan/ldpc_method.hpp"
+#include "runtime/call.hpp"
+#include "runtime/decoder_access.hpp"
+#include "runtime/host_view.hpp"
+#include "runtime/mistakes.hpp"
 
 namespace parifold::python {
 namespace {
@@ -17,7 +22,7 @@ namespace {
 struct Call {
   Job job;
   std::size_t frames;
-  std::array<Array, 7> arrays;
+  std::array<Array, 8> arrays;
   Array unpacked;
   // On the host, packed bits that the caller does not want need no array.
   std::unique_ptr<std::uint8_t[]> own_bits = {};
@@ -37,71 +42,75 @@ SoftValues soft_values_in(const Array& values) {
   return {values.data(), values.size(), type};
 }
 
+enum class Kind : std::uint8_t { llrs, probabilities, samples, bits };
+
 // How a call's values are to be read, which is a `DecodeInput` without them.
 struct Reading {
   DecodeInput input;
-  bool probabilities;
+  Kind kind;
 
-  DecodeInput of(const Array& values) const {
+  // `noise` is each frame's sigma or crossover, if it is valid.
+  DecodeInput of(const Array& values, const Array& noise) const {
     DecodeInput whole = input;
-    if (input.crossover) {
+    if (kind == Kind::bits) {
       whole.bits = span_of<const std::uint8_t>(values);
+      whole.crossovers = span_of<const float>(noise);
     } else {
-      (probabilities ? whole.probabilities
-       : input.sigma ? whole.samples
-                     : whole.llrs) = soft_values_in(values);
+      (kind == Kind::probabilities ? whole.probabilities
+       : kind == Kind::samples     ? whole.samples
+                                   : whole.llrs) = soft_values_in(values);
+      whole.sigmas = span_of<const float>(noise);
     }
     return whole;
   }
 };
 
-void make_reading(Reading* place, bool probabilities, std::optional<double> sigma,
-                  std::optional<double> crossover, std::optional<float> scale, bool auto_scale,
-                  bool positive_is_one) {
-  new (place) Reading{{.sigma = sigma,
-                       .crossover = crossover,
+void make_reading(Reading* place, const std::string& kind_name, std::optional<double> noise,
+                  std::optional<float> scale, bool auto_scale, bool positive_is_one) {
+  const auto kind =
+      choice<Kind>("kind", kind_name, std::array{"llrs", "probabilities", "samples", "bits"});
+  new (place) Reading{{.sigma = kind == Kind::samples ? noise : std::nullopt,
+                       .crossover = kind == Kind::bits ? noise : std::nullopt,
                        .scale = scale,
                        .auto_scale = auto_scale,
                        .positive_is_one = positive_is_one},
-                      probabilities};
+                      kind};
 }
 
 void make_call(Call* place, const Code& code, const Reading& reading, int selection,
-               HarqBuffer* harq, const Array& values, const Array& syndromes, const Array& bits,
-               const Array& unpacked, const Array& outcomes, const Array& soft,
+               HarqBuffer* harq, const Array& values, const Array& noise, const Array& syndromes,
+               const Array& bits, const Array& unpacked, const Array& outcomes, const Array& soft,
                const Array& extrinsic, const Array& blocks_ok) {
   Job job{code,
-          reading.of(values),
+          reading.of(values, noise),
           {span_of<std::uint8_t>(bits), span_of<Outcome>(outcomes), span_of<float>(soft),
            span_of<float>(extrinsic), static_cast<Selection>(selection),
            span_of<std::uint8_t>(blocks_ok)},
           harq};
   job.input.syndromes = span_of<const std::uint8_t>(syndromes);
   const std::size_t frames = job.output.outcomes.size();
-  Call& call = *new (place) Call{std::move(job),
-                                 frames,
-                                 {values, syndromes, bits, outcomes, soft, extrinsic, blocks_ok},
-                                 unpacked};
+  Call& call =
+      *new (place) Call{std::move(job),
+                        frames,
+                        {values, noise, syndromes, bits, outcomes, soft, extrinsic, blocks_ok},
+                        unpacked};
   if (bits.is_valid()) return;
   const std::size_t bytes = frames * packed_bytes(unpacked.shape(unpacked.ndim() - 1));
   call.own_bits = std::make_unique_for_overwrite<std::uint8_t[]>(bytes);
   call.job.output.bits = {call.own_bits.get(), bytes};
 }
 
-Job part_of(const Call& call, std::size_t first, std::size_t count) {
+std::size_t values_in_a_frame(const Decoder& decoder, const Call& call) {
+  return input_values(model_of(call.job.code), decoder.options().input_all);
+}
+
+Job part_of(const Decoder& decoder, const Call& call, std::size_t first, std::size_t count) {
   const auto cut = [&](auto& span) {
     const std::size_t stride = span.size() / call.frames;
     span = span.subspan(first * stride, count * stride);
   };
   Job part = call.job;
-  for (SoftValues* values : {&part.input.llrs, &part.input.probabilities, &part.input.samples}) {
-    const std::size_t stride = values->size() / call.frames;
-    *values = {
-        static_cast<const std::byte*>(values->data()) + first * stride * size_of(values->type()),
-        count * stride, values->type()};
-  }
-  cut(part.input.bits);
-  cut(part.input.syndromes);
+  part.input = part_of(part.input, values_in_a_frame(decoder, call), call.frames, first, count);
   cut(part.output.bits);
   cut(part.output.outcomes);
   cut(part.output.soft);
@@ -122,18 +131,86 @@ double worst_slowdown(const DecoderOptions& options, std::span<const Outcome> ou
          static_cast<double>(outcomes.size()) / iterations;
 }
 
+constexpr OptionNames kOptions = {"crossover=", "probabilities=True", "positive_is_one=True",
+                                  "llr_scale=\"auto\", or sigma= for BPSK samples"};
+
+// Looks for mistakes in some calls' input, before and after they are decoded. That means waiting
+// for their stream, so of the calls on a stream it takes only a decoder's first.
+class MistakeFinder {
+ public:
+  MistakeFinder(PacedDecoder& paced, std::span<const Call* const> calls, Stream stream)
+      : paced_(paced),
+        device_(DecoderAccess::accelerator(paced.decoder)),
+        calls_(calls),
+        stream_(stream) {
+    if (stream && paced.has_used_a_stream) calls_ = {};
+    wait();
+    UnitRangeCheck range;
+    for (const Call* call : calls_)
+      range.add(call->job.input, values_in_a_frame(paced.decoder, *call), device_);
+    range.refuse_if_mistaken(kOptions);
+    paced.has_used_a_stream |= stream.has_value();
+  }
+
+  // A simulation at a low SNR fails again and again, so the search is made ever more rarely.
+  std::string explain_failures() const {
+    wait();
+    std::size_t frames = 0;
+    std::size_t failed = 0;
+    const Call* first_to_fail = nullptr;
+    for (const Call* call : calls_) {
+      frames += call->frames;
+      failed += failures_of(*call);
+      if (failed != 0 && first_to_fail == nullptr) first_to_fail = call;
+    }
+    if (first_to_fail == nullptr || !many_failed(failed, frames) ||
+        ++paced_.failed_calls != paced_.next_search)
+      return {};
+    paced_.next_search *= 4;
+    return parifold::explain_failures(paced_.decoder, first_to_fail->job.code,
+                                      first_to_fail->job.input, kOptions);
+  }
+
+ private:
+  void wait() const {
+    if (!stream_ || calls_.empty() || device_ == nullptr) return;
+    const ActiveDevice active(*device_);
+    device_->finish({handle_of(*stream_)});
+  }
+
+  std::size_t failures_of(const Call& call) const {
+    std::span<const Outcome> outcomes = call.job.output.outcomes;
+    std::vector<Outcome> copy(stream_ ? outcomes.size() : 0);
+    if (!copy.empty()) {
+      host_view(device_, outcomes.data(), std::as_writable_bytes(std::span(copy)));
+      outcomes = copy;
+    }
+    return static_cast<std::size_t>(std::ranges::count(outcomes, false, &Outcome::ok));
+  }
+
+  PacedDecoder& paced_;
+  Accelerator* device_;
+  std::span<const Call* const> calls_;
+  Stream stream_;
+};
+
 // Each part ends with a few slow frames on an idle device, so parts grow while they are quick.
-void decode(PacedDecoder& paced, const Call& call, Stream stream) {
+// It returns what explains the failures, if anything does.
+std::string decode(PacedDecoder& paced, Call& call, Stream stream) {
   constexpr double kLongestSeconds = 0.5;
   Decoder& decoder = paced.decoder;
+  // It is the same code, but may have been parsed apart.
+  call.job.code = decoder.code();
+  const Call* const only = &call;
+  const MistakeFinder finder(paced, {&only, 1}, stream);
   if (paced.part_frames == 0) paced.part_frames = decoder.batch_size();
   for (std::size_t first = 0, count = 0; first < call.frames; first += count) {
     if (first != 0) check_signals();
     const std::size_t left = call.frames - first;
     count = left < paced.part_frames * 3 / 2 ? left : paced.part_frames;
-    const Job part = part_of(call, first, count);
+    const Job part = part_of(decoder, call, first, count);
     const Stopwatch stopwatch;
-    decoder.decode(part.input, part.output, on(stream));
+    DecoderAccess::decode_unchecked(decoder, part, on(stream));
     // Hard frames may follow easy ones. The outcomes of a stream are out of the host's reach.
     const double seconds = stopwatch.seconds() *
                            (stream ? 1 : worst_slowdown(decoder.options(), part.output.outcomes));
@@ -144,13 +221,16 @@ void decode(PacedDecoder& paced, const Call& call, Stream stream) {
     }
   }
   call.finish(decoder, stream);
+  return finder.explain_failures();
 }
 
-void decode_jobs(PacedDecoder& paced, const std::vector<const Call*>& calls, Stream stream) {
+std::string decode_jobs(PacedDecoder& paced, const std::vector<const Call*>& calls, Stream stream) {
   std::vector<Job> jobs(calls.size(), calls.front()->job);
   std::ranges::transform(calls, jobs.begin(), &Call::job);
-  paced.decoder.decode_jobs(jobs, on(stream));
+  const MistakeFinder finder(paced, calls, stream);
+  DecoderAccess::decode_jobs_unchecked(paced.decoder, jobs, on(stream));
   for (const Call* call : calls) call->finish(paced.decoder, stream);
+  return finder.explain_failures();
 }
 
 void make_options(DecoderOptions* place, std::optional<int> iterations, std::string device,
@@ -203,10 +283,10 @@ void bind_decoder(nb::module_& module) {
       .def("save", [](const HarqBuffer& harq, const nb::bytes& path) { harq.save(path.c_str()); });
 
   nb::class_<Reading>(module, "Reading")
-      .def("__init__", make_reading, value, maybe, maybe, maybe, value, value);
+      .def("__init__", make_reading, value, maybe, maybe, value, value);
   nb::class_<Call>(module, "Call")
-      .def("__init__", make_call, value, value, value, maybe, value, maybe, maybe, maybe, value,
-           maybe, maybe, maybe);
+      .def("__init__", make_call, value, value, value, maybe, value, maybe, maybe, maybe, maybe,
+           value, maybe, maybe, maybe);
   nb::class_<DecoderOptions>(module, "Options")
       .def("__init__", make_options, maybe, value, value, value, value, maybe, maybe, value, value,
            value, value, value);

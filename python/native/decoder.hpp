@@ -9,6 +9,10 @@ struct PacedDecoder {
   Decoder decoder;
   // A long call goes in parts of this many frames, so that Ctrl-C is heard between them.
   std::size_t part_frames = 0;
+  bool has_used_a_stream = false;
+  // Calls in which many frames failed, and the one after which the cause is next looked for.
+  std::uint64_t failed_calls = 0;
+  std::uint64_t next_search = 1;
 };
 
 }  // namespace parifold::python

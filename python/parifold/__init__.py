@@ -16,7 +16,7 @@ from ._decoded import Decoded
 from ._decoder import Decoder, Job
 from ._devices import Device, devices
 from ._encoder import Encoder
-from ._errors import DeviceError, DeviceWarning, Error, InputError
+from ._errors import DeviceError, DeviceWarning, Error, InputError, InputWarning
 from ._harq import HarqBuffer
 from ._plot import plot
 from ._results import Point, read_results
@@ -34,6 +34,7 @@ __all__ = [
     "Error",
     "HarqBuffer",
     "InputError",
+    "InputWarning",
     "Job",
     "Point",
     "devices",

@@ -1,5 +1,6 @@
 """One code's part in a call: its checked input, and the arrays that it fills."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -10,7 +11,15 @@ from ._arguments import real, real_or_none, wrong_type
 from ._code import Code
 from ._decoded import ARRAYS, Decoded
 from ._errors import InputError
-from ._frames import SOFT_TYPES, batch_of, packed_bits, packed_bytes, soft_values
+from ._frames import (
+    SOFT_TYPES,
+    batch_of,
+    broadcasts,
+    packed_bits,
+    packed_bytes,
+    real_type_of,
+    soft_values,
+)
 from ._harq import HarqBuffer
 from ._libraries import NUMPY, TYPES, Array, NumPy, Shape
 
@@ -22,7 +31,7 @@ BIT, COUNT = TYPES["int8"], TYPES["int32"]
 
 # Most callers ask for the same again and again.
 _reading = lru_cache(maxsize=16)(_native.Reading)
-LLRS = _reading(False, None, None, None, False, False)
+LLRS = _reading("llrs", None, None, False, False)
 
 
 def _reading_of(
@@ -30,15 +39,35 @@ def _reading_of(
 ) -> _native.Reading:
     if probabilities + (sigma is not None) + (crossover is not None) > 1:
         raise InputError(f"give only one of {probabilities=}, {sigma=} and {crossover=}")
+    kind, name, noise = "probabilities" if probabilities else "llrs", "sigma", sigma
+    if sigma is not None:
+        kind = "samples"
+    elif crossover is not None:
+        kind, name, noise = "bits", "crossover", crossover
     is_auto = isinstance(scale, str) and scale == "auto"
     return _reading(
-        probabilities,
-        real_or_none("sigma", sigma),
-        real_or_none("crossover", crossover),
+        kind,
+        None if _is_an_array(noise) else real_or_none(name, noise),
         None if scale is None or is_auto else real("llr_scale", scale),
         is_auto,
         positive_is_one,
     )
+
+
+def _is_an_array(noise: object) -> bool:
+    return isinstance(noise, list | tuple) or bool(getattr(noise, "shape", ()))
+
+
+def _noise_of_each_frame(library: NumPy, name: str, noise: object, batch: Shape) -> Array:
+    """Broadcast to the batch. It may have the frames' axis too, with a length of 1."""
+    array = library.array(noise)
+    real_type_of(name, array)
+    shape = tuple(array.shape)
+    if len(shape) == len(batch) + 1 and shape[-1] == 1:
+        array = array[..., 0]
+    if not broadcasts(tuple(array.shape), batch):
+        raise InputError(f"{name} has the shape {shape}, but the frames are a batch of {batch}")
+    return library.converted(library.broadcast(array, batch), "float32")
 
 
 def _bits_in(code: Code, output: str) -> int:
@@ -64,7 +93,7 @@ def plain_call(code: Code, values: Array) -> tuple[_native.Call, Decoded] | None
     result.soft = result.extrinsic = result.blocks_ok = None
     bits = result.bits = np.empty((*shape[:-1], _bits_in(code, "message")), BIT)
     outcomes = result._outcomes = np.empty((*shape[:-1], 4), COUNT)
-    arrays = values, None, None, bits, outcomes, None, None, None
+    arrays = values, None, None, None, bits, outcomes, None, None, None
     return _native.Call(code._handle, LLRS, SELECTIONS["message"], None, *arrays), result
 
 
@@ -87,8 +116,8 @@ class Call:
         blocks_ok: bool = False,
         harq: HarqBuffer | None = None,
         probabilities: bool = False,
-        sigma: float | None = None,
-        crossover: float | None = None,
+        sigma: object = None,
+        crossover: object = None,
         llr_scale: float | str | None = None,
         positive_is_one: bool = False,
         packed: bool = False,
@@ -116,10 +145,14 @@ class Call:
             syndrome, its_batch = packed_bits(
                 library, "syndrome", library.array(syndrome), code.m, packed, threads
             )
+            if math.prod(batch) == 1 and broadcasts(batch, its_batch):
+                batch = its_batch
             if its_batch != batch:
                 raise InputError(
                     f"the values are a batch of {batch}, but the syndromes of {its_batch}"
                 )
+        name, noise = ("sigma", sigma) if crossover is None else ("crossover", crossover)
+        noise = _noise_of_each_frame(library, name, noise, batch) if _is_an_array(noise) else None
         if harq is not None and not isinstance(harq, HarqBuffer):
             raise wrong_type("harq", "a HarqBuffer", harq)
         output = output or ("message" if syndrome is None else "codeword")
@@ -141,7 +174,7 @@ class Call:
             as_bytes = result.bits
 
         arrays: Sequence[object] = (
-            array, syndrome, as_packed, as_bytes,
+            array, noise, syndrome, as_packed, as_bytes,
             result._outcomes, result.soft, result.extrinsic, result.blocks_ok,
         )  # fmt: skip
         if library is not NUMPY:

@@ -3,7 +3,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,9 @@ from ._arguments import PathLike, real_or_none, text, whole, whole_or_none, wron
 from ._call import Call, plain_call
 from ._code import Code, as_code
 from ._decoded import Decoded
-from ._errors import DeviceWarning, InputError, warn
+from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
 from ._libraries import NumPy, library_of
-
-Result = TypeVar("Result")
 
 
 class _JobLimits(NamedTuple):
@@ -159,8 +157,8 @@ class Decoder:
         code: Code | PathLike | None = None,
         harq: HarqBuffer | None = None,
         probabilities: bool = False,
-        sigma: float | None = None,
-        crossover: float | None = None,
+        sigma: Any = None,
+        crossover: Any = None,
         llr_scale: float | str | None = None,
         positive_is_one: bool = False,
         packed: bool = False,
@@ -172,12 +170,16 @@ class Decoder:
         - `probabilities=True`: each is that of a 1.
         - `sigma`: BPSK samples, +1 for 0, with this much Gaussian noise.
         - `crossover`: hard bits, each wrong with this probability.
-        - `llr_scale` multiplies LLRs or samples. "auto", the default for integers, finds one for
-          each frame. `positive_is_one` flips their sign.
+        - Either of those two may be an array, with a value for each frame.
+        - `llr_scale` multiplies LLRs or samples, which are then taken as true. "auto" fits the scale
+          of each frame. That is the default for integers, and for a standard's default decoder.
+        - `positive_is_one` flips the sign of LLRs or samples.
+
+        If many frames fail, and another sign, scale or order decodes them, an `InputWarning` says so.
 
         What is decoded, and what comes back:
 
-        - `syndrome`: m bits for each frame to decode toward.
+        - `syndrome`: m bits for each frame to decode toward. One frame of values may serve them all.
         - `output`: the bits to give: "message", "codeword" (the default with a syndrome) or "sent".
           Where `code.k_is_bound`, the message's place is unknown, and it gives all n bits.
         - `soft`, `extrinsic`: also give the posterior LLRs of all n variables, or those of the sent
@@ -266,15 +268,17 @@ class Decoder:
             handles = [call.handle for call in calls]
             self._run(self._handle.decode_jobs, handles, calls[0].library.stream)
 
-    def _run(self, work: Callable[..., Result], *arguments: object) -> Result:
+    def _run(self, work: Callable[..., str], *arguments: object) -> None:
         with self._lock:
             if self._is_busy:
                 raise InputError("a decoder cannot be used from within one of its own calls")
             try:
                 self._is_busy = True
-                return work(*arguments)
+                hint = work(*arguments)
             finally:
                 self._is_busy = False
+        if hint:
+            warn(InputWarning(hint))
 
     def __repr__(self) -> str:
         return f"<Decoder of {self._code.name if self._code else 'jobs'} on {self.device}>"

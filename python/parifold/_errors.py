@@ -26,6 +26,12 @@ class DeviceWarning(RuntimeWarning):
     __module__ = "parifold"
 
 
+class InputWarning(RuntimeWarning):
+    """Many frames failed, and another sign, scale or order of the same input decodes them."""
+
+    __module__ = "parifold"
+
+
 def warn(warning: Warning) -> None:
     """Reports it at the caller's own line, however deep in the package it arises."""
     level, frame = 1, inspect.currentframe()

@@ -17,7 +17,7 @@ def _name_of(element: Any) -> str:
     return name
 
 
-def _real_type_of(name: str, array: Array) -> str:
+def real_type_of(name: str, array: Array) -> str:
     element = _name_of(array.dtype)
     if not element.startswith(("float", "bfloat", "int", "uint", "bool")):
         raise TypeError(f"{name} must be real numbers, not {element}")
@@ -26,6 +26,11 @@ def _real_type_of(name: str, array: Array) -> str:
 
 def packed_bytes(bits: int) -> int:
     return (bits + 7) // 8
+
+
+def broadcasts(shape: Shape, batch: Shape) -> bool:
+    lengths = zip(reversed(shape), reversed(batch), strict=False)
+    return len(shape) <= len(batch) and all(own in (1, wanted) for own, wanted in lengths)
 
 
 def batch_of(name: str, array: Array, length: int, unit: str) -> Shape:
@@ -46,7 +51,7 @@ def soft_values(library: NumPy, array: Array) -> tuple[Array, bool]:
     element = _name_of(array.dtype)
     if element in SOFT_TYPES:
         return library.converted(array, element), False
-    if _real_type_of("values", array).startswith(("uint", "bool")):
+    if real_type_of("values", array).startswith(("uint", "bool")):
         raise InputError(
             f"soft values need a sign, and these are {element}; hard bits need crossover="
         )
@@ -57,7 +62,7 @@ def packed_bits(
     library: NumPy, name: str, array: Array, bits: int, is_packed: bool, threads: int = 0
 ) -> tuple[Array, Shape]:
     """Frames of this many bits, and the shape of their batch."""
-    element = _real_type_of(name, array)
+    element = real_type_of(name, array)
     if is_packed:
         if element != "uint8":
             raise InputError(f"{name} must be uint8 with packed=True, not {element}")

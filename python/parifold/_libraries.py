@@ -43,6 +43,9 @@ class NumPy:
     def empty(self, shape: Shape, element: str) -> Array:
         return np.empty(shape, TYPES[element])
 
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return np.broadcast_to(array, shape)
+
     def lent(self, array: Array) -> object:
         """As the extension module takes it."""
         return array
@@ -70,6 +73,9 @@ class Torch(NumPy):
     def empty(self, shape: Shape, element: str) -> Array:
         return self.torch.empty(shape, dtype=getattr(self.torch, element), device=self.device)
 
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return array.expand(shape)
+
     def lent(self, array: Array) -> object:
         return self.torch.utils.dlpack.to_dlpack(array)
 
@@ -92,6 +98,9 @@ class CuPy(NumPy):
     def empty(self, shape: Shape, element: str) -> Array:
         with self.device:
             return self.cupy.empty(shape, element)
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return self.cupy.broadcast_to(array, shape)
 
     def lent(self, array: Array) -> object:
         # We work in its stream, so there is nothing to wait for.
@@ -123,6 +132,9 @@ class ArrayApi(NumPy):
 
     def empty(self, shape: Shape, element: str) -> Array:
         return self.decoder.allocate(shape, element, self.index)
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return self.namespace.broadcast_to(array, shape)
 
     def lent(self, array: Array) -> object:
         self.held.append(array)

@@ -51,9 +51,8 @@ class HarqBuffer:
 class Reading:
     def __init__(
         self,
-        probabilities: bool,
-        sigma: float | None,
-        crossover: float | None,
+        kind: str,
+        noise: float | None,
         scale: float | None,
         auto_scale: bool,
         positive_is_one: bool,
@@ -68,6 +67,7 @@ class Call:
         selection: int,
         harq: HarqBuffer | None,
         values: object,
+        noise: object,
         syndromes: object,
         packed: object,
         unpacked: object,
@@ -108,8 +108,8 @@ class Decoder:
     def kernel(self) -> str: ...
     def batch_size(self) -> int: ...
     def allocate(self, shape: Sequence[int], element: str, device: int, /) -> object: ...
-    def decode(self, call: Call, stream: int | None, /) -> None: ...
-    def decode_jobs(self, calls: Sequence[Call], stream: int | None, /) -> None: ...
+    def decode(self, call: Call, stream: int | None, /) -> str: ...
+    def decode_jobs(self, calls: Sequence[Call], stream: int | None, /) -> str: ...
 
 class Channel:
     def __init__(

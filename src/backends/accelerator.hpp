@@ -114,8 +114,8 @@ class RoundKernel : public Kernel {
  public:
   // Of such a block.
   virtual std::size_t most_variables() const = 0;
-  // Whether the iterations need true LLRs, rather than values of any scale.
-  virtual bool needs_true_scale() const = 0;
+  // As TurboRules::may_settle_on_noise.
+  virtual bool needs_evidence(const CodeBlock& /*block*/) const { return false; }
   // Enough for the usual calls within `limits`.
   virtual std::size_t slot_bytes_for(const CallLimits& limits) const = 0;
 

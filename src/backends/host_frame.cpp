@@ -1,32 +1,13 @@
 #include "backends/host_frame.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "backends/host_input.hpp"
+#include "backends/integer_llrs.hpp"
 
 namespace parifold {
 namespace {
-
-// The power of two that brings a frame's typical LLR to where integers have room on both sides.
-float fitting_factor(std::span<const float> values, float gain) {
-  constexpr float kLeast = 0.5F;
-  constexpr float kMost = 8;
-  std::array<float, 63> sample{};
-  auto* end = sample.begin();
-  for (std::size_t i = 0; i < values.size(); i += ceil_div(values.size(), sample.size())) {
-    const float magnitude = std::abs(values[i] * gain);
-    if (magnitude > 1e-25F && magnitude < kCertainLlr) *end++ = magnitude;
-  }
-  if (end == sample.begin()) return 1;
-  auto* const median = sample.begin() + (end - sample.begin()) / 2;
-  std::nth_element(sample.begin(), median, end);
-  float factor = 1;
-  while (*median * factor > kMost) factor /= 2;
-  while (*median * factor < kLeast) factor *= 2;
-  return factor;
-}
 
 template <class T>
 float representable(float value) {
@@ -47,18 +28,15 @@ HostFrame<T>::HostFrame(const LdpcPlan& plan, float units_per_nat)
 
 template <class T>
 typename HostFrame<T>::Reading HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
-  const InputFormat format = batch.format;
-  read_values(format, batch.input[frame], 0, sent_);
-  const float gain = frame_gain(format, batch.input[frame], sent_.size());
-  // Min-sum without an offset works at any scale, and its users count on that.
-  const bool any_scale = std::is_integral_v<T> && plan_.rules.min_sum && plan_.rules.offset == 0;
-  const float units = units_per_nat_ * (any_scale ? fitting_factor(sent_, gain) : 1);
-  const float units_when_known = units_per_nat_;
-  const std::uint32_t nans = apply_gain(gain, sent_);
-  for (float& llr : sent_) {
-    llr = representable<T>(llr * (std::abs(llr) < kCertainLlr ? units : units_when_known));
-  }
-  return {nans, units};
+  const FrameScale scale = fitter_.of_frame(batch, frame);
+  read_values(batch.format, batch.input[frame], 0, sent_);
+  return {apply_gain(scale.gain, sent_), scale.output_gain};
+}
+
+template <class T>
+T HostFrame<T>::held(float llr) const {
+  if constexpr (std::is_integral_v<T>) llr = within_reach_of_words(llr);
+  return static_cast<T>(representable<T>(llr * units_per_nat_));
 }
 
 template <class T>
@@ -66,13 +44,11 @@ std::uint32_t HostFrame<T>::load(const Batch& batch, std::size_t frame, std::spa
   const std::uint32_t nans = read_sent(batch, frame).nans;
   if (plan_.sent_in_order) {
     const auto rest =
-        std::ranges::transform(sent_, llrs.begin(), [](float llr) { return static_cast<T>(llr); });
+        std::ranges::transform(sent_, llrs.begin(), [&](float llr) { return held(llr); });
     std::fill(rest.out, llrs.end(), T{0});
   } else {
     std::ranges::transform(plan_.sources, llrs.begin(), [&](std::int32_t source) {
-      return static_cast<T>(source < 0
-                                ? representable<T>(llr_without_input(source) * units_per_nat_)
-                                : sent_[static_cast<std::size_t>(source)]);
+      return held(source < 0 ? llr_without_input(source) : sent_[static_cast<std::size_t>(source)]);
     });
   }
   return nans;
@@ -81,29 +57,32 @@ std::uint32_t HostFrame<T>::load(const Batch& batch, std::size_t frame, std::spa
 template <class T>
 void HostFrame<T>::store(const Batch& batch, std::size_t frame, std::span<const T> posteriors,
                          Outcome outcome) {
-  const float nats = batch.soft || batch.extrinsic ? 1 / read_sent(batch, frame).units_per_nat : 0;
   if (batch.bits) {
     const BitSelection selection = batch.selection;
     pack_bits(batch.bits[frame], selection.count,
               [&](std::size_t i) { return posteriors[selection[i]] < 0; });
   }
-  if (batch.soft) {
-    std::ranges::transform(posteriors, batch.soft[frame],
-                           [&](T llr) { return static_cast<float>(llr) * nats; });
-  }
-  if (batch.extrinsic) {
+  if (batch.soft || batch.extrinsic) {
+    const float output_gain = read_sent(batch, frame).output_gain;
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
-      if (source < 0) continue;
-      batch.extrinsic[frame][source] =
-          (static_cast<float>(posteriors[variable]) - sent_[static_cast<std::size_t>(source)]) *
-          nats;
+      const float llr =
+          source < 0 ? llr_without_input(source) : sent_[static_cast<std::size_t>(source)];
+      const auto prior = static_cast<float>(held(llr));
+      const auto posterior = static_cast<float>(posteriors[variable]);
+      const bool was_cut = std::is_integral_v<T> && std::abs(llr) > kLargestWordLlr;
+      const float soft =
+          with_excess(posterior / units_per_nat_, was_cut ? llr - prior / units_per_nat_ : 0);
+      if (batch.soft) batch.soft[frame][variable] = common::soft_output_of(soft, output_gain);
+      if (!batch.extrinsic || source < 0) continue;
+      batch.extrinsic[frame][source] = common::soft_output_of(
+          was_cut ? soft - llr : (posterior - prior) / units_per_nat_, output_gain);
     }
   }
   if (batch.outcomes) {
     // A variable in no check can be undecided while every check holds.
     const auto output = posteriors.first(plan_.checks_to_test(batch) < plan_.m ? plan_.k : plan_.n);
-    outcome.ok = outcome.unsatisfied == 0 && std::ranges::count(output, T{0}) == 0;
+    outcome.ok = outcome.ok && outcome.unsatisfied == 0 && std::ranges::count(output, T{0}) == 0;
     *batch.outcomes[frame] = outcome;
   }
 }

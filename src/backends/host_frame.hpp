@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/host_input.hpp"
 #include "plan/batch.hpp"
 #include "plan/ldpc_plan.hpp"
 
@@ -18,21 +19,25 @@ class HostFrame {
 
   // Returns the number of NaNs.
   std::uint32_t load(const Batch& batch, std::size_t frame, std::span<T> llrs);
-  // Writes every output that the batch has. Works out `outcome.ok` itself.
+  // Writes every output that the batch has. It clears `outcome.ok` if a check fails or a variable
+  // is undecided.
   void store(const Batch& batch, std::size_t frame, std::span<const T> posteriors, Outcome outcome);
 
  private:
   struct Reading {
     std::uint32_t nans;
-    // For this frame.
-    float units_per_nat;
+    float output_gain;
   };
 
-  // Fills `sent_`.
+  // An LLR in the array's units.
+  T held(float llr) const;
+
+  // Fills `sent_` with LLRs.
   Reading read_sent(const Batch& batch, std::size_t frame);
 
   const LdpcPlan& plan_;
   float units_per_nat_;
+  ScaleFitter fitter_;
   std::vector<float> sent_;
 };
 

@@ -1,9 +1,13 @@
 // Reading a frame's input from host memory.
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <span>
 
-#include "plan/input_format.hpp"
+#include "plan/batch.hpp"
+#include "plan/scale_fit.h"
 
 namespace parifold {
 
@@ -11,13 +15,34 @@ namespace parifold {
 void read_values(const InputFormat& format, const std::byte* frame, std::size_t first,
                  std::span<float> values);
 
-// Of the frame's first `count` values, read in the same way.
-MagnitudeSum sum_magnitudes(const InputFormat& format, const std::byte* frame, std::size_t count);
+// Where the runs of a sample start. The first ones are in the message, and the last may be cut off.
+struct SamplePlaces {
+  common::FitShape shape = {};
+  std::size_t runs = 0;
+  std::size_t message_runs = 0;
+  std::size_t whole_runs = 0;
+  std::array<std::uint32_t, MOST_SAMPLE_RUNS> starts = {};
+};
 
-// The format's gain, or with automatic scaling the one that those values call for.
-float frame_gain(const InputFormat& format, const std::byte* frame, std::size_t count);
+// The fit of plan/scale_fit.h, for one thread.
+class ScaleFitter {
+ public:
+  FrameScale of_frame(const Batch& batch, std::size_t frame);
 
-// Makes such values bounded LLRs. Returns how many were NaN.
+  // For `shape.count` values that come from the frame, and still lack `gain`.
+  FrameScale of_values(const Batch& batch, std::size_t frame, const float* values,
+                       const common::FitShape& shape, float gain);
+
+ private:
+  const SamplePlaces& places_for(const common::FitShape& shape);
+
+  SamplePlaces places_;
+};
+
+// Makes values bounded LLRs. Returns how many were NaN.
 std::uint32_t apply_gain(float gain, std::span<float> values);
+
+// The same with the much wider bound of values that are to be added up.
+std::uint32_t apply_gain_for_sums(float gain, std::span<float> values);
 
 }  // namespace parifold

@@ -15,6 +15,7 @@ struct parifold_decoder {
   Decoder decoder;
   // Kept, so that a steady stream of calls allocates nothing.
   std::vector<Job> jobs = {};
+  std::string explanation = {};
 };
 struct parifold_harq {
   HarqBuffer buffer;
@@ -69,27 +70,37 @@ DecodeInput input_from(const parifold_input& input, const Code& code, std::size_
       .syndromes = if_given("syndromes", input.syndromes, input.frames, packed_bytes(code.m())),
       .scale = unless_zero(input.scale),
       .auto_scale = input.auto_scale,
-      .positive_is_one = input.positive_is_one};
+      .positive_is_one = input.positive_is_one,
+      .sigmas = if_given("sigmas", input.sigmas, input.frames, 1),
+      .crossovers = if_given("crossovers", input.crossovers, input.frames, 1)};
+  if (input.shared_values && input.syndromes == nullptr) refuse("shared_values needs syndromes");
+  const std::size_t frames = std::min(input.frames, input.shared_values ? 1 : input.frames);
   const auto* const first = static_cast<const std::uint8_t*>(input.values);
   const auto kind = chosen("kind", input.kind, PARIFOLD_HARD_BITS);
   if (kind == PARIFOLD_HARD_BITS) {
     // A 0 would make every bit certain, and is more likely a field that was forgotten.
-    if (input.crossover == 0) refuse("hard bits need a crossover above 0");
-    ours.bits = frames_at("values", first, input.frames, packed_bytes(values));
+    if (input.crossover == 0 && input.crossovers == nullptr)
+      refuse("hard bits need a crossover above 0");
+    ours.bits = frames_at("values", first, frames, packed_bytes(values));
     return ours;
   }
-  if (kind == PARIFOLD_SAMPLES && input.sigma == 0) refuse("samples need a sigma above 0");
+  if (kind == PARIFOLD_SAMPLES && input.sigma == 0 && input.sigmas == nullptr)
+    refuse("samples need a sigma above 0");
   SoftValues& soft = kind == PARIFOLD_LLRS      ? ours.llrs
                      : kind == PARIFOLD_SAMPLES ? ours.samples
                                                 : ours.probabilities;
-  soft = SoftValues(first, frames_at("values", first, input.frames, values).size(),
+  soft = SoftValues(first, frames_at("values", first, frames, values).size(),
                     chosen("type", input.type, SoftType::i8));
   return ours;
 }
 
+parifold_input current_input(const parifold_input* theirs) {
+  return current("parifold_input", given("input", theirs), offsetof(parifold_input, shared_values));
+}
+
 Job job_from(const Decoder& decoder, const Code& code, const parifold_input* their_input,
              const parifold_output* their_output) {
-  const auto input = current("parifold_input", given("input", their_input));
+  const auto input = current_input(their_input);
   const auto output = current("parifold_output", given("output", their_output));
   const std::size_t frames = input.frames;
   const std::size_t values = input_values(model_of(code), decoder.options().input_all);
@@ -173,10 +184,23 @@ parifold_status parifold_decode(parifold_decoder* decoder, const parifold_input*
   });
 }
 
+parifold_status parifold_explain_failures(parifold_decoder* decoder, const parifold_code* code,
+                                          const parifold_input* input, const char** message) {
+  return guarded([&] {
+    *given("message", message) = "";
+    Decoder& ours = given("decoder", decoder)->decoder;
+    const Code& of = code != nullptr ? code->code : ours.code();
+    const std::size_t values = input_values(model_of(of), ours.options().input_all);
+    decoder->explanation = ours.explain_failures(of, input_from(current_input(input), of, values));
+    *message = decoder->explanation.c_str();
+  });
+}
+
 parifold_status parifold_decode_jobs(parifold_decoder* decoder, const parifold_job* jobs,
                                      size_t count, const parifold_call_options* call) {
   return guarded([&] {
-    auto& [ours, list] = *given("decoder", decoder);
+    Decoder& ours = given("decoder", decoder)->decoder;
+    std::vector<Job>& list = decoder->jobs;
     list.clear();
     for (std::size_t i = 0; i < count; ++i) {
       // They lie as far apart as the caller's release made them.

@@ -32,6 +32,17 @@ void match_rate(const Parameters& parameters, CodeBlock& block, std::uint32_t nc
   }
 }
 
+// All of d0, then d1, and then d2.
+void send_stream_by_stream(CodeBlock& block) {
+  SendingOrder order;
+  for (std::uint32_t stream = 0; stream < 3; ++stream) {
+    for (std::uint32_t variable = stream; variable < block.variables; variable += 3)
+      order.push_back(static_cast<std::uint16_t>(variable));
+  }
+  block.sent = block.variables;
+  block.order = std::make_shared<const SendingOrder>(std::move(order));
+}
+
 // TS 36.212 5.1.2: the shorter blocks come first, and the very first has the fillers.
 std::vector<CodeBlock> segment(std::uint32_t tbs) {
   const std::size_t payload = tbs + length_of(Crc::crc24a);
@@ -70,7 +81,7 @@ std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits) {
 }
 
 std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
-  const Parameters parameters(name, {"k", "crc", "fillers", "e", "rv", "ncb"});
+  const Parameters parameters(name, {"k", "crc", "fillers", "e", "rv", "ncb", "order"});
   const std::uint32_t k = block_size(parameters);
   const Crc crc = parameters.crc();
   CodeBlock block =
@@ -78,11 +89,17 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
 
   const std::uint32_t ncb =
       parameters.optional("ncb", 1, lte_buffer_size(k)).value_or(lte_buffer_size(k));
+  const std::string order = parameters.text("order").value_or("interleaved");
+  if (order != "interleaved" && order != "streams")
+    parameters.refuse_name("order is interleaved or streams, not '{}'", order);
   if (const auto e = parameters.optional("e", 1, kMostSentBits)) {
+    if (parameters.text("order")) parameters.refuse_name("with e=, rate matching sets the order");
     block.sent = *e;
     match_rate(parameters, block, ncb);
   } else if (parameters.text("rv") || parameters.text("ncb")) {
     parameters.refuse_name("rv and ncb belong to rate matching, which needs e=");
+  } else if (order == "streams") {
+    send_stream_by_stream(block);
   } else {
     send_variables_from(0, block);
   }
@@ -93,6 +110,21 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
       FrameLayout{.blocks = {block},
                   .message_bits = k - block.fillers,
                   .harq_block_bytes = turbo::kLargestBlockBytes});
+}
+
+std::optional<OtherOrder> other_stream_order(const CodeModel& code) {
+  if (!code.is_turbo() || code.layout()->transport_crc != Crc::none) return std::nullopt;
+  const CodeBlock& block = code.layout()->blocks.front();
+  // Rate matching never starts with the first two bits of d0.
+  const SendingOrder& order = *block.order;
+  if (block.sent != block.variables || order.size() != block.variables || order[0] != 0 ||
+      order[1] > 3)
+    return std::nullopt;
+  const char* const other = block.sends_all_in_order ? "streams" : "interleaved";
+  return OtherOrder{fmt::format("lte-turbo:k={},fillers={}{}{},order={}", block.k, block.fillers,
+                                block.crc != Crc::none ? ",crc=" : "",
+                                block.crc != Crc::none ? name_of(block.crc) : "", other),
+                    other};
 }
 
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {

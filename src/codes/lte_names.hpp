@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,14 @@ std::vector<CodeBlock> every_lte_block();
 
 // The most code blocks that frames with so many message bits in all can have.
 std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits);
+
+// The same code block, with its three streams in the other order.
+struct OtherOrder {
+  std::string name;
+  const char* order;
+};
+
+// None unless the code is a turbo code block without rate matching.
+std::optional<OtherOrder> other_stream_order(const CodeModel& code);
 
 }  // namespace parifold

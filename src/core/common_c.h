@@ -13,12 +13,15 @@
 #define COMMON PARIFOLD_PORTABLE inline __attribute__((always_inline))
 #define COMMON_BEGIN namespace parifold::common {
 #define COMMON_END }
+#define LOCAL
 
 COMMON_BEGIN
 
 using uchar = std::uint8_t;
 using uint = std::uint32_t;
 using ulong = std::uint64_t;
+using std::fabs;
+using std::log;
 using std::sqrt;
 
 COMMON uint as_uint(float value) {
@@ -41,16 +44,27 @@ COMMON_END
 #define COMMON_BEGIN
 #define COMMON_END
 #define GLOBAL global
+#define LOCAL local
 #define KERNEL kernel
 
 #endif
 
+COMMON_BEGIN
+// Unlike fmin and fmax, these are one instruction on every CPU.
+COMMON float lesser(float a, float b) { return a < b ? a : b; }
+COMMON float greater(float a, float b) { return a > b ? a : b; }
+COMMON_END
+
 #if defined(__cplusplus) && !defined(__CUDACC__)
 #define UNROLLED _Pragma("GCC unroll 32")
+// A GPU unrolls such a loop. A CPU turns it into vectors, which unrolling it first would prevent.
+#define VECTORISED _Pragma("GCC unroll 1")
 #elif defined(__CUDACC__) && !defined(__CUDA_ARCH__)
 #define UNROLLED
+#define VECTORISED
 #else
 #define UNROLLED _Pragma("unroll")
+#define VECTORISED UNROLLED
 #endif
 
 #endif

@@ -147,9 +147,11 @@ class BinaryFrames : public FrameReader {
     if (frames_read() == 0 && !total_frames_) look_for_another_format();
     if (file_.read({stored_.empty() ? frame : stored_.data(), stored_bytes_}) != stored_bytes_) {
       check_length(file_.position() - start_);
+      if ((file_.position() - start_) % shape_.values == 0) refuse_unpacked_bits(kFewOnes);
       return false;
     }
     if (packed_) {
+      look_for_unpacked_bits({frame, stored_bytes_});
       const auto padding = std::byte{0xFF} >> ((shape_.values - 1) % 8 + 1);
       dropped_padding_ |= (frame[stored_bytes_ - 1] & padding) != std::byte{0};
     } else if (shape_.content == Content::bits) {
@@ -162,6 +164,28 @@ class BinaryFrames : public FrameReader {
       }
     }
     return true;
+  }
+
+  // Packed data has only bytes of 0 and 1 once in 8 times for each 1. Sparse data could do so for a
+  // few, so those count only in a whole file that has the length of unpacked frames.
+  static constexpr std::uint64_t kFewOnes = 3;
+  static constexpr std::uint64_t kManyOnes = 32;
+
+  void look_for_unpacked_bits(std::span<const std::byte> bytes) {
+    may_be_unpacked_ = may_be_unpacked_ && std::ranges::all_of(bytes, [](std::byte byte) {
+                         return byte <= std::byte{1};
+                       });
+    if (!may_be_unpacked_) return;
+    ones_ += static_cast<std::uint64_t>(std::ranges::count(bytes, std::byte{1}));
+    refuse_unpacked_bits(kManyOnes);
+  }
+
+  void refuse_unpacked_bits(std::uint64_t least_ones) const {
+    if (!may_be_unpacked_ || ones_ < least_ones) return;
+    refuse(
+        "{0}: every byte is 0 or 1, so it seems to hold one bit in each; give {1} u8, or {1} bin "
+        "if the bits are packed",
+        name(), shape_.type_flag);
   }
 
   double stored_value(std::size_t index) const {
@@ -179,6 +203,8 @@ class BinaryFrames : public FrameReader {
 
   FileType type_;
   bool packed_;
+  bool may_be_unpacked_ = packed_ && !shape_.type_flag.empty();
+  std::uint64_t ones_ = 0;
   Element element_;
   std::size_t stored_bytes_ = 0;
   std::uint64_t start_ = 0;

@@ -23,6 +23,8 @@ struct FrameShape {
   std::size_t values;
   // For hints: other lengths that such a file may have by mistake, and what each is.
   std::vector<std::pair<std::size_t, std::string>> mistakes = {};
+  // If a file's name alone says that its bits are packed: the flag that says otherwise.
+  std::string type_flag = {};
 };
 
 // In lower case, without the dot.

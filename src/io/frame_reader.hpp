@@ -20,7 +20,8 @@ class FrameReader {
   const std::string& name() const { return file_.name(); }
   // How soft values come out of `read`.
   SoftType soft_type() const { return soft_type_; }
-  // Whether the file stores integers, even if they come out as floats.
+  // Whether the file stores integers, even if they come out as floats. Text does if no number in
+  // it, up to the first frame that is not all zeros, has a point or an exponent.
   bool holds_integers() const { return holds_integers_; }
   std::size_t frame_bytes() const;
   // Known where the file's size or header gives it.

@@ -39,6 +39,11 @@ class TextFrames : public FrameReader {
     }
     const float* const values = &values_[taken_];
     taken_ += shape_.values;
+    if (!has_a_type_) {
+      has_a_type_ =
+          std::any_of(values, values + shape_.values, [](float value) { return value != 0; });
+      holds_integers_ = has_a_type_ && !has_fractions_;
+    }
     if (shape_.content == Content::bits) {
       pack_bits(reinterpret_cast<std::uint8_t*>(frame), shape_.values,
                 [&](std::size_t index) { return values[index] == 1; });
@@ -83,6 +88,7 @@ class TextFrames : public FrameReader {
   void add_field(std::string_view text) {
     if (shape_.content == Content::soft) {
       values_.push_back(narrow_to_float(lines_.real(text)));
+      has_fractions_ |= !has_a_type_ && text.find_first_of(".,eE") != kNone;
     } else if (text.find_first_not_of("01") == kNone) {
       for (const char digit : text) values_.push_back(digit == '1' ? 1 : 0);
     } else {
@@ -95,6 +101,8 @@ class TextFrames : public FrameReader {
   NumberLines lines_;
   std::vector<float> values_;
   std::size_t taken_ = 0;
+  bool has_a_type_ = false;
+  bool has_fractions_ = false;
 };
 
 }  // namespace

@@ -44,7 +44,10 @@ struct Batch {
   // The caller's, if the work is to run there.
   std::optional<void*> stream;
 
+  // Its stride is 0 if one frame of values serves every syndrome.
   FrameArray<const std::byte> input;
+  // Each frame's sigma or crossover.
+  FrameArray<const float> noise;
   FrameArray<const std::uint8_t> syndromes;
 
   FrameArray<std::uint8_t> bits;
@@ -53,12 +56,13 @@ struct Batch {
   FrameArray<Outcome> outcomes;
   FrameArray<std::uint8_t> blocks_ok;
 
-  static constexpr std::size_t kArrays = 7;
+  static constexpr std::size_t kArrays = 8;
 
   // Calls `visit` on each array above, in order.
   template <class Visit>
   void for_each_array(Visit visit) {
     visit(input);
+    visit(noise);
     visit(syndromes);
     visit(bits);
     visit(soft);
@@ -75,6 +79,17 @@ struct Batch {
       if (array) array.data = array[first];
     });
     return some;
+  }
+
+  PARIFOLD_PORTABLE float noise_of(std::size_t frame) const { return noise ? *noise[frame] : 0; }
+
+  PARIFOLD_PORTABLE float sigma_of(std::size_t frame) const {
+    return common::sigma_of(format.scaling, noise_of(frame));
+  }
+
+  // What the call says that the frame's values are to be multiplied by.
+  PARIFOLD_PORTABLE float given_gain(std::size_t frame) const {
+    return common::given_gain(format.scaling, noise_of(frame));
   }
 
   bool wants_only_the_message() const { return selection.is_message && !soft && !extrinsic; }

@@ -14,6 +14,19 @@ struct BlockJob {
   HarqState* harq = nullptr;
 };
 
+// The variables that a block's scale is fitted to start at `first`. Its fillers count as unsent.
+struct FittedVariables {
+  std::uint32_t first;
+  common::FitShape shape;
+};
+
+inline FittedVariables fitted_variables(const CodeBlock& block) {
+  const std::uint32_t first = block.order_is_a_run ? block.order->front() : 0;
+  const std::uint32_t end = block.order_is_a_run ? block.order->back() + 1U : block.variables;
+  return {first,
+          {end - first, block.k - block.fillers, block.ldpc != nullptr ? block.k - first : 0}};
+}
+
 // The most that a call is expected to hold, over all its jobs.
 struct CallLimits {
   std::size_t frames = 0;

@@ -103,8 +103,6 @@ COMMON float level_of(uint bits, uint label) {
   return (float)((label >> (bits - 1) & 1) != 0 ? -size : size);
 }
 
-COMMON float lesser(float a, float b) { return a < b ? a : b; }
-
 // The LLRs of one axis. `bits` is a constant, so that all of this stays in registers.
 COMMON void demap(uint bits, bool max_log, uint label, float step, float gaussian, float* llrs) {
   const float sent = level_of(bits, label);

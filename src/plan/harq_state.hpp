@@ -7,15 +7,12 @@
 #include <vector>
 
 #include "codes/frame_layout.hpp"
-#include "plan/input_format.hpp"
 
 namespace parifold {
 
 // Frame after frame.
 struct HarqValues {
-  // For each frame, the mean magnitude of the first transmission's LLRs; 0 before it.
-  std::vector<float> scales;
-  // For each variable, the sum of its LLRs.
+  // For each variable, the sum of its values, each times its given scale.
   std::vector<float> soft;
   // For each block, whether it has passed, and if so its bits.
   std::vector<std::uint8_t> passed;
@@ -34,6 +31,10 @@ struct HarqState {
   std::string key;
   std::size_t frames = 0;
   HarqValues host;
+  // Format 1 scaled integers, and did not keep the factor. Until a transmission gives one, this has
+  // the mean magnitude that a frame's first transmission was brought to. Otherwise it is empty or
+  // 0.
+  std::vector<float> first_magnitudes;
   std::unique_ptr<HarqOnDevice> device;
   // Which of the two has the values. The other keeps its memory.
   bool is_on_device = false;
@@ -41,17 +42,5 @@ struct HarqState {
   // Makes `host` ready for a transmission that belongs in this buffer.
   void bring_to_host(const FrameLayout& layout, std::size_t frame_count);
 };
-
-// The gain of a transmission whose values have the magnitudes `sum`. One of unknown scale is made
-// as strong as the first, which leaves its strength in `first_scale`.
-PARIFOLD_PORTABLE inline float transmission_gain(InputFormat format, const MagnitudeSum& sum,
-                                                 float& first_scale) {
-  if (format.auto_scale && first_scale != 0) format.gain = std::copysign(first_scale, format.gain);
-  const float gain = format.auto_scale ? sum.gain(format) : format.gain;
-  if (first_scale == 0 && sum.count > 0) {
-    first_scale = bounded_llr(std::fabs(gain) * sum.total / sum.count);
-  }
-  return gain;
-}
 
 }  // namespace parifold

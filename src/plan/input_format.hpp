@@ -4,9 +4,12 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/bits.hpp"
 #include "core/soft_types.hpp"
+#include "parifold/bits.hpp"
+#include "plan/scaling.h"
 
 namespace parifold {
 
@@ -15,6 +18,16 @@ namespace parifold {
 constexpr float kCertainLlr = 20000;
 
 enum class Encoding : std::uint8_t { f32, f16, i16, i8, packed_bits };
+
+constexpr Encoding encoding_of(SoftType type) {
+  switch (type) {
+    case SoftType::f32: return Encoding::f32;
+    case SoftType::f16: return Encoding::f16;
+    case SoftType::i16: return Encoding::i16;
+    case SoftType::i8: break;
+  }
+  return Encoding::i8;
+}
 
 // Of one value; none for a packed bit.
 PARIFOLD_PORTABLE constexpr std::size_t whole_bytes_of(Encoding encoding) {
@@ -25,10 +38,22 @@ PARIFOLD_PORTABLE constexpr std::size_t whole_bytes_of(Encoding encoding) {
 struct InputFormat {
   Encoding encoding = Encoding::f32;
   bool probabilities = false;
-  // What a value is multiplied by. Under automatic scaling, the mean magnitude to reach, with the
-  // sign of the factor.
+  // The default is that of LLRs which a stage before has scaled.
+  common::Scaling scaling = {SCALE_READY, NOISE_SHARED, 0, 1, 0, 0, 0, 0};
+  // Of a whole frame.
+  common::FitShape shape = {};
+
+  PARIFOLD_PORTABLE std::size_t frame_bytes() const {
+    return encoding == Encoding::packed_bits ? packed_bytes(shape.count)
+                                             : shape.count * whole_bytes_of(encoding);
+  }
+};
+
+// As in common::Fit.
+struct FrameScale {
   float gain = 1;
-  bool auto_scale = false;
+  float output_gain = 1;
+  float magnitude = 0;
 };
 
 // Hard bits read as +1 and -1.
@@ -44,30 +69,19 @@ PARIFOLD_PORTABLE inline float input_value(Encoding encoding, const std::byte* f
   return get_bit(reinterpret_cast<const std::uint8_t*>(frame), index) ? -1.0F : 1.0F;
 }
 
-// Gathers the mean magnitude for automatic scaling. Unknown and known bits say nothing of the
-// scale.
-struct MagnitudeSum {
-  static constexpr float kLargest = 1e25F;
-
-  float total = 0;
-  float count = 0;
-
-  PARIFOLD_PORTABLE void add(float value) {
-    const float magnitude = std::fabs(value);
-    const bool counts = magnitude > 1 / kLargest && magnitude < kLargest;
-    total += counts ? magnitude : 0;
-    count += counts ? 1 : 0;
+// Calls `visit` with the encoding as a constant, so that a loop in it has no branch.
+template <class Visit>
+PARIFOLD_PORTABLE inline __attribute__((always_inline)) auto with_encoding(Encoding encoding,
+                                                                           Visit visit) {
+  switch (encoding) {
+    case Encoding::f32: return visit(std::integral_constant<Encoding, Encoding::f32>());
+    case Encoding::f16: return visit(std::integral_constant<Encoding, Encoding::f16>());
+    case Encoding::i16: return visit(std::integral_constant<Encoding, Encoding::i16>());
+    case Encoding::i8: return visit(std::integral_constant<Encoding, Encoding::i8>());
+    case Encoding::packed_bits: break;
   }
-
-  PARIFOLD_PORTABLE void add(const MagnitudeSum& other) {
-    total += other.total;
-    count += other.count;
-  }
-
-  PARIFOLD_PORTABLE float gain(const InputFormat& format) const {
-    return count > 0 ? format.gain * (count / total) : format.gain;
-  }
-};
+  return visit(std::integral_constant<Encoding, Encoding::packed_bits>());
+}
 
 // May be NaN or infinite.
 PARIFOLD_PORTABLE inline float raw_llr(bool probabilities, float value, float gain) {

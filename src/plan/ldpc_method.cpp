@@ -53,13 +53,11 @@ LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
   return rules;
 }
 
-// With few iterations the waterfall is at less noise, and sum-product loses by LLRs that are too
-// small. Min-sum loses much less.
-float LdpcMethod::scale_margin() const {
-  constexpr float kAtOneIteration = 12;
-  constexpr float kMost = 0.2F;
-  const float layered = static_cast<float>(rules_.iterations) / (rules_.flooding ? 2.0F : 1.0F);
-  return rules_.min_sum ? 1 : 1 + std::min(kAtOneIteration / (layered * layered), kMost);
+ScaleNeeds LdpcMethod::scale_needs() const {
+  if (!rules_.min_sum)
+    return {ScaleUse::true_llrs,
+            static_cast<float>(rules_.iterations) / (rules_.flooding ? 2.0F : 1.0F)};
+  return {tuned_ ? ScaleUse::tuned : rules_.offset == 0 ? ScaleUse::none : ScaleUse::users_offset};
 }
 
 LdpcRules ldpc_rules_for(const LdpcCode& code, const DecoderOptions& options) {

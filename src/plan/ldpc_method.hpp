@@ -5,6 +5,7 @@
 
 #include "parifold/decoder_options.hpp"
 #include "plan/ldpc_types.hpp"
+#include "plan/scale_needs.hpp"
 
 namespace parifold {
 
@@ -26,8 +27,8 @@ class LdpcMethod {
 
   // `code` is null for a matrix of the user's.
   LdpcRules rules_for(const StandardLdpc* code) const;
-  // How much stronger than at its code's usual waterfall a frame is that these options find hard.
-  float scale_margin() const;
+  // What the algorithm needs of the scale of its input.
+  ScaleNeeds scale_needs() const;
 
  private:
   enum class Kind : std::uint8_t { standard, users_matrix, long_code };

@@ -7,6 +7,7 @@
 
 #include "core/crc.hpp"
 #include "plan/batch.hpp"
+#include "plan/block_job.hpp"
 
 namespace parifold {
 
@@ -15,10 +16,16 @@ namespace parifold {
 struct alignas(32) SlotState {
   // What a value of 1 in the slot stands for.
   float nats_per_unit;
+  // The frame's `input_gain`, what the sums were then multiplied by, and the gain of soft output.
+  float input_gain;
+  float factor;
+  float output_gain;
   std::uint32_t fillers;
   std::uint32_t nans;
   // 1 if an earlier transmission gave the bits, so that there is nothing to decode.
   std::uint32_t passed;
+  // 1 if earlier ones gave the whole frame, so that this one is decoded alone and compared.
+  std::uint32_t repeats;
   std::uint32_t iterations;
   std::uint32_t unsatisfied;
   // Of the k. They are counted only for an LDPC block without a CRC.
@@ -91,11 +98,13 @@ struct BlockSeries {
   // The block's share of the message and its CRC.
   std::uint32_t first_payload_bit = 0;
   std::uint32_t payload_bits = 0;
+  FittedVariables fitted = {};
+  // As TurboRules::may_settle_on_noise.
+  bool needs_evidence = false;
 };
 
 // As in HarqValues.
 struct HarqArrays {
-  float* scales = nullptr;
   float* soft = nullptr;
   std::uint8_t* passed = nullptr;
   std::uint8_t* bits = nullptr;
@@ -108,10 +117,6 @@ struct HarqArrays {
 struct RoundJob {
   Batch batch;
   HarqArrays harq;
-  // One for each frame, if HARQ, the decoder or soft output depends on the input's own scale. It is
-  // found from one sum for each block.
-  float* gains = nullptr;
-  MagnitudeSum* magnitudes = nullptr;
   // A byte for each selected bit, unless those are the message.
   FrameArray<std::uint8_t> unpacked;
 
@@ -142,8 +147,9 @@ struct Round {
   std::uint32_t most_variables_in_a_block = 0;
   std::uint32_t most_blocks_in_a_frame = 0;
 
-  // Whether any job has gains, soft output or unpacked bits.
-  bool gains = false;
+  // Whether any block may have to be compared with its input: see plan/evidence.h.
+  bool compares = false;
+  // Whether any job has soft output or unpacked bits.
   bool soft = false;
   bool unpacked = false;
 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/bits.hpp"
+#include "plan/scale_fit.h"
 #include "plan/team_program.hpp"
 #include "plan/team_shapes.hpp"
 
@@ -71,14 +72,15 @@ class Placer {
 
   // A record starts with `first_column` bytes. The `columns` are followed by the certain one.
   bool fit(std::uint32_t first_column, std::uint32_t columns, std::uint32_t most_threads) {
-    constexpr std::size_t kLeastRecordBytes = 16;
+    // Before a stack's records are filled, they hold the fits of its two frames.
+    const std::size_t least_record = ceil_div(2 * sizeof(common::Fit), layout_.lanes);
     const std::size_t syndrome_columns = ceil_div(layout_.rows, kRowsInASyndromeColumn);
     const std::size_t record =
         first_column +
         (program_.columns + (is_listed(layout_.walk) ? syndrome_columns : 0)) * value_bytes_;
     // An odd number of words puts neighbouring threads in separate banks.
     const std::size_t pitch =
-        kWordBytes * (ceil_div(std::max(record, kLeastRecordBytes), kWordBytes) | 1);
+        kWordBytes * (ceil_div(std::max(record, least_record), kWordBytes) | 1);
     const std::size_t step_slots = program_.steps.size() + program_.tests.size();
     const std::size_t program_bytes =
         program_.edges.size() * kWordBytes + step_slots * sizeof(TeamStep);

@@ -1,7 +1,7 @@
 // With hard input, two words that are close together can be equally likely. The decisions then
-// circle between them for ever, and the frame is lost although either would be right half the time.
-// So now and then, a long frame that is not done has one decision turned: the weakest in its first
-// odd check. That tips a tie, and is too little to matter to any other frame.
+// circle between them for ever, although either would be right half the time. So a long frame that
+// is stuck on a few odd checks has one decision turned: the weakest in its first odd check. That is
+// a guess, so the frame's bits are written but it is not ok.
 #pragma once
 
 #include "plan/ldpc_types.hpp"
@@ -12,12 +12,29 @@ namespace parifold {
 constexpr float kTurnedSize = 8;
 constexpr float kSureSize = 24;
 
-constexpr std::uint32_t kFirstTieBreak = 64;
+constexpr std::uint32_t kFirstTieSearch = 48;
 
-// After 64, 96, 128, 192, 256 iterations and so on, as each costs a pass over the checks.
-PARIFOLD_PORTABLE constexpr bool is_time_to_break_ties(const LdpcRules& rules,
-                                                       std::uint32_t iterations) {
-  if (!rules.breaks_ties || iterations < kFirstTieBreak || iterations >= rules.iterations)
+// A frame with more is still on its way, or is lost whatever is guessed.
+constexpr std::uint32_t kMostOddChecksInATie = 16;
+
+// What a frame's searches for a tie have found.
+struct TieWatch {
+  bool was_stuck = false;
+  bool has_guessed = false;
+
+  // Returns whether to turn a decision. A frame that is about to finish has few odd checks too, but
+  // not at two searches in a row.
+  PARIFOLD_PORTABLE bool note(std::uint32_t odd_checks) {
+    const bool was = was_stuck;
+    was_stuck = odd_checks != 0 && odd_checks <= kMostOddChecksInATie;
+    return was && was_stuck;
+  }
+};
+
+// After 48, 64, 96, 128, 192 iterations and so on, as each search costs a pass over the checks.
+PARIFOLD_PORTABLE constexpr bool is_time_to_seek_ties(const LdpcRules& rules,
+                                                      std::uint32_t iterations) {
+  if (!rules.breaks_ties || iterations < kFirstTieSearch || iterations >= rules.iterations)
     return false;
   const std::uint32_t lowest_bit = iterations & (0 - iterations);
   return iterations / lowest_bit <= 3;

@@ -6,26 +6,25 @@
 
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
-#include "core/capacity.hpp"
 #include "core/frames.hpp"
+#include "core/soft_types.hpp"
+#include "runtime/host_view.hpp"
 
 namespace parifold {
 namespace {
 
-Encoding encoding_of(SoftType type) {
-  switch (type) {
-    case SoftType::f32: return Encoding::f32;
-    case SoftType::f16: return Encoding::f16;
-    case SoftType::i16: return Encoding::i16;
-    case SoftType::i8: break;
-  }
-  return Encoding::i8;
+void check_crossover(double crossover) {
+  in_range("the crossover probability", crossover, 0.0, 0.5);
 }
 
+void check_sigma(double sigma) { in_range("sigma", sigma, 1e-6, 1e6); }
+
 void check_ranges(const DecodeInput& input) {
-  if (input.crossover) in_range("the crossover probability", *input.crossover, 0.0, 0.5);
-  if (input.sigma) in_range("sigma", *input.sigma, 1e-6, 1e6);
+  if (input.crossover) check_crossover(*input.crossover);
+  if (input.sigma) check_sigma(*input.sigma);
   if (input.scale) in_range("the input's scale", *input.scale, 1e-20F, 1e20F);
+  if ((input.sigma && !input.sigmas.empty()) || (input.crossover && !input.crossovers.empty()))
+    refuse("give the noise for the call or for each frame, not both");
 }
 
 // Returns false if there are no frames.
@@ -37,8 +36,9 @@ bool check_kind_of_input(const DecodeInput& input) {
       std::ranges::count(std::array{llrs, input.probabilities.size() != 0, samples, bits}, true);
   if (kinds == 0) return false;
   if (kinds > 1) refuse("give only one of llrs, probabilities, samples and bits");
-  if (samples != input.sigma.has_value()) refuse("samples and sigma go together");
-  if (bits != input.crossover.has_value()) refuse("hard bits and crossover go together");
+  if (samples != (input.sigma || !input.sigmas.empty())) refuse("samples and sigma go together");
+  if (bits != (input.crossover || !input.crossovers.empty()))
+    refuse("hard bits and crossover go together");
   if (!llrs && !samples && (input.scale || input.auto_scale || input.positive_is_one)) {
     refuse("a scale and a sign convention apply only to LLRs and samples");
   }
@@ -46,12 +46,9 @@ bool check_kind_of_input(const DecodeInput& input) {
   return true;
 }
 
-void check_hard_input(const DecodeInput& input, std::size_t sent, Batch& batch) {
-  const double crossover = input.crossover.value_or(0);
-  batch.format = {.encoding = Encoding::packed_bits,
-                  .gain = static_cast<float>(std::log1p(-crossover) - std::log(crossover))};
-  batch.input = {std::as_bytes(input.bits).data(), packed_bytes(sent)};
-  batch.frames = count_frames("bits", input.bits.size(), packed_bytes(sent), "bytes");
+// A guess at what matters in a frame, from how receivers fill each type.
+float usual_magnitude(Encoding encoding) {
+  return encoding == Encoding::i16 ? 64 : encoding == Encoding::i8 ? 6 : 3;
 }
 
 template <class T>
@@ -84,17 +81,48 @@ std::size_t input_values(const CodeModel& code, bool input_all) {
   return input_all ? code.ldpc().n() : code.sent();
 }
 
+SoftValues soft_values_of(const DecodeInput& input) {
+  if (input.probabilities.size() != 0) return input.probabilities;
+  return input.samples.size() != 0 ? input.samples : input.llrs;
+}
+
+std::size_t frames_of(const CodeModel& code, const DecodeInput& input, bool input_all) {
+  const std::size_t values = input_values(code, input_all);
+  const std::size_t frames =
+      input.bits.empty() ? count_frames("input", soft_values_of(input).size(), values, "values")
+                         : count_frames("bits", input.bits.size(), packed_bytes(values), "bytes");
+  if (frames != 1 || input.syndromes.empty()) return frames;
+  return count_frames("syndromes", input.syndromes.size(),
+                      packed_bytes(code.ldpc().matrix().rows()), "bytes");
+}
+
+DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::size_t frames,
+                    std::size_t first, std::size_t count) {
+  DecodeInput part = input;
+  for (SoftValues* values : {&part.llrs, &part.probabilities, &part.samples}) {
+    if (values->size() <= frame_values) continue;
+    *values = {static_cast<const std::byte*>(values->data()) +
+                   first * frame_values * size_of(values->type()),
+               count * frame_values, values->type()};
+  }
+  const auto cut = [&](auto& span) {
+    span = span.subspan(first * (span.size() / frames), count * (span.size() / frames));
+  };
+  if (part.bits.size() > packed_bytes(frame_values)) cut(part.bits);
+  cut(part.syndromes);
+  cut(part.sigmas);
+  cut(part.crossovers);
+  return part;
+}
+
 Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
-                         const DecodeOutput& output) {
+                         const DecodeOutput& output) const {
   const std::size_t sent = input_values(code, input_all_);
   check_ranges(input);
   Batch batch;
   if (check_kind_of_input(input)) {
-    if (input.bits.empty()) {
-      check_soft_input(code, input, batch);
-    } else {
-      check_hard_input(input, sent, batch);
-    }
+    check_values(code, input, batch);
+    check_noise(input, batch);
   }
   if (!input.syndromes.empty()) {
     batch.syndromes = optional_array("syndromes", input.syndromes,
@@ -117,38 +145,66 @@ Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
   return batch;
 }
 
-void CallChecker::check_soft_input(const CodeModel& code, const DecodeInput& input, Batch& batch) {
-  const bool probabilities = input.probabilities.size() != 0;
-  const SoftValues values = probabilities ? input.probabilities
-                            : input.sigma ? input.samples
-                                          : input.llrs;
-  const std::size_t sent = input_values(code, input_all_);
-  batch.input = {static_cast<const std::byte*>(values.data()), sent * size_of(values.type())};
-  batch.frames = count_frames("input", values.size(), sent, "values");
-  if (probabilities && is_integer(values.type())) refuse("probabilities cannot be integers");
+void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
+                               Batch& batch) const {
+  const bool hard = !input.bits.empty();
+  const SoftValues values = soft_values_of(input);
+  const bool are_integers = !hard && is_integer(values.type());
+  InputFormat& format = batch.format;
+  format.encoding = hard ? Encoding::packed_bits : encoding_of(values.type());
+  format.probabilities = input.probabilities.size() != 0;
+  if (format.probabilities && are_integers) refuse("probabilities cannot be integers");
+  format.shape = shape_of(code);
+  batch.frames = frames_of(code, input, input_all_);
+  const std::size_t bytes = hard ? input.bits.size() : values.size() * size_of(values.type());
+  batch.input = {static_cast<const std::byte*>(hard ? input.bits.data() : values.data()),
+                 bytes < batch.frames * format.frame_bytes() ? 0 : format.frame_bytes()};
 
-  const double sigma = input.sigma.value_or(1);
   const float scale = input.scale.value_or(1);
-  const bool auto_scale = input.auto_scale || (!input.scale && is_integer(values.type()));
-  const float gain = auto_scale    ? typical_magnitude(code, input.sigma)
-                     : input.sigma ? scale * static_cast<float>(2 / (sigma * sigma))
-                                   : scale;
-  batch.format = {.encoding = encoding_of(values.type()),
-                  .probabilities = probabilities,
-                  .gain = input.positive_is_one ? -gain : gain,
-                  .auto_scale = auto_scale};
+  // A transport block's scale is fitted block by block.
+  const auto blocks =
+      static_cast<float>(code.layout() != nullptr ? code.layout()->blocks.size() : 1);
+  format.scaling = {
+      .mode = scale_mode(input, are_integers),
+      .noise = NOISE_SHARED,
+      .seeks_silence = !hard && !format.probabilities && input.syndromes.empty() ? 1U : 0U,
+      .gain = input.positive_is_one ? -scale : scale,
+      .sigma = static_cast<float>(input.sigma.value_or(0)),
+      .margin = needs_.margin(static_cast<float>(format.shape.k) / blocks,
+                              static_cast<float>(format.shape.count) / blocks),
+      .strongest = strongest_,
+      .usual_magnitude = usual_magnitude(format.encoding)};
 }
 
-// The scale matters only where a frame is hard to decode, so assume that it is.
-float CallChecker::typical_magnitude(const CodeModel& code, const std::optional<double>& sigma) {
-  if (!sigma) {
-    const double rate =
-        static_cast<double>(code.approximate_k()) / static_cast<double>(code.sent());
-    return margin_ * static_cast<float>(waterfall_llr_magnitude(rate, code.sent()));
-  }
-  if (*sigma != last_sigma_) magnitude_ = static_cast<float>(awgn_mean_llr_magnitude(*sigma));
-  last_sigma_ = *sigma;
-  return magnitude_;
+void CallChecker::check_noise(const DecodeInput& input, Batch& batch) const {
+  common::Scaling& scaling = batch.format.scaling;
+  if (input.crossover)
+    scaling.gain = static_cast<float>(std::log1p(-*input.crossover) - std::log(*input.crossover));
+  const bool are_sigmas = !input.sigmas.empty();
+  const std::span<const float> noise = are_sigmas ? input.sigmas : input.crossovers;
+  if (noise.empty()) return;
+  scaling.noise = are_sigmas ? NOISE_SIGMAS : NOISE_CROSSOVERS;
+  batch.noise = optional_array(are_sigmas ? "sigmas" : "crossovers", noise, 1, batch.frames);
+  if (!is_on_device(device_, noise.data()))
+    std::ranges::for_each(noise, are_sigmas ? check_sigma : check_crossover);
+}
+
+common::FitShape CallChecker::shape_of(const CodeModel& code) const {
+  std::size_t k = code.approximate_k();
+  // The caller gives the shortened variables as known, and they are then counted.
+  if (input_all_) k += code.ldpc().shortened_positions().size();
+  const std::size_t unsent =
+      input_all_ || code.standard() == nullptr ? 0 : code.sent_positions().front();
+  return {static_cast<std::uint32_t>(input_values(code, input_all_)), static_cast<std::uint32_t>(k),
+          static_cast<std::uint32_t>(code.standard() != nullptr ? k - std::min(k, unsent) : 0)};
+}
+
+std::uint32_t CallChecker::scale_mode(const DecodeInput& input, bool are_integers) const {
+  if (input.auto_scale || (are_integers && !input.scale)) return SCALE_UNKNOWN;
+  const bool is_given = input.scale || input.llrs.size() == 0;
+  return needs_.use == ScaleUse::none || (needs_.use == ScaleUse::tuned && !is_given)
+             ? SCALE_FITTED
+             : SCALE_BELIEVED;
 }
 
 }  // namespace parifold

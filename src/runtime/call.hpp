@@ -1,8 +1,10 @@
 #pragma once
 
+#include "backends/accelerator.hpp"
 #include "codes/code_model.hpp"
 #include "parifold/decoder.hpp"
 #include "plan/batch.hpp"
+#include "plan/scale_needs.hpp"
 
 namespace parifold {
 
@@ -17,23 +19,35 @@ BitSelection select_bits(const CodeModel& code, Selection selection);
 // How many a frame of input has.
 std::size_t input_values(const CodeModel& code, bool input_all);
 
+// The soft values of whichever kind the input has.
+SoftValues soft_values_of(const DecodeInput& input);
+
+// Of its values or, if those are a single frame, of its syndromes.
+std::size_t frames_of(const CodeModel& code, const DecodeInput& input, bool input_all);
+
+// Some of the input's `frames`.
+DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::size_t frames,
+                    std::size_t first, std::size_t count);
+
 // Turns calls into batches. This is the one place where a call is validated.
 class CallChecker {
  public:
-  // `margin` multiplies the magnitude that input of unknown scale and noise is brought to.
-  CallChecker(float margin, bool input_all) : margin_(margin), input_all_(input_all) {}
+  // `strongest` is as in common::Scaling. `device` is null on a CPU.
+  CallChecker(ScaleNeeds needs, float strongest, bool input_all, Accelerator* device)
+      : needs_(needs), strongest_(strongest), input_all_(input_all), device_(device) {}
 
-  Batch check(const CodeModel& code, const DecodeInput& input, const DecodeOutput& output);
+  Batch check(const CodeModel& code, const DecodeInput& input, const DecodeOutput& output) const;
 
  private:
-  void check_soft_input(const CodeModel& code, const DecodeInput& input, Batch& batch);
-  float typical_magnitude(const CodeModel& code, const std::optional<double>& sigma);
+  void check_values(const CodeModel& code, const DecodeInput& input, Batch& batch) const;
+  void check_noise(const DecodeInput& input, Batch& batch) const;
+  common::FitShape shape_of(const CodeModel& code) const;
+  std::uint32_t scale_mode(const DecodeInput& input, bool are_integers) const;
 
-  float margin_;
+  ScaleNeeds needs_;
+  float strongest_;
   bool input_all_;
-  // The last answer for a given sigma, which takes microseconds to work out.
-  double last_sigma_ = 0;
-  float magnitude_ = 0;
+  Accelerator* device_;
 };
 
 }  // namespace parifold

@@ -8,10 +8,12 @@
 #include "codes/lte_names.hpp"
 #include "core/errors.hpp"
 #include "plan/ldpc_method.hpp"
+#include "plan/turbo_plan.hpp"
 #include "runtime/call.hpp"
 #include "runtime/decoder_access.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/harq.hpp"
+#include "runtime/mistakes.hpp"
 
 namespace parifold {
 
@@ -28,11 +30,28 @@ struct Decoder::State {
   DecoderOptions options;
   std::vector<BlockJob> jobs;
   Placement placement;
-  CallChecker checker{scale_margin(), options.input_all};
+  CallChecker checker{scale_needs(), strongest_llr(), options.input_all,
+                      placement.accelerator.get()};
 
-  float scale_margin() const {
-    if (turbo) return 1;
-    return (code ? LdpcMethod(options, model_of(*code)) : LdpcMethod(options)).scale_margin();
+  ScaleNeeds scale_needs() const {
+    if (turbo) return make_turbo_rules(options).scale_needs();
+    return (code ? LdpcMethod(options, model_of(*code)) : LdpcMethod(options)).scale_needs();
+  }
+
+  // Messages reach 177 in float32, at least 41 in a GPU's halves, and 22 in the CPU's integers.
+  float strongest_llr() const {
+    if (options.precision == Precision::f32 || placement.device == "reference") return 128;
+    return placement.accelerator ? 32 : 16;
+  }
+
+  // The host cannot look at the input of a call on a stream without waiting for that stream.
+  void check_unit_range(std::span<const Job> all, const CallOptions& call) const {
+    if (call.stream) return;
+    UnitRangeCheck range;
+    for (const Job& job : all)
+      range.add(job.input, input_values(model_of(job.code), options.input_all),
+                placement.accelerator.get());
+    range.refuse_if_mistaken(kLibraryOptions);
   }
 
   // A decoder of a plain matrix gets one when it is first given jobs.
@@ -46,7 +65,7 @@ struct Decoder::State {
   }
 
   Batch check(const Code& of, const DecodeInput& input, const DecodeOutput& output,
-              const CallOptions& call) {
+              const CallOptions& call) const {
     if (call.stream && !placement.device.starts_with("cuda"))
       refuse("the call names a stream, but the decoder is on {}", placement.device);
     Batch batch = checker.check(model_of(of), input, output);
@@ -95,29 +114,47 @@ Decoder::~Decoder() = default;
 
 void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
                      const CallOptions& call) {
-  // Only a job reports its blocks.
-  if (!state_->placement.engine ||
-      (!output.blocks_ok.empty() && model_of(code()).layout() != nullptr)) {
-    const Job job{code(), input, output};
-    decode_jobs({&job, 1}, call);
-    return;
-  }
-  const Batch batch = state_->check(code(), input, output, call);
-  if (batch.frames != 0) state_->placement.engine->decode(batch);
+  const Job job{code(), input, output};
+  state_->check_unit_range({&job, 1}, call);
+  DecoderAccess::decode_unchecked(*this, job, call);
 }
 
 void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
-  std::vector<BlockJob>& checked = state_->jobs;
+  state_->check_unit_range(jobs, call);
+  DecoderAccess::decode_jobs_unchecked(*this, jobs, call);
+}
+
+std::string Decoder::explain_failures(const Code& code, const DecodeInput& input) {
+  return parifold::explain_failures(*this, code, input, kLibraryOptions);
+}
+
+void DecoderAccess::decode_unchecked(Decoder& decoder, const Job& job, const CallOptions& call) {
+  Decoder::State& state = *decoder.state_;
+  const CodeModel& model = model_of(job.code);
+  // Only a job reports its blocks.
+  if (!state.placement.engine || &model != &model_of(decoder.code()) || job.harq != nullptr ||
+      (!job.output.blocks_ok.empty() && model.layout() != nullptr)) {
+    decode_jobs_unchecked(decoder, {&job, 1}, call);
+    return;
+  }
+  const Batch batch = state.check(job.code, job.input, job.output, call);
+  if (batch.frames != 0) state.placement.engine->decode(batch);
+}
+
+void DecoderAccess::decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,
+                                          const CallOptions& call) {
+  Decoder::State& state = *decoder.state_;
+  std::vector<BlockJob>& checked = state.jobs;
   checked.clear();
-  if (state_->options.input_all) refuse("a job's input is the bits that were sent, never all n");
+  if (state.options.input_all) refuse("a job's input is the bits that were sent, never all n");
   for (const Job& job : jobs) {
     const CodeModel& model = model_of(job.code);
     if (model.layout() == nullptr) refuse("{}: a job needs an LTE or NR code", model.name());
-    if (model.is_turbo() != state_->turbo)
-      refuse("{}: this decoder takes {} codes", model.name(), state_->turbo ? "turbo" : "LDPC");
+    if (model.is_turbo() != state.turbo)
+      refuse("{}: this decoder takes {} codes", model.name(), state.turbo ? "turbo" : "LDPC");
     if (!job.input.syndromes.empty() && model.as_ldpc() != nullptr)
       refuse("{}: a job has no syndromes", model.name());
-    const Batch batch = state_->check(job.code, job.input, job.output, call);
+    const Batch batch = state.check(job.code, job.input, job.output, call);
     HarqState* const harq =
         job.harq != nullptr && batch.frames != 0 ? &HarqAccess::state(*job.harq) : nullptr;
     if (harq != nullptr) {
@@ -127,7 +164,10 @@ void Decoder::decode_jobs(std::span<const Job> jobs, const CallOptions& call) {
     }
     checked.push_back({model.layout(), batch, harq});
   }
-  state_->job_engine().decode(checked);
+  for (const BlockJob& job : checked) {
+    if (job.harq != nullptr) migrate_harq(job, state.placement.accelerator.get());
+  }
+  state.job_engine().decode(checked);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     if (checked[i].harq == nullptr) continue;
     checked[i].harq->key = model_of(jobs[i].code).harq_key();
@@ -169,6 +209,11 @@ std::size_t Decoder::batch_size() const {
 
 Accelerator* DecoderAccess::accelerator(const Decoder& decoder) {
   return decoder.state_->placement.accelerator.get();
+}
+
+bool DecoderAccess::believes_scale(const Decoder& decoder, const Code& code,
+                                   const DecodeInput& input) {
+  return decoder.state_->check(code, input, {}, {}).format.scaling.mode == SCALE_BELIEVED;
 }
 
 std::string DecoderAccess::kernel_for(const Decoder& decoder, std::size_t frames) {

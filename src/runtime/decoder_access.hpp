@@ -5,11 +5,21 @@
 
 namespace parifold {
 
+class Accelerator;
+
 struct DecoderAccess {
   // Null on a CPU.
   static Accelerator* accelerator(const Decoder& decoder);
   // The kernel that a call of so many frames uses.
   static std::string kernel_for(const Decoder& decoder, std::size_t frames);
+  // Whether the input's scale is taken as true, rather than fitted.
+  static bool believes_scale(const Decoder& decoder, const Code& code, const DecodeInput& input);
+
+  // These leave out the UnitRangeCheck, for a caller that makes the input itself, or that checks
+  // the whole of it and then decodes it in parts. The first takes the decoder's own code too.
+  static void decode_unchecked(Decoder& decoder, const Job& job, const CallOptions& call = {});
+  static void decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,
+                                    const CallOptions& call = {});
 };
 
 }  // namespace parifold

@@ -28,6 +28,10 @@ void GpuEngine::decode(const Batch& batch) {
     if (!copy) copy = device_->upload(std::span(positions, batch.selection.count));
     call.selection.positions = static_cast<const std::uint32_t*>(copy.get());
   }
+  if (batch.input.stride == 0 && !device_->holds(batch.input.data)) {
+    check_stream(batch, true);
+    call.input.data = upload_shared_input(batch);
+  }
   staging_.adopt(call);
   check_stream(batch, staging_.frame_bytes() != 0);
   try {
@@ -37,6 +41,14 @@ void GpuEngine::decode(const Batch& batch) {
     drain_queues();
     throw;
   }
+}
+
+const std::byte* GpuEngine::upload_shared_input(const Batch& batch) {
+  // There is room for floats, so that no later call allocates.
+  if (!shared_input_)
+    shared_input_ = device_->allocate(batch.format.shape.count * sizeof(float), Memory::device);
+  device_->copy_now(shared_input_.get(), batch.input.data, batch.format.frame_bytes());
+  return static_cast<const std::byte*>(shared_input_.get());
 }
 
 std::size_t GpuEngine::frames_within(std::size_t bytes) const {

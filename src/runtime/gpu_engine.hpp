@@ -37,6 +37,10 @@ class GpuEngine : public Engine {
   Staging staging_;
 
  private:
+  const std::byte* upload_shared_input(const Batch& batch);
+
+  // The one frame of values that serves a batch of syndromes.
+  std::shared_ptr<void> shared_input_;
   // Copies of the code's lists of positions, which never change or move.
   std::map<const std::uint32_t*, std::shared_ptr<void>> selections_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/accelerator.hpp"
 #include "codes/code_model.hpp"
 #include "parifold/harq_buffer.hpp"
 #include "plan/harq_state.hpp"
@@ -12,5 +13,8 @@ struct HarqAccess {
 
 // Refuses a transmission that does not belong with those in the buffer.
 void check_harq(const HarqState& harq, const CodeModel& code, std::size_t frames);
+
+// Brings the sums of a buffer of format 1 to the scale of the job's input.
+void migrate_harq(const BlockJob& job, Accelerator* device);
 
 }  // namespace parifold

@@ -10,7 +10,10 @@ HarqBuffer::HarqBuffer(HarqBuffer&&) noexcept = default;
 HarqBuffer& HarqBuffer::operator=(HarqBuffer&&) noexcept = default;
 HarqBuffer::~HarqBuffer() = default;
 
-void HarqBuffer::clear() { state_->key.clear(); }
+void HarqBuffer::clear() {
+  state_->key.clear();
+  state_->first_magnitudes.clear();
+}
 bool HarqBuffer::empty() const { return state_->key.empty(); }
 
 void check_harq(const HarqState& harq, const CodeModel& code, std::size_t frames) {

@@ -27,18 +27,18 @@ struct ListedKernel {
 };
 
 constexpr ListedKernel kKernels[] = {
-    {"reference", reference::kKernel, kMatrices | kLdpcBlocks | kTurboBlocks, 1},
-    {"cpu", cpu::kCirculantsInLanes, kMatrices | kLdpcBlocks, 1},
-    {"cpu", cpu::kFramesInLanes, kMatrices, 1},
+    {"reference", reference::kKernel, kMatrices | kLdpcBlocks | kTurboBlocks, 2},
+    {"cpu", cpu::kCirculantsInLanes, kMatrices | kLdpcBlocks, 2},
+    {"cpu", cpu::kFramesInLanes, kMatrices, 2},
     {.family = "cpu", .name = cpu::kChecksInLanes, .takes = kMatrices, .twin = cpu::kFramesInLanes},
-    {"cpu", cpu::kWindowsInLanes, kTurboBlocks, 1},
-    {"cuda", kCirculantsInThreads, kMatrices | kLdpcBlocks, 2},
-    {"cuda", kOnChip, kMatrices, 2},
-    {"cuda", kStreamed, kMatrices, 2},
-    {"cuda", kWindowsInThreads, kTurboBlocks, 2},
-    {"opencl", kCirculantsInThreads, kMatrices | kLdpcBlocks, 1},
-    {"opencl", kStreamed, kMatrices, 1},
-    {"opencl", kWindowsInThreads, kTurboBlocks, 1},
+    {"cpu", cpu::kWindowsInLanes, kTurboBlocks, 2},
+    {"cuda", kCirculantsInThreads, kMatrices | kLdpcBlocks, 3},
+    {"cuda", kOnChip, kMatrices, 3},
+    {"cuda", kStreamed, kMatrices, 3},
+    {"cuda", kWindowsInThreads, kTurboBlocks, 3},
+    {"opencl", kCirculantsInThreads, kMatrices | kLdpcBlocks, 2},
+    {"opencl", kStreamed, kMatrices, 2},
+    {"opencl", kWindowsInThreads, kTurboBlocks, 2},
 };
 
 // The entry under which result files keep a kernel's counts.

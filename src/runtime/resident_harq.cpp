@@ -9,7 +9,6 @@ ResidentHarq::ResidentHarq(std::shared_ptr<Accelerator> device) : device_(std::m
 template <class Visit>
 void ResidentHarq::for_each_array(HarqValues& host, Visit visit) const {
   const HarqArrays device = arrays(0);
-  visit(host.scales, device.scales, frames_);
   visit(host.soft, device.soft, frames_ * variables_);
   visit(host.passed, device.passed, frames_ * blocks_);
   visit(host.bits, device.bits, frames_ * blocks_ * block_bytes_);
@@ -48,8 +47,7 @@ void ResidentHarq::fit(const BlockJob& job) {
   variables_ = job.layout->variables;
   blocks_ = job.layout->blocks.size();
   block_bytes_ = job.layout->harq_block_bytes;
-  const std::size_t bytes =
-      frames_ * ((variables_ + 1) * sizeof(float) + blocks_ * (block_bytes_ + 1));
+  const std::size_t bytes = frames_ * (variables_ * sizeof(float) + blocks_ * (block_bytes_ + 1));
   if (bytes <= memory_bytes_) return;
   wait();
   memory_.reset();
@@ -61,11 +59,9 @@ void ResidentHarq::fit(const BlockJob& job) {
 // The sums come first, as kernels load four at a time.
 HarqArrays ResidentHarq::arrays(std::size_t frame) const {
   auto* const soft = static_cast<float*>(memory_.get());
-  float* const scales = soft + frames_ * variables_;
-  auto* const passed = reinterpret_cast<std::uint8_t*>(scales + frames_);
+  auto* const passed = reinterpret_cast<std::uint8_t*>(soft + frames_ * variables_);
   std::uint8_t* const bits = passed + frames_ * blocks_;
-  return {.scales = scales + frame,
-          .soft = soft + frame * variables_,
+  return {.soft = soft + frame * variables_,
           .passed = passed + frame * blocks_,
           .bits = bits + frame * blocks_ * block_bytes_,
           .block_bytes = static_cast<std::uint32_t>(block_bytes_),

@@ -39,15 +39,14 @@ Round RoundBuilder::build(std::span<const JobPart> parts, Parcel& parcel) {
 }
 
 void RoundBuilder::reserve(const CallLimits& limits, Parcel& parcel) {
-  // With the gaps between arrays.
-  constexpr std::size_t kBytesForAGain = 256;
   jobs_.reserve(limits.frames);
   series_.reserve(limits.blocks);
   groups_.reserve(limits.blocks);
   const std::size_t tables =
       limits.frames * sizeof(RoundJob) + limits.blocks * (sizeof(BlockSeries) + sizeof(BlockGroup));
-  const std::size_t scratch = kernel_.slot_bytes_for(limits) + limits.blocks * kBytesForAGain;
-  parcel.reserve(3 * (limits.frames + 1), tables + limits.sent_bits * sizeof(float),
+  const std::size_t scratch = kernel_.slot_bytes_for(limits);
+  parcel.reserve(3 * (limits.frames + 1),
+                 tables + (limits.sent_bits + limits.frames) * sizeof(float),
                  limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), scratch);
 }
 
@@ -94,12 +93,7 @@ void RoundBuilder::add_job(const JobPart& part, Parcel& parcel) {
   const Batch& batch = job.batch;
   const bool soft = batch.soft || batch.extrinsic;
   if (part.of->harq != nullptr) job.harq = part.of->harq->arrays(part.first);
-  if (part.of->harq != nullptr ||
-      (batch.format.auto_scale && (soft || kernel_.needs_true_scale()))) {
-    job.gains = parcel.scratch<float>(part.frames);
-    job.magnitudes = parcel.scratch<MagnitudeSum>(part.frames * job.blocks);
-    round_.gains = true;
-  }
+  round_.compares |= job.harq.passed != nullptr && !job.harq.fresh;
   if (batch.bits && !batch.selection.is_message) {
     job.unpacked = {parcel.scratch<std::uint8_t>(part.frames * batch.selection.count),
                     batch.selection.count};
@@ -132,7 +126,10 @@ void RoundBuilder::add_series(const FrameLayout& layout, std::size_t frames, boo
                        .first_sent = block.first_sent,
                        .first_variable = block.first_variable,
                        .first_payload_bit = payload_so_far,
-                       .payload_bits = payload_bits});
+                       .payload_bits = payload_bits,
+                       .fitted = fitted_variables(block),
+                       .needs_evidence = kernel_.needs_evidence(block)});
+    round_.compares |= series_.back().needs_evidence;
     groups_[group].slot_count += static_cast<std::uint32_t>(frames);
     payload_so_far += payload_bits;
   }

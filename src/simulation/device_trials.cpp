@@ -21,7 +21,10 @@ class DeviceTrials : public Trials {
     // A short run needs little memory.
     if (count > frames_.capacity()) frames_.make_room(std::min(2 * count, largest_batch_));
     frames_.generate(channel, first_frame, count);
-    const double seconds = seconds_of([&] { decoder_.decode(frames_.input(), frames_.output()); });
+    const double seconds = seconds_of([&] {
+      DecoderAccess::decode_unchecked(decoder_,
+                                      {decoder_.code(), frames_.input(), frames_.output()});
+    });
     return {frames_.score(), seconds};
   }
 

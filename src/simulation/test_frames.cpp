@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/soft_types.hpp"
+#include "runtime/decoder_access.hpp"
 
 namespace parifold {
 
@@ -90,11 +91,13 @@ void TestFrames::clear_output() {
 void TestFrames::decode(Place place, std::size_t first, std::size_t count) {
   place = actual(place);
   const auto input = input_.frames<std::byte>(place, first, count);
-  decoder_.decode({.llrs = SoftValues(input.data(), input.size() / size_of(type_), type_),
-                   .syndromes = syndromes_.frames<std::uint8_t>(place, first, count)},
-                  {.bits = bits_.frames<std::uint8_t>(place, first, count),
-                   .outcomes = outcomes_.frames<Outcome>(place, first, count),
-                   .selection = source_.selection()});
+  DecoderAccess::decode_unchecked(
+      decoder_, {decoder_.code(),
+                 {.llrs = SoftValues(input.data(), input.size() / size_of(type_), type_),
+                  .syndromes = syndromes_.frames<std::uint8_t>(place, first, count)},
+                 {.bits = bits_.frames<std::uint8_t>(place, first, count),
+                  .outcomes = outcomes_.frames<Outcome>(place, first, count),
+                  .selection = source_.selection()}});
 }
 
 FrameScore TestFrames::score(std::size_t frame) const {

@@ -47,7 +47,7 @@ def test_a_second_transmission_completes_the_first_and_new_data_starts_afresh(de
         assert Path("out.bin").read_bytes() == payload
 
     stored = dict(np.load("harq.npz"))
-    assert (stored["version"], stored["parameters"].tobytes()) == (1, b"lte:tbs=9000,nir=0")
+    assert (stored["version"], stored["parameters"].tobytes()) == (2, b"lte:tbs=9000,nir=0")
     assert (stored["soft"].shape, stored["passed"].tolist()) == ((1, 27288), [[1, 1]])
     np.savez_compressed("harq.npz", **stored)
     parifold("decode", FIRST, "a.i8", *flags)
@@ -117,7 +117,7 @@ def test_a_harq_buffer_that_does_not_fit_is_refused_and_kept():
         Path("h.npz").write_bytes(content)
         assert message in refusal(*command)
     for change, message in (
-        ({"version": np.int32(2)}, "of format 2"),
+        ({"version": np.int32(3)}, "of format 3"),
         ({"soft": stored["soft"][:, 1:]}, "damaged"),
         ({"soft": stored["soft"].astype(float)}, "no array 'soft' of type f4"),
     ):

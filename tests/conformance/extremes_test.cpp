@@ -237,33 +237,35 @@ TEST_P(EveryDevice, TakesExtremeValuesUnderAnOuterCode) {
   expect_harmless_for("dvb-s2:n=16200,rate=2/3,bch=1");
 }
 
-// The second transmission is the first one negated, so that +inf meets -inf.
+// The second transmission has the first one's extreme frames negated, so that +inf meets -inf.
 TEST_P(EveryDevice, CombinesExtremeValuesWithTheirOpposites) {
   for (const char* name : {"lte:tbs=1000,g=2400,qm=2", "nr-ldpc:bg=2,z=32,crc=24b,e=800"}) {
     const Code code = Code::parse(name);
     const Bits messages = valid_messages(code, kFrames, 75);
     const auto plain = received(code, messages, 0.5, 76);
     const auto llrs = with_extremes(plain, encode(code, messages));
+    auto opposites = llrs;
+    for (std::size_t i = 0; i < llrs.size(); ++i)
+      opposites[i] *= i / code.sent() % 2 == 0 ? 1.0F : -1.0F;
     Decoder subject = decoder(code, {.iterations = 6});
     for (const bool auto_scale : {false, true}) {
       SCOPED_TRACE(fmt::format("{}, auto_scale {}", name, auto_scale));
       HarqBuffer harq;
-      const auto transmit = [&](const std::vector<float>& values, bool negated) {
-        const Decoded decoded = decode_messages(
-            subject, {.llrs = values, .auto_scale = auto_scale, .positive_is_one = negated},
-            kFrames, true, &harq);
+      const auto transmit = [&](const std::vector<float>& values) {
+        const Decoded decoded = decode_messages(subject, {.llrs = values, .auto_scale = auto_scale},
+                                                kFrames, true, &harq);
         EXPECT_TRUE(all_finite(decoded.soft) && all_finite(decoded.extrinsic));
         EXPECT_TRUE(plain_frames(decoded.bits) == plain_frames(messages));
         expect_right_if_ok(decoded, messages);
         return decoded.outcomes;
       };
-      transmit(llrs, false);
-      EXPECT_FALSE(transmit(llrs, true)[frame_of(Extreme::random_certainties)].ok);
+      transmit(llrs);
+      EXPECT_FALSE(transmit(opposites)[frame_of(Extreme::random_certainties)].ok);
       // Nothing is left of them, in memory or in a file.
       const TemporaryFolder folder;
       harq.save(folder.path("harq.npz"));
       harq = HarqBuffer::load(folder.path("harq.npz"));
-      const auto outcomes = transmit(plain, false);
+      const auto outcomes = transmit(plain);
       for (const Extreme kind :
            {Extreme::zeros, Extreme::nans, Extreme::random_certainties, Extreme::random_huge})
         EXPECT_TRUE(outcomes[frame_of(kind)].ok) << "frame " << frame_of(kind);

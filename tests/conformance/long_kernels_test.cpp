@@ -69,7 +69,7 @@ ParityChecks cycles_of_eight(std::uint32_t z) {
   return matrix;
 }
 
-TEST_P(EveryKernel, TipsATieBetweenTwoWordsOfALongCodeButGuessesNoErasure) {
+TEST_P(EveryKernel, TipsATieInALongCodeButCallsNoGuessOk) {
   if (GetParam().kernel == "on-chip") GTEST_SKIP() << "no long code fits there";
   // Only that kernel needs every variable to be in a check.
   const std::uint32_t z = GetParam().kernel == "circulants-in-lanes" ? 1 << 15 : 4;
@@ -101,10 +101,15 @@ TEST_P(EveryKernel, TipsATieBetweenTwoWordsOfALongCodeButGuessesNoErasure) {
 
   Decoder subject = decoder(Code(matrix), {.iterations = 90});
   const Decoded decoded = decode_all(subject, frames);
-  expect_truthful(matrix, frames.syndromes, decoded, 90);
-  EXPECT_TRUE(decoded.outcomes[0].ok);
-  EXPECT_TRUE(decoded.outcomes[1].ok);
-  EXPECT_FALSE(decoded.outcomes[2].ok);
+  EXPECT_EQ(decoded.frames_ok(), 0);
+  // The tied frames end at one of their two words, and the erased one is never guessed.
+  EXPECT_EQ(decoded.outcomes[0].unsatisfied, 0);
+  EXPECT_EQ(decoded.outcomes[1].unsatisfied, 0);
+  EXPECT_GT(decoded.outcomes[2].unsatisfied, 0);
+  const Bits reached = syndromes_of(matrix, decoded.bits);
+  EXPECT_TRUE(std::ranges::equal(std::span(reached).first(2 * matrix.rows.size()),
+                                 std::span<const std::uint8_t>(syndromes_of(matrix, frames.words))
+                                     .first(2 * matrix.rows.size())));
 }
 
 TEST_P(EveryKernel, PassesKnownBitsAlongThePathsOfALongCodeButGuessesNoErasure) {

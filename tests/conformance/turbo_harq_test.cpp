@@ -20,16 +20,14 @@ TEST_P(EveryTurboKernel, CombinesTransmissionsUntilTheyDecode) {
     for (const unsigned payload : {13, 14}) {
       const Bits messages = valid_messages(first, 1, payload);
       const auto earlier = received(first, messages, 0.85, 15);
-      // The second comes at a thousand times the first's scale, which nobody tells the decoder.
-      auto later = received(second, messages, 0.85, 16);
-      for (float& llr : later) llr *= 1000;
+      const auto later = received(second, messages, 0.85, 16);
       harq.clear();
       EXPECT_FALSE(decode(first, {.llrs = earlier}, {}, &harq).outcomes[0].ok);
-      EXPECT_FALSE(decode(second, {.llrs = later, .auto_scale = true}).outcomes[0].ok);
-      const Result combined = decode(second, {.llrs = later, .auto_scale = true}, {}, &harq);
+      EXPECT_FALSE(decode(second, {.llrs = later}).outcomes[0].ok);
+      const Result combined = decode(second, {.llrs = later}, {}, &harq);
       EXPECT_TRUE(combined.outcomes[0].ok && combined.messages == messages);
 
-      const Result again = decode(first, {.llrs = std::vector(first.sent(), -5.0F)}, {}, &harq);
+      const Result again = decode(first, {.llrs = std::vector(first.sent(), -0.05F)}, {}, &harq);
       EXPECT_EQ(again.outcomes[0], (Outcome{.ok = true, .iterations = 0}));
       EXPECT_TRUE(again.messages == messages);
     }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from conftest import WIFI
 
-from parifold import Code, Decoder, Encoder, HarqBuffer, InputError, devices
+from parifold import Code, Decoder, Encoder, HarqBuffer, InputError, InputWarning, devices
 
 needs_cuda = pytest.mark.skipif(
     "cuda:0" not in [d.name for d in devices()], reason="no cuda:0 here"
@@ -163,3 +163,27 @@ def test_a_cuda_tensor_without_the_array_api_goes_through_the_host(link, device)
 def test_a_cuda_tensor_that_cannot_be_read_is_refused_with_a_way_out(kind):
     with pytest.raises(InputError, match=f"cannot copy a {kind.__name__} .*from_dlpack"):
         Decoder(WIFI, device="cpu").decode(kind())
+
+
+def test_a_decoders_first_call_names_mistakes_and_no_later_one_passes_them(library):
+    device, there, back = library
+    name = "nr-ldpc:bg=2,z=32"
+    sent = Encoder(name).encode(np.random.default_rng(2).integers(0, 2, (4, 320)))
+    decoder = Decoder(name, device=device)
+    with pytest.raises(InputError, match="give crossover="):
+        decoder.decode(there(sent))
+    with pytest.warns(InputWarning, match="try positive_is_one=True"):
+        decoder.decode(there(8 * sent - 4))
+    if device == "cuda":
+        assert not back(decoder.decode(there(sent)).ok).any()
+
+
+def test_priors_and_noise_are_shared_or_per_frame(library):
+    device, there, back = library
+    errors = np.eye(6, 648, dtype="i1").reshape(2, 3, 648)
+    result = Decoder(WIFI, device=device).decode(
+        there(np.zeros(648, "i1")),
+        crossover=there(np.array([0.01, 0.02, 0.03], "f4")),
+        syndrome=there(Encoder(WIFI).syndrome(errors)),
+    )
+    assert (back(result.bits) == errors).all()

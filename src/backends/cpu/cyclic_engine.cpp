@@ -29,10 +29,6 @@ std::optional<std::size_t> first_of_a_run(const LdpcPlan& plan) {
   return first;
 }
 
-// Automatic scaling has fixed the mean magnitude. At high rates, those that matter are well below
-// it.
-float magnitude_after(const InputFormat& format) { return std::sqrt(1.3F * std::abs(format.gain)); }
-
 template <class T>
 class CyclicWorker {
  public:
@@ -46,6 +42,7 @@ class CyclicWorker {
   void decode(const Batch& batch, std::size_t first, std::size_t count) {
     const LdpcRules& rules = plan_.rules;
     std::array<std::uint32_t, kMostFramesTogether> nans{};
+    Ties ties;
     frames_.begin(*plan_.quasi_cyclic, rules, count);
     for (std::size_t i = 0; i < count; ++i) nans[i] = load(batch, first + i, i);
     frames_.start();
@@ -55,7 +52,7 @@ class CyclicWorker {
     std::uint32_t running = ~0U >> (32 - count);
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
       prefetch(batch, first + count + iteration - 1);
-      if (is_time_to_break_ties(rules, iteration - 1)) break_ties(batch, first, count);
+      if (is_time_to_seek_ties(rules, iteration - 1)) seek_ties(batch, first, count, ties);
       frames_.iterate();
       const bool last = iteration == rules.iterations;
       if (!last && !rules.early_stop) continue;
@@ -69,12 +66,15 @@ class CyclicWorker {
         store(batch, first + i, i);
         // Every variable is in a check, so an undecided one is counted.
         if (batch.outcomes)
-          *batch.outcomes[first + i] = {counts[i] == 0, iteration, counts[i], nans[i]};
+          *batch.outcomes[first + i] = {counts[i] == 0 && !ties[i].has_guessed, iteration,
+                                        counts[i], nans[i]};
       }
     }
   }
 
  private:
+  using Ties = std::array<TieWatch, kMostFramesTogether>;
+
   // A short frame is read in less time than memory takes to answer. This thread's next ones are
   // likely to be those that follow.
   static void prefetch(const Batch& batch, std::size_t frame) {
@@ -85,19 +85,18 @@ class CyclicWorker {
       hwy::Prefetch(batch.input[frame] + at);
   }
 
-  void break_ties(const Batch& batch, std::size_t first, std::size_t count) {
+  void seek_ties(const Batch& batch, std::size_t first, std::size_t count, Ties& ties) {
     frames_.unload(plan_.n);
     for (std::size_t i = 0; i < count; ++i)
-      break_a_tie(plan_, batch, first + i, frames_.posteriors(i).data(), 1,
-                  frames_.steps_per_nat(i),
-                  std::bind_front(&CyclicFrames<T>::set_posterior, &frames_, i));
+      seek_a_tie(plan_, batch, first + i, ties[i], frames_.posteriors(i).data(), 1,
+                 frames_.steps_per_nat(i),
+                 std::bind_front(&CyclicFrames<T>::set_posterior, &frames_, i));
   }
 
   // Fills `sent_`, and returns how many values were NaN.
-  std::uint32_t read_sent(const Batch& batch, std::size_t frame) {
-    const InputFormat& format = batch.format;
-    read_values(format, batch.input[frame], 0, sent_);
-    return apply_gain(frame_gain(format, batch.input[frame], plan_.sent), sent_);
+  std::uint32_t read_sent(const Batch& batch, std::size_t frame, float gain) {
+    read_values(batch.format, batch.input[frame], 0, sent_);
+    return apply_gain(gain, sent_);
   }
 
   float llr_from(std::int32_t source) const {
@@ -105,22 +104,22 @@ class CyclicWorker {
   }
 
   std::uint32_t load(const Batch& batch, std::size_t frame, std::size_t lane) {
-    const InputFormat& format = batch.format;
     const std::uint8_t* const syndrome = batch.syndromes ? batch.syndromes[frame] : nullptr;
-    if (format.auto_scale && format.encoding == Encoding::i8 && first_sent_) {
+    const FrameScale scale = scales_[lane] = fitter_.of_frame(batch, frame);
+    if (batch.format.encoding == Encoding::i8 && scale.magnitude != 0 && first_sent_) {
       const std::span sent(reinterpret_cast<const std::int8_t*>(batch.input[frame]), plan_.sent);
-      const float gain = frames_.kernels().sum_magnitudes(sent).gain(format);
-      frames_.load(lane, sent, *first_sent_, gain, magnitude_after(format), syndrome);
+      frames_.load(lane, sent, *first_sent_, scale.gain, scale.magnitude, syndrome);
       return 0;
     }
-    const std::uint32_t nans = read_sent(batch, frame);
+    const std::uint32_t nans = read_sent(batch, frame, scale.gain);
     if (first_sent_) {
       std::ranges::copy(sent_, &llrs_[*first_sent_]);
     } else {
       std::ranges::transform(plan_.sources, llrs_.begin(),
                              [&](std::int32_t source) { return llr_from(source); });
     }
-    frames_.load(lane, llrs_, sizeof(T) == 1 ? magnitude_that_matters(llrs_, plan_.k) : 1,
+    frames_.load(lane, llrs_,
+                 sizeof(T) == 1 ? magnitude_that_matters(llrs_, plan_.k, scale.magnitude) : 1,
                  syndrome);
     return nans;
   }
@@ -135,19 +134,23 @@ class CyclicWorker {
                 [&](std::size_t i) { return posteriors[selection[i]] < 0; });
     }
     if (!batch.soft && !batch.extrinsic) return;
-    read_sent(batch, frame);
+    const FrameScale scale = scales_[lane];
+    read_sent(batch, frame, scale.gain);
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
       const float llr = llr_from(source);
       const float soft = frames_.soft_output(lane, posteriors[variable], llr);
-      if (batch.soft) batch.soft[frame][variable] = soft;
-      if (batch.extrinsic && source >= 0) batch.extrinsic[frame][source] = soft - llr;
+      if (batch.soft) batch.soft[frame][variable] = common::soft_output_of(soft, scale.output_gain);
+      if (batch.extrinsic && source >= 0)
+        batch.extrinsic[frame][source] = common::soft_output_of(soft - llr, scale.output_gain);
     }
   }
 
   const LdpcPlan& plan_;
   std::optional<std::size_t> first_sent_;
   CyclicFrames<T> frames_;
+  ScaleFitter fitter_;
+  std::array<FrameScale, kMostFramesTogether> scales_;
   std::vector<float> sent_;
   std::vector<float> llrs_;
 };

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/fixed_point.hpp"
 #include "backends/cpu/llr_sample.hpp"
+#include "backends/integer_llrs.hpp"
 
 namespace parifold::cpu {
 namespace {
@@ -40,8 +41,9 @@ std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool ea
 
 // Strong values cannot decode alone if they are all parity. So where more are weak than one noise
 // level would explain, those set the scale, down to where true LLRs are uncertain.
-float magnitude_that_matters(std::span<const float> llrs, std::size_t k) {
+float magnitude_that_matters(std::span<const float> llrs, std::size_t k, float fitted) {
   constexpr float kUncertain = 2;
+  if (fitted != 0) return fitted;
   const LlrSample sample(llrs);
   const float decisive = sample.decisive(k);
   if (decisive <= kUncertain) return decisive;
@@ -147,10 +149,9 @@ float CyclicFrames<T>::soft_output(std::size_t frame, T posterior, float llr) co
   const float largest =
       static_cast<float>(sizeof(T) == 1 ? kLargestChannelByte : std::numeric_limits<T>::max()) /
       steps_[frame];
-  // The posterior lacks the part of the LLR that was too large, unless it has overturned it.
-  const float excess = llr - std::clamp(llr, -largest, largest);
-  const auto kept = static_cast<float>(posterior);
-  return kept / steps_[frame] + (kept * excess > 0 ? excess : 0);
+  const float held =
+      std::clamp(sizeof(T) == 1 ? llr : within_reach_of_words(llr), -largest, largest);
+  return with_excess(static_cast<float>(posterior) / steps_[frame], llr - held);
 }
 
 template class CyclicFrames<std::int8_t>;

@@ -38,7 +38,6 @@ class CyclicLanes {
   virtual bool quantise(std::span<const float> values, float steps, T* to) const = 0;
   virtual void quantise(std::span<const std::int8_t> values, float gain, float steps,
                         T* to) const = 0;
-  virtual MagnitudeSum sum_magnitudes(std::span<const std::int8_t> values) const = 0;
   // Packs the decisions, and returns how many are open.
   virtual std::uint32_t decide(std::span<const T> values, std::uint8_t* bits) const = 0;
 

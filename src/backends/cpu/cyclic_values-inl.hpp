@@ -14,6 +14,7 @@
 
 #include "backends/cpu/cyclic_lanes.hpp"
 #include "backends/cpu/lanes-inl.hpp"
+#include "backends/integer_llrs.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
@@ -29,7 +30,7 @@ class CyclicValues : public CyclicLanes<T> {
   bool quantise(std::span<const float> values, float steps, T* HWY_RESTRICT to) const final {
     int certain = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      to[i] = rounded(values[i] * steps);
+      to[i] = rounded(values[i], steps);
       certain |= std::abs(values[i]) >= kCertainLlr ? 1 : 0;
     }
     return certain != 0;
@@ -67,30 +68,7 @@ class CyclicValues : public CyclicLanes<T> {
         to[i] = static_cast<T>(std::clamp<int>((values[i] * times * fraction + (1 << 14)) >> 15,
                                                -kLargestChannelByte, kLargestChannelByte));
     }
-    for (; i < values.size(); ++i) to[i] = rounded(static_cast<float>(values[i]) * gain * steps);
-  }
-
-  MagnitudeSum sum_magnitudes(std::span<const std::int8_t> values) const final {
-    std::uint64_t total = 0;
-    std::size_t known = 0;
-    std::size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-    constexpr auto kBytes = LanesOf<std::int8_t>::kTag;
-    const hn::RebindToUnsigned<decltype(kBytes)> sizes;
-    const hn::Repartition<std::uint64_t, decltype(kBytes)> wide;
-    auto totals = hn::Zero(wide);
-    for (; i + hn::Lanes(kBytes) <= values.size(); i += hn::Lanes(kBytes)) {
-      const auto vector = hn::LoadU(kBytes, &values[i]);
-      totals += hn::SumsOf8(hn::BitCast(sizes, hn::Abs(vector)));
-      known += hn::Lanes(kBytes) - hn::CountTrue(kBytes, hn::Eq(vector, hn::Zero(kBytes)));
-    }
-    total = hn::GetLane(hn::SumOfLanes(wide, totals));
-#endif
-    for (const std::int8_t value : values.subspan(i)) {
-      total += static_cast<std::uint64_t>(std::abs(value));
-      known += value != 0 ? 1 : 0;
-    }
-    return {static_cast<float>(total), static_cast<float>(known)};
+    for (; i < values.size(); ++i) to[i] = rounded(static_cast<float>(values[i]) * gain, steps);
   }
 
   std::uint32_t decide(std::span<const T> values, std::uint8_t* bits) const final {
@@ -103,6 +81,17 @@ class CyclicValues : public CyclicLanes<T> {
         const std::uint64_t negative =
             most_significant_first(bits_of(hn::Lt(vector, hn::Zero(kTag))));
         std::memcpy(bits + first / 8, &negative, kLanes / 8);
+      }
+      // The rest is most of the work for a short frame, unless a last vector overlaps the others.
+      if (first != 0 && first != values.size() && values.size() % 8 == 0) {
+        const std::size_t last = values.size() - kLanes;
+        const auto vector = hn::LoadU(kTag, &values[last]);
+        open += static_cast<std::size_t>(
+            std::popcount(bits_of(hn::Eq(vector, hn::Zero(kTag))) >> (first - last)));
+        const std::uint64_t negative =
+            most_significant_first(bits_of(hn::Lt(vector, hn::Zero(kTag))));
+        std::memcpy(bits + last / 8, &negative, kLanes / 8);
+        return static_cast<std::uint32_t>(open);
       }
     }
     values = values.subspan(first);
@@ -149,7 +138,8 @@ class CyclicValues : public CyclicLanes<T> {
   }
 
  private:
-  static HWY_INLINE T rounded(float value) {
+  static HWY_INLINE T rounded(float llr, float steps) {
+    const float value = (sizeof(T) == 1 ? llr : within_reach_of_words(llr)) * steps;
     // Adding this leaves the nearest integer in the low bits.
     constexpr float kRounder = 0x1.8p23F;
     constexpr float kLargest = sizeof(T) == 1 ? kLargestChannelByte : std::numeric_limits<T>::max();

@@ -15,10 +15,10 @@ template <class T>
 constexpr float kUnitsPerNat = std::is_integral_v<T> ? kLog2E * kStepsPerLog2 : kLog2E;
 
 template <class T>
-void break_a_tie_in_lane(const LdpcPlan& plan, const Batch& batch, std::size_t frame, T* posteriors,
-                         std::size_t width) {
-  break_a_tie(plan, batch, frame, posteriors, width, kUnitsPerNat<T>,
-              [&](std::uint32_t variable, T value) { posteriors[variable * width] = value; });
+void seek_a_tie_in_lane(const LdpcPlan& plan, const Batch& batch, std::size_t frame, TieWatch& ties,
+                        T* posteriors, std::size_t width) {
+  seek_a_tie(plan, batch, frame, ties, posteriors, width, kUnitsPerNat<T>,
+             [&](std::uint32_t variable, T value) { posteriors[variable * width] = value; });
 }
 
 // How many values each array has, with room for a vector at its last one.
@@ -80,6 +80,7 @@ void ChecksInLanesWorker<T>::decode(const Batch& batch, std::size_t frame) {
   LaneState<T>& state = memory_.state;
   const std::span posteriors(state.posteriors, plan_.n);
   Outcome outcome;
+  TieWatch ties;
   outcome.nans = frame_.load(batch, frame, posteriors);
   known_.load(0, posteriors);
   if (plan_.rules.flooding) std::ranges::copy(posteriors, state.priors);
@@ -87,8 +88,8 @@ void ChecksInLanesWorker<T>::decode(const Batch& batch, std::size_t frame) {
   load_syndrome(batch.syndromes ? batch.syndromes[frame] : nullptr);
 
   while (true) {
-    if (is_time_to_break_ties(plan_.rules, outcome.iterations))
-      break_a_tie_in_lane(plan_, batch, frame, state.posteriors, 1);
+    if (is_time_to_seek_ties(plan_.rules, outcome.iterations))
+      seek_a_tie_in_lane(plan_, batch, frame, ties, state.posteriors, 1);
     kernels_.iterate(plan_, state);
     known_.restore(state.posteriors, 1);
     const bool last = ++outcome.iterations == plan_.rules.iterations;
@@ -96,6 +97,7 @@ void ChecksInLanesWorker<T>::decode(const Batch& batch, std::size_t frame) {
     outcome.unsatisfied = kernels_.count_unsatisfied(plan_, state, 1, last ? 1 : 0).front();
     if (last || outcome.unsatisfied == 0) break;
   }
+  outcome.ok = !ties.has_guessed;
   frame_.store(batch, frame, posteriors, outcome);
 }
 
@@ -127,9 +129,9 @@ void FramesInLanesWorker<T>::decode(const Batch& batch, WorkQueue& frames) {
   while (active_ != 0) {
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
       if ((active_ >> lane & 1) != 0 &&
-          is_time_to_break_ties(rules, lanes_[lane].outcome.iterations))
-        break_a_tie_in_lane(plan_, batch, lanes_[lane].frame, memory_.state.posteriors + lane,
-                            lanes_.size());
+          is_time_to_seek_ties(rules, lanes_[lane].outcome.iterations))
+        seek_a_tie_in_lane(plan_, batch, lanes_[lane].frame, lanes_[lane].ties,
+                           memory_.state.posteriors + lane, lanes_.size());
     }
     kernels_.iterate(plan_, memory_.state);
     known_.restore(memory_.state.posteriors, lanes_.size());
@@ -182,6 +184,7 @@ void FramesInLanesWorker<T>::write_out(const Batch& batch, std::size_t lane) {
   const T* const posteriors = memory_.state.posteriors + lane;
   const std::size_t width = lanes_.size();
   for (std::size_t i = 0; i < llrs_.size(); ++i) llrs_[i] = posteriors[i * width];
+  lanes_[lane].outcome.ok = !lanes_[lane].ties.has_guessed;
   frame_.store(batch, lanes_[lane].frame, llrs_, lanes_[lane].outcome);
 }
 

@@ -10,6 +10,7 @@
 #include "backends/cpu/ldpc_kernels.hpp"
 #include "backends/host_frame.hpp"
 #include "core/thread_pool.hpp"
+#include "plan/tie_break.hpp"
 
 namespace parifold::cpu {
 
@@ -55,6 +56,7 @@ class FramesInLanesWorker {
   struct Lane {
     std::size_t frame = 0;
     Outcome outcome;
+    TieWatch ties = {};
   };
 
   void refill(const Batch& batch, WorkQueue& frames, std::size_t lane);

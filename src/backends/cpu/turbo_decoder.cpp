@@ -82,6 +82,10 @@ class WindowedDecoder : public BlockDecoder {
  public:
   explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
 
+  bool needs_evidence(const CodeBlock& block) const override {
+    return rules_.may_settle_on_noise(block);
+  }
+
   std::size_t capacity(const CodeBlock& block) const override {
     return kWindowLanes / TurboWindows::count_for(block.k, kWindowLanes);
   }

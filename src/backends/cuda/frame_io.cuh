@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/batch.hpp"
+#include "plan/frame_sample.hpp"
 #include "plan/ldpc_types.hpp"
 
 namespace parifold::cuda {
@@ -42,37 +43,47 @@ __device__ inline unsigned total_over_warp(unsigned value) {
 #endif
 }
 
-__device__ inline MagnitudeSum sum_over_warp(MagnitudeSum sum) {
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
-    sum.add(MagnitudeSum{__shfl_xor_sync(kWholeWarp, sum.total, distance),
-                         __shfl_xor_sync(kWholeWarp, sum.count, distance)});
-  }
-  return sum;
+// Counts one value of a sample, whose run starts at `start`.
+__device__ inline void count_value(common::Fit& fit, const common::FitShape& shape,
+                                   std::uint32_t start, int window, float value) {
+  if (common::is_counted(value))
+    atomicAdd(&fit.counts[start < shape.message ? 0 : 1][common::bin_for(value, window)], 1);
 }
 
-// The whole block calls this. The order of the sum depends on the block's size alone.
+// The fit of plan/scale_fit.h. The whole block calls this.
 template <class ValueAt>
-__device__ MagnitudeSum sum_magnitudes(std::uint32_t count, ValueAt value_at) {
-  __shared__ float2 warp_sums[kWarpSize];
-  MagnitudeSum sum;
-#pragma unroll 4
-  for (std::uint32_t i = threadIdx.x; i < count; i += blockDim.x) sum.add(value_at(i));
-  sum = sum_over_warp(sum);
-  if (threadIdx.x % kWarpSize == 0) warp_sums[threadIdx.x / kWarpSize] = {sum.total, sum.count};
+__device__ FrameScale fit_scale(const common::Scaling& scaling, const common::FitShape shape,
+                                float gain, float sigma, ValueAt value_at) {
+  __shared__ common::Fit fit;
+  if (threadIdx.x == 0) common::begin_fit(&fit, scaling, gain);
   __syncthreads();
-  MagnitudeSum whole;
-  for (unsigned warp = 0; warp < blockDim.x / kWarpSize; ++warp) {
-    whole.add(MagnitudeSum{warp_sums[warp].x, warp_sums[warp].y});
+  while (fit.is_done == 0) {
+    const int window = fit.window;
+#pragma unroll 1
+    for (std::uint32_t i = threadIdx.x; i < common::sample_runs(shape.count) * SAMPLE_RUN;
+         i += blockDim.x) {
+      const std::uint32_t start = common::start_of_run(i / SAMPLE_RUN, shape.count);
+      count_value(fit, shape, start, window,
+                  value_at(min(start + i % SAMPLE_RUN, shape.count - 1)));
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) common::advance_fit(&fit, scaling, shape, sigma);
+    __syncthreads();
   }
+  const FrameScale scale{fit.gain, fit.output_gain};
   __syncthreads();
-  return whole;
+  return scale;
 }
 
 // The whole block calls this.
-__device__ inline float automatic_gain(const InputFormat& format, const std::byte* frame,
-                                       std::uint32_t count) {
-  const auto value_at = [&](std::uint32_t i) { return input_value(format.encoding, frame, i); };
-  return sum_magnitudes(count, value_at).gain(format);
+__device__ inline FrameScale scale_of_frame(const Batch& batch, std::size_t frame) {
+  const InputFormat& format = batch.format;
+  const std::byte* const input = batch.input[frame];
+  return fit_scale(format.scaling, format.shape, input_gain(batch, frame), batch.sigma_of(frame),
+                   [&](std::uint32_t i) {
+                     return raw_llr(format.probabilities, input_value(format.encoding, input, i),
+                                    1);
+                   });
 }
 
 // Writes the padding after `ok` too, so that no undefined byte goes back to the host.

@@ -25,7 +25,7 @@ __device__ inline float log2_gain(const InputFormat& format, float gain) {
   // No byte then passes a certain LLR.
   constexpr float kLargest = 224;
   gain *= kLog2E;
-  if (!format.auto_scale || format.encoding != Encoding::i8) return gain;
+  if (format.scaling.mode != SCALE_UNKNOWN || format.encoding != Encoding::i8) return gain;
   return __half2float(__float2half_rn(fminf(fmaxf(gain, -kLargest), kLargest)));
 }
 

@@ -25,7 +25,6 @@ class LdpcRoundKernel : public RoundKernel {
   std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
   std::size_t most_variables() const override { return kLargeLdpcBlockVariables; }
-  bool needs_true_scale() const override { return true; }
 
   std::size_t slot_bytes_for(const CallLimits& limits) const override {
     return ldpc_slot_bytes(limits, sizeof(Half));
@@ -51,11 +50,11 @@ class LdpcRoundKernel : public RoundKernel {
   void launch(Queue queue, const Round& round, const RoundOnHost& tables) override {
     const std::span<const BlockGroup> groups = tables.groups;
     cudaStream_t stream = stream_of(queue);
-    find_gains(stream, round);
     fill_ldpc_slots(stream, round);
     decode(queue, round, groups);
     const auto has_outer_code = [&](const BlockGroup& group) { return on_host(group).bch.t != 0; };
-    if (round.soft || round.unpacked || std::ranges::any_of(groups, has_outer_code))
+    if (round.soft || round.unpacked || round.compares ||
+        std::ranges::any_of(groups, has_outer_code))
       finish_ldpc_blocks(stream, round);
     join_blocks(stream, round, powers_);
     check(cudaGetLastError(), "launch the LDPC decoder");

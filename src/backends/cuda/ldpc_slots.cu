@@ -3,7 +3,7 @@
 
 #include "backends/cuda/half_priors.cuh"
 #include "backends/cuda/ldpc_slots.hpp"
-#include "backends/cuda/round.cuh"
+#include "backends/cuda/round_repeats.cuh"
 
 namespace parifold::cuda {
 namespace {
@@ -17,49 +17,52 @@ __device__ __half* llrs_of(const RoundBlock& block) {
                                    LdpcSlot::llrs_at(block.group));
 }
 
-__device__ float bounded_log2(float llr) {
-  return std::isnan(llr) ? 0 : fminf(fmaxf(llr, -kCertainLog2), kCertainLog2);
+__device__ auto fillers_of(const BlockSeries& series) {
+  return [first = series.first_filler, count = series.fillers](std::uint32_t variable) {
+    return variable - first < count;
+  };
 }
 
 __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
   __shared__ std::uint32_t all_nans;
   if (threadIdx.x == 0) all_nans = 0;
-  __syncthreads();
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
   const BlockSeries series = block.series;
-  const InputFormat format = block.job.batch.format;
-  const std::byte* const input = block.job.batch.input[block.frame];
-  const float gain = block.gain();
-  const float gain_to_log2 = log2_gain(format, gain);
-  const bool passed = block.passed_earlier();
-  float* const sums = passed ? nullptr : block.harq_sums();
-  const bool adds_to_sums = sums != nullptr && !block.job.harq.fresh;
+  const auto is_filler = fillers_of(series);
+  const float gain = input_gain(block.job.batch, block.frame);
+  const bool repeats = block.repeats();
+  const bool passed = block.passed_earlier() && !repeats;
+  float* const sums = block.passed_earlier() ? nullptr : block.harq_sums();
+  const float* const earlier = block.job.harq.fresh ? nullptr : sums;
+  const FrameScale scale = fit_block(block, series, earlier, gain, is_filler);
+  // Plain bytes are scaled just as they are in a frame of a matrix.
+  const float to_log2 = fabsf(gain) == 1 && earlier == nullptr
+                            ? log2_gain(block.job.batch.format, scale.gain)
+                            : scale.gain * kLog2E;
   const std::uint32_t variables = block.group.variables;
   __half* const llrs = llrs_of(block);
-
   std::uint32_t nans = 0;
   for (std::uint32_t variable = threadIdx.x; variable < variables; variable += blockDim.x) {
-    // HARQ keeps natural units.
-    float sum = adds_to_sums ? sums[variable] : 0;
-    for_each_sent(series, variable, [&](std::uint32_t sent) {
-      const float value = input_value(format.encoding, input, sent);
-      const float llr = sums != nullptr ? raw_llr(format.probabilities, value, gain)
-                                        : log2_llr(format, value, gain_to_log2);
-      nans += std::isnan(llr) ? 1 : 0;
-      sum += sums != nullptr ? bounded_llr(llr) : bounded_log2(llr);
-    });
-    if (variable - series.first_filler < series.fillers) sum = INFINITY;
-    if (sums != nullptr) sum = (sums[variable] = bounded_llr(sum)) * kLog2E;
-    llrs[variable] = __float2half_rn(passed ? 0 : bounded_log2(sum));
+    const float sum =
+        with_input(block, series, variable, earlier != nullptr ? earlier[variable] : 0, gain, nans);
+    if (sums != nullptr) sums[variable] = is_filler(variable) ? 0 : sum;
+    const float llr = is_filler(variable)
+                          ? kCertainLog2
+                          : fminf(fmaxf(sum * to_log2, -kCertainLog2), kCertainLog2);
+    llrs[variable] = __float2half_rn(passed ? 0 : llr);
   }
   if (passed) block.recall_bits();
   if (nans != 0) atomicAdd(&all_nans, nans);
   __syncthreads();
   if (threadIdx.x != 0) return;
   block.state() = {.nats_per_unit = kLn2,
+                   .input_gain = gain,
+                   .factor = to_log2 * kLn2,
+                   .output_gain = scale.output_gain,
                    .fillers = series.fillers,
                    .nans = all_nans,
-                   .passed = passed ? 1U : 0U};
+                   .passed = passed ? 1U : 0U,
+                   .repeats = repeats ? 1U : 0U};
 }
 
 // Its verdict is then the block's. The search is shared out, as every block that fails needs it.
@@ -105,8 +108,10 @@ __device__ void write_posteriors(const RoundBlock& block) {
 }
 
 // A thread has one lane of each block. The word, with a byte for each bit, takes the LLRs' place.
-__device__ void encode_again(const RoundBlock& block, const EncoderTables encoder,
-                             std::uint32_t z) {
+template <class Visit>
+__device__ void encode_again(const RoundBlock& block, const std::uint8_t* bits, Visit visit) {
+  const EncoderTables encoder = tables_of(block.group).encoder;
+  const std::uint32_t z = tables_of(block.group).team.layout.lanes;
   __shared__ std::uint8_t lane_sums[kFinishThreads];
   auto* const word = reinterpret_cast<std::uint8_t*>(llrs_of(block));
   const std::uint32_t k = block.group.k;
@@ -114,8 +119,7 @@ __device__ void encode_again(const RoundBlock& block, const EncoderTables encode
   const auto at = [&](Circulant circulant) -> std::uint8_t& {
     return word[circulant.column * z + (lane + circulant.shift) % z];
   };
-  for (std::uint32_t i = threadIdx.x; i < k; i += blockDim.x)
-    word[i] = get_bit(block.bits(), i) ? 1 : 0;
+  for (std::uint32_t i = threadIdx.x; i < k; i += blockDim.x) word[i] = get_bit(bits, i) ? 1 : 0;
   lane_sums[lane] = 0;
   for (std::uint32_t index = 0, term = 0; index < encoder.step_count; ++index) {
     __syncthreads();
@@ -128,14 +132,13 @@ __device__ void encode_again(const RoundBlock& block, const EncoderTables encode
   }
   __syncthreads();
   const std::uint32_t in_order = encoder.staircase ? k : block.group.variables;
-  for (std::uint32_t i = threadIdx.x; i < in_order; i += blockDim.x)
-    write_encoded_bit(block, i, word[i]);
+  for (std::uint32_t i = threadIdx.x; i < in_order; i += blockDim.x) visit(i, word[i]);
   if (!encoder.staircase || lane >= z) return;
   unsigned running = 0;
   for (std::uint32_t earlier = 0; earlier < lane; ++earlier) running ^= lane_sums[earlier];
   for (std::uint32_t row = 0; row < encoder.step_count; ++row) {
     running ^= word[k + row * z + lane];
-    write_encoded_bit(block, k + lane * encoder.step_count + row, running);
+    visit(k + lane * encoder.step_count + row, running);
   }
 }
 
@@ -144,7 +147,14 @@ __global__ void __launch_bounds__(kFinishThreads) finish(Round round) {
   const LdpcBlockTables& tables = tables_of(block.group);
   if (tables.bch.t != 0) apply_outer_code(block, tables.bch);
   if (block.group.soft && block.state().passed == 0) write_posteriors(block);
-  if (needs_encoding(block)) encode_again(block, tables.encoder, tables.team.layout.lanes);
+  const auto encode = [&](const std::uint8_t* bits, auto visit) {
+    encode_again(block, bits, visit);
+  };
+  if (block.state().repeats != 0) settle_repeat(block, encode, fillers_of(block.series));
+  if (needs_encoding(block)) {
+    encode(block.bits(),
+           [&](std::uint32_t variable, unsigned bit) { write_encoded_bit(block, variable, bit); });
+  }
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ PARIFOLD_PORTABLE inline TeamCall call_for_slots(const BlockGroup& group) {
   call.crc_weights = tables.crc_weights;
   call.batch.frames = group.slot_count;
   call.batch.format.encoding = Encoding::f16;
-  call.batch.format.gain = kLn2;
+  call.batch.format.scaling.gain = kLn2;
   call.batch.selection.count = group.k;
   call.batch.input = {group.slots + LdpcSlot::llrs_at(group), group.slot_bytes};
   call.batch.bits = {group.bits(0), group.slot_bytes};

@@ -14,7 +14,7 @@ __device__ std::uint32_t read_in_passing(const std::uint16_t* entry) {
 
 struct Source {
   std::size_t frame;
-  float gain;
+  FrameScale scale;
 };
 
 // A word's frames in shared memory. A warp works on a group, and each of its lanes on one member.
@@ -116,10 +116,13 @@ class FramesOnChip {
     for (std::uint32_t variable = threadIdx.x; variable < plan_.n; variable += blockDim.x) {
       const float posterior = Word::part(posteriors_[variable], part);
       undecided |= posterior == 0;
-      if (batch.soft) batch.soft[from.frame][variable] = posterior * kLn2;
+      if (batch.soft)
+        batch.soft[from.frame][variable] =
+            common::soft_output_of(posterior * kLn2, from.scale.output_gain);
       if (!batch.extrinsic || plan_.sources[variable] < 0) continue;
       const float prior = Word::part(Word::join({prior_of(batch, from, variable).llr}), 0);
-      batch.extrinsic[from.frame][plan_.sources[variable]] = (posterior - prior) * kLn2;
+      batch.extrinsic[from.frame][plan_.sources[variable]] =
+          common::soft_output_of((posterior - prior) * kLn2, from.scale.output_gain);
     }
     return __syncthreads_or(undecided) != 0;
   }
@@ -130,7 +133,8 @@ class FramesOnChip {
   static __device__ std::uint32_t warps() { return blockDim.x / kWarpSize; }
 
   __device__ Prior prior_of(const Batch& batch, Source from, std::uint32_t variable) const {
-    return read_prior(batch.format, batch.input[from.frame], plan_.sources[variable], from.gain);
+    return read_prior(batch.format, batch.input[from.frame], plan_.sources[variable],
+                      from.scale.gain);
   }
 
   __device__ unsigned syndrome_marks(std::uint32_t index) const {
@@ -277,9 +281,7 @@ __global__ void __launch_bounds__(kMostOnChipThreads, 1)
       sources[i] = sources[0];
       continue;
     }
-    sources[i] = {first + i, batch.format.auto_scale
-                                 ? automatic_gain(batch.format, batch.input[first + i], plan.sent)
-                                 : batch.format.gain};
+    sources[i] = {first + i, scale_of_frame(batch, first + i)};
     running |= 1U << i;
   }
   __syncthreads();

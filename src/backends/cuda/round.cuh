@@ -44,10 +44,6 @@ struct RoundBlock {
   __device__ SlotState& state() const { return group.state(in_group()); }
   __device__ std::uint8_t* bits() const { return group.bits(in_group()); }
   __device__ std::size_t in_job() const { return frame * job.blocks + index; }
-  __device__ float gain() const {
-    return job.gains != nullptr ? job.gains[frame] : job.batch.format.gain;
-  }
-
   // The block's sums in the job's HARQ buffer, or null.
   __device__ float* harq_sums() const {
     if (job.harq.soft == nullptr) return nullptr;
@@ -59,6 +55,15 @@ struct RoundBlock {
   __device__ bool passed_earlier() const {
     return job.harq.passed != nullptr && !job.harq.fresh && job.harq.passed[in_job()] != 0;
   }
+  // Whether every block of the frame did. The whole thread block calls this.
+  __device__ bool repeats() const {
+    if (!passed_earlier()) return false;
+    bool all = true;
+    for (std::uint32_t i = threadIdx.x; i < job.blocks; i += blockDim.x)
+      all &= job.harq.passed[frame * job.blocks + i] != 0;
+    return __syncthreads_and(all) != 0;
+  }
+
   // The whole thread block calls this, for a block that did.
   __device__ void recall_bits() const {
     for (std::uint32_t byte = threadIdx.x; 8 * byte < group.k; byte += blockDim.x)
@@ -84,20 +89,57 @@ __device__ void for_each_sent(const BlockSeries& series, std::uint32_t variable,
     visit(series.first_sent + taken % rows * series.columns + taken / rows);
 }
 
-// May be NaN or infinite.
-__device__ inline float sent_llr(const RoundBlock& block, std::uint32_t sent) {
+// Before any gain. It may be NaN or infinite.
+__device__ inline float sent_value(const RoundBlock& block, std::uint32_t sent) {
   const InputFormat& format = block.job.batch.format;
   const float value = input_value(format.encoding, block.job.batch.input[block.frame], sent);
-  return raw_llr(format.probabilities, value, block.gain());
+  return raw_llr(format.probabilities, value, 1);
 }
 
+// Adds what this transmission has for the variable, times its `input_gain`.
+__device__ inline float with_input(const RoundBlock& block, const BlockSeries& series,
+                                   std::uint32_t variable, float sum, float gain,
+                                   std::uint32_t& nans) {
+  for_each_sent(series, variable, [&](std::uint32_t sent) {
+    const float value = sent_value(block, sent) * gain;
+    nans += std::isnan(value) ? 1 : 0;
+    sum += common::bounded_sum(value);
+  });
+  return common::bounded_sum(sum);
+}
+
+// The scale of a block's sums, which include `earlier` ones unless that is null. The whole thread
+// block calls this.
+template <class IsFiller>
+__device__ FrameScale fit_block(const RoundBlock& block, const BlockSeries& series,
+                                const float* earlier, float gain, IsFiller is_filler) {
+  const Batch& batch = block.job.batch;
+  return fit_scale(batch.format.scaling, series.fitted.shape, 1, batch.sigma_of(block.frame),
+                   [&](std::uint32_t index) {
+                     const std::uint32_t variable = series.fitted.first + index;
+                     std::uint32_t nans = 0;
+                     return is_filler(variable)
+                                ? 0
+                                : with_input(block, series, variable,
+                                             earlier != nullptr ? earlier[variable] : 0, gain,
+                                             nans);
+                   });
+}
+
+// A block that passed earlier is certain at the input's own scale.
 __device__ inline void write_soft(const RoundBlock& block, std::uint32_t variable,
                                   float posterior) {
   const Batch& batch = block.job.batch;
-  if (batch.soft) batch.soft[block.frame][block.series.first_variable + variable] = posterior;
+  const SlotState& state = block.state();
+  const float output_gain = state.passed != 0 ? 1 : state.output_gain;
+  if (batch.soft)
+    batch.soft[block.frame][block.series.first_variable + variable] =
+        common::soft_output_of(posterior, output_gain);
   if (!batch.extrinsic) return;
+  const float factor = state.factor * (state.passed != 0 ? state.output_gain : 1);
   for_each_sent(block.series, variable, [&](std::uint32_t sent) {
-    batch.extrinsic[block.frame][sent] = posterior - bounded_llr(sent_llr(block, sent));
+    const float llr = bounded_llr(sent_value(block, sent) * state.input_gain * factor);
+    batch.extrinsic[block.frame][sent] = common::soft_output_of(posterior - llr, output_gain);
   });
 }
 

@@ -8,9 +8,6 @@
 
 namespace parifold::cuda {
 
-// Comes first, for the jobs that have gains.
-void find_gains(cudaStream_t stream, const Round& round);
-
 // Comes last: the frames' bits and outcomes, the transport block's CRC, and what HARQ keeps.
 void join_blocks(cudaStream_t stream, const Round& round, const CrcPowers* powers);
 

@@ -9,6 +9,7 @@
 #include "backends/accelerator.hpp"
 #include "plan/chain_types.hpp"
 #include "plan/ldpc_plan.hpp"
+#include "plan/tie_break.hpp"
 
 namespace parifold::cuda {
 
@@ -35,13 +36,14 @@ struct alignas(4) BundleFlags {
 
 struct Slot {
   std::uint64_t frame;
-  float gain;
+  FrameScale scale;
+  TieWatch ties;
   std::uint32_t iterations;
   std::uint32_t unsatisfied;
   std::uint32_t nans;
   // Of the frame that is being written out.
   std::uint64_t leaving_frame;
-  float leaving_gain;
+  FrameScale leaving_scale;
 };
 
 struct Counters {
@@ -50,13 +52,15 @@ struct Counters {
   std::uint32_t ties;
 };
 
-// A slot whose turn it is to have a tie broken.
+// A slot whose turn it is to be searched for a tie.
 struct Tie {
   static constexpr std::uint32_t kNoCheck = ~0U;
 
   std::uint32_t slot;
   // Its group times kGroupSize, plus its member.
   std::uint32_t first_odd_check;
+  // The count stops soon after it has passed kMostOddChecksInATie.
+  std::uint32_t odd_checks;
 };
 
 // The plan in device memory.

@@ -9,7 +9,6 @@ namespace parifold::cuda {
 namespace {
 
 constexpr unsigned kThreads = 256;
-constexpr unsigned kGainThreads = 1024;
 constexpr unsigned kTilesForABlock = 4;
 // What an overflowed half is reported as.
 constexpr float kLargestPosterior = 1e30F;
@@ -29,10 +28,10 @@ __device__ std::uint32_t retire(const LdpcRules& rules, const Batch& batch, Bund
   for_each_bit(leaving, [&](std::uint32_t i) {
     Slot& slot = slots[i];
     slot.leaving_frame = slot.frame;
-    slot.leaving_gain = slot.gain;
+    slot.leaving_scale = slot.scale;
     if (!batch.outcomes) return;
-    store_outcome(batch.outcomes[slot.frame],
-                  {slot.unsatisfied == 0, slot.iterations, slot.unsatisfied, slot.nans});
+    store_outcome(batch.outcomes[slot.frame], {slot.unsatisfied == 0 && !slot.ties.has_guessed,
+                                               slot.iterations, slot.unsatisfied, slot.nans});
   });
   return leaving;
 }
@@ -67,7 +66,7 @@ __global__ void __launch_bounds__(kMostBundles)
     if (frame >= available) return;
     Slot& slot = slots[i];
     slot.frame = frame++;
-    slot.gain = batch.format.gain;
+    slot.ties = {};
     slot.iterations = slot.unsatisfied = slot.nans = 0;
     fresh |= 1U << i;
   });
@@ -76,8 +75,8 @@ __global__ void __launch_bounds__(kMostBundles)
   std::uint64_t oldest = available;
   for_each_bit(staying | fresh, [&](std::uint32_t i) {
     if (slots[i].iterations + 1 == rules.iterations) last |= 1U << i;
-    if (is_time_to_break_ties(rules, slots[i].iterations))
-      state.ties[atomicAdd(&ties, 1)] = {bundle * kBundleSlots + i, Tie::kNoCheck};
+    if (is_time_to_seek_ties(rules, slots[i].iterations))
+      state.ties[atomicAdd(&ties, 1)] = {bundle * kBundleSlots + i, Tie::kNoCheck, 0};
     oldest = min(oldest, slots[i].frame);
   });
   atomicMin(&first_unfinished, oldest);
@@ -95,13 +94,13 @@ __global__ void __launch_bounds__(kMostBundles)
 }
 
 // A block for each slot.
-__global__ void __launch_bounds__(kGainThreads)
-    find_gains(const StreamedPlan plan, const SlotState state, const Batch batch) {
+__global__ void __launch_bounds__(kThreads)
+    fit_scales(const SlotState state, const __grid_constant__ Batch batch) {
   if ((state.flags[blockIdx.x / kBundleSlots].fresh >> (blockIdx.x % kBundleSlots) & 1) == 0)
     return;
   Slot& slot = state.slots[blockIdx.x];
-  const float gain = automatic_gain(batch.format, batch.input[slot.frame], plan.sent);
-  if (threadIdx.x == 0) slot.gain = gain;
+  const FrameScale scale = scale_of_frame(batch, slot.frame);
+  if (threadIdx.x == 0) slot.scale = scale;
 }
 
 // One variable of one slot, as a frame leaves it and another enters. A warp has 32 variables in a
@@ -130,17 +129,20 @@ class VariableExchange {
     const std::uint64_t frame = slot.leaving_frame;
     posterior = fminf(fmaxf(posterior, -kLargestPosterior), kLargestPosterior);
     if (posterior == 0 && batch_.outcomes) batch_.outcomes[frame]->ok = false;
-    if (batch_.soft) batch_.soft[frame][variable_] = posterior * kLn2;
+    const FrameScale scale = slot.leaving_scale;
+    if (batch_.soft)
+      batch_.soft[frame][variable_] = common::soft_output_of(posterior * kLn2, scale.output_gain);
     if (batch_.extrinsic && source_ >= 0) {
-      const Value prior =
-          read_prior(batch_.format, batch_.input[frame], source_, slot.leaving_gain).llr;
-      batch_.extrinsic[frame][source_] = (posterior - static_cast<float>(prior)) * kLn2;
+      const Value prior = read_prior(batch_.format, batch_.input[frame], source_, scale.gain).llr;
+      batch_.extrinsic[frame][source_] =
+          common::soft_output_of((posterior - static_cast<float>(prior)) * kLn2, scale.output_gain);
     }
   }
 
   __device__ Value read_in(std::uint32_t slot_index) const {
     Slot& slot = state_.slots[slot_index];
-    const Prior prior = read_prior(batch_.format, batch_.input[slot.frame], source_, slot.gain);
+    const Prior prior =
+        read_prior(batch_.format, batch_.input[slot.frame], source_, slot.scale.gain);
     if (prior.was_nan) atomicAdd(&slot.nans, 1);
     return prior.llr;
   }
@@ -288,9 +290,7 @@ void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch
     kernel<<<grid, kThreads, 0, stream>>>(plan, state, batch);
   };
   schedule<<<1, state.bundles, 0, stream>>>(plan.rules, state, batch, available, is_open);
-  if (batch.format.auto_scale) {
-    find_gains<<<state.open_slots, kGainThreads, 0, stream>>>(plan, state, batch);
-  }
+  if (is_open) fit_scales<<<state.open_slots, kThreads, 0, stream>>>(state, batch);
   launch(plan.compact ? exchange_posteriors<CompactStorage> : exchange_posteriors<FloatStorage>,
          ceil_div(plan.n, kWarpSize * kTilesForABlock));
   if (batch.syndromes)

@@ -46,7 +46,7 @@ class SlotPosteriors {
   std::uint32_t place_;
 };
 
-// A frame that is far from done has an odd check among the first few, and so costs little.
+// A frame that is far from done has enough odd checks among the first few, and so costs little.
 template <class Storage>
 __global__ void __launch_bounds__(kThreads)
     find_odd_checks(const __grid_constant__ StreamedPlan plan,
@@ -54,16 +54,17 @@ __global__ void __launch_bounds__(kThreads)
   for (std::uint32_t entry = blockIdx.y; entry < state.counters->ties; entry += gridDim.y) {
     Tie& tie = state.ties[entry];
     const SlotPosteriors<Storage> posteriors(plan, state, tie.slot);
-    const volatile std::uint32_t& found = tie.first_odd_check;
+    const volatile std::uint32_t& found = tie.odd_checks;
     for (std::uint32_t index = blockIdx.x * kThreads + threadIdx.x;
-         index < plan.checks.group_count * kGroupSize && index < found;
+         index < plan.checks.group_count * kGroupSize && found <= kMostOddChecksInATie;
          index += gridDim.x * kThreads) {
       const auto check = posteriors.check(index);
       if (check.member >= check.group.count) continue;
       const std::uint32_t syndromes =
           syndromes_of(state, check.group.first_node + check.member, tie.slot / kBundleSlots);
-      if (check.is_odd((syndromes >> tie.slot % kBundleSlots & 1) != 0))
-        atomicMin(&tie.first_odd_check, index);
+      if (!check.is_odd((syndromes >> tie.slot % kBundleSlots & 1) != 0)) continue;
+      atomicMin(&tie.first_odd_check, index);
+      atomicAdd(&tie.odd_checks, 1);
     }
   }
 }
@@ -74,10 +75,12 @@ __global__ void __launch_bounds__(kThreads)
                    const __grid_constant__ SlotState state) {
   for (std::uint32_t entry = threadIdx.x; entry < state.counters->ties; entry += kThreads) {
     const Tie tie = state.ties[entry];
-    if (tie.first_odd_check == Tie::kNoCheck) continue;
+    TieWatch& watch = state.slots[tie.slot].ties;
+    if (!watch.note(tie.odd_checks)) continue;
     const SlotPosteriors<Storage> posteriors(plan, state, tie.slot);
     posteriors.check(tie.first_odd_check).turn_the_weakest([&](std::uint32_t edge, float change) {
       posteriors.add(edge, change);
+      watch.has_guessed = true;
     });
   }
 }

@@ -30,7 +30,7 @@ __device__ inline std::uint32_t begin_turn(TeamState& team, Ballot& ballot) {
   std::uint32_t own = 0;
 #pragma unroll 1
   for (std::uint32_t i = threadIdx.x; i < layout.frames; i += layout.threads) {
-    team.magnitudes[i] = team.known[i] = team.nans[i] = 0;
+    team.nans[i] = 0;
     team.unsatisfied[i] = team.undecided[i] = team.remainders[i] = 0;
     const std::size_t frame = team.frame(i);
     if (frame < team.call.batch.frames &&

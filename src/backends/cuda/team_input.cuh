@@ -20,30 +20,32 @@ class TeamInput {
         sent_(layout_.sent),
         lanes_(layout_.lanes),
         stack_at_(seat_.stack * layout_.pitch) {
-    for (unsigned half = 0; half < kFrames; ++half) {
+    for (unsigned half = 0; half < kFrames; ++half)
       frames_[half] = team.call.batch.input[frame(half)];
-      gains_[half] = format_.gain * kLog2E;
-    }
   }
 
   // The whole team calls this, and must wait before it uses the records.
   __device__ void load() {
     const Batch& batch = team_.call.batch;
     const bool is_aligned =
-        (reinterpret_cast<std::uintptr_t>(batch.input.data) | batch.input.stride) % kWordValues ==
+        (reinterpret_cast<std::uintptr_t>(batch.input.data) | batch.input.stride | sent_) %
+            kWordValues ==
         0;
-    if (format_.auto_scale && format_.encoding == Encoding::i8 && is_aligned) {
-      find_gains_of_words();
+    prefetch(0);
+    if (format_.scaling.mode == SCALE_READY) {
+      gains_.fill(format_.scaling.gain * kLog2E);
+      for (unsigned half = 0; half < kFrames && seat_.lane == 0; ++half)
+        team_.output_gains[own(half)] = 1;
+    } else {
+      fit_scales();
+    }
+    if (format_.scaling.mode == SCALE_UNKNOWN && format_.encoding == Encoding::i8 && is_aligned) {
       store_words();
     } else {
-      prefetch(0);
-      if (format_.auto_scale) find_gains();
       store_values();
     }
     store_zeros();
     store_value<Frames>(threadIdx.x * layout_.pitch + layout_.certain_column, certain_zeros());
-    for (unsigned half = 0; half < kFrames && seat_.lane == 0; ++half)
-      team_.gains[own(half)] = gains_[half];
   }
 
   // Row r of a column is bit 15 - r of each half. Without syndromes, they are zeros.
@@ -112,33 +114,64 @@ class TeamInput {
     return run;
   }
 
-  __device__ void find_gains_of_words() {
-    const std::uint32_t words = sent_ / kWordValues;
-    std::array<std::uint32_t, kFrames> magnitudes{};
-    std::array<std::uint32_t, kFrames> known{};
+  // The records are still free, and hold the fits.
+  __device__ common::Fit& fit(unsigned half) const {
+    return on_chip<common::Fit>(own(half) * sizeof(common::Fit));
+  }
+
+  // Both frames' runs are loaded before either is counted.
+  template <Encoding kEncoding>
+  __device__ __forceinline__ void count_samples() const {
+    const common::FitShape shape = format_.shape;
 #pragma unroll 1
-    for (std::uint32_t first = seat_.lane; first < words; first += kRun * lanes_) {
-      const Run<unsigned> run = read<unsigned>(first, words);
+    for (std::uint32_t run = seat_.lane; run < common::sample_runs(sent_); run += lanes_) {
+      const std::uint32_t start = common::start_of_run(run, sent_);
+      std::array<SampleRun, kFrames> runs;
 #pragma unroll
-      for (unsigned i = 0; i < kRun * kFrames; ++i) {
-        const unsigned each = __vabsdiffu4(run[i / kFrames][i % kFrames] ^ kByteSigns, kByteSigns);
-        magnitudes[i % kFrames] = __dp4a(each, 0x01010101U, magnitudes[i % kFrames]);
-        known[i % kFrames] =
-            __dp4a((each + ~kByteSigns) & kByteSigns, 0x01010101U, known[i % kFrames]);
+      for (unsigned half = 0; half < kFrames; ++half)
+        runs[half] = read_run(kEncoding, frames_[half], start, sent_);
+#pragma unroll
+      for (unsigned half = 0; half < kFrames; ++half) {
+        if (fit(half).is_done != 0) continue;
+        const int window = fit(half).window;
+#pragma unroll
+        for (const float value : runs[half]) {
+          const bool is_probability = kEncoding <= Encoding::f16 && format_.probabilities;
+          count_value(fit(half), shape, start, window,
+                      is_probability ? llr_of_probability(value) : value);
+        }
       }
     }
-    const StackInWarp stack(seat_);
-    for (unsigned half = 0; half < kFrames; ++half) {
-      stack.add(team_.magnitudes[own(half)], magnitudes[half]);
-      stack.add(team_.known[own(half)], known[half] >> 7);
-    }
+  }
+
+  // The fit of plan/scale_fit.h. A stack's first lanes each search for one frame's scale. Its last
+  // lanes have the least of the sample to count, and look for silence meanwhile.
+  __device__ void fit_scales() {
+    const Batch& batch = team_.call.batch;
+#pragma unroll 1
+    for (unsigned half = seat_.lane; half < kFrames; half += lanes_)
+      common::begin_fit(&fit(half), format_.scaling, batch.given_gain(frame(half)));
     __syncthreads();
-    for (unsigned half = 0; half < kFrames; ++half) {
-      gains_[half] =
-          log2_gain(format_, MagnitudeSum{static_cast<float>(team_.magnitudes[own(half)]),
-                                          static_cast<float>(team_.known[own(half)])}
-                                 .gain(format_));
+#pragma unroll 1
+    for (unsigned half = lanes_ - 1 - seat_.lane; half < kFrames; half += lanes_)
+      team_.are_silent[own(half)] = is_silent(format_, batch.input[frame(half)]);
+    for (bool is_pending = true; is_pending;) {
+      with_encoding(format_.encoding, [&](auto encoding) { count_samples<encoding>(); });
+      __syncthreads();
+      is_pending = false;
+#pragma unroll 1
+      for (unsigned half = seat_.lane; half < kFrames; half += lanes_) {
+        common::Fit& own_fit = fit(half);
+        if (own_fit.is_done == 0)
+          common::advance_fit(&own_fit, format_.scaling, format_.shape,
+                              batch.sigma_of(frame(half)));
+        is_pending |= own_fit.is_done == 0;
+        team_.gains[own(half)] = team_.are_silent[own(half)] ? 0 : log2_gain(format_, own_fit.gain);
+        team_.output_gains[own(half)] = own_fit.output_gain;
+      }
+      is_pending = __syncthreads_or(is_pending) != 0;
     }
+    for (unsigned half = 0; half < kFrames; ++half) gains_[half] = team_.gains[own(half)];
   }
 
   __device__ void store_words() const {
@@ -208,40 +241,9 @@ class TeamInput {
     return values;
   }
 
-  // The sums go up a tree of lanes, through the records, so their order is the same in any stack.
-  __device__ void find_gains() {
-    constexpr unsigned kBranches = 4;
-    using Sums = std::array<MagnitudeSum, kFrames>;
-    Sums sums;
-#pragma unroll 1
-    for (std::uint32_t first = seat_.lane; first < sent_; first += kRun * lanes_) {
-      const Run<float> values = read_values(first);
-#pragma unroll
-      for (unsigned i = 0; i < kRun * kFrames; ++i)
-        sums[i % kFrames].add(values[i / kFrames][i % kFrames]);
-    }
-    const auto of_lane = [&](std::uint32_t lane) -> Sums& {
-      return on_chip<Sums>(lane * layout_.stacks * layout_.pitch + stack_at_);
-    };
-    for (std::uint32_t width = lanes_;;) {
-      if (seat_.lane < width) of_lane(seat_.lane) = sums;
-      __syncthreads();
-      if (width == 1) break;
-      const std::uint32_t next = (width + kBranches - 1) / kBranches;
-#pragma unroll 1
-      for (std::uint32_t other = seat_.lane + next; seat_.lane < next && other < width;
-           other += next) {
-        for (unsigned half = 0; half < kFrames; ++half) sums[half].add(of_lane(other)[half]);
-      }
-      width = next;
-    }
-    for (unsigned half = 0; half < kFrames; ++half)
-      gains_[half] = log2_gain(format_, of_lane(0)[half].gain(format_));
-    __syncthreads();
-  }
-
   __device__ void store_values() const {
     const std::uint32_t* const all_places = team_.call.tables.input_places;
+    const bool probabilities = format_.probabilities;
     unsigned nans = 0;
 #pragma unroll 1
     for (std::uint32_t first = seat_.lane; first < sent_; first += kRun * lanes_) {
@@ -249,7 +251,7 @@ class TeamInput {
       Run<float> values = read_values(first);
 #pragma unroll
       for (std::uint32_t& place : places) pin(place);
-      if (format_.probabilities) {
+      if (probabilities) {
 #pragma unroll
         for (unsigned i = 0; i < kRun * kFrames; ++i)
           values[i / kFrames][i % kFrames] = llr_of_probability(values[i / kFrames][i % kFrames]);
@@ -284,7 +286,7 @@ class TeamInput {
   TeamState& team_;
   const TeamLayout& layout_;
   Seat seat_;
-  InputFormat format_;
+  const InputFormat& format_;
   std::uint32_t sent_;
   std::uint32_t lanes_;
   std::uint32_t stack_at_;

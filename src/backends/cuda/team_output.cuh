@@ -117,11 +117,15 @@ class TeamOutput {
     }
   }
 
+  __device__ float soft_output(float value, unsigned half) const {
+    return common::soft_output_of(value * kLn2, team_.output_gains[own(half)]);
+  }
+
   __device__ void store_soft(unsigned half) const {
     float* const soft = batch_.soft[frame(half)];
 #pragma unroll 1
     for (std::uint32_t i = seat_.lane; i < layout_.variables; i += layout_.lanes)
-      soft[i] = value_at(__ldg(team_.call.tables.variable_places + i), half) * kLn2;
+      soft[i] = soft_output(value_at(__ldg(team_.call.tables.variable_places + i), half), half);
   }
 
   __device__ void store_extrinsic(unsigned half) const {
@@ -132,9 +136,9 @@ class TeamOutput {
       unsigned nans = 0;
       const float value = input_value(batch_.format.encoding, input, i);
       const float llr = log2_llr(batch_.format, value, team_.gains[own(half)]);
-      extrinsic[i] = (value_at(__ldg(team_.call.tables.input_places + i), half) -
-                      __low2float(prior_of(llr, 0, nans))) *
-                     kLn2;
+      extrinsic[i] = soft_output(value_at(__ldg(team_.call.tables.input_places + i), half) -
+                                     __low2float(prior_of(llr, 0, nans)),
+                                 half);
     }
   }
 

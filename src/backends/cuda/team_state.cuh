@@ -14,14 +14,15 @@ struct TeamState {
   std::size_t first_frame;
   std::size_t frames_to_next_turn;
   // The tallies, which start each turn as zeros.
-  Counts magnitudes;
-  Counts known;
   Counts nans;
   Counts unsatisfied;
   Counts undecided;
   Counts remainders;
   std::array<std::uint32_t, 3> votes;
+  // The first takes the input to units of log2.
   std::array<float, kMostTeamFrames> gains;
+  std::array<float, kMostTeamFrames> output_gains;
+  std::array<bool, kMostTeamFrames> are_silent;
 
   __device__ std::size_t frame(std::uint32_t own) const { return first_frame + own; }
 };
@@ -49,10 +50,6 @@ class StackInWarp {
       : peers_(__match_any_sync(__activemask(), seat.stack)),
         leads_(threadIdx.x % warpSize == __ffs(static_cast<int>(peers_)) - 1) {}
 
-  __device__ void add(std::uint32_t& total, std::uint32_t share) const {
-    share = __reduce_add_sync(peers_, share);
-    if (leads_) atomicAdd(&total, share);
-  }
   __device__ void add_remainder(std::uint32_t& total, std::uint32_t share) const {
     share = __reduce_xor_sync(peers_, share);
     if (leads_) atomicXor(&total, share);
@@ -64,7 +61,6 @@ class StackInWarp {
 #else
   __device__ explicit StackInWarp(const Seat& /*seat*/) {}
 
-  __device__ void add(std::uint32_t& total, std::uint32_t share) const { atomicAdd(&total, share); }
   __device__ void add_remainder(std::uint32_t& total, std::uint32_t share) const {
     atomicXor(&total, share);
   }

@@ -21,7 +21,9 @@ class WindowedKernel : public RoundKernel {
   std::string name() const override { return kWindowsInThreads; }
   std::size_t frames_in_flight() const override { return 2 * resident_teams_; }
   std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
-  bool needs_true_scale() const override { return rules_.log_map; }
+  bool needs_evidence(const CodeBlock& block) const override {
+    return rules_.may_settle_on_noise(block);
+  }
   std::size_t slot_bytes_for(const CallLimits& limits) const override {
     return turbo::slot_bytes_for(limits);
   }
@@ -40,7 +42,6 @@ class WindowedKernel : public RoundKernel {
 
   void launch(Queue queue, const Round& round, const RoundOnHost& /*tables*/) override {
     cudaStream_t stream = stream_of(queue);
-    find_gains(stream, round);
     fill_slots(stream, round, rules_);
     decode_slots(stream, round, rules_, fit_, powers_);
     write_turbo_variables(stream, round);

@@ -15,24 +15,22 @@ constexpr float kDecisiveUnits = 2;
 constexpr float kMostDecisiveUnitsForLogMap = 16;
 
 // A warp calls this, and each lane reads one dozen as a sample.
-__device__ float find_units_per_value(const RoundBlock& block, const Recovery& recovery,
-                                      bool log_map) {
+__device__ float find_decisive(const RoundBlock& block, const Recovery& recovery) {
   // An odd stride meets every column of the sub-block interleaver.
   const std::uint32_t stride = (recovery.dozens() + kWarpSize - 1) / kWarpSize | 1;
   const std::uint32_t lanes = (recovery.dozens() + stride - 1) / stride;
   Dozen<float> values{};
   std::uint32_t nans = 0;
   if (threadIdx.x < lanes) values = recovery.recover(threadIdx.x * stride, nans);
-  const float decisive = decisive_magnitude<std::uint32_t>(
+  return decisive_magnitude<std::uint32_t>(
       lanes * kDozen,
       static_cast<std::uint32_t>(turbo::needed_variables(block.group.k, block.series.fillers)),
-      turbo::variables(block.group.k), recovery.certain(), [&](std::int32_t level) {
+      turbo::variables(block.group.k), LARGEST_SUM / 2, [&](std::int32_t level) {
         std::uint32_t count = 0;
 #pragma unroll
         for (const float value : values) count += level_of(value) >= level ? 1 : 0;
         return total_over_warp(count);
       });
-  return log_map ? fminf(1, kMostDecisiveUnitsForLogMap / decisive) : kDecisiveUnits / decisive;
 }
 
 // A dozen is half an octet of each stream or, if `is_tail`, one and a half of the tails'.
@@ -61,23 +59,28 @@ __device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, st
 
 template <bool kLogMap>
 __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
-  __shared__ float units_per_value;
+  __shared__ float decisive;
   __shared__ std::uint32_t all_nans;
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
-  const Recovery recovery(block, kLogMap);
-  recovery.prefetch_input();
+  const Recovery recovery(block);
   const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
-  const bool passed = block.passed_earlier();
-
+  const bool repeats = block.repeats();
+  const bool passed = block.passed_earlier() && !repeats;
+  // Max-log-MAP decides the same at any scale, so its bits alone need no fit.
+  FrameScale scale;
+  if (kLogMap || block.group.soft || block.series.needs_evidence)
+    scale = fit_block(block, block.series, recovery.earlier_sums(), recovery.gain(),
+                      turbo_fillers_of(block.series));
   if (threadIdx.x < kWarpSize) {
-    const float found = find_units_per_value(block, recovery, kLogMap);
+    const float found = find_decisive(block, recovery);
     if (threadIdx.x == 0) {
-      units_per_value = found;
+      decisive = found;
       all_nans = 0;
     }
   }
   __syncthreads();
-  const float units = units_per_value;
+  const float units = kLogMap ? fminf(scale.gain, kMostDecisiveUnitsForLogMap / decisive)
+                              : kDecisiveUnits / decisive;
   const std::uint32_t windows = turbo::windows_of(block.group.k);
   const bool soft = block.group.soft;
   std::uint32_t nans = 0;
@@ -86,21 +89,25 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
     Dozen<float> values = recovery.recover(dozen, nans);
     write_channel<TurboArithmetic<kLogMap>>(slot, windows, dozen, dozen + 1 == recovery.dozens(),
                                             values, units);
-    if (!passed) recovery.remember(dozen, values);
+    recovery.remember(dozen, values);
     if (!soft) continue;
     const float limit = kLimitInUnits / units;
 #pragma unroll
-    for (float& value : values) value = (value - clamped(value, limit)) * recovery.nats_per_value();
+    for (float& value : values) value = bounded_llr((value - clamped(value, limit)) * scale.gain);
     store_dozen(slot.excess(), dozen, values);
   }
   if (passed) block.recall_bits();
   if (nans != 0) atomicAdd(&all_nans, nans);
   __syncthreads();
   if (threadIdx.x != 0) return;
-  slot.state() = {.nats_per_unit = recovery.nats_per_value() / units,
+  slot.state() = {.nats_per_unit = scale.gain / units,
+                  .input_gain = recovery.gain(),
+                  .factor = scale.gain,
+                  .output_gain = scale.output_gain,
                   .fillers = block.series.fillers,
                   .nans = all_nans,
                   .passed = passed ? 1U : 0U,
+                  .repeats = repeats ? 1U : 0U,
                   .iterations = 0,
                   .unsatisfied = 0,
                   .undecided = 0};

@@ -1,8 +1,10 @@
-// A turbo block's soft output, and its bits encoded again.
+// What follows a turbo block's iterations: its soft output, its bits encoded again, and the
+// comparisons of those with the input.
 #include <cuda_fp16.h>
 
-#include "backends/cuda/round.cuh"
+#include "backends/cuda/round_repeats.cuh"
 #include "backends/cuda/turbo.hpp"
+#include "backends/cuda/turbo_recovery.cuh"
 
 namespace parifold::cuda {
 namespace {
@@ -39,14 +41,17 @@ class VariableWriter {
       write(3 * k + threadIdx.x, slot_.tail_place() + threadIdx.x / kOctetSteps, threadIdx.x);
   }
 
-  // A warp calls this, and encodes the decided bits again. The encoder is linear, so each lane
-  // runs its steps from state zero first, to find the state that the next one starts in.
-  __device__ void write_encoded(unsigned encoder) const {
+  // The first two warps each run one encoder over the bits. It is linear, so each lane runs its
+  // steps from state zero first, to find the state that the next one starts in.
+  template <class Visit>
+  __device__ void encode(const std::uint8_t* bits, Visit visit) const {
+    const unsigned encoder = threadIdx.x / kWarpSize;
+    if (encoder >= 2) return;
     const std::uint32_t k = block_.group.k;
     const unsigned lane = threadIdx.x % kWarpSize;
     const auto start_of = [&](unsigned of_lane) { return of_lane * k / kWarpSize; };
     const auto input_at = [&](std::size_t step) {
-      return get_bit(slot_.bits(), encoder == 0 ? step : interleaved(step));
+      return get_bit(bits, encoder == 0 ? step : interleaved(step));
     };
     const unsigned from_zero = turbo::encode_steps(k, encoder, start_of(lane), start_of(lane + 1),
                                                    0, input_at, [](std::size_t, unsigned) {});
@@ -60,9 +65,36 @@ class VariableWriter {
       state ^= added;
     }
     const std::uint32_t end = lane + 1 < kWarpSize ? start_of(lane + 1) : k + turbo::kTailSteps;
-    turbo::encode_steps(
-        k, encoder, start_of(lane), end, state, input_at,
-        [&](std::size_t variable, unsigned bit) { write_encoded_bit(block_, variable, bit); });
+    turbo::encode_steps(k, encoder, start_of(lane), end, state, input_at,
+                        [&](std::size_t variable, unsigned bit) {
+                          visit(static_cast<std::uint32_t>(variable), bit);
+                        });
+  }
+
+  // As plan/evidence.h has it. The whole thread block calls this.
+  __device__ void require_evidence() const {
+    __shared__ int all[EVIDENCE_SCALES];
+    if (threadIdx.x < EVIDENCE_SCALES) all[threadIdx.x] = 0;
+    __syncthreads();
+    SlotState& state = slot_.state();
+    const float* const sums = block_.harq_sums();
+    std::array<int, EVIDENCE_SCALES> own{};
+    encode(slot_.bits(), [&](std::uint32_t variable, unsigned bit) {
+      std::uint32_t nans = 0;
+      const float sum =
+          sums != nullptr ? sums[variable]
+                          : with_input(block_, block_.series, variable, 0, state.input_gain, nans);
+      const float llr =
+          turbo_fillers_of(block_.series)(variable) ? kCertainLlr : sum * state.factor;
+#pragma unroll
+      for (int scale = 0; scale < EVIDENCE_SCALES; ++scale)
+        own[scale] += common::evidence_of(bit != 0 ? -llr : llr, scale);
+    });
+    for (int scale = 0; scale < EVIDENCE_SCALES; ++scale) atomicAdd(&all[scale], own[scale]);
+    __syncthreads();
+    if (threadIdx.x == 0 && !common::beats_noise(max(max(all[0], all[1]), all[2]),
+                                                 block_.group.k + block_.series.fillers))
+      state.unsatisfied = 1;
   }
 
  private:
@@ -82,15 +114,20 @@ class VariableWriter {
 __global__ void __launch_bounds__(kVariableThreads) write_variables(Round round) {
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
   const VariableWriter writer(block);
+  const auto encode = [&](const std::uint8_t* bits, auto visit) { writer.encode(bits, visit); };
+  if (block.series.needs_evidence && block.state().unsatisfied == 0) writer.require_evidence();
+  if (block.state().repeats != 0) settle_repeat(block, encode, turbo_fillers_of(block.series));
   if (block.group.soft && block.state().passed == 0) writer.write_beliefs();
-  const unsigned warp = threadIdx.x / kWarpSize;
-  if (warp < 2 && needs_encoding(block)) writer.write_encoded(warp);
+  if (needs_encoding(block)) {
+    encode(block.bits(),
+           [&](std::uint32_t variable, unsigned bit) { write_encoded_bit(block, variable, bit); });
+  }
 }
 
 }  // namespace
 
 void write_turbo_variables(cudaStream_t stream, const Round& round) {
-  if (round.soft || round.unpacked)
+  if (round.soft || round.unpacked || round.compares)
     write_variables<<<round.blocks, kVariableThreads, 0, stream>>>(round);
 }
 

@@ -46,31 +46,37 @@ __device__ inline float clamped(float value, float limit) {
   return fminf(fmaxf(value, -limit), limit);
 }
 
+// While fillers go in, the first encoder stays at zero.
+__device__ inline auto turbo_fillers_of(const BlockSeries& series) {
+  return [fillers = series.fillers](std::uint32_t variable) {
+    return variable < 3 * fillers && variable % 3 != 2;
+  };
+}
+
+// Its values are sums at the input's given scale, in which fillers are LARGEST_SUM.
 class Recovery {
  public:
-  __device__ Recovery(const RoundBlock& block, bool log_map)
-      : format_(block.job.batch.format),
+  // The sums of a block that has passed stay as they are.
+  __device__ explicit Recovery(const RoundBlock& block)
+      : encoding_(block.job.batch.format.encoding),
+        probabilities_(block.job.batch.format.probabilities),
         frame_(block.job.batch.input[block.frame]),
         series_(block.series),
         dozens_(block.group.k / kStepsInADozen + 1),
-        harq_(block.harq_sums()),
+        harq_(block.passed_earlier() ? nullptr : block.harq_sums()),
         adds_to_harq_(harq_ != nullptr && !block.job.harq.fresh) {
-    // Max-log-MAP works at any scale, so the frame's gain need not be known to decode it.
-    const bool any_scale = format_.auto_scale && !log_map && harq_ == nullptr;
-    format_.gain = any_scale ? copysignf(1, format_.gain) : block.gain();
-    certain_ = any_scale ? MagnitudeSum::kLargest : kCertainLlr;
-    nats_per_value_ = any_scale ? fabsf(block.gain()) : 1;
+    prefetch_input();
+    gain_ = input_gain(block.job.batch, block.frame);
   }
 
   __device__ std::uint32_t dozens() const { return dozens_; }
-  // The magnitude at which a value counts as known.
-  __device__ float certain() const { return certain_; }
-  __device__ float nats_per_value() const { return nats_per_value_; }
+  __device__ float gain() const { return gain_; }
+  __device__ const float* earlier_sums() const { return adds_to_harq_ ? harq_ : nullptr; }
 
   // The whole thread block calls this. It spares each later load its own wait for device memory.
   __device__ void prefetch_input() const {
     constexpr unsigned kLineBytes = 128;
-    const std::size_t bytes = whole_bytes_of(format_.encoding);
+    const std::size_t bytes = whole_bytes_of(encoding_);
     const std::byte* const first = frame_ + series_.first_sent * bytes;
     const std::size_t end = min(series_.sent, series_.buffer_size) * bytes;
     for (std::size_t at = threadIdx.x * kLineBytes; at < end; at += blockDim.x * kLineBytes)
@@ -83,19 +89,22 @@ class Recovery {
     if (adds_to_harq_) {
       const Dozen<float> earlier = load_dozen(harq_, dozen);
 #pragma unroll
-      for (unsigned i = 0; i < kDozen; ++i) values[i] = bounded_llr(earlier[i] + values[i]);
+      for (unsigned i = 0; i < kDozen; ++i) values[i] = common::bounded_sum(earlier[i] + values[i]);
     }
-    // While fillers go in, the first encoder stays at zero.
 #pragma unroll
     for (unsigned step = 0; step < kStepsInADozen; ++step) {
       if (dozen * kStepsInADozen + step < series_.fillers)
-        values[3 * step] = values[3 * step + 1] = certain_;
+        values[3 * step] = values[3 * step + 1] = LARGEST_SUM;
     }
     return values;
   }
 
-  __device__ void remember(std::uint32_t dozen, const Dozen<float>& values) const {
-    if (harq_ != nullptr) store_dozen(harq_, dozen, values);
+  __device__ void remember(std::uint32_t dozen, Dozen<float> values) const {
+    if (harq_ == nullptr) return;
+#pragma unroll
+    for (unsigned i = 0; i < kDozen; ++i)
+      values[i] = turbo_fillers_of(series_)(dozen * kDozen + i) ? 0 : values[i];
+    store_dozen(harq_, dozen, values);
   }
 
  private:
@@ -106,13 +115,13 @@ class Recovery {
 
   __device__ float bounded(float llr, std::uint32_t& nans) const {
     nans += std::isnan(llr) ? 1 : 0;
-    return std::isnan(llr) ? 0 : clamped(llr, certain_);
+    return std::isnan(llr) ? 0 : clamped(llr, LARGEST_SUM);
   }
 
   // The short way, for a block without rate matching. Returns false if it does not apply.
   __device__ bool read_in_order(std::uint32_t dozen, Dozen<float>& values,
                                 std::uint32_t& nans) const {
-    if (series_.places.table != nullptr || format_.probabilities) return false;
+    if (series_.places.table != nullptr || probabilities_) return false;
     const auto read = [&](const auto* sent) {
       using T = std::remove_cvref_t<decltype(*sent)>;
       sent += series_.first_sent;
@@ -120,12 +129,12 @@ class Recovery {
       const Dozen<T> raw = load_dozen(sent, dozen);
 #pragma unroll
       for (unsigned i = 0; i < kDozen; ++i) {
-        const float llr = as_float(raw[i]) * format_.gain;
-        values[i] = std::is_integral_v<T> ? clamped(llr, certain_) : bounded(llr, nans);
+        const float llr = as_float(raw[i]) * gain_;
+        values[i] = std::is_integral_v<T> ? clamped(llr, LARGEST_SUM) : bounded(llr, nans);
       }
       return true;
     };
-    switch (format_.encoding) {
+    switch (encoding_) {
       case Encoding::f32: return read(reinterpret_cast<const float*>(frame_));
       case Encoding::f16: return read(reinterpret_cast<const Half*>(frame_));
       case Encoding::i16: return read(reinterpret_cast<const std::int16_t*>(frame_));
@@ -147,7 +156,7 @@ class Recovery {
   }
 
   __device__ Dozen<float> read(const Dozen<std::uint32_t>& indices) const {
-    switch (format_.encoding) {
+    switch (encoding_) {
       case Encoding::f32: return read_as<Encoding::f32>(indices);
       case Encoding::f16: return read_as<Encoding::f16>(indices);
       case Encoding::i16: return read_as<Encoding::i16>(indices);
@@ -173,29 +182,29 @@ class Recovery {
 #pragma unroll 1
     for (std::uint32_t lap = 0; lap < series_.sent; lap += series_.buffer_size) {
       Dozen<float> sent = read(indices);
-      if (format_.probabilities) {
+      if (probabilities_) {
 #pragma unroll
         for (float& value : sent) value = __logf(1 - value) - __logf(value);
       }
 #pragma unroll
       for (unsigned i = 0; i < kDozen; ++i) {
-        sums[i] += bounded(indices[i] < series_.sent ? sent[i] * format_.gain : 0, nans);
+        sums[i] += bounded(indices[i] < series_.sent ? sent[i] * gain_ : 0, nans);
         indices[i] += series_.buffer_size;
       }
     }
 #pragma unroll
-    for (float& sum : sums) sum = clamped(sum, certain_);
+    for (float& sum : sums) sum = clamped(sum, LARGEST_SUM);
     return sums;
   }
 
-  InputFormat format_;
+  Encoding encoding_;
+  bool probabilities_;
   const std::byte* frame_;
   BlockSeries series_;
   std::uint32_t dozens_;
   float* harq_;
   bool adds_to_harq_;
-  float certain_;
-  float nats_per_value_;
+  float gain_;
 };
 
 }  // namespace parifold::cuda

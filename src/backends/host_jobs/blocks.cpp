@@ -5,23 +5,30 @@
 #include "backends/host_jobs/tasks.hpp"
 #include "codes/bch.hpp"
 #include "parifold/bits.hpp"
+#include "plan/frame_sample.hpp"
 
 namespace parifold {
 namespace {
 
-// Returns how many values were NaN.
-std::uint32_t read_sent(const BlockTask& task, std::span<float> sent) {
-  const Batch& batch = task.frame->job->batch;
-  read_values(batch.format, batch.input[task.frame->frame], task.block().first_sent, sent);
-  return apply_gain(task.frame->gain, sent);
+using Word = std::array<std::uint8_t, packed_bytes(kMostBlockVariables)>;
+
+void encode_alone(CodeBlock block, const std::uint8_t* bits, Word& word) {
+  block.first_variable = 0;
+  std::fill_n(word.begin(), packed_bytes(block.variables), 0);
+  encode_block(block, bits, word.data());
 }
 
-void make_certain(CodeBlock block, const std::uint8_t* bits, std::span<float> posteriors) {
-  block.first_variable = 0;
-  std::array<std::uint8_t, packed_bytes(kMostBlockVariables)> word{};
-  encode_block(block, bits, word.data());
-  for (std::size_t i = 0; i < posteriors.size(); ++i) {
-    posteriors[i] = get_bit(word.data(), i) ? -kCertainLlr : kCertainLlr;
+void read_sent(const BlockTask& task, std::span<float> sent) {
+  const Batch& batch = task.frame->job->batch;
+  read_values(batch.format, batch.input[task.frame->frame], task.block().first_sent, sent);
+}
+
+void set_fillers(const CodeBlock& block, std::span<float> values, float value) {
+  for (std::size_t i = 0; i < block.fillers; ++i) {
+    const std::size_t variable = block.variable_of_input(block.first_filler() + i);
+    values[variable] = value;
+    // While fillers go in, a turbo code's first encoder stays at zero.
+    if (block.ldpc == nullptr) values[variable + 1] = value;
   }
 }
 
@@ -29,13 +36,44 @@ void write_soft(const BlockTask& task, std::span<const float> posteriors) {
   const Batch& batch = task.frame->job->batch;
   const std::size_t frame = task.frame->frame;
   const CodeBlock& block = task.block();
-  if (batch.soft) std::ranges::copy(posteriors, batch.soft[frame] + block.first_variable);
+  const auto output = [gain = task.scale.output_gain](float llr) {
+    return common::soft_output_of(llr, gain);
+  };
+  if (batch.soft)
+    std::ranges::transform(posteriors, batch.soft[frame] + block.first_variable, output);
   if (!batch.extrinsic) return;
   const std::span extrinsics(batch.extrinsic[frame] + block.first_sent, block.sent);
   read_sent(task, extrinsics);
+  apply_gain(task.scale.gain, extrinsics);
   block.for_each_sent([&](std::size_t index, std::size_t variable) {
-    extrinsics[index] = posteriors[variable] - extrinsics[index];
+    extrinsics[index] = output(posteriors[variable] - extrinsics[index]);
   });
+}
+
+// The block's bits are those that an earlier transmission gave, and are certain.
+void recall(BlockTask& task, std::span<float> posteriors) {
+  std::copy_n(task.stored_bits(), packed_bytes(task.block().k), task.bits);
+  task.outcome = {.ok = true, .nans = task.outcome.nans};
+  if (posteriors.empty()) return;
+  Word word;
+  encode_alone(task.block(), task.bits, word);
+  for (std::size_t i = 0; i < posteriors.size(); ++i)
+    posteriors[i] = get_bit(word.data(), i) ? -kCertainLlr : kCertainLlr;
+  task.scale = {.gain = task.scale.gain * task.scale.output_gain};
+  write_soft(task, posteriors);
+}
+
+// As plan/evidence.h has it. It turns `llrs` toward the word.
+bool beats_noise(const CodeBlock& block, const std::uint8_t* bits, std::span<float> llrs) {
+  Word word;
+  encode_alone(block, bits, word);
+  for (std::size_t i = 0; i < llrs.size(); ++i) llrs[i] *= get_bit(word.data(), i) ? -1.0F : 1.0F;
+  for (int scale = 0; scale < EVIDENCE_SCALES; ++scale) {
+    int evidence = 0;
+    for (const float llr : llrs) evidence += common::evidence_of(llr, scale);
+    if (common::beats_noise(evidence, block.k + block.fillers)) return true;
+  }
+  return false;
 }
 
 // The fillers, and the outer code, whose verdict is then the block's.
@@ -80,58 +118,97 @@ void BlockWorker::decode_together(std::span<BlockTask> tasks) {
     const auto posteriors =
         std::span(posteriors_)
             .subspan(count * variables, job.batch.soft || job.batch.extrinsic ? variables : 0);
-    if (job.harq == nullptr || job.harq->host.passed[task.stored()] == 0) {
-      owners[count] = &task;
-      works[count++] = {&task.block(), recover(task, llrs), posteriors, task.bits};
+    recover(task, llrs);
+    if (task.has_passed() && !task.frame->repeats) {
+      recall(task, posteriors);
       continue;
     }
-    std::copy_n(task.stored_bits(), packed_bytes(task.block().k), task.bits);
-    task.outcome = {.ok = true, .nans = read_sent(task, sent_of(task))};
-    if (posteriors.empty()) continue;
-    make_certain(task.block(), task.bits, posteriors);
-    write_soft(task, posteriors);
+    owners[count] = &task;
+    works[count++] = {.block = &task.block(),
+                      .llrs = llrs,
+                      .posteriors = posteriors,
+                      .bits = task.bits,
+                      .magnitude = task.scale.magnitude};
   }
   if (count != 0) decoder_->decode(std::span(works).first(count));
   for (std::size_t i = 0; i < count; ++i) {
-    apply_what_is_known(works[i]);
-    works[i].outcome.nans = owners[i]->outcome.nans;
-    owners[i]->outcome = works[i].outcome;
-    if (!works[i].posteriors.empty()) write_soft(*owners[i], works[i].posteriors);
+    BlockWork& work = works[i];
+    BlockTask& task = *owners[i];
+    const auto llrs = std::span(llrs_).subspan(i * variables, variables);
+    apply_what_is_known(work);
+    if (work.outcome.ok && decoder_->needs_evidence(*work.block) &&
+        !beats_noise(*work.block, work.bits, llrs))
+      work.outcome = Verdict::by_checks(1).outcome(work.outcome.iterations);
+    work.outcome.nans = task.outcome.nans;
+    task.outcome = work.outcome;
+    if (task.frame->repeats && keeps_stored_bits(task, llrs)) {
+      recall(task, work.posteriors);
+    } else if (!work.posteriors.empty()) {
+      write_soft(task, work.posteriors);
+    }
   }
 }
 
-std::span<float> BlockWorker::sent_of(const BlockTask& task) {
-  sent_.resize(task.block().sent);
-  return sent_;
+// Undoes the rate matching, at the input's given scale.
+void BlockWorker::add_input(BlockTask& task, std::span<float> sums) {
+  const CodeBlock& block = task.block();
+  sent_.resize(block.sent);
+  read_sent(task, sent_);
+  task.outcome.nans = apply_gain_for_sums(task.frame->gain, sent_);
+  block.for_each_sent(
+      [&](std::size_t index, std::size_t variable) { sums[variable] += sent_[index]; });
+  apply_gain_for_sums(1, sums);
+  set_fillers(block, sums, 0);
 }
 
-// Undoes the rate matching, in `llrs` or on top of what earlier transmissions gave.
-std::span<const float> BlockWorker::recover(BlockTask& task, std::span<float> llrs) {
+// Adds the input to what earlier transmissions gave, and only then fits the scale, so that a weak
+// transmission stays weak. The sums of a block that has passed stay as they are.
+void BlockWorker::recover(BlockTask& task, std::span<float> llrs) {
   const BlockJob& job = *task.frame->job;
   const CodeBlock& block = task.block();
+  const auto fit = [&](float gain) {
+    const FittedVariables fitted = fitted_variables(block);
+    return fitter_.of_values(job.batch, task.frame->frame, &llrs[fitted.first], fitted.shape, gain);
+  };
   if (block.sends_all_in_order && block.fillers == 0 && job.harq == nullptr) {
-    task.outcome.nans = read_sent(task, llrs);
-    return llrs;
+    read_sent(task, llrs);
+    task.scale = fit(task.frame->gain);
+    task.outcome.nans = apply_gain(task.scale.gain, llrs);
+    return;
   }
-  if (job.harq != nullptr) {
-    llrs =
-        std::span(job.harq->host.soft)
-            .subspan(task.frame->frame * job.layout->variables + block.first_variable, llrs.size());
+  if (job.harq != nullptr && !task.has_passed()) {
+    add_input(task, task.stored_sums());
+    std::ranges::copy(task.stored_sums(), llrs.begin());
   } else {
     std::ranges::fill(llrs, 0.0F);
+    add_input(task, llrs);
   }
-  const std::span<float> sent = sent_of(task);
-  task.outcome.nans = read_sent(task, sent);
-  block.for_each_sent(
-      [&](std::size_t index, std::size_t variable) { llrs[variable] += sent[index]; });
-  for (float& llr : llrs) llr = bounded_llr(llr);
-  for (std::size_t i = 0; i < block.fillers; ++i) {
-    const std::size_t variable = block.variable_of_input(block.first_filler() + i);
-    llrs[variable] = kCertainLlr;
-    // While fillers go in, a turbo code's first encoder stays at zero.
-    if (block.ldpc == nullptr) llrs[variable + 1] = kCertainLlr;
+  task.scale = fit(1);
+  apply_gain(task.scale.gain, llrs);
+  task.scale.gain *= task.frame->gain;
+  set_fillers(block, llrs, kCertainLlr);
+}
+
+// For a block that has been decoded from a repeat alone. If that is new data, the sums start anew.
+bool BlockWorker::keeps_stored_bits(BlockTask& task, std::span<float> room) {
+  const CodeBlock& block = task.block();
+  if (task.outcome.ok &&
+      std::equal(task.bits, task.bits + packed_bytes(block.k), task.stored_bits()))
+    return true;
+  std::ranges::fill(room, 0.0F);
+  add_input(task, room);
+  const std::span<float> sums = task.stored_sums();
+  if (!task.outcome.ok) {
+    Word word;
+    encode_alone(block, task.stored_bits(), word);
+    set_fillers(block, sums, 0);
+    common::Agreement agreement{};
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      common::compare_with_word(&agreement, room[i], sums[i], get_bit(word.data(), i) ? 1 : 0);
+    if (!common::contradicts(agreement)) return true;
   }
-  return llrs;
+  std::ranges::copy(room, sums.begin());
+  return false;
 }
 
 }  // namespace parifold

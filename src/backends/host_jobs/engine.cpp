@@ -35,7 +35,7 @@ class HostJobEngine : public JobEngine {
     for (const BlockJob& job : jobs) {
       if (job.harq != nullptr) job.harq->bring_to_host(*job.layout, job.batch.frames);
       for (std::size_t frame = 0; frame < job.batch.frames; ++frame) {
-        frames_.push_back({.job = &job, .frame = frame, .first_block = blocks, .gain = 1});
+        frames_.push_back({.job = &job, .frame = frame, .first_block = blocks});
         blocks += job.layout->blocks.size();
         if (blocks >= kBlocksInARound) run_round(std::exchange(blocks, 0));
       }
@@ -64,7 +64,7 @@ class HostJobEngine : public JobEngine {
       return std::span(blocks_).subspan(frame.first_block, frame.job->layout->blocks.size());
     };
     share_out(frames_.size(), [&](JobWorker& /*worker*/, std::size_t index) {
-      find_gain(frames_[index]);
+      begin_frame(frames_[index]);
       std::size_t number = 0;
       for (BlockTask& block : blocks_of(frames_[index])) {
         block.frame = &frames_[index];

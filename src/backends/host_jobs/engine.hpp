@@ -20,6 +20,8 @@ struct BlockWork {
   Outcome outcome = {};
   // Of the k. Only a block with an outer code needs them counted.
   std::uint32_t undecided = 0;
+  // As in FrameScale.
+  float magnitude = 0;
 };
 
 constexpr std::size_t kMostBlocksAtOnce = 16;
@@ -33,6 +35,8 @@ class BlockDecoder {
   virtual std::size_t capacity(const CodeBlock& block) const = 0;
   // The blocks have one size and matrix, and do not affect each other.
   virtual void decode(std::span<BlockWork> blocks) = 0;
+  // As TurboRules::may_settle_on_noise.
+  virtual bool needs_evidence(const CodeBlock& /*block*/) const { return false; }
 };
 
 using MakeBlockDecoder = std::function<std::unique_ptr<BlockDecoder>()>;

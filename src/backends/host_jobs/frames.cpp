@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "backends/host_input.hpp"
 #include "backends/host_jobs/tasks.hpp"
 #include "parifold/bits.hpp"
+#include "plan/frame_sample.hpp"
 
 namespace parifold {
 namespace {
@@ -32,15 +32,13 @@ void remember(const FrameTask& task, std::span<const BlockTask> blocks, bool dis
 
 }  // namespace
 
-void find_gain(FrameTask& task) {
+void begin_frame(FrameTask& task) {
   const BlockJob& job = *task.job;
-  const InputFormat& format = job.batch.format;
-  task.gain = format.gain;
-  if (!format.auto_scale && job.harq == nullptr) return;
-  float unused = 0;
-  task.gain = transmission_gain(
-      format, sum_magnitudes(format, job.batch.input[task.frame], job.layout->sent),
-      job.harq != nullptr ? job.harq->host.scales[task.frame] : unused);
+  task.gain = input_gain(job.batch, task.frame);
+  if (job.harq == nullptr) return;
+  const std::size_t blocks = job.layout->blocks.size();
+  task.repeats = std::ranges::count(
+                     std::span(job.harq->host.passed).subspan(task.frame * blocks, blocks), 0) == 0;
 }
 
 void join_blocks(const FrameTask& task, std::span<const BlockTask> blocks,

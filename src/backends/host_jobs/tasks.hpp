@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "backends/host_input.hpp"
 #include "backends/host_jobs/engine.hpp"
 
 namespace parifold {
@@ -12,7 +13,10 @@ struct FrameTask {
   std::size_t frame;
   // Of its first block, among the round's.
   std::size_t first_block;
-  float gain;
+  // As `input_gain` has it.
+  float gain = 1;
+  // Whether earlier transmissions gave every block, so that this one is decoded alone.
+  bool repeats = false;
 };
 
 struct BlockTask {
@@ -21,10 +25,20 @@ struct BlockTask {
   Outcome outcome;
   // Room for its k.
   std::uint8_t* bits;
+  // Its gain takes the input to the decoder's LLRs.
+  FrameScale scale;
 
   const CodeBlock& block() const { return frame->job->layout->blocks[index]; }
   // In the job's HARQ buffer.
   std::size_t stored() const { return frame->frame * frame->job->layout->blocks.size() + index; }
+  bool has_passed() const {
+    return frame->job->harq != nullptr && frame->job->harq->host.passed[stored()] != 0;
+  }
+  std::span<float> stored_sums() const {
+    const BlockJob& job = *frame->job;
+    return std::span(job.harq->host.soft)
+        .subspan(frame->frame * job.layout->variables + block().first_variable, block().variables);
+  }
   std::uint8_t* stored_bits() const {
     return &frame->job->harq->host.bits[stored() * frame->job->layout->harq_block_bytes];
   }
@@ -41,17 +55,19 @@ class BlockWorker {
 
  private:
   void decode_together(std::span<BlockTask> tasks);
-  std::span<float> sent_of(const BlockTask& task);
-  std::span<const float> recover(BlockTask& task, std::span<float> llrs);
+  void add_input(BlockTask& task, std::span<float> sums);
+  void recover(BlockTask& task, std::span<float> llrs);
+  bool keeps_stored_bits(BlockTask& task, std::span<float> room);
 
   std::unique_ptr<BlockDecoder> decoder_;
+  ScaleFitter fitter_;
   std::vector<float> sent_;
   std::vector<float> llrs_ = std::vector<float>(kMostBlockVariables);
   std::vector<float> posteriors_ = std::vector<float>(kMostBlockVariables);
 };
 
 // Comes before the frame's blocks are decoded.
-void find_gain(FrameTask& task);
+void begin_frame(FrameTask& task);
 
 // Writes the frame's bits and outcome, and tells HARQ what has passed. `word` is room to work in.
 void join_blocks(const FrameTask& task, std::span<const BlockTask> blocks,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "plan/scale_fit.h"
 #include "plan/team_program.hpp"
 
 namespace parifold::opencl {
@@ -89,14 +90,13 @@ void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch
   const std::size_t groups = std::min(batch.frames, frames_in_flight(tables));
   const std::size_t size = group_size(tables);
   const std::size_t words = scratch_words(tables, min_sum_);
-  const std::size_t local_floats =
-      std::max<std::size_t>(2 * size, tables.on_chip ? facts.all_columns * facts.z : 0);
+  const std::size_t local_bytes = std::max(
+      sizeof(common::Fit), tables.on_chip ? sizeof(float) * facts.all_columns * facts.z : 0);
   void* const scratch = scratch_.of(queue, (COUNTER_WORDS + groups * words) * sizeof(uint));
   if (batch.frames > groups) device_.clear(queue, scratch, sizeof(uint));
   function_for(tables).launch(queue, groups, size, facts, batch, call.slots, tables.steps,
                               tables.edges, call.sources, call.crc_weights, scratch,
-                              static_cast<uint>(words),
-                              Local{round_up(local_floats, 2) * sizeof(float)});
+                              static_cast<uint>(words), Local{local_bytes});
 }
 
 Function& CyclicLauncher::function_for(const CyclicTables& tables) {

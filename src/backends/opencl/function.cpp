@@ -14,6 +14,7 @@ BatchFacts facts_of(const Device& device, const Batch& batch) {
     return Frames{device.place_of(array.data).offset, array.frame_bytes(), array.wrap};
   };
   return {.input = frames(batch.input),
+          .noise = frames(batch.noise),
           .syndromes = frames(batch.syndromes),
           .bits = frames(batch.bits),
           .soft = frames(batch.soft),
@@ -23,10 +24,11 @@ BatchFacts facts_of(const Device& device, const Batch& batch) {
           .frames = batch.frames,
           .encoding = static_cast<uint>(batch.format.encoding),
           .probabilities = batch.format.probabilities ? 1U : 0U,
-          .gain = batch.format.gain,
-          .auto_scale = batch.format.auto_scale ? 1U : 0U,
+          .scaling = batch.format.scaling,
+          .shape = batch.format.shape,
           .selected = batch.selection.count,
-          .selects_message = batch.selection.is_message ? 1U : 0U};
+          .selects_message = batch.selection.is_message ? 1U : 0U,
+          .unused = 0};
 }
 
 Function::Function(const Device& device, cl_program program, const char* name) : device_(device) {

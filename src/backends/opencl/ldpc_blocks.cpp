@@ -71,6 +71,8 @@ class LdpcBlockKernel : public BlockKernel {
     if (bch.t != 0)
       launch(apply_outer_code_, bch.t, bch.parity_bits, bch.order, bch.powers, bch.logarithms,
              bch.byte_steps);
+    if (launch.may_repeat())
+      launch(settle_repeats_, cyclic.facts.z, encoder.steps, encoder.step_count, encoder.terms);
     if (launch.needs_variables())
       launch(write_variables_, cyclic.facts.z, cyclic.facts.staircase, encoder.steps,
              encoder.step_count, encoder.terms);
@@ -81,6 +83,7 @@ class LdpcBlockKernel : public BlockKernel {
   std::map<std::pair<const StandardLdpc*, const Bch*>, Tables> kinds_;
   cl_program program_ = build_program(device_, source_of({"round.cl", "ldpc_output.cl"}), "");
   Function apply_outer_code_{device_, program_, "apply_outer_code"};
+  Function settle_repeats_{device_, program_, "settle_ldpc_repeats"};
   Function write_variables_{device_, program_, "write_ldpc_variables"};
 };
 

@@ -34,10 +34,10 @@ std::string constants() {
     }
   };
   define("CERTAIN_LLR", kCertainLlr);
-  define("LARGEST_MAGNITUDE", MagnitudeSum::kLargest);
   define("MESSAGE_LIMIT", kMessageLimitLog2);
   define("GROUP_SIZE", kGroupSize);
-  define("FIRST_TIE_BREAK", kFirstTieBreak);
+  define("FIRST_TIE_SEARCH", kFirstTieSearch);
+  define("MOST_ODD_CHECKS", kMostOddChecksInATie);
   define("TURNED_SIZE", kTurnedSize);
   define("SURE_SIZE", kSureSize);
   define("NOT_SENT", kNotSent);
@@ -111,7 +111,9 @@ std::string source_of(std::initializer_list<std::string_view> files) {
     source += fmt::format("#line 1 \"{}\"\n{}", name,
                           std::ranges::find(kFiles, name, &EmbeddedFile::name)->text);
   };
-  add("arguments.h");
+  for (const std::string_view name :
+       {"common_c.h", "scaling.h", "scale_fit.h", "evidence.h", "arguments.h"})
+    add(name);
   add("batch.cl");
   std::ranges::for_each(files, add);
   return source;

@@ -6,7 +6,7 @@ namespace parifold::opencl {
 namespace {
 
 constexpr std::size_t kLineBytes = 128;
-static_assert(sizeof(SlotState) == 8 * sizeof(uint) && sizeof(Outcome) == 4 * sizeof(uint),
+static_assert(sizeof(SlotState) == 16 * sizeof(uint) && sizeof(Outcome) == 4 * sizeof(uint),
               "batch.cl has them too");
 
 uint llrs_at(const BlockGroup& group) {
@@ -58,16 +58,12 @@ Slots BlockKernel::slots_of(const BlockGroup& group) const {
 JobFacts BlockKernel::facts_of(const RoundJob& job, const RoundOnHost& tables) const {
   const auto at = [&](const void* pointer) { return device_.place_of(pointer).offset; };
   const BlockSeries& last = tables.series[job.first_series + job.blocks - 1];
-  return {.harq_scales_at = at(job.harq.scales),
-          .harq_soft_at = at(job.harq.soft),
+  return {.harq_soft_at = at(job.harq.soft),
           .harq_passed_at = at(job.harq.passed),
           .harq_bits_at = at(job.harq.bits),
-          .gains_at = at(job.gains),
-          .magnitudes_at = at(job.magnitudes),
           .unpacked_at = at(job.unpacked.data),
           .harq_block_bytes = job.harq.block_bytes,
           .harq_is_fresh = job.harq.fresh ? 1U : 0U,
-          .has_gains = job.gains != nullptr ? 1U : 0U,
           .has_unpacked = job.unpacked ? 1U : 0U,
           .selects_sent = job.selects_sent ? 1U : 0U,
           .is_turbo = is_turbo_ ? 1U : 0U,
@@ -77,8 +73,7 @@ JobFacts BlockKernel::facts_of(const RoundJob& job, const RoundOnHost& tables) c
           .payload_bytes = (last.first_payload_bit + last.payload_bits) / 8,
           .crc_kind = static_cast<uint>(job.transport_crc),
           .crc_polynomial = polynomial_of(job.transport_crc),
-          .crc_length = length_of(job.transport_crc),
-          .unused = 0};
+          .crc_length = length_of(job.transport_crc)};
 }
 
 template <class Visit>
@@ -110,22 +105,17 @@ void BlockKernel::for_each_run(Queue queue, const RoundJob& job, const RoundOnHo
         .first_sent = series.first_sent,
         .first_variable = series.first_variable,
         .first_payload_bit = series.first_payload_bit,
-        .payload_bits = series.payload_bits};
+        .payload_bits = series.payload_bits,
+        .first_fitted = series.fitted.first,
+        .fitted = series.fitted.shape};
     visit(RunLauncher(queue, job, facts, run, tables.groups[series.group], series));
   }
 }
 
 void BlockKernel::launch(Queue queue, const Round& round, const RoundOnHost& tables) {
-  // The slots, the gains and the unpacked bits are all in this buffer.
+  // The slots and the unpacked bits are all in this buffer.
   const std::byte* const memory = tables.groups.front().slots;
   for (const RoundJob& job : tables.jobs) {
-    if (job.gains != nullptr) {
-      for_each_run(queue, job, tables, [&](const RunLauncher& launch) {
-        launch(sum_blocks_, Local{kBlockItems * sizeof(MagnitudeSum)});
-      });
-      set_gains_.launch_items(queue, job.batch.frames, opencl::facts_of(device_, job.batch),
-                              facts_of(job, tables), memory, job.harq.soft);
-    }
     for_each_run(queue, job, tables, [&](const RunLauncher& launch) { launch(fill_slots_); });
   }
   for (const BlockGroup& group : tables.groups) decode(queue, group);

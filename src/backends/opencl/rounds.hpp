@@ -11,7 +11,6 @@ namespace parifold::opencl {
 
 class BlockKernel : public RoundKernel {
  public:
-  bool needs_true_scale() const final { return true; }
   void form_teams(std::span<BlockGroup> /*groups*/, Round& /*round*/) const final {}
   void launch(Queue queue, const Round& round, const RoundOnHost& tables) final;
 
@@ -25,6 +24,8 @@ class BlockKernel : public RoundKernel {
         : queue_(queue), job_(job), facts_(facts), run_(run), group_(group), first_(first) {}
 
     const BlockGroup& group() const { return group_; }
+    bool needs_evidence() const { return first_.needs_evidence; }
+    bool may_repeat() const { return job_.harq.passed != nullptr && !job_.harq.fresh; }
     bool needs_variables() const { return group_.soft || job_.unpacked; }
 
     template <class... Arguments>
@@ -68,8 +69,6 @@ class BlockKernel : public RoundKernel {
   const void* crc_powers_;
   QueueScratch tallies_;
   cl_program program_;
-  Function sum_blocks_{device_, program_, "sum_blocks"};
-  Function set_gains_{device_, program_, "set_gains"};
   Function fill_slots_{device_, program_, "fill_slots"};
   Function join_blocks_{device_, program_, "join_blocks"};
   Function end_frames_{device_, program_, "end_frames"};

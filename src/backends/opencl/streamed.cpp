@@ -14,7 +14,7 @@ namespace parifold::opencl {
 namespace {
 
 constexpr std::size_t kScheduleItems = 256;
-constexpr std::size_t kGainItems = 256;
+constexpr std::size_t kFitItems = 256;
 
 bool has_unchecked_variables(const LdpcPlan& plan) {
   std::vector<bool> checked(plan.n);
@@ -70,7 +70,7 @@ class StreamedKernel : public SlotKernel {
     const std::uint8_t* const syndromes = batch.syndromes ? syndromes_ : nullptr;
     if (steps_++ != 0) iterate(queue, syndromes);
     refill(queue, batch, available);
-    if (breaks_ties_ && steps_ > kFirstTieBreak) break_ties(queue, syndromes);
+    if (breaks_ties_ && steps_ > kFirstTieSearch) break_ties(queue, syndromes);
   }
 
  private:
@@ -136,12 +136,9 @@ class StreamedKernel : public SlotKernel {
     if (batch.bits) for_each_run(write_bits_, batch.selection.count, posteriors_);
     if (batch.soft || batch.extrinsic || has_unchecked_variables_)
       for_each_run(write_variables_, facts_.n, posteriors_, sources_);
-    if (batch.format.auto_scale) {
-      find_gains_.launch(
-          queue, std::min<std::size_t>(facts_.open_slots, ceil_div(items_to_fill(), kGainItems)),
-          kGainItems, facts_, batch, slots_, lists_, counters_,
-          Local{kGainItems * 2 * sizeof(float)});
-    }
+    fit_scales_.launch(
+        queue, std::min<std::size_t>(facts_.open_slots, ceil_div(items_to_fill(), kFitItems)),
+        kFitItems, facts_, batch, slots_, lists_, counters_);
     for_each_run(read_values_, facts_.n, posteriors_, priors_, sources_);
     if (batch.syndromes) for_each_run(read_syndromes_, facts_.m, syndromes_, checks_.nodes);
   }
@@ -177,7 +174,7 @@ class StreamedKernel : public SlotKernel {
   Function schedule_{device_, refill_, "schedule"};
   Function write_bits_{device_, refill_, "write_bits"};
   Function write_variables_{device_, refill_, "write_variables"};
-  Function find_gains_{device_, refill_, "find_gains"};
+  Function fit_scales_{device_, refill_, "fit_scales"};
   Function read_values_{device_, refill_, "read_values"};
   Function read_syndromes_{device_, refill_, "read_syndromes"};
   Function find_odd_checks_{device_, refill_, "find_odd_checks"};

@@ -41,6 +41,10 @@ class TurboBlockKernel : public BlockKernel {
   std::string name() const override { return kWindowsInThreads; }
   std::size_t frames_in_flight() const override { return 4 * device_.limits().compute_units; }
   std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
+  bool needs_evidence(const CodeBlock& block) const override {
+    return rules_.may_settle_on_noise(block);
+  }
+
   // A float is twice CUDA's half.
   std::size_t slot_bytes_for(const CallLimits& limits) const override {
     return 2 * turbo::slot_bytes_for(limits);
@@ -112,7 +116,10 @@ class TurboBlockKernel : public BlockKernel {
   }
 
   void finish(const RunLauncher& launch) override {
-    if (launch.needs_variables()) launch(write_variables_, tables_of(launch.group()).interleaver);
+    const std::uint16_t* const interleaver = tables_of(launch.group()).interleaver;
+    if (launch.needs_evidence()) launch(require_evidence_, interleaver);
+    if (launch.may_repeat()) launch(settle_repeats_, interleaver);
+    if (launch.needs_variables()) launch(write_variables_, interleaver);
   }
 
   TurboRules rules_;
@@ -121,11 +128,11 @@ class TurboBlockKernel : public BlockKernel {
   std::map<std::uint32_t, Tables> kinds_;
   // Without and with soft output.
   std::array<std::optional<Function>, 2> decoders_;
-  Function write_variables_{
-      device_,
-      build_program(device_, source_of({"round.cl", "turbo_trellis.cl", "turbo_output.cl"}),
-                    "-DLOG_MAP=0"),
-      "write_turbo_variables"};
+  cl_program program_ = build_program(
+      device_, source_of({"round.cl", "turbo_trellis.cl", "turbo_output.cl"}), "-DLOG_MAP=0");
+  Function require_evidence_{device_, program_, "require_evidence"};
+  Function settle_repeats_{device_, program_, "settle_turbo_repeats"};
+  Function write_variables_{device_, program_, "write_turbo_variables"};
 };
 
 }  // namespace

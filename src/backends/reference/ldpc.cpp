@@ -30,17 +30,19 @@ class FrameDecoder {
     const LdpcRules& rules = plan_.rules;
     const std::size_t tested = plan_.checks_to_test(batch);
     Outcome outcome;
+    TieWatch ties;
     outcome.nans = frame_.load(batch, frame, priors_);
     propagation_.start(rules, priors_, batch.syndromes ? batch.syndromes[frame] : nullptr);
     do {
-      if (is_time_to_break_ties(rules, outcome.iterations))
-        break_a_tie(plan_, batch, frame, propagation_.posteriors().data(), 1, 1,
-                    std::bind_front(&BeliefPropagation::set_posterior, &propagation_));
+      if (is_time_to_seek_ties(rules, outcome.iterations))
+        seek_a_tie(plan_, batch, frame, ties, propagation_.posteriors().data(), 1, 1,
+                   std::bind_front(&BeliefPropagation::set_posterior, &propagation_));
       propagation_.iterate();
       ++outcome.iterations;
       outcome.unsatisfied = propagation_.unsatisfied(tested);
     } while (outcome.iterations < rules.iterations &&
              (outcome.unsatisfied != 0 || !rules.early_stop));
+    outcome.ok = !ties.has_guessed;
     frame_.store(batch, frame, propagation_.posteriors(), outcome);
   }
 

@@ -102,6 +102,10 @@ class TurboDecoder : public BlockDecoder {
  public:
   explicit TurboDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
 
+  bool needs_evidence(const CodeBlock& block) const override {
+    return rules_.may_settle_on_noise(block);
+  }
+
   std::size_t capacity(const CodeBlock& /*block*/) const override { return 1; }
 
   void decode(std::span<BlockWork> blocks) override {

@@ -4,9 +4,13 @@
 
 #ifdef __cplusplus
 #include <cstdint>
+
+#include "plan/scaling.h"
 namespace parifold::opencl {
 using uint = std::uint32_t;
 using ulong = std::uint64_t;
+using common::FitShape;
+using common::Scaling;
 #endif
 
 // A FrameArray, in bytes from the start of its buffer.
@@ -19,6 +23,7 @@ struct Frames {
 // A Batch but for its buffers. `selected` is the count of its selection.
 struct BatchFacts {
   struct Frames input;
+  struct Frames noise;
   struct Frames syndromes;
   struct Frames bits;
   struct Frames soft;
@@ -28,10 +33,11 @@ struct BatchFacts {
   ulong frames;
   uint encoding;
   uint probabilities;
-  float gain;
-  uint auto_scale;
+  struct Scaling scaling;
+  struct FitShape shape;
   uint selected;
   uint selects_message;
+  uint unused;
 };
 
 struct Rules {
@@ -67,12 +73,20 @@ struct StreamedSlot {
   ulong frame;
   ulong leaving_frame;
   float gain;
+  float output_gain;
   float leaving_gain;
+  float leaving_output_gain;
   uint iterations;
   uint unsatisfied;
   uint nans;
-  // While a tie is broken: the check's group times GROUP_SIZE, plus its member.
+  // While a tie is sought: the check's group times GROUP_SIZE, plus its member, and a count that
+  // stops soon after it has passed MOST_ODD_CHECKS.
   uint first_odd_check;
+  uint odd_checks;
+  // As in TieWatch.
+  uint was_stuck;
+  uint has_guessed;
+  uint unused;
 };
 
 struct StreamedCounters {
@@ -149,20 +163,18 @@ struct BlockRun {
   uint first_variable;
   uint first_payload_bit;
   uint payload_bits;
+  uint first_fitted;
+  struct FitShape fitted;
 };
 
 // A RoundJob but for its batch. Offsets are into the HARQ buffer and the round's memory.
 struct JobFacts {
-  ulong harq_scales_at;
   ulong harq_soft_at;
   ulong harq_passed_at;
   ulong harq_bits_at;
-  ulong gains_at;
-  ulong magnitudes_at;
   ulong unpacked_at;
   uint harq_block_bytes;
   uint harq_is_fresh;
-  uint has_gains;
   uint has_unpacked;
   uint selects_sent;
   uint is_turbo;
@@ -174,7 +186,6 @@ struct JobFacts {
   uint crc_kind;
   uint crc_polynomial;
   uint crc_length;
-  uint unused;
 };
 
 // What the blocks of a frame add up to.

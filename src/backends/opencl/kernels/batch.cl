@@ -9,18 +9,20 @@
 #define SIGN_BIT 0x80000000u
 
 // A buffer that the call lacks is null.
-#define BATCH_PARAMETERS                                                                          \
-  const struct BatchFacts batch_facts, global const uchar *batch_input,                           \
-      global const uchar *batch_syndromes, global uchar *batch_bits, global uchar *batch_soft,    \
-      global uchar *batch_extrinsic, global uchar *batch_outcomes, global uchar *batch_blocks_ok, \
+#define BATCH_PARAMETERS                                                                 \
+  const struct BatchFacts batch_facts, global const uchar *batch_input,                  \
+      global const uchar *batch_noise, global const uchar *batch_syndromes,              \
+      global uchar *batch_bits, global uchar *batch_soft, global uchar *batch_extrinsic, \
+      global uchar *batch_outcomes, global uchar *batch_blocks_ok,                       \
       global const uint *batch_positions
-#define BATCH                                                                    \
-  {batch_facts,     batch_input,    batch_syndromes, batch_bits,     batch_soft, \
-   batch_extrinsic, batch_outcomes, batch_blocks_ok, batch_positions}
+#define BATCH                                                                 \
+  {batch_facts, batch_input,     batch_noise,    batch_syndromes, batch_bits, \
+   batch_soft,  batch_extrinsic, batch_outcomes, batch_blocks_ok, batch_positions}
 
 typedef struct {
   struct BatchFacts is;
   global const uchar* input;
+  global const uchar* noise;
   global const uchar* syndromes;
   global uchar* bits;
   global uchar* soft;
@@ -87,46 +89,79 @@ INLINE float bounded_llr(float llr) {
   return isnan(llr) ? 0 : clamp(llr, -CERTAIN_LLR, CERTAIN_LLR);
 }
 
-// The total and the count of some values' magnitudes. The whole work-group calls this, with a
-// float2 of `room` for each work-item. Its size alone decides the order of the sum.
-INLINE float2 sum_magnitudes(const Batch* batch, global const uchar* frame, uint first, uint count,
-                             local float2* room) {
-  const uint own = get_local_id(0);
-  float2 sum = 0;
-  for (uint i = own; i < count; i += 4 * get_local_size(0)) {
-    const uint4 indices = i + (uint4)(0, 1, 2, 3) * (uint)get_local_size(0);
-    const float4 sizes = fabs(input_llrs(batch, frame, first + min(indices, (uint4)(count - 1))));
-    const int4 counts =
-        indices < count && sizes > 1 / LARGEST_MAGNITUDE && sizes < LARGEST_MAGNITUDE;
-    const float4 parts = counts ? sizes : 0;
-    const float4 ones = counts ? (float4)1 : (float4)0;
-    sum += (float2)(parts.x + parts.y + parts.z + parts.w, ones.x + ones.y + ones.z + ones.w);
-  }
-  room[own] = sum;
-  for (uint width = get_local_size(0); width > 1; width = (width + 1) / 2) {
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (own < width / 2) room[own] += room[own + (width + 1) / 2];
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  sum = room[0];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return sum;
+INLINE float noise_of(const Batch* batch, ulong frame) {
+  return batch->noise ? *(global const float*)FRAME_OF(batch, noise, frame) : 0;
 }
 
-INLINE float gain_for(float wanted_magnitude, float2 sum) {
-  return sum.y > 0 ? wanted_magnitude * (sum.y / sum.x) : wanted_magnitude;
+// Past the frame's end, its last value is repeated.
+INLINE float4 read_run(const Batch* batch, ulong frame, uint start) {
+  return input_llrs(batch, FRAME_OF(batch, input, frame),
+                    min(start + (uint4)(0, 1, 2, 3), (uint4)(batch->is.shape.count - 1)));
+}
+
+// As in plan/frame_sample.hpp.
+INLINE float input_gain(const Batch* batch, ulong frame) {
+  const uint count = batch->is.shape.count;
+  struct SilenceSearch search = begin_silence_search();
+  bool may_be_silent = batch->is.scaling.seeks_silence;
+  for (uint run = 0; may_be_silent && run < silence_search_runs(count); ++run) {
+    float values[SAMPLE_RUN];
+    vstore4(read_run(batch, frame, start_of_scattered_run(run, count)), 0, values);
+    may_be_silent = search_for_silence(&search, values);
+  }
+  return may_be_silent && is_silence(&search)
+             ? 0
+             : given_gain(batch->is.scaling, noise_of(batch, frame));
+}
+
+INLINE void count_value(local struct Fit* fit, const struct FitShape shape, uint start,
+                        float value) {
+  if (is_counted(value))
+    atomic_inc(&fit->counts[start < shape.message ? 0 : 1][bin_for(value, fit->window)]);
+}
+
+// The whole work-group calls this between the countings of a sample.
+INLINE void advance_together(local struct Fit* fit, const Batch* batch, ulong frame,
+                             const struct FitShape shape) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0)
+    advance_fit(fit, batch->is.scaling, shape, sigma_of(batch->is.scaling, noise_of(batch, frame)));
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// The gain and the output gain of plan/scale_fit.h. The whole work-group calls this.
+INLINE float2 scale_of_frame(const Batch* batch, ulong frame, local struct Fit* fit) {
+  const struct FitShape shape = batch->is.shape;
+  if (get_local_id(0) == 0) begin_fit(fit, batch->is.scaling, input_gain(batch, frame));
+  barrier(CLK_LOCAL_MEM_FENCE);
+  while (!fit->is_done) {
+    for (uint run = get_local_id(0); run < sample_runs(shape.count); run += get_local_size(0)) {
+      const uint start = start_of_run(run, shape.count);
+      float4 values = read_run(batch, frame, start);
+      for (uint i = 0; i < SAMPLE_RUN; ++i, values = values.yzwx)
+        count_value(fit, shape, start, values.x);
+    }
+    advance_together(fit, batch, frame, shape);
+  }
+  const float2 scale = (float2)(fit->gain, fit->output_gain);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return scale;
 }
 
 // As in plan/round.hpp.
 typedef struct {
   float nats_per_unit;
+  float input_gain;
+  float factor;
+  float output_gain;
   uint fillers;
   uint nans;
   uint passed;
+  uint repeats;
   uint iterations;
   uint unsatisfied;
   uint undecided;
-  uint unused;
+  uint unused[5];
 } SlotState;
 
 INLINE global uchar* slot_at(global uchar* memory, const struct Slots slots, ulong index) {

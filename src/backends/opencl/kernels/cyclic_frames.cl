@@ -107,7 +107,7 @@ INLINE uint test(const Frame* frame, global const uint* weights, bool is_last, l
   return unsatisfied;
 }
 
-INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, float gain,
+INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, float2 scale,
                         global const int* sources) {
   const uint selected = batch->bits ? batch->is.selected : 0;
   for (uint first = 8 * get_local_id(0); first < selected; first += 8 * get_local_size(0)) {
@@ -120,12 +120,14 @@ INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, fl
   const uint variables = batch->soft || batch->extrinsic ? variables_of(frame->is) : 0;
   for (uint variable = get_local_id(0); variable < variables; variable += get_local_size(0)) {
     const float posterior = posterior_of(frame, variable);
-    if (batch->soft) FLOATS_OF(batch, soft, number)[variable] = posterior * LN2;
+    if (batch->soft)
+      FLOATS_OF(batch, soft, number)[variable] = soft_output_of(posterior * LN2, scale.y);
     const int source = source_of(sources, variable);
     if (!batch->extrinsic || source < 0) continue;
-    const float prior = prior_of(frame->is, variable,
-                                 input_llr(batch, FRAME_OF(batch, input, number), source) * gain);
-    FLOATS_OF(batch, extrinsic, number)[source] = (posterior - prior) * LN2;
+    const float prior = prior_of(
+        frame->is, variable, input_llr(batch, FRAME_OF(batch, input, number), source) * scale.x);
+    FLOATS_OF(batch, extrinsic, number)
+    [source] = soft_output_of((posterior - prior) * LN2, scale.y);
   }
 }
 
@@ -138,13 +140,13 @@ INLINE ulong take_next_frame(global uint* counter, local Tally* tally) {
 }
 
 // For blocks in slots, `slots.count` is not 0, and the batch's bits are in the buffer that holds
-// them. `room` holds the posteriors if they are in local memory, and at least a float2 for each
-// work-item. `scratch` has the counter of frames, and then `scratch_words` for each work-group.
+// them. `room` holds the posteriors if they are in local memory, and before them the fit of
+// the scale. `scratch` has the counter of frames, and then `scratch_words` for each work-group.
 // What is fetched ahead has a row to spare.
 kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
                           global const Step* restrict steps, global const uint4* restrict edges,
                           global const int* sources, global const uint* crc_weights,
-                          global uint* scratch, uint scratch_words, local float2* room) {
+                          global uint* scratch, uint scratch_words, local float* room) {
   const Batch batch = BATCH;
   local Tally tally;
   global Record* const records =
@@ -152,7 +154,7 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
   global uint* const quads = (global uint*)(records + (is.rows + 1) * is.pitch);
   global float* const leaf_posteriors = (global float*)(quads + is.quads * is.pitch);
 #if ON_CHIP
-  local float* const values = (local float*)room;
+  local float* const values = room;
 #else
   global float* const values = leaf_posteriors + (is.rows - is.first_leaf_row) * is.pitch;
 #endif
@@ -170,9 +172,8 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
       tally.nans = 0;
       tally.rows = is.keeps_leaves ? is.rows : is.first_leaf_row;
     }
-    const float2 sum = sum_magnitudes(&batch, input, 0, batch.is.auto_scale ? is.sent : 0, room);
-    const float gain = gain_for(batch.is.gain, sum);
-    load_frame(&frame, &batch, input, gain, sources, &tally);
+    const float2 scale = scale_of_frame(&batch, number, (local struct Fit*)room);
+    load_frame(&frame, &batch, input, scale.x, sources, &tally);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     const uint end_row = tally.rows;
 
@@ -185,7 +186,7 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
       if (is_last || is.rules.early_stop) unsatisfied = test(&frame, crc_weights, is_last, &tally);
     }
 
-    store_frame(&frame, &batch, number, gain, sources);
+    store_frame(&frame, &batch, number, scale, sources);
     // Every variable that is put out is in a row that is tested, so the rows say if any is
     // undecided.
     const Outcome outcome = {unsatisfied == 0, iteration, unsatisfied, tally.nans};

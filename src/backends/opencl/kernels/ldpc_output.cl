@@ -100,17 +100,13 @@ kernel void apply_outer_code(BLOCK_PARAMETERS, uint t, uint parity_bits, uint or
 }
 
 // A step is its target's column and shift, and the end of its terms. The word, with a byte for each
-// bit, takes the LLRs' place.
-kernel void write_ldpc_variables(BLOCK_PARAMETERS, uint z, uint staircase, global const uint* steps,
-                                 uint step_count, global const uint2* terms) {
-  const Batch batch = BATCH;
-  const Block block = BLOCK(&batch);
-  write_posteriors(&block);
-  if (!needs_encoding(&block)) return;
-  global uchar* const word = (global uchar*)llrs_of(&block);
-  global uchar* const lane_sums = word + run.slots.variables;
-  const uint k = run.slots.k;
-  FOR_EACH_BELOW(i, k) word[i] = get_bit(bits_of(block.slot), i);
+// bit, takes the LLRs' place. For a staircase, its parity is still to be summed up.
+INLINE global uchar* encode_steps(const Block* block, global const uchar* bits, uint z,
+                                  global const uint* steps, uint step_count,
+                                  global const uint2* terms) {
+  global uchar* const word = (global uchar*)llrs_of(block);
+  global uchar* const lane_sums = word + block->run.slots.variables;
+  FOR_EACH_BELOW(i, block->run.slots.k) word[i] = get_bit(bits, i);
   FOR_EACH_BELOW(lane, z) lane_sums[lane] = 0;
   for (uint index = 0; index < step_count; ++index) {
     barrier(CLK_GLOBAL_MEM_FENCE);
@@ -124,6 +120,31 @@ kernel void write_ldpc_variables(BLOCK_PARAMETERS, uint z, uint staircase, globa
     }
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
+  return word;
+}
+
+// No code with HARQ is a staircase.
+kernel void settle_ldpc_repeats(BLOCK_PARAMETERS, uint z, global const uint* steps, uint step_count,
+                                global const uint2* terms) {
+  const Batch batch = BATCH;
+  const Block block = BLOCK(&batch);
+  local struct Agreement agreement;
+  local uint differs;
+  if (!state_of(block.slot)->repeats) return;
+  settle_repeat(&block, encode_steps(&block, harq_bits(&block), z, steps, step_count, terms),
+                &agreement, &differs);
+}
+
+kernel void write_ldpc_variables(BLOCK_PARAMETERS, uint z, uint staircase, global const uint* steps,
+                                 uint step_count, global const uint2* terms) {
+  const Batch batch = BATCH;
+  const Block block = BLOCK(&batch);
+  write_posteriors(&block);
+  if (!needs_encoding(&block)) return;
+  global const uchar* const word =
+      encode_steps(&block, bits_of(block.slot), z, steps, step_count, terms);
+  global const uchar* const lane_sums = word + run.slots.variables;
+  const uint k = run.slots.k;
   FOR_EACH_BELOW(i, staircase ? k : run.slots.variables) write_encoded_bit(&block, i, word[i]);
   FOR_EACH_BELOW(lane, staircase ? z : 0) {
     uint running = 0;

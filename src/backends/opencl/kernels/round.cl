@@ -52,9 +52,17 @@ INLINE global uchar* harq_bits(const Block* block) {
   return block->harq + block->job.harq_bits_at + in_job(block) * block->job.harq_block_bytes;
 }
 
-INLINE float gain_of(const Block* block) {
-  return block->job.has_gains ? ((global float*)(block->memory + block->job.gains_at))[block->frame]
-                              : block->batch->is.gain;
+// The block's sums in the job's HARQ buffer, or null.
+INLINE global float* harq_sums(const Block* block) {
+  if (!block->harq) return 0;
+  return (global float*)(block->harq + block->job.harq_soft_at) +
+         (size_t)block->frame * block->job.variables + block->run.first_variable;
+}
+
+// While fillers go in, a turbo code's first encoder stays at zero.
+INLINE bool is_known_zero(const Block* block, uint variable) {
+  if (block->job.is_turbo) return variable < 3 * block->run.fillers && variable % 3 != 2;
+  return variable - block->run.first_filler < block->run.fillers;
 }
 
 // The first of the bits taken from the buffer to carry the variable. There is another in each lap.
@@ -80,20 +88,35 @@ INLINE uint sent_index(const Block* block, uint taken) {
   for (uint taken = first_taken(block, variable); taken < (block)->run.sent; \
        taken += (block)->run.buffer_size)
 
-// May be NaN or infinite.
-INLINE float sent_llr(const Block* block, uint sent, float gain) {
-  return input_llr(block->batch, FRAME_OF(block->batch, input, block->frame), sent) * gain;
+// Before any gain. It may be NaN or infinite.
+INLINE float sent_value(const Block* block, uint sent) {
+  return input_llr(block->batch, FRAME_OF(block->batch, input, block->frame), sent);
 }
 
+// Adds what this transmission has for the variable, times its `input_gain`. Fillers get 0.
+INLINE float with_input(const Block* block, uint variable, float sum, float gain, uint* nans) {
+  FOR_EACH_TAKEN(block, variable) {
+    const float value = sent_value(block, sent_index(block, taken)) * gain;
+    *nans += isnan(value) ? 1 : 0;
+    sum += bounded_sum(value);
+  }
+  return is_known_zero(block, variable) ? 0 : bounded_sum(sum);
+}
+
+// A block that passed earlier is certain at the input's own scale.
 INLINE void write_soft(const Block* block, uint variable, float posterior) {
   const Batch* const batch = block->batch;
-  if (batch->soft)
-    FLOATS_OF(batch, soft, block->frame)[block->run.first_variable + variable] = posterior;
+  global const SlotState* const state = state_of(block->slot);
+  const float output_gain = state->passed ? 1 : state->output_gain;
+  if (batch->soft) FLOATS_OF(batch, soft, block->frame)
+  [block->run.first_variable + variable] = soft_output_of(posterior, output_gain);
   if (!batch->extrinsic) return;
+  const float factor = state->factor * (state->passed ? state->output_gain : 1);
+  global float* const extrinsics = FLOATS_OF(batch, extrinsic, block->frame);
   FOR_EACH_TAKEN(block, variable) {
     const uint sent = sent_index(block, taken);
-    FLOATS_OF(batch, extrinsic, block->frame)
-    [sent] = posterior - bounded_llr(sent_llr(block, sent, gain_of(block)));
+    const float llr = bounded_llr(sent_value(block, sent) * state->input_gain * factor);
+    extrinsics[sent] = soft_output_of(posterior - llr, output_gain);
   }
 }
 
@@ -124,5 +147,47 @@ INLINE void write_encoded_bit(const Block* block, uint variable, uint bit) {
     FOR_EACH_TAKEN(block, variable) unpacked[sent_index(block, taken)] = bit;
   } else {
     unpacked[block->run.first_variable + variable] = bit;
+  }
+}
+
+// A further transmission of a frame that has passed has been decoded alone: see plan/evidence.h.
+// The block gets its stored bits back, unless this is new data, with which its sums then start
+// anew. `word` has a byte for each variable of the stored word. The whole work-group calls this.
+INLINE void settle_repeat(const Block* block, global const uchar* word, local struct Agreement* all,
+                          local uint* differs) {
+  global SlotState* const state = state_of(block->slot);
+  global float* const sums = harq_sums(block);
+  global uchar* const bits = bits_of(block->slot);
+  const uint variables = block->run.slots.variables;
+  const uint bytes = (block->run.slots.k + 7) / 8;
+  const bool has_failed = state->unsatisfied != 0;
+  struct Agreement own = {0, 0, 0, 0, 0};
+  uint nans = 0;
+  if (get_local_id(0) == 0) {
+    *all = own;
+    *differs = 0;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  FOR_EACH_BELOW(byte, bytes) {
+    if (bits[byte] != harq_bits(block)[byte]) atomic_or(differs, 1);
+  }
+  FOR_EACH_BELOW(variable, variables) {
+    if (!is_known_zero(block, variable))
+      compare_with_word(&own, with_input(block, variable, 0, state->input_gain, &nans),
+                        sums[variable], word[variable]);
+  }
+  atomic_add(&all->balance, own.balance);
+  atomic_add(&all->count, own.count);
+  atomic_add(&all->levels, own.levels);
+  atomic_add(&all->earlier_count, own.earlier_count);
+  atomic_add(&all->earlier_levels, own.earlier_levels);
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  const bool is_new = has_failed ? contradicts(*all) : *differs != 0;
+  FOR_EACH_BELOW(variable, is_new ? variables : 0)
+  sums[variable] = with_input(block, variable, 0, state->input_gain, &nans);
+  FOR_EACH_BELOW(byte, is_new ? 0 : bytes) bits[byte] = harq_bits(block)[byte];
+  if (get_local_id(0) == 0 && !is_new) {
+    state->passed = 1;
+    state->iterations = state->unsatisfied = 0;
   }
 }

@@ -8,7 +8,9 @@ INLINE bool retire(const struct StreamedFacts is, const Batch* batch,
   if (!(flags & LAST) && !(is.rules.early_stop && is_settled)) return false;
   slot->leaving_frame = slot->frame;
   slot->leaving_gain = slot->gain;
-  const Outcome outcome = {slot->unsatisfied == 0, slot->iterations, slot->unsatisfied, slot->nans};
+  slot->leaving_output_gain = slot->output_gain;
+  const Outcome outcome = {slot->unsatisfied == 0 && !slot->has_guessed, slot->iterations,
+                           slot->unsatisfied, slot->nans};
   if (batch->outcomes) *OUTCOME_OF(batch, slot->frame) = outcome;
   return true;
 }
@@ -44,12 +46,13 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
     if (!(flags & ACTIVE) && before.next_frame + turn < available) {
       lists[is.slots + turn] = index;
       slot->frame = before.next_frame + turn;
-      slot->gain = batch.is.gain;
+      slot->was_stuck = slot->has_guessed = 0;
       slot->iterations = slot->unsatisfied = slot->nans = 0;
       flags = ACTIVE | FRESH;
     }
     if (flags & ACTIVE) {
       slot->first_odd_check = UINT_MAX;
+      slot->odd_checks = 0;
       if (slot->iterations + 1 == is.rules.iterations) flags |= LAST;
       atomic_min(&oldest, (uint)min(slot->frame - before.first_unfinished, (ulong)UINT_MAX));
     }
@@ -105,31 +108,37 @@ kernel void write_variables(const struct StreamedFacts is, BATCH_PARAMETERS,
   const uint length = counters->leaving;
   FOR_EACH_RUN (lists, length, is.n) {
     const ulong frame = slots[index].leaving_frame;
+    const float output_gain = slots[index].leaving_output_gain;
     for (uint variable = first; variable < min(first + REFILL_RUN, is.n); ++variable) {
       const float posterior = clamp(load_value(posteriors, (size_t)variable * is.slots + index),
                                     -LARGEST_POSTERIOR, LARGEST_POSTERIOR);
       if (posterior == 0 && batch.outcomes) OUTCOME_OF(&batch, frame)->ok = 0;
-      if (batch.soft) FLOATS_OF(&batch, soft, frame)[variable] = posterior * LN2;
+      if (batch.soft)
+        FLOATS_OF(&batch, soft, frame)[variable] = soft_output_of(posterior * LN2, output_gain);
       const int source = sources[variable];
       if (!batch.extrinsic || source < 0) continue;
       uint nans = 0;
       const float prior =
           as_stored(prior_of(&batch, frame, source, slots[index].leaving_gain, &nans));
-      FLOATS_OF(&batch, extrinsic, frame)[source] = (posterior - prior) * LN2;
+      FLOATS_OF(&batch, extrinsic, frame)
+      [source] = soft_output_of((posterior - prior) * LN2, output_gain);
     }
   }
 }
 
 // A work-group for each slot that may be entered.
-kernel void find_gains(const struct StreamedFacts is, BATCH_PARAMETERS,
+kernel void fit_scales(const struct StreamedFacts is, BATCH_PARAMETERS,
                        global struct StreamedSlot* slots, global const uint* lists,
-                       global const struct StreamedCounters* counters, local float2* room) {
+                       global const struct StreamedCounters* counters) {
   const Batch batch = BATCH;
+  local struct Fit fit;
   for (uint entry = get_group_id(0); entry < counters->entering; entry += get_num_groups(0)) {
     global struct StreamedSlot* const slot = slots + lists[is.slots + entry];
-    const float2 sum =
-        sum_magnitudes(&batch, FRAME_OF(&batch, input, slot->frame), 0, is.sent, room);
-    if (get_local_id(0) == 0) slot->gain = gain_for(batch.is.gain, sum);
+    const float2 scale = scale_of_frame(&batch, slot->frame, &fit);
+    if (get_local_id(0) == 0) {
+      slot->gain = scale.x;
+      slot->output_gain = scale.y;
+    }
   }
 }
 

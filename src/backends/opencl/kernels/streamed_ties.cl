@@ -2,7 +2,7 @@
 
 INLINE bool is_due(global const struct StreamedSlot* slot, uint flags) {
   const uint iterations = slot->iterations;
-  return (flags & ACTIVE) && iterations >= FIRST_TIE_BREAK &&
+  return (flags & ACTIVE) && iterations >= FIRST_TIE_SEARCH &&
          iterations / (iterations & -iterations) <= 3;
 }
 
@@ -20,8 +20,9 @@ kernel void find_odd_checks(const struct StreamedFacts is, global const NodeGrou
   const uint workers = get_global_size(0) / is.open_slots;
   const uint slot = get_global_id(0) / workers;
   if (slot >= is.open_slots || !is_due(slots + slot, flags[slot])) return;
-  for (uint index = get_global_id(0) % workers; index < group_count * GROUP_SIZE;
-       index += workers) {
+  volatile global uint* const found = &slots[slot].odd_checks;
+  for (uint index = get_global_id(0) % workers;
+       index < group_count * GROUP_SIZE && *found <= MOST_ODD_CHECKS; index += workers) {
     const NodeGroup group = groups[index / GROUP_SIZE];
     const uint member = index % GROUP_SIZE;
     if (member >= group.count) continue;
@@ -30,18 +31,20 @@ kernel void find_odd_checks(const struct StreamedFacts is, global const NodeGrou
       odd ^= load_value(posteriors, place_at(is, links, group, member, j, slot)) < 0;
     if (!odd) continue;
     atomic_min(&slots[slot].first_odd_check, index);
-    return;
+    atomic_inc(found);
   }
 }
 
 // A work-item for each slot.
 kernel void turn_decisions(const struct StreamedFacts is, global const NodeGroup* groups,
                            global const uint* links, global Value* posteriors,
-                           global const uchar* flags, global const struct StreamedSlot* slots) {
+                           global const uchar* flags, global struct StreamedSlot* slots) {
   const uint slot = get_global_id(0);
-  if (slot >= is.open_slots || !(flags[slot] & ACTIVE)) return;
+  if (slot >= is.open_slots || !is_due(slots + slot, flags[slot])) return;
+  const uint was_stuck = slots[slot].was_stuck;
+  slots[slot].was_stuck = slots[slot].odd_checks != 0 && slots[slot].odd_checks <= MOST_ODD_CHECKS;
+  if (!was_stuck || !slots[slot].was_stuck) return;
   const uint index = slots[slot].first_odd_check;
-  if (index == UINT_MAX) return;
   const NodeGroup group = groups[index / GROUP_SIZE];
   size_t weakest = 0;
   float least = SURE_SIZE;
@@ -51,6 +54,7 @@ kernel void turn_decisions(const struct StreamedFacts is, global const NodeGroup
     if (size < least) weakest = place;
     if (size < least) least = size;
   }
-  if (least != 0 && least != SURE_SIZE)
-    store_value(posteriors, weakest, copysign(TURNED_SIZE, -load_value(posteriors, weakest)));
+  if (least == 0 || least == SURE_SIZE) return;
+  store_value(posteriors, weakest, copysign(TURNED_SIZE, -load_value(posteriors, weakest)));
+  slots[slot].has_guessed = 1;
 }

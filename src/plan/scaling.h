@@ -1,0 +1,79 @@
+// What is known of the scale of a call's input. This one text serves the host, CUDA and OpenCL.
+#ifndef PARIFOLD_SCALING_H
+#define PARIFOLD_SCALING_H
+
+#ifdef __cplusplus
+#include "core/common_c.h"
+#endif
+
+COMMON_BEGIN
+
+// The values are LLRs that have already been scaled.
+#define SCALE_READY 0
+// The given scale is true. It is lowered only if the whole frame is too strong for the kernel.
+#define SCALE_BELIEVED 1
+// The scale is fitted, and soft output goes back to the given one.
+#define SCALE_FITTED 2
+// The scale is fitted, and soft output keeps it, as no other was given.
+#define SCALE_UNKNOWN 3
+
+// What a batch's array of noise holds for each frame.
+#define NOISE_SHARED 0
+#define NOISE_SIGMAS 1
+#define NOISE_CROSSOVERS 2
+
+// What a call says of its input's scale, and what its decoder needs.
+struct Scaling {
+  uint mode;
+  uint noise;
+  // Whether a frame may be taken for silence. Priors for a syndrome may not.
+  uint seeks_silence;
+  // The given scale, with the sign convention. It lacks what depends on the noise.
+  float gain;
+  // A shared deviation of samples, or 0.
+  float sigma;
+  // The fit aims at R + margin R (1 - R) bits of information in a value, at the rate R.
+  float margin;
+  // The kernel can overturn a wrong LLR among others of about twice this magnitude.
+  float strongest;
+  // Where the search starts. It changes only how long that takes.
+  float usual_magnitude;
+};
+
+// The values that a scale is fitted to.
+struct FitShape {
+  uint count;
+  // The bits that they carry.
+  uint k;
+  // How many of the first values are message bits; 0 if that is not known.
+  uint message;
+};
+
+// `noise` is the frame's entry in the batch's array of noise, if there is one.
+COMMON float sigma_of(const struct Scaling scaling, float noise) {
+  return scaling.noise == NOISE_SIGMAS ? noise : scaling.sigma;
+}
+
+COMMON float given_gain(const struct Scaling scaling, float noise) {
+  const float sigma = sigma_of(scaling, noise);
+  if (scaling.noise == NOISE_CROSSOVERS) return log(1 - noise) - log(noise);
+  return sigma == 0 && scaling.noise == NOISE_SHARED ? scaling.gain
+                                                     : scaling.gain * (2 / (sigma * sigma));
+}
+
+// Sums of values stop here, and then count as known. Two of them still add up to a finite float.
+#define LARGEST_SUM 1e38f
+
+// NaN counts as unknown.
+COMMON float bounded_sum(float sum) {
+  return lesser(greater(sum == sum ? sum : 0, -LARGEST_SUM), LARGEST_SUM);
+}
+
+// Soft output is always finite.
+COMMON float soft_output_of(float posterior, float output_gain) {
+  return bounded_sum(posterior * output_gain);
+}
+
+COMMON_END
+
+#endif

@@ -1,0 +1,179 @@
+#include "runtime/mistakes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "backends/host_input.hpp"
+#include "codes/code_access.hpp"
+#include "codes/lte_names.hpp"
+#include "core/errors.hpp"
+#include "runtime/call.hpp"
+#include "runtime/decoder_access.hpp"
+#include "runtime/host_view.hpp"
+
+namespace parifold {
+namespace {
+
+// Another reading of the same frames.
+struct Trial {
+  Code code;
+  DecodeInput input;
+  std::string change;
+  std::string cure;
+};
+
+class Trials {
+ public:
+  Trials(Decoder& decoder, const Code& code, const DecodeInput& input, const OptionNames& names)
+      : decoder_(decoder), code_(code), names_(names) {
+    const bool input_all = decoder.options().input_all;
+    const std::size_t values = input_values(model_of(code), input_all);
+    const std::size_t all = frames_of(model_of(code), input, input_all);
+    outcomes_.resize(std::min(all, frames_to_explain(values)));
+    if (all != 0) input_ = part_of(input, values, all, 0, outcomes_.size());
+  }
+
+  std::string explain() {
+    const std::size_t frames = outcomes_.size();
+    const std::size_t failed = frames == 0 ? 0 : failures_of(code_, input_);
+    if (failed == 0) return {};
+    for (const Trial& trial : list()) {
+      const std::size_t left = failures_of(trial.code, trial.input);
+      // Near the waterfall, any change decodes a frame or two more by chance.
+      if (3 * left <= failed && 4 * (failed - left) >= frames)
+        return fmt::format("{}, {} of the first {} frames decode: {}", trial.change, frames - left,
+                           frames, trial.cure);
+    }
+    return {};
+  }
+
+ private:
+  // One mistake at a time comes first, and then their combinations.
+  std::vector<Trial> list() {
+    std::vector<Trial> trials = {{code_, input_, {}, {}}};
+    const auto also = [&](std::string_view change, const std::string& cure, auto apply) {
+      for (Trial trial : std::vector(trials)) {
+        apply(trial);
+        trial.change += fmt::format("{} {}", trial.change.empty() ? "with" : " and", change);
+        trial.cure += (trial.cure.empty() ? "" : ", and ") + cure;
+        trials.push_back(std::move(trial));
+      }
+    };
+    const bool has_scale = input_.llrs.size() != 0 || input_.samples.size() != 0;
+    if (has_scale) {
+      also(
+          "the sign flipped",
+          fmt::format("try {}{}", input_.positive_is_one ? "without " : "", names_.positive_is_one),
+          [](Trial& trial) { trial.input.positive_is_one = !trial.input.positive_is_one; });
+    } else {
+      also("the sign flipped",
+           input_.bits.empty() ? "they seem to be probabilities of a 0, and must be those of a 1"
+                               : "the bits seem to be inverted",
+           [&](Trial& trial) { invert(trial.input); });
+    }
+    if (const std::optional<OtherOrder> other = other_stream_order(model_of(code_))) {
+      also("the three streams in the other order",
+           fmt::format("try order={} in the code's name", other->order),
+           [&](Trial& trial) { trial.code = Code::parse(other->name); });
+    }
+    if (has_scale && DecoderAccess::believes_scale(decoder_, code_, input_)) {
+      also("the scale fitted",
+           fmt::format("the values are not true LLRs; try {}", names_.auto_scale),
+           [](Trial& trial) {
+             trial.input.scale.reset();
+             trial.input.auto_scale = true;
+           });
+    }
+    trials.erase(trials.begin());
+    std::ranges::stable_sort(
+        trials, {}, [](const Trial& trial) { return std::ranges::count(trial.cure, ','); });
+    return trials;
+  }
+
+  void invert(DecodeInput& input) {
+    const SoftValues values = input.probabilities;
+    std::vector<std::byte> room(input.bits.size() + values.size() * size_of(values.type()));
+    const std::byte* const bytes =
+        host_view(DecoderAccess::accelerator(decoder_),
+                  input.bits.empty() ? values.data() : input.bits.data(), room);
+    complements_.resize(values.size());
+    read_values({.encoding = encoding_of(values.type())}, bytes, 0, complements_);
+    for (float& probability : complements_) probability = 1 - probability;
+    inverted_.resize(input.bits.size());
+    std::ranges::transform(
+        std::span(reinterpret_cast<const std::uint8_t*>(bytes), inverted_.size()),
+        inverted_.begin(), std::bit_not());
+    input.probabilities = complements_;
+    input.bits = inverted_;
+  }
+
+  std::size_t failures_of(const Code& code, const DecodeInput& input) {
+    DecoderAccess::decode_unchecked(decoder_, {code, input, {.outcomes = outcomes_}});
+    return static_cast<std::size_t>(std::ranges::count(outcomes_, false, &Outcome::ok));
+  }
+
+  Decoder& decoder_;
+  const Code& code_;
+  const OptionNames& names_;
+  DecodeInput input_;
+  std::vector<Outcome> outcomes_;
+  std::vector<float> complements_;
+  std::vector<std::uint8_t> inverted_;
+};
+
+}  // namespace
+
+void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Accelerator* device) {
+  // Real LLRs end this within the first piece, which is therefore short.
+  constexpr std::size_t kFirstPiece = 16;
+  constexpr std::size_t kPiece = 1024;
+  // Constant input would otherwise be read to its end.
+  constexpr std::size_t kMostConstantValues = 16 * kPiece;
+  const SoftValues values = soft_values_of(input);
+  has_passed_ |= !input.bits.empty() || input.probabilities.size() != 0 || !input.syndromes.empty();
+  const std::size_t value_bytes = size_of(values.type());
+  std::array<float, kPiece> room;
+  std::array<float, kPiece> floats;
+  float previous = 0;
+  for (std::size_t first = 0;
+       !has_passed_ && first < values.size() && (varies_ || first < kMostConstantValues);) {
+    const auto piece =
+        std::span(floats).first(std::min(first == 0 ? kFirstPiece : kPiece, values.size() - first));
+    read_values(
+        {.encoding = encoding_of(values.type())},
+        host_view(device, static_cast<const std::byte*>(values.data()) + first * value_bytes,
+                  std::as_writable_bytes(std::span(room)).first(piece.size() * value_bytes)),
+        0, piece);
+    for (const float value : piece) {
+      has_passed_ |= value < 0 || value > 1;
+      if (has_passed_) return;
+      varies_ |= (value < previous || value > previous) && first % frame_values != 0;
+      has_fractions_ |= value > 0 && value < 1;
+      previous = value;
+      ++first;
+    }
+  }
+}
+
+void UnitRangeCheck::refuse_if_mistaken(const OptionNames& names, std::string_view source) const {
+  if (has_passed_ || !varies_) return;
+  const char* const colon = source.empty() ? "" : ": ";
+  if (has_fractions_) {
+    refuse(
+        "{}{}the values all lie between 0 and 1, so they seem to be probabilities and not LLRs; "
+        "give {}",
+        source, colon, names.probabilities);
+  }
+  refuse("{}{}the values are all 0 or 1, so they seem to be hard bits and not LLRs; give {}",
+         source, colon, names.crossover);
+}
+
+std::string explain_failures(Decoder& decoder, const Code& code, const DecodeInput& input,
+                             const OptionNames& names) {
+  return Trials(decoder, code, input, names).explain();
+}
+
+}  // namespace parifold
