@@ -128,7 +128,9 @@ void expect_byte_model(const Code& code, const Frames& frames, float scale, floa
     const Frames frame = frames.part(i, 1);
     std::vector<float> llrs(code.n());
     for (std::size_t j = 0; j < sent.size(); ++j) llrs[sent[j]] = bounded_llr(frame.llrs[j]);
-    const float steps = cpu::byte_steps_for(cpu::magnitude_that_matters(llrs, code.k(), 0), offset);
+    const CallChecker checker({ScaleUse::users_offset}, 16, false, nullptr);
+    const Batch batch = checker.check(model_of(code), frame.input(), {});
+    const float steps = cpu::byte_steps_for(ScaleFitter(true).of_frame(batch, 0).magnitude, offset);
     std::vector<int> values(code.n());
     std::ranges::transform(llrs, values.begin(), [&](float llr) {
       return std::lrint(std::abs(llr) == kCertainLlr ? std::copysign(127.0F, llr)

@@ -8,7 +8,6 @@
 #include <numeric>
 #include <vector>
 
-#include "backends/cpu/llr_sample.hpp"
 #include "support/every_cpu.hpp"
 
 namespace parifold::test {
@@ -45,14 +44,43 @@ TEST(HostInput, EveryHalfBecomesItsBoundedLlrOnEveryCpu) {
   });
 }
 
-TEST(HostInput, ASampleOfAnySizeFindsItsWeakerHalfOnEveryCpu) {
-  for_each_kind_of_cpu([] {
-    for (std::size_t half = 1; half <= 192; ++half) {
-      std::vector<float> llrs(half, 8);
-      llrs.resize(2 * half, -2);
-      ASSERT_EQ(cpu::LlrSample(llrs).weakest(2), 8) << half;
-      llrs.front() = 2;
-      ASSERT_EQ(cpu::LlrSample(llrs).weakest(2), 2) << half;
+// The factor at which the mean information of these magnitudes is `wanted`, from its definition.
+double exact_factor(const std::vector<std::int8_t>& values, double wanted) {
+  double factor = 1;
+  for (double step = 8; step > 1e-3; step /= 2) {
+    double information = 0;
+    for (const int value : values) {
+      const double wrong = 1 / (1 + std::exp(std::min(factor * std::abs(value), 30.0)));
+      information += 1 + wrong * std::log2(wrong) + (1 - wrong) * std::log2(1 - wrong);
+    }
+    factor *= std::exp2(information < wanted * static_cast<double>(values.size()) ? step : -step);
+  }
+  return factor;
+}
+
+TEST(HostInput, TheFitFindsTheWantedInformationInEveryTypeOnEveryCpu) {
+  // The sample has all of so few values, and each level of a byte has some.
+  std::vector<std::int8_t> bytes;
+  for (int value = -128; value < 128; ++value)
+    bytes.push_back(static_cast<std::int8_t>(value == 0 ? 1 : value));
+  const std::vector<std::int16_t> words(bytes.begin(), bytes.end());
+  const std::vector<float> floats(bytes.begin(), bytes.end());
+  for_each_kind_of_cpu([&] {
+    for (const std::uint32_t k : {8, 64, 128, 230}) {
+      const auto gain_of = [&](Encoding encoding, const void* values, float usual) {
+        Batch batch;
+        batch.format = {
+            encoding, false, {SCALE_UNKNOWN, NOISE_SHARED, 0, -1, 0, 0.3F, 16, usual}, {256, k, 0}};
+        batch.input.data = static_cast<const std::byte*>(values);
+        return ScaleFitter().of_frame(batch, 0).gain;
+      };
+      const double rate = k / 256.0;
+      const float gain = gain_of(Encoding::i8, bytes.data(), 6);
+      // Bins of half an octave are coarse for values that end abruptly, as these do.
+      EXPECT_NEAR(-gain / exact_factor(bytes, rate + 0.3 * rate * (1 - rate)), 1, 0.1) << k;
+      // Where the search starts makes no difference.
+      EXPECT_NEAR(gain_of(Encoding::i16, words.data(), 1e9F) / gain, 1, 0.002) << k;
+      EXPECT_NEAR(gain_of(Encoding::f32, floats.data(), 1e-9F) / gain, 1, 0.002) << k;
     }
   });
 }

@@ -104,7 +104,7 @@ TEST(Simulation, AStoppedRunHasTheCountsOfItsFirstFrames) {
 // runtime/kernel_list.hpp or simulation/frame_source.hpp, and then change the figures.
 TEST(Simulation, CountsChangeOnlyWithARevision) {
   const std::vector<std::tuple<const char*, Channel, const char*, int, std::uint64_t>> cases = {
-      {"nr-ldpc:bg=2,z=64", {Noise::ebn0, 0}, "circulants-in-lanes", 2, 4718},
+      {"nr-ldpc:bg=2,z=64", {Noise::ebn0, 0}, "circulants-in-lanes", 2, 5263},
       {"lte-turbo:k=104",
        {Noise::ebn0, 5, Modulation::qam64, Fading::rayleigh},
        "windows-in-lanes",

@@ -311,6 +311,7 @@ void bind_decoder(nb::module_& module) {
            [](const PacedDecoder& paced) { return paced.decoder.device_warning(); })
       .def("kernel", [](const PacedDecoder& paced) { return paced.decoder.kernel(); })
       .def("batch_size", [](const PacedDecoder& paced) { return paced.decoder.batch_size(); })
+      .def("has_used_a_stream", [](const PacedDecoder& paced) { return paced.has_used_a_stream; })
       .def("allocate", allocate)
       .def("decode", decode, value, maybe, WithoutGil())
       .def("decode_jobs", decode_jobs, value, maybe, WithoutGil());

@@ -3,7 +3,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from ._decoded import Decoded
 from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
 from ._libraries import NumPy, library_of
+
+Result = TypeVar("Result")
 
 
 class _JobLimits(NamedTuple):
@@ -205,7 +207,7 @@ class Decoder:
             and not self._input_all
             and (plain := plain_call(self._code or self.code, values))
         ):
-            self._run(self._handle.decode, plain[0], None)
+            self._decode(self._handle.decode, plain[0], None)
             return plain[1]
         library = self._library_for(values)
         its_code = self.code if code is None else as_code(code)
@@ -217,7 +219,7 @@ class Decoder:
         if harq is not None or not self._is_own(its_code):
             self._run_jobs([call])
         else:
-            self._run(self._handle.decode, call.handle, library.stream)
+            self._decode(self._handle.decode, call.handle, library.stream)
         return call.finished()
 
     def decode_jobs(self, jobs: Iterable[Job]) -> list[Decoded]:
@@ -258,6 +260,8 @@ class Decoder:
             raise InputError(
                 f"the values are on cuda:{library.gpu}, but the decoder is on {self.device}"
             )
+        if library.gpu is not None:
+            library.may_wait = not self._handle.has_used_a_stream()
         return library
 
     def _run_jobs(self, calls: list[Call]) -> None:
@@ -266,19 +270,21 @@ class Decoder:
             for harq in sorted({call.harq for call in calls if call.harq}, key=id):
                 locks.enter_context(harq._lock)
             handles = [call.handle for call in calls]
-            self._run(self._handle.decode_jobs, handles, calls[0].library.stream)
+            self._decode(self._handle.decode_jobs, handles, calls[0].library.stream)
 
-    def _run(self, work: Callable[..., str], *arguments: object) -> None:
+    def _decode(self, work: Callable[..., str], *arguments: object) -> None:
+        if hint := self._run(work, *arguments):
+            warn(InputWarning(hint))
+
+    def _run(self, work: Callable[..., Result], *arguments: object) -> Result:
         with self._lock:
             if self._is_busy:
                 raise InputError("a decoder cannot be used from within one of its own calls")
             try:
                 self._is_busy = True
-                hint = work(*arguments)
+                return work(*arguments)
             finally:
                 self._is_busy = False
-        if hint:
-            warn(InputWarning(hint))
 
     def __repr__(self) -> str:
         return f"<Decoder of {self._code.name if self._code else 'jobs'} on {self.device}>"

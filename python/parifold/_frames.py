@@ -79,8 +79,7 @@ def packed_bits(
 
 
 def _require_bits(library: NumPy, name: str, array: Array) -> None:
-    # On a GPU, looking would make the caller wait for its stream.
-    if array.itemsize == 1 and (library.gpu is not None or 0 <= array.min() <= array.max() <= 1):
+    if array.itemsize == 1 and (not library.may_wait or 0 <= array.min() <= array.max() <= 1):
         return
     wrong = (array != 0) & (array != 1)
     if wrong.any():

@@ -28,6 +28,8 @@ class NumPy:
     stream: int | None = None
     # Whether what `empty` gives must be `handed_over`.
     allocates_for_the_caller = False
+    # Whether a check may make the caller wait for its stream.
+    may_wait = True
 
     def array(self, values: object) -> Array:
         array = np.asarray(values)

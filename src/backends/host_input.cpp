@@ -119,7 +119,7 @@ void read_floats(const InputFormat& format, const std::byte* frame, std::size_t 
 }
 
 FrameScale fit_scale(const InputFormat& format, const SamplePlaces& places, const std::byte* frame,
-                     float gain, float sigma) {
+                     float gain, float sigma, bool for_bytes) {
   // Vectors read on past the sample's end.
   alignas(kMostLanes) std::array<std::int8_t, kMostSampled + kMostLanes> bytes;
   alignas(kMostLanes) std::array<float, kMostSampled> floats;
@@ -137,13 +137,22 @@ FrameScale fit_scale(const InputFormat& format, const SamplePlaces& places, cons
                           : reinterpret_cast<const std::byte*>(wide.data()),
                 0, std::span(floats).first(places.runs * SAMPLE_RUN));
   }
-  common::Fit fit;
-  common::begin_fit(&fit, format.scaling, gain);
-  while (fit.is_done == 0) {
-    are_bytes ? count_bytes(bytes.data(), places, fit) : count_floats(floats.data(), places, fit);
-    common::advance_fit(&fit, format.scaling, format.shape, sigma);
-  }
-  return {fit.gain, fit.output_gain, fit.magnitude};
+  const auto fit_with = [&](const common::Scaling& scaling) HWY_ATTR {
+    common::Fit fit;
+    common::begin_fit(&fit, scaling, gain);
+    while (fit.is_done == 0) {
+      are_bytes ? count_bytes(bytes.data(), places, fit) : count_floats(floats.data(), places, fit);
+      common::advance_fit(&fit, scaling, format.shape, sigma);
+    }
+    return FrameScale{fit.gain, fit.output_gain, fit.magnitude};
+  };
+  FrameScale scale = fit_with(format.scaling);
+  if (!for_bytes || format.scaling.mode != SCALE_BELIEVED) return scale;
+  common::Scaling fitting = format.scaling;
+  fitting.mode = SCALE_FITTED;
+  const FrameScale fitted = fit_with(fitting);
+  if (fitted.magnitude != 0) scale.magnitude = fitted.magnitude * (scale.gain / fitted.gain);
+  return scale;
 }
 
 std::uint32_t scale_for_sums(float gain, std::span<float> values) {
@@ -194,14 +203,14 @@ const SamplePlaces& ScaleFitter::places_for(const common::FitShape& shape) {
 FrameScale ScaleFitter::of_frame(const Batch& batch, std::size_t frame) {
   return HWY_DYNAMIC_DISPATCH(fit_scale)(batch.format, places_for(batch.format.shape),
                                          batch.input[frame], input_gain(batch, frame),
-                                         batch.sigma_of(frame));
+                                         batch.sigma_of(frame), for_bytes_);
 }
 
 FrameScale ScaleFitter::of_values(const Batch& batch, std::size_t frame, const float* values,
                                   const common::FitShape& shape, float gain) {
   return HWY_DYNAMIC_DISPATCH(fit_scale)(
       {.scaling = batch.format.scaling, .shape = shape}, places_for(shape),
-      reinterpret_cast<const std::byte*>(values), gain, batch.sigma_of(frame));
+      reinterpret_cast<const std::byte*>(values), gain, batch.sigma_of(frame), for_bytes_);
 }
 
 std::uint32_t apply_gain_for_sums(float gain, std::span<float> values) {

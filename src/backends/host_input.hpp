@@ -27,6 +27,9 @@ struct SamplePlaces {
 // The fit of plan/scale_fit.h, for one thread.
 class ScaleFitter {
  public:
+  // Unless it is `for_bytes`, a scale that is believed gets no magnitude.
+  explicit ScaleFitter(bool for_bytes = false) : for_bytes_(for_bytes) {}
+
   FrameScale of_frame(const Batch& batch, std::size_t frame);
 
   // For `shape.count` values that come from the frame, and still lack `gain`.
@@ -36,6 +39,7 @@ class ScaleFitter {
  private:
   const SamplePlaces& places_for(const common::FitShape& shape);
 
+  bool for_bytes_;
   SamplePlaces places_;
 };
 

@@ -69,7 +69,8 @@ StandardLdpc::Description describe_ar4ja(std::uint32_t m, std::uint32_t columns)
   }
   return {.matrix = std::move(matrix),
           .form = ParityForm::invertible,
-          .correction = {.scale = 0.875F, .offset = 0.3F}};
+          // A larger offset keeps faded values from ever reaching the punctured variables.
+          .correction = {.scale = 0.82F, .offset = 0.15F}};
 }
 
 // From lines of a block's row, its column and its shifts.

@@ -32,8 +32,7 @@ struct HarqState {
   std::size_t frames = 0;
   HarqValues host;
   // Format 1 scaled integers, and did not keep the factor. Until a transmission gives one, this has
-  // the mean magnitude that a frame's first transmission was brought to. Otherwise it is empty or
-  // 0.
+  // the mean magnitude of each frame's first transmission. Otherwise it is empty or 0.
   std::vector<float> first_magnitudes;
   std::unique_ptr<HarqOnDevice> device;
   // Which of the two has the values. The other keeps its memory.

@@ -185,7 +185,7 @@ COMMON float find_pivot(LOCAL struct Fit* fit, const struct Scaling scaling,
     pivot = lowered_pivot(message, 0, lesser(0.6f * information, 0.25f) * (float)message[0], pivot);
   // What they were raised above must stay stronger than they are.
   fit->magnitude =
-      (1.25f + 2 * information * information) * lesser(1 + (first_pivot - pivot) / 2, 3);
+      (1.6f + 2.6f * information * information) * lesser(1 + (first_pivot - pivot) / 2, 3);
   return pivot;
 }
 

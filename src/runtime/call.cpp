@@ -46,6 +46,19 @@ bool check_kind_of_input(const DecodeInput& input) {
   return true;
 }
 
+// The margin of common::Scaling, for `sent` values that carry `k` bits. A decoder does best at
+// about the true scale of its waterfall. That lies further from capacity for a short code, with few
+// iterations, and for min-sum, most of all at low rates.
+float margin_for(const ScaleNeeds& needs, float k, float sent) {
+  constexpr float kMost = 0.45F;
+  const float rate = k / sent;
+  const float for_length = 3 / std::sqrt(std::max(k * (1 - rate), 1.0F));
+  const float for_method = needs.use == ScaleUse::true_llrs
+                               ? 0.12F + 17 / (needs.iterations * needs.iterations)
+                               : 0.23F + 2 * std::max(1.0F / 3 - rate, 0.0F);
+  return std::min(for_length + for_method, kMost);
+}
+
 // A guess at what matters in a frame, from how receivers fill each type.
 float usual_magnitude(Encoding encoding) {
   return encoding == Encoding::i16 ? 64 : encoding == Encoding::i8 ? 6 : 3;
@@ -170,8 +183,8 @@ void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
       .seeks_silence = !hard && !format.probabilities && input.syndromes.empty() ? 1U : 0U,
       .gain = input.positive_is_one ? -scale : scale,
       .sigma = static_cast<float>(input.sigma.value_or(0)),
-      .margin = needs_.margin(static_cast<float>(format.shape.k) / blocks,
-                              static_cast<float>(format.shape.count) / blocks),
+      .margin = margin_for(needs_, static_cast<float>(format.shape.k) / blocks,
+                           static_cast<float>(format.shape.count) / blocks),
       .strongest = strongest_,
       .usual_magnitude = usual_magnitude(format.encoding)};
 }

@@ -145,7 +145,7 @@ def test_failing_frames_are_answered_with_the_mistake_that_explains_them(link, d
         run = parifold("decode", WIFI, name, "out.bin", *options, "--device", device, status=1)
         return run.stderr.decode()
 
-    assert "4 of the first 4 frames decode: try --positive-is-one" in said(-link.llrs)
+    assert "16 of the first 16 frames decode: try --positive-is-one" in said(-link.llrs)
     assert "try without --positive-is-one" in said(link.llrs, "--positive-is-one")
     of_zero = (1 / (1 + np.exp(-link.llrs))).astype(np.float32)
     assert "probabilities of a 0" in said(of_zero, "--probabilities")

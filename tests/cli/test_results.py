@@ -130,9 +130,11 @@ def test_runs_that_share_a_file_keep_each_others_rows():
 def test_format_1_opens():
     shutil.copy(ROOT / "tests" / "cli" / "stored" / "results_format_1.csv", FILE)
     point = ("--ebn0", 0.3, "--device", "reference", "--results", FILE)
-    stored = simulate(*point, "--errors", 1, code="wifi:n=648,rate=1/2")
-    (row,) = rows()
-    assert (stored["frame_errors"], stored["frames"]) == (100, int(row["frames"]))
+    (stored,) = rows()
+    # The kernel has a new revision, so its counts are not added to the stored ones.
+    simulate(*point, "--errors", 1, code="wifi:n=648,rate=1/2")
+    old, new = rows()
+    assert (old, old["frame_errors"], new["kernel_revision"]) == (stored, "100", "2")
 
 
 def test_a_file_reads_the_same_however_it_was_saved():

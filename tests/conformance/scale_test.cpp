@@ -96,17 +96,20 @@ TEST_P(EveryReceiver, LosesNothingByKnownBitsOrByZerosForUnsentOnes) {
 
 // So many bits hold more information than the message has, and still do not decode alone.
 TEST_P(EveryReceiver, UsesTheOtherValuesWhenMostBitsAreKnown) {
-  const Code code = Code::parse("wifi:n=648,rate=1/2");
-  const Bits messages = valid_messages(code, 20, 7);
-  const Bits sent = encode(code, messages);
-  auto llrs = received(code, messages, 1, 8);
-  std::mt19937 random(9);
-  for (std::size_t i = 0; i < llrs.size(); ++i) {
-    if (random() % 100 < 59) llrs[i] = sent[i] != 0 ? -1e30F : 1e30F;
+  for (const auto& [name, percent] :
+       {std::pair("wifi:n=648,rate=1/2", 59U), std::pair("lte-turbo:k=1024", 42U)}) {
+    const Code code = Code::parse(name);
+    const Bits messages = valid_messages(code, 20, 7);
+    const Bits sent = encode(code, messages);
+    auto llrs = received(code, messages, 1, 8);
+    std::mt19937 random(9);
+    for (std::size_t i = 0; i < llrs.size(); ++i) {
+      if (random() % 100 < percent) llrs[i] = sent[i] != 0 ? -1e30F : 1e30F;
+    }
+    Decoder subject = decoder(code);
+    EXPECT_EQ(tally(subject, {.llrs = llrs}, messages).right, 20) << name;
+    EXPECT_EQ(tally(subject, {.llrs = scaled<std::int16_t>(llrs, 8)}, messages).right, 20) << name;
   }
-  Decoder subject = decoder(code);
-  EXPECT_EQ(tally(subject, {.llrs = llrs}, messages).right, 20);
-  EXPECT_EQ(tally(subject, {.llrs = scaled<std::int16_t>(llrs, 8)}, messages).right, 20);
 }
 
 TEST_P(EveryReceiver, KeepsSoftOutputInTheUnitsOfFloats) {
@@ -118,11 +121,18 @@ TEST_P(EveryReceiver, KeepsSoftOutputInTheUnitsOfFloats) {
     const Decoded plain = decode_all(subject, {.llrs = llrs}, 2);
     for (const float factor : {0x1p-12F, 0x1p20F}) {
       const Decoded other = decode_all(subject, {.llrs = scaled<float>(llrs, factor)}, 2);
-      const auto is_scaled = [&](float got, float wanted) {
-        return std::abs(got / factor - wanted) <= 0.02F + 0.01F * std::abs(wanted);
+      // Kernels of few bits round single values differently.
+      const auto relative_error = [&](const auto& got, const auto& wanted) {
+        double error = 0;
+        double total = 0;
+        for (std::size_t i = 0; i < wanted.size(); ++i) {
+          error += std::abs(got[i] / factor - wanted[i]);
+          total += std::abs(wanted[i]);
+        }
+        return error / total;
       };
-      EXPECT_TRUE(std::ranges::equal(other.soft, plain.soft, is_scaled)) << name;
-      EXPECT_TRUE(std::ranges::equal(other.extrinsic, plain.extrinsic, is_scaled)) << name;
+      EXPECT_LT(relative_error(other.soft, plain.soft), 0.02) << name;
+      EXPECT_LT(relative_error(other.extrinsic, plain.extrinsic), 0.02) << name;
     }
     if (!code.has_matrix()) continue;
     for (std::size_t i = 0; i < llrs.size(); ++i)

@@ -172,6 +172,8 @@ def test_a_decoders_first_call_names_mistakes_and_no_later_one_passes_them(libra
     decoder = Decoder(name, device=device)
     with pytest.raises(InputError, match="give crossover="):
         decoder.decode(there(sent))
+    with pytest.raises(InputError, match="must be 0 or 1, not -1"):
+        decoder.decode(there(1 - 2 * sent), crossover=0.1)
     with pytest.warns(InputWarning, match="try positive_is_one=True"):
         decoder.decode(there(8 * sent - 4))
     if device == "cuda":

@@ -30,8 +30,7 @@ class CyclicBlockDecoder : public BlockDecoder {
     std::uint32_t by_checks = 0;
     bool soft = false;
     for (std::size_t i = 0; i < blocks.size(); ++i) {
-      frames_.load(i, blocks[i].llrs,
-                   magnitude_that_matters(blocks[i].llrs, kind.k, blocks[i].magnitude), nullptr);
+      frames_.load(i, blocks[i].llrs, blocks[i].magnitude, nullptr);
       by_checks |= blocks[i].block->crc == Crc::none ? 1U << i : 0;
       soft |= !blocks[i].posteriors.empty();
     }

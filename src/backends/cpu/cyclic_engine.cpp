@@ -118,9 +118,7 @@ class CyclicWorker {
       std::ranges::transform(plan_.sources, llrs_.begin(),
                              [&](std::int32_t source) { return llr_from(source); });
     }
-    frames_.load(lane, llrs_,
-                 sizeof(T) == 1 ? magnitude_that_matters(llrs_, plan_.k, scale.magnitude) : 1,
-                 syndrome);
+    frames_.load(lane, llrs_, scale.magnitude, syndrome);
     return nans;
   }
 
@@ -149,7 +147,7 @@ class CyclicWorker {
   const LdpcPlan& plan_;
   std::optional<std::size_t> first_sent_;
   CyclicFrames<T> frames_;
-  ScaleFitter fitter_;
+  ScaleFitter fitter_{sizeof(T) == 1};
   std::array<FrameScale, kMostFramesTogether> scales_;
   std::vector<float> sent_;
   std::vector<float> llrs_;

@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "backends/cpu/fixed_point.hpp"
-#include "backends/cpu/llr_sample.hpp"
 #include "backends/integer_llrs.hpp"
 
 namespace parifold::cpu {
@@ -39,22 +38,10 @@ std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool ea
   return std::min({std::bit_ceil(ceil_div(wanted, matrix.z)), lanes, kMostFramesTogether});
 }
 
-// Strong values cannot decode alone if they are all parity. So where more are weak than one noise
-// level would explain, those set the scale, down to where true LLRs are uncertain.
-float magnitude_that_matters(std::span<const float> llrs, std::size_t k, float fitted) {
-  constexpr float kUncertain = 2;
-  if (fitted != 0) return fitted;
-  const LlrSample sample(llrs);
-  const float decisive = sample.decisive(k);
-  if (decisive <= kUncertain) return decisive;
-  const float of_the_weak = std::min(1.5F * sample.weakest(4), 4.5F * sample.weakest(10));
-  // With one noise level, this is at least half the other.
-  return of_the_weak < 0.45F * decisive ? std::max(of_the_weak, kUncertain) : decisive;
-}
-
 float byte_steps_for(float magnitude, float offset) {
   constexpr float kTypicalSteps = 13;
-  const float steps = kTypicalSteps / magnitude;
+  // Without one, the frame has only unknown and known bits.
+  const float steps = magnitude != 0 ? kTypicalSteps / magnitude : 1;
   // The offset is made a whole number of steps.
   const float whole = std::round(offset * steps);
   return whole >= 1 ? whole / offset : steps;

@@ -10,11 +10,7 @@ namespace parifold::cpu {
 // How many frames fill the vectors of `lanes`; a power of two.
 std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool early_stop);
 
-// The magnitude of those of a frame's LLRs that matter, if it has `k` bits. `fitted` is the answer,
-// unless it is 0.
-float magnitude_that_matters(std::span<const float> llrs, std::size_t k, float fitted);
-
-// The steps of 8-bit min-sum for an LLR of 1, in a frame whose values are about `magnitude`.
+// The steps of 8-bit min-sum for an LLR of 1, in a frame of this FrameScale::magnitude.
 float byte_steps_for(float magnitude, float offset);
 
 // Frames that are decoded together, from their LLRs to their posteriors.

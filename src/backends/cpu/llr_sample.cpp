@@ -46,12 +46,5 @@ float LlrSample::decisive(std::size_t needed) const {
                                          [&](std::int32_t level) { return count_from(level); });
 }
 
-float LlrSample::weakest(std::uint32_t parts) const {
-  const std::uint32_t known = count_from(1);
-  return known == 0 ? 0 : magnitude_at(known - known / parts, [&](std::int32_t level) {
-    return count_from(level);
-  });
-}
-
 }  // namespace parifold::cpu
 #endif

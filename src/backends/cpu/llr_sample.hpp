@@ -15,8 +15,6 @@ class LlrSample {
 
   // `decisive_magnitude`, where `needed` variables are the fewest that can give the block.
   float decisive(std::size_t needed) const;
-  // What all but one in `parts` of those that are not zero reach.
-  float weakest(std::uint32_t parts) const;
 
  private:
   static constexpr std::size_t kMost = 12 * kMostLanes;

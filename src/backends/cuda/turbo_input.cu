@@ -14,23 +14,32 @@ constexpr unsigned kMostFillThreads = 1024;
 constexpr float kDecisiveUnits = 2;
 constexpr float kMostDecisiveUnitsForLogMap = 16;
 
-// A warp calls this, and each lane reads one dozen as a sample.
-__device__ float find_decisive(const RoundBlock& block, const Recovery& recovery) {
+struct Decisive {
+  float magnitude;
+  // Whether many values are so far below it that it may be the mark of known bits.
+  bool is_doubtful;
+};
+
+// A warp calls this, and each lane reads one dozen as a sample. Values from `certain` on are known.
+__device__ Decisive find_decisive(const RoundBlock& block, const Recovery& recovery,
+                                  float certain) {
   // An odd stride meets every column of the sub-block interleaver.
   const std::uint32_t stride = (recovery.dozens() + kWarpSize - 1) / kWarpSize | 1;
   const std::uint32_t lanes = (recovery.dozens() + stride - 1) / stride;
   Dozen<float> values{};
   std::uint32_t nans = 0;
   if (threadIdx.x < lanes) values = recovery.recover(threadIdx.x * stride, nans);
-  return decisive_magnitude<std::uint32_t>(
+  const auto count_from = [&](std::int32_t level) {
+    std::uint32_t count = 0;
+#pragma unroll
+    for (const float value : values) count += level_of(value) >= level ? 1 : 0;
+    return total_over_warp(count);
+  };
+  const float magnitude = decisive_magnitude<std::uint32_t>(
       lanes * kDozen,
       static_cast<std::uint32_t>(turbo::needed_variables(block.group.k, block.series.fillers)),
-      turbo::variables(block.group.k), LARGEST_SUM / 2, [&](std::int32_t level) {
-        std::uint32_t count = 0;
-#pragma unroll
-        for (const float value : values) count += level_of(value) >= level ? 1 : 0;
-        return total_over_warp(count);
-      });
+      turbo::variables(block.group.k), certain, count_from);
+  return {magnitude, 16 * count_from(level_of(magnitude / 64)) < 15 * count_from(1)};
 }
 
 // A dozen is half an octet of each stream or, if `is_tail`, one and a half of the tails'.
@@ -59,28 +68,31 @@ __device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, st
 
 template <bool kLogMap>
 __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
-  __shared__ float decisive;
+  __shared__ Decisive decisive;
   __shared__ std::uint32_t all_nans;
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
   const Recovery recovery(block);
   const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
   const bool repeats = block.repeats();
   const bool passed = block.passed_earlier() && !repeats;
-  // Max-log-MAP decides the same at any scale, so its bits alone need no fit.
+  const auto share_decisive = [&](float certain) {
+    if (threadIdx.x < kWarpSize) {
+      const Decisive found = find_decisive(block, recovery, certain);
+      if (threadIdx.x == 0) decisive = found;
+    }
+    __syncthreads();
+  };
+  if (threadIdx.x == 0) all_nans = 0;
+  share_decisive(LARGEST_SUM / 2);
+  const bool is_doubtful = decisive.is_doubtful;
+  // Max-log-MAP decides the same at any scale, so its bits alone seldom need the fit.
   FrameScale scale;
-  if (kLogMap || block.group.soft || block.series.needs_evidence)
+  if (kLogMap || is_doubtful || block.group.soft || block.series.needs_evidence)
     scale = fit_block(block, block.series, recovery.earlier_sums(), recovery.gain(),
                       turbo_fillers_of(block.series));
-  if (threadIdx.x < kWarpSize) {
-    const float found = find_decisive(block, recovery);
-    if (threadIdx.x == 0) {
-      decisive = found;
-      all_nans = 0;
-    }
-  }
-  __syncthreads();
-  const float units = kLogMap ? fminf(scale.gain, kMostDecisiveUnitsForLogMap / decisive)
-                              : kDecisiveUnits / decisive;
+  if (is_doubtful) share_decisive(fminf(kCertainLlr / scale.gain, LARGEST_SUM / 2));
+  const float units = kLogMap ? fminf(scale.gain, kMostDecisiveUnitsForLogMap / decisive.magnitude)
+                              : kDecisiveUnits / decisive.magnitude;
   const std::uint32_t windows = turbo::windows_of(block.group.k);
   const bool soft = block.group.soft;
   std::uint32_t nans = 0;

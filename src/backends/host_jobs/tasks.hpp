@@ -60,7 +60,7 @@ class BlockWorker {
   bool keeps_stored_bits(BlockTask& task, std::span<float> room);
 
   std::unique_ptr<BlockDecoder> decoder_;
-  ScaleFitter fitter_;
+  ScaleFitter fitter_{true};
   std::vector<float> sent_;
   std::vector<float> llrs_ = std::vector<float>(kMostBlockVariables);
   std::vector<float> posteriors_ = std::vector<float>(kMostBlockVariables);

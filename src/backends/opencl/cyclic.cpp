@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "plan/scale_fit.h"
 #include "plan/team_program.hpp"
 
 namespace parifold::opencl {
@@ -90,13 +89,25 @@ void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch
   const std::size_t groups = std::min(batch.frames, frames_in_flight(tables));
   const std::size_t size = group_size(tables);
   const std::size_t words = scratch_words(tables, min_sum_);
-  const std::size_t local_bytes = std::max(
-      sizeof(common::Fit), tables.on_chip ? sizeof(float) * facts.all_columns * facts.z : 0);
+  const std::size_t local_bytes =
+      sizeof(float) * (tables.on_chip ? facts.all_columns * facts.z : 1);
   void* const scratch = scratch_.of(queue, (COUNTER_WORDS + groups * words) * sizeof(uint));
+  const void* const scales = fit_scales(queue, batch);
   if (batch.frames > groups) device_.clear(queue, scratch, sizeof(uint));
   function_for(tables).launch(queue, groups, size, facts, batch, call.slots, tables.steps,
-                              tables.edges, call.sources, call.crc_weights, scratch,
+                              tables.edges, call.sources, call.crc_weights, scales, scratch,
                               static_cast<uint>(words), Local{local_bytes});
+}
+
+const void* CyclicLauncher::fit_scales(Queue queue, const Batch& batch) {
+  constexpr std::size_t kItems = 64;
+  if (batch.format.scaling.mode == SCALE_READY) return nullptr;
+  void* const scales = scales_.of(queue, batch.frames * 2 * sizeof(float));
+  if (!fit_scales_)
+    fit_scales_.emplace(device_, build_program(device_, source_of({"frame_scales.cl"}), ""),
+                        "fit_scales");
+  fit_scales_->launch(queue, batch.frames, kItems, batch, scales);
+  return scales;
 }
 
 Function& CyclicLauncher::function_for(const CyclicTables& tables) {
@@ -104,13 +115,12 @@ Function& CyclicLauncher::function_for(const CyclicTables& tables) {
   if (function) return *function;
   const std::string options =
       fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DON_CHIP={:d}", min_sum_, tables.on_chip);
-  return function.emplace(
-      device_,
+  cl_program program =
       build_program(device_,
                     source_of({"check_rules.cl", "message_bytes.cl", "cyclic_records.cl",
                                "cyclic_rows.cl", "cyclic_frames.cl"}),
-                    options),
-      "decode_frames");
+                    options);
+  return function.emplace(device_, program, "decode_frames");
 }
 
 // The lanes are shared out evenly. A CPU's driver compiles for each size, and gains nothing by it.

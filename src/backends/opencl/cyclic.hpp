@@ -32,7 +32,7 @@ struct CyclicCall {
 class CyclicLauncher {
  public:
   CyclicLauncher(Device& device, bool min_sum)
-      : device_(device), min_sum_(min_sum), memory_(device), scratch_(device) {}
+      : device_(device), min_sum_(min_sum), memory_(device), scratch_(device), scales_(device) {}
 
   static bool fits_on_chip(const Device& device, const QuasiCyclic& matrix);
 
@@ -41,6 +41,8 @@ class CyclicLauncher {
   void launch(Queue queue, const CyclicTables& tables, const Batch& batch, const CyclicCall& call);
 
  private:
+  // Null if the input needs none.
+  const void* fit_scales(Queue queue, const Batch& batch);
   Function& function_for(const CyclicTables& tables);
   std::size_t group_size(const CyclicTables& tables);
 
@@ -48,6 +50,8 @@ class CyclicLauncher {
   bool min_sum_;
   Allocations memory_;
   QueueScratch scratch_;
+  QueueScratch scales_;
+  std::optional<Function> fit_scales_;
   // By `on_chip`.
   std::array<std::optional<Function>, 2> functions_;
 };

@@ -140,13 +140,14 @@ INLINE ulong take_next_frame(global uint* counter, local Tally* tally) {
 }
 
 // For blocks in slots, `slots.count` is not 0, and the batch's bits are in the buffer that holds
-// them. `room` holds the posteriors if they are in local memory, and before them the fit of
-// the scale. `scratch` has the counter of frames, and then `scratch_words` for each work-group.
-// What is fetched ahead has a row to spare.
+// them. `room` holds the posteriors if they are in local memory. `scales` is null if the
+// input needs none. `scratch` has the counter of frames, and then `scratch_words` for each
+// work-group. What is fetched ahead has a row to spare.
 kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
                           global const Step* restrict steps, global const uint4* restrict edges,
                           global const int* sources, global const uint* crc_weights,
-                          global uint* scratch, uint scratch_words, local float* room) {
+                          global const float2* scales, global uint* scratch, uint scratch_words,
+                          local float* room) {
   const Batch batch = BATCH;
   local Tally tally;
   global Record* const records =
@@ -172,7 +173,8 @@ kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const s
       tally.nans = 0;
       tally.rows = is.keeps_leaves ? is.rows : is.first_leaf_row;
     }
-    const float2 scale = scale_of_frame(&batch, number, (local struct Fit*)room);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const float2 scale = scales ? scales[number] : (float2)1;
     load_frame(&frame, &batch, input, scale.x, sources, &tally);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     const uint end_row = tally.rows;
