@@ -115,38 +115,62 @@ COMMON bool beats_noise(int evidence, uint needed) {
   return evidence >= (int)(needed + EVIDENCE_MARGIN) * EVIDENCE_IN_A_BIT;
 }
 
-// When every block of a frame has passed, the transport block's CRC cannot tell whether a further
-// transmission belongs to it. That transmission is then decoded alone. If it fails, it is compared
-// with the stored word, over the variables that have a value.
-struct Agreement {
-  // Signs that agree with the word, less those that do not.
-  int balance;
+// How values compare with a word. Those that are 0 do not count.
+struct Signs {
   int count;
   int levels;
-  // The same two of the earlier transmissions' sums.
-  int earlier_count;
-  int earlier_levels;
+  // The same two of the values whose sign is not the word's.
+  int wrong;
+  int wrong_levels;
 };
 
-COMMON void compare_with_word(struct Agreement* agreement, float value, float earlier, uint bit) {
-  if (is_counted(value)) {
-    agreement->balance += (value < 0) == (bit != 0) ? 1 : -1;
-    agreement->count += 1;
-    agreement->levels += level_for(value);
-  }
-  if (is_counted(earlier)) {
-    agreement->earlier_count += 1;
-    agreement->earlier_levels += level_for(earlier);
-  }
+COMMON void count_sign(struct Signs* signs, float value, uint bit) {
+  if (!is_counted(value)) return;
+  const int is_wrong = (value < 0) != (bit != 0) ? 1 : 0;
+  signs->count += 1;
+  signs->levels += level_for(value);
+  signs->wrong += is_wrong;
+  signs->wrong_levels += is_wrong * level_for(value);
 }
 
-// A fade or silence says nothing of the word either, but has under a quarter of the magnitude.
+// When every block of a frame has passed, the transport block's CRC cannot tell whether a further
+// transmission belongs to it. That transmission is then decoded alone. If it fails, it is compared
+// with the stored word. A GPU adds up its threads' agreements as arrays of AGREEMENT_INTS.
+#define AGREEMENT_INTS 12
+struct Agreement {
+  struct Signs all;
+  // A payload that resembles the stored one still has other parity bits.
+  struct Signs parity;
+  // Of the earlier transmissions' sums.
+  struct Signs earlier;
+};
+
+COMMON void compare_with_word(struct Agreement* agreement, float value, float earlier, uint bit,
+                              bool is_parity) {
+  count_sign(&agreement->all, value, bit);
+  count_sign(&agreement->parity, is_parity ? value : 0, bit);
+  count_sign(&agreement->earlier, earlier, bit);
+}
+
+// A fade or silence says nothing of the word either, but stays below this level. At any SNR, true
+// LLRs of the wrong sign are a little under 1, so they show what is weak at the receiver's scale.
+COMMON float faint_level(const struct Signs earlier) {
+  const float level = (float)earlier.levels / (float)earlier.count;
+  if (earlier.wrong < 8) return level - 8;
+  return lesser((float)earlier.wrong_levels / (float)earlier.wrong, level - 4);
+}
+
+COMMON bool are_unrelated(const struct Signs signs, float faint) {
+  const float count = (float)signs.count;
+  return (float)signs.levels >= faint * count &&
+         count - 2 * (float)signs.wrong < greater(count / 5, 3 * sqrt(count));
+}
+
 COMMON bool contradicts(const struct Agreement agreement) {
-  if (agreement.count == 0 || agreement.earlier_count == 0) return false;
-  const float count = (float)agreement.count;
-  const float earlier_level = (float)agreement.earlier_levels / (float)agreement.earlier_count;
-  return (float)agreement.levels / count >= earlier_level - 4 &&
-         (float)agreement.balance < greater(count / 5, 3 * sqrt(count));
+  if (agreement.all.count == 0 || agreement.earlier.count == 0) return false;
+  const float faint = faint_level(agreement.earlier);
+  return are_unrelated(agreement.all, faint) ||
+         (agreement.parity.count >= 200 && are_unrelated(agreement.parity, faint));
 }
 
 COMMON_END

@@ -153,6 +153,15 @@ TEST_P(EveryReceiver, GivesNoOldPayloadThatANewTransmissionContradicts) {
     // If it does not decode yet, it fails, and is combined with what follows.
     EXPECT_EQ(send(code, other, 0.76).ok, 0);
     EXPECT_EQ(send(parity_first, other, 0.7).right, 2);
+
+    // Neither a much weaker signal nor a payload that is mostly the same hides new data.
+    Bits altered = old;
+    for (std::size_t i = 0; i < altered.size(); i += 8) altered[i] ^= 1;
+    for (const auto& [messages, sigma] : {std::pair(other, 1.2), std::pair(altered, 0.85)}) {
+      harq.clear();
+      ASSERT_EQ(send(code, old, 0.45).ok, 2);
+      EXPECT_EQ(send(code, messages, sigma).ok, 0) << sigma;
+    }
   }
 }
 

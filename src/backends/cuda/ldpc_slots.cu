@@ -150,7 +150,8 @@ __global__ void __launch_bounds__(kFinishThreads) finish(Round round) {
   const auto encode = [&](const std::uint8_t* bits, auto visit) {
     encode_again(block, bits, visit);
   };
-  if (block.state().repeats != 0) settle_repeat(block, encode, fillers_of(block.series));
+  const auto is_parity = [&](std::uint32_t variable) { return variable >= block.group.k; };
+  if (block.state().repeats != 0) settle_repeat(block, encode, fillers_of(block.series), is_parity);
   if (needs_encoding(block)) {
     encode(block.bits(),
            [&](std::uint32_t variable, unsigned bit) { write_encoded_bit(block, variable, bit); });

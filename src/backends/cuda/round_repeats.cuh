@@ -8,8 +8,9 @@ namespace parifold::cuda {
 // The block has been decoded from this transmission alone. It gets its stored bits back, unless
 // this is new data, with which its sums then start anew. The whole thread block calls this, and
 // `encode(bits, visit)`, which calls `visit(variable, bit)` once for each variable in some thread.
-template <class Encode, class IsFiller>
-__device__ void settle_repeat(const RoundBlock& block, Encode encode, IsFiller is_filler) {
+template <class Encode, class IsFiller, class IsParity>
+__device__ void settle_repeat(const RoundBlock& block, Encode encode, IsFiller is_filler,
+                              IsParity is_parity) {
   __shared__ common::Agreement all;
   SlotState& state = block.state();
   float* const sums = block.harq_sums();
@@ -28,13 +29,12 @@ __device__ void settle_repeat(const RoundBlock& block, Encode encode, IsFiller i
     common::Agreement own{};
     encode(block.harq_bits(), [&](std::uint32_t variable, unsigned bit) {
       if (!is_filler(variable))
-        common::compare_with_word(&own, input_of(variable), sums[variable], bit);
+        common::compare_with_word(&own, input_of(variable), sums[variable], bit,
+                                  is_parity(variable));
     });
-    atomicAdd(&all.balance, own.balance);
-    atomicAdd(&all.count, own.count);
-    atomicAdd(&all.levels, own.levels);
-    atomicAdd(&all.earlier_count, own.earlier_count);
-    atomicAdd(&all.earlier_levels, own.earlier_levels);
+    static_assert(sizeof own == AGREEMENT_INTS * sizeof(int));
+    for (int i = 0; i < AGREEMENT_INTS; ++i)
+      atomicAdd(reinterpret_cast<int*>(&all) + i, reinterpret_cast<const int*>(&own)[i]);
     __syncthreads();
     is_new = common::contradicts(all);
   }

@@ -203,8 +203,10 @@ bool BlockWorker::keeps_stored_bits(BlockTask& task, std::span<float> room) {
     encode_alone(block, task.stored_bits(), word);
     set_fillers(block, sums, 0);
     common::Agreement agreement{};
-    for (std::size_t i = 0; i < sums.size(); ++i)
-      common::compare_with_word(&agreement, room[i], sums[i], get_bit(word.data(), i) ? 1 : 0);
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      common::compare_with_word(&agreement, room[i], sums[i], get_bit(word.data(), i) ? 1 : 0,
+                                block.ldpc != nullptr ? i >= block.k : i % 3 == 2);
+    }
     if (!common::contradicts(agreement)) return true;
   }
   std::ranges::copy(room, sums.begin());

@@ -161,7 +161,7 @@ INLINE void settle_repeat(const Block* block, global const uchar* word, local st
   const uint variables = block->run.slots.variables;
   const uint bytes = (block->run.slots.k + 7) / 8;
   const bool has_failed = state->unsatisfied != 0;
-  struct Agreement own = {0, 0, 0, 0, 0};
+  struct Agreement own = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
   uint nans = 0;
   if (get_local_id(0) == 0) {
     *all = own;
@@ -174,13 +174,10 @@ INLINE void settle_repeat(const Block* block, global const uchar* word, local st
   FOR_EACH_BELOW(variable, variables) {
     if (!is_known_zero(block, variable))
       compare_with_word(&own, with_input(block, variable, 0, state->input_gain, &nans),
-                        sums[variable], word[variable]);
+                        sums[variable], word[variable],
+                        block->job.is_turbo ? variable % 3 == 2 : variable >= block->run.slots.k);
   }
-  atomic_add(&all->balance, own.balance);
-  atomic_add(&all->count, own.count);
-  atomic_add(&all->levels, own.levels);
-  atomic_add(&all->earlier_count, own.earlier_count);
-  atomic_add(&all->earlier_levels, own.earlier_levels);
+  for (int i = 0; i < AGREEMENT_INTS; ++i) atomic_add((local int*)all + i, ((const int*)&own)[i]);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   const bool is_new = has_failed ? contradicts(*all) : *differs != 0;
   FOR_EACH_BELOW(variable, is_new ? variables : 0)
