@@ -1,9 +1,9 @@
 """Measure what the default decoders lose by not knowing the scale of their input.
 
-The first table has the Es/N0 at which true LLRs, with their scale given, lose a tenth of the frames,
-and how many dB more the same LLRs need as integers or scaled floats. The second has the blocks that
-are still lost after each of four HARQ transmissions over Rayleigh block fading. The status is 1 if
-a figure misses its bound.
+The first table has the Es/N0 at which true LLRs, with their scale given, lose a tenth of the
+frames, and how many dB more the same LLRs need as integers or scaled floats. The second has the
+blocks that are still lost after each of four HARQ transmissions over Rayleigh block fading. The
+status is 1 if a figure misses its bound.
 """
 
 import argparse

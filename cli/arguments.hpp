@@ -98,6 +98,9 @@ struct DecodeArguments {
   bool probabilities = false;
   std::optional<double> sigma;
   std::optional<double> crossover;
+  // Files that have one for each frame.
+  std::string sigmas;
+  std::string crossovers;
   bool json = false;
 };
 

@@ -204,7 +204,13 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
       add_number(app, "--sigma", arguments.sigma, "BPSK samples, with noise of this deviation"),
       add_number(app, "--crossover", arguments.crossover,
                  "Hard bits, each wrong with this probability")
-          ->excludes(sign, scale)};
+          ->excludes(sign, scale),
+      add_text(app, "--sigmas", arguments.sigmas, "FILE", "As --sigma, with one for each frame")
+          ->excludes("--jobs"),
+      add_text(app, "--crossovers", arguments.crossovers, "FILE",
+               "As --crossover, with one for each frame")
+          ->excludes(sign, scale)
+          ->excludes("--jobs")};
   exclude_each_other(kinds);
   app.add_flag("--input-all", arguments.decoder.input_all,
                "IN has a value for each of the n variables, also those that are not sent")

@@ -24,9 +24,9 @@ bool seem_to_be_doubles(const SoftValues& values) {
 }  // namespace
 
 void hint_at_mistakes(Decoder& decoder, const Code& code, const DecodeInput& samples) {
-  const std::string hint = seem_to_be_doubles(samples.llrs) || seem_to_be_doubles(samples.samples)
-                               ? "the input looks like 64-bit floats; try --input-type f64"
-                               : explain_failures(decoder, code, samples, DecodeSource::kOptions);
+  std::string hint = explain_failures(decoder, code, samples, DecodeSource::kOptions);
+  if (hint.empty() && (seem_to_be_doubles(samples.llrs) || seem_to_be_doubles(samples.samples)))
+    hint = "the input looks like 64-bit floats; try --input-type f64";
   if (!hint.empty()) note(hint);
 }
 

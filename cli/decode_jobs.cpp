@@ -36,6 +36,7 @@ class LoadedJob {
       frames_ += chunk.frames;
     } while (chunk.frames != 0);
     chunk.frames = frames_;
+    chunk.first = 0;
     source_.finish();
     input_ = decoder.allocate(frames_ * source_.input_bytes(), Memory::pinned);
     input_.write(std::span(bytes).first(input_.size()));

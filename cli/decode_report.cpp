@@ -16,8 +16,8 @@ void DecodeReport::keep_apart_from(const DecodeArguments& job) const {
   if (job.files.output == "-" && (json_ || path_ == "-")) {
     refuse("{} and the output cannot share standard output", json_ ? "--json" : "the report");
   }
-  for (const std::string& other :
-       {job.files.output, job.files.input, job.syndrome, job.code.name, job.harq, job.jobs}) {
+  for (const std::string& other : {job.files.output, job.files.input, job.syndrome, job.sigmas,
+                                   job.crossovers, job.code.name, job.harq, job.jobs}) {
     if (same_file(other, path_)) refuse("{}: the report needs a file of its own", path_);
   }
 }

@@ -1,7 +1,9 @@
 #include "decode_source.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "backends/host_input.hpp"
 #include "codes/code_access.hpp"
 #include "core/errors.hpp"
 #include "core/soft_types.hpp"
@@ -14,14 +16,22 @@ namespace parifold::cli {
 
 DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
     : sent_(input_values(model_of(code), arguments.decoder.input_all)),
-      probabilities_(arguments.probabilities) {
+      probabilities_(arguments.probabilities),
+      are_bits_(arguments.crossover || !arguments.crossovers.empty()) {
   if (arguments.files.input == "-" && arguments.syndrome == "-") {
     refuse("the frames and the syndromes cannot both come from standard input");
   }
   const char* const all = code.has_matrix() ? "all n variables; --input-all takes those"
                                             : "all n variables, and not only those sent";
+  if (!are_bits_ && arguments.files.input_type.empty() &&
+      extension_of(without_gz(arguments.files.input)) == "bin") {
+    refuse(
+        "{}: a .bin file holds hard bits, which need --crossover P; for soft values, give "
+        "--input-type",
+        arguments.files.input);
+  }
   values_ = open_input(arguments.files,
-                       {arguments.crossover ? Content::bits : Content::soft,
+                       {are_bits_ ? Content::bits : Content::soft,
                         sent_,
                         {{code.n(), all}, {code.sent(), "the bits sent; leave out --input-all"}}});
   if (!arguments.syndrome.empty()) {
@@ -37,6 +47,8 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
     refuse("{}: probabilities cannot be integers", values_->name());
   }
 
+  if (const std::string& path = are_bits_ ? arguments.crossovers : arguments.sigmas; !path.empty())
+    read_noise(path);
   settings_.sigma = arguments.sigma;
   settings_.crossover = arguments.crossover;
   settings_.positive_is_one = arguments.positive_is_one;
@@ -45,6 +57,25 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
   } else if (!arguments.llr_scale.empty()) {
     settings_.scale = narrow_to_float(parse_value("--llr-scale", arguments.llr_scale));
   }
+}
+
+void DecodeSource::read_noise(const std::string& path) {
+  const auto reader = open_frames(path, "", "", {Content::soft, 1, {}});
+  std::array<float, 1> room{};
+  const auto frame = std::as_writable_bytes(std::span(room)).first(reader->frame_bytes());
+  while (reader->read(frame, FrameReader::Patience::fill) != 0) {
+    read_values({.encoding = encoding_of(reader->soft_type())}, frame.data(), 0,
+                std::span(&noise_.emplace_back(), 1));
+  }
+  finish_reading(*reader);
+  noise_name_ = reader->name();
+}
+
+Chunk DecodeSource::next_chunk(std::size_t frames, bool shares_values) {
+  frames_read_ += frames;
+  if (!noise_.empty() && frames_read_ > noise_.size())
+    refuse("{}: {} values, but there are more frames than that", noise_name_, noise_.size());
+  return {frames, shares_values, values_->holds_integers(), frames_read_ - frames};
 }
 
 std::optional<std::uint64_t> DecodeSource::total_frames() const {
@@ -57,8 +88,8 @@ Chunk DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndro
   if (frames == 0 && values_->frames_read() == 1 && syndromes_) {
     std::ranges::copy(sample_input_, input.begin());
     const std::size_t room = input.size() / input_bytes() * syndrome_bytes();
-    return {syndromes_->read(syndromes.first(room), FrameReader::Patience::until_stalled), true,
-            values_->holds_integers()};
+    return next_chunk(syndromes_->read(syndromes.first(room), FrameReader::Patience::until_stalled),
+                      true);
   }
   if (probabilities_) check_probabilities(input, frames);
   if (syndromes_ && syndromes_->read(syndromes.first(frames * syndrome_bytes()),
@@ -66,7 +97,7 @@ Chunk DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndro
     refuse_counts(values_->frames_read(), syndromes_->frames_read(), "at least ");
   }
   keep_samples(input.first(frames * input_bytes()), syndromes.first(frames * syndrome_bytes()));
-  const Chunk chunk{frames, false, values_->holds_integers()};
+  const Chunk chunk = next_chunk(frames, false);
   range_.add(describe(input, syndromes, chunk), sent_);
   range_.refuse_if_mistaken(kOptions, values_->name());
   return chunk;
@@ -89,12 +120,15 @@ DecodeInput DecodeSource::samples() const {
 DecodeInput DecodeSource::describe(std::span<const std::byte> input,
                                    std::span<const std::byte> syndromes, const Chunk& chunk) const {
   DecodeInput call = settings_;
-  call.auto_scale |= chunk.holds_integers && !call.scale && !call.crossover && !probabilities_;
+  call.auto_scale |= chunk.holds_integers && !call.scale && !are_bits_ && !probabilities_;
   const std::size_t frames = chunk.shares_values ? 1 : chunk.frames;
   const SoftValues values(input.data(), frames * sent_, values_->soft_type());
-  if (call.crossover) {
+  if (!noise_.empty())
+    (are_bits_ ? call.crossovers : call.sigmas) =
+        std::span(noise_).subspan(chunk.first, chunk.frames);
+  if (are_bits_) {
     call.bits = {reinterpret_cast<const std::uint8_t*>(input.data()), frames * input_bytes()};
-  } else if (call.sigma) {
+  } else if (call.sigma || !noise_.empty()) {
     call.samples = values;
   } else {
     (probabilities_ ? call.probabilities : call.llrs) = values;
@@ -106,6 +140,8 @@ DecodeInput DecodeSource::describe(std::span<const std::byte> input,
 
 void DecodeSource::finish() {
   finish_reading(*values_);
+  if (noise_.size() > frames_read_)
+    refuse("{}: {} values, but there are {} frames", noise_name_, noise_.size(), frames_read_);
   if (!syndromes_) return;
   std::vector<std::byte> one_more(syndrome_bytes());
   if (syndromes_->read(one_more, FrameReader::Patience::fill) != 0) {

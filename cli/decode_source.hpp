@@ -15,6 +15,8 @@ struct Chunk {
   // Whether a single frame of values serves all their syndromes.
   bool shares_values = false;
   bool holds_integers = false;
+  // The number of its first frame.
+  std::uint64_t first = 0;
 };
 
 // The files that `decode` reads, and what the flags say of their values.
@@ -38,6 +40,8 @@ class DecodeSource {
                                            "--llr-scale auto, or --sigma for BPSK samples"};
 
  private:
+  void read_noise(const std::string& path);
+  Chunk next_chunk(std::size_t frames, bool shares_values);
   void keep_samples(std::span<const std::byte> input, std::span<const std::byte> syndromes);
   void check_probabilities(std::span<const std::byte> input, std::size_t frames) const;
   [[noreturn]] void refuse_counts(std::uint64_t frames, std::uint64_t syndromes,
@@ -45,8 +49,13 @@ class DecodeSource {
 
   std::size_t sent_;
   bool probabilities_;
+  bool are_bits_;
   std::unique_ptr<FrameReader> values_;
   std::unique_ptr<FrameReader> syndromes_;
+  // Each frame's sigma or crossover, if a file gives them.
+  std::vector<float> noise_;
+  std::string noise_name_;
+  std::uint64_t frames_read_ = 0;
   UnitRangeCheck range_;
   // A call without its buffers.
   DecodeInput settings_;

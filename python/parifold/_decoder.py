@@ -173,15 +173,15 @@ class Decoder:
         - `sigma`: BPSK samples, +1 for 0, with this much Gaussian noise.
         - `crossover`: hard bits, each wrong with this probability.
         - Either of those two may be an array, with a value for each frame.
-        - `llr_scale` multiplies LLRs or samples, which are then taken as true. "auto" fits the scale
-          of each frame. That is the default for integers, and for a standard's default decoder.
+        - `llr_scale` multiplies LLRs or samples, which are then taken as true. "auto" fits each
+          frame's scale. That is the default for integers, and for a standard's default decoder.
         - `positive_is_one` flips the sign of LLRs or samples.
 
-        If many frames fail, and another sign, scale or order decodes them, an `InputWarning` says so.
+        An `InputWarning` says if many frames fail that another sign, scale or order would decode.
 
         What is decoded, and what comes back:
 
-        - `syndrome`: m bits for each frame to decode toward. One frame of values may serve them all.
+        - `syndrome`: m bits for each frame to decode toward. One frame of values may serve all.
         - `output`: the bits to give: "message", "codeword" (the default with a syndrome) or "sent".
           Where `code.k_is_bound`, the message's place is unknown, and it gives all n bits.
         - `soft`, `extrinsic`: also give the posterior LLRs of all n variables, or those of the sent

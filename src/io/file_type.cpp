@@ -60,11 +60,11 @@ FileType file_type_of(const std::string& path, const std::string& named, Content
     if (known.name == name) return known.type;
     choices += fmt::format("{}{}", choices.empty() ? "" : ", ", known.name);
   }
-  refuse("{}: {}; use one of {}, as the extension or with {}", path == "-" ? "the pipe '-'" : path,
+  refuse("{}: {}; use one of {}, as the extension{}{}", path == "-" ? "the pipe '-'" : path,
          name.empty() ? "the name does not give a type"
                       : fmt::format("'{}' is not a type for {}", name,
                                     content == Content::bits ? "bits" : "soft values"),
-         choices, flag);
+         choices, flag.empty() ? "" : " or with ", flag);
 }
 
 std::optional<SoftType> soft_type_of(FileType type) {

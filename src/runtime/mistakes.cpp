@@ -87,26 +87,47 @@ class Trials {
              trial.input.auto_scale = true;
            });
     }
-    trials.erase(trials.begin());
+    // These are exempt from UnitRangeCheck.
+    if (!input_.syndromes.empty() && are_fractions(input_.llrs)) {
+      trials.front() = {code_,
+                        {.probabilities = input_.llrs, .syndromes = input_.syndromes},
+                        "as probabilities",
+                        fmt::format("try {}", names_.probabilities)};
+    } else {
+      trials.erase(trials.begin());
+    }
     std::ranges::stable_sort(
         trials, {}, [](const Trial& trial) { return std::ranges::count(trial.cure, ','); });
     return trials;
   }
 
+  std::vector<float> floats_of(const SoftValues& values) const {
+    if (values.size() == 0) return {};
+    std::vector<std::byte> room(values.size() * size_of(values.type()));
+    std::vector<float> floats(values.size());
+    read_values({.encoding = encoding_of(values.type())},
+                host_view(DecoderAccess::accelerator(decoder_), values.data(), room), 0, floats);
+    return floats;
+  }
+
+  bool are_fractions(const SoftValues& values) const {
+    return values.size() != 0 && std::ranges::all_of(floats_of(values), [](float value) {
+             return value > 0 && value < 1;
+           });
+  }
+
   void invert(DecodeInput& input) {
-    const SoftValues values = input.probabilities;
-    std::vector<std::byte> room(input.bits.size() + values.size() * size_of(values.type()));
-    const std::byte* const bytes =
-        host_view(DecoderAccess::accelerator(decoder_),
-                  input.bits.empty() ? values.data() : input.bits.data(), room);
-    complements_.resize(values.size());
-    read_values({.encoding = encoding_of(values.type())}, bytes, 0, complements_);
+    complements_ = floats_of(input.probabilities);
     for (float& probability : complements_) probability = 1 - probability;
+    input.probabilities = complements_;
+    if (input.bits.empty()) return;
+    std::vector<std::byte> room(input.bits.size());
+    const std::byte* const bytes =
+        host_view(DecoderAccess::accelerator(decoder_), input.bits.data(), room);
     inverted_.resize(input.bits.size());
     std::ranges::transform(
         std::span(reinterpret_cast<const std::uint8_t*>(bytes), inverted_.size()),
         inverted_.begin(), std::bit_not());
-    input.probabilities = complements_;
     input.bits = inverted_;
   }
 

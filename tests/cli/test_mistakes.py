@@ -56,6 +56,42 @@ def test_one_frame_of_priors_serves_many_syndromes(name, device):
     assert Path("out.u8").read_bytes() == errors.tobytes()
 
 
+def test_each_frame_may_have_its_own_sigma_or_crossover(link):
+    frames = len(link.sent)
+    flags = "soft.npy", "--output", "soft", "--device", "reference", "--iterations", 1
+    np.save("samples.npy", link.samples)
+    np.save("bits.npy", (link.samples < 0).astype("u1"))
+    for flag, name, values in [
+        ("--sigma", "samples.npy", [0.6, 0.9]),
+        ("--crossover", "bits.npy", [0.02, 0.1]),
+    ]:
+        each = np.resize(values, frames)
+        np.savetxt("each.txt", each)
+        parifold("decode", WIFI, name, *flags, f"{flag}s", "each.txt", status=(0, 1))
+        together = np.load("soft.npy")
+        for first, value in enumerate(values):
+            parifold("decode", WIFI, name, *flags, flag, value, status=(0, 1))
+            assert np.allclose(together[first::2], np.load("soft.npy")[first::2], atol=0.01)
+        for count in (frames - 1, frames + 1):
+            np.save("each.npy", np.resize(values, count))
+            said = refusal("decode", WIFI, name, *flags, f"{flag}s", "each.npy")
+            assert f"each.npy: {count} values, but there are" in said
+
+
+def test_a_hint_names_priors_that_are_probabilities():
+    priors = np.resize(np.float32([0.005, 0.15]), (20, 648))
+    priors.tofile("priors.f32")
+    (np.random.default_rng(1).random(priors.shape) < priors).astype("u1").tofile("errors.u8")
+    parifold("syndrome", WIFI, "errors.u8", "syndromes.u8")
+    run = parifold("decode", WIFI, "priors.f32", "out.u8", "--syndrome", "syndromes.u8", status=1)
+    assert "decode: try --probabilities" in run.stderr.decode()
+
+
+def test_packed_bits_without_a_crossover_are_told_the_flag():
+    Path("in.bin").write_bytes(bytes(range(81)))
+    assert "need --crossover P" in refusal("decode", WIFI, "in.bin", "out.bin")
+
+
 def test_a_hint_names_the_scale(link):
     (link.samples / 2).astype("f4").tofile("y.f32")
     hint = parifold("decode", WIFI, "y.f32", "out.u8", status=1).stderr.decode()
