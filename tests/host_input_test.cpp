@@ -49,7 +49,7 @@ double exact_factor(const std::vector<std::int8_t>& values, double wanted) {
   double factor = 1;
   for (double step = 8; step > 1e-3; step /= 2) {
     double information = 0;
-    for (const int value : values) {
+    for (const double value : values) {
       const double wrong = 1 / (1 + std::exp(std::min(factor * std::abs(value), 30.0)));
       information += 1 + wrong * std::log2(wrong) + (1 - wrong) * std::log2(1 - wrong);
     }

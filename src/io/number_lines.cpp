@@ -90,8 +90,10 @@ void NumberLines::look_at_first_row() {
   constexpr std::size_t kLeastRow = 3;
   if (headings_ == 0 || !is_table()) return;
   const std::size_t count = fields_.count();
-  const bool ends_in_a_row =
-      heading_.last_values >= kLeastRow && heading_.last_values == count_last_values(line_);
+  // A soft value such as 10 counts as two bits, so rows of one length need not count the same.
+  const bool ends_in_a_row = heading_.last_values >= kLeastRow &&
+                             (heading_.last_values == count_last_values(line_) ||
+                              (layout_.width != 0 && heading_.last_values >= layout_.width));
   if (ends_in_a_row ||
       (!heading_.names_columns && heading_.fields == count && 2 * heading_.numbers >= count))
     refuse(

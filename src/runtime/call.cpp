@@ -61,7 +61,7 @@ float margin_for(const ScaleNeeds& needs, float k, float sent) {
 
 // A guess at what matters in a frame, from how receivers fill each type.
 float usual_magnitude(Encoding encoding) {
-  return encoding == Encoding::i16 ? 64 : encoding == Encoding::i8 ? 6 : 3;
+  return encoding == Encoding::i16 ? 64.0F : encoding == Encoding::i8 ? 6.0F : 3.0F;
 }
 
 template <class T>

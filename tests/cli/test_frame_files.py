@@ -64,6 +64,7 @@ def test_headers_and_row_numbers_are_no_values():
         ("1,5,-2,25," * 6, "its commas may be decimal ones too"),
         ("llr = [" + "1 " * 12 + "\n" + "1 " * 12 + "]", "'llr' is not a number"),
         ("llr=" + "1" * 12 + "\n" + "1 " * 12, "line 1: it starts with a word"),
+        ("about " + "10," * 11 + "7\n" + "-3," * 11 + "7", "line 1: it starts with a word"),
         (("# name: a\n# type: matrix\n" + "1 " * 12 + "\n") * 2, "a second variable of Octave's"),
         ("1.#INF" + " 1" * 11, "'1.#INF' is not a number"),
     ],

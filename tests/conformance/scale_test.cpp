@@ -216,6 +216,7 @@ TEST_P(EveryReceiver, CorrectsAWrongBitAmongVeryStrongOnes) {
       Decoder subject = decoder(code, {.algorithm = algorithm});
       for (const float size : {100.0F, 1e30F}) {
         std::vector<float> llrs;
+        llrs.reserve(sent.size());
         for (std::size_t i = 0; i < sent.size(); ++i)
           llrs.push_back((sent[i] != 0) == (i % code.sent() == 9) ? size : -size);
         EXPECT_EQ(tally(subject, {.llrs = llrs}, messages).right, 3) << name << ", " << size;
@@ -286,6 +287,7 @@ TEST_P(EveryKernel, ServesManySyndromesFromOneFrameOfPriors) {
   for (std::size_t frame = 0; frame < kFrames; ++frame) errors[frame * 648 + 17 * frame] = 1;
   const auto syndromes = pack(syndromes_of(wifi_matrix(), errors), 324);
   std::vector<float> priors;
+  priors.reserve(errors.size());
   for (std::size_t i = 0; i < errors.size(); ++i)
     priors.push_back(0.001F * static_cast<float>(1 + i % 648 % 7));
   Decoder subject = decoder(Code(wifi_matrix()), {.frames_in_flight = 8});
