@@ -1,7 +1,7 @@
 """Measure what a standard code's default decoder loses against float32 sum-product.
 
 Each figure is the extra Eb/N0, in dB, for a frame error rate of 0.1 at the same number of
-iterations: first with true LLRs, and then with int8 input whose scale the decoder is not told.
+iterations: first from floats, and then from int8. The decoder is not told the scale of either.
 """
 
 import argparse
