@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(parifold VERSION 0.1.0 DESCRIPTION "A decoder of LDPC and LTE turbo codes" LANGUAGES C CXX)
+project(parifold VERSION 0.2.0 DESCRIPTION "A decoder of LDPC and LTE turbo codes" LANGUAGES C CXX)
 
 set(PARIFOLD_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF or AUTO")
 set(PARIFOLD_OPENCL AUTO CACHE STRING "Build the OpenCL back end: ON, OFF or AUTO")

@@ -116,7 +116,8 @@ Status run(const DecodeArguments& arguments) {
   source.finish();
   sink.commit();
   const Status status = report.finish(decoder.device());
-  if (report.many_failed()) hint_at_mistakes(decoder, code, source.samples());
+  if (report.many_failed() || may_pass_inverted(code))
+    hint_at_mistakes(decoder, code, source.samples());
   return status;
 }
 

@@ -27,22 +27,20 @@ class LoadedJob {
     std::vector<std::byte> bytes;
     // Silence in one frame must not pass for a file of bits, so many are read at a time.
     constexpr std::size_t kFramesAtATime = 16;
-    Chunk chunk;
+    std::size_t count = 0;
     do {
       const std::size_t room = std::min<std::uint64_t>(
           kFramesAtATime, source_.total_frames().value_or(kFramesAtATime) + 1);
       bytes.resize((frames_ + room) * source_.input_bytes());
-      chunk = source_.read(std::span(bytes).subspan(frames_ * source_.input_bytes()), {});
-      frames_ += chunk.frames;
-    } while (chunk.frames != 0);
-    chunk.frames = frames_;
-    chunk.first = 0;
+      count = source_.read(std::span(bytes).subspan(frames_ * source_.input_bytes()), {}).frames;
+      frames_ += count;
+    } while (count != 0);
     source_.finish();
     input_ = decoder.allocate(frames_ * source_.input_bytes(), Memory::pinned);
     input_.write(std::span(bytes).first(input_.size()));
     output_ = decoder.allocate(frames_ * sink_.output_bytes(), Memory::pinned);
     outcomes_ = decoder.allocate(frames_ * sink_.outcome_bytes(), Memory::pinned);
-    job_.input = source_.describe(input_.as<std::byte>(), {}, chunk);
+    job_.input = source_.describe(input_.as<std::byte>(), {}, source_.first_frames(frames_));
     job_.output = sink_.describe(output_, outcomes_, frames_);
 
     if (harq_path_.empty()) return;
@@ -114,7 +112,8 @@ Status decode_in_one_call(const DecodeArguments& arguments) {
   }
   for (LoadedJob& job : loaded) job.commit();
   const Status status = report.finish(decoder.device());
-  if (report.many_failed()) hint_at_mistakes(decoder, jobs.front().code, loaded.front().samples());
+  if (report.many_failed() || may_pass_inverted(jobs.front().code))
+    hint_at_mistakes(decoder, jobs.front().code, loaded.front().samples());
   return status;
 }
 

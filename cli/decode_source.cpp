@@ -114,7 +114,7 @@ void DecodeSource::keep_samples(std::span<const std::byte> input,
 
 DecodeInput DecodeSource::samples() const {
   return describe(sample_input_, sample_syndromes_,
-                  {sample_input_.size() / input_bytes(), false, values_->holds_integers()});
+                  first_frames(sample_input_.size() / input_bytes()));
 }
 
 DecodeInput DecodeSource::describe(std::span<const std::byte> input,

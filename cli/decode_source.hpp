@@ -32,6 +32,9 @@ class DecodeSource {
   Chunk read(std::span<std::byte> input, std::span<std::byte> syndromes);
   DecodeInput describe(std::span<const std::byte> input, std::span<const std::byte> syndromes,
                        const Chunk& chunk) const;
+  Chunk first_frames(std::size_t frames) const {
+    return {frames, false, values_->holds_integers()};
+  }
   // The first few frames, again.
   DecodeInput samples() const;
   void finish();

@@ -53,7 +53,7 @@ def check(source: Path, flags: list[str], inputs: list[Path] | None) -> bool:
     stamp = PASSED / hashlib.sha256(content).hexdigest()
     if inputs and stamp.exists():
         return True
-    command = ["clang-tidy-19", "--quiet", str(source), *flags]
+    command = ["clang-tidy-22", "--quiet", str(source), *flags]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode == 0:
         stamp.touch()

@@ -116,6 +116,7 @@ add_library(parifold_core STATIC
   runtime/gpu_engine.cpp
   runtime/harq_buffer.cpp
   runtime/harq_file.cpp
+  runtime/harq_scale.cpp
   runtime/mailbox.cpp
   runtime/mistakes.cpp
   runtime/one_shot_engine.cpp
@@ -230,9 +231,13 @@ if(PARIFOLD_HAS_OPENCL)
     ${CMAKE_CURRENT_SOURCE_DIR}/core/common_c.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/channel_math.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/evidence.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/plan/repeats.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/scale_fit.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/scaling.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/plan/silence.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/plan/tie_search.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/trial_types.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/plan/variable_kinds.h
     ${CMAKE_CURRENT_SOURCE_DIR}/backends/trial_kernels.cl)
   set_source_files_properties(backends/opencl/program.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 else()

@@ -122,7 +122,8 @@ class Decoder {
 
   /// For input of which most frames fail. It tries the first few with the other sign, with a fitted
   /// scale and with a turbo code's streams in the other order. If one of those decodes them, it
-  /// returns a message that says so. Otherwise the message is empty.
+  /// returns a message that says so. Otherwise the message is empty. It also finds the wrong sign
+  /// of turbo blocks without a CRC, which may be `ok` with inverted bits.
   std::string explain_failures(const Code& code, const DecodeInput& input);
 
   Buffer allocate(std::size_t bytes, Memory memory) const;

@@ -276,7 +276,8 @@ parifold_status parifold_decode(parifold_decoder* decoder, const parifold_input*
                                 const parifold_output* output, const parifold_call_options* call);
 
 /* For input of which most frames fail. If the other sign, a fitted scale or the other order of a
- * turbo code's streams decodes the first few, the message says so. Otherwise it is "". It lasts
+ * turbo code's streams decodes the first few, the message says so. It also finds the wrong sign of
+ * turbo blocks without a CRC, which may be ok with inverted bits. Otherwise it is "". It lasts
  * until the decoder explains again. A null code is the decoder's own. */
 parifold_status parifold_explain_failures(parifold_decoder* decoder, const parifold_code* code,
                                           const parifold_input* input, const char** message);

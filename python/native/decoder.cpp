@@ -163,12 +163,17 @@ class MistakeFinder {
       failed += failures_of(*call);
       if (failed != 0 && first_to_fail == nullptr) first_to_fail = call;
     }
-    if (first_to_fail == nullptr || !many_failed(failed, frames) ||
-        ++paced_.failed_calls != paced_.next_search)
-      return {};
-    paced_.next_search *= 4;
-    return parifold::explain_failures(paced_.decoder, first_to_fail->job.code,
-                                      first_to_fail->job.input, kOptions);
+    const Call* suspect = nullptr;
+    if (many_failed(failed, frames) && ++paced_.failed_calls == paced_.next_search) {
+      paced_.next_search *= 4;
+      suspect = first_to_fail;
+    } else if (frames != 0 && may_pass_inverted(calls_.front()->job.code) &&
+               !std::exchange(paced_.has_tried_the_other_sign, true)) {
+      suspect = calls_.front();
+    }
+    if (suspect == nullptr) return {};
+    return parifold::explain_failures(paced_.decoder, suspect->job.code, suspect->job.input,
+                                      kOptions);
   }
 
  private:

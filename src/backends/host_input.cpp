@@ -106,6 +106,10 @@ HWY_INLINE void count_floats(const float* sample, const SamplePlaces& places, co
   }
 }
 
+void to_llrs(std::span<float> probabilities) {
+  for (float& value : probabilities) value = raw_llr(true, value, 1);
+}
+
 }  // namespace
 
 void read_floats(const InputFormat& format, const std::byte* frame, std::size_t first,
@@ -114,8 +118,7 @@ void read_floats(const InputFormat& format, const std::byte* frame, std::size_t 
     for (std::size_t i = 0; i < values.size(); ++i)
       values[i] = input_value(encoding, frame, first + i);
   });
-  if (!format.probabilities) return;
-  for (float& value : values) value = raw_llr(true, value, 1);
+  if (format.probabilities) to_llrs(values);
 }
 
 FrameScale fit_scale(const InputFormat& format, const SamplePlaces& places, const std::byte* frame,
@@ -128,14 +131,14 @@ FrameScale fit_scale(const InputFormat& format, const SamplePlaces& places, cons
     gather_sample(format.encoding, frame, places, bytes.data());
   } else {
     std::array<std::int16_t, kMostSampled> words;
-    std::array<float, kMostSampled> wide;
-    const bool are_words = format.encoding != Encoding::f32;
-    are_words ? gather_sample(format.encoding, frame, places, words.data())
-              : gather_sample(format.encoding, frame, places, wide.data());
-    read_floats(format,
-                are_words ? reinterpret_cast<const std::byte*>(words.data())
-                          : reinterpret_cast<const std::byte*>(wide.data()),
-                0, std::span(floats).first(places.runs * SAMPLE_RUN));
+    const auto sample = std::span(floats).first(places.runs * SAMPLE_RUN);
+    if (format.encoding == Encoding::f32) {
+      gather_sample(format.encoding, frame, places, floats.data());
+      if (format.probabilities) to_llrs(sample);
+    } else {
+      gather_sample(format.encoding, frame, places, words.data());
+      read_floats(format, reinterpret_cast<const std::byte*>(words.data()), 0, sample);
+    }
   }
   const auto fit_with = [&](const common::Scaling& scaling) HWY_ATTR {
     common::Fit fit;

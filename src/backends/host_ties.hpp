@@ -26,7 +26,7 @@ void seek_a_tie(const LdpcPlan& plan, const Batch& batch, std::size_t frame, Tie
       if (!check.is_odd(batch.syndromes && get_bit(batch.syndromes[frame], row))) continue;
       if (odd_checks++ == 0) first_odd.emplace(check);
     }
-    if (odd_checks > kMostOddChecksInATie) break;
+    if (odd_checks > MOST_ODD_CHECKS) break;
   }
   if (!watch.note(odd_checks) || !first_odd) return;
   first_odd->turn_the_weakest([&](std::uint32_t edge, float change) {

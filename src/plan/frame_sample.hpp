@@ -4,7 +4,7 @@
 #include <array>
 
 #include "plan/batch.hpp"
-#include "plan/evidence.h"
+#include "plan/silence.h"
 
 namespace parifold {
 
@@ -22,7 +22,7 @@ PARIFOLD_PORTABLE inline __attribute__((always_inline)) SampleRun read_run(Encod
   return run;
 }
 
-// The search of plan/evidence.h.
+// The search of plan/silence.h.
 PARIFOLD_PORTABLE inline bool is_silent(const InputFormat& format, const std::byte* frame) {
   if (format.scaling.seeks_silence == 0) return false;
   const std::uint32_t count = format.shape.count;

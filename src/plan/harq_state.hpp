@@ -34,6 +34,8 @@ struct HarqState {
   // Format 1 scaled integers, and did not keep the factor. Until a transmission gives one, this has
   // the mean magnitude of each frame's first transmission. Otherwise it is empty or 0.
   std::vector<float> first_magnitudes;
+  // Of the last transmission, if it had integers of unknown scale. Otherwise 0.
+  std::int32_t integer_bits = 0;
   std::unique_ptr<HarqOnDevice> device;
   // Which of the two has the values. The other keeps its memory.
   bool is_on_device = false;

@@ -147,7 +147,8 @@ struct Round {
   std::uint32_t most_variables_in_a_block = 0;
   std::uint32_t most_blocks_in_a_frame = 0;
 
-  // Whether any block may have to be compared with its input: see plan/evidence.h.
+  // Whether any block may have to be compared with its input: see plan/evidence.h and
+  // plan/repeats.h.
   bool compares = false;
   // Whether any job has soft output or unpacked bits.
   bool soft = false;

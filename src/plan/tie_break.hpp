@@ -5,17 +5,9 @@
 #pragma once
 
 #include "plan/ldpc_types.hpp"
+#include "plan/tie_search.h"
 
 namespace parifold {
-
-// In units of log2. A decision is turned to the first size, unless it has at least the second.
-constexpr float kTurnedSize = 8;
-constexpr float kSureSize = 24;
-
-constexpr std::uint32_t kFirstTieSearch = 48;
-
-// A frame with more is still on its way, or is lost whatever is guessed.
-constexpr std::uint32_t kMostOddChecksInATie = 16;
 
 // What a frame's searches for a tie have found.
 struct TieWatch {
@@ -26,18 +18,15 @@ struct TieWatch {
   // not at two searches in a row.
   PARIFOLD_PORTABLE bool note(std::uint32_t odd_checks) {
     const bool was = was_stuck;
-    was_stuck = odd_checks != 0 && odd_checks <= kMostOddChecksInATie;
+    was_stuck = common::is_stuck(odd_checks);
     return was && was_stuck;
   }
 };
 
-// After 48, 64, 96, 128, 192 iterations and so on, as each search costs a pass over the checks.
-PARIFOLD_PORTABLE constexpr bool is_time_to_seek_ties(const LdpcRules& rules,
-                                                      std::uint32_t iterations) {
-  if (!rules.breaks_ties || iterations < kFirstTieSearch || iterations >= rules.iterations)
-    return false;
-  const std::uint32_t lowest_bit = iterations & (0 - iterations);
-  return iterations / lowest_bit <= 3;
+PARIFOLD_PORTABLE inline bool is_time_to_seek_ties(const LdpcRules& rules,
+                                                   std::uint32_t iterations) {
+  return rules.breaks_ties && iterations < rules.iterations &&
+         common::is_due_for_a_tie_search(iterations);
 }
 
 // One check of one frame. `posterior_at(edge)` is in units of log2.
@@ -61,14 +50,14 @@ struct CheckOfFrame {
   template <class Add>
   PARIFOLD_PORTABLE void turn_the_weakest(Add add) const {
     std::uint32_t weakest = 0;
-    float least = kSureSize;
+    float least = SURE_SIZE;
     for (std::uint32_t j = 0; j < group.degree; ++j) {
       const float size = std::fabs(posterior_at(edge(j)));
       if (size < least) weakest = edge(j);
       if (size < least) least = size;
     }
-    if (least == 0 || least == kSureSize) return;
-    add(weakest, posterior_at(weakest) < 0 ? least + kTurnedSize : -least - kTurnedSize);
+    if (least == 0 || least == SURE_SIZE) return;
+    add(weakest, posterior_at(weakest) < 0 ? least + TURNED_SIZE : -least - TURNED_SIZE);
   }
 };
 

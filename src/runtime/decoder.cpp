@@ -165,7 +165,7 @@ void DecoderAccess::decode_jobs_unchecked(Decoder& decoder, std::span<const Job>
     checked.push_back({model.layout(), batch, harq});
   }
   for (const BlockJob& job : checked) {
-    if (job.harq != nullptr) migrate_harq(job, state.placement.accelerator.get());
+    if (job.harq != nullptr) match_harq_scale(job, state.placement.accelerator.get());
   }
   state.job_engine().decode(checked);
   for (std::size_t i = 0; i < jobs.size(); ++i) {

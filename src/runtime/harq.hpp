@@ -14,7 +14,7 @@ struct HarqAccess {
 // Refuses a transmission that does not belong with those in the buffer.
 void check_harq(const HarqState& harq, const CodeModel& code, std::size_t frames);
 
-// Brings the sums of a buffer of format 1 to the scale of the job's input.
-void migrate_harq(const BlockJob& job, Accelerator* device);
+// Brings the buffer's sums to the scale of the job's input, if they are known to have another.
+void match_harq_scale(const BlockJob& job, Accelerator* device);
 
 }  // namespace parifold

@@ -38,7 +38,13 @@ class Trials {
 
   std::string explain() {
     const std::size_t frames = outcomes_.size();
-    const std::size_t failed = frames == 0 ? 0 : failures_of(code_, input_);
+    if (frames == 0) return {};
+    if (may_pass_inverted(code_) && fits_better_with_the_other_sign())
+      return fmt::format(
+          "with the sign flipped, the frames fit their codewords better, and give the inverted "
+          "bits: {}",
+          cure_of_the_sign());
+    const std::size_t failed = failures_of(code_, input_);
     if (failed == 0) return {};
     for (const Trial& trial : list()) {
       const std::size_t left = failures_of(trial.code, trial.input);
@@ -64,10 +70,8 @@ class Trials {
     };
     const bool has_scale = input_.llrs.size() != 0 || input_.samples.size() != 0;
     if (has_scale) {
-      also(
-          "the sign flipped",
-          fmt::format("try {}{}", input_.positive_is_one ? "without " : "", names_.positive_is_one),
-          [](Trial& trial) { trial.input.positive_is_one = !trial.input.positive_is_one; });
+      also("the sign flipped", cure_of_the_sign(),
+           [](Trial& trial) { trial.input.positive_is_one = !trial.input.positive_is_one; });
     } else {
       also("the sign flipped",
            input_.bits.empty() ? "they seem to be probabilities of a 0, and must be those of a 1"
@@ -99,6 +103,51 @@ class Trials {
     std::ranges::stable_sort(
         trials, {}, [](const Trial& trial) { return std::ranges::count(trial.cure, ','); });
     return trials;
+  }
+
+  std::string cure_of_the_sign() const {
+    return fmt::format("try {}{}", input_.positive_is_one ? "without " : "",
+                       names_.positive_is_one);
+  }
+
+  // An inverted word differs from a codeword in a dozen bits or more, where the trellises start and
+  // end. So the wrong sign leaves that many more values against the word that it decodes to.
+  bool fits_better_with_the_other_sign() {
+    constexpr std::ptrdiff_t kLeastInAFrame = 3;
+    constexpr std::ptrdiff_t kLeastInAll = 8;
+    if (input_.llrs.size() == 0 && input_.samples.size() == 0) return false;
+    const std::vector<float> values = floats_of(soft_values_of(input_));
+    const auto given = wrong_signs(values, input_.positive_is_one);
+    const auto other = wrong_signs(values, !input_.positive_is_one);
+    std::ptrdiff_t saved = 0;
+    std::ptrdiff_t frames = 0;
+    for (std::size_t frame = 0; frame < given.size(); ++frame) {
+      // A frame that settles on no codeword has wrong signs all over, whichever sign is right.
+      if (given[frame] < 0 || other[frame] < 0) continue;
+      saved += given[frame] - other[frame];
+      ++frames;
+    }
+    return saved >= std::max(kLeastInAFrame * frames, kLeastInAll);
+  }
+
+  // For each frame, how many values have another sign than its decoded word; -1 if it is not ok.
+  std::vector<std::ptrdiff_t> wrong_signs(std::span<const float> values, bool positive_is_one) {
+    const std::size_t count = values.size() / outcomes_.size();
+    std::vector<std::uint8_t> words(outcomes_.size() * packed_bytes(count));
+    DecodeInput input = input_;
+    input.positive_is_one = positive_is_one;
+    const Selection selection =
+        decoder_.options().input_all ? Selection::codeword : Selection::sent;
+    DecoderAccess::decode_unchecked(
+        decoder_, {code_, input, {.bits = words, .outcomes = outcomes_, .selection = selection}});
+    std::vector<std::ptrdiff_t> wrong(outcomes_.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const bool is_one = get_bit(&words[i / count * packed_bytes(count)], i % count);
+      wrong[i / count] += (is_one == positive_is_one ? values[i] < 0 : values[i] > 0) ? 1 : 0;
+    }
+    for (std::size_t frame = 0; frame < wrong.size(); ++frame)
+      wrong[frame] = outcomes_[frame].ok ? wrong[frame] : -1;
+    return wrong;
   }
 
   std::vector<float> floats_of(const SoftValues& values) const {
@@ -190,6 +239,11 @@ void UnitRangeCheck::refuse_if_mistaken(const OptionNames& names, std::string_vi
   }
   refuse("{}{}the values are all 0 or 1, so they seem to be hard bits and not LLRs; give {}",
          source, colon, names.crossover);
+}
+
+bool may_pass_inverted(const Code& code) {
+  const CodeModel& model = model_of(code);
+  return model.is_turbo() && model.layout()->blocks.front().crc == Crc::none;
 }
 
 std::string explain_failures(Decoder& decoder, const Code& code, const DecodeInput& input,

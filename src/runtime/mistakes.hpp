@@ -41,8 +41,11 @@ class UnitRangeCheck {
 std::string explain_failures(Decoder& decoder, const Code& code, const DecodeInput& input,
                              const OptionNames& names);
 
-// Whether so many frames failed that a mistake is worth looking for. With the wrong sign, a turbo
-// block without a CRC can settle on the inverted message, so some frames may still be ok.
+// With the wrong sign, a turbo block without a CRC can settle on the inverted message. So its first
+// frames are worth explaining even if none has failed.
+bool may_pass_inverted(const Code& code);
+
+// Whether so many frames failed that a mistake is worth looking for.
 constexpr bool many_failed(std::size_t failed, std::size_t frames) {
   return failed != 0 && 4 * failed >= frames;
 }

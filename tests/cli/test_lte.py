@@ -12,12 +12,13 @@ SECOND = "lte:tbs=9000,g=13200,qm=2,rv=2"
 
 
 def send(code, payload, path, sigma=0.85):
-    """Write what a receiver gets of `payload`, as integers of one scale."""
+    """Write what a receiver gets of `payload`, as integers of some scale."""
     Path("payload.bin").write_bytes(payload)
     parifold("encode", code, "payload.bin", "sent.npy")
     sent = np.load("sent.npy")
     samples = 1.0 - 2.0 * sent + np.random.default_rng(sent.size).normal(0, sigma, sent.shape)
-    (samples * 20).round().astype("i1" if path.endswith("i8") else "i2").tofile(path)
+    scale, dtype = (20, "i1") if path.endswith("i8") else (3000, "i2")
+    (samples * scale).round().astype(dtype).tofile(path)
     return path
 
 

@@ -165,6 +165,48 @@ TEST_P(EveryReceiver, GivesNoOldPayloadThatANewTransmissionContradicts) {
   }
 }
 
+TEST_P(EveryReceiver, GivesNoOldPayloadForOneThatDiffersInASingleBit) {
+  const Code code = Code::parse("nr:tbs=7680,rate=0.75,g=10200,qm=2");
+  Decoder subject = decoder(code, {.iterations = 10});
+  const Bits old = valid_messages(code, 4, 16);
+  Bits altered = old;
+  for (std::size_t frame = 0; frame < 4; ++frame) altered[frame * code.k() + 1900 * frame] ^= 1;
+  for (const double sigma : {0.68, 0.8}) {
+    HarqBuffer harq;
+    const auto send = [&](const Bits& messages, double deviation, unsigned seed) {
+      const auto llrs = scaled<std::int8_t>(received(code, messages, deviation, seed), 4);
+      return tally(subject, code, {.llrs = llrs}, messages, &harq);
+    };
+    ASSERT_EQ(send(old, 0.45, 17).ok, 4);
+    EXPECT_EQ(send(old, sigma, 18).ok, 4) << sigma;
+    EXPECT_EQ(send(altered, sigma, 19).ok, 0) << sigma;
+  }
+}
+
+TEST_P(EveryReceiver, CombinesTransmissionsWhoseTypeAndScaleChange) {
+  for (const char* name : {"lte:tbs=1000,g=1400,qm=2", "nr:tbs=1032,rate=0.7,g=1400,qm=2"}) {
+    const Code code = Code::parse(name);
+    Decoder subject = decoder(code);
+    const Bits messages = valid_messages(code, 4, 20);
+    const auto first = received(code, messages, 0.72, 21);
+    const auto second = received(code, messages, 0.72, 22);
+    const auto passed_after = [&](const auto&... transmissions) {
+      HarqBuffer harq;
+      return (tally(subject, code, {.llrs = transmissions}, messages, &harq), ...).right;
+    };
+    const auto bytes = scaled<std::int8_t>(first, 6);
+    const auto words = scaled<std::int16_t>(second, 900);
+    ASSERT_EQ(passed_after(bytes), 0) << name;
+    EXPECT_EQ(passed_after(bytes, words), 4) << name;
+    EXPECT_EQ(passed_after(words, bytes), 4) << name;
+    EXPECT_EQ(passed_after(first, words), 4) << name;
+    EXPECT_EQ(passed_after(bytes, second), 4) << name;
+    // A fade stays one.
+    const auto fade = scaled<std::int16_t>(noise(first.size(), 0.3F, 23), 6);
+    EXPECT_EQ(passed_after(bytes, fade, scaled<std::int16_t>(second, 6)), 4) << name;
+  }
+}
+
 TEST_P(EveryReceiver, ExplainsFailuresByTheSignTheScaleOrTheOrder) {
   const auto explanation = [](const char* sent_as, const char* read_as, float factor,
                               double sigma = 0.6) {
@@ -185,6 +227,11 @@ TEST_P(EveryReceiver, ExplainsFailuresByTheSignTheScaleOrTheOrder) {
   EXPECT_THAT(explanation(streams, turbo, 1), HasSubstr("try order=streams"));
   EXPECT_THAT(explanation(turbo, streams, -1),
               HasSubstr("try positive_is_one, and try order=interleaved"));
+  // These pass with inverted bits.
+  for (const char* name : {"lte-turbo:k=320", "lte-turbo:k=1024"}) {
+    EXPECT_THAT(explanation(name, name, -1, 0.2), HasSubstr("inverted bits: try positive_is_one"));
+    for (const double sigma : {0.2, 0.8, 1.1}) EXPECT_EQ(explanation(name, name, 1, sigma), "");
+  }
   EXPECT_EQ(explanation(streams, streams, 1), "");
   EXPECT_EQ(explanation(turbo, turbo, 1, 2), "");
 }

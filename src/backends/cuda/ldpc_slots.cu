@@ -19,7 +19,7 @@ __device__ __half* llrs_of(const RoundBlock& block) {
 
 __device__ auto fillers_of(const BlockSeries& series) {
   return [first = series.first_filler, count = series.fillers](std::uint32_t variable) {
-    return variable - first < count;
+    return common::is_known_by_fillers(false, first, count, variable);
   };
 }
 
@@ -150,8 +150,7 @@ __global__ void __launch_bounds__(kFinishThreads) finish(Round round) {
   const auto encode = [&](const std::uint8_t* bits, auto visit) {
     encode_again(block, bits, visit);
   };
-  const auto is_parity = [&](std::uint32_t variable) { return variable >= block.group.k; };
-  if (block.state().repeats != 0) settle_repeat(block, encode, fillers_of(block.series), is_parity);
+  if (block.state().repeats != 0) settle_repeat(block, false, encode, fillers_of(block.series));
   if (needs_encoding(block)) {
     encode(block.bits(),
            [&](std::uint32_t variable, unsigned bit) { write_encoded_bit(block, variable, bit); });

@@ -1,16 +1,18 @@
-// A further transmission of a frame that has passed, as plan/evidence.h has it.
+// A further transmission of a frame that has passed, as plan/repeats.h has it.
 #pragma once
 
 #include "backends/cuda/round.cuh"
+#include "plan/repeats.h"
+#include "plan/variable_kinds.h"
 
 namespace parifold::cuda {
 
 // The block has been decoded from this transmission alone. It gets its stored bits back, unless
 // this is new data, with which its sums then start anew. The whole thread block calls this, and
 // `encode(bits, visit)`, which calls `visit(variable, bit)` once for each variable in some thread.
-template <class Encode, class IsFiller, class IsParity>
-__device__ void settle_repeat(const RoundBlock& block, Encode encode, IsFiller is_filler,
-                              IsParity is_parity) {
+template <class Encode, class IsFiller>
+__device__ void settle_repeat(const RoundBlock& block, bool is_turbo, Encode encode,
+                              IsFiller is_filler) {
   __shared__ common::Agreement all;
   SlotState& state = block.state();
   float* const sums = block.harq_sums();
@@ -23,20 +25,21 @@ __device__ void settle_repeat(const RoundBlock& block, Encode encode, IsFiller i
   bool differs = false;
   for (std::uint32_t byte = threadIdx.x; 8 * byte < block.group.k; byte += blockDim.x)
     differs |= block.bits()[byte] != block.harq_bits()[byte];
-  if (threadIdx.x == 0) all = {};
+  for (unsigned level = threadIdx.x; level < LEVELS; level += blockDim.x)
+    all.sent[0][level] = all.sent[1][level] = all.earlier[level] = 0;
   bool is_new = __syncthreads_or(differs) != 0;
   if (state.unsatisfied != 0) {
-    common::Agreement own{};
     encode(block.harq_bits(), [&](std::uint32_t variable, unsigned bit) {
-      if (!is_filler(variable))
-        common::compare_with_word(&own, input_of(variable), sums[variable], bit,
-                                  is_parity(variable));
+      if (is_filler(variable)) return;
+      const auto vote = [&](std::uint32_t* row, float value) {
+        atomicAdd(&row[common::place_of_vote(value)], common::vote_of(value, bit));
+      };
+      vote(all.sent[common::is_spread_parity(is_turbo, block.group.k, variable) ? 1 : 0],
+           input_of(variable));
+      vote(all.earlier, sums[variable]);
     });
-    static_assert(sizeof own == AGREEMENT_INTS * sizeof(int));
-    for (int i = 0; i < AGREEMENT_INTS; ++i)
-      atomicAdd(reinterpret_cast<int*>(&all) + i, reinterpret_cast<const int*>(&own)[i]);
     __syncthreads();
-    is_new = common::contradicts(all);
+    is_new = __syncthreads_or(threadIdx.x == 0 && common::contradicts(&all)) != 0;
   }
   __syncthreads();
   if (is_new) {

@@ -89,7 +89,7 @@ class StreamedKernel : public SlotKernel {
       launch_final_count(plan_, state_, stream);
     }
     launch_refill(plan_, state_, batch, available, steps_++ % plan_.period == 0, stream);
-    if (plan_.rules.breaks_ties && steps_ > kFirstTieSearch)
+    if (plan_.rules.breaks_ties && steps_ > FIRST_TIE_SEARCH)
       launch_tie_breaks(plan_, state_, stream);
     check(cudaGetLastError(), "launch the kernel");
   }

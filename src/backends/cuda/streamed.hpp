@@ -59,7 +59,7 @@ struct Tie {
   std::uint32_t slot;
   // Its group times kGroupSize, plus its member.
   std::uint32_t first_odd_check;
-  // The count stops soon after it has passed kMostOddChecksInATie.
+  // The count stops soon after it has passed MOST_ODD_CHECKS.
   std::uint32_t odd_checks;
 };
 

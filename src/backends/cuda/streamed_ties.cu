@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(kThreads)
     const SlotPosteriors<Storage> posteriors(plan, state, tie.slot);
     const volatile std::uint32_t& found = tie.odd_checks;
     for (std::uint32_t index = blockIdx.x * kThreads + threadIdx.x;
-         index < plan.checks.group_count * kGroupSize && found <= kMostOddChecksInATie;
+         index < plan.checks.group_count * kGroupSize && found <= MOST_ODD_CHECKS;
          index += gridDim.x * kThreads) {
       const auto check = posteriors.check(index);
       if (check.member >= check.group.count) continue;

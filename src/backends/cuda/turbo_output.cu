@@ -5,6 +5,7 @@
 #include "backends/cuda/round_repeats.cuh"
 #include "backends/cuda/turbo.hpp"
 #include "backends/cuda/turbo_recovery.cuh"
+#include "plan/evidence.h"
 
 namespace parifold::cuda {
 namespace {
@@ -116,9 +117,8 @@ __global__ void __launch_bounds__(kVariableThreads) write_variables(Round round)
   const VariableWriter writer(block);
   const auto encode = [&](const std::uint8_t* bits, auto visit) { writer.encode(bits, visit); };
   if (block.series.needs_evidence && block.state().unsatisfied == 0) writer.require_evidence();
-  const auto is_parity = [](std::uint32_t variable) { return variable % 3 == 2; };
   if (block.state().repeats != 0)
-    settle_repeat(block, encode, turbo_fillers_of(block.series), is_parity);
+    settle_repeat(block, true, encode, turbo_fillers_of(block.series));
   if (block.group.soft && block.state().passed == 0) writer.write_beliefs();
   if (needs_encoding(block)) {
     encode(block.bits(),

@@ -6,6 +6,7 @@
 #include "backends/cuda/half_pairs.cuh"
 #include "backends/cuda/round.cuh"
 #include "backends/cuda/turbo.hpp"
+#include "plan/variable_kinds.h"
 
 namespace parifold::cuda {
 
@@ -46,10 +47,9 @@ __device__ inline float clamped(float value, float limit) {
   return fminf(fmaxf(value, -limit), limit);
 }
 
-// While fillers go in, the first encoder stays at zero.
 __device__ inline auto turbo_fillers_of(const BlockSeries& series) {
   return [fillers = series.fillers](std::uint32_t variable) {
-    return variable < 3 * fillers && variable % 3 != 2;
+    return common::is_known_by_fillers(true, 0, fillers, variable);
   };
 }
 

@@ -5,7 +5,9 @@
 #include "backends/host_jobs/tasks.hpp"
 #include "codes/bch.hpp"
 #include "parifold/bits.hpp"
-#include "plan/frame_sample.hpp"
+#include "plan/evidence.h"
+#include "plan/repeats.h"
+#include "plan/variable_kinds.h"
 
 namespace parifold {
 namespace {
@@ -203,11 +205,14 @@ bool BlockWorker::keeps_stored_bits(BlockTask& task, std::span<float> room) {
     encode_alone(block, task.stored_bits(), word);
     set_fillers(block, sums, 0);
     common::Agreement agreement{};
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      common::compare_with_word(&agreement, room[i], sums[i], get_bit(word.data(), i) ? 1 : 0,
-                                block.ldpc != nullptr ? i >= block.k : i % 3 == 2);
+    for (std::uint32_t i = 0; i < block.variables; ++i) {
+      const std::uint32_t bit = get_bit(word.data(), i) ? 1 : 0;
+      const bool is_parity = common::is_spread_parity(block.ldpc == nullptr, block.k, i);
+      agreement.sent[is_parity ? 1 : 0][common::place_of_vote(room[i])] +=
+          common::vote_of(room[i], bit);
+      agreement.earlier[common::place_of_vote(sums[i])] += common::vote_of(sums[i], bit);
     }
-    if (!common::contradicts(agreement)) return true;
+    if (!common::contradicts(&agreement)) return true;
   }
   std::ranges::copy(room, sums.begin());
   return false;

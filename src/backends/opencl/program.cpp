@@ -8,7 +8,6 @@
 #include "core/errors.hpp"
 #include "plan/crc_tables.hpp"
 #include "plan/team_types.hpp"
-#include "plan/tie_break.hpp"
 #include "plan/turbo_slot.hpp"
 
 namespace parifold::opencl {
@@ -36,10 +35,6 @@ std::string constants() {
   define("CERTAIN_LLR", kCertainLlr);
   define("MESSAGE_LIMIT", kMessageLimitLog2);
   define("GROUP_SIZE", kGroupSize);
-  define("FIRST_TIE_SEARCH", kFirstTieSearch);
-  define("MOST_ODD_CHECKS", kMostOddChecksInATie);
-  define("TURNED_SIZE", kTurnedSize);
-  define("SURE_SIZE", kSureSize);
   define("NOT_SENT", kNotSent);
   define("SHORTENED", kShortened);
   define("ENCODING_F32", Encoding::f32);
@@ -112,7 +107,8 @@ std::string source_of(std::initializer_list<std::string_view> files) {
                           std::ranges::find(kFiles, name, &EmbeddedFile::name)->text);
   };
   for (const std::string_view name :
-       {"common_c.h", "scaling.h", "scale_fit.h", "evidence.h", "arguments.h"})
+       {"common_c.h", "scaling.h", "scale_fit.h", "silence.h", "evidence.h", "repeats.h",
+        "variable_kinds.h", "tie_search.h", "arguments.h"})
     add(name);
   add("batch.cl");
   std::ranges::for_each(files, add);

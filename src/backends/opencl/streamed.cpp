@@ -8,7 +8,7 @@
 #include "backends/kernel_names.hpp"
 #include "backends/opencl/function.hpp"
 #include "backends/slot_budget.hpp"
-#include "plan/tie_break.hpp"
+#include "plan/tie_search.h"
 
 namespace parifold::opencl {
 namespace {
@@ -70,7 +70,7 @@ class StreamedKernel : public SlotKernel {
     const std::uint8_t* const syndromes = batch.syndromes ? syndromes_ : nullptr;
     if (steps_++ != 0) iterate(queue, syndromes);
     refill(queue, batch, available);
-    if (breaks_ties_ && steps_ > kFirstTieSearch) break_ties(queue, syndromes);
+    if (breaks_ties_ && steps_ > FIRST_TIE_SEARCH) break_ties(queue, syndromes);
   }
 
  private:

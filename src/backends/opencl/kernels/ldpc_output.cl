@@ -129,10 +129,10 @@ kernel void settle_ldpc_repeats(BLOCK_PARAMETERS, uint z, global const uint* ste
   const Batch batch = BATCH;
   const Block block = BLOCK(&batch);
   local struct Agreement agreement;
-  local uint differs;
+  local uint is_new;
   if (!state_of(block.slot)->repeats) return;
   settle_repeat(&block, encode_steps(&block, harq_bits(&block), z, steps, step_count, terms),
-                &agreement, &differs);
+                &agreement, &is_new);
 }
 
 kernel void write_ldpc_variables(BLOCK_PARAMETERS, uint z, uint staircase, global const uint* steps,

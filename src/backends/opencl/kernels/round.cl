@@ -59,10 +59,9 @@ INLINE global float* harq_sums(const Block* block) {
          (size_t)block->frame * block->job.variables + block->run.first_variable;
 }
 
-// While fillers go in, a turbo code's first encoder stays at zero.
 INLINE bool is_known_zero(const Block* block, uint variable) {
-  if (block->job.is_turbo) return variable < 3 * block->run.fillers && variable % 3 != 2;
-  return variable - block->run.first_filler < block->run.fillers;
+  return is_known_by_fillers(block->job.is_turbo, block->run.first_filler, block->run.fillers,
+                             variable);
 }
 
 // The first of the bits taken from the buffer to carry the variable. There is another in each lap.
@@ -150,40 +149,39 @@ INLINE void write_encoded_bit(const Block* block, uint variable, uint bit) {
   }
 }
 
-// A further transmission of a frame that has passed has been decoded alone: see plan/evidence.h.
+// A further transmission of a frame that has passed has been decoded alone: see plan/repeats.h.
 // The block gets its stored bits back, unless this is new data, with which its sums then start
 // anew. `word` has a byte for each variable of the stored word. The whole work-group calls this.
 INLINE void settle_repeat(const Block* block, global const uchar* word, local struct Agreement* all,
-                          local uint* differs) {
+                          local uint* is_new) {
   global SlotState* const state = state_of(block->slot);
   global float* const sums = harq_sums(block);
   global uchar* const bits = bits_of(block->slot);
   const uint variables = block->run.slots.variables;
   const uint bytes = (block->run.slots.k + 7) / 8;
   const bool has_failed = state->unsatisfied != 0;
-  struct Agreement own = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
   uint nans = 0;
-  if (get_local_id(0) == 0) {
-    *all = own;
-    *differs = 0;
+  FOR_EACH_BELOW(level, LEVELS) all->sent[0][level] = all->sent[1][level] = all->earlier[level] = 0;
+  if (get_local_id(0) == 0) *is_new = 0;
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  FOR_EACH_BELOW(byte, has_failed ? 0 : bytes) {
+    if (bits[byte] != harq_bits(block)[byte]) atomic_or(is_new, 1);
+  }
+  FOR_EACH_BELOW(variable, has_failed ? variables : 0) {
+    if (is_known_zero(block, variable)) continue;
+    const float value = with_input(block, variable, 0, state->input_gain, &nans);
+    const bool is_parity = is_spread_parity(block->job.is_turbo, block->run.slots.k, variable);
+    atomic_add(&all->sent[is_parity][place_of_vote(value)], vote_of(value, word[variable]));
+    atomic_add(&all->earlier[place_of_vote(sums[variable])],
+               vote_of(sums[variable], word[variable]));
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  FOR_EACH_BELOW(byte, bytes) {
-    if (bits[byte] != harq_bits(block)[byte]) atomic_or(differs, 1);
-  }
-  FOR_EACH_BELOW(variable, variables) {
-    if (!is_known_zero(block, variable))
-      compare_with_word(&own, with_input(block, variable, 0, state->input_gain, &nans),
-                        sums[variable], word[variable],
-                        block->job.is_turbo ? variable % 3 == 2 : variable >= block->run.slots.k);
-  }
-  for (int i = 0; i < AGREEMENT_INTS; ++i) atomic_add((local int*)all + i, ((const int*)&own)[i]);
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  const bool is_new = has_failed ? contradicts(*all) : *differs != 0;
-  FOR_EACH_BELOW(variable, is_new ? variables : 0)
+  if (get_local_id(0) == 0 && has_failed) *is_new = contradicts(all);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_EACH_BELOW(variable, *is_new ? variables : 0)
   sums[variable] = with_input(block, variable, 0, state->input_gain, &nans);
-  FOR_EACH_BELOW(byte, is_new ? 0 : bytes) bits[byte] = harq_bits(block)[byte];
-  if (get_local_id(0) == 0 && !is_new) {
+  FOR_EACH_BELOW(byte, *is_new ? 0 : bytes) bits[byte] = harq_bits(block)[byte];
+  if (get_local_id(0) == 0 && !*is_new) {
     state->passed = 1;
     state->iterations = state->unsatisfied = 0;
   }

@@ -1,9 +1,7 @@
 // plan/tie_break.hpp, after the schedule.
 
 INLINE bool is_due(global const struct StreamedSlot* slot, uint flags) {
-  const uint iterations = slot->iterations;
-  return (flags & ACTIVE) && iterations >= FIRST_TIE_SEARCH &&
-         iterations / (iterations & -iterations) <= 3;
+  return (flags & ACTIVE) && is_due_for_a_tie_search(slot->iterations);
 }
 
 // Where the posterior of a check's edge `j` is.
@@ -42,7 +40,7 @@ kernel void turn_decisions(const struct StreamedFacts is, global const NodeGroup
   const uint slot = get_global_id(0);
   if (slot >= is.open_slots || !is_due(slots + slot, flags[slot])) return;
   const uint was_stuck = slots[slot].was_stuck;
-  slots[slot].was_stuck = slots[slot].odd_checks != 0 && slots[slot].odd_checks <= MOST_ODD_CHECKS;
+  slots[slot].was_stuck = is_stuck(slots[slot].odd_checks);
   if (!was_stuck || !slots[slot].was_stuck) return;
   const uint index = slots[slot].first_odd_check;
   const NodeGroup group = groups[index / GROUP_SIZE];

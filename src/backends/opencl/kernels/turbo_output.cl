@@ -52,9 +52,9 @@ kernel void settle_turbo_repeats(BLOCK_PARAMETERS, global const ushort* interlea
   const Batch batch = BATCH;
   const Block block = BLOCK(&batch);
   local struct Agreement agreement;
-  local uint differs;
+  local uint is_new;
   if (!state_of(block.slot)->repeats) return;
-  settle_repeat(&block, encode_bits(&block, harq_bits(&block), interleaver), &agreement, &differs);
+  settle_repeat(&block, encode_bits(&block, harq_bits(&block), interleaver), &agreement, &is_new);
 }
 
 kernel void write_turbo_variables(BLOCK_PARAMETERS, global const ushort* interleaver) {

@@ -1,0 +1,106 @@
+// When every block of a frame has passed, the transport block's CRC cannot tell whether a further
+// transmission belongs to it. That transmission is then decoded alone. If it fails, it is compared
+// with the stored word. This one text serves the host, CUDA and OpenCL.
+#ifndef PARIFOLD_REPEATS_H
+#define PARIFOLD_REPEATS_H
+
+#ifdef __cplusplus
+#include "plan/scale_fit.h"
+#endif
+
+COMMON_BEGIN
+
+#define LEVELS 512
+
+// For each level of magnitude, the sum of its values' votes.
+struct Agreement {
+  // Of the new transmission: the second row has the variables that are `is_spread_parity`.
+  uint sent[2][LEVELS];
+  // Of the earlier transmissions' sums.
+  uint earlier[LEVELS];
+};
+
+// The lower half of a sum of votes counts values, and the upper half those whose sign is not the
+// word's. No block with HARQ has enough variables to overflow either.
+COMMON uint vote_of(float value, uint bit) {
+  if (!is_counted(value)) return 0;
+  return (value < 0) != (bit != 0) ? 0x10001 : 1;
+}
+COMMON float values_in(uint votes) { return (float)(votes & 0xFFFF); }
+COMMON float wrong_in(uint votes) { return (float)(votes >> 16); }
+
+// NaN has no level, but it has no vote either.
+COMMON uint place_of_vote(float value) { return (uint)level_for(value) % LEVELS; }
+
+// Totals over the levels.
+struct Signs {
+  float count;
+  float levels;
+  // The same two of the values whose sign is not the word's.
+  float wrong;
+  float wrong_levels;
+};
+
+COMMON void add_votes(struct Signs* signs, int level, uint votes) {
+  signs->count += values_in(votes);
+  signs->levels += values_in(votes) * (float)level;
+  signs->wrong += wrong_in(votes);
+  signs->wrong_levels += wrong_in(votes) * (float)level;
+}
+
+// A fade or silence says nothing of the word either, but stays below this level. At any SNR, true
+// LLRs of the wrong sign are a little under 1, so they show what is weak at the receiver's scale.
+COMMON float faint_level(const struct Signs earlier) {
+  const float level = earlier.levels / earlier.count;
+  if (earlier.wrong < 8) return level - 8;
+  return lesser(earlier.wrong_levels / earlier.wrong, level - 4);
+}
+
+COMMON bool are_unrelated(const struct Signs signs, float faint) {
+  return signs.levels >= faint * signs.count &&
+         signs.count - 2 * signs.wrong < greater(signs.count / 5, 3 * sqrt(signs.count));
+}
+
+// A payload that differs in a few bits leaves most of an LDPC code's parity as it was. But in a
+// true repeat, values of one magnitude are wrong equally often, whether they are parity or not.
+// This is Mantel and Haenszel's test of that, with half as much again allowed for max-log LLRs.
+COMMON bool has_other_parity(LOCAL const struct Agreement* agreement, float count) {
+  float excess = 0;
+  float variance = 1;
+  bool is_highest = true;
+  for (int level = LEVELS - 1; level >= 0; --level) {
+    const uint others = agreement->sent[0][level];
+    const uint parity = agreement->sent[1][level];
+    const float values = values_in(others + parity);
+    const float wrong = wrong_in(others + parity);
+    // Saturated values and hard bits hide how sure they were.
+    const bool is_saturated = is_highest && 8 * values > count;
+    is_highest = is_highest && values == 0;
+    if (values == 0 || is_saturated || 4 * wrong > values) continue;
+    excess += (wrong_in(parity) * values_in(others) - 1.5f * wrong_in(others) * values_in(parity)) /
+              values;
+    variance += wrong / values * values_in(others) * values_in(parity) / values;
+    // The strongest values say most, and weaker ones must not drown them.
+    if (excess > 5 * sqrt(variance)) return true;
+  }
+  return false;
+}
+
+COMMON bool contradicts(LOCAL const struct Agreement* agreement) {
+  struct Signs all = {0, 0, 0, 0};
+  struct Signs parity = all;
+  struct Signs earlier = all;
+  for (int level = 0; level < LEVELS; ++level) {
+    add_votes(&all, level, agreement->sent[0][level] + agreement->sent[1][level]);
+    add_votes(&parity, level, agreement->sent[1][level]);
+    add_votes(&earlier, level, agreement->earlier[level]);
+  }
+  if (all.count == 0 || earlier.count == 0) return false;
+  const float faint = faint_level(earlier);
+  return are_unrelated(all, faint) || (parity.count >= 200 && are_unrelated(parity, faint)) ||
+         has_other_parity(agreement, all.count);
+}
+
+COMMON_END
+
+#endif

@@ -1,0 +1,24 @@
+// The kinds of a code block's variables. This one text serves the host, CUDA and OpenCL.
+#ifndef PARIFOLD_VARIABLE_KINDS_H
+#define PARIFOLD_VARIABLE_KINDS_H
+
+#ifdef __cplusplus
+#include "core/common_c.h"
+#endif
+
+COMMON_BEGIN
+
+// While fillers go in, a turbo code's first encoder stays at zero, so its parity is known too.
+COMMON bool is_known_by_fillers(bool is_turbo, uint first_filler, uint fillers, uint variable) {
+  return is_turbo ? variable < 3 * fillers && variable % 3 != 2 : variable - first_filler < fillers;
+}
+
+// The parity that any change of the message alters widely. A turbo code's first encoder gives other
+// parity only after the place of the change, so just the second one counts.
+COMMON bool is_spread_parity(bool is_turbo, uint k, uint variable) {
+  return is_turbo ? variable % 3 == 2 : variable >= k;
+}
+
+COMMON_END
+
+#endif
