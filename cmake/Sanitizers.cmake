@@ -22,16 +22,10 @@ function(leave_unoptimised target)
 endfunction()
 
 function(shorten_sanitized_build)
-  set(headers algorithm array charconv cmath filesystem functional map memory mutex numeric optional
-    ranges span string thread variant vector fmt/format.h)
-  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-  target_precompile_headers(parifold_core PRIVATE ${headers})
-  target_precompile_headers(parifold_cli PRIVATE ${headers})
   leave_unoptimised(parifold_cli)
   if(NOT PARIFOLD_TESTS)
     return()
   endif()
-  target_precompile_headers(parifold_tests PRIVATE ${headers} <random> <gmock/gmock.h>)
   leave_unoptimised(parifold_tests)
   # The tests' inner loops.
   set_source_files_properties(tests/support/frames.cpp tests/cyclic_model.cpp

@@ -47,7 +47,6 @@ if(PARIFOLD_HAS_OPENCL)
 endif()
 target_include_directories(parifold_tests PRIVATE .)
 target_compile_options(parifold_tests PRIVATE -O1)
-target_precompile_headers(parifold_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem> <random>)
 target_link_libraries(parifold_tests PRIVATE
   parifold_core parifold_internals GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 

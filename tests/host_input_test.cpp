@@ -47,7 +47,8 @@ TEST(HostInput, EveryHalfBecomesItsBoundedLlrOnEveryCpu) {
 // The factor at which the mean information of these magnitudes is `wanted`, from its definition.
 double exact_factor(const std::vector<std::int8_t>& values, double wanted) {
   double factor = 1;
-  for (double step = 8; step > 1e-3; step /= 2) {
+  for (int exponent = 3; exponent >= -9; --exponent) {
+    const double step = std::exp2(exponent);
     double information = 0;
     for (const double value : values) {
       const double wrong = 1 / (1 + std::exp(std::min(factor * std::abs(value), 30.0)));
