@@ -56,8 +56,9 @@ struct Fit {
   float output_gain;
   // About the magnitude of the LLRs that matter, for a kernel of few bits; 0 if nothing was fitted.
   float magnitude;
-  // It makes the size odd, so that a GPU's threads can each search a Fit without bank conflicts.
-  uint unused;
+  // For a caller that fits several frames at once. It also makes the size odd, so that a GPU's
+  // threads can each search a Fit without bank conflicts.
+  uint frame;
 };
 
 COMMON int level_for(float value) {

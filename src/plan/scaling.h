@@ -69,9 +69,11 @@ COMMON float bounded_sum(float sum) {
   return lesser(greater(sum == sum ? sum : 0, -LARGEST_SUM), LARGEST_SUM);
 }
 
-// Soft output is always finite.
+// Soft output is always finite. It keeps the sign of its bit where the product would underflow.
 COMMON float soft_output_of(float posterior, float output_gain) {
-  return bounded_sum(posterior * output_gain);
+  const float least = 1.2e-38f;
+  const float soft = bounded_sum(posterior * output_gain);
+  return posterior < 0 ? lesser(soft, -least) : posterior > 0 ? greater(soft, least) : soft;
 }
 
 COMMON_END

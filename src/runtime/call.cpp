@@ -48,15 +48,17 @@ bool check_kind_of_input(const DecodeInput& input) {
 
 // The margin of common::Scaling, for `sent` values that carry `k` bits. A decoder does best at
 // about the true scale of its waterfall. That lies further from capacity for a short code, with few
-// iterations, and for min-sum, most of all at low rates.
+// iterations, and for min-sum, most of all at low rates. At the highest rates, checks have weak
+// messages, and too small a scale lets an offset erase them.
 float margin_for(const ScaleNeeds& needs, float k, float sent) {
   constexpr float kMost = 0.45F;
   const float rate = k / sent;
   const float for_length = 3 / std::sqrt(std::max(k * (1 - rate), 1.0F));
-  const float for_method = needs.use == ScaleUse::true_llrs
-                               ? 0.12F + 17 / (needs.iterations * needs.iterations)
-                               : 0.23F + 2 * std::max(1.0F / 3 - rate, 0.0F);
-  return std::min(for_length + for_method, kMost);
+  if (needs.use == ScaleUse::true_llrs)
+    return std::min(for_length + 0.12F + 17 / (needs.iterations * needs.iterations), kMost);
+  const float for_low_rate = 2 * std::max(1.0F / 3 - rate, 0.0F);
+  const float for_high_rate = std::clamp(5 * (rate - 0.88F), 0.0F, 0.3F);
+  return std::min(for_length + 0.23F + for_low_rate, kMost) + for_high_rate;
 }
 
 // A guess at what matters in a frame, from how receivers fill each type.

@@ -46,6 +46,16 @@ TEST_P(EveryReceiver, DecodesQamAndFadingAtAnyScaleAsItDoesTrueLlrs) {
   }
 }
 
+TEST_P(EveryReceiver, NeedsNoMoreIterationsThanTrueLlrsAtTheHighestRate) {
+  const Code code = Code::parse("nr:tbs=8424,rate=0.95,g=8888,qm=8");
+  Decoder subject = decoder(code, {.iterations = 8});
+  const Bits messages = valid_messages(code, 12, 1);
+  const auto llrs = demapped(encode(code, messages), {8, 37, 1}, 2);
+  ASSERT_EQ(tally(subject, {.llrs = llrs, .scale = 1}, messages).right, 12);
+  EXPECT_GE(tally(subject, {.llrs = llrs}, messages).right, 11);
+  EXPECT_GE(tally(subject, {.llrs = scaled<std::int16_t>(llrs, 16)}, messages).right, 11);
+}
+
 TEST_P(EveryReceiver, DecodesNoiseless256QamInIntegers) {
   for (const char* name :
        {"nr:tbs=3752,rate=885/1024,g=4400,qm=8", "nr:tbs=1032,rate=0.3,g=3456,qm=8",

@@ -160,9 +160,10 @@ __global__ void __launch_bounds__(kFinishThreads) finish(Round round) {
 }  // namespace
 
 void fill_ldpc_slots(cudaStream_t stream, const Round& round) {
-  constexpr std::size_t kVariablesForAThread = 8;
+  // A few blocks are done soonest with many threads each. Many hide each other's waits.
+  const std::size_t variables_for_a_thread = round.blocks < 256 ? 8 : 96;
   const auto threads = static_cast<unsigned>(std::min<std::size_t>(
-      round_up(ceil_div(round.most_variables_in_a_block, kVariablesForAThread), kWarpSize),
+      round_up(ceil_div(round.most_variables_in_a_block, variables_for_a_thread), kWarpSize),
       kMostFillThreads));
   fill<<<round.blocks, threads, 0, stream>>>(round);
 }

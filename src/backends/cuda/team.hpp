@@ -45,7 +45,7 @@ struct TeamLaunch {
 };
 
 // For the kernel's own shared variables.
-constexpr std::size_t kTeamOwnBytes = 2816;
+constexpr std::size_t kTeamOwnBytes = 3072;
 
 // The __global__ function, which takes a TeamLaunch. It leaves out the groups of other walks.
 const void* listed_team_function(Walk walk, bool min_sum);

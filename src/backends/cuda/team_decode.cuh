@@ -22,6 +22,7 @@ __device__ inline void describe_team(const TeamLaunch& launch, TeamState& team) 
                                  ? std::size_t{gridDim.x} * team.call.tables.layout.frames
                                  : team.call.batch.frames;
   team.votes = {};
+  team.first_scale = team.scale_count = 0;
 }
 
 // Returns the frames that exist, and have not passed in an earlier transmission.
@@ -92,7 +93,10 @@ __global__ void __launch_bounds__(Rows::kMostThreads, 1)
     input.prefetch(team.frames_to_next_turn);
     __syncthreads();
     take_turn<Rows>(launch, team, ballot, running);
-    if (threadIdx.x == 0) team.first_frame += team.frames_to_next_turn;
+    if (threadIdx.x == 0) {
+      team.first_frame += team.frames_to_next_turn;
+      team.first_scale += layout.frames;
+    }
     __syncthreads();
   }
 }

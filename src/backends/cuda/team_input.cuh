@@ -3,7 +3,7 @@
 
 #include "backends/cuda/frame_io.cuh"
 #include "backends/cuda/half_priors.cuh"
-#include "backends/cuda/team_state.cuh"
+#include "backends/cuda/team_scales.cuh"
 
 namespace parifold::cuda {
 
@@ -26,20 +26,14 @@ class TeamInput {
 
   // The whole team calls this, and must wait before it uses the records.
   __device__ void load() {
-    const Batch& batch = team_.call.batch;
-    const bool is_aligned =
-        (reinterpret_cast<std::uintptr_t>(batch.input.data) | batch.input.stride | sent_) %
-            kWordValues ==
-        0;
     prefetch(0);
     if (format_.scaling.mode == SCALE_READY) {
       gains_.fill(format_.scaling.gain * kLog2E);
-      for (unsigned half = 0; half < kFrames && seat_.lane == 0; ++half)
-        team_.output_gains[own(half)] = 1;
     } else {
-      fit_scales();
+      if (team_.first_scale == team_.scale_count) TeamScales(team_).fit();
+      for (unsigned half = 0; half < kFrames; ++half) gains_[half] = team_.gain(own(half));
     }
-    if (format_.scaling.mode == SCALE_UNKNOWN && format_.encoding == Encoding::i8 && is_aligned) {
+    if (format_.scaling.mode == SCALE_UNKNOWN && has_words_of_bytes(team_.call.batch)) {
       store_words();
     } else {
       store_values();
@@ -112,66 +106,6 @@ class TeamInput {
       }
     }
     return run;
-  }
-
-  // The records are still free, and hold the fits.
-  __device__ common::Fit& fit(unsigned half) const {
-    return on_chip<common::Fit>(own(half) * sizeof(common::Fit));
-  }
-
-  // Both frames' runs are loaded before either is counted.
-  template <Encoding kEncoding>
-  __device__ __forceinline__ void count_samples() const {
-    const common::FitShape shape = format_.shape;
-#pragma unroll 1
-    for (std::uint32_t run = seat_.lane; run < common::sample_runs(sent_); run += lanes_) {
-      const std::uint32_t start = common::start_of_run(run, sent_);
-      std::array<SampleRun, kFrames> runs;
-#pragma unroll
-      for (unsigned half = 0; half < kFrames; ++half)
-        runs[half] = read_run(kEncoding, frames_[half], start, sent_);
-#pragma unroll
-      for (unsigned half = 0; half < kFrames; ++half) {
-        if (fit(half).is_done != 0) continue;
-        const int window = fit(half).window;
-#pragma unroll
-        for (const float value : runs[half]) {
-          const bool is_probability = kEncoding <= Encoding::f16 && format_.probabilities;
-          count_value(fit(half), shape, start, window,
-                      is_probability ? llr_of_probability(value) : value);
-        }
-      }
-    }
-  }
-
-  // The fit of plan/scale_fit.h. A stack's first lanes each search for one frame's scale. Its last
-  // lanes have the least of the sample to count, and look for silence meanwhile.
-  __device__ void fit_scales() {
-    const Batch& batch = team_.call.batch;
-#pragma unroll 1
-    for (unsigned half = seat_.lane; half < kFrames; half += lanes_)
-      common::begin_fit(&fit(half), format_.scaling, batch.given_gain(frame(half)));
-    __syncthreads();
-#pragma unroll 1
-    for (unsigned half = lanes_ - 1 - seat_.lane; half < kFrames; half += lanes_)
-      team_.are_silent[own(half)] = is_silent(format_, batch.input[frame(half)]);
-    for (bool is_pending = true; is_pending;) {
-      with_encoding(format_.encoding, [&](auto encoding) { count_samples<encoding>(); });
-      __syncthreads();
-      is_pending = false;
-#pragma unroll 1
-      for (unsigned half = seat_.lane; half < kFrames; half += lanes_) {
-        common::Fit& own_fit = fit(half);
-        if (own_fit.is_done == 0)
-          common::advance_fit(&own_fit, format_.scaling, format_.shape,
-                              batch.sigma_of(frame(half)));
-        is_pending |= own_fit.is_done == 0;
-        team_.gains[own(half)] = team_.are_silent[own(half)] ? 0 : log2_gain(format_, own_fit.gain);
-        team_.output_gains[own(half)] = own_fit.output_gain;
-      }
-      is_pending = __syncthreads_or(is_pending) != 0;
-    }
-    for (unsigned half = 0; half < kFrames; ++half) gains_[half] = team_.gains[own(half)];
   }
 
   __device__ void store_words() const {

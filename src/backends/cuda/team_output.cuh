@@ -118,7 +118,7 @@ class TeamOutput {
   }
 
   __device__ float soft_output(float value, unsigned half) const {
-    return common::soft_output_of(value * kLn2, team_.output_gains[own(half)]);
+    return common::soft_output_of(value * kLn2, team_.output_gain(own(half)));
   }
 
   __device__ void store_soft(unsigned half) const {
@@ -135,7 +135,7 @@ class TeamOutput {
     for (std::uint32_t i = seat_.lane; i < layout_.sent; i += layout_.lanes) {
       unsigned nans = 0;
       const float value = input_value(batch_.format.encoding, input, i);
-      const float llr = log2_llr(batch_.format, value, team_.gains[own(half)]);
+      const float llr = log2_llr(batch_.format, value, team_.gain(own(half)));
       extrinsic[i] = soft_output(value_at(__ldg(team_.call.tables.input_places + i), half) -
                                      __low2float(prior_of(llr, 0, nans)),
                                  half);

@@ -6,6 +6,8 @@
 
 namespace parifold::cuda {
 
+constexpr std::uint32_t kMostTeamScales = 2 * kMostTeamFrames;
+
 // It stays in shared memory, where it takes no registers from the iterations.
 struct TeamState {
   using Counts = std::array<std::uint32_t, kMostTeamFrames>;
@@ -19,12 +21,18 @@ struct TeamState {
   Counts undecided;
   Counts remainders;
   std::array<std::uint32_t, 3> votes;
-  // The first takes the input to units of log2.
-  std::array<float, kMostTeamFrames> gains;
-  std::array<float, kMostTeamFrames> output_gains;
-  std::array<bool, kMostTeamFrames> are_silent;
+  // Of the frames of several turns. The gains take the input to units of log2.
+  std::array<float, kMostTeamScales> gains;
+  std::array<float, kMostTeamScales> output_gains;
+  // Where this turn's start.
+  std::uint32_t first_scale;
+  std::uint32_t scale_count;
 
   __device__ std::size_t frame(std::uint32_t own) const { return first_frame + own; }
+  __device__ float gain(std::uint32_t own) const { return gains[first_scale + own]; }
+  __device__ float output_gain(std::uint32_t own) const {
+    return scale_count == 0 ? 1 : output_gains[first_scale + own];
+  }
 };
 
 // A member's constructor may not run in shared memory, so this is only room for one.

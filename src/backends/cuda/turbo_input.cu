@@ -70,8 +70,10 @@ template <bool kLogMap>
 __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
   __shared__ Decisive decisive;
   __shared__ std::uint32_t all_nans;
+  __shared__ bool is_silence;
   const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
-  const Recovery recovery(block);
+  Recovery recovery(block);
+  recovery.prefetch_input();
   const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
   const bool repeats = block.repeats();
   const bool passed = block.passed_earlier() && !repeats;
@@ -82,9 +84,14 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
     }
     __syncthreads();
   };
-  if (threadIdx.x == 0) all_nans = 0;
+  // The last warp has nothing else to do meanwhile.
+  if (threadIdx.x == blockDim.x - 1) {
+    all_nans = 0;
+    is_silence = is_silent(block.job.batch.format, block.job.batch.input[block.frame]);
+  }
   share_decisive(LARGEST_SUM / 2);
-  const bool is_doubtful = decisive.is_doubtful;
+  if (is_silence) recovery.ignore_input();
+  const bool is_doubtful = decisive.is_doubtful || is_silence;
   // Max-log-MAP decides the same at any scale, so its bits alone seldom need the fit.
   FrameScale scale;
   if (kLogMap || is_doubtful || block.group.soft || block.series.needs_evidence)

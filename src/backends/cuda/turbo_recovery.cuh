@@ -64,10 +64,11 @@ class Recovery {
         series_(block.series),
         dozens_(block.group.k / kStepsInADozen + 1),
         harq_(block.passed_earlier() ? nullptr : block.harq_sums()),
-        adds_to_harq_(harq_ != nullptr && !block.job.harq.fresh) {
-    prefetch_input();
-    gain_ = input_gain(block.job.batch, block.frame);
-  }
+        adds_to_harq_(harq_ != nullptr && !block.job.harq.fresh),
+        gain_(block.job.batch.given_gain(block.frame)) {}
+
+  // For a frame of silence.
+  __device__ void ignore_input() { gain_ = 0; }
 
   __device__ std::uint32_t dozens() const { return dozens_; }
   __device__ float gain() const { return gain_; }

@@ -7,6 +7,7 @@
 #define LN2 0.69314718f
 #define LOG2E 1.44269504f
 #define SIGN_BIT 0x80000000u
+#define FOR_EACH_BELOW(i, end) for (uint i = get_local_id(0); i < (end); i += get_local_size(0))
 
 // A buffer that the call lacks is null.
 #define BATCH_PARAMETERS                                                                 \
@@ -124,8 +125,10 @@ INLINE void count_value(local struct Fit* fit, const struct FitShape shape, uint
 INLINE void advance_together(local struct Fit* fit, const Batch* batch, ulong frame,
                              const struct FitShape shape) {
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (get_local_id(0) == 0)
+  // One work-item does it. With an `if` in this place, the compiler of PoCL 5 crashes.
+  FOR_EACH_BELOW(item, 1) {
     advance_fit(fit, batch->is.scaling, shape, sigma_of(batch->is.scaling, noise_of(batch, frame)));
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
@@ -135,7 +138,7 @@ INLINE float2 scale_of_frame(const Batch* batch, ulong frame, local struct Fit* 
   if (get_local_id(0) == 0) begin_fit(fit, batch->is.scaling, input_gain(batch, frame));
   barrier(CLK_LOCAL_MEM_FENCE);
   while (!fit->is_done) {
-    for (uint run = get_local_id(0); run < sample_runs(shape.count); run += get_local_size(0)) {
+    FOR_EACH_BELOW(run, sample_runs(shape.count)) {
       const uint start = start_of_run(run, shape.count);
       float4 values = read_run(batch, frame, start);
       for (uint i = 0; i < SAMPLE_RUN; ++i, values = values.yzwx)

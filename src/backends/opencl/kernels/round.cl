@@ -6,8 +6,6 @@
       global uchar *harq, global const ushort *places
 #define BLOCK(batch) block_of(batch, job, run, memory, harq, places)
 
-#define FOR_EACH_BELOW(i, end) for (uint i = get_local_id(0); i < (end); i += get_local_size(0))
-
 typedef struct {
   const Batch* batch;
   struct JobFacts job;
