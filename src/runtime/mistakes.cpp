@@ -110,12 +110,14 @@ class Trials {
                        names_.positive_is_one);
   }
 
-  // An inverted word differs from a codeword in a dozen bits or more, where the trellises start and
-  // end. So the wrong sign leaves that many more values against the word that it decodes to.
+  // An inverted word differs from a codeword in a dozen bits or more: where turbo's trellises start
+  // and end, and in the parity of NR's later rows. So the wrong sign leaves that many more values
+  // against the codeword of the message that it decodes to.
   bool fits_better_with_the_other_sign() {
     constexpr std::ptrdiff_t kLeastInAFrame = 3;
     constexpr std::ptrdiff_t kLeastInAll = 8;
     if (input_.llrs.size() == 0 && input_.samples.size() == 0) return false;
+    if (!input_.syndromes.empty()) return false;
     const std::vector<float> values = floats_of(soft_values_of(input_));
     const auto given = wrong_signs(values, input_.positive_is_one);
     const auto other = wrong_signs(values, !input_.positive_is_one);
@@ -130,23 +132,28 @@ class Trials {
     return saved >= std::max(kLeastInAFrame * frames, kLeastInAll);
   }
 
-  // For each frame, how many values have another sign than its decoded word; -1 if it is not ok.
+  // For each frame, how many values contradict its decoded message; -1 if it is not ok.
   std::vector<std::ptrdiff_t> wrong_signs(std::span<const float> values, bool positive_is_one) {
+    const CodeModel& model = model_of(code_);
     const std::size_t count = values.size() / outcomes_.size();
-    std::vector<std::uint8_t> words(outcomes_.size() * packed_bytes(count));
+    std::vector<std::uint8_t> messages(outcomes_.size() * packed_bytes(model.k()));
     DecodeInput input = input_;
     input.positive_is_one = positive_is_one;
-    const Selection selection =
-        decoder_.options().input_all ? Selection::codeword : Selection::sent;
-    DecoderAccess::decode_unchecked(
-        decoder_, {code_, input, {.bits = words, .outcomes = outcomes_, .selection = selection}});
-    std::vector<std::ptrdiff_t> wrong(outcomes_.size());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const bool is_one = get_bit(&words[i / count * packed_bytes(count)], i % count);
-      wrong[i / count] += (is_one == positive_is_one ? values[i] < 0 : values[i] > 0) ? 1 : 0;
+    DecoderAccess::decode_unchecked(decoder_,
+                                    {code_, input, {.bits = messages, .outcomes = outcomes_}});
+    const auto positions = model.sent_positions();
+    std::vector<std::uint8_t> word(packed_bytes(model.n()));
+    std::vector<std::ptrdiff_t> wrong(outcomes_.size(), -1);
+    for (std::size_t frame = 0; frame < wrong.size(); ++frame) {
+      if (!outcomes_[frame].ok) continue;
+      model.encode(&messages[frame * packed_bytes(model.k())], word.data());
+      wrong[frame] = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        const bool is_one = get_bit(word.data(), decoder_.options().input_all ? i : positions[i]);
+        const float value = values[frame * count + i];
+        wrong[frame] += (is_one == positive_is_one ? value < 0 : value > 0) ? 1 : 0;
+      }
     }
-    for (std::size_t frame = 0; frame < wrong.size(); ++frame)
-      wrong[frame] = outcomes_[frame].ok ? wrong[frame] : -1;
     return wrong;
   }
 
@@ -243,7 +250,7 @@ void UnitRangeCheck::refuse_if_mistaken(const OptionNames& names, std::string_vi
 
 bool may_pass_inverted(const Code& code) {
   const CodeModel& model = model_of(code);
-  return model.is_turbo() && model.layout()->blocks.front().crc == Crc::none;
+  return !model.harq_key().empty() && model.layout()->blocks.front().crc == Crc::none;
 }
 
 std::string explain_failures(Decoder& decoder, const Code& code, const DecodeInput& input,

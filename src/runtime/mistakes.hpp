@@ -41,8 +41,8 @@ class UnitRangeCheck {
 std::string explain_failures(Decoder& decoder, const Code& code, const DecodeInput& input,
                              const OptionNames& names);
 
-// With the wrong sign, a turbo block without a CRC can settle on the inverted message. So its first
-// frames are worth explaining even if none has failed.
+// With the wrong sign, an LTE or NR block without a CRC can settle on the inverted message. So its
+// first frames are worth explaining even if none has failed.
 bool may_pass_inverted(const Code& code);
 
 // Whether so many frames failed that a mistake is worth looking for.

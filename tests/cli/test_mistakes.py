@@ -99,6 +99,15 @@ def test_a_hint_names_the_scale(link):
     assert "try --llr-scale auto, or --sigma" in hint
 
 
+def test_a_hint_names_the_sign_where_frames_pass_inverted():
+    code = "nr-ldpc:bg=2,z=64,rows=10"
+    Path("messages.bin").write_bytes(np.random.default_rng(2).bytes(80 * 5))
+    parifold("encode", code, "messages.bin", "sent.npy")
+    (40.0 * np.load("sent.npy") - 20).astype("i1").tofile("x.i8")
+    hint = parifold("decode", code, "x.i8", "out.bin").stderr.decode()
+    assert "inverted bits: try --positive-is-one" in hint
+
+
 def test_a_hint_names_the_order_of_turbo_streams():
     random = np.random.default_rng(2)
     Path("messages.bin").write_bytes(random.bytes(32 * 5))

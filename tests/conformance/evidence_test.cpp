@@ -228,7 +228,8 @@ TEST_P(EveryReceiver, ExplainsFailuresByTheSignTheScaleOrTheOrder) {
   EXPECT_THAT(explanation(turbo, streams, -1),
               HasSubstr("try positive_is_one, and try order=interleaved"));
   // These pass with inverted bits.
-  for (const char* name : {"lte-turbo:k=320", "lte-turbo:k=1024"}) {
+  for (const char* name : {"lte-turbo:k=320", "lte-turbo:k=1024", "nr-ldpc:bg=2,z=64,rows=10",
+                           "nr-ldpc:bg=1,z=32,rows=7"}) {
     EXPECT_THAT(explanation(name, name, -1, 0.2), HasSubstr("inverted bits: try positive_is_one"));
     for (const double sigma : {0.2, 0.8, 1.1}) EXPECT_EQ(explanation(name, name, 1, sigma), "");
   }

@@ -50,6 +50,12 @@ def test_a_warning_says_why_frames_fail(sent_as, read_as, factor, cure, device):
     assert caught[0].filename == __file__
 
 
+@pytest.mark.parametrize("name", ["lte-turbo:k=1024", "nr-ldpc:bg=2,z=64,rows=10"])
+def test_a_warning_names_the_sign_where_frames_pass_inverted(name, device):
+    with pytest.warns(InputWarning, match="inverted bits: try positive_is_one=True"):
+        Decoder(name, device=device).decode(-8 * received(name, (8,), 0.2)[1])
+
+
 def test_noise_alone_brings_no_warning():
     with warnings.catch_warnings(action="error"):
         assert not Decoder(WIFI, device="cpu").decode(received(WIFI, (8,), 1.5)[1]).ok.any()
