@@ -66,6 +66,9 @@ void DecodeSource::read_noise(const std::string& path) {
   while (reader->read(frame, FrameReader::Patience::fill) != 0) {
     read_values({.encoding = encoding_of(reader->soft_type())}, frame.data(), 0,
                 std::span(&noise_.emplace_back(), 1));
+    const std::string name =
+        fmt::format("{}: the value for frame {}", reader->name(), noise_.size() - 1);
+    are_bits_ ? check_crossover(noise_.back(), name) : check_sigma(noise_.back(), name);
   }
   finish_reading(*reader);
   noise_name_ = reader->name();

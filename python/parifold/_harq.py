@@ -11,8 +11,8 @@ class HarqBuffer:
     """Earlier transmissions of an LTE or NR block, which `Decoder.decode` adds the next one to.
 
     The first fixes the code and the number of frames. Later ones may change rv, g, e, qm
-    and layers. Call `clear` before new data: a block that has passed is not decoded again, so its
-    old bits would come back.
+    and layers. Call `clear` before new data, or it is added to the sums of a block that has not
+    passed.
 
     >>> import numpy as np
     >>> from parifold import Code, Decoder, Encoder

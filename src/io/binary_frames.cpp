@@ -82,8 +82,10 @@ class BinaryFrames : public FrameReader {
     element_ = header.element;
     if (element_.is_text()) refuse("{}: the array holds text, not numbers", name());
     if (shape_.content == Content::soft && (element_.kind == 'u' || element_.kind == 'b')) {
-      refuse("{}: soft values need a sign, and this array is unsigned; hard bits need --crossover",
-             name());
+      refuse(
+          "{}: soft values need a sign, and this array is unsigned; subtract the value that means "
+          "unknown, such as 128, or give --crossover for hard bits",
+          name());
     }
     std::vector<std::uint64_t> sizes = header.shape;
     std::erase(sizes, 1U);

@@ -6,6 +6,7 @@
 
 #ifdef __cplusplus
 #include "plan/scale_fit.h"
+#include "plan/variable_kinds.h"
 #endif
 
 COMMON_BEGIN
@@ -14,11 +15,16 @@ COMMON_BEGIN
 
 // For each level of magnitude, the sum of its values' votes.
 struct Agreement {
-  // Of the new transmission: the second row has the variables that are `is_spread_parity`.
-  uint sent[2][LEVELS];
+  // Of the new transmission.
+  uint sent[VARIABLE_KINDS][LEVELS];
   // Of the earlier transmissions' sums.
   uint earlier[LEVELS];
 };
+
+COMMON void clear_level(LOCAL struct Agreement* agreement, uint level) {
+  for (int kind = 0; kind < VARIABLE_KINDS; ++kind) agreement->sent[kind][level] = 0;
+  agreement->earlier[level] = 0;
+}
 
 // The lower half of a sum of votes counts values, and the upper half those whose sign is not the
 // word's. No block with HARQ has enough variables to overflow either.
@@ -61,29 +67,51 @@ COMMON bool are_unrelated(const struct Signs signs, float faint) {
          signs.count - 2 * signs.wrong < greater(signs.count / 5, 3 * sqrt(signs.count));
 }
 
-// A payload that differs in a few bits leaves most of an LDPC code's parity as it was. But in a
-// true repeat, values of one magnitude are wrong equally often, whether they are parity or not.
-// This is Mantel and Haenszel's test of that, with half as much again allowed for max-log LLRs.
+COMMON float x_log_x(float x) { return x > 0 ? x * log(x) : 0; }
+
+// What it costs to describe the signs, in nats, at their own rate of errors.
+COMMON float entropy_of(uint votes) {
+  return x_log_x(values_in(votes)) - x_log_x(wrong_in(votes)) -
+         x_log_x(values_in(votes) - wrong_in(votes));
+}
+
+// The log of how much likelier it is that the parity's signs are random, than that they are wrong
+// as often as the others.
+COMMON float odds_of_random_parity(uint others, uint parity) {
+  if (5 * wrong_in(others) >= 2 * values_in(others)) return 0;
+  return entropy_of(others + parity) - entropy_of(others) - 0.6931472f * values_in(parity);
+}
+
+// In a true repeat, values of one magnitude are wrong equally often, whether they are parity or
+// not. A payload that differs in a few bits breaks that in one of two ways. It changes a small part
+// of an LDPC code's parity, which Mantel and Haenszel's test finds, with half as much again allowed
+// for max-log LLRs. It makes a turbo code's parity random, which even a short block shows.
 COMMON bool has_other_parity(LOCAL const struct Agreement* agreement, float count) {
   float excess = 0;
   float variance = 1;
+  float odds_by_message = 0;
+  float odds_by_others = 0;
   bool is_highest = true;
   for (int level = LEVELS - 1; level >= 0; --level) {
-    const uint others = agreement->sent[0][level];
-    const uint parity = agreement->sent[1][level];
+    const uint message = agreement->sent[MESSAGE_BIT][level];
+    const uint others = message + agreement->sent[FIRST_PARITY][level];
+    const uint parity = agreement->sent[SPREAD_PARITY][level];
     const float values = values_in(others + parity);
     const float wrong = wrong_in(others + parity);
     // Saturated values and hard bits hide how sure they were.
     const bool is_saturated = is_highest && 8 * values > count;
     is_highest = is_highest && values == 0;
-    if (values == 0 || is_saturated || 4 * wrong > values) continue;
+    if (values == 0 || is_saturated) continue;
+    odds_by_message += odds_of_random_parity(message, parity);
+    odds_by_others += odds_of_random_parity(others, parity);
+    if (4 * wrong > values) continue;
     excess += (wrong_in(parity) * values_in(others) - 1.5f * wrong_in(others) * values_in(parity)) /
               values;
     variance += wrong / values * values_in(others) * values_in(parity) / values;
     // The strongest values say most, and weaker ones must not drown them.
     if (excess > 5 * sqrt(variance)) return true;
   }
-  return false;
+  return greater(odds_by_message, odds_by_others) > 4;
 }
 
 COMMON bool contradicts(LOCAL const struct Agreement* agreement) {
@@ -91,8 +119,9 @@ COMMON bool contradicts(LOCAL const struct Agreement* agreement) {
   struct Signs parity = all;
   struct Signs earlier = all;
   for (int level = 0; level < LEVELS; ++level) {
-    add_votes(&all, level, agreement->sent[0][level] + agreement->sent[1][level]);
-    add_votes(&parity, level, agreement->sent[1][level]);
+    for (int kind = 0; kind < VARIABLE_KINDS; ++kind)
+      add_votes(&all, level, agreement->sent[kind][level]);
+    add_votes(&parity, level, agreement->sent[SPREAD_PARITY][level]);
     add_votes(&earlier, level, agreement->earlier[level]);
   }
   if (all.count == 0 || earlier.count == 0) return false;

@@ -13,10 +13,15 @@ COMMON bool is_known_by_fillers(bool is_turbo, uint first_filler, uint fillers, 
   return is_turbo ? variable < 3 * fillers && variable % 3 != 2 : variable - first_filler < fillers;
 }
 
-// The parity that any change of the message alters widely. A turbo code's first encoder gives other
-// parity only after the place of the change, so just the second one counts.
-COMMON bool is_spread_parity(bool is_turbo, uint k, uint variable) {
-  return is_turbo ? variable % 3 == 2 : variable >= k;
+#define MESSAGE_BIT 0
+// A turbo code's first encoder gives other parity only after the place where a message changes.
+#define FIRST_PARITY 1
+// Any change of the message alters this parity widely.
+#define SPREAD_PARITY 2
+#define VARIABLE_KINDS 3
+
+COMMON uint kind_of_variable(bool is_turbo, uint k, uint variable) {
+  return is_turbo ? variable % 3 : variable < k ? MESSAGE_BIT : SPREAD_PARITY;
 }
 
 COMMON_END

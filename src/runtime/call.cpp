@@ -11,13 +11,14 @@
 #include "runtime/host_view.hpp"
 
 namespace parifold {
-namespace {
 
-void check_crossover(double crossover) {
-  in_range("the crossover probability", crossover, 0.0, 0.5);
+void check_crossover(double crossover, std::string_view name) {
+  in_range(name, crossover, 0.0, 0.5);
 }
 
-void check_sigma(double sigma) { in_range("sigma", sigma, 1e-6, 1e6); }
+void check_sigma(double sigma, std::string_view name) { in_range(name, sigma, 1e-6, 1e6); }
+
+namespace {
 
 void check_ranges(const DecodeInput& input) {
   if (input.crossover) check_crossover(*input.crossover);
@@ -200,8 +201,8 @@ void CallChecker::check_noise(const DecodeInput& input, Batch& batch) const {
   if (noise.empty()) return;
   scaling.noise = are_sigmas ? NOISE_SIGMAS : NOISE_CROSSOVERS;
   batch.noise = optional_array(are_sigmas ? "sigmas" : "crossovers", noise, 1, batch.frames);
-  if (!is_on_device(device_, noise.data()))
-    std::ranges::for_each(noise, are_sigmas ? check_sigma : check_crossover);
+  if (is_on_device(device_, noise.data())) return;
+  for (const float value : noise) are_sigmas ? check_sigma(value) : check_crossover(value);
 }
 
 common::FitShape CallChecker::shape_of(const CodeModel& code) const {

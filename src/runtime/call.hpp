@@ -29,6 +29,10 @@ std::size_t frames_of(const CodeModel& code, const DecodeInput& input, bool inpu
 DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::size_t frames,
                     std::size_t first, std::size_t count);
 
+// Each refuses a value that is out of range, by its `name`.
+void check_crossover(double crossover, std::string_view name = "the crossover probability");
+void check_sigma(double sigma, std::string_view name = "sigma");
+
 // Turns calls into batches. This is the one place where a call is validated.
 class CallChecker {
  public:

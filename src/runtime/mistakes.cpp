@@ -91,8 +91,15 @@ class Trials {
              trial.input.auto_scale = true;
            });
     }
-    // These are exempt from UnitRangeCheck.
-    if (!input_.syndromes.empty() && are_fractions(input_.llrs)) {
+    if (std::ranges::any_of(floats_of(input_.probabilities),
+                            [](float value) { return value < 0; })) {
+      trials.front() = {
+          code_,
+          {.llrs = input_.probabilities, .syndromes = input_.syndromes},
+          "as LLRs",
+          fmt::format("the values are no probabilities; try without {}", names_.probabilities)};
+    } else if (!input_.syndromes.empty() && are_fractions(input_.llrs)) {
+      // These are exempt from UnitRangeCheck.
       trials.front() = {code_,
                         {.probabilities = input_.llrs, .syndromes = input_.syndromes},
                         "as probabilities",

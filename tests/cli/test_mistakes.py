@@ -76,6 +76,9 @@ def test_each_frame_may_have_its_own_sigma_or_crossover(link):
             np.save("each.npy", np.resize(values, count))
             said = refusal("decode", WIFI, name, *flags, f"{flag}s", "each.npy")
             assert f"each.npy: {count} values, but there are" in said
+        np.savetxt("each.txt", [values[0], -1])
+        said = refusal("decode", WIFI, name, *flags, f"{flag}s", "each.txt")
+        assert "each.txt: the value for frame 1 must be from" in said
 
 
 def test_a_hint_names_priors_that_are_probabilities():

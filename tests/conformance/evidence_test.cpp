@@ -183,6 +183,22 @@ TEST_P(EveryReceiver, GivesNoOldPayloadForOneThatDiffersInASingleBit) {
   }
 }
 
+TEST_P(EveryReceiver, TellsAShortTurboBlocksRepeatFromOneWithANewHeader) {
+  constexpr std::size_t kFrames = 40;
+  const Code code = Code::parse("lte:tbs=256,g=528,qm=2");
+  Decoder subject = decoder(code);
+  const Bits old = valid_messages(code, kFrames, 24);
+  Bits altered = old;
+  for (std::size_t frame = 0; frame < kFrames; ++frame) altered[frame * code.k() + frame % 16] ^= 1;
+  HarqBuffer harq;
+  const auto send = [&](const Bits& messages, double sigma, unsigned seed) {
+    return tally(subject, code, {.llrs = received(code, messages, sigma, seed)}, messages, &harq);
+  };
+  ASSERT_EQ(send(old, 0.6, 25).ok, kFrames);
+  EXPECT_EQ(send(old, 0.95, 26).ok, kFrames);
+  EXPECT_LE(send(altered, 0.95, 27).ok_and_wrong, 1);
+}
+
 TEST_P(EveryReceiver, CombinesTransmissionsWhoseTypeAndScaleChange) {
   for (const char* name : {"lte:tbs=1000,g=1400,qm=2", "nr:tbs=1032,rate=0.7,g=1400,qm=2"}) {
     const Code code = Code::parse(name);

@@ -56,6 +56,11 @@ def test_a_warning_names_the_sign_where_frames_pass_inverted(name, device):
         Decoder(name, device=device).decode(-8 * received(name, (8,), 0.2)[1])
 
 
+def test_a_warning_names_llrs_that_are_given_as_probabilities():
+    with pytest.warns(InputWarning, match="try without probabilities=True"):
+        Decoder(WIFI, device="cpu").decode(8 * received(WIFI, (8,), 0.5)[1], probabilities=True)
+
+
 def test_noise_alone_brings_no_warning():
     with warnings.catch_warnings(action="error"):
         assert not Decoder(WIFI, device="cpu").decode(received(WIFI, (8,), 1.5)[1]).ok.any()

@@ -26,7 +26,7 @@ __device__ void settle_repeat(const RoundBlock& block, bool is_turbo, Encode enc
   for (std::uint32_t byte = threadIdx.x; 8 * byte < block.group.k; byte += blockDim.x)
     differs |= block.bits()[byte] != block.harq_bits()[byte];
   for (unsigned level = threadIdx.x; level < LEVELS; level += blockDim.x)
-    all.sent[0][level] = all.sent[1][level] = all.earlier[level] = 0;
+    common::clear_level(&all, level);
   bool is_new = __syncthreads_or(differs) != 0;
   if (state.unsatisfied != 0) {
     encode(block.harq_bits(), [&](std::uint32_t variable, unsigned bit) {
@@ -34,7 +34,7 @@ __device__ void settle_repeat(const RoundBlock& block, bool is_turbo, Encode enc
       const auto vote = [&](std::uint32_t* row, float value) {
         atomicAdd(&row[common::place_of_vote(value)], common::vote_of(value, bit));
       };
-      vote(all.sent[common::is_spread_parity(is_turbo, block.group.k, variable) ? 1 : 0],
+      vote(all.sent[common::kind_of_variable(is_turbo, block.group.k, variable)],
            input_of(variable));
       vote(all.earlier, sums[variable]);
     });

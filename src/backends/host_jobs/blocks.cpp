@@ -207,9 +207,8 @@ bool BlockWorker::keeps_stored_bits(BlockTask& task, std::span<float> room) {
     common::Agreement agreement{};
     for (std::uint32_t i = 0; i < block.variables; ++i) {
       const std::uint32_t bit = get_bit(word.data(), i) ? 1 : 0;
-      const bool is_parity = common::is_spread_parity(block.ldpc == nullptr, block.k, i);
-      agreement.sent[is_parity ? 1 : 0][common::place_of_vote(room[i])] +=
-          common::vote_of(room[i], bit);
+      const std::uint32_t kind = common::kind_of_variable(block.ldpc == nullptr, block.k, i);
+      agreement.sent[kind][common::place_of_vote(room[i])] += common::vote_of(room[i], bit);
       agreement.earlier[common::place_of_vote(sums[i])] += common::vote_of(sums[i], bit);
     }
     if (!common::contradicts(&agreement)) return true;

@@ -107,8 +107,8 @@ std::string source_of(std::initializer_list<std::string_view> files) {
                           std::ranges::find(kFiles, name, &EmbeddedFile::name)->text);
   };
   for (const std::string_view name :
-       {"common_c.h", "scaling.h", "scale_fit.h", "silence.h", "evidence.h", "repeats.h",
-        "variable_kinds.h", "tie_search.h", "arguments.h"})
+       {"common_c.h", "scaling.h", "scale_fit.h", "silence.h", "evidence.h", "variable_kinds.h",
+        "repeats.h", "tie_search.h", "arguments.h"})
     add(name);
   add("batch.cl");
   std::ranges::for_each(files, add);

@@ -159,7 +159,7 @@ INLINE void settle_repeat(const Block* block, global const uchar* word, local st
   const uint bytes = (block->run.slots.k + 7) / 8;
   const bool has_failed = state->unsatisfied != 0;
   uint nans = 0;
-  FOR_EACH_BELOW(level, LEVELS) all->sent[0][level] = all->sent[1][level] = all->earlier[level] = 0;
+  FOR_EACH_BELOW(level, LEVELS) clear_level(all, level);
   if (get_local_id(0) == 0) *is_new = 0;
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   FOR_EACH_BELOW(byte, has_failed ? 0 : bytes) {
@@ -168,8 +168,8 @@ INLINE void settle_repeat(const Block* block, global const uchar* word, local st
   FOR_EACH_BELOW(variable, has_failed ? variables : 0) {
     if (is_known_zero(block, variable)) continue;
     const float value = with_input(block, variable, 0, state->input_gain, &nans);
-    const bool is_parity = is_spread_parity(block->job.is_turbo, block->run.slots.k, variable);
-    atomic_add(&all->sent[is_parity][place_of_vote(value)], vote_of(value, word[variable]));
+    const uint kind = kind_of_variable(block->job.is_turbo, block->run.slots.k, variable);
+    atomic_add(&all->sent[kind][place_of_vote(value)], vote_of(value, word[variable]));
     atomic_add(&all->earlier[place_of_vote(sums[variable])],
                vote_of(sums[variable], word[variable]));
   }
