@@ -22,8 +22,8 @@ struct Agreement {
 };
 
 COMMON void clear_level(LOCAL struct Agreement* agreement, uint level) {
-  for (int kind = 0; kind < VARIABLE_KINDS; ++kind) agreement->sent[kind][level] = 0;
-  agreement->earlier[level] = 0;
+  agreement->sent[MESSAGE_BIT][level] = agreement->sent[FIRST_PARITY][level] = 0;
+  agreement->sent[SPREAD_PARITY][level] = agreement->earlier[level] = 0;
 }
 
 // The lower half of a sum of votes counts values, and the upper half those whose sign is not the
@@ -119,8 +119,9 @@ COMMON bool contradicts(LOCAL const struct Agreement* agreement) {
   struct Signs parity = all;
   struct Signs earlier = all;
   for (int level = 0; level < LEVELS; ++level) {
-    for (int kind = 0; kind < VARIABLE_KINDS; ++kind)
-      add_votes(&all, level, agreement->sent[kind][level]);
+    add_votes(&all, level,
+              agreement->sent[MESSAGE_BIT][level] + agreement->sent[FIRST_PARITY][level] +
+                  agreement->sent[SPREAD_PARITY][level]);
     add_votes(&parity, level, agreement->sent[SPREAD_PARITY][level]);
     add_votes(&earlier, level, agreement->earlier[level]);
   }
