@@ -42,21 +42,66 @@ HWY_INLINE void gather_sample(Encoding encoding, const std::byte* frame, const S
   }
 }
 
-// How many of the bytes from `first` to `end` are above each bound. Incrementing a counter for each
-// byte would take a third as long as decoding a short frame does.
+// Of the message bits, and of all values.
+template <std::size_t kBounds>
+using CountsAbove = std::array<std::array<std::uint16_t, kBounds>, 2>;
+
+// How many of the sample's bytes are above each bound. The bounds rise from 0. Incrementing a
+// counter for each byte would take a third as long as decoding a short frame does.
 template <std::size_t kBounds, class Load>
-HWY_INLINE std::array<std::uint32_t, kBounds> count_above(
-    const std::array<std::int8_t, kBounds>& bounds, std::size_t first, std::size_t end, Load load) {
+HWY_INLINE CountsAbove<kBounds> count_above(const std::array<std::int8_t, kBounds>& bounds,
+                                            const SamplePlaces& places, Load load) {
   const hn::CappedTag<std::int8_t, kMostLanes> tag;
-  std::array<std::uint32_t, kBounds> counts{};
-  for (; first < end; first += hn::Lanes(tag)) {
-    const auto some =
-        hn::IfThenElseZero(hn::FirstN(tag, std::min(end - first, kMostLanes)), load(tag, first));
-#pragma GCC unroll 32
-    for (std::size_t i = 0; i < kBounds; ++i)
-      counts[i] +=
-          static_cast<std::uint32_t>(hn::CountTrue(tag, hn::Gt(some, hn::Set(tag, bounds[i]))));
+  const std::array<std::size_t, 3> parts = {0, places.message_runs * SAMPLE_RUN,
+                                            places.runs * SAMPLE_RUN};
+#if HWY_TARGET == HWY_SCALAR
+  CountsAbove<kBounds> counts{};
+  for (std::size_t i = 0; i < parts[2]; ++i) {
+    for (std::size_t bound = 0; bound < kBounds && hn::GetLane(load(tag, i)) > bounds[bound];
+         ++bound) {
+      if (i < parts[1]) ++counts[0][bound];
+      ++counts[1][bound];
+    }
   }
+#else
+  const hn::RebindToUnsigned<decltype(tag)> unsigned_tag;
+  const hn::Repartition<std::uint64_t, decltype(tag)> sums_tag;
+  // Each of the two parts is filled up to whole vectors with zeros.
+  alignas(kMostLanes) std::array<std::int8_t, kMostSampled + 2 * kMostLanes> bytes;
+  std::array<std::size_t, 2> ends{};
+  for (std::size_t part = 0, at = 0; part < 2; ends[part++] = at) {
+    for (std::size_t i = parts[part]; i < parts[part + 1];
+         i += hn::Lanes(tag), at += hn::Lanes(tag)) {
+      const auto wanted = hn::FirstN(tag, std::min(parts[part + 1] - i, kMostLanes));
+      hn::Store(hn::IfThenElseZero(wanted, load(tag, i)), tag, &bytes[at]);
+    }
+  }
+  CountsAbove<kBounds> counts;
+#pragma GCC unroll 8
+  for (std::size_t first = 0; first < kBounds; first += 4) {
+    auto a = hn::Zero(tag), b = a, c = a, d = a;
+#pragma GCC unroll 2
+    for (std::size_t part = 0, at = 0; part < 2; ++part) {
+      for (; at < ends[part]; at += hn::Lanes(tag)) {
+        const auto some = hn::Load(tag, &bytes[at]);
+        const auto count = [&](auto& lanes, std::int8_t bound) HWY_ATTR {
+          lanes = hn::Sub(lanes, hn::VecFromMask(tag, hn::Gt(some, hn::Set(tag, bound))));
+        };
+        count(a, bounds[first]);
+        count(b, bounds[first + 1]);
+        count(c, bounds[first + 2]);
+        count(d, bounds[first + 3]);
+      }
+      // The four totals share a word, so that they are summed over the lanes at once.
+      const auto sums = [&](auto lanes)
+                            HWY_ATTR { return hn::SumsOf8(hn::BitCast(unsigned_tag, lanes)); };
+      const auto all = hn::Or(hn::Or(sums(a), hn::ShiftLeft<16>(sums(b))),
+                              hn::Or(hn::ShiftLeft<32>(sums(c)), hn::ShiftLeft<48>(sums(d))));
+      const std::uint64_t totals = hn::GetLane(hn::SumOfLanes(sums_tag, all));
+      std::memcpy(&counts[part][first], &totals, sizeof totals);
+    }
+  }
+#endif
   return counts;
 }
 
@@ -64,46 +109,40 @@ HWY_INLINE std::array<std::uint32_t, kBounds> count_above(
 HWY_INLINE void count_bytes(const std::int8_t* sample, const SamplePlaces& places,
                             common::Fit& fit) {
   // Each level starts just above one of these.
-  constexpr std::array<std::int8_t, 14> kBounds = {0,  1,  2,  3,  4,  6,  9,
-                                                   13, 19, 27, 39, 55, 79, 111};
-  const auto magnitudes = [&](auto tag, std::size_t i) HWY_ATTR {
+  constexpr std::array<std::int8_t, 16> kBounds = {0,  1,  1,  2,  3,  4,  6,   9,
+                                                   13, 19, 27, 39, 55, 79, 111, 127};
+  const auto above = count_above(kBounds, places, [&](auto tag, std::size_t i) HWY_ATTR {
     return hn::Abs(hn::Max(hn::LoadU(tag, sample + i), hn::Set(tag, -127)));
-  };
-  const std::array<std::size_t, 3> ends = {0, places.message_runs * SAMPLE_RUN,
-                                           places.runs * SAMPLE_RUN};
-  std::array<int, kBounds.size()> bins;
-  for (std::size_t i = 0; i < bins.size(); ++i)
-    bins[i] = common::bin_for(static_cast<float>(kBounds[i] + 1), fit.window);
+  });
+  const int first = std::clamp(FIT_BINS + fit.window - common::level_for(1), 0, FIT_BINS + 16);
   for (std::size_t part = 0; part < 2; ++part) {
-    const auto above = count_above(kBounds, ends[part], ends[part + 1], magnitudes);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < kBounds.size(); ++i)
-      fit.counts[part][bins[i]] += above[i] - (i + 1 < kBounds.size() ? above[i + 1] : 0);
+    // The window may lie partly below the levels of bytes, or above them.
+    std::array<std::uint16_t, FIT_BINS + kBounds.size() + FIT_BINS> levels;
+    std::fill_n(levels.begin(), FIT_BINS, above[part][0]);
+    std::fill_n(std::ranges::copy(above[part], &levels[FIT_BINS]).out, FIT_BINS, 0);
+    std::copy_n(levels.begin() + first, FIT_BINS, fit.counts[part]);
+    fit.counts[part][0] = above[part][0];
+    fit.counts[part][KNOWN_BIN] = 0;
   }
 }
 
 HWY_INLINE void count_floats(const float* sample, const SamplePlaces& places, common::Fit& fit) {
   // One more than each value's bin, or 0.
   alignas(kMostLanes) std::array<std::int8_t, kMostSampled + kMostLanes> bins;
-  const std::array<std::size_t, 3> ends = {0, places.message_runs * SAMPLE_RUN,
-                                           places.runs * SAMPLE_RUN};
+  const std::size_t count = places.runs * SAMPLE_RUN;
   const int window = fit.window;
-  for (std::size_t i = 0; i < ends[2]; ++i)
+  for (std::size_t i = 0; i < count; ++i)
     bins[i] = static_cast<std::int8_t>(
         common::is_counted(sample[i]) ? common::bin_for(sample[i], window) + 1 : 0);
-  std::fill_n(&bins[ends[2]], kMostLanes, 0);
+  std::fill_n(&bins[count], kMostLanes, 0);
   constexpr auto kBounds = [] {
     std::array<std::int8_t, FIT_BINS> bounds{};
     std::iota(bounds.begin(), bounds.end(), 0);
     return bounds;
   }();
-  for (std::size_t part = 0; part < 2; ++part) {
-    const auto above =
-        count_above(kBounds, ends[part], ends[part + 1],
-                    [&](auto tag, std::size_t i) HWY_ATTR { return hn::LoadU(tag, &bins[i]); });
-    for (std::size_t bin = 0; bin < FIT_BINS; ++bin)
-      fit.counts[part][bin] = above[bin] - (bin + 1 < FIT_BINS ? above[bin + 1] : 0);
-  }
+  const auto above = count_above(
+      kBounds, places, [&](auto tag, std::size_t i) HWY_ATTR { return hn::LoadU(tag, &bins[i]); });
+  for (std::size_t part = 0; part < 2; ++part) std::ranges::copy(above[part], fit.counts[part]);
 }
 
 void to_llrs(std::span<float> probabilities) {
@@ -142,10 +181,10 @@ FrameScale fit_scale(const InputFormat& format, const SamplePlaces& places, cons
   }
   const auto fit_with = [&](const common::Scaling& scaling) HWY_ATTR {
     common::Fit fit;
-    common::begin_fit(&fit, scaling, gain);
+    common::begin_search(&fit, scaling, gain);
     while (fit.is_done == 0) {
       are_bytes ? count_bytes(bytes.data(), places, fit) : count_floats(floats.data(), places, fit);
-      common::advance_fit(&fit, scaling, format.shape, sigma);
+      common::search_fit(&fit, scaling, format.shape, sigma);
     }
     return FrameScale{fit.gain, fit.output_gain, fit.magnitude};
   };

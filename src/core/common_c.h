@@ -20,6 +20,7 @@ COMMON_BEGIN
 using uchar = std::uint8_t;
 using uint = std::uint32_t;
 using ulong = std::uint64_t;
+using std::ceil;
 using std::fabs;
 using std::log;
 using std::sqrt;

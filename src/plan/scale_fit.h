@@ -43,7 +43,7 @@ COMMON uint start_of_run(uint run, uint count) {
 #define KNOWN_LEVEL 470
 
 struct Fit {
-  // Of the message bits, and of the other values. Zeros and NaNs are not counted.
+  // How many message bits reach each bin, and how many of all values. Zeros and NaNs do not count.
   uint counts[2][FIT_BINS];
   // The level of bin 0.
   int window;
@@ -94,11 +94,12 @@ COMMON float information_at(LOCAL const uint* reach, uint left_out, int pivot) {
   return (float)(int)total / 4096 - (float)(int)left_out;
 }
 
+COMMON int rounded_up(float value) { return (int)ceil(value); }
+
 // Lowers the pivot until the sample has the wanted information. Returns 0 if the window is too
 // high.
 COMMON float lowered_pivot(LOCAL const uint* reach, uint left_out, float wanted, float pivot) {
-  int bin = (int)pivot;
-  bin += (float)bin < pivot ? 1 : 0;
+  int bin = rounded_up(pivot);
   float less = information_at(reach, left_out, bin);
   if (less >= wanted) return pivot;
   for (; bin > LOWEST_PIVOT; --bin) {
@@ -111,23 +112,22 @@ COMMON float lowered_pivot(LOCAL const uint* reach, uint left_out, float wanted,
 
 // The highest bin that `rank` values reach.
 COMMON int bin_of_rank(LOCAL const uint* reach, float rank) {
+  const int whole_rank = rounded_up(rank);
   int bin = 0;
   UNROLLED
   for (int step = FIT_BINS / 2; step != 0; step /= 2)
-    bin += (float)reach[bin + step] >= rank ? step : 0;
+    bin += (int)reach[bin + step] >= whole_rank ? step : 0;
   return bin;
 }
 
 COMMON void move_window(LOCAL struct Fit* fit, int window) {
   fit->window = window;
   fit->is_done = 0;
-  VECTORISED
-  for (int bin = 0; bin < FIT_BINS; ++bin) fit->counts[0][bin] = fit->counts[1][bin] = 0;
 }
 
 // `gain` is the given one, or 1 if the values already have it. Until the fit `is_done`, the caller
-// counts the sample into it and calls `advance_fit`.
-COMMON void begin_fit(LOCAL struct Fit* fit, const struct Scaling scaling, float gain) {
+// sets how many values reach each bin, and calls `search_fit`.
+COMMON void begin_search(LOCAL struct Fit* fit, const struct Scaling scaling, float gain) {
   const bool is_believed = scaling.mode == SCALE_BELIEVED;
   move_window(fit, is_believed ? level_for(scaling.strongest / gain)
                                : level_for(scaling.usual_magnitude) - FIT_BINS / 2);
@@ -205,18 +205,8 @@ COMMON float factor_for_samples(LOCAL struct Fit* fit, const struct Scaling scal
 }
 
 // `sigma` is that of samples, or 0.
-COMMON void advance_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
-                        const struct FitShape shape, float sigma) {
-  // From here on, an entry says how many values reach its bin, and the second row has all values.
-  uint of_message = 0;
-  uint of_others = 0;
-  UNROLLED
-  for (int bin = FIT_BINS - 1; bin >= 0; --bin) {
-    of_message += fit->counts[0][bin];
-    of_others += fit->counts[1][bin];
-    fit->counts[0][bin] = of_message;
-    fit->counts[1][bin] = of_message + of_others;
-  }
+COMMON void search_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
+                       const struct FitShape shape, float sigma) {
   fit->is_done = 1;
   if (fit->counts[1][0] == fit->counts[1][KNOWN_BIN]) return;
   if (scaling.mode == SCALE_BELIEVED) {
@@ -238,6 +228,33 @@ COMMON void advance_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
     fit->magnitude *= more;
   }
   fit->gain = fit->gain < 0 ? -factor : factor;
+}
+
+COMMON void clear_counts(LOCAL struct Fit* fit) {
+  UNROLLED
+  for (int bin = 0; bin < FIT_BINS; ++bin) fit->counts[0][bin] = fit->counts[1][bin] = 0;
+}
+
+// A GPU calls the next two in place of `begin_search` and `search_fit`. Between them, it adds each
+// value to its own bin alone: a message bit in the first row, and any other in the second.
+COMMON void begin_fit(LOCAL struct Fit* fit, const struct Scaling scaling, float gain) {
+  begin_search(fit, scaling, gain);
+  clear_counts(fit);
+}
+
+COMMON void advance_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
+                        const struct FitShape shape, float sigma) {
+  uint of_message = 0;
+  uint of_others = 0;
+  UNROLLED
+  for (int bin = FIT_BINS - 1; bin >= 0; --bin) {
+    of_message += fit->counts[0][bin];
+    of_others += fit->counts[1][bin];
+    fit->counts[0][bin] = of_message;
+    fit->counts[1][bin] = of_message + of_others;
+  }
+  search_fit(fit, scaling, shape, sigma);
+  if (!fit->is_done) clear_counts(fit);
 }
 
 COMMON_END

@@ -50,8 +50,10 @@ class CyclicWorker {
     const std::size_t rows = plan_.checks_to_test(batch) / plan_.quasi_cyclic->z;
     const bool wants_all = batch.soft || batch.extrinsic || batch.selection.positions != nullptr;
     std::uint32_t running = ~0U >> (32 - count);
+    std::size_t prefetched = 0;
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
-      prefetch(batch, first + count + iteration - 1);
+      for (std::size_t i = 0; i < kPrefetchedInAnIteration && prefetched < count; ++i)
+        prefetch(batch, first + count + prefetched++);
       if (is_time_to_seek_ties(rules, iteration - 1)) seek_ties(batch, first, count, ties);
       frames_.iterate();
       const bool last = iteration == rules.iterations;
@@ -73,6 +75,7 @@ class CyclicWorker {
   }
 
  private:
+  static constexpr std::size_t kPrefetchedInAnIteration = 4;
   using Ties = std::array<TieWatch, kMostFramesTogether>;
 
   // A short frame is read in less time than memory takes to answer. This thread's next ones are
