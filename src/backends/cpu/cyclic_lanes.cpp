@@ -124,13 +124,15 @@ class Lanes final : public CyclicValues<typename Rule::T> {
       for (std::size_t i = 0; i < length; i += kLanes, places += degree) {
         std::uint64_t failed = 0;
         const auto test = [&]() HWY_ATTR {
-          failed = failing_lanes(row, i, {places, degree}) & wanted * every_frame;
+          failed = failing_lanes(row, i, {places, degree});
         };
         if (row == 0 && i == 0 && matrix_->staircase) {
           hiding(posteriors_ + places[degree - 1], posteriors_ + places[degree - 1], test);
         } else {
           test();
         }
+        if (failed == 0) continue;
+        failed &= wanted * every_frame;
         if (length - i < kLanes) failed &= (std::uint64_t{1} << (length - i)) - 1;
         for (; failed != 0; failed &= failed - 1) {
           const std::size_t frame =
@@ -251,14 +253,16 @@ class Lanes final : public CyclicValues<typename Rule::T> {
   HWY_INLINE std::uint64_t failing_lanes(std::size_t row, std::size_t first_lane,
                                          std::span<const std::uint32_t> places) const {
     auto signs = has_syndromes_ ? hn::Load(kTag, signs_of(row) + first_lane) : hn::Zero(kTag);
-    auto undecided = hn::FirstN(kTag, 0);
+    // Taken as unsigned, the least posterior is 0 only if one is undecided.
+    const hn::RebindToUnsigned<decltype(kTag)> unsigned_tag;
+    auto least = hn::Set(unsigned_tag, 1);
 #pragma GCC unroll 2
     for (const std::uint32_t place : places) {
       const auto posterior = hn::LoadU(kTag, posteriors_ + place);
       signs = hn::Xor(signs, posterior);
-      undecided = hn::Or(undecided, hn::Eq(posterior, hn::Zero(kTag)));
+      least = hn::Min(least, hn::BitCast(unsigned_tag, posterior));
     }
-    return Base::bits_of(hn::Or(undecided, hn::Lt(signs, hn::Zero(kTag))));
+    return Base::bits_of(hn::Lt(hn::Or(signs, hn::BitCast(kTag, least) - hn::Set(kTag, 1)), hn::Zero(kTag)));
   }
 
   const QuasiCyclic* matrix_ = nullptr;

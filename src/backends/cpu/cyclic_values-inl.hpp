@@ -78,9 +78,7 @@ class CyclicValues : public CyclicLanes<T> {
       for (; first + kLanes <= values.size(); first += kLanes) {
         const auto vector = hn::LoadU(kTag, &values[first]);
         open += hn::CountTrue(kTag, hn::Eq(vector, hn::Zero(kTag)));
-        const std::uint64_t negative =
-            most_significant_first(bits_of(hn::Lt(vector, hn::Zero(kTag))));
-        std::memcpy(bits + first / 8, &negative, kLanes / 8);
+        store_decisions(vector, bits + first / 8);
       }
       // The rest is most of the work for a short frame, unless a last vector overlaps the others.
       if (first != 0 && first != values.size() && values.size() % 8 == 0) {
@@ -88,9 +86,7 @@ class CyclicValues : public CyclicLanes<T> {
         const auto vector = hn::LoadU(kTag, &values[last]);
         open += static_cast<std::size_t>(
             std::popcount(bits_of(hn::Eq(vector, hn::Zero(kTag))) >> (first - last)));
-        const std::uint64_t negative =
-            most_significant_first(bits_of(hn::Lt(vector, hn::Zero(kTag))));
-        std::memcpy(bits + last / 8, &negative, kLanes / 8);
+        store_decisions(vector, bits + last / 8);
         return static_cast<std::uint32_t>(open);
       }
     }
@@ -147,10 +143,13 @@ class CyclicValues : public CyclicLanes<T> {
         std::copysign(std::min(std::abs(value), kLargest), value) + kRounder));
   }
 
-  static HWY_INLINE std::uint64_t most_significant_first(std::uint64_t bits) {
-    bits = (bits & 0xF0F0F0F0F0F0F0F0) >> 4 | (bits & 0x0F0F0F0F0F0F0F0F) << 4;
-    bits = (bits & 0xCCCCCCCCCCCCCCCC) >> 2 | (bits & 0x3333333333333333) << 2;
-    return (bits & 0xAAAAAAAAAAAAAAAA) >> 1 | (bits & 0x5555555555555555) << 1;
+  // A byte's first bit is its most significant, so each eight lanes are reversed.
+  static HWY_INLINE void store_decisions(typename LanesOf<T>::Vector vector, std::uint8_t* bits) {
+    const hn::Repartition<std::uint8_t, decltype(kTag)> bytes;
+    const auto order = hn::Xor(hn::And(hn::Iota(bytes, 0), hn::Set(bytes, 15)), hn::Set(bytes, 7 * sizeof(T)));
+    const auto reversed = hn::BitCast(kTag, hn::TableLookupBytes(vector, order));
+    const std::uint64_t negative = bits_of(hn::Lt(reversed, hn::Zero(kTag)));
+    std::memcpy(bits, &negative, kLanes / 8);
   }
 };
 
