@@ -50,10 +50,7 @@ class CyclicWorker {
     const std::size_t rows = plan_.checks_to_test(batch) / plan_.quasi_cyclic->z;
     const bool wants_all = batch.soft || batch.extrinsic || batch.selection.positions != nullptr;
     std::uint32_t running = ~0U >> (32 - count);
-    std::size_t prefetched = 0;
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
-      for (std::size_t i = 0; i < kPrefetchedInAnIteration && prefetched < count; ++i)
-        prefetch(batch, first + count + prefetched++);
       if (is_time_to_seek_ties(rules, iteration - 1)) seek_ties(batch, first, count, ties);
       frames_.iterate();
       const bool last = iteration == rules.iterations;
@@ -75,11 +72,10 @@ class CyclicWorker {
   }
 
  private:
-  static constexpr std::size_t kPrefetchedInAnIteration = 4;
   using Ties = std::array<TieWatch, kMostFramesTogether>;
 
-  // A short frame is read in less time than memory takes to answer. This thread's next ones are
-  // likely to be those that follow.
+  // A short frame is read in less time than memory takes to answer. The fit of an earlier frame
+  // leaves the caches idle, which the iterations do not.
   static void prefetch(const Batch& batch, std::size_t frame) {
     constexpr std::size_t kLineBytes = 64;
     constexpr std::size_t kShortBytes = 2048;
@@ -108,6 +104,7 @@ class CyclicWorker {
 
   std::uint32_t load(const Batch& batch, std::size_t frame, std::size_t lane) {
     const std::uint8_t* const syndrome = batch.syndromes ? batch.syndromes[frame] : nullptr;
+    prefetch(batch, frame + 2);
     const FrameScale scale = scales_[lane] = fitter_.of_frame(batch, frame);
     if (batch.format.encoding == Encoding::i8 && scale.magnitude != 0 && first_sent_) {
       const std::span sent(reinterpret_cast<const std::int8_t*>(batch.input[frame]), plan_.sent);
