@@ -36,11 +36,18 @@ class TeamScales {
     if (threadIdx.x == 0) {
       team_.first_scale = 0;
       team_.scale_count = count_;
+      team_.fit_passes = 1;
     }
+    // The compiler must see that all threads leave together, which __syncthreads_or hides. It would
+    // otherwise add the address of on-chip memory for every edge of every iteration.
+    std::uint32_t passes = 0;
     do {
       count_samples();
       __syncthreads();
-    } while (__syncthreads_or(search()) != 0);
+      ++passes;
+      if (search()) team_.fit_passes = passes + 1;
+      __syncthreads();
+    } while (passes < team_.fit_passes);
   }
 
  private:

@@ -27,6 +27,8 @@ struct TeamState {
   // Where this turn's start.
   std::uint32_t first_scale;
   std::uint32_t scale_count;
+  // How often the fit is known to need its samples counted.
+  std::uint32_t fit_passes;
 
   __device__ std::size_t frame(std::uint32_t own) const { return first_frame + own; }
   __device__ float gain(std::uint32_t own) const { return gains[first_scale + own]; }
