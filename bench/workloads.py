@@ -169,7 +169,7 @@ ROWS = (
         "slot",
         "nr:tbs=1277992,rate=948/1024,g=1362816,qm=8,layers=4",
         "--ebn0 5.35 --iterations 10",
-        fer=(0.003, 0.03),
+        fer=(0, 0.015),
         frames=3000,
         cuda_call=Target(500, 200),
         input_type="i8",
