@@ -123,9 +123,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
       const std::uint32_t* places = schedule_.resting_places(row);
       for (std::size_t i = 0; i < length; i += kLanes, places += degree) {
         std::uint64_t failed = 0;
-        const auto test = [&]() HWY_ATTR {
-          failed = failing_lanes(row, i, {places, degree});
-        };
+        const auto test = [&]() HWY_ATTR { failed = failing_lanes(row, i, {places, degree}); };
         if (row == 0 && i == 0 && matrix_->staircase) {
           hiding(posteriors_ + places[degree - 1], posteriors_ + places[degree - 1], test);
         } else {
@@ -262,7 +260,8 @@ class Lanes final : public CyclicValues<typename Rule::T> {
       signs = hn::Xor(signs, posterior);
       least = hn::Min(least, hn::BitCast(unsigned_tag, posterior));
     }
-    return Base::bits_of(hn::Lt(hn::Or(signs, hn::BitCast(kTag, least) - hn::Set(kTag, 1)), hn::Zero(kTag)));
+    return Base::bits_of(
+        hn::Lt(hn::Or(signs, hn::BitCast(kTag, least) - hn::Set(kTag, 1)), hn::Zero(kTag)));
   }
 
   const QuasiCyclic* matrix_ = nullptr;

@@ -146,7 +146,8 @@ class CyclicValues : public CyclicLanes<T> {
   // A byte's first bit is its most significant, so each eight lanes are reversed.
   static HWY_INLINE void store_decisions(typename LanesOf<T>::Vector vector, std::uint8_t* bits) {
     const hn::Repartition<std::uint8_t, decltype(kTag)> bytes;
-    const auto order = hn::Xor(hn::And(hn::Iota(bytes, 0), hn::Set(bytes, 15)), hn::Set(bytes, 7 * sizeof(T)));
+    const auto order =
+        hn::Xor(hn::And(hn::Iota(bytes, 0), hn::Set(bytes, 15)), hn::Set(bytes, 7 * sizeof(T)));
     const auto reversed = hn::BitCast(kTag, hn::TableLookupBytes(vector, order));
     const std::uint64_t negative = bits_of(hn::Lt(reversed, hn::Zero(kTag)));
     std::memcpy(bits, &negative, kLanes / 8);
