@@ -78,6 +78,7 @@ COMMON float entropy_of(uint votes) {
 // The log of how much likelier it is that the parity's signs are random, than that they are wrong
 // as often as the others.
 COMMON float odds_of_random_parity(uint others, uint parity) {
+  // Where the others are nearly random too, the two cases look alike.
   if (5 * wrong_in(others) >= 2 * values_in(others)) return 0;
   return entropy_of(others + parity) - entropy_of(others) - 0.6931472f * values_in(parity);
 }
@@ -111,6 +112,7 @@ COMMON bool has_other_parity(LOCAL const struct Agreement* agreement, float coun
     // The strongest values say most, and weaker ones must not drown them.
     if (excess > 5 * sqrt(variance)) return true;
   }
+  // Odds of e^4, or about 55 to 1, are enough.
   return greater(odds_by_message, odds_by_others) > 4;
 }
 

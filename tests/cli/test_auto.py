@@ -82,7 +82,8 @@ def test_every_card_is_tried_with_a_block_that_is_too_long(monkeypatch):
     monkeypatch.setenv("PARIFOLD_CUDA_SHARED_BYTES", "65536")
     run = parifold("info", "dvb-s2:n=64800,rate=1/2,bch=1")
     assert failed_devices(run)[: len(cards)] == cards
-    assert b"a block of 64800 variables does not fit in this card's" in run.stderr
+    # The kernel keeps 3072 bytes for its own variables.
+    assert b"a block of 64800 variables does not fit in this card's 62464 bytes" in run.stderr
 
 
 def test_the_reference_is_not_taken_in_silence():

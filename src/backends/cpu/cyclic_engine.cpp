@@ -74,8 +74,8 @@ class CyclicWorker {
  private:
   using Ties = std::array<TieWatch, kMostFramesTogether>;
 
-  // A short frame is read in less time than memory takes to answer. The fit of an earlier frame
-  // leaves the caches idle, which the iterations do not.
+  // A short frame is read in less time than memory takes to answer. It is fetched while an earlier
+  // frame is fitted, because the iterations would compete for the caches.
   static void prefetch(const Batch& batch, std::size_t frame) {
     constexpr std::size_t kLineBytes = 64;
     constexpr std::size_t kShortBytes = 2048;

@@ -42,9 +42,8 @@ float byte_steps_for(float magnitude, float offset) {
   constexpr float kTypicalSteps = 13;
   // Without one, the frame has only unknown and known bits.
   const float steps = magnitude != 0 ? kTypicalSteps / magnitude : 1;
-  // The offset is made a whole number of steps. The addition rounds, without a call to a library.
-  constexpr float kRounder = 0x1p23F;
-  const float whole = offset * steps + kRounder - kRounder;
+  // The offset is made a whole number of steps.
+  const float whole = std::round(offset * steps);
   return whole >= 1 ? whole / offset : steps;
 }
 

@@ -251,7 +251,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
   HWY_INLINE std::uint64_t failing_lanes(std::size_t row, std::size_t first_lane,
                                          std::span<const std::uint32_t> places) const {
     auto signs = has_syndromes_ ? hn::Load(kTag, signs_of(row) + first_lane) : hn::Zero(kTag);
-    // Taken as unsigned, the least posterior is 0 only if one is undecided.
+    // `least` falls from 1 to 0 only if a posterior is undecided, and `least - 1` is then negative.
     const hn::RebindToUnsigned<decltype(kTag)> unsigned_tag;
     auto least = hn::Set(unsigned_tag, 1);
 #pragma GCC unroll 2

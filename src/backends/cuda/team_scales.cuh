@@ -29,10 +29,11 @@ class TeamScales {
   __device__ void fit() const {
     begin();
     __syncthreads();
-    // The last threads have the least of the samples to count.
+    // The last threads have the fewest samples to count, so they look for silence. Until `search`
+    // replaces it, a gain of 1 only says that the frame is not silent.
 #pragma unroll 1
     for (std::uint32_t i = layout_.threads - 1 - threadIdx.x; i < count_; i += layout_.threads)
-      team_.gains[i] = fit(i).is_done == 0 && is_silent(format_, batch_.input[frame(i)]) ? 0 : 1;
+      team_.gains[i] = fit_of(i).is_done == 0 && is_silent(format_, batch_.input[frame(i)]) ? 0 : 1;
     if (threadIdx.x == 0) {
       team_.first_scale = 0;
       team_.scale_count = count_;
@@ -52,11 +53,11 @@ class TeamScales {
 
  private:
   // The records hold the fits.
-  static __device__ common::Fit& fit(std::uint32_t i) {
+  static __device__ common::Fit& fit_of(std::uint32_t i) {
     return on_chip<common::Fit>(i * sizeof(common::Fit));
   }
 
-  __device__ std::size_t frame(std::uint32_t i) const { return team_.frame(fit(i).frame); }
+  __device__ std::size_t frame(std::uint32_t i) const { return team_.frame(fit_of(i).frame); }
 
   __device__ std::uint32_t frames_to_fit() const {
     const std::uint32_t room =
@@ -75,8 +76,8 @@ class TeamScales {
     const auto step = static_cast<std::uint32_t>(team_.frames_to_next_turn);
 #pragma unroll 1
     for (std::uint32_t i = threadIdx.x; i < count_; i += layout_.threads) {
-      fit(i).frame = i / layout_.frames * step + i % layout_.frames;
-      common::begin_fit(&fit(i), format_.scaling,
+      fit_of(i).frame = i / layout_.frames * step + i % layout_.frames;
+      common::begin_fit(&fit_of(i), format_.scaling,
                         frame(i) < batch_.frames ? batch_.given_gain(frame(i)) : 0);
     }
   }
@@ -98,19 +99,19 @@ class TeamScales {
       if (run >= common::sample_runs(shape.count)) continue;
       const std::uint32_t start = common::start_of_run(run, shape.count);
       const std::uint32_t first = (item >> bits) * kAtOnce;
-      const auto is_open = [&](std::uint32_t i) { return i < count_ && fit(i).is_done == 0; };
+      const auto is_open = [&](std::uint32_t i) { return i < count_ && fit_of(i).is_done == 0; };
       std::array<decltype(read(input.data, start)), kAtOnce> runs{};
 #pragma unroll
       for (std::uint32_t i = 0; i < kAtOnce; ++i) {
-        if (is_open(first + i)) runs[i] = read(input[first_frame + fit(first + i).frame], start);
+        if (is_open(first + i)) runs[i] = read(input[first_frame + fit_of(first + i).frame], start);
       }
 #pragma unroll
       for (std::uint32_t i = 0; i < kAtOnce; ++i) {
         if (!is_open(first + i)) continue;
-        const int window = fit(first + i).window;
+        const int window = fit_of(first + i).window;
 #pragma unroll
         for (const float value : values_of(runs[i]))
-          count_value(fit(first + i), shape, start, window,
+          count_value(fit_of(first + i), shape, start, window,
                       is_probability ? llr_of_probability(value) : value);
       }
     }
@@ -140,7 +141,7 @@ class TeamScales {
     bool is_pending = false;
 #pragma unroll 1
     for (std::uint32_t i = threadIdx.x; i < count_; i += layout_.threads) {
-      common::Fit& own = fit(i);
+      common::Fit& own = fit_of(i);
       if (own.is_done == 0)
         common::advance_fit(&own, format_.scaling, format_.shape, batch_.sigma_of(frame(i)));
       is_pending |= own.is_done == 0;

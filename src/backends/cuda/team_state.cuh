@@ -24,10 +24,10 @@ struct TeamState {
   // Of the frames of several turns. The gains take the input to units of log2.
   std::array<float, kMostTeamScales> gains;
   std::array<float, kMostTeamScales> output_gains;
-  // Where this turn's start.
+  // The entry of this turn's first frame in those arrays, and how many entries are filled.
   std::uint32_t first_scale;
   std::uint32_t scale_count;
-  // How often the fit is known to need its samples counted.
+  // How many times the samples must be counted. A search that moves its window raises it.
   std::uint32_t fit_passes;
 
   __device__ std::size_t frame(std::uint32_t own) const { return first_frame + own; }
