@@ -116,19 +116,52 @@ COMMON bool has_other_parity(LOCAL const struct Agreement* agreement, float coun
   return greater(odds_by_message, odds_by_others) > 4;
 }
 
+// The most that the rate of wrong signs is likely to be.
+COMMON float highest_rate(uint votes) {
+  return (wrong_in(votes) + 2 * sqrt(wrong_in(votes)) + 2) / values_in(votes);
+}
+
+COMMON bool exceeds_rate(uint votes, float rate) {
+  const float expected = rate * values_in(votes);
+  return wrong_in(votes) > expected + 3 * sqrt(expected) + 1;
+}
+
+// Parity that is sent alone has only itself to be compared with. If noise turns a share r of the
+// weaker values, it turns under 4 r^3 of the stronger ones, while another payload turns both alike.
+// Values of one magnitude are held to twice the earlier transmissions' rate.
+COMMON bool are_strong_values_wrong(LOCAL const uint* votes, uint earlier) {
+  uint all = 0;
+  for (int level = 0; level < LEVELS; ++level) all += votes[level];
+  uint weaker = 0;
+  for (int level = 0; level < LEVELS; ++level) {
+    if (votes[level] == 0) continue;
+    if (votes[level] == all) return exceeds_rate(all, 2 * highest_rate(earlier));
+    const float rate = values_in(weaker) >= 64 ? highest_rate(weaker) : 1;
+    if (exceeds_rate(all - weaker, 4 * rate * rate * rate)) return true;
+    weaker += votes[level];
+  }
+  return false;
+}
+
 COMMON bool contradicts(LOCAL const struct Agreement* agreement) {
   struct Signs all = {0, 0, 0, 0};
   struct Signs parity = all;
   struct Signs earlier = all;
+  uint earlier_votes = 0;
   for (int level = 0; level < LEVELS; ++level) {
     add_votes(&all, level,
               agreement->sent[MESSAGE_BIT][level] + agreement->sent[FIRST_PARITY][level] +
                   agreement->sent[SPREAD_PARITY][level]);
     add_votes(&parity, level, agreement->sent[SPREAD_PARITY][level]);
     add_votes(&earlier, level, agreement->earlier[level]);
+    earlier_votes += agreement->earlier[level];
   }
   if (all.count == 0 || earlier.count == 0) return false;
   const float faint = faint_level(earlier);
+  const bool is_mostly_parity = 4 * parity.count > 3 * all.count;
+  if (is_mostly_parity && parity.levels >= faint * parity.count &&
+      are_strong_values_wrong(agreement->sent[SPREAD_PARITY], earlier_votes))
+    return true;
   return are_unrelated(all, faint) || (parity.count >= 200 && are_unrelated(parity, faint)) ||
          has_other_parity(agreement, all.count);
 }

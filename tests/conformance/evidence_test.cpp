@@ -183,6 +183,38 @@ TEST_P(EveryReceiver, GivesNoOldPayloadForOneThatDiffersInASingleBit) {
   }
 }
 
+TEST_P(EveryReceiver, TellsARepeatOfParityAloneFromOneWithANewHeader) {
+  constexpr std::size_t kFrames = 10;
+  const std::string name = "nr:tbs=3752,rate=0.7,g=5400,qm=2";
+  const Code code = Code::parse(name);
+  const Code parity_alone = Code::parse(name + ",rv=2");
+  Decoder subject = decoder(code, {.iterations = 10});
+  const Bits old = valid_messages(code, kFrames, 28);
+  Bits altered = old;
+  for (std::size_t frame = 0; frame < kFrames; ++frame) altered[frame * code.k() + frame] ^= 1;
+  for (const double sigma : {0.3, 0.6}) {
+    HarqBuffer harq;
+    const auto send = [&](const Code& as, const Bits& messages, unsigned seed) {
+      const auto llrs = scaled<std::int8_t>(received(as, messages, sigma, seed), 2);
+      return tally(subject, as, {.llrs = llrs}, messages, &harq);
+    };
+    ASSERT_EQ(send(code, old, 29).ok, kFrames) << sigma;
+    EXPECT_EQ(send(parity_alone, old, 30).ok, kFrames) << sigma;
+    EXPECT_EQ(send(parity_alone, altered, 31).ok, 0) << sigma;
+  }
+
+  // Values of one magnitude.
+  HarqBuffer harq;
+  const auto send = [&](const Code& as, const Bits& messages) {
+    std::vector<float> llrs = received(as, messages, 0.1, 32);
+    for (float& llr : llrs) llr = llr < 0 ? -8 : 8;
+    return tally(subject, as, {.llrs = llrs}, messages, &harq);
+  };
+  ASSERT_EQ(send(code, old).ok, kFrames);
+  EXPECT_EQ(send(parity_alone, old).ok, kFrames);
+  EXPECT_EQ(send(parity_alone, altered).ok, 0);
+}
+
 TEST_P(EveryReceiver, TellsAShortTurboBlocksRepeatFromOneWithANewHeader) {
   constexpr std::size_t kFrames = 40;
   const Code code = Code::parse("lte:tbs=256,g=528,qm=2");
