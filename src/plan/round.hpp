@@ -14,8 +14,8 @@ namespace parifold {
 // A slot is the device memory that a block has during its round. In any family's, this is followed
 // by the block's k packed decisions.
 struct alignas(32) SlotState {
-  // What a value of 1 in the slot stands for.
-  float nats_per_unit;
+  // What a sum of 1 comes to in a turbo block's slot.
+  float units;
   // The frame's `input_gain`, what the sums were then multiplied by, and the gain of soft output.
   float input_gain;
   float factor;

@@ -80,6 +80,36 @@ TEST_P(EveryTurboKernel, DecodesAMixOfCodesInOneCallAsItDoesEachFrameAlone) {
   }
 }
 
+// CUDA reads a few blocks in one kernel, and hundreds in two.
+TEST_P(EveryTurboKernel, DecodesHundredsOfBlocksInOneCallAsItDoesAFew) {
+  constexpr std::size_t kFew = 100;
+  for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
+    Traffic few("lte-turbo:k=104,crc=16,fillers=5", kFew, 1.2);
+    std::fill_n(few.llrs.begin(), few.code.sent(), 0.5F);
+    few.llrs[few.code.sent() + 40] = NAN;
+    Traffic many(few.code.name(), 3 * kFew, 1);
+    for (std::size_t i = 0; i < many.llrs.size(); ++i) many.llrs[i] = few.llrs[i % few.llrs.size()];
+    Decoder subject = decoder(few.code, {.algorithm = algorithm});
+    HarqBuffer harq_of_few;
+    HarqBuffer harq_of_many;
+    for (const bool with_soft : {false, true, true}) {
+      for (auto [traffic, harq] : {std::pair(&few, &harq_of_few), {&many, &harq_of_many}}) {
+        Job job = traffic->job(with_soft);
+        job.harq = harq;
+        subject.decode_jobs({&job, 1});
+      }
+      const auto ends_with = [](const auto& all, const auto& end) {
+        return std::equal(end.rbegin(), end.rend(), all.rbegin());
+      };
+      EXPECT_TRUE(ends_with(many.bits, few.bits) && ends_with(many.soft, few.soft) &&
+                  ends_with(many.outcomes, few.outcomes));
+    }
+    EXPECT_EQ(few.outcomes[1].nans, 1);
+    const auto passed = std::ranges::count(few.outcomes, true, &Outcome::ok);
+    EXPECT_TRUE(passed > 30 && passed < 90) << passed;
+  }
+}
+
 TEST_P(EveryTurboKernel, DecidesTheSameWhetherOrNotSoftOutputIsAskedFor) {
   for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
     for (Traffic& traffic : subframe()) {

@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
   if (nans != 0) atomicAdd(&all_nans, nans);
   __syncthreads();
   if (threadIdx.x != 0) return;
-  block.state() = {.nats_per_unit = kLn2,
+  block.state() = {.units = 0,
                    .input_gain = gain,
                    .factor = to_log2 * kLn2,
                    .output_gain = scale.output_gain,

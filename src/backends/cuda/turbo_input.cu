@@ -66,40 +66,55 @@ __device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, st
   }
 }
 
+// Chooses the block's scales and writes its slot's state. The whole thread block calls this.
 template <bool kLogMap>
-__global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
+__device__ void begin_slot(const RoundBlock& block) {
   __shared__ Decisive decisive;
-  __shared__ std::uint32_t all_nans;
   __shared__ bool is_silence;
-  const RoundBlock block = RoundBlock::numbered(round, blockIdx.x);
-  Recovery recovery(block);
-  recovery.prefetch_input();
-  const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
-  const bool repeats = block.repeats();
-  const bool passed = block.passed_earlier() && !repeats;
-  const auto share_decisive = [&](float certain) {
+  const Batch& batch = block.job.batch;
+  const auto share_decisive = [&](float gain, float certain) {
     if (threadIdx.x < kWarpSize) {
-      const Decisive found = find_decisive(block, recovery, certain);
+      const Decisive found = find_decisive(block, Recovery(block, gain), certain);
       if (threadIdx.x == 0) decisive = found;
     }
     __syncthreads();
   };
-  // The last warp has nothing else to do meanwhile.
-  if (threadIdx.x == blockDim.x - 1) {
-    all_nans = 0;
-    is_silence = is_silent(block.job.batch.format, block.job.batch.input[block.frame]);
-  }
-  share_decisive(LARGEST_SUM / 2);
-  if (is_silence) recovery.ignore_input();
+  if (threadIdx.x == blockDim.x - 1) is_silence = is_silent(batch.format, batch.input[block.frame]);
+  share_decisive(batch.given_gain(block.frame), LARGEST_SUM / 2);
+  const float gain = is_silence ? 0 : batch.given_gain(block.frame);
   const bool is_doubtful = decisive.is_doubtful || is_silence;
   // Max-log-MAP decides the same at any scale, so its bits alone seldom need the fit.
   FrameScale scale;
   if (kLogMap || is_doubtful || block.group.soft || block.series.needs_evidence)
-    scale = fit_block(block, block.series, recovery.earlier_sums(), recovery.gain(),
+    scale = fit_block(block, block.series, Recovery(block, gain).earlier_sums(), gain,
                       turbo_fillers_of(block.series));
-  if (is_doubtful) share_decisive(fminf(kCertainLlr / scale.gain, LARGEST_SUM / 2));
+  if (is_doubtful) share_decisive(gain, fminf(kCertainLlr / scale.gain, LARGEST_SUM / 2));
+  const bool repeats = block.repeats();
+  const bool passed = block.passed_earlier() && !repeats;
+  if (passed) block.recall_bits();
+  if (threadIdx.x != 0) return;
   const float units = kLogMap ? fminf(scale.gain, kMostDecisiveUnitsForLogMap / decisive.magnitude)
                               : kDecisiveUnits / decisive.magnitude;
+  block.state() = {.units = units,
+                   .input_gain = gain,
+                   .factor = scale.gain,
+                   .output_gain = scale.output_gain,
+                   .fillers = block.series.fillers,
+                   .nans = 0,
+                   .passed = passed ? 1U : 0U,
+                   .repeats = repeats ? 1U : 0U,
+                   .iterations = 0,
+                   .unsatisfied = 0,
+                   .undecided = 0};
+}
+
+// Writes the values of a slot that has begun. The whole thread block calls this.
+template <bool kLogMap>
+__device__ void fill_slot(const RoundBlock& block) {
+  const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
+  const Recovery recovery(block, slot.state().input_gain);
+  const float units = slot.state().units;
+  const float factor = slot.state().factor;
   const std::uint32_t windows = turbo::windows_of(block.group.k);
   const bool soft = block.group.soft;
   std::uint32_t nans = 0;
@@ -112,34 +127,49 @@ __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
     if (!soft) continue;
     const float limit = kLimitInUnits / units;
 #pragma unroll
-    for (float& value : values) value = bounded_llr((value - clamped(value, limit)) * scale.gain);
+    for (float& value : values) value = bounded_llr((value - clamped(value, limit)) * factor);
     store_dozen(slot.excess(), dozen, values);
   }
-  if (passed) block.recall_bits();
-  if (nans != 0) atomicAdd(&all_nans, nans);
-  __syncthreads();
-  if (threadIdx.x != 0) return;
-  slot.state() = {.nats_per_unit = scale.gain / units,
-                  .input_gain = recovery.gain(),
-                  .factor = scale.gain,
-                  .output_gain = scale.output_gain,
-                  .fillers = block.series.fillers,
-                  .nans = all_nans,
-                  .passed = passed ? 1U : 0U,
-                  .repeats = repeats ? 1U : 0U,
-                  .iterations = 0,
-                  .unsatisfied = 0,
-                  .undecided = 0};
+  if (nans != 0) atomicAdd(&slot.state().nans, nans);
+}
+
+template <bool kLogMap>
+__global__ void __launch_bounds__(kMostFillThreads) begin(Round round) {
+  begin_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+}
+
+template <bool kLogMap, bool kBegins>
+__global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
+  prefetch_input(RoundBlock::numbered(round, blockIdx.x));
+  if constexpr (kBegins) {
+    begin_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+    __syncthreads();
+  }
+  // Finding the block again costs less than keeping it in registers through the fit.
+  fill_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+}
+
+template <bool kLogMap>
+void launch(cudaStream_t stream, const Round& round) {
+  const std::size_t dozens = round.most_variables_in_a_block / kDozen;
+  const auto threads_for = [&](std::size_t turns) {
+    return static_cast<unsigned>(round_up(ceil_div(dozens, turns), kWarpSize));
+  };
+  // A few blocks are done soonest in one launch, with many threads each.
+  if (round.blocks < 256) {
+    const unsigned threads = threads_for(ceil_div(dozens, kMostFillThreads));
+    fill<kLogMap, true><<<round.blocks, threads, 0, stream>>>(round);
+    return;
+  }
+  // Beginning is mostly one warp's work, for which no other warp should wait.
+  begin<kLogMap><<<round.blocks, kWarpSize, 0, stream>>>(round);
+  fill<kLogMap, false><<<round.blocks, threads_for(7), 0, stream>>>(round);
 }
 
 }  // namespace
 
 void fill_slots(cudaStream_t stream, const Round& round, const TurboRules& rules) {
-  // A few blocks are done soonest with many threads each. Many hide each other's waits.
-  const std::size_t dozens = round.most_variables_in_a_block / kDozen;
-  const std::size_t turns = round.blocks < 256 ? ceil_div(dozens, kMostFillThreads) : 7;
-  const auto threads = static_cast<unsigned>(round_up(ceil_div(dozens, turns), kWarpSize));
-  (rules.log_map ? fill<true> : fill<false>)<<<round.blocks, threads, 0, stream>>>(round);
+  (rules.log_map ? launch<true> : launch<false>)(stream, round);
 }
 
 }  // namespace parifold::cuda

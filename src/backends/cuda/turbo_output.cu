@@ -23,7 +23,7 @@ class VariableWriter {
   // The whole thread block calls this.
   __device__ void write_beliefs() const {
     const std::uint32_t k = block_.group.k;
-    const float nats_per_unit = slot_.state().nats_per_unit;
+    const float nats_per_unit = slot_.state().factor / slot_.state().units;
     const auto write = [&](std::size_t variable, std::uint32_t place, std::uint32_t step) {
       const __half belief = __ushort_as_half(slot_.beliefs()[place].steps[step % kOctetSteps]);
       const bool filler = variable % 3 == 0 && variable / 3 < block_.series.fillers;

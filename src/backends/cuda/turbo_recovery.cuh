@@ -53,11 +53,22 @@ __device__ inline auto turbo_fillers_of(const BlockSeries& series) {
   };
 }
 
+// The whole thread block calls this. It spares each later load its own wait for device memory.
+__device__ inline void prefetch_input(const RoundBlock& block) {
+  constexpr unsigned kLineBytes = 128;
+  const std::size_t bytes = whole_bytes_of(block.job.batch.format.encoding);
+  const std::byte* const first =
+      block.job.batch.input[block.frame] + block.series.first_sent * bytes;
+  const std::size_t end = min(block.series.sent, block.series.buffer_size) * bytes;
+  for (std::size_t at = threadIdx.x * kLineBytes; at < end; at += blockDim.x * kLineBytes)
+    prefetch_line(first + at);
+}
+
 // Its values are sums at the input's given scale, in which fillers are LARGEST_SUM.
 class Recovery {
  public:
   // The sums of a block that has passed stay as they are.
-  __device__ explicit Recovery(const RoundBlock& block)
+  __device__ Recovery(const RoundBlock& block, float gain)
       : encoding_(block.job.batch.format.encoding),
         probabilities_(block.job.batch.format.probabilities),
         frame_(block.job.batch.input[block.frame]),
@@ -65,24 +76,10 @@ class Recovery {
         dozens_(block.group.k / kStepsInADozen + 1),
         harq_(block.passed_earlier() ? nullptr : block.harq_sums()),
         adds_to_harq_(harq_ != nullptr && !block.job.harq.fresh),
-        gain_(block.job.batch.given_gain(block.frame)) {}
-
-  // For a frame of silence.
-  __device__ void ignore_input() { gain_ = 0; }
+        gain_(gain) {}
 
   __device__ std::uint32_t dozens() const { return dozens_; }
-  __device__ float gain() const { return gain_; }
   __device__ const float* earlier_sums() const { return adds_to_harq_ ? harq_ : nullptr; }
-
-  // The whole thread block calls this. It spares each later load its own wait for device memory.
-  __device__ void prefetch_input() const {
-    constexpr unsigned kLineBytes = 128;
-    const std::size_t bytes = whole_bytes_of(encoding_);
-    const std::byte* const first = frame_ + series_.first_sent * bytes;
-    const std::size_t end = min(series_.sent, series_.buffer_size) * bytes;
-    for (std::size_t at = threadIdx.x * kLineBytes; at < end; at += blockDim.x * kLineBytes)
-      prefetch_line(first + at);
-  }
 
   __device__ Dozen<float> recover(std::uint32_t dozen, std::uint32_t& nans) const {
     Dozen<float> values;
@@ -92,23 +89,26 @@ class Recovery {
 #pragma unroll
       for (unsigned i = 0; i < kDozen; ++i) values[i] = common::bounded_sum(earlier[i] + values[i]);
     }
-#pragma unroll
-    for (unsigned step = 0; step < kStepsInADozen; ++step) {
-      if (dozen * kStepsInADozen + step < series_.fillers)
-        values[3 * step] = values[3 * step + 1] = LARGEST_SUM;
-    }
+    set_fillers(dozen, values, LARGEST_SUM);
     return values;
   }
 
   __device__ void remember(std::uint32_t dozen, Dozen<float> values) const {
     if (harq_ == nullptr) return;
-#pragma unroll
-    for (unsigned i = 0; i < kDozen; ++i)
-      values[i] = turbo_fillers_of(series_)(dozen * kDozen + i) ? 0 : values[i];
+    set_fillers(dozen, values, 0);
     store_dozen(harq_, dozen, values);
   }
 
  private:
+  // While fillers go in, the first encoder stays at zero, so its parity is known too.
+  __device__ void set_fillers(std::uint32_t dozen, Dozen<float>& values, float value) const {
+#pragma unroll
+    for (unsigned step = 0; step < kStepsInADozen; ++step) {
+      if (dozen * kStepsInADozen + step < series_.fillers)
+        values[3 * step] = values[3 * step + 1] = value;
+    }
+  }
+
   __device__ static float as_float(Half value) {
     return __half2float(__ushort_as_half(value.bits));
   }

@@ -153,7 +153,7 @@ INLINE float2 scale_of_frame(const Batch* batch, ulong frame, local struct Fit* 
 
 // As in plan/round.hpp.
 typedef struct {
-  float nats_per_unit;
+  float units;
   float input_gain;
   float factor;
   float output_gain;
