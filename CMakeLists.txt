@@ -40,6 +40,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_G
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
 endif()
 
+# Apple's linker has no version scripts, so there a library exports all that it has.
+function(export_only target script)
+  if(NOT APPLE)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+    set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script})
+  endif()
+endfunction()
+
 add_subdirectory(src)
 add_subdirectory(adapters)
 add_subdirectory(cli)

@@ -1,6 +1,7 @@
 #include "code_summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codes/code_access.hpp"
 #include "codes/quasi_cyclic.hpp"

@@ -19,11 +19,17 @@ CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
                                 ->required();
   add_choice(app, "--orientation", code.options.orientation,
              in_order<Orientation>(kOrientationNames),
-             "Which half of an alist comes first; auto takes the smaller size as the rows. For "
-             "other formats, columns-first means the transpose");
+             "Which half of an alist comes first, where it could be either. For other formats, "
+             "columns-first means the transpose");
+  add_text(
+      app, "--format", code.options.format, "NAME",
+      "What a file of numbers is, where it could be two things: alist, qc, cscmat, dense, "
+      "shifts, shifts-mod, shifts-scaled[:from=96], pairs[:from=0|1], rows[:from=0|1], dvb[:n=N]");
   add_number(app, "--z", code.options.z, "The size of the blocks, for a bare matrix of shifts");
   add_positions(app, "--punctured", code.options.punctured, "Variables that are not sent");
   add_positions(app, "--shortened", code.options.shortened, "Variables that are 0, and not sent");
+  add_positions(app, "--message-positions", code.options.message_positions,
+                "Where the sender's encoder puts each message bit");
   CLI::Option* const rate = app.add_option_function<std::string>(
                                    "--adapt-rate",
                                    [&code](const std::string& text) {
@@ -46,7 +52,7 @@ void add_files(CLI::App& app, FileArguments& files, const std::string& input,
   add_text(
       app, "--input-type", files.input_type, "TYPE",
       "In place of the extension. Soft values: f64, f32, f16, i16, i8. Bits: bin (packed), u8 (a "
-      "byte each). Either: npy, txt, csv, tsv");
+      "byte each). Either: npy, txt, csv, tsv, and for input mat");
   add_text(app, "--output-type", files.output_type, "TYPE", "The same for OUT");
 }
 
@@ -187,7 +193,8 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
       ->excludes(harq, syndrome);
   for (const char* const name : {"CODE", "IN", "OUT"})
     app.get_option(name)->required(false)->excludes("--jobs");
-  for (const char* const name : {"--orientation", "--z", "--punctured", "--shortened"})
+  for (const char* const name :
+       {"--orientation", "--z", "--format", "--punctured", "--shortened", "--message-positions"})
     app.get_option(name)->excludes("--jobs");
   app.get_option("--adapt-rate")->excludes("--jobs", "--harq");
   add_json(app, arguments.json);

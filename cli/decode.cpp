@@ -9,6 +9,7 @@
 #include "decode_jobs.hpp"
 #include "decode_sink.hpp"
 #include "decode_source.hpp"
+#include "frame_files.hpp"
 #include "open_decoder.hpp"
 #include "runtime/decoder_access.hpp"
 
@@ -101,11 +102,14 @@ Status run(const DecodeArguments& arguments) {
   if (!arguments.jobs.empty() || !arguments.harq.empty()) return decode_in_one_call(arguments);
   if (arguments.new_data) refuse("--new-data needs --harq or --jobs");
 
-  DecodeReport report(arguments);
-  report.keep_apart_from(arguments);
+  DecodeReport report(arguments, {&arguments, 1});
   const Code code = arguments.code.load();
   DecodeSource source(arguments, code);
   DecodeSink sink(arguments, code);
+  Transaction files;
+  const Readers readers = add_inputs(files, arguments);
+  sink.open(files, readers);
+  report.open(files, readers);
   Decoder decoder = open_decoder(code, arguments.decoder);
   // A call without frames refuses bad settings now, not when a slow pipe brings its first.
   decoder.decode(source.describe({}, {}, {}), {});
@@ -114,11 +118,13 @@ Status run(const DecodeArguments& arguments) {
     Stream(source, decoder, sink, report).run(progress);
   }
   source.finish();
-  sink.commit();
-  const Status status = report.finish(decoder.device());
-  if (report.many_failed() || may_pass_inverted(code))
-    hint_at_mistakes(decoder, code, source.samples());
-  return status;
+  sink.close();
+  commit(files, [&] {
+    report.print_totals(decoder.device());
+    if (report.many_failed() || may_pass_inverted(code))
+      hint_at_mistakes(decoder, code, source.samples());
+  });
+  return report.status();
 }
 
 }  // namespace parifold::cli

@@ -1,6 +1,5 @@
 #include "decode_jobs.hpp"
 
-#include <filesystem>
 #include <list>
 
 #include "codes/code_access.hpp"
@@ -13,108 +12,119 @@
 #include "job_list.hpp"
 #include "open_decoder.hpp"
 #include "runtime/decoder_access.hpp"
+#include "runtime/harq.hpp"
+#include "runtime/harq_file.hpp"
 
 namespace parifold::cli {
 namespace {
 
+// A job in memory. It keeps no file open.
 class LoadedJob {
  public:
-  LoadedJob(const DecodeArguments& arguments, const Code& code, const Decoder& decoder)
-      : harq_path_(arguments.harq),
-        sink_(arguments, code),
-        source_(arguments, code),
-        job_{code, {}, {}} {
+  LoadedJob(const DecodeArguments& arguments, const Code& code, DecodeSource& source,
+            const Decoder& decoder, const Readers& readers)
+      : arguments_(arguments), readers_(readers), job_{code, {}, {}}, sink_(arguments, job_.code) {
     std::vector<std::byte> bytes;
     // Silence in one frame must not pass for a file of bits, so many are read at a time.
     constexpr std::size_t kFramesAtATime = 16;
     std::size_t count = 0;
     do {
       const std::size_t room = std::min<std::uint64_t>(
-          kFramesAtATime, source_.total_frames().value_or(kFramesAtATime) + 1);
-      bytes.resize((frames_ + room) * source_.input_bytes());
-      count = source_.read(std::span(bytes).subspan(frames_ * source_.input_bytes()), {}).frames;
+          kFramesAtATime, source.total_frames().value_or(kFramesAtATime) + 1);
+      bytes.resize((frames_ + room) * source.input_bytes());
+      count = source.read(std::span(bytes).subspan(frames_ * source.input_bytes()), {}).frames;
       frames_ += count;
     } while (count != 0);
-    source_.finish();
-    input_ = decoder.allocate(frames_ * source_.input_bytes(), Memory::pinned);
+    source.finish();
+    input_ = decoder.allocate(frames_ * source.input_bytes(), Memory::pinned);
     input_.write(std::span(bytes).first(input_.size()));
     output_ = decoder.allocate(frames_ * sink_.output_bytes(), Memory::pinned);
     outcomes_ = decoder.allocate(frames_ * sink_.outcome_bytes(), Memory::pinned);
-    job_.input = source_.describe(input_.as<std::byte>(), {}, source_.first_frames(frames_));
+    job_.input = source.describe(input_.as<std::byte>(), {}, source.first_frames(frames_));
     job_.output = sink_.describe(output_, outcomes_, frames_);
-
-    if (harq_path_.empty()) return;
-    if (extension_of(harq_path_) != "npz") refuse("{}: a HARQ buffer is an .npz file", harq_path_);
-    // A buffer that cannot be saved is found out before any output is replaced.
-    SystemFile::for_writing(harq_path_);
-    if (std::filesystem::exists(native_path(harq_path_)) && !arguments.new_data)
-      harq_ = HarqBuffer::load(harq_path_);
-    job_.harq = &harq_;
   }
 
   const Job& job() const { return job_; }
-  DecodeInput samples() const { return source_.samples(); }
-  void write(DecodeReport& report) { sink_.write(output_, outcomes_, frames_, report); }
+  const Readers& readers() const { return readers_; }
 
-  void commit() {
-    sink_.commit();
-    if (!harq_path_.empty()) harq_.save(harq_path_);
+  // The caller holds its lock.
+  void load_harq() {
+    if (arguments_.harq.empty()) return;
+    if (!arguments_.new_data) harq_ = load_harq_if_saved(arguments_.harq);
+    readers_ = readers_ & HarqAccess::state(harq_).readers;
+    job_.harq = &harq_;
+  }
+
+  void write(Transaction& files, DecodeReport& report) {
+    if (job_.harq != nullptr) write_harq(harq_, arguments_.harq, readers_, files);
+    sink_.open(files, readers_);
+    sink_.write(output_, outcomes_, frames_, report);
+    sink_.close();
   }
 
  private:
-  std::string harq_path_;
+  const DecodeArguments& arguments_;
+  Readers readers_;
+  Job job_;
   DecodeSink sink_;
-  DecodeSource source_;
   std::size_t frames_ = 0;
   Buffer input_;
   Buffer output_;
   Buffer outcomes_;
   HarqBuffer harq_;
-  Job job_;
 };
-
-void require_separate_outputs(const std::vector<DecodeArguments>& jobs) {
-  std::vector<std::string> written = {jobs.front().jobs};
-  for (const DecodeArguments& job : jobs) {
-    for (const std::string& path : {job.files.output, job.harq}) {
-      for (const std::string& other : written) {
-        if (same_file(other, path))
-          refuse("{}: each output and HARQ buffer needs a file of its own", path);
-      }
-      if (!path.empty()) written.push_back(path);
-    }
-  }
-}
 
 }  // namespace
 
 Status decode_in_one_call(const DecodeArguments& arguments) {
-  DecodeReport report(arguments);
   const auto list = arguments.jobs.empty() ? std::vector{arguments} : read_job_list(arguments);
-  require_separate_outputs(list);
+  DecodeReport report(arguments, list);
   Decoder decoder = open_decoder(list.front().code.load(), arguments.decoder);
 
+  Transaction files;
+  files.add_inputs({arguments.jobs});
+  // Hints look at the first job's input. Only a single job can point to its source's sigmas.
+  const Code first_code = list.front().code.load();
+  DecodeSource first_source(list.front(), first_code);
   std::list<LoadedJob> loaded;
-  std::vector<Job> jobs;
+  std::vector<std::string> harq_paths;
   for (const DecodeArguments& job : list) {
-    report.keep_apart_from(job);
     const Code code = job.code.load();
     if (model_of(code).layout() == nullptr)
       refuse("{}: --jobs and --harq take LTE and NR codes", code.name());
-    jobs.push_back(loaded.emplace_back(job, code, decoder).job());
+    std::optional<DecodeSource> source;
+    loaded.emplace_back(job, code, loaded.empty() ? first_source : source.emplace(job, code),
+                        decoder, add_inputs(files, job));
+    if (job.harq.empty()) continue;
+    if (extension_of(job.harq) != "npz") refuse("{}: a HARQ buffer is an .npz file", job.harq);
+    harq_paths.push_back(job.harq);
   }
+
+  // From here on there are locks, and then drafts, to remove.
+  if (!harq_paths.empty()) catch_interruptions(Reaction::unwind);
+  files.lock(harq_paths);
+  std::vector<Job> jobs;
+  Readers readers;
+  for (LoadedJob& job : loaded) {
+    job.load_harq();
+    jobs.push_back(job.job());
+    readers = readers & job.readers();
+  }
+  report.open(files, readers);
   DecoderAccess::decode_jobs_unchecked(decoder, jobs);
 
+  catch_interruptions(Reaction::unwind);
   std::size_t number = 0;
   for (LoadedJob& job : loaded) {
     if (!arguments.jobs.empty()) report.start_job(number++);
-    job.write(report);
+    job.write(files, report);
   }
-  for (LoadedJob& job : loaded) job.commit();
-  const Status status = report.finish(decoder.device());
-  if (report.many_failed() || may_pass_inverted(jobs.front().code))
-    hint_at_mistakes(decoder, jobs.front().code, loaded.front().samples());
-  return status;
+  commit(files, [&] {
+    report.print_totals(decoder.device());
+    if (report.many_failed() || may_pass_inverted(first_code))
+      hint_at_mistakes(decoder, first_code, first_source.samples());
+  });
+  return report.status();
 }
 
 }  // namespace parifold::cli

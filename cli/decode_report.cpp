@@ -2,24 +2,20 @@
 
 #include "console.hpp"
 #include "core/errors.hpp"
-#include "frame_files.hpp"
 
 namespace parifold::cli {
 
-DecodeReport::DecodeReport(const DecodeArguments& arguments)
+DecodeReport::DecodeReport(const DecodeArguments& arguments, std::span<const DecodeArguments> jobs)
     : path_(arguments.report), json_(arguments.json) {
   if (path_ == "-" && json_) refuse("--json and the report cannot share standard output");
-  if (!path_.empty()) file_.emplace(path_);
+  for (const DecodeArguments& job : jobs) {
+    if (job.files.output == "-" && (json_ || path_ == "-"))
+      refuse("{} and the output cannot share standard output", json_ ? "--json" : "the report");
+  }
 }
 
-void DecodeReport::keep_apart_from(const DecodeArguments& job) const {
-  if (job.files.output == "-" && (json_ || path_ == "-")) {
-    refuse("{} and the output cannot share standard output", json_ ? "--json" : "the report");
-  }
-  for (const std::string& other : {job.files.output, job.files.input, job.syndrome, job.sigmas,
-                                   job.crossovers, job.code.name, job.harq, job.jobs}) {
-    if (same_file(other, path_)) refuse("{}: the report needs a file of its own", path_);
-  }
+void DecodeReport::open(Transaction& files, const Readers& readers) {
+  if (!path_.empty()) file_ = &files.open(path_, readers);
 }
 
 void DecodeReport::start_job(std::size_t job) {
@@ -30,7 +26,7 @@ void DecodeReport::start_job(std::size_t job) {
 void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok) {
   const std::size_t blocks = blocks_ok.size() / outcomes.size();
   for (const Outcome& outcome : outcomes) {
-    if (file_) {
+    if (file_ != nullptr) {
       file_->write(
           fmt::format(R"({{{}"frame":{},"ok":{},"iterations":{},"unsatisfied":{},"nans":{})",
                       job_field_, frames_ - first_frame_of_job_, outcome.ok, outcome.iterations,
@@ -47,11 +43,10 @@ void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::u
     iterations_ += outcome.iterations;
     nans_ += outcome.nans;
   }
-  if (file_) file_->flush();
+  if (file_ != nullptr) file_->flush();
 }
 
-Status DecodeReport::finish(const std::string& device) {
-  if (file_) file_->commit();
+void DecodeReport::print_totals(const std::string& device) const {
   const double mean_iterations = static_cast<double>(iterations_) / static_cast<double>(frames_);
   if (json_) {
     print_line(json_line({{"frames", frames_},
@@ -65,7 +60,6 @@ Status DecodeReport::finish(const std::string& device) {
                      frames_ - failed_, frames_, device, mean_iterations));
   }
   if (nans_ != 0) note(fmt::format("{} values were NaN, and counted as unknown", nans_));
-  return failed_ == 0 ? Status::done : Status::frames_failed;
 }
 
 }  // namespace parifold::cli

@@ -28,36 +28,39 @@ FrameShape shape_of(OutputKind kind, const Code& code, bool input_all) {
   return {Content::bits, code.k()};
 }
 
-FrameWriter open_writer(const DecodeArguments& arguments, const FrameShape& shape) {
+}  // namespace
+
+DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
+    : arguments_(arguments),
+      code_(code),
+      kind_(kind_of(arguments, code)),
+      shape_(shape_of(kind_, code, arguments.decoder.input_all)),
+      blocks_(code.has_matrix() ? 0 : code.blocks()),
+      frame_bytes_(shape_.bytes_in_memory()) {
   const float scale = arguments.output_scale.value_or(1);
-  if (arguments.output_scale && shape.content == Content::bits) {
+  if (arguments.output_scale && shape_.content == Content::bits) {
     refuse("--output-scale needs --output soft or --output extrinsic");
   }
   if (std::isnan(scale) || scale <= 0 || scale > 1e6F) {
     refuse("--output-scale must be above 0 and at most 1e6, not {}", scale);
   }
-  return open_output(arguments.code, arguments.files, shape, scale);
 }
 
-}  // namespace
-
-DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
-    : kind_(kind_of(arguments, code)),
-      blocks_(code.has_matrix() ? 0 : code.blocks()),
-      frame_bytes_(packed_bytes(arguments.files.pad ? code.k() : 0)) {
-  if (arguments.files.pad) {
-    require_apart_from_matrix(arguments.code, arguments.files);
-    bytes_.emplace(arguments.files.output, model_of(code));
+void DecodeSink::open(Transaction& files, const Readers& readers) {
+  OutputFile& file = files.open(arguments_.files.output, readers);
+  if (arguments_.files.pad) {
+    bytes_.emplace(file, model_of(code_));
   } else {
-    frame_bytes_ =
-        frames_.emplace(open_writer(arguments, shape_of(kind_, code, arguments.decoder.input_all)))
-            .frame_bytes();
+    frames_.emplace(
+        open_output(file, arguments_.files, shape_, arguments_.output_scale.value_or(1)));
   }
 }
 
-void DecodeSink::commit() {
-  if (frames_) frames_->commit();
-  if (bytes_) bytes_->commit(last_is_ok_);
+void DecodeSink::close() {
+  if (frames_) frames_->close();
+  if (bytes_) bytes_->close(last_is_ok_);
+  frames_.reset();
+  bytes_.reset();
 }
 
 DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,

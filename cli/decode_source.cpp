@@ -14,6 +14,11 @@
 
 namespace parifold::cli {
 
+Readers add_inputs(Transaction& files, const DecodeArguments& job) {
+  return files.add_inputs(
+      {job.code.name, job.files.input, job.syndrome, job.sigmas, job.crossovers});
+}
+
 DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
     : sent_(input_values(model_of(code), arguments.decoder.input_all)),
       probabilities_(arguments.probabilities),

@@ -4,6 +4,7 @@
 
 #include "arguments.hpp"
 #include "io/frame_reader.hpp"
+#include "io/transaction.hpp"
 #include "runtime/mistakes.hpp"
 
 namespace parifold::cli {
@@ -18,6 +19,9 @@ struct Chunk {
   // The number of its first frame.
   std::uint64_t first = 0;
 };
+
+// Adds every file that the job reads but its HARQ buffer. Returns who may read them all.
+Readers add_inputs(Transaction& files, const DecodeArguments& job);
 
 // The files that `decode` reads, and what the flags say of their values.
 class DecodeSource {

@@ -9,9 +9,16 @@
 namespace parifold::cli {
 namespace {
 
+FrameWriter open_writer(Transaction& files, const EncodeArguments& arguments, std::size_t bits) {
+  const Readers readers = files.add_inputs({arguments.code.name, arguments.files.input});
+  return open_output(files.open(arguments.files.output, readers), arguments.files,
+                     {Content::bits, bits});
+}
+
 Status encode_bytes(const EncodeArguments& arguments, const Code& code) {
   PaddingReader reader(arguments.files.input, model_of(code));
-  FrameWriter writer = open_output(arguments.code, arguments.files, {Content::bits, code.sent()});
+  Transaction files;
+  FrameWriter writer = open_writer(files, arguments, code.sent());
   const Encoder encoder(code);
   std::vector<std::uint8_t> message(packed_bytes(code.k()));
   std::vector<std::uint8_t> sent(writer.frame_bytes());
@@ -19,7 +26,8 @@ Status encode_bytes(const EncodeArguments& arguments, const Code& code) {
     encoder.encode(message, sent);
     writer.write(std::as_bytes(std::span(sent)));
   }
-  writer.commit();
+  writer.close();
+  commit(files);
   return Status::done;
 }
 
@@ -41,8 +49,8 @@ Status run(const EncodeArguments& arguments) {
        input_bits,
        {{code.n(), syndrome ? "all n variables; leave out --from-sent" : "whole codewords"},
         {code.sent(), syndrome ? "the bits sent; --from-sent takes those" : "the bits to send"}}});
-  FrameWriter writer = open_output(arguments.code, arguments.files,
-                                   {Content::bits, syndrome ? code.m() : code.sent()});
+  Transaction files;
+  FrameWriter writer = open_writer(files, arguments, syndrome ? code.m() : code.sent());
 
   const Encoder encoder(code);
   const std::size_t capacity = std::max<std::size_t>(kChunkBits / code.n(), 1);
@@ -62,7 +70,8 @@ Status run(const EncodeArguments& arguments) {
     writer.write(std::as_bytes(to));
   }
   finish_reading(*reader);
-  writer.commit();
+  writer.close();
+  commit(files);
   return Status::done;
 }
 

@@ -5,6 +5,7 @@
 #include "arguments.hpp"
 #include "io/frame_reader.hpp"
 #include "io/frame_writer.hpp"
+#include "io/transaction.hpp"
 
 namespace parifold::cli {
 
@@ -12,14 +13,14 @@ namespace parifold::cli {
 std::unique_ptr<FrameReader> open_frames(const std::string& path, const std::string& type,
                                          std::string_view flag, const FrameShape& shape);
 std::unique_ptr<FrameReader> open_input(const FileArguments& files, const FrameShape& shape);
-void require_apart_from_matrix(const CodeArguments& code, const FileArguments& files);
-FrameWriter open_output(const CodeArguments& code, const FileArguments& files,
-                        const FrameShape& shape, float scale = 1);
+FrameWriter open_output(OutputFile& file, const FileArguments& files, const FrameShape& shape,
+                        float scale = 1);
 
-// Whether writing one path would replace the other. Pipes and devices are never replaced.
-bool same_file(const std::string& a, const std::string& b);
-
-// For when all is read. Refuses a file without frames, and warns of bits that were not used.
+// For when all is read. Refuses a file without frames.
 void finish_reading(const FrameReader& reader);
+
+// Replaces the outputs, and prints what `say` does. If that fails, or Ctrl-C comes before its end,
+// the old files come back.
+void commit(Transaction& files, const std::function<void()>& say = [] {});
 
 }  // namespace parifold::cli

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "code_summary.hpp"
 #include "codes/code_access.hpp"
@@ -18,18 +18,18 @@ std::string ranges_text(std::span<const std::uint32_t> positions) {
 
 void print_json(const Code& code, const Decoder& decoder) {
   Fields fields = code_fields(code);
-  fields.insert(fields.end(), {{"device", decoder.device()}, {"kernel", decoder.kernel()}});
+  fields.push_back({"device", decoder.device()});
+  fields.push_back({"kernel", decoder.kernel()});
   if (const auto channel = model_of(code).intended_channel(); !channel.empty())
-    fields.insert(fields.end(), {{"channel", std::string(channel)}});
+    fields.push_back({"channel", std::string(channel)});
   if (code.has_matrix()) {
-    fields.insert(fields.end(), {{"leaked_bits", code.leaked_bits()},
-                                 {"punctured_positions", code.punctured_positions()},
-                                 {"shortened_positions", code.shortened_positions()}});
+    fields.push_back({"leaked_bits", std::uint64_t{code.leaked_bits()}});
+    fields.push_back({"punctured_positions", code.punctured_positions()});
+    fields.push_back({"shortened_positions", code.shortened_positions()});
   }
   if (!code.k_is_bound()) {
     const auto positions = code.message_positions();
-    fields.insert(fields.end(),
-                  {{"message_positions", std::vector(positions.begin(), positions.end())}});
+    fields.push_back({"message_positions", std::vector(positions.begin(), positions.end())});
   }
   print_line(json_line(fields));
 }

@@ -1,5 +1,6 @@
 #include "job_list.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "io/line_reader.hpp"
@@ -7,9 +8,25 @@
 namespace parifold::cli {
 namespace {
 
+nlohmann::json parse_line(const LineReader& lines) {
+  try {
+    return nlohmann::json::parse(lines.whole_line());
+  } catch (const nlohmann::json::exception& error) {
+    // The library's message starts with its own number, and a place in which this is line 1.
+    std::string_view cause = error.what();
+    const std::size_t column = cause.find("column");
+    cause.remove_prefix(column != std::string_view::npos ? column : cause.find(' ') + 1);
+    lines.refuse_line("{:.200}{}", cause,
+                      cause.find("backslash") != std::string_view::npos
+                          ? "; in a path, write \\\\ or / for each \\"
+                          : "");
+  }
+}
+
 DecodeArguments read_job(const LineReader& lines, DecodeArguments job) {
-  const auto object = nlohmann::json::parse(lines.line(), nullptr, false);
-  if (!object.is_object()) lines.refuse_line("not a JSON object");
+  const auto object = parse_line(lines);
+  if (!object.is_object())
+    lines.refuse_line("not a JSON object; each line is one job, as in {{\"code\": ...}}");
   const std::map<std::string, std::string*> texts = {{"code", &job.code.name},
                                                      {"input", &job.files.input},
                                                      {"output", &job.files.output},
@@ -28,6 +45,10 @@ DecodeArguments read_job(const LineReader& lines, DecodeArguments job) {
     }
   }
   for (const auto& [key, text] : texts) {
+    // In "data\new.i8", JSON reads a line break.
+    if (std::ranges::any_of(*text, [](unsigned char letter) { return letter < ' '; }))
+      lines.refuse_line("{} has a control character; in a path, write \\\\ or / for each backslash",
+                        key);
     if (text->empty() && key != "harq") lines.refuse_line("{} is missing", key);
   }
   return job;

@@ -31,20 +31,19 @@ Status run(const MakeCodeArguments& arguments) {
   constexpr std::size_t kMostVariables = std::size_t{1} << 24;
   const std::size_t n = in_range<std::size_t>("--n", arguments.n, 16, kMostVariables);
   if (arguments.z) in_range<std::size_t>("--z", *arguments.z, 1, n / 2);
-  if (same_file(arguments.ensemble, arguments.output))
-    refuse("{}: the output would replace the ensemble", arguments.output);
   const MatrixFormat format = format_to_save(arguments.output);
   InputFile text(arguments.ensemble);
   const Ensemble ensemble = read_ensemble(text);
   const BaseEnsemble base = base_for(ensemble, n, arguments.z);
   require_a_fit(base, format);
-  OutputFile file(arguments.output);
+  Transaction files;
+  OutputFile& file =
+      open_matrix_file(files, arguments.output, files.add_inputs({arguments.ensemble}));
 
   const GrownMatrix grown = grow_matrix(base, arguments.seed);
   const Code code =
       CodeAccess::wrap(std::make_shared<LdpcCode>(arguments.output, grown.matrix, grown.punctured));
-  require_no_loss(format, model_of(code).ldpc());
-  save_matrix(model_of(code).ldpc(), format, file);
+  write_matrix(model_of(code).ldpc(), format, file);
   if (grown.circulants_in_cycles_of_4 != 0)
     note("some cycles of 4 edges could not be avoided; a longer code may have none");
   if (std::abs(base.blocks.rate() / ensemble.rate() - 1) > 0.01)
@@ -52,12 +51,10 @@ Status run(const MakeCodeArguments& arguments) {
         fmt::format("whole blocks make the rate {:.4g} in place of {:.4g}; a larger --n or a "
                     "smaller --z comes closer",
                     base.blocks.rate(), ensemble.rate()));
-  if (arguments.output == "-") return Status::done;
-  if (arguments.json) {
-    print_line(json_line(code_fields(code)));
-  } else {
-    print_code(code);
-  }
+  commit(files, [&] {
+    if (arguments.output == "-") return;
+    arguments.json ? print_line(json_line(code_fields(code))) : print_code(code);
+  });
   return Status::done;
 }
 

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "core/errors.hpp"
+#include "io/positions.hpp"
 #include "value_list.hpp"
 
 namespace parifold::cli {
@@ -103,7 +104,7 @@ inline CLI::Option* add_text(CLI::App& app, const std::string& flag, std::string
 inline void add_positions(CLI::App& app, const std::string& flag,
                           std::vector<std::uint32_t>& positions, const std::string& help) {
   const auto set = [flag, &positions](const std::string& text) {
-    positions = parse_positions(flag, text);
+    positions = positions_from_text(flag, text);
   };
   app.add_option_function<std::string>(flag, set, help + ", from 0, such as 0-767,800")
       ->type_name("LIST");

@@ -1,6 +1,6 @@
 #include "point_printer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "code_summary.hpp"
 #include "simulation/channel.hpp"

@@ -121,7 +121,7 @@ void sweep(SimulateArguments& arguments, Mpi* mpi) {
   if (simulator.has_unlike_machines())
     note("the ranks' devices are not all alike, so the counts may vary a little between runs");
 
-  catch_interruptions();
+  catch_interruptions(Reaction::note);
   for (const Channel& point : points) {
     printer.begin(point);
     const SimulationResult result = simulator.run(point, [&](const std::string& remark) {

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "codes/sparse_matrix.hpp"
 #include "io/line_reader.hpp"
 
 namespace parifold::cli {
@@ -51,22 +50,6 @@ double parse_value(std::string_view flag, std::string_view text) {
     refuse("{}: {} is not a number", flag, quoted(text));
   }
   return value;
-}
-
-std::vector<std::uint32_t> parse_positions(std::string_view flag, std::string_view text) {
-  std::vector<std::uint32_t> positions;
-  for (const std::string_view item : split(text, ',')) {
-    const auto ends = split(item, '-');
-    const double first = parse_value(flag, ends.front());
-    const double last = parse_value(flag, ends.back());
-    if (ends.size() > 2 || first != std::floor(first) || last != std::floor(last) || last < first ||
-        last >= kMostNodes || static_cast<double>(positions.size()) + last - first >= kMostNodes)
-      refuse("{}: {} is no position from 0 to {}, nor a rising range of them", flag, quoted(item),
-             kMostNodes - 1);
-    for (auto position = static_cast<std::uint32_t>(first); position <= last; ++position)
-      positions.push_back(position);
-  }
-  return positions;
 }
 
 std::vector<Channel> channel_points(const ChannelArguments& arguments, const Code& code) {

@@ -10,9 +10,6 @@ namespace parifold::cli {
 
 double parse_value(std::string_view flag, std::string_view text);
 
-// Such as "0-767,800".
-std::vector<std::uint32_t> parse_positions(std::string_view flag, std::string_view text);
-
 // Each point of "A", "A,B,C" or "FIRST:STEP:LAST". All are checked before any is run.
 std::vector<Channel> channel_points(const ChannelArguments& arguments, const Code& code);
 

@@ -21,7 +21,9 @@ endif()
 set_source_files_properties(native/arrays.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_link_libraries(parifold_python PRIVATE parifold_core parifold_internals)
 # PyTorch brings a CUDA runtime of its own, which must not be mixed with ours.
-target_link_options(parifold_python PRIVATE LINKER:--exclude-libs,ALL)
+if(NOT APPLE)
+  target_link_options(parifold_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 
 # The build folder gets a package that can be imported.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/parifold)

@@ -23,10 +23,10 @@ install_packages() {
   } </dev/null >&2
 }
 
-install_build_packages() {
-  install_packages g++ cmake ninja-build libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev \
-    librandom123-dev libxxhash-dev libzip-dev zlib1g-dev libgtest-dev libgmock-dev opencl-c-headers
-}
+library_packages=(libboost-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev
+  libmatio-dev libxxhash-dev libzip-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+
+install_build_packages() { install_packages g++ cmake ninja-build "${library_packages[@]}"; }
 
 # Builds the given targets, or all, of a preset. The lock lets both ends of a pipe call this at once.
 build_preset() {
@@ -72,14 +72,22 @@ build_with_python() {
   build
 }
 
+# GoogleTest's filters: for the tests of error rates, and for those that PoCL spends minutes compiling.
+slow_tests='*Decibel*:PublishedCurve.*:*ScalesItsInputWell*'
+opencl_tests='*opencl*:*OpenCl*'
+
+use_test_data() {
+  PARIFOLD_TEST_DATA=$(realpath -m "${PARIFOLD_TEST_DATA:-$root/../shared}")
+  export PARIFOLD_TEST_DATA
+}
+
 # Runs pytest, and beside it a process of the given GoogleTest program for each filter, as most
 # tests use one core. Their output comes one after another. Fails if any of them does.
 run_tests() {
   local program=$1 filter logs i pids=() status=0
   shift
   use_python_tools
-  PARIFOLD_TEST_DATA=$(realpath -m "${PARIFOLD_TEST_DATA:-$root/../shared}")
-  export PARIFOLD_TEST_DATA
+  use_test_data
   cd "$root"
   logs=$(mktemp -d)
   # A script's background jobs ignore Ctrl-C.

@@ -3,6 +3,8 @@ add_library(parifold_core STATIC
   core/capacity.cpp
   core/confidence.cpp
   core/crc.cpp
+  core/files_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cpp
+  core/files_shared.cpp
   core/soft_types.cpp
   core/system_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cpp
   core/system_shared.cpp
@@ -42,6 +44,7 @@ add_library(parifold_core STATIC
 
   io/binary_frames.cpp
   io/code_files.cpp
+  io/csv_cells.cpp
   io/csv_table.cpp
   io/element.cpp
   io/ensemble_file.cpp
@@ -52,24 +55,36 @@ add_library(parifold_core STATIC
   io/heading.cpp
   io/input_file.cpp
   io/line_reader.cpp
+  io/mat_file.cpp
+  io/mat_frames.cpp
   io/matrices/alist_reader.cpp
-  io/matrices/csc_json.cpp
+  io/matrices/circulant_tables.cpp
+  io/matrices/csc_files.cpp
   io/matrices/dense_text.cpp
   io/matrices/entries.cpp
-  io/matrices/mat_file.cpp
+  io/matrices/glance.cpp
+  io/matrices/index_lists.cpp
+  io/matrices/marks.cpp
+  io/matrices/mat_matrix.cpp
   io/matrices/numpy_files.cpp
   io/matrices/pchk_file.cpp
   io/matrices/qc_file.cpp
+  io/matrices/options.cpp
   io/matrices/recognition.cpp
+  io/matrices/table.cpp
   io/matrices/text_lists.cpp
   io/matrices/writers.cpp
   io/npy.cpp
   io/npz.cpp
   io/number_lines.cpp
+  io/octave_text.cpp
   io/output_file.cpp
   io/padded_stream.cpp
+  io/positions.cpp
   io/text_frames.cpp
+  io/transaction.cpp
   io/unpacking.cpp
+  io/variables.cpp
 
   plan/chains.cpp
   plan/crc_tables.cpp
@@ -161,19 +176,23 @@ set_source_files_properties(c_api/status.cpp PROPERTIES
 
 target_compile_features(parifold_core PUBLIC cxx_std_20)
 target_include_directories(parifold_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(parifold_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
+target_include_directories(parifold_core SYSTEM PRIVATE
+  ${BOOST_INCLUDE_DIR} ${MATIO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
 
 # For the command and the tests, which also use what is not public.
 add_library(parifold_internals INTERFACE)
 target_include_directories(parifold_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(parifold_internals SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(parifold_internals INTERFACE
   fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
 # The kernels keep vectors in structs, which vectors of unknown length do not allow.
 target_compile_definitions(parifold_internals INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-target_link_libraries(parifold_core PRIVATE parifold_internals ${ZIP_LIBRARY} ZLIB::ZLIB ${CMAKE_DL_LIBS}
-  $<$<PLATFORM_ID:Windows>:bcrypt>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # Every such CPU has NEON. With a target attribute, GCC could not make an array of its vectors.
+  target_compile_definitions(parifold_internals INTERFACE HWY_COMPILE_ONLY_STATIC HWY_DISABLE_ATTR)
+endif()
+target_link_libraries(parifold_core PRIVATE parifold_internals ${MATIO_LIBRARY} ${ZIP_LIBRARY} ZLIB::ZLIB
+  ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Windows>:bcrypt>)
 
 if(PARIFOLD_HAS_CUDA)
   target_sources(parifold_core PRIVATE
@@ -229,6 +248,7 @@ if(PARIFOLD_HAS_OPENCL)
   file(GLOB kernels CONFIGURE_DEPENDS backends/opencl/kernels/*)
   embed_files(${CMAKE_CURRENT_BINARY_DIR}/kernels.inc ${kernels}
     ${CMAKE_CURRENT_SOURCE_DIR}/core/common_c.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/core/philox.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/channel_math.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/evidence.h
     ${CMAKE_CURRENT_SOURCE_DIR}/plan/repeats.h
@@ -250,6 +270,5 @@ add_library(parifold::parifold ALIAS parifold)
 target_compile_features(parifold INTERFACE cxx_std_20)
 target_include_directories(parifold INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(parifold PRIVATE parifold_core)
-target_link_options(parifold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(parifold PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+export_only(parifold ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(parifold PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX)

@@ -30,8 +30,11 @@ TEST(Alist, ReadsEveryDialectAlike) {
       {"decorated",
        "\xEF\xBB\xBF# a=b\r\n\r\n 5\t3 \r\n2 3\r\n# c\r\n1 2 0 1 1\r\n3 2 0 # "
        "rows\r\n1\r\n2\t1\r\n1\r\n2\r\n4 1 2\r\n5 2"},
+      {"on one line", "5 3 2 3 1 2 0 1 1 3 2 0 1 0 1 2 0 0 1 0 2 0 1 2 4 2 5 0 0 0 0"},
+      {"wrapped lists", kHeader + "1 1\n2 1 2 1\n2 4 2\n5"},
+      {"no-break spaces", kHeader + "1\n1\u00A02\n1\u00A0\n\u00A02"},
       {"old Mac", "5 3\r2 3\r1 2 0 1 1\r3 2 0\r1\r1 2\r1\r2\r"},
-      {"rows first", "3 5\n3 2\n3 2 0\n1 2 0 1 1\n1 2 4\n2 5\n0\n1\n1 2\n0\n1\n2\n"},
+      {"rows first", "# rows first\n3 5\n3 2\n3 2 0\n1 2 0 1 1\n1 2 4\n2 5\n0\n1\n1 2\n0\n1\n2\n"},
       {"rows first with keys",
        "#ec=0\n#e=0\n#by=me\n3 5\nnever read\n3 2 0\n1 2 0 1 1\n1 2 4\n2 5\n"}};
   for (const auto& [name, text] : dialects) {
@@ -101,13 +104,15 @@ TEST(Alist, SurvivesSavingInAnyShape) {
   }
 }
 
-TEST(Alist, IsNotSavedWithPuncturingThatItCannotHold) {
-  const TemporaryFolder folder;
-  const std::string path = folder.write("h.alist", "kept");
-  EXPECT_THAT(
-      refusal_of([&] { Code({.variables = 5, .rows = kRows, .punctured = {1}}).save(path); }),
-      HasSubstr("only the last variables"));
-  EXPECT_EQ(read_text(path), "kept");
+// Neither order says that it is the one.
+TEST(Alist, WithTheSmallerSizeFirstIsReadOnlyIfOneOrderHasNoMessage) {
+  const std::string independent = "2 3\n2 2\n2 2\n1 2 1\n1 2\n2 3\n";
+  EXPECT_EQ(checks_of(parse(independent)).rows, (Rows{{0, 1}, {1, 2}}));
+  const std::string redundant = "2 3\n3 2\n3 3\n2 2 2\n1 2 3\n1 2 3\n";
+  EXPECT_THAT(refusal_of([&] { parse(redundant); }), HasSubstr("give --orientation"));
+  EXPECT_EQ(parse(redundant, Orientation::columns_first).n(), 2);
+  EXPECT_EQ(parse("# columns first\n" + redundant).n(), 2);
+  EXPECT_EQ(parse("#e=0\n" + redundant).n(), 3);
 }
 
 }  // namespace

@@ -65,6 +65,25 @@ std::vector<std::uint32_t> positions_of(const parifold_code* code, parifold_posi
   return positions;
 }
 
+TEST(CApi, TakesMessagePositionsAndTheCodeOptionsOfItsFirstRelease) {
+  const std::array<std::uint32_t, 2> starts = {0, 3};
+  const std::array<std::uint32_t, 3> columns = {0, 1, 2};
+  const std::array<std::uint32_t, 2> message = {2, 1};
+  auto options = sized<parifold_code_options>();
+  options.message_positions = message.data();
+  options.message_positions_count = message.size();
+  const auto message_positions = [&] {
+    parifold_code* made = nullptr;
+    EXPECT_EQ(parifold_code_from_rows(1, 3, starts.data(), columns.data(), &options, &made),
+              PARIFOLD_OK);
+    return positions_of(Owned<parifold_code>(made, parifold_code_free).get(),
+                        PARIFOLD_MESSAGE_POSITIONS);
+  };
+  EXPECT_THAT(message_positions(), testing::ElementsAre(2, 1));
+  options.size = offsetof(parifold_code_options, format);
+  EXPECT_THAT(message_positions(), testing::ElementsAre(0, 1));
+}
+
 TEST(CApi, SaysWhyAutoPassedOverAFasterDevice) {
   const auto code = code_named("lte-turbo:k=40");
   auto options = sized<parifold_decoder_options>();

@@ -46,7 +46,14 @@ TEST(Noise, GaussiansAreBoxAndMullersToAMillionth) {
   EXPECT_NEAR(two_gaussians(0, 0).first, 7.8983, 1e-4);
 }
 
-TEST(Noise, IsRandom123sPhiloxOnEveryKindOfCpu) {
+// The known answers that its authors publish with Random123.
+TEST(Philox, GivesThePublishedWords) {
+  EXPECT_EQ(philox({0, 0, 0, 0}, 0), (FourWords{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
+  EXPECT_EQ(philox({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, 0x299f31d0a4093822),
+            (FourWords{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
+}
+
+TEST(Noise, IsPhiloxOnEveryKindOfCpu) {
   const FrameRandom random(0x123456789ABCDEF, {Noise::sigma, 1}, 0xFEDCBA9876);
   const std::vector<std::uint8_t> sent(126, 0x40);
   common::NoiseLevel level{};

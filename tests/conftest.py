@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("PARIFOLD_PROGRAM", ROOT / "build" / "parifold")).resolve()
@@ -41,6 +42,12 @@ def refusal(*arguments, status=2, **options):
     """The one line that a failing command prints."""
     (line,) = parifold(*arguments, status=status, **options).stderr.decode().splitlines()
     return line
+
+
+def read(path, *options):
+    """The matrix that the command finds in a file."""
+    parifold("convert", path, "read.mtx", *options)
+    return scipy.io.mmread("read.mtx", spmatrix=False).toarray()
 
 
 def read_padded_alist(path):

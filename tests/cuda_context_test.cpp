@@ -1,6 +1,6 @@
 // A decoder makes a context on its own card alone, and leaves its caller's thread as it was.
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>

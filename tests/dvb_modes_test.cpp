@@ -1,5 +1,5 @@
 // What an operator writes for a mode of DVB-S2 or S2X gives that mode's code, or is refused.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>

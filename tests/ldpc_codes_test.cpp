@@ -1,5 +1,5 @@
 // The standard LDPC codes: their encoders against other people's, and their names.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>

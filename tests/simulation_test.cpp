@@ -79,6 +79,7 @@ TEST(Simulation, IntervalsAreClopperAndPearsons) {
       {100, 2039, 0.0400791814, 0.0593311637},
       {0, 1000000000000, 0, 3.68887945e-12},
       {3, 10000000000, 6.18672123e-11, 8.76727307e-10},
+      {400000000000, 1000000000000, 0.399999040, 0.400000960},
       {500000, 1000000, 0.499019519, 0.500980481}};
   for (const auto& [errors, frames, low, high] : cases) {
     const Interval interval =

@@ -19,7 +19,7 @@ class CodeModel;
 /// Which half of an alist file comes first. For any other file of ones and zeros, `columns_first`
 /// says that it holds the transpose.
 enum class Orientation : std::uint8_t {
-  automatic,  ///< Rows first if the file's first number is the smaller one.
+  automatic,  ///< It refuses a file that could be read either way.
   columns_first,
   rows_first,
 };
@@ -32,6 +32,11 @@ struct CodeOptions {
   /// Variables that are not sent, besides those that the file names. Shortened ones are always 0.
   std::vector<std::uint32_t> punctured = {};
   std::vector<std::uint32_t> shortened = {};
+  /// What a file of numbers is, such as "rows" or "shifts-mod", where its content could mean two
+  /// things. docs/files.md lists the names.
+  std::string format = {};
+  /// The variable that holds each message bit, if the sender's encoder lays them out otherwise.
+  std::vector<std::uint32_t> message_positions = {};
 };
 
 /// A parity-check matrix, row by row. Indices start at 0.
@@ -42,6 +47,8 @@ struct ParityChecks {
   std::vector<std::uint32_t> punctured = {};
   /// Variables that are always 0, and are not sent.
   std::vector<std::uint32_t> shortened = {};
+  /// As in CodeOptions.
+  std::vector<std::uint32_t> message_positions = {};
 };
 
 /// Brings a code to another rate: by puncturing to a higher one, and by shortening to a lower one.
@@ -83,8 +90,8 @@ class Code {
   bool k_is_bound() const;
   /// k / sent.
   double rate() const;
-  /// The variables that hold the message, in rising order. Throws if `k_is_bound`. The span lasts
-  /// as long as the code, or a copy of it.
+  /// The variable that holds each message bit. They rise, unless they were chosen otherwise. Throws
+  /// if `k_is_bound`. The span lasts as long as the code, or a copy of it.
   std::span<const std::uint32_t> message_positions() const;
 
   /// The variables that are not sent, in rising order. Punctured ones are unknown, and shortened
@@ -94,16 +101,16 @@ class Code {
   /// The most that a syndrome tells of the sent bits, if the punctured ones are random and secret.
   /// For a code that can be decoded, it is sent - k.
   std::size_t leaked_bits() const;
-  /// 16 hex digits that follow from the matrix and its punctured and shortened positions. For code
-  /// blocks, they are of one block's matrix. Empty for a turbo code.
+  /// 16 hex digits that follow from the matrix and its punctured, shortened and chosen message
+  /// positions. For code blocks, they are of one block's matrix. Empty for a turbo code.
   std::string fingerprint() const;
 
   /// How many variables, or checks, have each degree.
   std::map<std::size_t, std::size_t> variable_degrees() const;
   std::map<std::size_t, std::size_t> check_degrees() const;
 
-  /// Writes the matrix as `.alist`, `.qc`, `.mtx` or `.npz`. It throws if the format cannot hold
-  /// all of the code, such as its punctured positions.
+  /// Writes the matrix as `.alist`, `.qc`, `.mtx` or `.npz`. The file reads back as the same
+  /// code, with its punctured, shortened and chosen message positions.
   void save(const std::string& path) const;
 
  private:

@@ -57,6 +57,11 @@ typedef struct {
   size_t punctured_count;
   const uint32_t* shortened;
   size_t shortened_count;
+  /* What a file of numbers is, such as "rows", where its content could mean two things. */
+  const char* format;
+  /* The variable that holds each message bit, if the sender's encoder lays them out otherwise. */
+  const uint32_t* message_positions;
+  size_t message_positions_count;
 } parifold_code_options;
 
 /* Takes a name, such as "lte-turbo:k=6144", or reads a matrix file. */
@@ -127,8 +132,11 @@ typedef struct parifold_harq parifold_harq;
 parifold_status parifold_harq_create(parifold_harq** harq);
 /* Makes it ready for new data, of any code. */
 parifold_status parifold_harq_clear(parifold_harq* harq);
-/* As an .npz file. */
+/* As an .npz file. Saving refuses to replace the file that was loaded if that has changed since. */
 parifold_status parifold_harq_load(const char* path, parifold_harq** harq);
+/* Other threads and processes then wait until the buffer is saved to the file, or freed. If there
+   is no such file yet, the buffer is empty. */
+parifold_status parifold_harq_load_locked(const char* path, parifold_harq** harq);
 parifold_status parifold_harq_save(const parifold_harq* harq, const char* path);
 void parifold_harq_free(parifold_harq* harq);
 
@@ -292,7 +300,7 @@ typedef struct {
   parifold_harq* harq;
 } parifold_job;
 
-/* If a job is refused, none is decoded and no HARQ buffer changes. */
+/* If a job is refused, none is decoded. After any error, no HARQ buffer has changed. */
 parifold_status parifold_decode_jobs(parifold_decoder* decoder, const parifold_job* jobs,
                                      size_t count, const parifold_call_options* call);
 

@@ -3,6 +3,8 @@
 #include "codes/code_access.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/option_names.hpp"
+#include "io/matrices/readers.hpp"
+#include "io/npz.hpp"
 #include "parifold/encoder.hpp"
 
 namespace parifold::python {
@@ -33,22 +35,38 @@ nb::bytes positions(const Code& code) {
 }
 
 Code parse(const nb::bytes& name, const std::string& orientation, std::optional<std::uint32_t> z,
-           const Array& punctured, const Array& shortened) {
+           const std::string& format, const Array& punctured, const Array& shortened,
+           const Array& message) {
   const std::string text(name.c_str(), name.size());
   const nb::gil_scoped_release free;
-  return Code::parse(text, {choice<Orientation>("orientation", orientation, kOrientationNames), z,
-                            indices_in(punctured), indices_in(shortened)});
+  return Code::parse(text,
+                     {choice<Orientation>("orientation", orientation, kOrientationNames), z,
+                      indices_in(punctured), indices_in(shortened), format, indices_in(message)});
 }
 
 Code from_rows(std::size_t variables, const Array& row_starts, const Array& row_columns,
-               const Array& punctured, const Array& shortened) {
+               const Array& punctured, const Array& shortened, const Array& message) {
   const nb::gil_scoped_release free;
   const auto starts = span_of<const std::uint32_t>(row_starts);
   const auto columns = span_of<const std::uint32_t>(row_columns);
-  ParityChecks matrix{variables, {}, indices_in(punctured), indices_in(shortened)};
+  ParityChecks matrix{
+      variables, {}, indices_in(punctured), indices_in(shortened), indices_in(message)};
   for (std::size_t row = 0; row + 1 < starts.size(); ++row)
     matrix.rows.emplace_back(columns.begin() + starts[row], columns.begin() + starts[row + 1]);
   return Code(matrix);
+}
+
+// `numbers` are doubles, and are read as a file of them would be.
+Code from_table(const Array& numbers, std::optional<std::uint32_t> z, const std::string& format,
+                const Array& punctured, const Array& shortened, const Array& message) {
+  const nb::gil_scoped_release free;
+  MatrixOptions reading({.z = z, .format = format == "auto" ? "shifts" : format});
+  reading.orientation = Orientation::rows_first;
+  InputFile values("matrix", span_of<const std::byte>(numbers));
+  MatrixFile found =
+      matrix_of_array({kElementOf<double>, {numbers.shape(0), numbers.shape(1)}}, values, reading);
+  found.marks = {indices_in(punctured), indices_in(shortened), indices_in(message)};
+  return CodeAccess::wrap(std::move(found).code("matrix"));
 }
 
 nb::tuple rows_of(const Code& code) {
@@ -72,8 +90,11 @@ void run_encoder(const Code& code, const Array& input, const Array& output) {
 
 void bind_code(nb::module_& module) {
   nb::class_<Code>(module, "Code")
-      .def_static("parse", parse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def_static("parse", parse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+                  nb::arg(), nb::arg())
       .def_static("from_rows", from_rows)
+      .def_static("from_table", from_table, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+                  nb::arg(), nb::arg())
       .def(
           "adapted",
           [](const Code& code, double rate, std::uint64_t seed, std::optional<std::size_t> count) {
@@ -89,6 +110,8 @@ void bind_code(nb::module_& module) {
       .def("blocks", &Code::blocks)
       .def("has_matrix", &Code::has_matrix)
       .def("require_matrix", [](const Code& code) { model_of(code).require_matrix(); })
+      .def("has_chosen_message",
+           [](const Code& code) { return model_of(code).ldpc().has_chosen_message(); })
       .def("k_is_bound", &Code::k_is_bound)
       .def("leaked_bits", &Code::leaked_bits, WithoutGil())
       .def("fingerprint", &Code::fingerprint, WithoutGil())

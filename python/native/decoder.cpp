@@ -12,6 +12,7 @@
 #include "plan/ldpc_method.hpp"
 #include "runtime/call.hpp"
 #include "runtime/decoder_access.hpp"
+#include "runtime/harq.hpp"
 #include "runtime/host_view.hpp"
 #include "runtime/mistakes.hpp"
 
@@ -284,8 +285,21 @@ void bind_decoder(nb::module_& module) {
       .def(nb::init())
       .def("clear", &HarqBuffer::clear)
       .def("empty", &HarqBuffer::empty)
-      .def_static("load", [](const nb::bytes& path) { return HarqBuffer::load(path.c_str()); })
-      .def("save", [](const HarqBuffer& harq, const nb::bytes& path) { harq.save(path.c_str()); });
+      .def_static("load",
+                  [](const nb::bytes& path, bool locked) {
+                    const std::string name = path.c_str();
+                    const nb::gil_scoped_release free;
+                    return (locked ? HarqBuffer::load_locked : HarqBuffer::load)(name);
+                  })
+      .def("save",
+           [](const HarqBuffer& harq, const nb::bytes& path) {
+             const std::string name = path.c_str();
+             const nb::gil_scoped_release free;
+             harq.save(name);
+           })
+      .def("unlock", [](HarqBuffer& harq) { HarqAccess::state(harq).file.reset(); })
+      .def("last_call", [](const HarqBuffer& harq) { return HarqAccess::state(harq).call; })
+      .def("undo_call", [](HarqBuffer& harq) { HarqAccess::state(harq).undo_call(); });
 
   nb::class_<Reading>(module, "Reading")
       .def("__init__", make_reading, value, maybe, maybe, value, value);

@@ -1,4 +1,7 @@
+#include <nanobind/stl/vector.h>
+
 #include "bindings.hpp"
+#include "io/transaction.hpp"
 #include "parifold/devices.hpp"
 #include "parifold/parifold.h"
 
@@ -35,6 +38,15 @@ nb::list list_devices() {
   return list;
 }
 
+void write_file(const nb::bytes& path, const nb::bytes& content,
+                const std::vector<nb::bytes>& inputs) {
+  Transaction files;
+  Readers readers;
+  for (const nb::bytes& input : inputs) readers = readers & files.add_inputs({input.c_str()});
+  files.open(path.c_str(), readers).write(std::string_view(content.c_str(), content.size()));
+  files.commit();
+}
+
 }  // namespace
 }  // namespace parifold::python
 
@@ -45,6 +57,8 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = parifold_version();
   module.def("devices", list_devices);
+  module.def("write_file", write_file);
+  parifold::on_waiting_for_a_lock([](const std::string&, double) { check_signals(); });
   bind_arrays(module);
   bind_code(module);
   bind_decoder(module);

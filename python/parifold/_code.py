@@ -20,7 +20,7 @@ from ._arguments import (
     wrong_type,
 )
 from ._errors import InputError
-from ._matrices import index_array, ones_of
+from ._matrices import index_array, ones_of, table_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -31,7 +31,9 @@ class Code:
 
     `punctured` and `shortened` are variables of a matrix that are not sent; shortened ones are
     always 0. With `z`, the matrix holds the shifts of z by z circulants, and -1 for a zero block.
-    `orientation` is for a file: "auto", "columns-first" or "rows-first".
+    `orientation` is for a file: "auto", "columns-first" or "rows-first". `format` says what the
+    numbers are where they could mean two things, such as "rows" or "shifts-mod".
+    `message_positions` are the variables that hold the message, if the sender lays it out otherwise.
 
     >>> code = Code("nr-ldpc:bg=2,z=64")
     >>> code.n, code.k, code.sent
@@ -49,19 +51,30 @@ class Code:
         orientation: str = "auto",
         punctured: Iterable[int] = (),
         shortened: Iterable[int] = (),
+        format: str = "auto",
+        message_positions: Iterable[int] = (),
     ) -> None:
-        marks = index_array("punctured", punctured), index_array("shortened", shortened)
+        marks = (
+            index_array("punctured", punctured),
+            index_array("shortened", shortened),
+            index_array("message_positions", message_positions),
+        )
+        format = text("format", format)
         z = whole_or_none("z", z)
         self._rebuild: Callable[[], Code] | None = None
         if isinstance(source, str | bytes | os.PathLike):
             name = path_bytes("the code's name", source)
-            self._handle = _native.Code.parse(name, text("orientation", orientation), z, *marks)
+            self._handle = _native.Code.parse(
+                name, text("orientation", orientation), z, format, *marks
+            )
             if not os.path.exists(name):  # noqa: PTH110
                 self._rebuild = partial(Code, source)
         elif orientation != "auto":
             raise InputError(f"orientation={orientation!r} is for a file; transpose an array")
+        elif z is None and format == "auto":
+            self._handle = _native.Code.from_rows(*ones_of(source), *marks)
         else:
-            self._handle = _native.Code.from_rows(*ones_of(source, z), *marks)
+            self._handle = _native.Code.from_table(table_of(source), z, format, *marks)
 
     def adapted(self, rate: float, *, seed: int = 1, positions: int | None = None) -> Code:
         """This matrix, punctured to a higher rate or shortened to a lower one.
@@ -139,7 +152,7 @@ class Code:
 
     @property
     def message_positions(self) -> NDArray[np.int32]:
-        """The variables that hold the message."""
+        """The variable that holds each message bit."""
         return _indices(self._handle.message_positions())
 
     @property
@@ -157,11 +170,11 @@ class Code:
 
     @property
     def fingerprint(self) -> str:
-        """16 hex digits that follow from the matrix and the positions that are not sent."""
+        """16 hex digits that follow from the matrix and the positions that were given."""
         return self._handle.fingerprint()
 
     def save(self, path: PathLike) -> None:
-        """Write the matrix as .alist, .qc, .mtx or .npz, unless that cannot hold all of it."""
+        """Write the matrix as .alist, .qc, .mtx or .npz, which reads back as the same code."""
         self._handle.save(path_bytes("path", path))
 
     def __repr__(self) -> str:
@@ -170,7 +183,11 @@ class Code:
     def __reduce__(self) -> tuple[Callable[[], Code], tuple[()], dict[str, str]]:
         # A file may be gone or changed by then, so its matrix travels.
         rebuild = self._rebuild or partial(
-            Code, self.H, punctured=self.punctured_positions, shortened=self.shortened_positions
+            Code,
+            self.H,
+            punctured=self.punctured_positions,
+            shortened=self.shortened_positions,
+            message_positions=self.message_positions if self._handle.has_chosen_message() else (),
         )
         return rebuild, (), {"name": self.name}
 

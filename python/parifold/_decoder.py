@@ -1,9 +1,8 @@
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from ._decoded import Decoded
 from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
 from ._libraries import NumPy, library_of
-
-Result = TypeVar("Result")
+from ._turns import Turns
 
 
 class _JobLimits(NamedTuple):
@@ -104,9 +102,7 @@ class Decoder:
         else:
             self._code = as_code(code)
             self._handle = _native.Decoder.of_code(self._code._handle, options)
-        # A signal's handler or a callback would wait for its own thread, so that is refused.
-        self._lock = threading.RLock()
-        self._is_busy = False
+        self._turns = Turns("decoder")
         if message := self._handle.device_warning():
             warn(DeviceWarning(message))
 
@@ -217,9 +213,8 @@ class Decoder:
             probabilities, sigma, crossover, llr_scale, positive_is_one, packed,
         )  # fmt: skip
         if harq is not None or not self._is_own(its_code):
-            self._run_jobs([call])
-        else:
-            self._decode(self._handle.decode, call.handle, library.stream)
+            return self._run_jobs([call])[0]
+        self._decode(self._handle.decode, call.handle, library.stream)
         return call.finished()
 
     def decode_jobs(self, jobs: Iterable[Job]) -> list[Decoded]:
@@ -243,9 +238,7 @@ class Decoder:
                 raise type(error)(f"job {index}: {error}") from None
         if len({call.library.stream for call in calls}) > 1:
             raise InputError("the values of one call must all be on the host, or all in one stream")
-        if calls:
-            self._run_jobs(calls)
-        return [call.finished() for call in calls]
+        return self._run_jobs(calls) if calls else []
 
     def _is_own(self, code: Code) -> bool:
         own = self._code
@@ -264,27 +257,27 @@ class Decoder:
             library.may_wait = not self._handle.has_used_a_stream()
         return library
 
-    def _run_jobs(self, calls: list[Call]) -> None:
+    def _run_jobs(self, calls: list[Call]) -> list[Decoded]:
+        # In one order, so that two threads cannot wait for each other.
+        buffers = sorted({call.harq for call in calls if call.harq}, key=id)
         with ExitStack() as locks:
-            # In one order, so that two threads cannot wait for each other.
-            for harq in sorted({call.harq for call in calls if call.harq}, key=id):
-                locks.enter_context(harq._lock)
-            handles = [call.handle for call in calls]
-            self._decode(self._handle.decode_jobs, handles, calls[0].library.stream)
+            for harq in buffers:
+                locks.enter_context(harq._turns.held())
+            calls_before = [harq._handle.last_call() for harq in buffers]
+            try:
+                handles = [call.handle for call in calls]
+                self._decode(self._handle.decode_jobs, handles, calls[0].library.stream)
+                return [call.finished() for call in calls]
+            except BaseException:
+                # Ctrl-C is raised only after the decoding, whose result the caller then never sees.
+                for harq, before in zip(buffers, calls_before, strict=True):
+                    if harq._handle.last_call() != before:
+                        harq._handle.undo_call()
+                raise
 
     def _decode(self, work: Callable[..., str], *arguments: object) -> None:
-        if hint := self._run(work, *arguments):
+        if hint := self._turns.run(work, *arguments):
             warn(InputWarning(hint))
-
-    def _run(self, work: Callable[..., Result], *arguments: object) -> Result:
-        with self._lock:
-            if self._is_busy:
-                raise InputError("a decoder cannot be used from within one of its own calls")
-            try:
-                self._is_busy = True
-                return work(*arguments)
-            finally:
-                self._is_busy = False
 
     def __repr__(self) -> str:
         return f"<Decoder of {self._code.name if self._code else 'jobs'} on {self.device}>"

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 from . import _native
 from ._arguments import PathLike, path_bytes
+from ._turns import Turns
 
 
 class HarqBuffer:
@@ -12,7 +14,7 @@ class HarqBuffer:
 
     The first fixes the code and the number of frames. Later ones may change rv, g, e, qm
     and layers. Call `clear` before new data, or it is added to the sums of a block that has not
-    passed.
+    passed. A call that raises, also by Ctrl-C, leaves the buffer as it was.
 
     >>> import numpy as np
     >>> from parifold import Code, Decoder, Encoder
@@ -29,28 +31,42 @@ class HarqBuffer:
 
     def __init__(self) -> None:
         self._handle = _native.HarqBuffer()
-        self._lock = threading.Lock()
+        self._turns = Turns("HARQ buffer")
 
     def clear(self) -> None:
         """Make it ready for new data, of any code."""
-        with self._lock:
-            self._handle.clear()
+        self._turns.run(self._handle.clear)
 
     @property
     def empty(self) -> bool:
-        with self._lock:
-            return self._handle.empty()
+        return self._turns.run(self._handle.empty)
 
     @staticmethod
     def load(path: PathLike) -> HarqBuffer:
         """Read the .npz file of `save`, or of the command's --harq."""
         harq = HarqBuffer()
-        harq._handle = _native.HarqBuffer.load(path_bytes("path", path))
+        harq._handle = _native.HarqBuffer.load(path_bytes("path", path), False)
         return harq
 
+    @staticmethod
+    @contextmanager
+    def locked(path: PathLike) -> Iterator[HarqBuffer]:
+        """Load a file that other threads or processes use too, for a `with` statement.
+
+        They wait until the statement ends, which saves the buffer unless there is an error. If
+        there is no such file yet, the buffer is empty.
+        """
+        harq = HarqBuffer()
+        harq._handle = _native.HarqBuffer.load(path_bytes("path", path), True)
+        try:
+            yield harq
+            harq.save(path)
+        finally:
+            harq._handle.unlock()
+
     def save(self, path: PathLike) -> None:
-        with self._lock:
-            self._handle.save(path_bytes("path", path))
+        """It refuses to replace the file that was loaded if that has changed since."""
+        self._turns.run(self._handle.save, path_bytes("path", path))
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a HarqBuffer cannot be copied or pickled; use `save` and `load`")

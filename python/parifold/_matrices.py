@@ -11,7 +11,6 @@ from ._errors import InputError
 
 Indices = NDArray[np.uint32]
 MOST_NODES = 1 << 26
-MOST_EDGES = 1 << 28
 
 
 def index_array(name: str, positions: Iterable[int]) -> Indices:
@@ -25,17 +24,30 @@ def index_array(name: str, positions: Iterable[int]) -> Indices:
     return array.astype(np.uint32)
 
 
-def ones_of(source: Any, z: int | None) -> tuple[int, Indices, Indices]:
-    """The number of columns, where each row starts, and the columns of the ones."""
+def _matrix_of(source: Any) -> Any:
     from scipy import sparse
 
     matrix: Any = source if sparse.issparse(source) else np.asarray(source)
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise wrong_type("a code", "a name, a path or a matrix of numbers", source)
-    shape = [size * (z or 1) for size in matrix.shape]
+    return matrix
+
+
+def table_of(source: Any) -> NDArray[np.float64]:
+    """Shifts or indices."""
+    matrix = _matrix_of(source)
+    if not isinstance(matrix, np.ndarray):
+        raise InputError("shifts must be a dense array, as 0 is one of them")
+    return np.ascontiguousarray(matrix, np.float64)
+
+
+def ones_of(source: Any) -> tuple[int, Indices, Indices]:
+    """The number of columns, where each row starts, and the columns of the ones."""
+    matrix = _matrix_of(source)
+    shape = matrix.shape
     if not 1 <= min(shape) <= max(shape) <= MOST_NODES:
         raise InputError(f"a matrix has 1 to {MOST_NODES} rows and columns, not {tuple(shape)}")
-    rows, columns = _ones(matrix) if z is None else _ones_of_circulants(matrix, z)
+    rows, columns = _ones(matrix)
     starts = np.concatenate([[0], np.bincount(rows, minlength=shape[0]).cumsum()])
     in_rows = columns[np.argsort(rows, kind="stable")]
     return shape[1], starts.astype(np.uint32), in_rows.astype(np.uint32)
@@ -57,18 +69,3 @@ def _ones(matrix: Any) -> tuple[NDArray[Any], NDArray[Any]]:
             "a matrix is binary, unless z says that these are shifts"
         )
     return rows, columns
-
-
-def _ones_of_circulants(shifts: Any, z: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    if not isinstance(shifts, np.ndarray):
-        raise InputError("shifts must be a dense array, as 0 is one of them")
-    if z == 0:
-        raise InputError("z must be at least 1, not 0")
-    if (wrong := shifts[~np.isfinite(shifts) | (shifts < -1) | (shifts != np.floor(shifts))]).size:
-        raise InputError(f"{wrong[0]} is no shift, and a zero block is -1")
-    rows, columns = (shifts >= 0).nonzero()
-    if len(rows) * z > MOST_EDGES:
-        raise InputError(f"a matrix has at most {MOST_EDGES} edges, not {len(rows) * z}")
-    lanes = np.arange(z)
-    turned = (shifts[rows, columns].astype(np.int64)[:, None] + lanes) % z
-    return (rows[:, None] * z + lanes).ravel(), (columns[:, None] * z + turned).ravel()

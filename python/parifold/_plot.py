@@ -2,16 +2,15 @@ from __future__ import annotations
 
 import io
 import os
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arguments import PathLike, wrong_type
+from . import _native
+from ._arguments import PathLike, path_bytes, wrong_type
 from ._curves import Curve, curves_of, labels_of
 from ._errors import InputError
 from ._results import Point, read_results
@@ -61,7 +60,8 @@ def plot(
     """
     if path is not None and Path(path).suffix[1:].lower() not in FORMATS:
         raise InputError(f"{path}: a plot is saved as .{', .'.join(FORMATS)}")
-    curves = curves_of(point for point in _points_in(results) if point.frames)
+    inputs: list[bytes] = []
+    curves = curves_of(point for point in _points_in(results, inputs) if point.frames)
     if not curves:
         raise InputError("there are no points to plot")
     if len(noises := {curve.noise for curve in curves}) > 1:
@@ -78,18 +78,20 @@ def plot(
         ax.set_title(title)
     figure: Any = ax.figure.figure
     if path is not None:
-        _save(figure, Path(path))
+        _save(figure, Path(path), inputs)
     return figure  # type: ignore[no-any-return]
 
 
-def _points_in(source: Source) -> Iterator[Point]:
+def _points_in(source: Source, files: list[bytes]) -> Iterator[Point]:
+    """It adds the files that it reads to `files`."""
     if isinstance(source, Point):
         yield source
     elif isinstance(source, str | os.PathLike):
+        files.append(path_bytes("results", source))
         yield from read_results(source)
     elif isinstance(source, Iterable):
         for part in source:
-            yield from _points_in(part)
+            yield from _points_in(part, files)
     else:
         raise wrong_type("results", "points or result files", source)
 
@@ -155,20 +157,11 @@ def _draw_curve(ax: Axes, points: list[Point], ber: bool, **style: Any) -> None:
         ax.errorbar(x, bound, bound / 2, uplims=True, linestyle="none", **lines)
 
 
-def _save(figure: Figure, path: Path) -> None:
-    """An existing file stays as it was unless all is written."""
+def _save(figure: Figure, path: Path, inputs: list[bytes]) -> None:
     import matplotlib
 
     content = io.BytesIO()
     # Publishers refuse the default, Type 3 fonts.
     with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
         figure.savefig(content, format=path.suffix[1:].lower(), dpi=200)
-    target = path.resolve()
-    draft = target.with_name(f".parifold-{uuid.uuid4().hex}")
-    try:
-        draft.write_bytes(content.getvalue())
-        draft.replace(target)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise InputError(f"{path}: cannot write: {error.strerror}") from None
+    _native.write_file(path_bytes("path", path), content.getvalue(), inputs)

@@ -106,7 +106,9 @@ def simulate(
 
     points = []
     for channel in channels:
-        points.append(point_from(decoder._run(_native.simulate, decoder._handle, channel, *budget)))
+        points.append(
+            point_from(decoder._turns.run(_native.simulate, decoder._handle, channel, *budget))
+        )
         if target_fer is not None and points[-1].fer <= target_fer:
             break
     return points

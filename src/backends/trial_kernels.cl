@@ -2,27 +2,12 @@
 // program of sums (plan/xor_program.hpp), on slices that lie [group][slice]. Every frame is the
 // same as simulation/frame_source.cpp makes it.
 
-struct FourWords {
-  uint word[4];
-};
-
 struct __attribute__((aligned(16))) FourLlrs {
   float llr[4];
 };
 
-// Random123's Philox4x32-10.
 COMMON struct FourWords random_words(ulong key, ulong frame, uint use, uint index) {
-  uint a = index, b = use, c = (uint)frame, d = (uint)(frame >> 32);
-  UNROLLED for (uint round = 0; round < 10; ++round) {
-    const ulong from_a = (ulong)a * 0xD2511F53U;
-    const ulong from_c = (ulong)c * 0xCD9E8D57U;
-    a = (uint)(from_c >> 32) ^ b ^ ((uint)key + round * 0x9E3779B9U);
-    c = (uint)(from_a >> 32) ^ d ^ ((uint)(key >> 32) + round * 0xBB67AE85U);
-    b = (uint)from_c;
-    d = (uint)from_a;
-  }
-  const struct FourWords words = {{a, b, c, d}};
-  return words;
+  return philox(index, use, (uint)frame, (uint)(frame >> 32), key);
 }
 
 // A work-item's share: one of `parts` of a run of frames.

@@ -16,11 +16,15 @@ std::vector<std::uint32_t> list_at(const char* name, const std::uint32_t* first,
 }
 
 CodeOptions options_from(const parifold_code_options* theirs) {
-  const auto options = current("parifold_code_options", theirs);
+  const auto options =
+      current("parifold_code_options", theirs, offsetof(parifold_code_options, format));
   return {.orientation = chosen("orientation", options.orientation, Orientation::rows_first),
           .z = options.z != 0 ? std::optional(options.z) : std::nullopt,
           .punctured = list_at("punctured", options.punctured, options.punctured_count),
-          .shortened = list_at("shortened", options.shortened, options.shortened_count)};
+          .shortened = list_at("shortened", options.shortened, options.shortened_count),
+          .format = options.format != nullptr ? options.format : "",
+          .message_positions = list_at("message_positions", options.message_positions,
+                                       options.message_positions_count)};
 }
 
 std::vector<std::uint32_t> positions_in(const Code& code, parifold_positions which) {
@@ -55,9 +59,9 @@ parifold_status parifold_code_from_rows(size_t rows, size_t variables, const uin
                                         parifold_code** code) {
   return create(code, [&] {
     const CodeOptions marks = options_from(options);
-    if (marks.z || marks.orientation != Orientation::automatic)
-      refuse("z and the orientation are for a file");
-    ParityChecks matrix{variables, {}, marks.punctured, marks.shortened};
+    if (marks.z || marks.orientation != Orientation::automatic || !marks.format.empty())
+      refuse("z, the orientation and the format are for a file");
+    ParityChecks matrix{variables, {}, marks.punctured, marks.shortened, marks.message_positions};
     matrix.rows.resize(in_range<std::size_t>("rows", rows, 1, kMostNodes));
     given("starts", starts);
     for (std::size_t row = 0; row < rows; ++row) {

@@ -137,6 +137,10 @@ parifold_status parifold_harq_load(const char* path, parifold_harq** harq) {
   return create(harq, [&] { return HarqBuffer::load(given("path", path)); });
 }
 
+parifold_status parifold_harq_load_locked(const char* path, parifold_harq** harq) {
+  return create(harq, [&] { return HarqBuffer::load_locked(given("path", path)); });
+}
+
 parifold_status parifold_harq_save(const parifold_harq* harq, const char* path) {
   return guarded([&] { given("harq", harq)->buffer.save(given("path", path)); });
 }

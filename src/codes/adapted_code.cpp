@@ -40,6 +40,7 @@ class AdaptedCode : public LdpcCode {
   std::size_t k() const override { return mother_->k() - shortened_.size(); }
   std::size_t approximate_k() const override { return k(); }
   std::span<const std::uint32_t> shortened_positions() const override { return shortened_; }
+  bool has_chosen_message() const override { return mother_->ldpc().has_chosen_message(); }
   const QuasiCyclic* quasi_cyclic() const override { return mother_->quasi_cyclic(); }
   const StandardLdpc* standard() const override { return mother_->standard(); }
   std::string_view intended_channel() const override { return mother_->intended_channel(); }
@@ -97,10 +98,14 @@ Counts counts_for(const LdpcCode& code, const Adaptation& adaptation) {
 
 // The first of `order` that hold the message, where that is known: the encoder then still works.
 Positions choose_shortened(const LdpcCode& code, const Positions& order, std::size_t count) {
+  Positions message;
+  if (!code.k_is_bound() && count != 0)
+    message.assign(code.message_positions().begin(), code.message_positions().end());
+  std::ranges::sort(message);
   Positions chosen;
   for (const std::uint32_t variable : order) {
     if (chosen.size() == count) break;
-    if (code.k_is_bound() || std::ranges::binary_search(code.message_positions(), variable))
+    if (code.k_is_bound() || std::ranges::binary_search(message, variable))
       chosen.push_back(variable);
   }
   if (chosen.size() < count)

@@ -38,7 +38,7 @@ SparseMatrix checked_matrix(const ParityChecks& checks) {
 
 Code::Code(const ParityChecks& matrix)
     : Code(std::make_shared<LdpcCode>("matrix", checked_matrix(matrix), matrix.punctured,
-                                      matrix.shortened)) {}
+                                      matrix.shortened, matrix.message_positions)) {}
 
 Code Code::adapted(const Adaptation& adaptation) const {
   return Code(adapted_code(model_, adaptation));

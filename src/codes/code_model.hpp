@@ -9,6 +9,7 @@
 
 #include "core/crc.hpp"
 #include "core/errors.hpp"
+#include "core/readers.hpp"
 
 namespace parifold {
 
@@ -24,6 +25,9 @@ class CodeModel {
   virtual ~CodeModel() = default;
 
   const std::string& name() const { return name_; }
+  // Of the file that it was read from, if any.
+  const Readers& readers() const { return readers_; }
+  void set_readers(const Readers& readers) { readers_ = readers; }
   virtual std::size_t n() const = 0;
   virtual std::size_t k() const = 0;
   virtual std::size_t sent() const = 0;
@@ -73,6 +77,7 @@ class CodeModel {
 
  private:
   std::string name_;
+  Readers readers_;
 };
 
 }  // namespace parifold

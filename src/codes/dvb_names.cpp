@@ -18,31 +18,17 @@ constexpr std::uint32_t kGroup = 360;
 struct Sizes {
   std::uint32_t n;
   std::uint32_t k;
-  std::uint32_t q;
   std::uint32_t k_bch;
   std::uint32_t t;
 
-  explicit Sizes(const std::vector<int>& row)
-      : n(row[0]), k(row[1]), q(row[2]), k_bch(row[3]), t(row[4]) {}
+  explicit Sizes(const std::vector<int>& row) : n(row[0]), k(row[1]), k_bch(row[3]), t(row[4]) {}
 };
 
 StandardLdpc::Description describe(const NumberTable& table) {
-  const Sizes sizes(table[0]);
-  QuasiCyclic matrix{.z = kGroup, .columns = sizes.n / kGroup, .staircase = true};
-  matrix.rows.resize(sizes.q);
-  const std::uint32_t first_parity = sizes.k / kGroup;
-  for (std::uint32_t column = 0; column < first_parity; ++column) {
-    for (const int address : table[column + 1])
-      matrix.rows[address % sizes.q].push_back({column, (kGroup - address / sizes.q) % kGroup});
-  }
-  for (std::uint32_t row = 0; row < sizes.q; ++row) {
-    matrix.rows[row].push_back({first_parity + row, 0});
-    matrix.rows[row].push_back(row == 0 ? Circulant{matrix.columns - 1, kGroup - 1}
-                                        : Circulant{first_parity + row - 1, 0});
-  }
-  return {.matrix = std::move(matrix),
-          .form = ParityForm::staircase,
-          .correction = {.offset = static_cast<float>(table[0].back()) / 100}};
+  return {
+      .matrix = QuasiCyclic::of_addresses(std::span(table).subspan(1), Sizes(table[0]).n, kGroup),
+      .form = ParityForm::staircase,
+      .correction = {.offset = static_cast<float>(table[0].back()) / 100}};
 }
 
 const Bch& outer_code(const Sizes& sizes) {

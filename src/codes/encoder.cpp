@@ -20,6 +20,7 @@ void Encoder::encode(std::span<const std::uint8_t> messages, std::span<std::uint
   const std::size_t sent_bytes = packed_bytes(positions.size());
   const std::size_t frames = count_frames("messages", messages.size(), message_bytes, "bytes");
   require_frames("sent", sent.size(), sent_bytes, "bytes", frames);
+  require_zero_padding("messages", messages, code_.k());
 
   // Kept between calls, so that a stream of them allocates nothing.
   thread_local std::vector<std::uint8_t> codeword;
@@ -38,6 +39,7 @@ void Encoder::syndrome(std::span<const std::uint8_t> words,
   const std::size_t syndrome_bytes = packed_bytes(code_.m());
   const std::size_t frames = count_frames("words", words.size(), word_bytes, "bytes");
   require_frames("syndromes", syndromes.size(), syndrome_bytes, "bytes", frames);
+  require_zero_padding("words", words, code.n());
   for (std::size_t frame = 0; frame < frames; ++frame)
     code.find_syndrome(&words[frame * word_bytes], &syndromes[frame * syndrome_bytes]);
 }
@@ -50,6 +52,7 @@ void Encoder::syndrome_from_sent(std::span<const std::uint8_t> sent,
   const std::size_t syndrome_bytes = packed_bytes(code_.m());
   const std::size_t frames = count_frames("sent", sent.size(), sent_bytes, "bytes");
   require_frames("syndromes", syndromes.size(), syndrome_bytes, "bytes", frames);
+  require_zero_padding("sent", sent, positions.size());
   const bool has_punctured = positions.size() + code.shortened_positions().size() < code.n();
 
   thread_local std::vector<std::uint8_t> word;

@@ -1,5 +1,10 @@
 #include "codes/families.hpp"
 
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+
 #include "codes/code_name.hpp"
 #include "codes/ldpc_code.hpp"
 #include "codes/ldpc_names.hpp"
@@ -137,7 +142,39 @@ std::vector<CodeFamily> list_families() {
   };
 }
 
+// Levenshtein's, whatever the case of the text's letters.
+std::size_t edit_distance(std::string_view text, std::string_view name) {
+  std::vector<std::size_t> distances(name.size() + 1);
+  std::iota(distances.begin(), distances.end(), 0);
+  for (const char letter : text) {
+    std::size_t diagonal = distances[0]++;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+      const std::size_t change =
+          std::tolower(static_cast<unsigned char>(letter)) == name[i] ? 0 : 1;
+      const std::size_t best =
+          std::min({diagonal + change, distances[i] + 1, distances[i + 1] + 1});
+      diagonal = std::exchange(distances[i + 1], best);
+    }
+  }
+  return distances.back();
+}
+
 }  // namespace
+
+void refuse_if_meant_as_a_name(const std::string& text) {
+  const std::string start = text.substr(0, text.find_first_of(":,= "));
+  const auto distance = [&](const CodeFamily& family) { return edit_distance(start, family.name); };
+  const CodeFamily& nearest = *std::ranges::min_element(code_families(), {}, distance);
+  const bool has_parameters = text.find('=') != std::string::npos;
+  if (start.find_first_of("/\\") != std::string::npos ||
+      (!has_parameters &&
+       (4 * distance(nearest) > start.size() || text.find('.') != std::string::npos)))
+    return;
+  refuse(
+      "{}: there is no such file or family of codes; the nearest is as in {}, and parifold codes "
+      "lists all",
+      text, nearest.example);
+}
 
 const std::vector<CodeFamily>& code_families() {
   static const std::vector<CodeFamily> families = list_families();

@@ -9,7 +9,8 @@ namespace parifold {
 namespace {
 
 std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint32_t> punctured,
-                           std::span<const std::uint32_t> shortened) {
+                           std::span<const std::uint32_t> shortened,
+                           std::span<const std::uint32_t> message = {}) {
   XXH64_state_t state;
   XXH64_reset(&state, 0);
   std::vector words = {static_cast<std::uint32_t>(matrix.columns()),
@@ -23,6 +24,7 @@ std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint
   for (std::size_t row = 0; row < matrix.rows(); ++row) add_list(matrix.row(row));
   add_list(punctured);
   add_list(shortened);
+  if (!message.empty()) add_list(message);
   return fmt::format("{:016x}", XXH64_digest(&state));
 }
 
@@ -32,7 +34,9 @@ std::string fingerprint_of(const CodeModel& code) {
   if (code.is_turbo()) return {};
   const LdpcCode* const ldpc = code.as_ldpc();
   if (ldpc == nullptr) return fingerprint_of(code.quasi_cyclic()->expanded(), {}, {});
-  return fingerprint_of(ldpc->matrix(), ldpc->punctured_positions(), ldpc->shortened_positions());
+  return fingerprint_of(
+      ldpc->matrix(), ldpc->punctured_positions(), ldpc->shortened_positions(),
+      ldpc->has_chosen_message() ? ldpc->message_positions() : std::span<const std::uint32_t>());
 }
 
 }  // namespace parifold

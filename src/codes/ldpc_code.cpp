@@ -1,12 +1,29 @@
 #include "codes/ldpc_code.hpp"
 
+#include <array>
+#include <utility>
+
 #include "core/bits.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {
+namespace {
+
+SparseMatrix with_columns_moved(const SparseMatrix& matrix, std::span<const std::uint32_t> to) {
+  SparseMatrix moved(matrix.columns());
+  std::vector<std::uint32_t> row;
+  for (std::size_t index = 0; index < matrix.rows(); ++index) {
+    row.clear();
+    for (const std::uint32_t column : matrix.row(index)) row.push_back(to[column]);
+    moved.add_row(row);
+  }
+  return moved;
+}
+
+}  // namespace
 
 LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::uint32_t> punctured,
-                   std::span<const std::uint32_t> shortened)
+                   std::span<const std::uint32_t> shortened, std::vector<std::uint32_t> message)
     : CodeModel(std::move(name)), matrix_(std::make_shared<SparseMatrix>(std::move(matrix))) {
   const std::size_t variables = matrix_->columns();
   const auto marks_of = [&](std::span<const std::uint32_t> list, const char* what) {
@@ -30,6 +47,40 @@ LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::u
   if (sent_positions_.empty())
     refuse("{}: every variable is punctured{}", this->name(),
            shortened_.empty() ? "" : " or shortened");
+  if (!message.empty()) choose_message(std::move(message));
+}
+
+// Pivots are taken from the last column backward, so the first ones are free if any order lets
+// them.
+void LdpcCode::choose_message(std::vector<std::uint32_t> positions) {
+  constexpr std::uint32_t kNone = ~0U;
+  if (matrix_->columns() > EchelonForm::kMostColumns)
+    refuse("{}: message positions are for up to {} variables; take them from --output codeword",
+           name(), EchelonForm::kMostColumns);
+  columns_.assign(matrix_->columns(), kNone);
+  std::uint32_t next = 0;
+  for (const std::uint32_t variable : positions) {
+    if (variable >= columns_.size())
+      refuse("{}: variable {} holds a message bit, but there are only {}", name(), variable,
+             columns_.size());
+    if (std::exchange(columns_[variable], next++) != kNone)
+      refuse("{}: variable {} holds two message bits", name(), variable);
+  }
+  for (std::uint32_t& column : columns_) column = column == kNone ? next++ : column;
+
+  const auto free = echelon_form().free_columns();
+  // Some encoders take a matrix with redundant rows to have only n - m message bits.
+  if (positions.size() != free.size() && positions.size() != least_k())
+    refuse("{}: there are {} message positions, but k is {}", name(), positions.size(),
+           free.size());
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    if (free[i] != i)
+      refuse(
+          "{}: variable {} cannot hold a message bit, as the checks fix it, given the positions "
+          "before it",
+          name(), positions[i]);
+  }
+  chosen_message_ = std::move(positions);
 }
 
 LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, SentPositions sent)
@@ -44,7 +95,9 @@ LdpcCode::LdpcCode(std::string name, const QuasiCyclic& matrix,
 }
 
 LdpcCode::LdpcCode(const LdpcCode& other, SentPositions sent)
-    : CodeModel(other.name()), matrix_(other.matrix_), sent_positions_(std::move(sent.variables)) {}
+    : CodeModel(other.name()), matrix_(other.matrix_), sent_positions_(std::move(sent.variables)) {
+  set_readers(other.readers());
+}
 
 std::vector<std::uint32_t> LdpcCode::punctured_positions() const {
   std::vector<bool> is_known(n());
@@ -117,11 +170,20 @@ std::size_t LdpcCode::approximate_k() const {
 }
 
 std::span<const std::uint32_t> LdpcCode::message_positions() const {
-  return echelon_form().free_columns();
+  return chosen_message_.empty() ? echelon_form().free_columns() : chosen_message_;
 }
 
 void LdpcCode::encode(const std::uint8_t* message, std::uint8_t* codeword) const {
-  echelon_form().encode(message, codeword);
+  if (chosen_message_.empty()) {
+    echelon_form().encode(message, codeword);
+    return;
+  }
+  // Free columns past the message are 0.
+  std::array<std::uint8_t, EchelonForm::kMostColumns / 8> free{};
+  copy_bits(message, 0, chosen_message_.size(), free.data(), 0);
+  std::array<std::uint8_t, EchelonForm::kMostColumns / 8> word;
+  echelon_form().encode(free.data(), word.data());
+  pack_bits(codeword, n(), [&](std::size_t i) { return get_bit(word.data(), columns_[i]); });
 }
 
 const EchelonForm& LdpcCode::echelon_form() const {
@@ -135,7 +197,8 @@ const EchelonForm& LdpcCode::echelon_form() const {
     // A shortened variable is one with a check of its own.
     SparseMatrix checks = *matrix_;
     for (const std::uint32_t& variable : shortened_) checks.add_row({&variable, 1});
-    echelon_form_ = std::make_unique<EchelonForm>(checks);
+    echelon_form_ = std::make_unique<EchelonForm>(
+        columns_.empty() ? checks : with_columns_moved(checks, columns_));
   });
   return *echelon_form_;
 }

@@ -16,13 +16,15 @@ namespace parifold {
 class LdpcCode : public CodeModel {
  public:
   LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::uint32_t> punctured,
-           std::span<const std::uint32_t> shortened = {});
+           std::span<const std::uint32_t> shortened = {}, std::vector<std::uint32_t> message = {});
   LdpcCode(std::string name, const QuasiCyclic& matrix, std::span<const std::uint32_t> punctured);
 
   const SparseMatrix& matrix() const { return *matrix_; }
   // Both rise. Shortened variables are always 0.
   std::vector<std::uint32_t> punctured_positions() const;
   virtual std::span<const std::uint32_t> shortened_positions() const { return shortened_; }
+  // Whether the user said where the message lies.
+  virtual bool has_chosen_message() const { return !chosen_message_.empty(); }
   // Those of the punctured variables that the checks do not give, one by one, from all others.
   std::size_t count_unrecoverable() const;
   // Of one packed word, packed.
@@ -50,12 +52,18 @@ class LdpcCode : public CodeModel {
   LdpcCode(const LdpcCode& other, SentPositions sent);
 
  private:
-  std::size_t least_k() const { return n() - std::min(n(), matrix_->rows() + shortened_.size()); }
+  std::size_t least_k() const {
+    return matrix_->columns() - std::min(matrix_->columns(), matrix_->rows() + shortened_.size());
+  }
   const EchelonForm& echelon_form() const;
+  void choose_message(std::vector<std::uint32_t> positions);
 
   std::shared_ptr<const SparseMatrix> matrix_;
   std::vector<std::uint32_t> sent_positions_;
   std::vector<std::uint32_t> shortened_;
+  std::vector<std::uint32_t> chosen_message_;
+  // With a chosen message: each variable's column in the echelon form, which has the message first.
+  std::vector<std::uint32_t> columns_;
   mutable std::once_flag eliminated_;
   mutable std::unique_ptr<EchelonForm> echelon_form_;
   mutable std::once_flag searched_;

@@ -1,6 +1,6 @@
 #include "codes/nr_graphs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

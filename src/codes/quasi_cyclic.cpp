@@ -30,6 +30,24 @@ std::optional<QuasiCyclic> with_blocks_of(const SparseMatrix& matrix, std::uint3
 
 }  // namespace
 
+QuasiCyclic QuasiCyclic::of_addresses(std::span<const std::vector<int>> addresses, std::uint32_t n,
+                                      std::uint32_t z) {
+  QuasiCyclic matrix{.z = z, .columns = n / z, .staircase = true};
+  const auto first_parity = static_cast<std::uint32_t>(addresses.size());
+  const std::uint32_t q = matrix.columns - first_parity;
+  matrix.rows.resize(q);
+  for (std::uint32_t column = 0; column < first_parity; ++column) {
+    for (const int address : addresses[column])
+      matrix.rows[address % q].push_back({column, (z - address / q) % z});
+  }
+  for (std::uint32_t row = 0; row < q; ++row) {
+    matrix.rows[row].push_back({first_parity + row, 0});
+    matrix.rows[row].push_back(row == 0 ? Circulant{matrix.columns - 1, z - 1}
+                                        : Circulant{first_parity + row - 1, 0});
+  }
+  return matrix;
+}
+
 std::size_t QuasiCyclic::circulants() const {
   std::size_t count = 0;
   for (const auto& row : rows) count += row.size();

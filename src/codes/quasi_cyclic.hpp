@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "codes/sparse_matrix.hpp"
@@ -26,6 +27,10 @@ struct QuasiCyclic {
   // DVB's form. Checks and parity bits are numbered across the blocks, lane by lane, and the last
   // circulant of the first row lacks its 1 in lane 0.
   bool staircase = false;
+
+  // DVB's form, from the checks that the first variable of each message block is in.
+  static QuasiCyclic of_addresses(std::span<const std::vector<int>> addresses, std::uint32_t n,
+                                  std::uint32_t z);
 
   std::size_t variables() const { return std::size_t{columns} * z; }
   std::size_t checks() const { return rows.size() * z; }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "core/errors.hpp"
@@ -21,6 +23,19 @@ inline void require_frames(std::string_view buffer, std::size_t size, std::size_
                            std::string_view unit, std::size_t frames) {
   if (size != frames * frame_size) {
     refuse("{}: {} frames need {} {}, not {}", buffer, frames, frames * frame_size, unit, size);
+  }
+}
+
+// A 1 there is data that would be lost. The frames are packed, and counted from `first`.
+inline void require_zero_padding(std::string_view name, std::span<const std::uint8_t> frames,
+                                 std::size_t bits, std::uint64_t first = 0) {
+  const std::size_t bytes = (bits + 7) / 8;
+  for (std::size_t frame = 0; bits % 8 != 0 && frame < frames.size() / bytes; ++frame) {
+    if ((frames[(frame + 1) * bytes - 1] & 0xFF >> bits % 8) != 0)
+      refuse(
+          "{}: frame {} has data in the {} bits that pad its {} to whole bytes; set them to 0, or "
+          "for a stream of bytes use the command's --pad",
+          name, first + frame, 8 - bits % 8, bits);
   }
 }
 

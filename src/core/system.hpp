@@ -1,20 +1,15 @@
-// Every call to the operating system is behind this header. Paths are UTF-8 on Windows.
+// Every call to the operating system is behind this header or files.hpp.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
+#include <exception>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace parifold {
-
-// Use these with std::filesystem, whose own conversions garble all but ASCII on Windows.
-std::filesystem::path native_path(const std::string& path);
-std::string text_of_path(const std::filesystem::path& path);
 
 // The cores that this process may run on.
 std::size_t usable_cores();
@@ -46,66 +41,20 @@ void fill_with_secret_randomness(std::span<std::byte> bytes);
 bool standard_error_is_terminal();
 
 // Bytes then pass unchanged, and a terminal shows UTF-8. A write to a closed pipe, or past a size
-// limit, is an error instead of the end of the process.
+// limit, is an error instead of the end of the process. No file takes a closed stream's place.
 void set_up_standard_streams();
 
-// From now on, Ctrl-C or a request to terminate is only noted, unless it comes again later.
-void catch_interruptions();
+enum class Reaction : std::uint8_t {
+  note,    // The program asks `was_interrupted` when it suits.
+  unwind,  // The next write, wait for a lock or `unwind_if_interrupted` throws Interrupted.
+};
+struct Interrupted : std::exception {};
+
+// From now on, Ctrl-C or a request to terminate ends the process only if it comes again later.
+void catch_interruptions(Reaction reaction);
 bool was_interrupted();
+void unwind_if_interrupted();
 // Ends the process as that signal would have.
 [[noreturn]] void end_as_interrupted();
-
-// While it lasts, no other process has one for the folder that a file is in. Where the file system
-// has no locks, or after two seconds of waiting, it does nothing.
-class FolderLock {
- public:
-  explicit FolderLock(const std::string& file);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock();
-
- private:
-  int descriptor_;
-};
-
-// An unbuffered file, pipe or device. Failures throw an InputError that names it.
-class SystemFile {
- public:
-  // "-" is standard input.
-  static SystemFile for_reading(const std::string& path);
-  // "-" is standard output. A regular file stays as it was until `publish`.
-  static SystemFile for_writing(const std::string& path);
-  // A nameless file to write and read back.
-  static SystemFile scratch();
-
-  SystemFile(SystemFile&& other) noexcept;
-  SystemFile& operator=(SystemFile&&) = delete;
-  ~SystemFile();
-
-  const std::string& name() const { return name_; }
-  // The bytes yet to be read, if it is a regular file.
-  std::optional<std::uint64_t> remaining() const;
-  // Whether what is written stays out of sight, and so can be rewritten, until `publish`.
-  bool is_draft() const { return !destination_.empty(); }
-
-  // Waits for at least one byte. Returns 0 at the end.
-  std::size_t read_some(std::span<std::byte> bytes);
-  // Whether `read_some` would return within the given time.
-  bool readable_within(int milliseconds) const;
-  void write(std::span<const std::byte> bytes);
-  void rewind();
-  // Puts a draft in its destination's place, in one step.
-  void publish();
-
- private:
-  SystemFile(int descriptor, std::string name);
-  [[noreturn]] void fail(const char* action) const;
-
-  int descriptor_;
-  std::string name_;
-  std::string destination_;
-  // Empty while the draft has no name.
-  std::string draft_path_;
-};
 
 }  // namespace parifold

@@ -5,6 +5,7 @@
 
 #include "core/bits.hpp"
 #include "core/errors.hpp"
+#include "core/frames.hpp"
 #include "io/frame_reader.hpp"
 #include "io/npy.hpp"
 #include "io/unpacking.hpp"
@@ -154,8 +155,8 @@ class BinaryFrames : public FrameReader {
     }
     if (packed_) {
       look_for_unpacked_bits({frame, stored_bytes_});
-      const auto padding = std::byte{0xFF} >> ((shape_.values - 1) % 8 + 1);
-      dropped_padding_ |= (frame[stored_bytes_ - 1] & padding) != std::byte{0};
+      require_zero_padding(name(), {reinterpret_cast<std::uint8_t*>(frame), stored_bytes_},
+                           shape_.values, frames_read());
     } else if (shape_.content == Content::bits) {
       pack_bits(reinterpret_cast<std::uint8_t*>(frame), shape_.values,
                 [&](std::size_t index) { return stored_bit(index); });

@@ -1,4 +1,6 @@
 // The members of Code that touch files.
+#include <algorithm>
+
 #include "codes/code_access.hpp"
 #include "codes/families.hpp"
 #include "core/errors.hpp"
@@ -6,34 +8,55 @@
 #include "io/matrices/writers.hpp"
 
 namespace parifold {
+namespace {
+
+void require_no_options(const CodeModel& code, const CodeOptions& options) {
+  if (options.z || options.orientation != Orientation::automatic ||
+      MatrixOptions(options).format != Format::automatic)
+    refuse("{}: z, the orientation and the format are for a matrix file", code.name());
+  if (options.punctured.empty() && options.shortened.empty() && options.message_positions.empty())
+    return;
+  const char* const advice =
+      code.is_turbo()             ? "in a turbo code's name, e= or g= says how many bits are sent"
+      : code.as_ldpc() == nullptr ? "name the LDPC code alone, and convert that to one"
+                                  : "convert this code to one first";
+  refuse("{}: lists of positions are for a matrix file; {}", code.name(), advice);
+}
+
+}  // namespace
+
+std::shared_ptr<LdpcCode> MatrixFile::code(const std::string& name) && {
+  if (const auto* const blocks = std::get_if<QuasiCyclic>(&matrix)) matrix = blocks->expanded();
+  auto& ones = std::get<SparseMatrix>(matrix);
+  ones.require_degrees_within_limit(name);
+  return std::make_shared<LdpcCode>(name, std::move(ones), marks.punctured, marks.shortened,
+                                    std::move(marks.message));
+}
 
 Code Code::parse(const std::string& name, const CodeOptions& options) {
   if (auto named = code_named(name)) {
-    if (options.z || options.orientation != Orientation::automatic || !options.punctured.empty() ||
-        !options.shortened.empty())
-      refuse(
-          "{}: z, the orientation and positions are for a matrix file; convert this code to one "
-          "first",
-          name);
+    require_no_options(*named, options);
     return Code(std::move(named));
   }
+  if (std::error_code error; !std::filesystem::exists(native_path(name), error))
+    refuse_if_meant_as_a_name(name);
+  const MatrixOptions reading(options);
   InputFile file(name);
-  MatrixFile found = read_matrix_file(file, options);
-  if (const auto* const blocks = std::get_if<QuasiCyclic>(&found.matrix))
-    found.matrix = blocks->expanded();
-  auto& matrix = std::get<SparseMatrix>(found.matrix);
-  matrix.require_degrees_within_limit(file.name());
-  found.punctured.insert(found.punctured.end(), options.punctured.begin(), options.punctured.end());
-  found.shortened.insert(found.shortened.end(), options.shortened.begin(), options.shortened.end());
-  return Code(
-      std::make_shared<LdpcCode>(file.name(), std::move(matrix), found.punctured, found.shortened));
+  MatrixFile found = read_matrix_file(file, reading);
+  std::ranges::copy(options.punctured, std::back_inserter(found.marks.punctured));
+  std::ranges::copy(options.shortened, std::back_inserter(found.marks.shortened));
+  if (!options.message_positions.empty()) found.marks.message = options.message_positions;
+  const auto code = std::move(found).code(file.name());
+  code->set_readers(facts_of_input(name).value_or(FileFacts()).readers);
+  return Code(code);
 }
 
 void Code::save(const std::string& path) const {
   const MatrixFormat format = format_to_save(path);
-  require_no_loss(format, model_of(*this).ldpc());
-  OutputFile file(path);
-  save_matrix(model_of(*this).ldpc(), format, file);
+  const LdpcCode& code = model_of(*this).ldpc();
+  Transaction files;
+  write_matrix(code, format, open_matrix_file(files, path, code.readers()));
+  files.commit();
 }
 
 }  // namespace parifold

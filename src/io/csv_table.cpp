@@ -4,12 +4,12 @@
 #include <charconv>
 #include <cmath>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
-#include "core/system.hpp"
+#include "core/files.hpp"
+#include "io/csv_cells.hpp"
 #include "io/fields.hpp"
 #include "io/line_reader.hpp"
-#include "io/output_file.hpp"
+#include "io/unpacking.hpp"
 
 namespace parifold {
 namespace {
@@ -27,29 +27,9 @@ bool needs_an_apostrophe(std::string_view text) {
   return text.find_first_of("=+-@' \t\r\n") == 0 || number_from(text);
 }
 
-std::string as_valid_utf8(const std::string& text) {
-  using Json = nlohmann::json;
-  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
-}
-
+// No cells at all say that the line goes on.
 std::vector<std::string> split(std::string_view line, char separator) {
-  std::vector<std::string> cells(1);
-  bool in_quotes = false;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (in_quotes && line.substr(i, 2) == "\"\"") {
-      cells.back() += line[i++];
-    } else if (line[i] == '"' && (in_quotes || trimmed(cells.back()).empty())) {
-      in_quotes = !in_quotes;
-    } else if (line[i] == separator && !in_quotes) {
-      cells.emplace_back();
-    } else {
-      cells.back() += line[i];
-    }
-  }
-  for (std::string& cell : cells) cell = std::string(trimmed(cell));
-  // No cells at all say that the line goes on.
-  if (in_quotes) cells.clear();
-  return cells;
+  return csv_cells(line, {separator}).value_or(std::vector<std::string>());
 }
 
 std::string spelled(std::string_view cell, char separator) {
@@ -70,7 +50,7 @@ std::string_view without_zero_fraction(std::string_view text) {
 }  // namespace
 
 std::string CsvTable::users_text(const std::string& text) {
-  return fmt::format("{}{}", needs_an_apostrophe(text) ? "'" : "", as_valid_utf8(text));
+  return fmt::format("{}{}", needs_an_apostrophe(text) ? "'" : "", text);
 }
 
 CsvTable::CsvTable(std::string path, std::string_view landmark) : path_(std::move(path)) {
@@ -81,6 +61,7 @@ CsvTable::CsvTable(std::string path, std::string_view landmark) : path_(std::mov
   if (status.type() == std::filesystem::file_type::not_found) return;
 
   InputFile file(path_);
+  has_byte_order_mark_ = turn_into_utf8(file);
   for (LineReader reader(file); reader.next();) {
     Line line{std::string(reader.whole_line()), {}, reader.number()};
     if (header_.cells.empty()) {
@@ -124,8 +105,9 @@ std::string_view CsvTable::cell(std::size_t row, std::string_view name) const {
 }
 
 bool CsvTable::has_text(std::size_t row, std::string_view name, std::string_view text) const {
-  return in_lower_case(without_zero_fraction(cell(row, name))) ==
-         in_lower_case(without_zero_fraction(text));
+  std::string_view found = cell(row, name);
+  if (found.starts_with('\'')) found.remove_prefix(1);
+  return in_lower_case(without_zero_fraction(found)) == in_lower_case(without_zero_fraction(text));
 }
 
 std::uint64_t CsvTable::whole_number(std::size_t row, std::string_view name) const {
@@ -172,11 +154,10 @@ void CsvTable::spell_out(Line& line) const {
   line.text.pop_back();
 }
 
-void CsvTable::save() const {
-  OutputFile file(path_);
+void CsvTable::write(OutputFile& file) const {
+  if (has_byte_order_mark_) file.write(kByteOrderMark);
   file.write(preamble_ + header_.text + '\n');
   for (const Line& line : rows_) file.write(line.text + '\n');
-  file.commit();
 }
 
 }  // namespace parifold

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "io/output_file.hpp"
+
 namespace parifold {
 
 // A CSV file with named columns, perhaps as a spreadsheet saved it. Lines that are not set are
@@ -24,7 +26,7 @@ class CsvTable {
   bool has_column(std::string_view name) const { return column_of(name).has_value(); }
   // Empty if the row has none.
   std::string_view cell(std::size_t row, std::string_view name) const;
-  // In any case of letters.
+  // In any case of letters, and with or without the apostrophe of `users_text`.
   bool has_text(std::size_t row, std::string_view name, std::string_view text) const;
   // These two refuse any other text. The second takes a decimal comma too.
   std::uint64_t whole_number(std::size_t row, std::string_view name) const;
@@ -33,8 +35,8 @@ class CsvTable {
 
   // `row` may be one past the last. Its other cells stay, and new columns go at the end.
   void set(std::size_t row, const Cells& cells);
-  // Replaces the file in one step.
-  void save() const;
+  // In UTF-8. A byte-order mark stays, as Excel needs it to show other letters than ASCII.
+  void write(OutputFile& file) const;
 
  private:
   struct Line {
@@ -51,6 +53,7 @@ class CsvTable {
   std::string path_;
   char separator_ = ',';
   bool has_decimal_commas_ = false;
+  bool has_byte_order_mark_ = false;
   std::string preamble_;
   Line header_;
   std::vector<Line> rows_;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 
+#include "io/csv_cells.hpp"
 #include "io/line_reader.hpp"
 
 namespace parifold {
@@ -48,28 +49,31 @@ std::string_view without_brackets(std::string_view line) {
 // Spreadsheets pad short rows with empty fields.
 LineFields::LineFields(std::string_view line, bool lone_comma_is_decimal)
     : rest_(without_brackets(line)) {
-  while (rest_.ends_with("\"\"") && rest_.find_last_of(",;| \t") + 1 == rest_.size() - 2)
-    rest_ = without_brackets(rest_.substr(0, rest_.size() - 2));
   // A padded line shows its separator even if it has one value. MATLAB ends any row with one.
   const bool is_padded = line.find_first_of(";|", rest_.size()) != kNone && number_from(rest_);
   const std::string_view shown = is_padded ? line : rest_;
   separator_ = shown.find('"') == kNone ? separator_of(shown, lone_comma_is_decimal)
                                         : separator_of(with_quoted_text_hidden(shown), false);
+  if (rest_.find('"') == kNone) return;
+  auto cells = csv_cells(rest_, separator_ == ' ' ? " \t" : std::string{separator_});
+  if (!cells) return;
+  if (separator_ == ' ') std::erase(*cells, "");
+  while (!cells->empty() && cells->back().empty()) cells->pop_back();
+  cells_ = std::make_shared<std::vector<std::string>>(std::move(*cells));
+  rest_ = {};
 }
 
 std::optional<std::string_view> LineFields::next() {
+  if (cells_ && cells_taken_ < cells_->size()) return (*cells_)[cells_taken_++];
   while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
   if (rest_.empty()) return std::nullopt;
-  const bool is_quoted = rest_.front() == '"';
-  std::size_t end = is_quoted ? std::min(rest_.find('"', 1), rest_.size()) : 0;
+  std::size_t end = 0;
   while (end < rest_.size() && rest_[end] != separator_ &&
          (separator_ != ' ' || rest_[end] != '\t'))
     ++end;
   const std::string_view field = trimmed(rest_.substr(0, end));
   rest_.remove_prefix(std::min(end + 1, rest_.size()));
-  return is_quoted && field.size() > 1 && field.back() == '"'
-             ? trimmed(field.substr(1, field.size() - 2))
-             : field;
+  return field;
 }
 
 std::size_t LineFields::count() const {
@@ -80,9 +84,11 @@ std::size_t LineFields::count() const {
 
 std::optional<double> number_from(std::string_view field) {
   constexpr std::string_view kMinusSign = "\xE2\x88\x92";
+  constexpr std::string_view kEnDash = "\xE2\x80\x93";
   constexpr std::string_view kInfinitySign = "\xE2\x88\x9E";
   double sign = 1;
-  for (const std::string_view mark : {std::string_view("+"), std::string_view("-"), kMinusSign}) {
+  for (const std::string_view mark :
+       {std::string_view("+"), std::string_view("-"), kMinusSign, kEnDash}) {
     if (!field.starts_with(mark)) continue;
     field.remove_prefix(mark.size());
     sign = mark == "+" ? 1 : -1;

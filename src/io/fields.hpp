@@ -1,8 +1,11 @@
 // The values on a line of text, however people have separated and spelled them.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace parifold {
 
@@ -22,6 +25,9 @@ class LineFields {
   std::string_view rest_;
   // A blank stands for any run of blanks.
   char separator_ = ' ';
+  // In place of `rest_`, for a line with quotes.
+  std::shared_ptr<const std::vector<std::string>> cells_;
+  std::size_t cells_taken_ = 0;
 };
 
 // A decimal comma, a plus, "inf" and "nan" are all read. What no double holds is infinite or 0.

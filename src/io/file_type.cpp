@@ -4,7 +4,7 @@
 #include <array>
 #include <filesystem>
 
-#include "core/system.hpp"
+#include "core/files.hpp"
 #include "io/line_reader.hpp"
 
 namespace parifold {
@@ -18,7 +18,7 @@ struct KnownType {
   std::optional<SoftType> soft_type;
 };
 
-constexpr std::array<KnownType, 11> kKnownTypes{{
+constexpr std::array<KnownType, 12> kKnownTypes{{
     {"f64", FileType::f64, Content::soft, {}},
     {"f32", FileType::f32, Content::soft, SoftType::f32},
     {"f16", FileType::f16, Content::soft, SoftType::f16},
@@ -27,6 +27,7 @@ constexpr std::array<KnownType, 11> kKnownTypes{{
     {"bin", FileType::bin, Content::bits, {}},
     {"u8", FileType::u8, Content::bits, {}},
     {"npy", FileType::npy, {}, {}},
+    {"mat", FileType::mat, {}, {}},
     {"txt", FileType::txt, {}, {}},
     {"csv", FileType::csv, {}, {}},
     {"tsv", FileType::tsv, {}, {}},

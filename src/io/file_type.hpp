@@ -7,11 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "parifold/bits.hpp"
 #include "parifold/soft_values.hpp"
 
 namespace parifold {
 
-enum class FileType : std::uint8_t { f64, f32, f16, i16, i8, bin, u8, npy, txt, csv, tsv };
+enum class FileType : std::uint8_t { f64, f32, f16, i16, i8, bin, u8, npy, mat, txt, csv, tsv };
 
 constexpr bool is_text(FileType type) { return type >= FileType::txt; }
 
@@ -25,6 +26,11 @@ struct FrameShape {
   std::vector<std::pair<std::size_t, std::string>> mistakes = {};
   // If a file's name alone says that its bits are packed: the flag that says otherwise.
   std::string type_flag = {};
+
+  // As packed bits, or floats.
+  std::size_t bytes_in_memory() const {
+    return content == Content::bits ? packed_bytes(values) : values * sizeof(float);
+  }
 };
 
 // In lower case, without the dot.

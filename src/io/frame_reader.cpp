@@ -1,6 +1,6 @@
 #include "io/frame_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/soft_types.hpp"
 #include "parifold/bits.hpp"
@@ -10,6 +10,8 @@ namespace parifold {
 std::unique_ptr<FrameReader> FrameReader::open(InputFile file, FileType type,
                                                const FrameShape& shape) {
   if (is_text(type)) return open_text_frames(std::move(file), shape);
+  if (type == FileType::mat)
+    return open_binary_frames(frames_in_mat_file(std::move(file), shape), FileType::npy, shape);
   return open_binary_frames(std::move(file), type, shape);
 }
 

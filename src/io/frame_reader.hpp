@@ -27,8 +27,6 @@ class FrameReader {
   // Known where the file's size or header gives it.
   std::optional<std::uint64_t> total_frames() const { return total_frames_; }
   std::uint64_t frames_read() const { return frames_read_; }
-  // Whether a frame of packed bits had a 1 among the bits that pad it to a whole byte.
-  bool dropped_padding() const { return dropped_padding_; }
 
   enum class Patience : std::uint8_t {
     fill,           // Stop only at the end of the file.
@@ -51,7 +49,6 @@ class FrameReader {
   FrameShape shape_;
   SoftType soft_type_ = SoftType::f32;
   bool holds_integers_ = false;
-  bool dropped_padding_ = false;
   std::optional<std::uint64_t> total_frames_;
 
  private:
@@ -60,6 +57,8 @@ class FrameReader {
 
 std::unique_ptr<FrameReader> open_binary_frames(InputFile file, FileType type,
                                                 const FrameShape& shape);
+// The variable that has such frames, as the bytes of an .npy file.
+InputFile frames_in_mat_file(InputFile file, const FrameShape& shape);
 std::unique_ptr<FrameReader> open_text_frames(InputFile file, const FrameShape& shape);
 
 }  // namespace parifold

@@ -3,20 +3,17 @@
 #include <fmt/format.h>
 
 #include "core/bits.hpp"
+#include "core/errors.hpp"
 #include "core/soft_types.hpp"
 #include "io/npy.hpp"
-#include "parifold/bits.hpp"
 
 namespace parifold {
 
-FrameWriter::FrameWriter(const std::string& path, FileType type, FrameShape shape, float scale)
-    : file_(path), type_(type), shape_(std::move(shape)), scale_(scale) {
+FrameWriter::FrameWriter(OutputFile& file, FileType type, FrameShape shape, float scale)
+    : file_(file), type_(type), shape_(std::move(shape)), scale_(scale) {
+  if (type_ == FileType::mat)
+    refuse("{}: MAT files are only read; write npy, csv or bare values", file.name());
   if (type_ == FileType::npy) file_.reserve_header(kNpyHeaderBytes);
-}
-
-std::size_t FrameWriter::frame_bytes() const {
-  return shape_.content == Content::bits ? packed_bytes(shape_.values)
-                                         : shape_.values * sizeof(float);
 }
 
 void FrameWriter::write(std::span<const std::byte> frames) {
@@ -67,13 +64,13 @@ char FrameWriter::separator_after(std::size_t index) const {
   return type_ == FileType::csv ? ',' : ' ';
 }
 
-void FrameWriter::commit() {
+void FrameWriter::close() {
   if (type_ == FileType::npy) {
     const Element element =
         shape_.content == Content::bits ? Element() : Element::of(SoftType::f32);
     file_.write_header(format_npy_header({element, {frames_, shape_.values}}));
   }
-  file_.commit();
+  file_.close();
 }
 
 }  // namespace parifold

@@ -14,20 +14,19 @@ namespace parifold {
 class FrameWriter {
  public:
   // Soft values are multiplied by `scale`.
-  FrameWriter(const std::string& path, FileType type, FrameShape shape, float scale = 1);
+  FrameWriter(OutputFile& file, FileType type, FrameShape shape, float scale = 1);
 
   // Of one frame as `write` takes it: packed bits, or floats.
-  std::size_t frame_bytes() const;
+  std::size_t frame_bytes() const { return shape_.bytes_in_memory(); }
   void write(std::span<const std::byte> frames);
-  // An existing file stays as it was until this succeeds.
-  void commit();
+  void close();
 
  private:
   void write_bits(const std::uint8_t* frame);
   void write_soft(std::span<const float> frame);
   char separator_after(std::size_t index) const;
 
-  OutputFile file_;
+  OutputFile& file_;
   FileType type_;
   FrameShape shape_;
   float scale_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/system.hpp"
+#include "core/files.hpp"
 
 namespace parifold {
 
@@ -12,6 +12,7 @@ InputFile::InputFile(const std::string& path) : buffer_(kBufferBytes) {
   const auto file = std::make_shared<SystemFile>(SystemFile::for_reading(path));
   name_ = file->name();
   size_ = file->remaining();
+  has_path_ = size_ && path != "-";
   source_.read_some = [file](std::span<std::byte> bytes) { return file->read_some(bytes); };
   if (!size_) source_.stalled = [file] { return !file->readable_within(kPatienceMilliseconds); };
 }
@@ -21,6 +22,13 @@ InputFile::InputFile(std::string name, Source source)
 
 InputFile::InputFile(std::string name, std::span<const std::byte> bytes)
     : name_(std::move(name)), size_(bytes.size()), unread_(bytes) {}
+
+InputFile InputFile::holding(std::string name, std::span<const std::byte> bytes) {
+  InputFile file(std::move(name), bytes);
+  file.held_.assign(bytes.begin(), bytes.end());
+  file.unread_ = file.held_;
+  return file;
+}
 
 std::size_t InputFile::read(std::span<std::byte> bytes) {
   std::size_t done = 0;

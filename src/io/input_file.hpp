@@ -25,12 +25,16 @@ class InputFile {
   InputFile(std::string name, Source source);
   // The bytes must outlive it.
   InputFile(std::string name, std::span<const std::byte> bytes);
+  // With a copy of the bytes.
+  static InputFile holding(std::string name, std::span<const std::byte> bytes);
   InputFile(InputFile&&) = default;
   InputFile& operator=(InputFile&&) = default;
 
   const std::string& name() const { return name_; }
   // Known for a regular file that is read as it is.
   std::optional<std::uint64_t> size() const { return size_; }
+  // Whether `name` is the path of such a file, which a library can then open too.
+  bool has_path() const { return has_path_; }
   std::uint64_t position() const { return position_; }
 
   // Fills `bytes` unless the file ends first.
@@ -51,8 +55,10 @@ class InputFile {
   std::string name_;
   Source source_;
   std::optional<std::uint64_t> size_;
+  bool has_path_ = false;
   std::uint64_t position_ = 0;
   std::vector<std::byte> buffer_;
+  std::vector<std::byte> held_;
   std::span<const std::byte> unread_;
 };
 

@@ -7,7 +7,6 @@
 namespace parifold {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr auto is_line_end = [](char letter) { return letter == '\n' || letter == '\r'; };
 
 }  // namespace
@@ -44,9 +43,14 @@ std::string quoted(std::string_view text) {
 }
 
 bool LineReader::next() {
-  if (number_ == 0) turn_utf16_into_utf8(file_);
+  if (number_ == 0) turn_into_utf8(file_);
   while (read_line()) {
+    // Files that were joined each bring their mark.
     if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
+    if (text_.find('\0') != std::string::npos)
+      refuse_line(
+          "it has a zero byte, so it is binary, or UTF-16 without a byte-order mark; save text as "
+          "UTF-8");
     line_ = trimmed(text_);
     if (!line_.empty()) return true;
   }

@@ -1,6 +1,7 @@
 #include "io/npy.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <charconv>
@@ -105,9 +106,10 @@ std::string format_npy_header(const NpyHeader& header) {
   constexpr std::array<char, 4> kVersionAndLength = {1, 0, kNpyHeaderBytes - 10, 0};
   std::string text(kNpyMagic);
   text.append(kVersionAndLength.begin(), kVersionAndLength.end());
-  text += fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
+  text += fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': {}, }}",
                       header.element.size == 1 || header.element.is_text() ? '|' : '<',
-                      header.element.kind, header.element.size, header.shape_text());
+                      header.element.kind, header.element.size,
+                      header.fortran_order ? "True" : "False", header.shape_text());
   text.resize(kNpyHeaderBytes - 1, ' ');
   return text + '\n';
 }

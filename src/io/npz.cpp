@@ -49,7 +49,29 @@ NpyArray read_member(zip_t* archive, const std::string& key, const std::string& 
   return array;
 }
 
+// Without ".npy". Other members keep their whole names, and count only if `all` is set.
+std::set<std::string> names_in(zip_t* archive, bool all) {
+  std::set<std::string> names;
+  const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive, 0));
+  for (zip_uint64_t index = 0; index < count; ++index) {
+    const char* const stored_name = zip_get_name(archive, index, 0);
+    const std::string member = stored_name != nullptr ? stored_name : "";
+    const bool is_array = member.ends_with(".npy");
+    if (is_array || all) names.insert(member.substr(0, member.size() - (is_array ? 4 : 0)));
+  }
+  return names;
+}
+
 }  // namespace
+
+std::set<std::string> arrays_in_npz(const std::string& path) {
+  int error = 0;
+  const Archive archive(zip_open(path.c_str(), ZIP_RDONLY, &error), zip_discard);
+  if (archive) return names_in(archive.get(), true);
+  if (error == ZIP_ER_OPEN || error == ZIP_ER_READ)
+    refuse("{}: it cannot be read, and may hold other arrays", path);
+  return {};
+}
 
 NpzArrays read_npz(InputFile& file, const std::function<void(std::set<std::string>&)>& choose) {
   const std::string& path = file.name();
@@ -64,13 +86,7 @@ NpzArrays read_npz(InputFile& file, const std::function<void(std::set<std::strin
   const Archive archive = open_archive(source, ZIP_RDONLY);
   if (!archive) refuse("{}: not an .npz file, or a cut one", path);
 
-  std::set<std::string> names;
-  const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive.get(), 0));
-  for (zip_uint64_t index = 0; index < count; ++index) {
-    const char* const stored_name = zip_get_name(archive.get(), index, 0);
-    const std::string member = stored_name != nullptr ? stored_name : "";
-    if (member.ends_with(".npy")) names.insert(member.substr(0, member.size() - 4));
-  }
+  std::set<std::string> names = names_in(archive.get(), false);
   if (choose) choose(names);
 
   NpzArrays arrays;

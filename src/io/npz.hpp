@@ -38,4 +38,7 @@ using NpzArrays = std::map<std::string, NpyArray>;
 NpzArrays read_npz(InputFile& file, const std::function<void(std::set<std::string>&)>& choose = {});
 void write_npz(OutputFile& file, const NpzArrays& arrays);
 
+// The names of all that a file holds. There are none if it is no archive.
+std::set<std::string> arrays_in_npz(const std::string& path);
+
 }  // namespace parifold

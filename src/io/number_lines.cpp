@@ -22,12 +22,12 @@ bool is_error_cell(std::string_view text) {
 bool NumberLines::next_line() {
   while (lines_.next()) {
     line_ = lines_.line();
+    respell();
     // A spreadsheet quotes a comment that has its separator in it.
     const std::string_view unquoted = line_.substr(line_.starts_with('"') ? 1 : 0);
     if (unquoted.find_first_of("#%") == 0 && !is_error_cell(unquoted)) {
       const std::string_view comment = unquoted.substr(1, unquoted.find_last_not_of("\",;| \t"));
       if (layout_.on_comment) layout_.on_comment(trimmed(comment));
-      if (is_table()) read_octave_note(trimmed(comment));
       continue;
     }
     // In "1.#INF", the mark is part of a value.
@@ -43,13 +43,24 @@ bool NumberLines::next_line() {
   return false;
 }
 
-void NumberLines::read_octave_note(std::string_view comment) {
-  const std::string_view key = take_word(comment);
-  if (key == "name:") name_line_ = lines_.number();
-  if (key == "type:" && name_line_ != 0 && name_line_ + 1 == lines_.number() &&
-      std::exchange(is_from_octave_, true))
-    refuse_line("a second variable of Octave's starts here; save one alone");
-  if (key == "rows:" && is_from_octave_) octave_rows_ = number_from(trimmed(comment));
+// Text that is pasted from a page has no-break spaces, and a standard prints an empty block as a
+// dash.
+void NumberLines::respell() {
+  constexpr const char* kNoBreakSpace = "\xC2\xA0";
+  constexpr std::string_view kBorders = " \t,;|\"[]";
+  if (!layout_.has_dashes && line_.find(kNoBreakSpace) == kNone) return;
+  std::string line(line_);
+  for (std::size_t at = 0; (at = line.find(kNoBreakSpace, at)) != kNone;)
+    line[at] = line[at + 1] = ' ';
+  respelled_.clear();
+  for (std::string_view rest = line; !rest.empty();) {
+    const std::string_view word =
+        rest.substr(0, std::max<std::size_t>(rest.find_first_of(kBorders), 1));
+    const bool is_dash = word == "-" || word == "\u2013" || word == "\u2014" || word == "\u2212";
+    respelled_ += layout_.has_dashes && is_dash ? "-1" : word;
+    rest.remove_prefix(word.size());
+  }
+  line_ = trimmed(respelled_);
 }
 
 bool NumberLines::next() {
@@ -61,8 +72,6 @@ bool NumberLines::next() {
     if (row_number_) skip_row_number();
     return true;
   }
-  if (octave_rows_ && octave_rows_ != static_cast<double>(rows_))
-    refuse("{}: it says that it has {} rows, but has {}", file_name(), *octave_rows_, rows_);
   return false;
 }
 
@@ -73,7 +82,7 @@ bool NumberLines::take_as_heading() {
   if (!heading || is_error_cell(first)) return false;
   if (number_from(first) && heading->columns < layout_.least_numbered_columns) {
     const bool fits = layout_.width == 0 || layout_.width == heading->columns;
-    if (!fits || first.size() > 1 || heading_.numbers_columns) return false;
+    if (!fits || layout_.has_lists || first.size() > 1 || heading_.numbers_columns) return false;
     refuse_line(
         "it may number the columns, or be a row of values; put # before a header, or write the "
         "first value as {}.0",

@@ -18,6 +18,10 @@ class NumberLines {
     std::size_t least_numbered_columns = 0;
     // For frames: the values in one.
     std::size_t width = 0;
+    // For shifts: a dash that stands alone is read as -1.
+    bool has_dashes = false;
+    // For lists of indices: a first row that counts up is one of them.
+    bool has_lists = false;
     // It gets each comment that has a line of its own, without its mark.
     std::function<void(std::string_view)> on_comment = {};
   };
@@ -41,6 +45,7 @@ class NumberLines {
   // The rest of the line's fields.
   std::vector<std::int64_t> wholes(std::string_view use, std::size_t most);
 
+  std::size_t number() const { return lines_.number(); }
   char separator() const { return fields_.separator(); }
   const std::string& file_name() const { return lines_.file_name(); }
 
@@ -51,7 +56,7 @@ class NumberLines {
 
  private:
   bool is_table() const { return layout_.least_numbered_columns != 0; }
-  void read_octave_note(std::string_view comment);
+  void respell();
   bool take_as_heading();
   void look_at_first_row();
   void refuse_lost_frame() const;
@@ -59,6 +64,8 @@ class NumberLines {
 
   LineReader lines_;
   Layout layout_;
+  // The line, if any of it had to be replaced.
+  std::string respelled_;
   std::string_view line_;
   LineFields fields_;
   std::size_t fields_taken_ = 0;
@@ -69,10 +76,6 @@ class NumberLines {
   std::size_t rows_ = 0;
   // One since the last heading or row that has separators alone.
   std::size_t empty_line_ = 0;
-  // What Octave writes before each variable.
-  std::size_t name_line_ = 0;
-  bool is_from_octave_ = false;
-  std::optional<double> octave_rows_;
   // What the next row's first field must be, if rows are numbered.
   std::optional<double> row_number_;
   // The decimal mark that the file has used.

@@ -10,7 +10,8 @@ constexpr std::size_t kBufferBytes = 1 << 16;
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : file_(SystemFile::for_writing(path)) {
+OutputFile::OutputFile(const std::string& path, const Readers& readers)
+    : file_(SystemFile::for_writing(path, readers)) {
   if (extension_of(path) == "gz")
     refuse("{}: output is not compressed; write it to '-', and pipe that through gzip", path);
 }
@@ -40,7 +41,7 @@ void OutputFile::flush() {
   pending_.clear();
 }
 
-void OutputFile::commit() {
+void OutputFile::close() {
   flush();
   if (spool_) {
     spool_->rewind();
@@ -48,8 +49,10 @@ void OutputFile::commit() {
     while (const std::size_t count = spool_->read_some(block)) {
       file_.write(std::span(block).first(count));
     }
+    spool_.reset();
   }
-  file_.publish();
+  pending_.shrink_to_fit();
+  file_.close();
 }
 
 }  // namespace parifold

@@ -41,8 +41,8 @@ bool PaddingReader::read(std::uint8_t* message) {
   return true;
 }
 
-UnpaddingWriter::UnpaddingWriter(const std::string& path, const CodeModel& code)
-    : path_(path), file_(path), payload_bits_(payload_bits_of(code)) {}
+UnpaddingWriter::UnpaddingWriter(OutputFile& file, const CodeModel& code)
+    : file_(file), payload_bits_(payload_bits_of(code)) {}
 
 void UnpaddingWriter::write_bytes(std::size_t count) {
   file_.write(std::as_bytes(std::span(held_).first(count)));
@@ -57,15 +57,15 @@ void UnpaddingWriter::write(const std::uint8_t* message) {
   held_bits_ += payload_bits_;
 }
 
-void UnpaddingWriter::commit(bool trusted) {
+void UnpaddingWriter::close(bool trusted) {
   std::size_t end = held_bits_;
   while (end != 0 && !get_bit(held_.data(), end - 1)) --end;
   if (trusted && end % 8 != 1)
     refuse(
         "{}: the last frame has no end mark; the input is cut short, or was not encoded with --pad",
-        path_);
+        file_.name());
   write_bytes(end / 8);
-  file_.commit();
+  file_.close();
 }
 
 }  // namespace parifold

@@ -29,18 +29,17 @@ class PaddingReader {
 
 class UnpaddingWriter {
  public:
-  UnpaddingWriter(const std::string& path, const CodeModel& code);
+  UnpaddingWriter(OutputFile& file, const CodeModel& code);
 
   // Any message may be the last, so each is held back until the next.
   void write(const std::uint8_t* message);
   // If the last message is `trusted`, it must end the stream properly.
-  void commit(bool trusted);
+  void close(bool trusted);
 
  private:
   void write_bytes(std::size_t count);
 
-  std::string path_;
-  OutputFile file_;
+  OutputFile& file_;
   std::size_t payload_bits_;
   std::vector<std::uint8_t> held_;
   std::size_t held_bits_ = 0;

@@ -1,5 +1,6 @@
 // Frames from text: whole frames on each line, or one value on each line.
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "core/bits.hpp"
@@ -13,18 +14,25 @@ namespace {
 
 constexpr auto kNone = std::string_view::npos;
 
-// A header of 0, 1, 2 cannot be bits, but a few LLRs could count up by chance.
-NumberLines::Layout layout_for(const FrameShape& shape) {
-  return {.least_numbered_columns = shape.content == Content::bits ? 3U : 8U,
-          .width = shape.values};
-}
-
 class TextFrames : public FrameReader {
  public:
   TextFrames(InputFile file, const FrameShape& shape)
-      : FrameReader(std::move(file), shape), lines_(file_, layout_for(shape)) {}
+      : FrameReader(std::move(file), shape),
+        lines_(file_,
+               {// A header of 0, 1, 2 cannot be bits, but a few LLRs could count up by chance.
+                .least_numbered_columns = shape.content == Content::bits ? 3U : 8U,
+                .width = shape.values,
+                .on_comment = std::bind_front(&TextFrames::read_comment, this)}) {}
 
  private:
+  // Octave writes a name and then a type before each variable.
+  void read_comment(std::string_view comment) {
+    if (std::exchange(follows_a_name_, comment.starts_with("name:")) &&
+        comment.starts_with("type:") && std::exchange(is_from_octave_, true))
+      lines_.refuse_line(
+          "a second variable of Octave's starts here; save one alone, or give the type mat");
+  }
+
   bool read_frame(std::byte* frame) override {
     // Not sooner, as a live pipe may be long in bringing its first byte.
     if (frames_read() == 0) unpack_gzip(file_, kNoLimit);
@@ -101,6 +109,8 @@ class TextFrames : public FrameReader {
   NumberLines lines_;
   std::vector<float> values_;
   std::size_t taken_ = 0;
+  bool follows_a_name_ = false;
+  bool is_from_octave_ = false;
   bool has_a_type_ = false;
   bool has_fractions_ = false;
 };

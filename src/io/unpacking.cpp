@@ -4,7 +4,8 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <locale>
+#include <boost/locale/encoding_utf.hpp>
+#include <memory>
 
 #include "core/errors.hpp"
 
@@ -67,83 +68,42 @@ class Inflater {
   z_stream stream_{};
 };
 
-class Utf16Reader {
- public:
-  Utf16Reader(std::shared_ptr<InputFile> wide, bool big_endian)
-      : wide_(std::move(wide)), high_byte_(big_endian ? 0 : 1) {}
-
-  std::size_t read_some(std::span<std::byte> bytes) {
-    if (given_ == text_.size()) convert_more();
-    const std::size_t count = std::min(bytes.size(), text_.size() - given_);
-    std::copy_n(reinterpret_cast<const std::byte*>(text_.data()) + given_, count, bytes.begin());
-    given_ += count;
-    return count;
-  }
-
-  bool stalled() const { return given_ == text_.size() && wide_->stalled(); }
-
- private:
-  char16_t unit_at(std::string_view bytes, std::size_t index) const {
-    return static_cast<char16_t>(static_cast<unsigned char>(bytes[2 * index + high_byte_]) << 8 |
-                                 static_cast<unsigned char>(bytes[2 * index + 1 - high_byte_]));
-  }
-
-  void convert_more() {
-    const auto starts_a_pair = [](char16_t unit) { return unit >> 10 == 0xD800 >> 10; };
-    std::string_view bytes = wide_->ahead(std::max<std::size_t>(wide_->peek().size(), 2));
-    if (bytes.size() >= 2 && starts_a_pair(unit_at(bytes, 0))) bytes = wide_->ahead(4);
-    std::u16string units(bytes.size() / 2, 0);
-    for (std::size_t i = 0; i < units.size(); ++i) units[i] = unit_at(bytes, i);
-    if (!units.empty() && starts_a_pair(units.back())) units.pop_back();
-
-    text_.resize(3 * units.size());
-    std::mbstate_t state{};
-    const char16_t* read_to = nullptr;
-    char8_t* written_to = nullptr;
-    const auto result =
-        std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic())
-            .out(state, units.data(), units.data() + units.size(), read_to, text_.data(),
-                 text_.data() + text_.size(), written_to);
-    if (!bytes.empty() && (units.empty() || result != std::codecvt_base::ok))
-      refuse("{}: it starts as UTF-16 text, but is cut or damaged", wide_->name());
-    wide_->skip(2 * units.size());
-    text_.resize(static_cast<std::size_t>(written_to - text_.data()));
-    given_ = 0;
-  }
-
-  std::shared_ptr<InputFile> wide_;
-  std::size_t high_byte_;
-  std::u8string text_;
-  std::size_t given_ = 0;
-};
-
 }  // namespace
 
-InputFile inflated(const std::shared_ptr<InputFile>& packed, std::uint64_t most_bytes) {
-  return {packed->name(),
-          {std::bind_front(&Inflater::read_some, std::make_shared<Inflater>(packed, most_bytes)),
-           [packed] { return packed->stalled(); }}};
+InputFile inflated(InputFile packed, std::uint64_t most_bytes) {
+  const auto shared = std::make_shared<InputFile>(std::move(packed));
+  return {shared->name(),
+          {std::bind_front(&Inflater::read_some, std::make_shared<Inflater>(shared, most_bytes)),
+           [shared] { return shared->stalled(); }}};
 }
-
-bool is_gzipped(InputFile& file) { return file.ahead(2) == "\x1F\x8B"; }
 
 void unpack_gzip(InputFile& file, std::uint64_t most_bytes) {
-  if (!is_gzipped(file)) return;
-  const auto packed = std::make_shared<InputFile>(std::move(file));
-  file = inflated(packed, most_bytes);
+  if (file.ahead(2) == "\x1F\x8B") file = inflated(std::move(file), most_bytes);
 }
 
-// Without a byte-order mark, the zero beside the first letter gives it away.
-void turn_utf16_into_utf8(InputFile& file) {
-  const std::string_view start = file.ahead(2);
-  const bool has_mark = start == "\xFF\xFE" || start == "\xFE\xFF";
-  if (!has_mark && (start.size() < 2 || (start[0] == 0) == (start[1] == 0))) return;
-  const bool big_endian = start[0] == '\xFE' || start[0] == 0;
-  std::string name = file.name();
-  const auto reader =
-      std::make_shared<Utf16Reader>(std::make_shared<InputFile>(std::move(file)), big_endian);
-  file = InputFile(std::move(name), {std::bind_front(&Utf16Reader::read_some, reader),
-                                     std::bind_front(&Utf16Reader::stalled, reader)});
+bool turn_into_utf8(InputFile& file) {
+  if (file.ahead(1) == kByteOrderMark.substr(0, 1) && file.ahead(3) == kByteOrderMark) {
+    file.skip(kByteOrderMark.size());
+    return true;
+  }
+  const bool is_big_endian = file.ahead(2) == "\xFE\xFF";
+  if (!is_big_endian && file.ahead(2) != "\xFF\xFE") return false;
+  file.skip(2);
+  std::vector<std::byte> bytes = file.read_rest(kMostUtf16Bytes);
+  if (bytes.size() > kMostUtf16Bytes)
+    refuse("{}: UTF-16 text may have {} bytes; save it as UTF-8", file.name(), kMostUtf16Bytes);
+  if (bytes.size() % 2 != 0) refuse("{}: it starts as UTF-16 text, but is cut", file.name());
+  for (std::size_t i = 0; is_big_endian && i < bytes.size(); i += 2)
+    std::swap(bytes[i], bytes[i + 1]);
+  const auto* const units = reinterpret_cast<const char16_t*>(bytes.data());
+  try {
+    const std::string text = boost::locale::conv::utf_to_utf<char>(units, units + bytes.size() / 2,
+                                                                   boost::locale::conv::stop);
+    file = InputFile::holding(file.name(), std::as_bytes(std::span(text)));
+  } catch (const boost::locale::conv::conversion_error&) {
+    refuse("{}: it starts as UTF-16 text, but is damaged", file.name());
+  }
+  return true;
 }
 
 }  // namespace parifold

@@ -1,7 +1,7 @@
 // Input as it was before someone compressed it, or saved it in another encoding.
 #pragma once
 
-#include <memory>
+#include <string_view>
 
 #include "io/input_file.hpp"
 #include "io/limits.hpp"
@@ -10,12 +10,15 @@ namespace parifold {
 
 constexpr std::uint64_t kNoLimit = ~std::uint64_t{0};
 
-bool is_gzipped(InputFile& file);
-// Both leave any other file as it is.
-void unpack_gzip(InputFile& file, std::uint64_t most_bytes = kMostUnpackedBytes);
-void turn_utf16_into_utf8(InputFile& file);
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Of gzip members or a zlib stream, which fill `packed`.
-InputFile inflated(const std::shared_ptr<InputFile>& packed, std::uint64_t most_bytes);
+InputFile inflated(InputFile packed, std::uint64_t most_bytes);
+// It leaves any other file as it is.
+void unpack_gzip(InputFile& file, std::uint64_t most_bytes = kMostUnpackedBytes);
+
+// Text is UTF-8, unless a byte-order mark says UTF-16. Returns whether there was a mark, which is
+// dropped.
+bool turn_into_utf8(InputFile& file);
 
 }  // namespace parifold

@@ -87,9 +87,9 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
   const auto positions = message ? code.message_positions() : code.sent_positions();
   const auto count = static_cast<std::uint32_t>(positions.size());
   if (count == 0) refuse("{}: the code has no message bits; ask for the codeword", code.name());
-  // Those of a message or a matrix of the user's rise, so the last shows whether they are simply
-  // the first `count`.
-  const bool rise = code.as_ldpc() != nullptr && (message || code.standard() == nullptr);
+  // Where they rise, the last shows whether they are simply the first `count`.
+  const bool rise = code.as_ldpc() != nullptr &&
+                    (message ? !code.ldpc().has_chosen_message() : code.standard() == nullptr);
   return {rise && positions.back() + 1 == count ? nullptr : positions.data(), count, message};
 }
 

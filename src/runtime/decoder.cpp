@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "codes/code_access.hpp"
 #include "codes/ldpc_names.hpp"
 #include "codes/lte_names.hpp"
 #include "core/errors.hpp"
+#include "core/system.hpp"
 #include "plan/ldpc_method.hpp"
 #include "plan/turbo_plan.hpp"
 #include "runtime/call.hpp"
@@ -32,6 +34,29 @@ struct Decoder::State {
   Placement placement;
   CallChecker checker{scale_needs(), strongest_llr(), options.input_all,
                       placement.accelerator.get()};
+
+  std::int64_t process = process_id();
+  std::atomic_flag is_in_use;
+
+  // A fork copies neither a driver's threads nor those that were in a call.
+  bool is_stranded() const { return placement.accelerator && process != process_id(); }
+
+  class Use {
+   public:
+    explicit Use(State& state) : state_(state) {
+      if (state.is_stranded())
+        fail_device("a decoder on {} does not outlast a fork; start the process by spawning",
+                    state.placement.device);
+      if (state.is_in_use.test_and_set(std::memory_order_acquire))
+        refuse("the decoder is in another thread's call, or was when the process forked");
+    }
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use() { state_.is_in_use.clear(std::memory_order_release); }
+
+   private:
+    State& state_;
+  };
 
   ScaleNeeds scale_needs() const {
     if (turbo) return make_turbo_rules(options).scale_needs();
@@ -110,7 +135,12 @@ Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options)
 
 Decoder::Decoder(Decoder&&) noexcept = default;
 Decoder& Decoder::operator=(Decoder&&) noexcept = default;
-Decoder::~Decoder() = default;
+
+// Freeing it would wait for the device.
+Decoder::~Decoder() {
+  [[maybe_unused]] const State* const leaked =
+      state_ && state_->is_stranded() ? state_.release() : nullptr;
+}
 
 void Decoder::decode(const DecodeInput& input, const DecodeOutput& output,
                      const CallOptions& call) {
@@ -137,6 +167,7 @@ void DecoderAccess::decode_unchecked(Decoder& decoder, const Job& job, const Cal
     decode_jobs_unchecked(decoder, {&job, 1}, call);
     return;
   }
+  const Decoder::State::Use use(state);
   const Batch batch = state.check(job.code, job.input, job.output, call);
   if (batch.frames != 0) state.placement.engine->decode(batch);
 }
@@ -144,6 +175,7 @@ void DecoderAccess::decode_unchecked(Decoder& decoder, const Job& job, const Cal
 void DecoderAccess::decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,
                                           const CallOptions& call) {
   Decoder::State& state = *decoder.state_;
+  const Decoder::State::Use use(state);
   std::vector<BlockJob>& checked = state.jobs;
   checked.clear();
   if (state.options.input_all) refuse("a job's input is the bits that were sent, never all n");
@@ -157,21 +189,29 @@ void DecoderAccess::decode_jobs_unchecked(Decoder& decoder, std::span<const Job>
     const Batch batch = state.check(job.code, job.input, job.output, call);
     HarqState* const harq =
         job.harq != nullptr && batch.frames != 0 ? &HarqAccess::state(*job.harq) : nullptr;
-    if (harq != nullptr) {
-      check_harq(*harq, model, batch.frames);
-      if (std::ranges::count(checked, harq, &BlockJob::harq) != 0)
-        refuse("two jobs of one call share a HARQ buffer");
-    }
+    if (harq != nullptr) check_harq(*harq, model, batch.frames);
     checked.push_back({model.layout(), batch, harq});
   }
-  for (const BlockJob& job : checked) {
-    if (job.harq != nullptr) match_harq_scale(job, state.placement.accelerator.get());
-  }
-  state.job_engine().decode(checked);
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (checked[i].harq == nullptr) continue;
-    checked[i].harq->key = model_of(jobs[i].code).harq_key();
-    checked[i].harq->frames = checked[i].batch.frames;
+  static std::atomic<std::uint64_t> calls = 0;
+  const std::uint64_t number = ++calls;
+  try {
+    for (const BlockJob& job : checked) {
+      if (job.harq == nullptr) continue;
+      if (job.harq->call == number) refuse("two jobs of one call share a HARQ buffer");
+      job.harq->begin_call(number);
+      match_harq_scale(job, state.placement.accelerator.get());
+    }
+    state.job_engine().decode(checked);
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      if (checked[i].harq == nullptr) continue;
+      checked[i].harq->key = model_of(jobs[i].code).harq_key();
+      checked[i].harq->frames = checked[i].batch.frames;
+    }
+  } catch (...) {
+    for (const BlockJob& job : checked) {
+      if (job.harq != nullptr && job.harq->call == number) job.harq->undo_call();
+    }
+    throw;
   }
 }
 

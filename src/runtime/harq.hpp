@@ -9,6 +9,7 @@ namespace parifold {
 
 struct HarqAccess {
   static HarqState& state(HarqBuffer& buffer) { return *buffer.state_; }
+  static const HarqState& state(const HarqBuffer& buffer) { return *buffer.state_; }
 };
 
 // Refuses a transmission that does not belong with those in the buffer.

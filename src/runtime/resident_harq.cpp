@@ -14,13 +14,14 @@ void ResidentHarq::for_each_array(HarqValues& host, Visit visit) const {
   visit(host.bits, device.bits, frames_ * blocks_ * block_bytes_);
 }
 
-ResidentHarq& ResidentHarq::adopt(const std::shared_ptr<Accelerator>& device, const BlockJob& job) {
+ResidentHarq& ResidentHarq::adopt(const std::shared_ptr<Accelerator>& device, const BlockJob& job,
+                                  Queue queue) {
   HarqState& harq = *job.harq;
   const bool fresh = harq.key.empty();
   auto* resident = dynamic_cast<ResidentHarq*>(harq.device.get());
   if (resident == nullptr || resident->device_ != device) {
     if (!fresh) harq.bring_to_host(*job.layout, job.batch.frames);
-    auto made = std::make_unique<ResidentHarq>(device);
+    auto made = std::make_shared<ResidentHarq>(device);
     resident = made.get();
     harq.device = std::move(made);
   }
@@ -33,10 +34,14 @@ ResidentHarq& ResidentHarq::adopt(const std::shared_ptr<Accelerator>& device, co
     device->hold_until({*job.batch.stream}, *resident->written_);
   }
   resident->fit(job);
+  const void* const earlier = resident->sides_[resident->side].get();
+  if (!fresh) resident->side = 1 - resident->side;
   if (uploads) {
     resident->for_each_array(harq.host, [&](const auto& from, auto* to, std::size_t count) {
       device->copy_now(to, from.data(), count * sizeof(*to));
     });
+  } else if (!fresh) {
+    device->copy(queue, resident->sides_[resident->side].get(), earlier, resident->bytes());
   }
   harq.is_on_device = true;
   return *resident;
@@ -47,18 +52,21 @@ void ResidentHarq::fit(const BlockJob& job) {
   variables_ = job.layout->variables;
   blocks_ = job.layout->blocks.size();
   block_bytes_ = job.layout->harq_block_bytes;
-  const std::size_t bytes = frames_ * (variables_ * sizeof(float) + blocks_ * (block_bytes_ + 1));
-  if (bytes <= memory_bytes_) return;
+  if (bytes() <= bytes_in_a_side_) return;
   wait();
-  memory_.reset();
-  memory_bytes_ = 0;
-  memory_ = device_->allocate(bytes, Memory::device);
-  memory_bytes_ = bytes;
+  sides_ = {};
+  bytes_in_a_side_ = 0;
+  for (auto& memory : sides_) memory = device_->allocate(bytes(), Memory::device);
+  bytes_in_a_side_ = bytes();
+}
+
+std::size_t ResidentHarq::bytes() const {
+  return frames_ * (variables_ * sizeof(float) + blocks_ * (block_bytes_ + 1));
 }
 
 // The sums come first, as kernels load four at a time.
 HarqArrays ResidentHarq::arrays(std::size_t frame) const {
-  auto* const soft = static_cast<float*>(memory_.get());
+  auto* const soft = static_cast<float*>(sides_[side].get());
   auto* const passed = reinterpret_cast<std::uint8_t*>(soft + frames_ * variables_);
   std::uint8_t* const bits = passed + frames_ * blocks_;
   return {.soft = soft + frame * variables_,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "backends/accelerator.hpp"
@@ -12,11 +13,14 @@ class ResidentHarq : public HarqOnDevice {
  public:
   explicit ResidentHarq(std::shared_ptr<Accelerator> device);
 
-  // Brings the job's buffer to `device`, which is active, from wherever it is.
-  static ResidentHarq& adopt(const std::shared_ptr<Accelerator>& device, const BlockJob& job);
+  // Brings the job's buffer to `device`, which is active, from wherever it is. If it is there
+  // already, it is copied in `queue`, which the job's work must follow.
+  static ResidentHarq& adopt(const std::shared_ptr<Accelerator>& device, const BlockJob& job,
+                             Queue queue);
 
   // From `frame` on.
   HarqArrays arrays(std::size_t frame) const;
+  bool is_fresh() const { return fresh_; }
   // Says that the values are not final until `queue` gets to where it is now.
   void written_in(Queue queue);
 
@@ -24,14 +28,15 @@ class ResidentHarq : public HarqOnDevice {
 
  private:
   void fit(const BlockJob& job);
+  std::size_t bytes() const;
   void wait() const;
   // Calls `visit` on each of the host's arrays, its twin on the device, and their length.
   template <class Visit>
   void for_each_array(HarqValues& host, Visit visit) const;
 
   std::shared_ptr<Accelerator> device_;
-  std::shared_ptr<void> memory_;
-  std::size_t memory_bytes_ = 0;
+  std::array<std::shared_ptr<void>, 2> sides_;
+  std::size_t bytes_in_a_side_ = 0;
   std::size_t frames_ = 0;
   // Of one frame.
   std::size_t variables_ = 0;

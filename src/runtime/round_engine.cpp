@@ -69,6 +69,8 @@ class Lane {
     state_ = stream ? State::on_callers_stream : State::on_own_queue;
   }
 
+  Queue queue() const { return *queue_; }
+
   void reserve(const CallLimits& limits, RoundBuilder& builder) {
     builder.reserve(limits, parcel_);
   }
@@ -140,10 +142,8 @@ class RoundEngine : public JobEngine {
       for (Lane& lane : lanes_) lane.wait();
       builder_.forget_tables();
     }
-    for (SurveyedJob& job : surveyed_) {
-      if (job.job->harq != nullptr) job.harq = &ResidentHarq::adopt(device_, *job.job);
-    }
     try {
+      adopt_harq_buffers(stream);
       // Calls on a stream go on round the lanes, so as not to wait for the one before.
       if (!stream) turn_ = 0;
       run_rounds();
@@ -152,6 +152,8 @@ class RoundEngine : public JobEngine {
         if (stream && job.harq != nullptr) job.harq->written_in({*stream});
       }
     } catch (...) {
+      // The HARQ buffers' copies may be all that a queue has.
+      drain(*device_, stream ? Queue{*stream} : lanes_.front().queue());
       abandon();
       throw;
     }
@@ -179,6 +181,20 @@ class RoundEngine : public JobEngine {
       });
       check_stream(job.batch, surveyed.on_host.any());
     }
+  }
+
+  void adopt_harq_buffers(std::optional<void*> stream) {
+    const Queue queue = stream ? Queue{*stream} : lanes_.front().queue();
+    bool has_copies = false;
+    for (SurveyedJob& job : surveyed_) {
+      if (job.job->harq == nullptr) continue;
+      job.harq = &ResidentHarq::adopt(device_, *job.job, queue);
+      has_copies |= !job.harq->is_fresh();
+    }
+    if (!has_copies || stream) return;
+    device_->record(queue, *copied_);
+    for (const Lane& lane : std::span(lanes_).subspan(1))
+      device_->hold_until(lane.queue(), *copied_);
   }
 
   void run_rounds() {
@@ -211,6 +227,7 @@ class RoundEngine : public JobEngine {
   std::unique_ptr<RoundKernel> kernel_;
   RoundBuilder builder_;
   Load empty_round_;
+  std::shared_ptr<Event> copied_ = device_->make_event();
   std::vector<Lane> lanes_;
   std::size_t turn_ = 0;
   std::vector<SurveyedJob> surveyed_;

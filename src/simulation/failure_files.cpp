@@ -5,9 +5,10 @@
 
 #include <filesystem>
 
+#include "codes/code_access.hpp"
 #include "core/errors.hpp"
-#include "core/system.hpp"
-#include "io/output_file.hpp"
+#include "core/files.hpp"
+#include "io/transaction.hpp"
 
 namespace parifold {
 namespace {
@@ -19,14 +20,6 @@ std::uint32_t tag_of(const Settings& settings) {
     if (setting.kind != Setting::Kind::remark) text += setting.value + '\n';
   }
   return XXH32(text.data(), text.size(), 0);
-}
-
-template <class T>
-void write_file(const std::string& path, const std::vector<T>& values) {
-  if (values.empty()) return;
-  OutputFile file(path);
-  file.write(std::as_bytes(std::span(values)));
-  file.commit();
 }
 
 }  // namespace
@@ -49,9 +42,16 @@ void FailureFiles::save(std::uint64_t frame) const {
   std::vector<std::uint8_t> truth(packed_bytes(source_.counted_bits()));
   source_.make(channel_, frame, scratch, llrs, syndrome.data(), truth.data());
   const std::string name = fmt::format("{}_frame_{:012}", start_, frame);
-  write_file(name + ".syndrome.bin", syndrome);
-  write_file(name + ".truth.bin", truth);
-  write_file(name + ".f32", llrs);
+  Transaction files;
+  const auto write = [&](const char* ending, const auto& values) {
+    if (values.empty()) return;
+    files.open(name + ending, model_of(source_.code()).readers())
+        .write(std::as_bytes(std::span(values)));
+  };
+  write(".syndrome.bin", syndrome);
+  write(".truth.bin", truth);
+  write(".f32", llrs);
+  files.commit();
 }
 
 }  // namespace parifold

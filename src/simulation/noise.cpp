@@ -44,13 +44,13 @@ void draw(const FrameRandom random, FrameRandom::Use use, std::uint32_t first, W
     auto c = hn::Set(wide, counter[2]);
     auto d = hn::Set(wide, counter[3]);
 #pragma GCC unroll 10
-    for (std::uint64_t round = 0; round < 10; ++round) {
-      const auto from_a = times(a, PHILOX_M4x32_0);
-      const auto from_c = times(c, PHILOX_M4x32_1);
+    for (std::uint64_t round = 0; round < PHILOX_ROUNDS; ++round) {
+      const auto from_a = times(a, PHILOX_FACTOR_0);
+      const auto from_c = times(c, PHILOX_FACTOR_1);
       a = hn::Xor(hn::ShiftRight<32>(from_c),
-                  hn::Xor(b, hn::Set(wide, random.key() + round * PHILOX_W32_0)));
+                  hn::Xor(b, hn::Set(wide, random.key() + round * PHILOX_STEP_0)));
       c = hn::Xor(hn::ShiftRight<32>(from_a),
-                  hn::Xor(d, hn::Set(wide, (random.key() >> 32) + round * PHILOX_W32_1)));
+                  hn::Xor(d, hn::Set(wide, (random.key() >> 32) + round * PHILOX_STEP_1)));
       b = from_c;
       d = from_a;
     }

@@ -3,14 +3,16 @@
 #include <cmath>
 
 #include "core/errors.hpp"
-#include "core/system.hpp"
+#include "core/files.hpp"
 #include "io/csv_table.hpp"
 #include "io/fields.hpp"
+#include "io/transaction.hpp"
 
 namespace parifold {
 namespace {
 
 constexpr const char* kVersionColumn = "parifold_results";
+constexpr const char* kFingerprintColumn = "fingerprint";
 constexpr std::uint64_t kVersion = 1;
 
 constexpr std::pair<const char*, std::uint64_t Counts::*> kCountColumns[] = {
@@ -32,6 +34,16 @@ bool has_setting(const CsvTable& table, std::size_t row, const Setting& setting)
   return setting.kind == Setting::Kind::real && !cell.empty() &&
          static_cast<float>(table.real_number(row, setting.name)) ==
              static_cast<float>(number_from(setting.value).value_or(NAN));
+}
+
+// A spreadsheet takes a long seed, or a fingerprint of digits, for a number, and rounds it.
+bool is_rounded(const CsvTable& table, std::size_t row, const Setting& setting) {
+  const std::string_view cell = table.cell(row, setting.name);
+  const auto stored = number_from(cell);
+  const auto own = number_from(setting.value);
+  return setting.kind == Setting::Kind::text && stored && own &&
+         (setting.name == kFingerprintColumn || cell.find("E+") != std::string_view::npos) &&
+         std::abs(*stored - *own) <= *own / 100;
 }
 
 Standing standing_in(const CsvTable& table, std::size_t row) {
@@ -88,6 +100,11 @@ Found find_row(const CsvTable& table, const Settings& settings) {
     for (const Setting& setting : settings) require_column(table, row, setting.name);
     const auto has = [&](const Setting& setting) { return has_setting(table, row, setting); };
     if (const auto other = std::ranges::find_if_not(settings, has); other != settings.end()) {
+      if (std::ranges::all_of(settings, [&](const Setting& own) {
+            return has(own) || is_rounded(table, row, own);
+          }))
+        table.refuse_row(row, fmt::format("the {} {} seems rounded by a spreadsheet; write '{}",
+                                          other->name, table.cell(row, other->name), other->value));
       if (std::ranges::all_of(settings,
                               [&](const Setting& own) { return is_no_option(own) || has(own); }))
         found.near_miss = fmt::format("{} '{}'", other->name, table.cell(row, other->name));
@@ -101,8 +118,12 @@ Found find_row(const CsvTable& table, const Settings& settings) {
 
 }  // namespace
 
-ResultsRow::ResultsRow(std::string path, Settings settings, std::size_t counted_bits)
-    : path_(std::move(path)), settings_(std::move(settings)), counted_bits_(counted_bits) {}
+ResultsRow::ResultsRow(std::string path, Settings settings, std::size_t counted_bits,
+                       const Readers& readers)
+    : path_(std::move(path)),
+      settings_(std::move(settings)),
+      counted_bits_(counted_bits),
+      readers_(readers) {}
 
 ResultsRow::Loaded ResultsRow::load() const {
   const Found found = find_row(CsvTable(path_, kVersionColumn), settings_);
@@ -113,14 +134,17 @@ ResultsRow::Loaded ResultsRow::load() const {
 }
 
 void ResultsRow::save(const Standing& standing) const {
-  const FolderLock lock(path_);
+  Transaction files;
+  files.lock({&path_, 1});
   CsvTable table(path_, kVersionColumn);
   const Found found = find_row(table, settings_);
   if (standing.counts.frames <= found.standing.counts.frames) return;
 
   CsvTable::Cells cells = {{kVersionColumn, std::to_string(kVersion)}};
   for (const auto& [name, value, kind] : settings_)
-    cells.emplace_back(name, kind == Setting::Kind::remark ? CsvTable::users_text(value) : value);
+    cells.emplace_back(name, kind == Setting::Kind::remark || name == kFingerprintColumn
+                                 ? CsvTable::users_text(value)
+                                 : value);
   for (const auto& [name, member] : kCountColumns)
     cells.emplace_back(name, std::to_string(standing.counts.*member));
   const SimulationResult result = standing.counts.result(counted_bits_);
@@ -134,7 +158,8 @@ void ResultsRow::save(const Standing& standing) const {
                                     {"mean_iterations", result.mean_iterations}})
     cells.emplace_back(name, fmt::format("{:.6g}", value));
   table.set(found.row, cells);
-  table.save();
+  table.write(files.open(path_, readers_));
+  files.commit();
 }
 
 std::vector<StoredPoint> read_results(const std::string& path) {
@@ -153,7 +178,7 @@ std::vector<StoredPoint> read_results(const std::string& path) {
       require_column(table, row, name);
       const std::string_view cell = table.cell(row, name);
       const bool is_a_number = name == "value" || name == "k" || name == "sent" ||
-                               (name != "fingerprint" && number_from(cell));
+                               (name != kFingerprintColumn && number_from(cell));
       point.settings.push_back(
           {name, is_a_number ? fmt::format("{}", table.real_number(row, name))
                              : std::string(cell.substr(cell.starts_with('\'') ? 1 : 0))});

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "core/readers.hpp"
 #include "simulation/counts.hpp"
 #include "simulation/settings.hpp"
 
@@ -11,7 +12,8 @@ namespace parifold {
 // One point's row. Each call reads the file anew, as other runs may share it.
 class ResultsRow {
  public:
-  ResultsRow(std::string path, Settings settings, std::size_t counted_bits);
+  ResultsRow(std::string path, Settings settings, std::size_t counted_bits,
+             const Readers& readers = {});
 
   struct Loaded {
     // No frames if there is no such row yet.
@@ -29,6 +31,7 @@ class ResultsRow {
   std::string path_;
   Settings settings_;
   std::size_t counted_bits_;
+  Readers readers_;
 };
 
 struct StoredPoint {

@@ -1,6 +1,6 @@
 #include "simulation/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codes/code_access.hpp"
 #include "codes/frame_layout.hpp"

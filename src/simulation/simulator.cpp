@@ -1,11 +1,13 @@
 #include "simulation/simulator.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <thread>
 #include <utility>
 
+#include "codes/code_access.hpp"
 #include "parifold/error.hpp"
 
 namespace parifold {
@@ -51,7 +53,7 @@ PointFiles Simulator::files_for(const Channel& channel) {
     files.row.emplace(options_.results_file,
                       joined({settings_of_code(), channel_settings(channel),
                               method_settings(workplace_.decoder(), options_), all_machines()}),
-                      source.counted_bits());
+                      source.counted_bits(), model_of(source.code()).readers());
   if (!options_.failures_folder.empty())
     files.failures.emplace(options_.failures_folder, source, channel,
                            joined({settings_of_code(), channel_settings(channel)}));

@@ -29,6 +29,17 @@ def alist():
     return lines_of([H.shape[::-1], (3, 4), H.sum(axis=0), H.sum(axis=1), *lists])
 
 
+def cscmat(matrix, *comments, spell=str):
+    lists = matrix.indptr, matrix.indices, matrix.data
+    return [
+        "# 0.0.2",
+        *comments,
+        *lines_of([(*matrix.shape, matrix.nnz)]),
+        *(" ".join(map(spell, numbers)) for numbers in lists),
+    ]
+
+
+TRIPLETS = lines_of((row + 1, column + 1, 1) for column, row in zip(*H.T.nonzero(), strict=True))
 TEXTS = {
     "alist": alist(),
     "qc": lines_of([(5, 3, Z), *SHIFTS]),
@@ -46,6 +57,37 @@ TEXTS = {
         *lines_of(zip(ROWS, COLUMNS, strict=True)),
     ],
     "pairs": lines_of(zip(ROWS, COLUMNS, strict=True)),
+    "pairs from 1": lines_of(zip(ROWS + 1, COLUMNS + 1, strict=True)),
+    "triplets": TRIPLETS,
+    "triplets with sizes": [f"21 35 {len(ROWS)}", *TRIPLETS],
+    "dashes": [line.replace("-1", "\N{EN DASH}") for line in lines_of([(5, 3, Z), *SHIFTS])],
+    "cscmat": cscmat(scipy.sparse.csc_array(H)),
+    "cscmat of shifts": cscmat(
+        scipy.sparse.csc_array(np.where(SHIFTS == 0, Z, np.maximum(SHIFTS, 0))),
+        f"# Quasi cyclic exponents for a binary LDPC matrix with expansion factor {Z}.",
+    ),
+}
+
+
+def octave(kind, *lines, name="A"):
+    return [f"# name: {name}", f"# type: {kind}", *lines, "", ""]
+
+
+# As Octave 7.3 lays each type out.
+SIZES = ["# rows: 21", "# columns: 35"]
+OCTAVE = {
+    "full": octave("matrix", *SIZES, *lines_of(H)),
+    "bool": octave("bool matrix", *SIZES, *lines_of(H)),
+    "sparse": octave("sparse matrix", f"# nnz: {len(ROWS)}", *SIZES, *TRIPLETS),
+    "sparse bool": octave("sparse bool matrix", f"# nnz: {len(ROWS)}", *SIZES, *TRIPLETS),
+    "integers": octave("uint8 matrix", "# ndims: 2", " 21 35", *map(str, H.T.ravel())),
+    "struct": [
+        *octave("string", "# elements: 1", "# length: 5", "1 2 3", name="about"),
+        *octave("matrix", *SIZES, *lines_of(2 * H), name="G"),
+        *octave("scalar struct", "# ndims: 2", " 1 1", "# length: 2", name="code"),
+        *octave("matrix", *SIZES, *lines_of(H), name="H"),
+        *octave("scalar", "7", name="z"),
+    ],
 }
 
 
@@ -88,6 +130,9 @@ BINARIES = {
     "mat": saved(scipy.io.savemat, {"z": 7, "about": "a code", "check": H.astype(float)}),
     "mat of two": saved(scipy.io.savemat, {"G": 2 * H, "H": H.astype(bool)}, do_compression=True),
     "sparse mat": saved(scipy.io.savemat, {"s": scipy.sparse.csc_array(H.astype(float))}),
+    "mat 4": saved(scipy.io.savemat, {"check": H.astype(float)}, format="4"),
+    "sparse mat 4": saved(scipy.io.savemat, {"s": scipy.sparse.csc_array(1.0 * H)}, format="4"),
+    "struct in a mat": saved(scipy.io.savemat, {"code": {"z": 7, "inner": {"G": 2 * H, "H": H}}}),
     "logical mat": saved(
         scipy.io.savemat, {"s": scipy.sparse.csc_array(H.astype(bool))}, do_compression=True
     ),

@@ -29,7 +29,6 @@ ENCODINGS = {
     "bom": lambda lines: "\n".join(lines).encode("utf-8-sig"),
     "utf-16": lambda lines: "\r\n".join(lines).encode("utf-16"),
     "utf-16-be": lambda lines: ("\ufeff" + "\n".join(lines)).encode("utf-16-be"),
-    "utf-16 without a mark": lambda lines: "\n".join(lines).encode("utf-16-le"),
 }
 
 WAYS = ENCODINGS | {

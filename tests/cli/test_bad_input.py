@@ -38,7 +38,7 @@ FAULTS = [
     ("llrs.f32 --probabilities", 2, "llrs.f32: frame 0, position 0:"),
     ("llrs.f32 --syndrome three.bin", 2, "three.bin: 3 syndromes, but llrs.f32 has 21 frames"),
     ("llrs.f32 --output soft", 2, "out.bin: 'bin' is not a type for soft values"),
-    ("llrs.f32 --report out.bin", 2, "the report needs a file of its own"),
+    ("llrs.f32 --report out.bin", 2, "each output, report and HARQ buffer needs a file"),
     ("llrs.f32 --report none/r.jsonl", 2, "none/r.jsonl: cannot write"),
     ("llrs.f32 --iterations many", 2, "--iterations: 'many' is not a whole number"),
     ("llrs.f32 --algorithm best", 2, "--algorithm: 'best' is not one of auto|sum-product"),
@@ -93,19 +93,12 @@ def test_a_report_goes_with_pipes_that_have_names(link):
     assert run.stderr.count(b'"ok":true') == 21
 
 
-@pytest.mark.usefixtures("link")
-def test_an_output_may_not_be_the_matrix():
-    Path("h.txt").write_text(WIFI.read_text())
-    assert "would replace the matrix" in refusal("decode", "h.txt", "llrs.f32", "./h.txt")
-    assert Path("h.txt").read_text() == WIFI.read_text()
-
-
-def test_an_output_may_be_the_input_or_a_link(link):
-    Path("messages.u8").chmod(0o600)
-    Path("link.u8").symlink_to("messages.u8")
+def test_an_output_may_be_a_link(link):
+    Path("old.u8").touch(0o600)
+    Path("link.u8").symlink_to("old.u8")
     parifold("encode", WIFI, "messages.u8", "link.u8")
-    assert Path("messages.u8").read_bytes() == link.sent.tobytes()
-    assert Path("messages.u8").stat().st_mode & 0o777 == 0o600
+    assert Path("old.u8").read_bytes() == link.sent.tobytes()
+    assert Path("old.u8").stat().st_mode & 0o777 == 0o600
     assert Path("link.u8").is_symlink()
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, WIFI, json_lines, parifold, read_padded_alist
+from conftest import PROGRAM, WIFI, json_lines, parifold, read_padded_alist, refusal
 
 
 def decoded(path, *flags):
@@ -135,6 +135,9 @@ def test_a_live_pipe_gets_each_answer_before_it_sends_the_next_frame(link):
     assert process.returncode == 0
 
 
-def test_bits_that_pad_a_frame_are_not_dropped_in_silence():
-    Path("in.bin").write_bytes(b"\xff" * 41)
-    assert "pad a frame" in parifold("encode", WIFI, "in.bin", "out.bin").stderr.decode()
+def test_data_in_the_bits_that_pad_a_frame_is_refused():
+    Path("in.bin").write_bytes(b"\xf0" * 81 + b"\xf8")
+    assert "frame 1 has data in the 4 bits that pad" in refusal("encode", WIFI, "in.bin", "out.bin")
+    Path("in.bin").write_bytes(b"\xff" * 17)
+    command = "decode", "lte-turbo:k=40", "in.bin", "out.bin", "--crossover", 0.1
+    assert "frame 0 has data in the 4 bits that pad" in refusal(*command)

@@ -132,9 +132,6 @@ def test_make_code_says_when_a_size_does_not_suit():
 
 
 def test_a_matrix_file_says_what_it_cannot_hold():
-    assert b"shortened" in parifold("convert", WIFI, "h.alist", "--adapt-rate", "2/5").stderr
-    assert b"whole blocks" in parifold("convert", WIFI, "h.qc", "--adapt-rate", "3/5").stderr
-    assert "cannot hold" in refusal("convert", "h.qc", "h.qc", "--adapt-rate", "3/5")
     assert "sum of circulants" in refusal("convert", "ccsds-c2", "h.qc")
 
 

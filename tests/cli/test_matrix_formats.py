@@ -4,14 +4,20 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from conftest import WIFI, json_lines, parifold, refusal
-from matrix_samples import BINARIES, SHIFTS, TEXTS, H, Z, alist, csc_json, matrix_market, saved
+from conftest import WIFI, json_lines, parifold, read, refusal
+from matrix_samples import (
+    BINARIES,
+    OCTAVE,
+    SHIFTS,
+    TEXTS,
+    H,
+    Z,
+    alist,
+    csc_json,
+    matrix_market,
+    saved,
+)
 from resaved import ENCODINGS, WAYS
-
-
-def read(path, *options):
-    parifold("convert", path, "read.mtx", *options)
-    return scipy.io.mmread("read.mtx", spmatrix=False).toarray()
 
 
 @pytest.mark.parametrize("form", TEXTS)
@@ -61,7 +67,7 @@ def test_a_header_may_be_very_long():
 def test_other_arrays_are_neither_read_nor_lost():
     np.savez("h.npz", H=H, notes={"made": "today"})
     assert (read("h.npz") == H).all()
-    assert "it has other arrays too" in refusal("convert", "h.npz", "h.npz")
+    assert "it has other arrays, such as 'notes'" in refusal("convert", WIFI, "h.npz")
 
 
 @pytest.mark.parametrize("form", BINARIES)
@@ -93,13 +99,17 @@ FAULTS = [
     (b"x 1 1 0\n1 1 0 1\n", "line 1: it starts with a word"),
     (b"H = [1 1 0 1\n0 1 1 1]", "line 1: it starts with a word, but"),
     (b"[1 1 0 1; 0 1 1 1\n0 1 1 0]", "'1 1 0 1' is not a whole number"),
-    (b"# name: H\n# type: matrix\n# rows: 3\n1 1 0 1\n0 1 1 1", "has 3 rows, but has 2"),
-    (b"# name: H\n# type: matrix\n1 1 0 1\n0 1 1 1\n" * 2, "a second variable of Octave's"),
+    ("\n".join(OCTAVE["full"][:-3]).encode(), "'A' has 700 values, which is not what its sizes"),
+    ("\n".join(OCTAVE["sparse"][:-3]).encode(), "'A' has 83 values"),
+    ("\n".join(OCTAVE["full"] * 2).encode(), "2 variables could be the matrix"),
+    (b"Octave-1-L" + bytes(99), "save it with -v7 or -text"),
+    ("\n".join(alist()).encode("utf-16-le"), "UTF-16 text without a byte-order mark"),
+    ("\n".join([*alist(), "3 1 2"]).encode(), "the values of a non-binary code"),
+    (saved(scipy.io.savemat, {"H": 1j * H}), "'H' is complex"),
     (b'{"a":' + b"[" * 99, "nested more than 64 deep"),
     (b"3 -1 0 5\n-1 2 6 0\n", "give the blocks' size with --z"),
     (b"nc: 3\nmc: 2\nnnz: 3\n0 0\n1 1\n", "nnz is 3, but there are 2 entries"),
     (b"nc: 3\nmc: 2\npuncture [2]: 1\n0 0\n", "it says 2 positions, but has 1"),
-    (b"MATLAB 7.3 MAT-file" + bytes(200), "save the matrix with -v7"),
     (saved(scipy.io.savemat, {"a": H, "b": H}), "such as 'a' and 'b'; save one alone"),
     (saved(scipy.sparse.save_npz, scipy.sparse.bsr_array(H)), "format 'bsr' is not read"),
     (WAYS["gzip"](alist())[:-5], "the compressed data is cut short"),
@@ -121,17 +131,27 @@ def test_a_table_with_only_the_numbers_of_its_rows_is_refused(options):
     assert "line 2: the row has a number, but no values" in refusal("info", "h.csv", *options)
 
 
-def test_convert_says_what_a_format_cannot_hold_and_how_to_get_it_back():
-    code = (WIFI, "--punctured", "27-53", "--shortened", "0-3,9")
-    (original,) = json_lines("info", *code)
-    assert (original["k"], original["sent"]) == (319, 616)
-    for extension in ("alist", "qc", "mtx", "npz"):
-        notes = parifold("convert", code[0], f"h.{extension}", *code[1:]).stderr.decode()
-        options = [word for note in notes.splitlines() for word in note.split()[-2:]]
-        assert options == list(code[3:] if extension == "qc" else code[1:])
-        (again,) = json_lines("info", f"h.{extension}", *options)
-        assert again["fingerprint"] == original["fingerprint"]
-    assert b"order" in parifold("convert", "dvb-s2:n=16200,rate=3/5,qm=3", "h.alist").stderr
+@pytest.mark.parametrize("extension", ["alist", "qc", "mtx", "npz"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        (WIFI, "--punctured", "27-53", "--shortened", "0-3,9"),
+        (WIFI, "--punctured", "640-647", "--message-positions", "100-323,0-99"),
+        (WIFI, "--adapt-rate", "2/5", "--adapt-positions", 200),
+        ("nr-ldpc:bg=2,z=8",),
+        ("long:rate=0.7,n=100000", "--adapt-rate", 0.6),
+    ],
+)
+def test_a_converted_matrix_reads_back_as_the_same_code(code, extension):
+    parifold("convert", code[0], f"h.{extension}", *code[1:])
+    Path(f"h.{extension}").rename("h")
+    (original,), (again,) = json_lines("info", *code), json_lines("info", "h")
+    for key in ("fingerprint", "k", "sent", "message_positions", "shortened_positions"):
+        assert again.get(key) == original.get(key), key
+
+
+def test_an_order_of_sending_is_not_dropped():
+    assert "leave out qm" in refusal("convert", "dvb-s2:n=16200,rate=3/5,qm=3", "h.alist")
 
 
 def test_shortened_columns_are_zeros_that_are_not_sent(device):
@@ -154,7 +174,17 @@ def test_shortened_columns_are_zeros_that_are_not_sent(device):
         ((WIFI, "--punctured", "5-3"), "'5-3' is no position"),
         ((WIFI, "--punctured", 5, "--shortened", "1-9"), "5 is both punctured and shortened"),
         ((WIFI, "--shortened", 5, "--adapt-rate", 0.6), "shortened variables cannot be adapted"),
-        (("wifi:n=648,rate=1/2", "--punctured", 5), "are for a matrix file"),
+        (("wifi:n=648,rate=1/2", "--punctured", 5), "convert this code to one first"),
+        (("lte-turbo:k=40", "--punctured", 5), "e= or g= says how many bits are sent"),
+        (("nr-ldpc:bg=2,z=8,e=99", "--punctured", 5), "name the LDPC code alone"),
+        ((WIFI, "--format", "alsit"), "the format 'alsit' is not one of auto, alist"),
+        ((WIFI, "--message-positions", "0-322"), "323 message positions, but k is 324"),
+        ((WIFI, "--message-positions", "0-322,0"), "variable 0 holds two message bits"),
+        ((WIFI, "--message-positions", "1-323,648"), "there are only 648"),
+        (("dvbs2:n=64800,rate=1/2",), "the nearest is as in dvb-s2:n="),
+        (("NR_LDPC:bg=1,z=384",), "the nearest is as in nr-ldpc:bg="),
+        (("ccsds_c2",), "the nearest is as in ccsds-c2"),
+        (("wifi.alist",), "wifi.alist: cannot open"),
         (("wifi:n=648,rate=1/2", "--orientation", "columns-first"), "are for a matrix file"),
     ],
 )

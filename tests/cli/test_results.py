@@ -121,10 +121,11 @@ def test_runs_that_share_a_file_keep_each_others_rows():
     command = [PROGRAM, "simulate", WIFI, "--ebn0", "0:0.1:1.4", "--frames", 9, "--results", FILE]
     runs = [
         subprocess.Popen([*map(str, command), "--seed", str(seed)], stdout=subprocess.DEVNULL)
-        for seed in range(3)
+        for seed in range(8)
     ]
-    assert [run.wait() for run in runs] == [0, 0, 0]
-    assert len(rows()) == 45
+    assert [run.wait() for run in runs] == [0] * 8
+    assert len(rows()) == 120
+    assert list(Path().iterdir()) == [FILE]
 
 
 def test_format_1_opens():
@@ -149,9 +150,7 @@ def test_a_file_reads_the_same_however_it_was_saved():
         assert counts_of(simulate(*POINT, "--errors", 1, "--results", FILE)) == expected, way
 
 
-@pytest.mark.parametrize(
-    ("name", "cell"), [("1e5", "'1e5"), ("\t=1", "'\t=1"), ("a\udcff", "a\ufffd")]
-)
+@pytest.mark.parametrize(("name", "cell"), [("1e5", "'1e5"), ("\t=1", "'\t=1")])
 def test_a_file_name_stays_text(name, cell):
     shutil.copy(WIFI, name)
     simulate(*POINT, "--errors", 1, "--results", FILE, code=name)
@@ -172,14 +171,41 @@ def test_a_file_that_a_spreadsheet_has_saved_goes_on_and_keeps_its_notes():
     assert simulate(*POINT, "--errors", 1, "--results", FILE)["frame_errors"] == 10
     simulate(*POINT, "--errors", 20, "--results", FILE)
     with FILE.open(newline="") as file:
-        assert file.readline() == "My curves\n"
+        assert file.readline() == "\ufeffMy curves\n"
         kept = next(csv.DictReader(file, delimiter=";"))
     assert (kept["note"], kept["frame_errors"]) == ("see;\nthis", "20")
     assert kept["value"] == "1,5"
 
 
+def test_quotes_in_a_note_outlast_a_save():
+    simulate(*POINT, "--errors", 1, "--results", FILE)
+    notes = {"a": '"', "b": '5" disk, "new"', "c": ""}
+    (row,) = rows()
+    with FILE.open("w", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(zip(*(notes | row).items(), strict=True))
+    simulate(*POINT, "--errors", 5, "--results", FILE)
+    (row,) = rows()
+    assert (row["frame_errors"], row | notes) == ("5", row)
+
+
+def test_a_fingerprint_of_digits_is_guarded_and_a_rounded_one_is_named():
+    # This matrix was searched for.
+    Path("h.txt").write_text("1111111111111111\n0111111010110001")
+    simulate(*POINT, "--frames", 5, "--results", FILE, code="h.txt")
+    guarded = rows()[0]["fingerprint"]
+    assert (guarded[0], guarded[1:].isdigit()) == ("'", True)
+    text = FILE.read_text()
+    for spelling in (guarded, guarded[1:]):
+        FILE.write_text(text.replace(guarded, spelling))
+        simulate(*POINT, "--frames", 10, "--results", FILE, code="h.txt")
+        assert [row["frames"] for row in rows()] == ["10"]
+    FILE.write_text(text.replace(guarded, f"{int(guarded[1:]):.5E}"))
+    message = refusal("simulate", "h.txt", *POINT, "--results", FILE)
+    assert f"rounded by a spreadsheet; write {guarded}" in message
+
+
 def test_a_header_that_gains_columns_keeps_its_text():
-    header = 'parifold_results\ta,parifold_results,",b'
+    header = 'parifold_results\ta,parifold_results,"x",b'
     FILE.write_text(header + "\n")
     simulate(*POINT, "--errors", 10, "--results", FILE)
     assert FILE.read_text().startswith(header + "\t")

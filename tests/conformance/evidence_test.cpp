@@ -1,5 +1,5 @@
 // Input that gives no evidence must not be ok, and mistakes in describing it are named.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

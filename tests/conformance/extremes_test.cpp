@@ -1,5 +1,5 @@
 // Extreme values in every kind of code, input and output.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cfloat>

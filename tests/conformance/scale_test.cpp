@@ -1,5 +1,5 @@
 // Input whose scale nobody tells the decoder, and input that is very strong.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

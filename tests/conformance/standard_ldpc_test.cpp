@@ -1,5 +1,5 @@
 // The standard LDPC codes, decoded.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

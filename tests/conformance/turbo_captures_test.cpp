@@ -1,5 +1,5 @@
 // Soft bits from other people's receivers and test benches.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/every_job_device.hpp"
 #include "support/vectors.hpp"

@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "conformance/every_job_device.hpp"
+#include "runtime/harq.hpp"
+#include "support/radio.hpp"
 
 namespace parifold::test {
 namespace {
@@ -41,6 +43,33 @@ TEST_P(EveryTurboKernel, CombinesTransmissionsUntilTheyDecode) {
               HasSubstr("holds lte:tbs=9000,nir=0, not lte:tbs=9008"));
   EXPECT_THAT(refusal("lte:tbs=9000,g=11400,qm=6,nir=20000", 1), HasSubstr("nir=20000"));
   EXPECT_THAT(refusal("lte:tbs=9000,g=11400,qm=6", 2), HasSubstr("holds 1 frames, not 2"));
+}
+
+// The first job has brought its sums to another scale by the time that the second is refused.
+TEST_P(EveryTurboKernel, LeavesABufferAsItWasIfTheCallIsRefusedOrUndone) {
+  const Code code = Code::parse("lte:tbs=1000,g=1400,qm=2");
+  const auto llrs = received(code, valid_messages(code, 1, 13), 1.6, 15);
+  const auto integers = scaled<std::int16_t>(llrs, 100);
+  Decoder subject = decoder(code);
+  HarqBuffer harq;
+  const auto sums = [&] {
+    const HarqState& state = HarqAccess::state(harq);
+    return (state.is_on_device ? state.device->download() : state.host).soft;
+  };
+  const Job job{code, {.llrs = llrs}, {}, &harq};
+  for (int transmission = 0; transmission < 3; ++transmission) {
+    subject.decode_jobs({&job, 1});
+    const std::vector<float> before = sums();
+    const std::vector<Job> refused = {{code, {.llrs = integers}, {}, &harq}, job};
+    EXPECT_THAT(refusal_of([&] { subject.decode_jobs(refused); }), HasSubstr("share a HARQ"));
+    EXPECT_EQ(sums(), before);
+    for (const Job& other : refused) {
+      subject.decode_jobs({&other, 1});
+      EXPECT_NE(sums(), before);
+      HarqAccess::state(harq).undo_call();
+      EXPECT_EQ(sums(), before);
+    }
+  }
 }
 
 TEST_P(EveryTurboKernel, KeepsTheBlocksThatPassedAndMovesBetweenDevices) {

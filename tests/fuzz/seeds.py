@@ -8,7 +8,7 @@ import numpy as np
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS / "cli"))
 
-from matrix_samples import BINARIES, TEXTS, csc_json, saved  # noqa: E402
+from matrix_samples import BINARIES, OCTAVE, TEXTS, csc_json, saved  # noqa: E402
 from resaved import WAYS  # noqa: E402
 
 NAMES = """lte-turbo:k=40,crc=8,fillers=3,e=99,rv=2,ncb=100
@@ -37,15 +37,17 @@ arrays = [saved(np.save, np.ones((2, 3), kind, "F")) for kind in ("f2", ">i4", "
 results = (stored / "results_format_1.csv").read_text().splitlines()
 SEEDS = {
     "alist": forms("alist") + ways(["#e=2", "# columns first", *TEXTS["alist"]]),
-    "shifts": forms("qc", "base") + ways([*TEXTS["qc"], "1 1 0 1 1"]),
+    "qc": forms("qc") + ways([*TEXTS["qc"], "1 1 0 1 1"]),
+    "table": forms("base", "pairs", "triplets"),
+    "cscmat": forms("cscmat"),
     "csc_json": ["".join(csc_json()).encode()],
     "matrix_market": forms("coordinates", "pattern", "array"),
     "libldpc": forms("pairs") + ways(["puncture [1]: 2", "shorten [1]: 0", *TEXTS["libldpc"]]),
     "dense_text": forms("dense", "octave"),
     "pchk": binaries("pchk"),
     "npz": binaries("csr", "csc", "coo", "npz"),
-    "mat": binaries("mat"),
-    "any_matrix": forms(*TEXTS) + binaries(""),
+    "octave": ["\n".join(lines).encode() for lines in OCTAVE.values()],
+    "any_matrix": forms(*TEXTS),
     "text_frames": [bytes([choice]) + text for choice in (0, 4, 5) for text in frames],
     "npy_frames": [bytes([choice]) + array for choice in (4, 5) for array in arrays],
     "ensemble": ways(

@@ -12,7 +12,10 @@
 #include "io/ensemble_file.hpp"
 #include "io/frame_reader.hpp"
 #include "io/matrices/recognition.hpp"
+#include "io/matrices/table.hpp"
 #include "io/padded_stream.hpp"
+#include "io/transaction.hpp"
+#include "io/variables.hpp"
 #include "parifold/harq_buffer.hpp"
 #include "simulation/results_file.hpp"
 
@@ -45,10 +48,28 @@ void matrix(Bytes bytes) {
     check_rows(blocks->expanded());
 }
 
-MatrixFile read_any(InputFile& file) { return read_matrix_file(file, {}); }
+// libmatio has fuzzers of its own.
+MatrixFile read_any(InputFile& file) {
+  if (file.ahead(128).find('\0') != std::string_view::npos) refuse("it is binary");
+  return read_matrix_file(file, {});
+}
 
-void shifts(Bytes bytes) {
-  (bytes.size() % 2 == 0 ? matrix<read_qc> : matrix<read_base_matrix, 7U>)(bytes);
+MatrixFile read_npz(InputFile& file) { return read_npz_matrix(file, {}); }
+
+MatrixFile read_any_cscmat(InputFile& file) { return read_cscmat(file, {}); }
+
+// The length picks the format.
+MatrixFile read_table(InputFile& file) {
+  constexpr std::array kFormats = {"shifts", "shifts-mod", "shifts-scaled",
+                                   "pairs",  "rows",       "dvb:n=70"};
+  const MatrixOptions reading(
+      {.z = 7, .format = kFormats.at(file.size().value_or(0) % kFormats.size())});
+  return matrix_of_table(Table::of_text(file, reading.is_of_shifts()), reading);
+}
+
+void octave(Bytes bytes) {
+  InputFile file("h", bytes);
+  read_octave_text(file);
 }
 
 // The first byte picks the kind of frame.
@@ -92,10 +113,11 @@ void results(Bytes bytes) {
 
 void padded_stream(Bytes bytes) {
   static const auto code = code_named("lte-turbo:k=40,crc=8");
-  UnpaddingWriter writer("/dev/null", *code);
+  Transaction files;
+  UnpaddingWriter writer(files.open("/dev/null", {}), *code);
   for (; bytes.size() >= 5; bytes = bytes.subspan(5))
     writer.write(reinterpret_cast<const std::uint8_t*>(bytes.data()));
-  writer.commit(true);
+  writer.close(true);
 }
 
 void code_names(Bytes bytes) {
@@ -107,14 +129,16 @@ void code_names(Bytes bytes) {
 
 const std::map<std::string, void (*)(Bytes)> kTargets = {
     {"alist", matrix<read_alist, Orientation::automatic>},
-    {"shifts", shifts},
+    {"qc", matrix<read_qc>},
+    {"table", matrix<read_table>},
+    {"cscmat", matrix<read_any_cscmat>},
     {"csc_json", matrix<read_csc_json>},
     {"matrix_market", matrix<read_matrix_market>},
     {"libldpc", matrix<read_libldpc>},
     {"dense_text", matrix<read_dense_text>},
     {"pchk", matrix<read_pchk>},
-    {"npz", matrix<read_npz_matrix>},
-    {"mat", matrix<read_mat>},
+    {"npz", matrix<read_npz>},
+    {"octave", octave},
     {"any_matrix", matrix<read_any>},
     {"text_frames", frames<FileType::txt>},
     {"npy_frames", frames<FileType::npy>},

@@ -3,13 +3,15 @@ import multiprocessing
 import pickle
 import signal
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from conftest import WIFI, parifold
 
-from parifold import Code, Decoder, DeviceError, Encoder, HarqBuffer, InputError, Job
+from parifold import Code, Decoder, DeviceError, Encoder, HarqBuffer, InputError, Job, simulate
 
 
 def test_recorded_ft8_frames(test_data, device):
@@ -154,10 +156,56 @@ def test_the_child_of_a_fork_may_use_and_free_a_decoder(link, decodes):
         assert not decodes or (decoders[0].decode(llrs).bits == expected).all()
         decoders.clear()
 
-    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    assert in_a_forked_child(child) == 0
+
+
+def in_a_forked_child(action):
+    process = multiprocessing.get_context("fork").Process(target=action, daemon=True)
     process.start()
     process.join(60)
-    assert process.exitcode == 0
+    return process.exitcode
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_decoder_that_was_in_use_at_a_fork_raises_in_the_child(link):
+    decoder = Decoder(WIFI, device="cpu", threads=1)
+    is_inside, may_end = threading.Event(), threading.Event()
+
+    def wait(_):
+        is_inside.set()
+        may_end.wait()
+
+    def child():
+        with pytest.raises(InputError, match="in use when the process forked"):
+            decoder.decode(link.llrs)
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(simulate, decoder, ebn0=1, frames=9, progress=wait)
+        is_inside.wait()
+        status = in_a_forked_child(child)
+        may_end.set()
+    assert status == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_after_a_fork_a_decoder_works_or_raises(device):
+    name, llrs, harq = "lte-turbo:k=40", np.full(132, 2.0), HarqBuffer()
+    decoders = [Decoder(name, device=device)]
+    decoders[0].decode(llrs, harq=harq)
+
+    def child():
+        for action in (
+            lambda: decoders[0].decode(llrs),
+            lambda: harq.save("h.npz"),
+            lambda: Decoder(name, device=device).decode(llrs),
+        ):
+            with nullcontext() if device in ("reference", "cpu") else pytest.raises(DeviceError):
+                action()
+        decoders.clear()
+        assert Decoder(name).decode(llrs).ok
+
+    with warnings.catch_warnings(action="ignore"):
+        assert in_a_forked_child(child) == 0
 
 
 def test_ctrl_c_stops_a_call_that_would_take_an_hour(link):

@@ -42,11 +42,16 @@ __device__ inline __half2 at_most(__half2 pair, float limit) {
 // Two pairs fit in a word as floats of 8 bits, with 3 of mantissa. A larger value becomes this one.
 constexpr float kLargestByteFloat = 448;
 
+// CUDA 12.0 has the instructions only from sm_90 on.
+#define PARIFOLD_CONVERTS_BYTE_FLOATS \
+  (__CUDA_ARCH__ >= 900 ||            \
+   (__CUDA_ARCH__ >= 890 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ > 1200))
+
 // The toolkit's conversions waste instructions on joining the pairs, and on older cards go through
 // double precision. Such a float is simply a half that is 256 times smaller, without the top bit of
 // its exponent and its last 7 bits.
 __device__ inline unsigned narrowed(__half2 first, __half2 second) {
-#if __CUDA_ARCH__ >= 890
+#if PARIFOLD_CONVERTS_BYTE_FLOATS
   unsigned bytes = 0;
   asm("{ .reg .b16 low, high;"
       "  cvt.rn.satfinite.e4m3x2.f16x2 low, %1;"
@@ -67,7 +72,7 @@ __device__ inline unsigned narrowed(__half2 first, __half2 second) {
 }
 
 __device__ inline void widen(unsigned bytes, __half2& first, __half2& second) {
-#if __CUDA_ARCH__ >= 890
+#if PARIFOLD_CONVERTS_BYTE_FLOATS
   uint2 pairs{};
   asm("{ .reg .b16 low, high;"
       "  mov.b32 {low, high}, %2;"

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/device.hpp"
 #include "backends/trial_kernels.hpp"
+#include "core/philox.h"
 
 namespace parifold::common {
 namespace {

@@ -37,6 +37,12 @@ const Api& api() {
   return loaded;
 }
 
+void require_no_fork() {
+  static const std::int64_t first_user = process_id();
+  if (first_user != process_id())
+    fail_device("opencl: its driver does not outlast a fork; start the process by spawning");
+}
+
 void check(cl_int status, const char* action) {
   if (status != CL_SUCCESS)
     fail_device("opencl: cannot {}: {} (error {})", action, meaning_of(status), status);

@@ -35,6 +35,9 @@ struct Api {
 
 const Api& api();
 
+// A fork copies none of a driver's threads, so whatever waits for them would hang.
+void require_no_fork();
+
 // Throws a DeviceError that says what was being done.
 void check(cl_int status, const char* action);
 

@@ -8,6 +8,7 @@
 #include "core/crc.hpp"
 #include "core/errors.hpp"
 #include "core/system.hpp"
+#include "io/transaction.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -42,9 +43,9 @@ void write_cached_binary(const std::string& key, const std::string& binary) {
   std::error_code error;
   std::filesystem::create_directories(native_path(cache_folder()), error);
   try {
-    SystemFile file = SystemFile::for_writing(text_of_path(path_for(key)));
-    file.write(std::as_bytes(std::span(content)));
-    file.publish();
+    Transaction files;
+    files.open(text_of_path(path_for(key)), {}).write(content);
+    files.commit();
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the next run builds again.
   }
 }

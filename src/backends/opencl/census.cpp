@@ -30,6 +30,7 @@ std::vector<Handle> list_from(Query query) {
 Census take_census() {
   if (!api().is_whole)
     return {{}, fmt::format("no OpenCL 1.2 loader ({}) is installed", opencl_library())};
+  require_no_fork();
   const auto platforms = list_from<cl_platform_id>(api().clGetPlatformIDs);
   Census census{
       {},

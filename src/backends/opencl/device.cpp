@@ -23,6 +23,7 @@ Device::Device(cl_device_id id)
     : id_(id),
       limits_(limits_of(id)),
       free_bytes_(device_fact<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE)) {
+  require_no_fork();
   cl_int status = CL_SUCCESS;
   context_ = api().clCreateContext(nullptr, 1, &id, nullptr, nullptr, &status);
   check(status, "open the device");
@@ -127,6 +128,7 @@ void Device::clear(Queue queue, void* memory, std::size_t bytes) {
 // As in CUDA, pageable memory may be used again as soon as this returns.
 void Device::copy(Queue queue, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
+  require_no_fork();
   const Allocation target = allocation_with(to);
   const Allocation source = allocation_with(from);
   const bool to_device = target.buffer != nullptr && !target.is_pinned;
@@ -176,6 +178,7 @@ bool Device::reached(Event event) {
 }
 
 void Device::wait(Event event) {
+  require_no_fork();
   if (latest_of(event) != nullptr) check(api().clWaitForEvents(1, &latest_of(event)), "decode");
 }
 

@@ -16,9 +16,9 @@ const char* exact_rounding(const Device& device) {
 class OpenClTrialKernels : public TrialKernels {
  public:
   explicit OpenClTrialKernels(const Device& device) {
-    cl_program program =
-        build_program(device, source_of({"channel_math.h", "trial_types.h", "trial_kernels.cl"}),
-                      exact_rounding(device));
+    cl_program program = build_program(
+        device, source_of({"philox.h", "channel_math.h", "trial_types.h", "trial_kernels.cl"}),
+        exact_rounding(device));
     for (const char* const name :
          {"draw_words", "add_up", "pack_bits", "score_frames", "receive_bits", "receive_qam"})
       functions_.emplace_back(device, program, name);

@@ -36,10 +36,12 @@ void Entries::add(std::int64_t row, std::int64_t column, double value) {
   if (!is_within(row, rows_) || !is_within(column, columns_))
     refuse("{}: row {}, column {} is outside its {} rows and {} columns, which count from {}",
            name_, row, column, rows_, columns_, first_index_);
+  rows_named_ = std::max(rows_named_, row + 1 - first_index_);
+  columns_named_ = std::max(columns_named_, column + 1 - first_index_);
   if (value == 0) return;
   if (value != 1)
-    refuse("{}: row {}, column {} holds {}; only binary codes are supported", name_, row, column,
-           value);
+    refuse("{}: row {}, column {} holds {}; only binary codes are supported{}", name_, row, column,
+           value, is_dense_ ? ", and shifts need the blocks' size with --z" : "");
   if (edges_.size() == kMostEdges) refuse("{}: a matrix has at most {} edges", name_, kMostEdges);
   edges_.push_back({static_cast<std::uint32_t>(row - first_index_),
                     static_cast<std::uint32_t>(column - first_index_)});
@@ -59,6 +61,7 @@ void Entries::refuse_twin(Edge edge) const {
 }
 
 void Entries::add_dense(InputFile& file, const Element& element, bool by_columns) {
+  is_dense_ = true;
   const std::uint64_t count = std::uint64_t{rows_} * columns_;
   const std::uint64_t run = by_columns ? rows_ : columns_;
   for (std::uint64_t done = 0; done < count;) {
@@ -82,8 +85,8 @@ void Entries::add_dense(InputFile& file, const Element& element, bool by_columns
 
 void Entries::fit_sizes() {
   if (edges_.empty()) refuse("{}: it has neither sizes nor entries", name_);
-  rows_ = std::ranges::max(edges_, {}, &Edge::row).row + std::size_t{1};
-  columns_ = std::ranges::max(edges_, {}, &Edge::column).column + std::size_t{1};
+  rows_ = static_cast<std::size_t>(rows_named_);
+  columns_ = static_cast<std::size_t>(columns_named_);
 }
 
 SparseMatrix Entries::matrix() && {

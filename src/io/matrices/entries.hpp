@@ -24,7 +24,7 @@ class Entries {
   void add(std::int64_t row, std::int64_t column, double value = 1);
   // Every value of the matrix.
   void add_dense(InputFile& file, const Element& element, bool by_columns);
-  // The sizes shrink to those that the entries need.
+  // The sizes shrink to those that the entries need, the zeros among them too.
   void fit_sizes();
 
   SparseMatrix matrix() &&;
@@ -43,6 +43,9 @@ class Entries {
   std::size_t rows_;
   std::size_t columns_;
   int first_index_;
+  std::int64_t rows_named_ = 0;
+  std::int64_t columns_named_ = 0;
+  bool is_dense_ = false;
   std::vector<Edge> edges_;
 };
 

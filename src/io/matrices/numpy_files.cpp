@@ -1,24 +1,16 @@
 // SciPy's sparse .npz files, and dense arrays.
 #include <cmath>
 
+#include "io/limits.hpp"
 #include "io/line_reader.hpp"
 #include "io/matrices/entries.hpp"
 #include "io/matrices/readers.hpp"
+#include "io/matrices/table.hpp"
+#include "io/matrices/writers.hpp"
 #include "io/npz.hpp"
 
 namespace parifold {
 namespace {
-
-MatrixFile read_dense(const NpyHeader& header, InputFile& values) {
-  if (header.shape.size() != 2 || header.element.is_text())
-    refuse("{}: an array of shape {} is no matrix of numbers", values.name(), header.shape_text());
-  Entries entries(values.name(), static_cast<std::int64_t>(header.shape[0]),
-                  static_cast<std::int64_t>(header.shape[1]));
-  entries.add_dense(values, header.element, header.fortran_order);
-  if (!values.peek().empty())
-    refuse("{}: there is more than the shape {} holds", values.name(), header.shape_text());
-  return {std::move(entries).matrix()};
-}
 
 class SparseReader {
  public:
@@ -48,7 +40,7 @@ class SparseReader {
                     data.value(i));
       });
     }
-    return {std::move(entries).matrix()};
+    return {std::move(entries).matrix(), marks()};
   }
 
  private:
@@ -69,6 +61,19 @@ class SparseReader {
     return static_cast<std::int64_t>(value);
   }
 
+  Marks marks() const {
+    Marks marks;
+    for (const auto& [key, member] : kMarkNames) {
+      if (!arrays_.contains(std::string(key))) continue;
+      const NpyArray& positions = list(std::string(key).c_str());
+      for (std::size_t i = 0; i < positions.header.values(); ++i)
+        (marks.*member)
+            .push_back(static_cast<std::uint32_t>(in_range<std::int64_t>(
+                name_ + ": a position", index(positions, i), 0, kMostNodes)));
+    }
+    return marks;
+  }
+
   template <class Visit>
   void for_each_in_lists(std::int64_t lists, std::size_t count, Visit visit) const {
     const NpyArray& starts = list("indptr", lists + 1);
@@ -87,28 +92,40 @@ class SparseReader {
 
 }  // namespace
 
-MatrixFile read_npy_matrix(InputFile& file) { return read_dense(read_npy_header(file), file); }
+MatrixFile matrix_of_array(const NpyHeader& header, InputFile& values, const MatrixOptions& options,
+                           int first_index) {
+  if (header.shape.size() != 2 || header.element.is_text())
+    refuse("{}: an array of shape {} is no matrix of numbers", values.name(), header.shape_text());
+  if (options.is_of_a_table())
+    return matrix_of_table(
+        Table::of_array(values.name(), header, values.read_rest(kMostUnpackedBytes)), options);
+  Entries entries(values.name(), static_cast<std::int64_t>(header.shape[0]),
+                  static_cast<std::int64_t>(header.shape[1]), first_index);
+  entries.add_dense(values, header.element, header.fortran_order);
+  if (!values.peek().empty())
+    refuse("{}: there is more than the shape {} holds", values.name(), header.shape_text());
+  return {std::move(entries).matrix()};
+}
 
-MatrixFile read_npz_matrix(InputFile& file) {
-  bool has_other_arrays = false;
+MatrixFile read_npy_matrix(InputFile& file, const MatrixOptions& options) {
+  return matrix_of_array(read_npy_header(file), file, options);
+}
+
+MatrixFile read_npz_matrix(InputFile& file, const MatrixOptions& options) {
   const NpzArrays arrays = read_npz(file, [&](std::set<std::string>& names) {
-    static const std::set<std::string> of_scipy = {"format", "shape",   "data",   "row",
-                                                   "col",    "indices", "indptr", "_is_array"};
     const bool is_sparse = names.contains("format");
     if (!is_sparse && names.size() == 1) return;
     if (!is_sparse && !names.contains("H"))
       refuse("{}: it is no sparse matrix of SciPy's, and none of its {} arrays is named H",
              file.name(), names.size());
-    has_other_arrays = std::erase_if(names, [&](const std::string& name) {
-                         return is_sparse ? !of_scipy.contains(name) : name != "H";
-                       }) != 0;
+    std::erase_if(names, [&](const std::string& name) {
+      return is_sparse ? !arrays_of_a_sparse_matrix().contains(name) : name != "H";
+    });
   });
-  const NpyArray& first = arrays.begin()->second;
-  InputFile values(file.name(), first.data);
-  MatrixFile found = arrays.contains("format") ? SparseReader(file.name(), arrays).read()
-                                               : read_dense(first.header, values);
-  found.has_other_arrays = has_other_arrays;
-  return found;
+  if (arrays.contains("format")) return SparseReader(file.name(), arrays).read();
+  const NpyArray& only = arrays.begin()->second;
+  InputFile values(file.name(), only.data);
+  return matrix_of_array(only.header, values, options);
 }
 
 }  // namespace parifold

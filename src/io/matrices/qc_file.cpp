@@ -1,4 +1,4 @@
-// Rows of shifts: in AFF3CT's form, which has their sizes, or bare.
+// AFF3CT's rows of shifts, which follow their sizes.
 #include <algorithm>
 #include <utility>
 
@@ -11,9 +11,11 @@ namespace {
 
 class QcReader {
  public:
-  QcReader(InputFile& file, NumberLines::Layout layout) : lines_(file, std::move(layout)) {}
+  explicit QcReader(InputFile& file)
+      : lines_(file, {.has_dashes = true,
+                      .on_comment = std::bind_front(&Marks::read_comment, &marks_, file.name())}) {}
 
-  MatrixFile read_with_header() {
+  MatrixFile read() {
     const std::size_t rows = read_header();
     while (matrix_.rows.size() < rows) {
       if (!next_line()) {
@@ -23,23 +25,10 @@ class QcReader {
       read_row();
     }
     require_enough_edges(lines_.file_name(), matrix_.checks(), matrix_.variables(), edges_);
-    std::vector<std::uint32_t> punctured =
-        next_line() ? read_flags() : std::vector<std::uint32_t>();
+    if (next_line()) read_flags();
     if (next_line())
       lines_.refuse_line("there is more than the {} block rows and their flags", rows);
-    return {std::move(matrix_), std::move(punctured)};
-  }
-
-  MatrixFile read_bare(std::uint32_t z) {
-    matrix_.z = z;
-    while (next_line()) {
-      if (matrix_.rows.empty()) matrix_.columns = static_cast<std::uint32_t>(numbers_.size());
-      require_room(std::max(numbers_.size(), matrix_.rows.size() + 1), z);
-      read_row();
-    }
-    if (matrix_.rows.empty()) refuse_empty();
-    require_enough_edges(lines_.file_name(), matrix_.checks(), matrix_.variables(), edges_);
-    return {std::move(matrix_)};
+    return {std::move(matrix_), std::move(marks_)};
   }
 
  private:
@@ -49,21 +38,13 @@ class QcReader {
     return true;
   }
 
-  [[noreturn]] void refuse_empty() const {
-    refuse("{}: the file is empty, or has no numbers", lines_.file_name());
-  }
-
-  void require_room(std::size_t blocks, std::size_t z) const {
-    if (blocks > kMostNodes / z)
-      lines_.refuse_line("a matrix has at most {} rows and columns", kMostNodes);
-  }
-
   // Returns the block rows.
   std::size_t read_header() {
-    if (!next_line()) refuse_empty();
+    if (!next_line()) refuse("{}: the file is empty, or has no numbers", lines_.file_name());
     if (numbers_.size() != 3 || std::ranges::min(numbers_) < 1)
       lines_.refuse_line("a .qc file starts with its block columns, its block rows and Z");
-    require_room(std::max(numbers_[0], numbers_[1]), numbers_[2]);
+    if (std::cmp_greater(std::max(numbers_[0], numbers_[1]), kMostNodes / numbers_[2]))
+      lines_.refuse_line("a matrix has at most {} rows and columns", kMostNodes);
     matrix_.columns = static_cast<std::uint32_t>(numbers_[0]);
     matrix_.z = static_cast<std::uint32_t>(numbers_[2]);
     return static_cast<std::size_t>(numbers_[1]);
@@ -87,20 +68,18 @@ class QcReader {
     if (edges_ > kMostEdges) lines_.refuse_line("a matrix has at most {} edges", kMostEdges);
   }
 
-  // Returns the variables that are punctured.
-  std::vector<std::uint32_t> read_flags() const {
+  void read_flags() {
     require_every_column();
-    std::vector<std::uint32_t> punctured;
     for (std::uint32_t column = 0; column < matrix_.columns; ++column) {
       if (numbers_[column] != 0 && numbers_[column] != 1)
         lines_.refuse_line("the line after the {} block rows holds flags of 0 or 1, not {}",
                            matrix_.rows.size(), numbers_[column]);
       for (std::uint32_t lane = 0; numbers_[column] == 0 && lane < matrix_.z; ++lane)
-        punctured.push_back(matrix_.variable(column, lane));
+        marks_.punctured.push_back(matrix_.variable(column, lane));
     }
-    return punctured;
   }
 
+  Marks marks_;
   NumberLines lines_;
   std::vector<std::int64_t> numbers_;
   QuasiCyclic matrix_;
@@ -109,12 +88,6 @@ class QcReader {
 
 }  // namespace
 
-MatrixFile read_qc(InputFile& file) { return QcReader(file, {}).read_with_header(); }
-
-MatrixFile read_base_matrix(InputFile& file, std::uint32_t z) {
-  // The shifts of an array code count up, however many they are.
-  return QcReader(file, {.least_numbered_columns = kMostNodes})
-      .read_bare(in_range<std::uint32_t>("z", z, 1, kMostNodes));
-}
+MatrixFile read_qc(InputFile& file) { return QcReader(file).read(); }
 
 }  // namespace parifold

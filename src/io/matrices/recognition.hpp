@@ -6,6 +6,6 @@ namespace parifold {
 
 // Takes the reader that the content calls for, also through gzip. The extension decides only
 // where the content could be either of two formats, or is none.
-MatrixFile read_matrix_file(InputFile& file, const CodeOptions& options);
+MatrixFile read_matrix_file(InputFile& file, MatrixOptions options);
 
 }  // namespace parifold

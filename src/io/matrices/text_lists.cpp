@@ -12,7 +12,7 @@ namespace {
 class MatrixMarketReader {
  public:
   explicit MatrixMarketReader(InputFile& file)
-      : lines_(file, {.on_comment = std::bind_front(&MatrixMarketReader::read_banner, this)}) {}
+      : lines_(file, {.on_comment = std::bind_front(&MatrixMarketReader::read_comment, this)}) {}
 
   MatrixFile read() {
     if (!lines_.next()) refuse("{}: the file ends before its sizes", lines_.file_name());
@@ -30,13 +30,14 @@ class MatrixMarketReader {
       read_entry(entries, sizes[0]);
     }
     if (lines_.next()) lines_.refuse_line("there is more than its {} entries", count);
-    return {std::move(entries).matrix()};
+    return {std::move(entries).matrix(), std::move(marks_)};
   }
 
  private:
   static constexpr std::string_view kUse = "as MatrixMarket needs";
 
-  void read_banner(std::string_view comment) {
+  void read_comment(std::string_view comment) {
+    marks_.read_comment(lines_.file_name(), comment);
     const std::string banner = in_lower_case(comment.substr(0, 200));
     if (has_banner_ || !banner.starts_with("%matrixmarket")) return;
     has_banner_ = true;
@@ -70,6 +71,7 @@ class MatrixMarketReader {
   }
 
   NumberLines lines_;
+  Marks marks_;
   bool has_banner_ = false;
   bool is_dense_ = false;
   bool is_symmetric_ = false;
@@ -95,7 +97,7 @@ class LibldpcReader {
     if (edges_ && count != edges_)
       refuse("{}: nnz is {}, but there are {} entries", lines_.file_name(), *edges_, count);
     if (!rows_) entries.fit_sizes();
-    return {std::move(entries).matrix(), std::move(punctured_), std::move(shortened_)};
+    return {std::move(entries).matrix(), {std::move(punctured_), std::move(shortened_)}};
   }
 
  private:

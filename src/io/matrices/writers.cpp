@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "core/positions_text.hpp"
 #include "io/file_type.hpp"
+#include "io/matrices/marks.hpp"
 #include "io/npz.hpp"
 
 namespace parifold {
@@ -55,13 +55,16 @@ std::size_t punctured_at_the_end(const LdpcCode& code) {
                                                                                 : 0;
 }
 
-void write_alist(const LdpcCode& code, OutputFile& file) {
+void write_alist(const LdpcCode& code, Marks marks, OutputFile& file) {
   const SparseMatrix& rows = code.matrix();
   const SparseMatrix columns = rows.transposed();
-  if (const std::size_t punctured = punctured_at_the_end(code))
+  if (const std::size_t punctured = punctured_at_the_end(code)) {
     file.write(fmt::format("#e={}\n", punctured));
+    marks.punctured.clear();
+  }
   // Readers take a smaller first number to mean that the rows come first.
   if (rows.rows() >= code.n()) file.write("# columns first\n");
+  file.write(marks.as_comments('#'));
   file.write(fmt::format("{} {}\n{} {}\n", code.n(), rows.rows(), largest_degree(columns),
                          largest_degree(rows)));
   write_degrees(file, columns);
@@ -70,7 +73,7 @@ void write_alist(const LdpcCode& code, OutputFile& file) {
   write_lists(file, rows);
 }
 
-void write_qc(const LdpcCode& code, OutputFile& file) {
+void write_qc(const LdpcCode& code, Marks marks, OutputFile& file) {
   const QuasiCyclic* const matrix = code.quasi_cyclic();
   if (matrix == nullptr || matrix->staircase)
     refuse("{}: it is not made of circulants of 7 or more, as a .qc file needs; use .alist",
@@ -79,6 +82,10 @@ void write_qc(const LdpcCode& code, OutputFile& file) {
     write_line(file, numbers.size(), [&](std::size_t i) { return numbers[i]; });
   };
   write_all({matrix->columns, std::ssize(matrix->rows), matrix->z});
+  const std::vector<std::int64_t> flags = block_flags(code, *matrix);
+  if (!flags.empty()) marks.punctured.clear();
+  // After the sizes, by which the format is known.
+  file.write(marks.as_comments('#'));
   for (const auto& row : matrix->rows) {
     std::vector<std::int64_t> shifts(matrix->columns, -1);
     for (const Circulant& circulant : row) {
@@ -87,12 +94,12 @@ void write_qc(const LdpcCode& code, OutputFile& file) {
     }
     write_all(shifts);
   }
-  write_all(block_flags(code, *matrix));
+  write_all(flags);
 }
 
-void write_matrix_market(const SparseMatrix& matrix, OutputFile& file) {
-  file.write(fmt::format("%%MatrixMarket matrix coordinate integer general\n{} {} {}\n",
-                         matrix.rows(), matrix.columns(), matrix.edges()));
+void write_matrix_market(const SparseMatrix& matrix, const Marks& marks, OutputFile& file) {
+  file.write(fmt::format("%%MatrixMarket matrix coordinate integer general\n{}{} {} {}\n",
+                         marks.as_comments('%'), matrix.rows(), matrix.columns(), matrix.edges()));
   for (std::size_t row = 0; row < matrix.rows(); ++row) {
     for (const std::uint32_t column : matrix.row(row)) {
       const std::array<std::size_t, 3> entry = {row + 1, column + 1, 1};
@@ -102,7 +109,7 @@ void write_matrix_market(const SparseMatrix& matrix, OutputFile& file) {
 }
 
 // As scipy.sparse.save_npz writes a CSR matrix.
-void write_scipy(const SparseMatrix& matrix, OutputFile& file) {
+void write_scipy(const SparseMatrix& matrix, const Marks& marks, OutputFile& file) {
   std::vector<std::int32_t> starts = {0};
   std::vector<std::int32_t> columns;
   for (std::size_t row = 0; row < matrix.rows(); ++row) {
@@ -113,21 +120,16 @@ void write_scipy(const SparseMatrix& matrix, OutputFile& file) {
                              static_cast<std::int64_t>(matrix.columns())};
   NpyArray format = array_of(std::vector{'c', 's', 'r'}, {});
   format.header.element = {'S', 3};
-  write_npz(file,
-            {{"format", format},
-             {"shape", array_of(shape, {2})},
-             {"data", array_of(std::vector<std::uint8_t>(columns.size(), 1), {columns.size()})},
-             {"indices", array_of(columns, {columns.size()})},
-             {"indptr", array_of(starts, {starts.size()})}});
-}
-
-std::string loss_of(std::string_view what, std::span<const std::uint32_t> positions,
-                    std::string_view why) {
-  constexpr std::size_t kLongest = 200;
-  const std::string list = positions_text(positions, ",", kLongest);
-  return fmt::format("the {} {} variables, as {}; {}", positions.size(), what, why,
-                     list.size() < kLongest ? fmt::format("read it with --{} {}", what, list)
-                                            : "info --json lists them");
+  NpzArrays arrays = {
+      {"format", format},
+      {"shape", array_of(shape, {2})},
+      {"data", array_of(std::vector<std::uint8_t>(columns.size(), 1), {columns.size()})},
+      {"indices", array_of(columns, {columns.size()})},
+      {"indptr", array_of(starts, {starts.size()})}};
+  for (const auto& [name, list] : kMarkNames) {
+    if (!(marks.*list).empty()) arrays.emplace(name, array_of(marks.*list, {(marks.*list).size()}));
+  }
+  write_npz(file, arrays);
 }
 
 }  // namespace
@@ -141,40 +143,38 @@ MatrixFormat format_to_save(const std::string& path) {
   refuse("{}: a matrix is saved as .alist, .qc, .mtx or .npz", path);
 }
 
-std::vector<std::string> losses_in(MatrixFormat format, const LdpcCode& code) {
-  std::vector<std::string> losses;
-  const auto punctured = code.punctured_positions();
-  const auto lose_punctured = [&](const char* why) {
-    if (!punctured.empty()) losses.push_back(loss_of("punctured", punctured, why));
-  };
-  if (format == MatrixFormat::alist) {
-    if (punctured_at_the_end(code) == 0) lose_punctured("it can mark only the last variables");
-  } else if (format == MatrixFormat::qc) {
-    if (code.quasi_cyclic() == nullptr || block_flags(code, *code.quasi_cyclic()).empty())
-      lose_punctured("it can mark only whole blocks");
-  } else {
-    lose_punctured("it has no marks");
-  }
-  if (!code.shortened_positions().empty())
-    losses.push_back(loss_of("shortened", code.shortened_positions(), "it has no such marks"));
+const std::set<std::string>& arrays_of_a_sparse_matrix() {
+  static const std::set<std::string> names = [] {
+    std::set<std::string> all = {"format", "shape",   "data",   "row",
+                                 "col",    "indices", "indptr", "_is_array"};
+    for (const auto& mark : kMarkNames) all.emplace(mark.first);
+    return all;
+  }();
+  return names;
+}
+
+// Another file may well have an array named "data".
+OutputFile& open_matrix_file(Transaction& files, const std::string& path, const Readers& readers) {
+  const bool is_sparse = extension_of(path) == "npz" && facts_of_output(path) &&
+                         arrays_in_npz(path).contains("format");
+  return files.open(path, readers,
+                    is_sparse ? arrays_of_a_sparse_matrix() : std::set<std::string>{"H"});
+}
+
+void write_matrix(const LdpcCode& code, MatrixFormat format, OutputFile& file) {
   if (!std::ranges::is_sorted(code.sent_positions()))
-    losses.emplace_back("the order in which the bits are sent");
-  return losses;
-}
-
-void require_no_loss(MatrixFormat format, const LdpcCode& code) {
-  if (const auto losses = losses_in(format, code); !losses.empty())
-    refuse("{}: this format cannot hold {}", code.name(), losses.front());
-}
-
-void save_matrix(const LdpcCode& code, MatrixFormat format, OutputFile& file) {
+    refuse("{}: no matrix file holds the order in which its bits are sent; leave out qm",
+           code.name());
+  Marks marks{code.punctured_positions(),
+              {code.shortened_positions().begin(), code.shortened_positions().end()}};
+  if (code.has_chosen_message())
+    marks.message.assign(code.message_positions().begin(), code.message_positions().end());
   switch (format) {
-    case MatrixFormat::alist: write_alist(code, file); break;
-    case MatrixFormat::qc: write_qc(code, file); break;
-    case MatrixFormat::matrix_market: write_matrix_market(code.matrix(), file); break;
-    case MatrixFormat::npz: write_scipy(code.matrix(), file); break;
+    case MatrixFormat::alist: write_alist(code, marks, file); break;
+    case MatrixFormat::qc: write_qc(code, marks, file); break;
+    case MatrixFormat::matrix_market: write_matrix_market(code.matrix(), marks, file); break;
+    case MatrixFormat::npz: write_scipy(code.matrix(), marks, file); break;
   }
-  file.commit();
 }
 
 }  // namespace parifold

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codes/ldpc_code.hpp"
-#include "io/output_file.hpp"
+#include "io/transaction.hpp"
 
 namespace parifold {
 
@@ -10,11 +10,13 @@ enum class MatrixFormat : std::uint8_t { alist, qc, matrix_market, npz };
 // By the extension. It throws for one that cannot be written.
 MatrixFormat format_to_save(const std::string& path);
 
-// A sentence for each thing of the code's that the format has no place for.
-std::vector<std::string> losses_in(MatrixFormat format, const LdpcCode& code);
-void require_no_loss(MatrixFormat format, const LdpcCode& code);
+// Those that SciPy's sparse files have, and our marks.
+const std::set<std::string>& arrays_of_a_sparse_matrix();
 
-// Writes what the format holds, and commits the file. It throws if that is not even the matrix.
-void save_matrix(const LdpcCode& code, MatrixFormat format, OutputFile& file);
+// It may replace an .npz file that holds only a matrix.
+OutputFile& open_matrix_file(Transaction& files, const std::string& path, const Readers& readers);
+
+// What it writes reads back as the same code. It throws if the format cannot hold that.
+void write_matrix(const LdpcCode& code, MatrixFormat format, OutputFile& file);
 
 }  // namespace parifold

@@ -1,0 +1,51 @@
+// Frames among MATLAB's or Octave's variables: in a vector, or in the columns or rows of an array.
+#include <algorithm>
+
+#include "io/frame_reader.hpp"
+#include "io/line_reader.hpp"
+#include "io/unpacking.hpp"
+#include "io/variables.hpp"
+
+namespace parifold {
+
+InputFile frames_in_mat_file(InputFile file, const FrameShape& shape) {
+  const auto sizes_of = [](const Variable& variable) {
+    std::vector<std::uint64_t> sizes = variable.array.header.shape;
+    std::erase(sizes, 1U);
+    return sizes;
+  };
+  const bool are_soft = shape.content == Content::soft;
+  const auto fits = [&](const Variable& variable) {
+    const std::vector<std::uint64_t> sizes = sizes_of(variable);
+    if (variable.is_sparse || variable.own_name() == "H" || (are_soft && variable.is_logical))
+      return false;
+    return sizes.size() < 2 ? variable.array.header.values() % shape.values == 0
+                            : sizes.front() == shape.values || sizes.back() == shape.values;
+  };
+  unpack_gzip(file);
+  Variable found = read_variable(file, [&](const auto& all) -> const Variable& {
+    return only_one_of(all, file.name(),
+                       fmt::format("array with frames of {} values", shape.values),
+                       are_soft ? "llr" : "bits", fits);
+  });
+  NpyHeader& header = found.array.header;
+  header.shape = sizes_of(found);
+  if (header.shape.size() > 1 && header.shape.front() == shape.values) {
+    if (header.shape.back() == shape.values)
+      refuse(
+          "{}: the frames of {} may be its rows or its columns; save them as one vector, as x(:) "
+          "makes of columns",
+          file.name(), parifold::quoted(found.name));
+    std::ranges::reverse(header.shape);
+    header.fortran_order = !header.fortran_order;
+  }
+  if (header.shape.size() > 4)
+    refuse("{}: {} has more than 4 dimensions", file.name(), parifold::quoted(found.name));
+  const std::string start = format_npy_header(header);
+  std::vector<std::byte>& bytes = found.array.data;
+  const auto start_bytes = std::as_bytes(std::span(start));
+  bytes.insert(bytes.begin(), start_bytes.begin(), start_bytes.end());
+  return InputFile::holding(file.name(), bytes);
+}
+
+}  // namespace parifold

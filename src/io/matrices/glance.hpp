@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/input_file.hpp"
+#include "io/matrices/options.hpp"
+
+namespace parifold {
+
+// Of UTF-8 text that has only numbers to go by, from its start, which stays unread. It is automatic
+// for a table that must be seen whole.
+Format likeliest_format(InputFile& file, const std::string& extension, bool has_z);
+
+}  // namespace parifold

@@ -1,0 +1,59 @@
+#include "io/transaction.hpp"
+
+#include <ranges>
+
+#include "core/errors.hpp"
+#include "io/file_type.hpp"
+#include "io/line_reader.hpp"
+#include "io/npz.hpp"
+
+namespace parifold {
+
+Readers Transaction::add_inputs(std::initializer_list<std::string> paths) {
+  Readers readers;
+  for (const std::string& path : paths) {
+    if (const auto facts = facts_of_input(path)) {
+      input_names_.emplace(facts->identity, path == "-" ? "standard input" : path);
+      readers = readers & facts->readers;
+    }
+  }
+  return readers;
+}
+
+OutputFile& Transaction::open(const std::string& path, const Readers& readers,
+                              const std::set<std::string>& arrays) {
+  const auto facts = facts_of_output(path);
+  if (facts && input_names_.contains(facts->identity))
+    refuse("{}: the output would replace the input {}; write to another file",
+           path == "-" ? "standard output" : path, input_names_.at(facts->identity));
+  if (facts && extension_of(path) == "npz") {
+    for (const std::string& name : arrays_in_npz(path)) {
+      if (!arrays.contains(name))
+        refuse("{}: it has other arrays, such as {}, which would be lost; write to another file",
+               path, parifold::quoted(name));
+    }
+  }
+  OutputFile file(path, readers);
+  // Outputs may share a stream, as each is then added to it.
+  if (facts || file.is_draft()) {
+    const auto [other, is_first] = output_is_replaced_.emplace(
+        facts ? facts->identity : text_of_path(final_path(path)), file.is_draft());
+    if (!is_first && (other->second || file.is_draft()))
+      refuse("{}: each output, report and HARQ buffer needs a file of its own", path);
+  }
+  return outputs_.emplace_back(std::move(file));
+}
+
+void Transaction::commit(const std::function<void()>& last_step) {
+  for (OutputFile& output : outputs_) output.close();
+  try {
+    for (OutputFile& output : outputs_)
+      output.file_.publish(last_step || &output != &outputs_.back());
+    if (last_step) last_step();
+  } catch (...) {
+    for (OutputFile& output : std::views::reverse(outputs_)) output.file_.withdraw();
+    throw;
+  }
+}
+
+}  // namespace parifold
