@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "codes/ldpc_code.hpp"
 
 namespace parifold {
@@ -24,7 +26,10 @@ std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint
   for (std::size_t row = 0; row < matrix.rows(); ++row) add_list(matrix.row(row));
   add_list(punctured);
   add_list(shortened);
-  if (!message.empty()) add_list(message);
+  // The first variables hold the message by default, if they can.
+  if (!message.empty() &&
+      !(std::ranges::is_sorted(message) && message.back() + 1 == message.size()))
+    add_list(message);
   return fmt::format("{:016x}", XXH64_digest(&state));
 }
 

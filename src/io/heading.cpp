@@ -30,6 +30,9 @@ std::optional<Heading> heading_from(std::string_view line, LineFields fields, bo
   std::optional<double> previous = number_from(first);
   const bool starts_with_a_number = previous.has_value();
   if (starts_with_a_number && !is_of_a_table) return std::nullopt;
+  // A blank in one cell hides the commas of a row such as "3,0,about 5,1".
+  if (std::ranges::count(first, ',') > 1 && number_from(first.substr(0, first.find(','))))
+    return std::nullopt;
 
   Heading heading{.fields = 1, .numbers = previous ? 1U : 0U, .separator = fields.separator()};
   bool counts_up = previous.value_or(0) == 0 || previous == 1;

@@ -14,7 +14,7 @@ class OctaveReader {
 
   std::vector<Variable> read() && {
     while (lines_.next_line()) {
-      if (current_ && !current_->is_complex) read_line(*current_);
+      if (current_ != nullptr && !current_->is_complex) read_line(*current_);
     }
     finish_variable();
     return std::move(all_);
@@ -33,17 +33,18 @@ class OctaveReader {
     } else if (key == "type:" && value.ends_with("matrix") && !says("diagonal") &&
                !says("permutation") && !says("null")) {
       // Integers are written one on each line, column by column, after a line of their sizes.
-      Variable& variable = current_.emplace();
+      Variable& variable = all_.emplace_back();
+      current_ = &variable;
       variable.name = name_;
       variable.array.header.element = says("int") ? kElementOf<std::int64_t> : kElementOf<double>;
       variable.is_sparse = says("sparse");
       variable.is_complex = says("complex");
       variable.is_logical = says("bool");
-    } else if (current_ && (key == "rows:" || key == "columns:")) {
+    } else if (current_ != nullptr && (key == "rows:" || key == "columns:")) {
       current_->array.header.shape.push_back(size_from(value));
-    } else if (current_ && key == "nnz:") {
+    } else if (current_ != nullptr && key == "nnz:") {
       entries_ = size_from(value);
-    } else if (current_ && key == "ndims:") {
+    } else if (current_ != nullptr && key == "ndims:") {
       current_->array.header.fortran_order = true;
     }
   }
@@ -73,7 +74,6 @@ class OctaveReader {
 
   template <class Number>
   void add(Number value) {
-    if (!current_) return;
     std::vector<std::byte>& data = current_->array.data;
     if (data.size() >= kMostUnpackedBytes)
       lines_.refuse_line("a full array may take {} bytes; save it as sparse", kMostUnpackedBytes);
@@ -82,7 +82,7 @@ class OctaveReader {
   }
 
   void finish_variable() {
-    if (!current_) return;
+    if (current_ == nullptr) return;
     const NpyHeader& header = current_->array.header;
     double wanted = header.shape.size() < 2 ? -1 : 1;
     for (const std::uint64_t size : header.shape) wanted *= static_cast<double>(size);
@@ -92,14 +92,13 @@ class OctaveReader {
     if (!current_->is_complex && wanted != static_cast<double>(found))
       refuse("{}: {} has {} values, which is not what its sizes {} say", lines_.file_name(),
              parifold::quoted(name_), found, header.shape_text());
-    all_.push_back(std::move(*current_));
-    current_.reset();
+    current_ = nullptr;
   }
 
   NumberLines lines_;
   std::string name_;
-  // Empty within a variable that is no array of numbers.
-  std::optional<Variable> current_;
+  // Null within a variable that is no array of numbers.
+  Variable* current_ = nullptr;
   std::uint64_t entries_ = 0;
   std::vector<Variable> all_;
 };

@@ -150,6 +150,12 @@ def test_a_converted_matrix_reads_back_as_the_same_code(code, extension):
         assert again.get(key) == original.get(key), key
 
 
+def test_a_converted_standard_keeps_its_own_k():
+    parifold("convert", "ccsds-c2", "h.alist")
+    (original,), (again,) = json_lines("info", "ccsds-c2"), json_lines("info", "h.alist")
+    assert (again["k"], again["fingerprint"]) == (7154, original["fingerprint"])
+
+
 def test_an_order_of_sending_is_not_dropped():
     assert "leave out qm" in refusal("convert", "dvb-s2:n=16200,rate=3/5,qm=3", "h.alist")
 

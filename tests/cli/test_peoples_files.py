@@ -63,6 +63,10 @@ def test_shifts_in_arrays_and_with_dashes():
     assert (read(written(["- 1 2", "0 - 1"]), "--z", 3)[:3, :3] == 0).all()
 
 
+def test_a_first_row_with_a_word_in_it_is_no_title():
+    assert "line 1" in refusal("info", written(["3,0,about 5,1", "1,2,0,4"]), "--z", Z)
+
+
 def test_shifts_past_z_are_read_as_the_user_says():
     def table(shifts):
         return written(lines_of(np.where(SHIFTS < 0, -1, shifts)))

@@ -25,8 +25,7 @@ Table Table::of_text(InputFile& file, bool has_shifts) {
       {.least_numbered_columns = kMostNodes, .has_dashes = has_shifts, .has_lists = !has_shifts});
   Table table(file.name(), "line");
   while (lines.next()) {
-    const auto numbers =
-        lines.wholes(has_shifts ? "as a matrix of shifts needs" : "as an index is", kMostNodes);
+    const auto numbers = lines.wholes("as a shift or an index is", kMostNodes);
     table.add_row(std::vector<double>(numbers.begin(), numbers.end()), lines.number());
   }
   if (table.rows() == 0) refuse("{}: the file is empty, or has no numbers", file.name());

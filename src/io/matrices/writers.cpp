@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "codes/standard_ldpc.hpp"
 #include "core/errors.hpp"
 #include "io/file_type.hpp"
 #include "io/matrices/marks.hpp"
@@ -132,6 +133,12 @@ void write_scipy(const SparseMatrix& matrix, const Marks& marks, OutputFile& fil
   write_npz(file, arrays);
 }
 
+// CCSDS C2's matrix has redundant rows, which its generator makes no use of.
+bool has_fewer_message_bits_than_its_matrix(const LdpcCode& code, const Marks& marks) {
+  return code.standard() != nullptr && code.standard()->form() == ParityForm::generated &&
+         LdpcCode(code.name(), code.matrix(), {}, marks.shortened).k() != code.k();
+}
+
 }  // namespace
 
 MatrixFormat format_to_save(const std::string& path) {
@@ -167,7 +174,7 @@ void write_matrix(const LdpcCode& code, MatrixFormat format, OutputFile& file) {
            code.name());
   Marks marks{code.punctured_positions(),
               {code.shortened_positions().begin(), code.shortened_positions().end()}};
-  if (code.has_chosen_message())
+  if (code.has_chosen_message() || has_fewer_message_bits_than_its_matrix(code, marks))
     marks.message.assign(code.message_positions().begin(), code.message_positions().end());
   switch (format) {
     case MatrixFormat::alist: write_alist(code, marks, file); break;
