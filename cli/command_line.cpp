@@ -295,12 +295,26 @@ void describe(CLI::App& app, BenchArguments& arguments) {
   add_decoder(app, arguments.decoder, "--iterations");
 }
 
+// CLI11's own footer is wrapped from version 2.5 on, which would cut the examples' commands.
+class HelpWithEnding : public CLI::Formatter {
+ public:
+  explicit HelpWithEnding(std::string ending) : ending_(std::move(ending)) {}
+
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    return Formatter::make_help(app, std::move(name), mode) + '\n' + ending_ + '\n';
+  }
+
+ private:
+  std::string ending_;
+};
+
 template <class CommandArguments>
 void add_command(CLI::App& app, Arguments& result, const std::string& name,
                  const std::string& summary, const std::string& examples) {
   const auto arguments = std::make_shared<CommandArguments>();
   CLI::App& command = *app.add_subcommand(name, summary);
-  command.footer("Example:\n" + examples);
+  command.formatter(std::make_shared<HelpWithEnding>("Example:\n" + examples));
   command.callback([arguments, &result] { result = *arguments; });
   describe(command, *arguments);
 }
@@ -314,10 +328,10 @@ Arguments parse_command_line(int argc, const char* const* argv) {
   // A path may start with a slash, on Windows too.
   app.allow_windows_style_options(false);
   app.require_subcommand(0, 1);
-  app.footer(
+  app.formatter(std::make_shared<HelpWithEnding>(
       "Each command has --help. Exit status: 0 done; 1 decode wrote every frame, but some failed;\n"
       "2 bad usage or input; 3 device failure.\n\n"
-      "Example:\n  parifold simulate examples/wifi_648.alist --ebn0 1:0.5:2.5");
+      "Example:\n  parifold simulate examples/wifi_648.alist --ebn0 1:0.5:2.5"));
   add_command<DevicesArguments>(app, result, "devices", "List the devices that can decode",
                                 "  parifold devices");
   add_command<CodesArguments>(app, result, "codes",

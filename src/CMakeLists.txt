@@ -188,8 +188,10 @@ target_link_libraries(parifold_internals INTERFACE
 target_compile_definitions(parifold_internals INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  # Every such CPU has NEON. With a target attribute, GCC could not make an array of its vectors.
-  target_compile_definitions(parifold_internals INTERFACE HWY_COMPILE_ONLY_STATIC HWY_DISABLE_ATTR)
+  # Every such CPU has NEON, so nothing is chosen at run time. Highway 1.0 would still add a target
+  # attribute, under which GCC cannot make an array of vectors, unless it is told of no auxv.h.
+  target_compile_definitions(parifold_internals INTERFACE
+    HWY_COMPILE_ONLY_STATIC TOOLCHAIN_MISS_SYS_AUXV_H)
 endif()
 target_link_libraries(parifold_core PRIVATE parifold_internals ${MATIO_LIBRARY} ${ZIP_LIBRARY} ZLIB::ZLIB
   ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Windows>:bcrypt>)

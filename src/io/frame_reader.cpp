@@ -10,8 +10,7 @@ namespace parifold {
 std::unique_ptr<FrameReader> FrameReader::open(InputFile file, FileType type,
                                                const FrameShape& shape) {
   if (is_text(type)) return open_text_frames(std::move(file), shape);
-  if (type == FileType::mat)
-    return open_binary_frames(frames_in_mat_file(std::move(file), shape), FileType::npy, shape);
+  if (type == FileType::mat) return open_mat_frames(std::move(file), shape);
   return open_binary_frames(std::move(file), type, shape);
 }
 

@@ -57,8 +57,7 @@ class FrameReader {
 
 std::unique_ptr<FrameReader> open_binary_frames(InputFile file, FileType type,
                                                 const FrameShape& shape);
-// The variable that has such frames, as the bytes of an .npy file.
-InputFile frames_in_mat_file(InputFile file, const FrameShape& shape);
+std::unique_ptr<FrameReader> open_mat_frames(InputFile file, const FrameShape& shape);
 std::unique_ptr<FrameReader> open_text_frames(InputFile file, const FrameShape& shape);
 
 }  // namespace parifold

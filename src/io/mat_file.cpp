@@ -42,18 +42,18 @@ std::optional<Element> element_of(matio_types type) {
   }
 }
 
-// Calls `visit` with each array of numbers, and its name, also within structs.
+// Calls `visit` with each array and its name, also within single structs.
 template <class Visit>
 void for_each_array(matvar_t* variable, const std::string& prefix, const Visit& visit) {
   if (variable == nullptr || variable->name == nullptr || variable->dims == nullptr) return;
   const std::string name = prefix + variable->name;
   // MATLAB keeps the data of its objects in an array without a name.
   if (name.empty()) return;
-  if (variable->class_type >= MAT_C_SPARSE && variable->class_type <= MAT_C_UINT64) {
+  if (variable->class_type != MAT_C_STRUCT || variable->data == nullptr ||
+      std::any_of(variable->dims, variable->dims + variable->rank,
+                  [](std::size_t size) { return size != 1; })) {
     visit(*variable, name);
-  } else if (variable->class_type == MAT_C_STRUCT && variable->data != nullptr &&
-             std::all_of(variable->dims, variable->dims + variable->rank,
-                         [](std::size_t size) { return size == 1; })) {
+  } else {
     for (unsigned field = 0; field < Mat_VarGetNumberOfFields(variable); ++field)
       for_each_array(Mat_VarGetStructFieldByIndex(variable, field, 0), name + '.', visit);
   }
@@ -110,11 +110,14 @@ class MatFile {
     std::vector<Variable> all;
     while (const MatVariable top{Mat_VarReadNextInfo(file_.get()), Mat_VarFree}) {
       for_each_array(top.get(), "", [&](const matvar_t& array, const std::string& name) {
-        all.push_back({.name = name,
-                       .array = {{{}, {array.dims, array.dims + array.rank}, true}, {}},
-                       .is_sparse = array.class_type == MAT_C_SPARSE,
-                       .is_complex = array.isComplex != 0,
-                       .is_logical = array.isLogical != 0});
+        const bool has_numbers =
+            array.class_type >= MAT_C_SPARSE && array.class_type <= MAT_C_UINT64;
+        all.push_back(
+            {.name = name,
+             .array = {{{}, {array.dims, array.dims + (has_numbers ? array.rank : 0)}, true}, {}},
+             .is_sparse = array.class_type == MAT_C_SPARSE,
+             .is_complex = array.isComplex != 0,
+             .is_logical = array.isLogical != 0});
       });
     }
     require(true);

@@ -8,7 +8,10 @@
 
 namespace parifold {
 
-InputFile frames_in_mat_file(InputFile file, const FrameShape& shape) {
+std::unique_ptr<FrameReader> open_mat_frames(InputFile file, const FrameShape& shape) {
+  unpack_gzip(file);
+  // `save -ascii` writes bare numbers.
+  if (!has_variables(file)) return open_text_frames(std::move(file), shape);
   const auto sizes_of = [](const Variable& variable) {
     std::vector<std::uint64_t> sizes = variable.array.header.shape;
     std::erase(sizes, 1U);
@@ -22,11 +25,10 @@ InputFile frames_in_mat_file(InputFile file, const FrameShape& shape) {
     return sizes.size() < 2 ? variable.array.header.values() % shape.values == 0
                             : sizes.front() == shape.values || sizes.back() == shape.values;
   };
-  unpack_gzip(file);
   Variable found = read_variable(file, [&](const auto& all) -> const Variable& {
     return only_one_of(all, file.name(),
                        fmt::format("array with frames of {} values", shape.values),
-                       are_soft ? "llr" : "bits", fits);
+                       are_soft ? "llr" : "rx", fits);
   });
   NpyHeader& header = found.array.header;
   header.shape = sizes_of(found);
@@ -45,7 +47,7 @@ InputFile frames_in_mat_file(InputFile file, const FrameShape& shape) {
   std::vector<std::byte>& bytes = found.array.data;
   const auto start_bytes = std::as_bytes(std::span(start));
   bytes.insert(bytes.begin(), start_bytes.begin(), start_bytes.end());
-  return InputFile::holding(file.name(), bytes);
+  return open_binary_frames(InputFile::holding(file.name(), bytes), FileType::npy, shape);
 }
 
 }  // namespace parifold

@@ -113,9 +113,10 @@ void NumberLines::look_at_first_row() {
   const bool has_one_more = layout_.width != 0
                                 ? count == layout_.width + 1 || (count == 2 && layout_.width > 2)
                                 : heading_.names_columns && count == heading_.columns + 1;
-  const bool has_only_a_number =
-      count == 1 && heading_.columns > 1 && heading_.fields > heading_.columns;
-  if ((has_one_more || has_only_a_number) && layout_.width != 1 && (first == 0 || first == 1))
+  // A header that starts with an empty cell shows row numbers, even if the first row is short.
+  const bool is_short_and_numbered = (count == 1 || layout_.width == 0) && heading_.columns > 1 &&
+                                     heading_.fields > heading_.columns;
+  if ((has_one_more || is_short_and_numbered) && layout_.width != 1 && (first == 0 || first == 1))
     row_number_ = first;
 }
 

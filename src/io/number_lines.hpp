@@ -46,6 +46,8 @@ class NumberLines {
   std::vector<std::int64_t> wholes(std::string_view use, std::size_t most);
 
   std::size_t number() const { return lines_.number(); }
+  // Whether a title or header came before the rows, and did not show that they are numbered.
+  bool has_plain_heading() const { return headings_ != 0 && !row_number_; }
   char separator() const { return fields_.separator(); }
   const std::string& file_name() const { return lines_.file_name(); }
 

@@ -40,6 +40,8 @@ class OctaveReader {
       variable.is_sparse = says("sparse");
       variable.is_complex = says("complex");
       variable.is_logical = says("bool");
+    } else if (key == "type:" && value != "scalar struct") {
+      all_.emplace_back().name = name_;
     } else if (current_ != nullptr && (key == "rows:" || key == "columns:")) {
       current_->array.header.shape.push_back(size_from(value));
     } else if (current_ != nullptr && key == "nnz:") {

@@ -5,6 +5,20 @@
 #include "io/line_reader.hpp"
 
 namespace parifold {
+namespace {
+
+std::string facts_of(const Variable& variable) {
+  const NpyHeader& header = variable.array.header;
+  return header.shape.empty() ? "is a cell array, an array of structs, text or the like"
+                              : "has the shape " + header.shape_text();
+}
+
+}  // namespace
+
+bool has_variables(InputFile& file) {
+  const std::string_view start = file.ahead(InputFile::kBufferBytes);
+  return start.substr(0, 128).find('\0') != std::string_view::npos || is_octave_text(start);
+}
 
 Variable read_variable(InputFile& file, const ChooseVariable& choose) {
   const auto choose_real = [&](const std::vector<Variable>& all) -> const Variable& {
@@ -26,7 +40,13 @@ const Variable& only_one_of(const std::vector<Variable>& variables, const std::s
                             const std::function<bool(const Variable&)>& fits) {
   std::vector<const Variable*> found;
   for (const Variable& variable : variables) {
-    if (fits(variable)) found.push_back(&variable);
+    if (!variable.array.header.shape.empty() && fits(variable)) {
+      found.push_back(&variable);
+    } else if (variable.name == usual_name ||
+               (usual_name.size() > 1 && in_lower_case(variable.name) == usual_name)) {
+      refuse("{}: {} is no {}, as it {}", file_name, parifold::quoted(variable.name), what,
+             facts_of(variable));
+    }
   }
   const auto keep_if_any = [&](auto is_better) {
     if (std::ranges::any_of(found, is_better)) std::erase_if(found, std::not_fn(is_better));
@@ -37,10 +57,9 @@ const Variable& only_one_of(const std::vector<Variable>& variables, const std::s
   });
   if (found.empty())
     refuse("{}: there is no {} in it{}", file_name, what,
-           variables.empty()
-               ? ""
-               : fmt::format("; {} has the shape {}", parifold::quoted(variables[0].name),
-                             variables[0].array.header.shape_text()));
+           variables.empty() ? ""
+                             : fmt::format("; {} {}", parifold::quoted(variables[0].name),
+                                           facts_of(variables[0])));
   if (found.size() > 1)
     refuse("{}: {} variables could be the {}, such as {} and {}; save one alone, or name it {}",
            file_name, found.size(), what, parifold::quoted(found[0]->name),

@@ -7,7 +7,7 @@
 
 namespace parifold {
 
-// An array of numbers.
+// One that is no array of numbers, such as a cell array, has no shape.
 struct Variable {
   struct Entry {
     // From 1.
@@ -31,6 +31,8 @@ struct Variable {
 // It gets the variables, whose values need not be read yet, and returns one of them.
 using ChooseVariable = std::function<const Variable&(const std::vector<Variable>&)>;
 
+// Whether it may be such a file. One of version 4 has no mark, so any binary file may.
+bool has_variables(InputFile& file);
 // From a MAT file of any version, or Octave's text. It refuses a complex one.
 Variable read_variable(InputFile& file, const ChooseVariable& choose);
 // The one among those that `fit`: the only one, or the only one that is called `usual_name`, in any

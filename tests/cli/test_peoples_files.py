@@ -97,8 +97,42 @@ def test_lists_of_each_columns_rows_need_their_orientation():
 
 def test_what_may_be_sizes_or_labels_is_not_taken_for_indices():
     assert "may be the sizes or an entry" in refusal("info", written(["21 35", *TEXTS["pairs"]]))
+    assert "may be the sizes" in refusal("info", written(["35 21", *TEXTS["pairs from 1"]]))
+    sized = written(["21 35", *lines_of(lists(H, 1))])
+    assert "may be the sizes" in refusal("info", sized, "--format", "rows")
     counted = [[len(row), *row + 20] for row in lists(IRREGULAR, 1)]
     assert "--format" in refusal("info", written(lines_of(counted)))
+
+
+def test_what_pandas_numbers_is_not_taken_for_values():
+    def csv(header, rows):
+        return written([header, *(",".join(map(str, row)) for row in rows)])
+
+    def numbered(rows):
+        return ([number, *row] for number, row in enumerate(rows))
+
+    assert "may number the columns" in refusal("info", csv("0,1", np.argwhere(H)))
+    assert "may number the columns" in refusal(
+        "info", csv("0,1,2,3", lists(H, 1)), "--format", "rows"
+    )
+    assert "may number the rows" in refusal(
+        "info", csv("row,a,b,c,d,e", numbered(SHIFTS)), "--z", Z
+    )
+    header = "," + ",".join(map(str, range(20)))
+    assert (read(csv(header, numbered(lists(IRREGULAR, 1))), "--format", "rows") == IRREGULAR).all()
+
+
+def test_what_is_unlike_shifts_is_not_lifted():
+    assert "leave out --z" in refusal("info", written(TEXTS["dense"]), "--z", Z)
+    assert "transpose it" in refusal("info", written(lines_of(SHIFTS.T)), "--z", Z)
+
+
+def test_another_variable_does_not_stand_in_for_the_named_one(link):
+    for unusable in (np.ones((2, 3, 4)), np.array([[H, 1]], object)):
+        scipy.io.savemat("h.mat", {"G": H, "H": unusable})
+        assert "'H' is no matrix" in refusal("info", "h.mat")
+    scipy.io.savemat("in.mat", {"llr": link.llrs[:, 1:], "tx": link.llrs})
+    assert "as it has the shape (21, 647)" in refusal("decode", WIFI, "in.mat", "out.npy")
 
 
 def test_a_last_triplet_of_zero_gives_the_sizes():

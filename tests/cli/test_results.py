@@ -205,7 +205,7 @@ def test_a_fingerprint_of_digits_is_guarded_and_a_rounded_one_is_named():
 
 
 def test_a_header_that_gains_columns_keeps_its_text():
-    header = 'parifold_results\ta,parifold_results,"x",b'
+    header = 'parifold_results\t"a,parifold_results,b"'
     FILE.write_text(header + "\n")
     simulate(*POINT, "--errors", 10, "--results", FILE)
     assert FILE.read_text().startswith(header + "\t")

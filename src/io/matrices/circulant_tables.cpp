@@ -51,6 +51,17 @@ MatrixFile matrix_of_shifts(const Table& table, const MatrixOptions& options) {
       circulants.push_back({column, static_cast<std::uint32_t>(shift % z)});
     }
   }
+  if (options.format == Format::shifts && z > 2 && std::ranges::min(table.values()) == 0 &&
+      std::ranges::max(table.values()) == 1)
+    refuse(
+        "{}: it has only 0 and 1, as a whole matrix does; leave out --z, or give --format "
+        "shifts-mod if these are shifts",
+        table.name());
+  if (options.orientation == Orientation::automatic && table.rows() > matrix.columns)
+    refuse(
+        "{}: it has {} block rows and only {} block columns; transpose it, or give --orientation "
+        "rows-first if that is right",
+        table.name(), table.rows(), matrix.columns);
   require_room(table, std::max<std::size_t>(matrix.columns, table.rows()), matrix.circulants(), z);
   require_enough_edges(table.name(), matrix.checks(), matrix.variables(), matrix.edges());
   return {std::move(matrix)};

@@ -41,7 +41,7 @@ void Entries::add(std::int64_t row, std::int64_t column, double value) {
   if (value == 0) return;
   if (value != 1)
     refuse("{}: row {}, column {} holds {}; only binary codes are supported{}", name_, row, column,
-           value, is_dense_ ? ", and shifts need the blocks' size with --z" : "");
+           value, is_dense_ ? "; shifts need --z, and indices --format pairs or rows" : "");
   if (edges_.size() == kMostEdges) refuse("{}: a matrix has at most {} edges", name_, kMostEdges);
   edges_.push_back({static_cast<std::uint32_t>(row - first_index_),
                     static_cast<std::uint32_t>(column - first_index_)});

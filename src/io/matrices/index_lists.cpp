@@ -30,17 +30,22 @@ MatrixFile matrix_of_pairs(const Table& table, const MatrixOptions& options) {
   bool has_row_0 = false;
   bool has_column_0 = false;
   bool first_bounds_all = table.rows() > 4;
+  bool first_bounds_all_turned = first_bounds_all;
   for (std::size_t i = has_sizes ? 1 : 0; i < table.rows(); ++i) {
     if (table[i].size() != table[0].size() || table[i].size() < 2 || table[i].size() > 3)
       table.refuse_row(i, "each entry is a row and a column, or each has a value too");
     has_row_0 |= table[i][0] == 0;
     has_column_0 |= table[i][1] == 0;
     first_bounds_all = first_bounds_all && table[i][0] <= table[0][0] && table[i][1] <= table[0][1];
+    first_bounds_all_turned =
+        first_bounds_all_turned &&
+        (i == 0 || (table[i][0] <= table[0][1] && table[i][1] <= table[0][0]));
   }
   if (!options.parameter && has_row_0 != has_column_0)
     refuse("{}: only its {} have a 0; give --format pairs:from=0 if both count from there",
            table.name(), has_row_0 ? "rows" : "columns");
-  if (first_bounds_all && !has_sizes && !options.parameter && table[0].size() == 2)
+  if ((first_bounds_all || first_bounds_all_turned) && !has_sizes && !options.parameter &&
+      table[0].size() == 2)
     table.refuse_row(
         0, "these may be the sizes or an entry; put # before sizes, or give --format pairs:from={}",
         has_row_0 ? 0 : 1);
@@ -70,6 +75,12 @@ int first_index_of_lists(const Table& table, const MatrixOptions& options) {
 }
 
 MatrixFile matrix_of_lists(const Table& table, const MatrixOptions& options) {
+  if (!options.parameter && table[0].size() == 2 && table.rows() > 4 &&
+      std::cmp_equal(std::ranges::min(table[0]), table.rows() - 1) &&
+      std::ranges::max(table[0]) == std::ranges::max(table.values()))
+    table.refuse_row(0,
+                     "these may be the sizes or a list; put # before sizes, or give --format "
+                     "rows:from=0 or rows:from=1");
   const int first_index = first_index_of_lists(table, options);
   Entries entries(table.name(), static_cast<std::int64_t>(table.rows()),
                   std::int64_t{std::ranges::max(table.values())} + 1 - first_index, first_index);

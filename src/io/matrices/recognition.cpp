@@ -31,9 +31,7 @@ std::optional<MatrixFile> read_by_its_mark(InputFile& file, MatrixOptions option
 
   turn_into_utf8(file);
   start = file.ahead(InputFile::kBufferBytes);
-  // A MAT file of version 4 has no mark, but is the only other binary format.
-  if (start.substr(0, 128).find('\0') != std::string_view::npos || is_octave_text(start))
-    return read_matrix_variable(file, options);
+  if (has_variables(file)) return read_matrix_variable(file, options);
   const std::size_t first_letter = start.find_first_not_of(" \t\r\n");
   if (first_letter != std::string_view::npos && start[first_letter] == '{')
     return read_csc_json(file);

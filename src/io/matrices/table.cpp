@@ -1,6 +1,8 @@
 #include "io/matrices/table.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "io/number_lines.hpp"
 
@@ -18,17 +20,39 @@ void Table::add_row(std::span<const double> numbers, std::size_t place) {
   starts_.push_back(static_cast<std::uint32_t>(values_.size()));
 }
 
+// pandas numbers a table's columns and rows, and those numbers would pass for values.
+void Table::refuse_if_numbered(bool has_cells, bool has_heading) const {
+  const Row first = (*this)[0];
+  std::int32_t column = 0;
+  if (has_cells && !has_heading && first.size() > 1 &&
+      std::ranges::all_of(first, [&](std::int32_t value) { return value == column++; }) &&
+      all_rows([&](Row row) { return row.size() <= first.size(); }))
+    refuse_row(0,
+               "it may number the columns, or be a row of values; put # before a header, or write "
+               "the first value as 0.0");
+  std::int32_t number = first[0] == 0 ? 0 : 1;
+  if (has_heading && rows() > 2 && all_rows([&](Row row) { return row[0] == number++; }))
+    refuse(
+        "{}: its first column may number the rows; remove that column or, if it has values, put # "
+        "before the header",
+        name_);
+}
+
 Table Table::of_text(InputFile& file, bool has_shifts) {
   // The shifts of an array code count up, however many they are, and so does many a first list.
   NumberLines lines(
       file,
       {.least_numbered_columns = kMostNodes, .has_dashes = has_shifts, .has_lists = !has_shifts});
   Table table(file.name(), "line");
+  bool starts_with_cells = false;
   while (lines.next()) {
+    if (table.rows() == 0)
+      starts_with_cells = lines.separator() != ' ' && !lines.line().starts_with("0.");
     const auto numbers = lines.wholes("as a shift or an index is", kMostNodes);
     table.add_row(std::vector<double>(numbers.begin(), numbers.end()), lines.number());
   }
   if (table.rows() == 0) refuse("{}: the file is empty, or has no numbers", file.name());
+  table.refuse_if_numbered(starts_with_cells, lines.has_plain_heading());
   return table;
 }
 

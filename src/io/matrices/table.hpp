@@ -47,6 +47,7 @@ class Table {
  private:
   Table(std::string name, const char* place_noun)
       : name_(std::move(name)), place_noun_(place_noun) {}
+  void refuse_if_numbered(bool has_cells, bool has_heading) const;
   void add_row(std::span<const double> numbers, std::size_t place);
 
   std::string name_;
