@@ -14,7 +14,8 @@ struct Circulant {
   std::uint32_t column;
   std::uint32_t shift;
 
-  friend auto operator<=>(const Circulant&, const Circulant&) = default;
+  // As a friend, this would crash nvcc 12.0.
+  auto operator<=>(const Circulant&) const = default;
 };
 
 // A matrix of z by z blocks, each the sum of any number of circulants. The rows of a block are its
