@@ -33,7 +33,7 @@ class Code:
     always 0. With `z`, the matrix holds the shifts of z by z circulants, and -1 for a zero block.
     `orientation` is for a file: "auto", "columns-first" or "rows-first". `format` says what the
     numbers are where they could mean two things, such as "rows" or "shifts-mod".
-    `message_positions` are the variables that hold the message, if the sender lays it out otherwise.
+    `message_positions` says where the sender puts each message bit.
 
     >>> code = Code("nr-ldpc:bg=2,z=64")
     >>> code.n, code.k, code.sent

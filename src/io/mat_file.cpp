@@ -82,6 +82,7 @@ void test_checksums(const std::string& path, const std::string& name) {
 class MatFile {
  public:
   explicit MatFile(InputFile& file) : name_(file.name()) {
+    const bool has_a_header = file.ahead(6) == "MATLAB";
     // The library opens a file by its name, and seeks in it.
     if (!file.has_path()) {
       SystemFile& copy = copy_.emplace(SystemFile::scratch(true));
@@ -97,9 +98,12 @@ class MatFile {
     Mat_LogInitFunc("parifold", note_complaint);
     const std::string& path = copy_ ? copy_->close() : name_;
     file_.reset(Mat_Open(path.c_str(), MAT_ACC_RDONLY));
+    if (!file_ && has_a_header)
+      refuse("{}: it is a damaged MAT file, or one of version 7.3, which needs libmatio with HDF5",
+             name_);
     if (!file_)
       refuse(
-          "{}: it is binary, but no MAT file that this build reads; if it is UTF-16 text without a "
+          "{}: it is binary, but no MAT file; if it is UTF-16 text without a "
           "byte-order mark, save it as UTF-8",
           name_);
     if (Mat_GetVersion(file_.get()) == MAT_FT_MAT5) test_checksums(path, name_);

@@ -8,6 +8,13 @@
 #include "io/npz.hpp"
 
 namespace parifold {
+namespace {
+
+[[noreturn]] void refuse_sharing(const std::string& path) {
+  refuse("{}: each output, report and HARQ buffer needs a file of its own", path);
+}
+
+}  // namespace
 
 Readers Transaction::add_inputs(std::initializer_list<std::string> paths) {
   Readers readers;
@@ -38,8 +45,7 @@ OutputFile& Transaction::open(const std::string& path, const Readers& readers,
   if (facts || file.is_draft()) {
     const auto [other, is_first] = output_is_replaced_.emplace(
         facts ? facts->identity : text_of_path(final_path(path)), file.is_draft());
-    if (!is_first && (other->second || file.is_draft()))
-      refuse("{}: each output, report and HARQ buffer needs a file of its own", path);
+    if (!is_first && (other->second || file.is_draft())) refuse_sharing(path);
   }
   return outputs_.emplace_back(std::move(file));
 }
@@ -47,8 +53,17 @@ OutputFile& Transaction::open(const std::string& path, const Readers& readers,
 void Transaction::commit(const std::function<void()>& last_step) {
   for (OutputFile& output : outputs_) output.close();
   try {
-    for (OutputFile& output : outputs_)
+    // Where the case of letters is ignored, two new names show only now that they are one file.
+    std::set<std::string> published;
+    for (OutputFile& output : outputs_) {
+      if (!output.is_draft()) continue;
+      const auto identity = [&] {
+        return facts_of_output(output.name()).value_or(FileFacts()).identity;
+      };
+      if (published.contains(identity())) refuse_sharing(output.name());
       output.file_.publish(last_step || &output != &outputs_.back());
+      if (std::string own = identity(); !own.empty()) published.insert(std::move(own));
+    }
     if (last_step) last_step();
   } catch (...) {
     for (OutputFile& output : std::views::reverse(outputs_)) output.file_.withdraw();

@@ -18,6 +18,31 @@
 #include "runtime/mistakes.hpp"
 
 namespace parifold {
+namespace {
+
+std::atomic<std::uint64_t> calls_begun = 0;
+
+// Makes the jobs' buffers ready for `decode`. After an error, all of them are as they were.
+template <class Decode>
+void change_harq_buffers(std::span<const BlockJob> jobs, Accelerator* device, Decode decode) {
+  const std::uint64_t number = ++calls_begun;
+  try {
+    for (const BlockJob& job : jobs) {
+      if (job.harq == nullptr) continue;
+      if (job.harq->call == number) refuse("two jobs of one call share a HARQ buffer");
+      job.harq->begin_call(number);
+      match_harq_scale(job, device);
+    }
+    decode();
+  } catch (...) {
+    for (const BlockJob& job : jobs) {
+      if (job.harq != nullptr && job.harq->call == number) job.harq->undo_call();
+    }
+    throw;
+  }
+}
+
+}  // namespace
 
 struct Decoder::State {
   State(std::optional<Code> code, bool turbo, DecoderOptions options, Placement placement)
@@ -192,27 +217,14 @@ void DecoderAccess::decode_jobs_unchecked(Decoder& decoder, std::span<const Job>
     if (harq != nullptr) check_harq(*harq, model, batch.frames);
     checked.push_back({model.layout(), batch, harq});
   }
-  static std::atomic<std::uint64_t> calls = 0;
-  const std::uint64_t number = ++calls;
-  try {
-    for (const BlockJob& job : checked) {
-      if (job.harq == nullptr) continue;
-      if (job.harq->call == number) refuse("two jobs of one call share a HARQ buffer");
-      job.harq->begin_call(number);
-      match_harq_scale(job, state.placement.accelerator.get());
-    }
+  change_harq_buffers(checked, state.placement.accelerator.get(), [&] {
     state.job_engine().decode(checked);
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       if (checked[i].harq == nullptr) continue;
       checked[i].harq->key = model_of(jobs[i].code).harq_key();
       checked[i].harq->frames = checked[i].batch.frames;
     }
-  } catch (...) {
-    for (const BlockJob& job : checked) {
-      if (job.harq != nullptr && job.harq->call == number) job.harq->undo_call();
-    }
-    throw;
-  }
+  });
 }
 
 Buffer Decoder::allocate(std::size_t bytes, Memory memory) const {

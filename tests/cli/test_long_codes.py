@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, WIFI, json_lines, parifold, read_padded_alist, refusal
+from conftest import ROOT, json_lines, parifold, read_padded_alist, refusal
 
 RATE_HALF = ROOT / "examples" / "rate_half.ensemble"
 ADAPTED = ["long:rate=0.7,n=70000", "--adapt-rate", "0.68", "--adapt-positions", 8000]

@@ -41,7 +41,8 @@ def test_other_peoples_files_hold_the_standards_matrices(test_data):
         ("estevez_ccsds_c2.alist", "ccsds-c2"),
     ):
         theirs = parifold("convert", test_data / "matrices" / file, "-").stdout
-        assert theirs == parifold("convert", name, "-").stdout, file
+        ours = parifold("convert", name, "-").stdout
+        assert theirs == ours.removeprefix(b"# parifold_message = 0-7153\n"), file
     (info,) = json_lines("info", test_data / "matrices" / "aff3ct_AR4JA_4096_8192.qc")
     assert [info[key] for key in ("n", "k", "sent", "edges", "z")] == [
         10240,

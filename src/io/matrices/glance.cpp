@@ -74,32 +74,44 @@ bool has_pairs(const Glance& glance) {
   return true;
 }
 
+// These three start with a line of three numbers, which say how long later lines are.
+bool is_cscmat(const Glance& glance) {
+  const std::vector<double>& all = glance.numbers;
+  return glance.line_has(1, all[1] + 1) && all[3] == 0 && all[2] == all[2 + glance.lengths[1]] &&
+         glance.line_has(2, all[2]) && all[2] != all[0];
+}
+
+bool is_qc(const Glance& glance) {
+  return glance.line_has(1, glance.numbers[0]) &&
+         (glance.lengths.size() == 2 || glance.line_has(2, glance.numbers[0]));
+}
+
+bool may_be_a_non_binary_alist(const Glance& glance) {
+  const std::size_t lines = glance.lengths.size();
+  return lines == 1 ||
+         (glance.line_has(1, 2) && (lines == 2 || glance.line_has(2, glance.numbers[0])));
+}
+
 Format format_of(const Glance& glance, const std::string& extension, bool has_z) {
   if (glance.lengths.empty()) return extension == "qc" ? Format::qc : Format::alist;
   const std::size_t first = glance.lengths.front();
   const std::size_t lines = glance.lengths.size();
-  const std::vector<double>& all = glance.numbers;
   const bool is_dense = glance.has_only_bits() && glance.is_a_rectangle();
   const bool is_named = extension == "qc" || extension == "alist";
   if (!is_dense && !has_z && !is_named && has_pairs(glance)) return Format::pairs;
   if (first == 3 && !is_dense && !(has_z && glance.is_a_rectangle())) {
-    if (glance.line_has(1, all[1] + 1) && all[3] == 0 && all[2] == all[2 + glance.lengths[1]] &&
-        glance.line_has(2, all[2]) && all[2] != all[0])
-      return Format::cscmat;
-    if (glance.line_has(1, all[0]) && (lines == 2 || glance.line_has(2, all[0]))) return Format::qc;
+    if (is_cscmat(glance)) return Format::cscmat;
+    if (is_qc(glance)) return Format::qc;
   }
   if (has_z && (first > 2 || glance.is_a_rectangle())) return Format::shifts;
   if (is_dense && (first > 3 || lines > 1)) return Format::dense;
   if (extension == "qc" && first <= 3 && (first != 2 || lines < 3)) return Format::qc;
   if (is_a_wrapped_alist(glance)) return Format::alist;
-  if (first > 3 && 4 * glance.bits >= 3 * all.size()) return Format::dense;
+  if (first > 3 && 4 * glance.bits >= 3 * glance.numbers.size()) return Format::dense;
   if (extension == "alist") return Format::alist;
   if (is_dense) return Format::dense;
-  // Three numbers and then two start a non-binary alist.
-  const bool may_be_non_binary =
-      first == 3 &&
-      (lines == 1 || (glance.line_has(1, 2) && (lines == 2 || glance.line_has(2, all[0]))));
-  return first <= 2 || may_be_non_binary ? Format::alist : Format::automatic;
+  return first <= 2 || (first == 3 && may_be_a_non_binary_alist(glance)) ? Format::alist
+                                                                         : Format::automatic;
 }
 
 }  // namespace
