@@ -188,6 +188,17 @@ def test_quotes_in_a_note_outlast_a_save():
     assert (row["frame_errors"], row | notes) == ("5", row)
 
 
+@pytest.mark.parametrize("noted", [1, 2])
+def test_a_quote_within_a_typed_note_is_text(noted):
+    points = "--ebn0", "1,1.2,1.4", "--results", FILE
+    parifold("simulate", WIFI, *points, "--frames", 5)
+    header, *lines = FILE.read_text().splitlines()
+    notes = ['5" disk'] * noted + [""] * (3 - noted)
+    FILE.write_text("\n".join(map(",".join, zip([header, *lines], ["note", *notes], strict=True))))
+    parifold("simulate", WIFI, *points, "--frames", 10)
+    assert [(row["frames"], row["note"]) for row in rows()] == [("10", note) for note in notes]
+
+
 def test_a_fingerprint_of_digits_is_guarded_and_a_rounded_one_is_named():
     # This matrix was searched for.
     Path("h.txt").write_text("1111111111111111\n0111111010110001")
@@ -205,7 +216,7 @@ def test_a_fingerprint_of_digits_is_guarded_and_a_rounded_one_is_named():
 
 
 def test_a_header_that_gains_columns_keeps_its_text():
-    header = 'parifold_results\t"a,parifold_results,b"'
+    header = 'parifold_results\ta,parifold_results,",b'
     FILE.write_text(header + "\n")
     simulate(*POINT, "--errors", 10, "--results", FILE)
     assert FILE.read_text().startswith(header + "\t")
