@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "codes/code_access.hpp"
-#include "codes/quasi_cyclic.hpp"
+#include "codes/graph/quasi_cyclic.hpp"
 
 namespace parifold::cli {
 namespace {

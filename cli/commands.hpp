@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arguments.hpp"
+#include "options/arguments.hpp"
 
 namespace parifold::cli {
 

@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "core/errors.hpp"
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 
 namespace parifold::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "commands.hpp"
 #include "core/errors.hpp"
 #include "frame_files.hpp"
-#include "io/padded_stream.hpp"
+#include "io/frames/padded_stream.hpp"
 
 namespace parifold::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "frame_files.hpp"
 
 #include "core/errors.hpp"
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 
 namespace parifold::cli {
 

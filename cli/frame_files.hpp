@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "arguments.hpp"
-#include "io/frame_reader.hpp"
-#include "io/frame_writer.hpp"
-#include "io/transaction.hpp"
+#include "options/arguments.hpp"
+#include "io/frames/frame_reader.hpp"
+#include "io/frames/frame_writer.hpp"
+#include "io/stream/transaction.hpp"
 
 namespace parifold::cli {
 

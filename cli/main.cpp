@@ -4,8 +4,8 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "core/files.hpp"
-#include "core/system.hpp"
+#include "core/os/files.hpp"
+#include "core/os/system.hpp"
 
 namespace {
 

@@ -2,11 +2,11 @@
 
 #include "code_summary.hpp"
 #include "codes/code_access.hpp"
-#include "codes/construction/edge_growth.hpp"
+#include "codes/construct/edge_growth.hpp"
 #include "codes/ldpc_code.hpp"
 #include "commands.hpp"
 #include "frame_files.hpp"
-#include "io/ensemble_file.hpp"
+#include "io/matrices/ensemble_file.hpp"
 #include "io/matrices/writers.hpp"
 
 namespace parifold::cli {

@@ -28,8 +28,8 @@ function(shorten_sanitized_build)
   endif()
   leave_unoptimised(parifold_tests)
   # The tests' inner loops.
-  set_source_files_properties(tests/support/frames.cpp tests/cyclic_model.cpp
-    tests/fixed_point_model.cpp tests/turbo_model.cpp TARGET_DIRECTORY parifold_tests
+  set_source_files_properties(tests/support/frames.cpp tests/backends/qc_model.cpp
+    tests/backends/fixed_point_model.cpp tests/backends/turbo_model.cpp TARGET_DIRECTORY parifold_tests
     PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 cmake_language(DEFER CALL shorten_sanitized_build)

@@ -1,50 +1,12 @@
-add_executable(parifold_tests
-  support/allocation_count.cpp
-  support/frames.cpp
-  support/radio.cpp
-  support/test_data.cpp
-  support/vectors.cpp
-  conformance/accuracy_test.cpp
-  conformance/batches_test.cpp
-  conformance/device_frames_test.cpp
-  conformance/every_kernel.cpp
-  conformance/evidence_test.cpp
-  conformance/extremes_test.cpp
-  conformance/inputs_test.cpp
-  conformance/long_kernels_test.cpp
-  conformance/properties_test.cpp
-  conformance/scale_test.cpp
-  conformance/standard_ldpc_test.cpp
-  conformance/threads_test.cpp
-  conformance/turbo_calls_test.cpp
-  conformance/turbo_captures_test.cpp
-  conformance/turbo_harq_test.cpp
-  conformance/turbo_test.cpp
-  alist_test.cpp
-  c_api_test.cpp
-  chains_test.cpp
-  channel_test.cpp
-  cpu_test.cpp
-  cyclic_model.cpp
-  decoder_test.cpp
-  dvb_modes_test.cpp
-  encoder_test.cpp
-  fixed_point_model.cpp
-  gpu_engine_test.cpp
-  host_input_test.cpp
-  ldpc_codes_test.cpp
-  ledger_test.cpp
-  long_code_test.cpp
-  lte_code_test.cpp
-  matrix_files_test.cpp
-  simulation_test.cpp
-  turbo_model.cpp)
-if(PARIFOLD_HAS_CUDA)
-  target_sources(parifold_tests PRIVATE cuda_context_test.cpp cuda_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^fuzz/")
+if(NOT PARIFOLD_HAS_CUDA)
+  list(FILTER sources EXCLUDE REGEX "^backends/cuda")
 endif()
-if(PARIFOLD_HAS_OPENCL)
-  target_sources(parifold_tests PRIVATE opencl_test.cpp)
+if(NOT PARIFOLD_HAS_OPENCL)
+  list(FILTER sources EXCLUDE REGEX "^backends/opencl")
 endif()
+add_executable(parifold_tests ${sources})
 target_include_directories(parifold_tests PRIVATE .)
 target_compile_options(parifold_tests PRIVATE -O1)
 target_link_libraries(parifold_tests PRIVATE
@@ -61,7 +23,7 @@ add_executable(example_nr_slot ${PROJECT_SOURCE_DIR}/examples/nr_slot.c)
 target_link_libraries(example_nr_slot PRIVATE parifold::parifold)
 set_target_properties(example_nr_slot PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
-add_executable(oai_test oai_test.c)
+add_executable(oai_test adapters/oai_test.c)
 target_link_libraries(oai_test PRIVATE parifold_oai Threads::Threads m)
 if(PARIFOLD_SANITIZE)
   # Clang links the sanitizers' C++ parts, which the library needs, only into a C++ program.

@@ -3,8 +3,8 @@
 #include "codes/code_access.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/option_names.hpp"
-#include "io/matrices/readers.hpp"
-#include "io/npz.hpp"
+#include "io/matrices/readers/readers.hpp"
+#include "io/arrays/npz.hpp"
 #include "parifold/encoder.hpp"
 
 namespace parifold::python {

@@ -1,5 +1,5 @@
 #include "backends/cuda/cuda.hpp"
-#include "backends/cuda/device.hpp"
+#include "backends/cuda/device/device.hpp"
 #include "core/bits.hpp"
 #include "cuda_arrays.hpp"
 

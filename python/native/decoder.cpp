@@ -9,7 +9,7 @@
 #include "core/option_names.hpp"
 #include "core/soft_types.hpp"
 #include "core/stopwatch.hpp"
-#include "plan/ldpc_method.hpp"
+#include "plan/ldpc/ldpc_method.hpp"
 #include "runtime/call.hpp"
 #include "runtime/decoder_access.hpp"
 #include "runtime/harq.hpp"

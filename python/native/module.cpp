@@ -1,7 +1,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
-#include "io/transaction.hpp"
+#include "io/stream/transaction.hpp"
 #include "parifold/devices.hpp"
 #include "parifold/parifold.h"
 

@@ -3,8 +3,8 @@
 #include "bindings.hpp"
 #include "core/option_names.hpp"
 #include "decoder.hpp"
-#include "simulation/channel.hpp"
-#include "simulation/results_file.hpp"
+#include "simulation/channel/channel.hpp"
+#include "simulation/results/results_file.hpp"
 
 namespace parifold::python {
 namespace {

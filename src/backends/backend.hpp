@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "plan/block_job.hpp"
+#include "plan/job.hpp"
 
 namespace parifold {
 

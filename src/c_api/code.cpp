@@ -1,6 +1,6 @@
 // Codes and encoding.
 #include "c_api/boundary.hpp"
-#include "codes/sparse_matrix.hpp"
+#include "codes/graph/sparse_matrix.hpp"
 #include "parifold/encoder.hpp"
 
 using namespace parifold;

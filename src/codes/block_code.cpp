@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "codes/bch.hpp"
-#include "codes/standard_ldpc.hpp"
+#include "codes/outer/bch.hpp"
+#include "codes/standards/standard_ldpc.hpp"
 #include "core/bits.hpp"
 #include "parifold/bits.hpp"
 

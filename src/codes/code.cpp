@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codes/adapted_code.hpp"
+#include "codes/construct/adapted_code.hpp"
 #include "codes/fingerprint.hpp"
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"

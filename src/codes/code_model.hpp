@@ -7,9 +7,9 @@
 #include <string_view>
 #include <utility>
 
-#include "core/crc.hpp"
+#include "codes/outer/crc.hpp"
 #include "core/errors.hpp"
-#include "core/readers.hpp"
+#include "core/os/permissions.hpp"
 
 namespace parifold {
 

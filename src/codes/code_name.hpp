@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/crc.hpp"
+#include "codes/outer/crc.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {

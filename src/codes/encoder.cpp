@@ -7,7 +7,7 @@
 #include "codes/ldpc_code.hpp"
 #include "core/bits.hpp"
 #include "core/frames.hpp"
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 
 namespace parifold {
 

@@ -7,10 +7,10 @@
 
 #include "codes/code_name.hpp"
 #include "codes/ldpc_code.hpp"
-#include "codes/ldpc_names.hpp"
-#include "codes/long_names.hpp"
-#include "codes/lte_names.hpp"
-#include "codes/tables.hpp"
+#include "codes/standards/ldpc_families.hpp"
+#include "codes/construct/long_codes.hpp"
+#include "codes/standards/lte/lte_codes.hpp"
+#include "codes/standards/tables.hpp"
 
 namespace parifold {
 namespace {

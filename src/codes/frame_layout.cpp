@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "codes/bch.hpp"
-#include "codes/standard_ldpc.hpp"
-#include "codes/turbo_encoder.hpp"
+#include "codes/outer/bch.hpp"
+#include "codes/standards/standard_ldpc.hpp"
+#include "codes/turbo/encoder.hpp"
 
 namespace parifold {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "codes/code_model.hpp"
-#include "codes/echelon_form.hpp"
-#include "codes/quasi_cyclic.hpp"
-#include "codes/sparse_matrix.hpp"
+#include "codes/graph/echelon_form.hpp"
+#include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/sparse_matrix.hpp"
 
 namespace parifold {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 
 namespace parifold {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "codes/frame_layout.hpp"
-#include "core/readers.hpp"
+#include "core/os/permissions.hpp"
 
 namespace parifold {
 

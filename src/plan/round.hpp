@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <span>
 
-#include "core/crc.hpp"
+#include "codes/outer/crc.hpp"
 #include "plan/batch.hpp"
-#include "plan/block_job.hpp"
+#include "plan/job.hpp"
 
 namespace parifold {
 
@@ -147,8 +147,8 @@ struct Round {
   std::uint32_t most_variables_in_a_block = 0;
   std::uint32_t most_blocks_in_a_frame = 0;
 
-  // Whether any block may have to be compared with its input: see plan/evidence.h and
-  // plan/repeats.h.
+  // Whether any block may have to be compared with its input: see stages/evidence.h and
+  // stages/repeats.h.
   bool compares = false;
   // Whether any job has soft output or unpacked bits.
   bool soft = false;

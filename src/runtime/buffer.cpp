@@ -3,7 +3,7 @@
 #include <cstring>
 #include <new>
 
-#include "backends/accelerator.hpp"
+#include "backends/gpu/accelerator.hpp"
 #include "core/errors.hpp"
 
 namespace parifold {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/accelerator.hpp"
+#include "backends/gpu/accelerator.hpp"
 #include "codes/code_model.hpp"
 #include "parifold/decoder.hpp"
 #include "plan/batch.hpp"

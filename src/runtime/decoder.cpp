@@ -5,12 +5,12 @@
 #include <atomic>
 
 #include "codes/code_access.hpp"
-#include "codes/ldpc_names.hpp"
-#include "codes/lte_names.hpp"
+#include "codes/standards/ldpc_families.hpp"
+#include "codes/standards/lte/lte_codes.hpp"
 #include "core/errors.hpp"
-#include "core/system.hpp"
-#include "plan/ldpc_method.hpp"
-#include "plan/turbo_plan.hpp"
+#include "core/os/system.hpp"
+#include "plan/ldpc/ldpc_method.hpp"
+#include "plan/turbo/turbo_rules.hpp"
 #include "runtime/call.hpp"
 #include "runtime/decoder_access.hpp"
 #include "runtime/device_choice.hpp"

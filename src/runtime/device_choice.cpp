@@ -12,7 +12,7 @@
 #include "backends/reference/reference.hpp"
 #include "core/errors.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/gpu_engine.hpp"
+#include "runtime/transfer/gpu_engine.hpp"
 #include "runtime/kernel_list.hpp"
 
 namespace parifold {

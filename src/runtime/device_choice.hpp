@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "backends/accelerator.hpp"
+#include "backends/gpu/accelerator.hpp"
 #include "backends/backend.hpp"
 #include "codes/code_model.hpp"
 #include "parifold/decoder_options.hpp"

@@ -9,7 +9,7 @@
 #include "backends/cpu/cpu.hpp"
 #include "backends/cuda/cuda.hpp"
 #include "backends/opencl/opencl.hpp"
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 #include "parifold/devices.hpp"
 
 namespace parifold {

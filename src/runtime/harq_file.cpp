@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "core/errors.hpp"
-#include "io/npz.hpp"
+#include "io/arrays/npz.hpp"
 #include "runtime/harq.hpp"
 
 namespace parifold {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/transaction.hpp"
+#include "io/stream/transaction.hpp"
 #include "parifold/harq_buffer.hpp"
 
 namespace parifold {

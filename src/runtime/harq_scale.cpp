@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "backends/host_input.hpp"
-#include "plan/frame_sample.hpp"
+#include "backends/host/host_input.hpp"
+#include "stages/frame_sample.hpp"
 #include "runtime/harq.hpp"
 #include "runtime/host_view.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "backends/accelerator.hpp"
+#include "backends/gpu/accelerator.hpp"
 
 namespace parifold {
 

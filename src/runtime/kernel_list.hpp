@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "backends/cpu/cpu.hpp"
-#include "backends/kernel_names.hpp"
+#include "backends/gpu/kernel_names.hpp"
 #include "backends/reference/reference.hpp"
 #include "core/errors.hpp"
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "backends/host_input.hpp"
+#include "backends/host/host_input.hpp"
 #include "codes/code_access.hpp"
-#include "codes/lte_names.hpp"
+#include "codes/standards/lte/lte_codes.hpp"
 #include "core/errors.hpp"
 #include "runtime/call.hpp"
 #include "runtime/decoder_access.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "backends/accelerator.hpp"
+#include "backends/gpu/accelerator.hpp"
 #include "parifold/decoder.hpp"
 
 namespace parifold {

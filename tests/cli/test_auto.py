@@ -39,7 +39,7 @@ def no_cuda_card(monkeypatch):
 
 @pytest.fixture
 def full_opencl_gpus(install):
-    needed = re.findall(r"X\((cl\w+)\)", (ROOT / "src/backends/opencl/api.hpp").read_text())
+    needed = re.findall(r"X\((cl\w+)\)", (ROOT / "src/backends/opencl/device/api.hpp").read_text())
     source = (DRIVERS / "full_opencl.c").read_text()
     aliases = [f"-Wl,--defsym={name}=unsupported" for name in needed if f"{name}(" not in source]
     install("opencl", "full_opencl.c", "libOpenCL.so.1", *aliases)

@@ -1,11 +1,11 @@
 // A GPU must make the very frames that the host makes, whose encoders are tested on known vectors.
-#include "simulation/device_frames.hpp"
+#include "simulation/frames/device_frames.hpp"
 
 #include <tuple>
 
 #include "conformance/every_job_device.hpp"
 #include "runtime/decoder_access.hpp"
-#include "simulation/test_frames.hpp"
+#include "simulation/frames/test_frames.hpp"
 
 namespace parifold::test {
 namespace {

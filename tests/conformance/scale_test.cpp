@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "conformance/every_kernel.hpp"
+#include "conformance/matrices/every_kernel.hpp"
 #include "conformance/every_receiver.hpp"
 
 namespace parifold::test {

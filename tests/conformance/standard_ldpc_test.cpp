@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "conformance/every_job_device.hpp"
-#include "conformance/every_kernel.hpp"
+#include "conformance/matrices/every_kernel.hpp"
 #include "support/allocation_count.hpp"
 #include "support/named_codes.hpp"
 #include "support/vectors.hpp"

@@ -6,18 +6,18 @@
 #include <fstream>
 #include <map>
 
-#include "codes/construction/ensemble.hpp"
+#include "codes/construct/ensemble.hpp"
 #include "codes/families.hpp"
 #include "core/errors.hpp"
-#include "io/ensemble_file.hpp"
-#include "io/frame_reader.hpp"
+#include "io/matrices/ensemble_file.hpp"
+#include "io/frames/frame_reader.hpp"
 #include "io/matrices/recognition.hpp"
 #include "io/matrices/table.hpp"
-#include "io/padded_stream.hpp"
-#include "io/transaction.hpp"
-#include "io/variables.hpp"
+#include "io/frames/padded_stream.hpp"
+#include "io/stream/transaction.hpp"
+#include "io/arrays/variables.hpp"
 #include "parifold/harq_buffer.hpp"
-#include "simulation/results_file.hpp"
+#include "simulation/results/results_file.hpp"
 
 namespace parifold::test {
 namespace {

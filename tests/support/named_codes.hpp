@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "codes/tables.hpp"
+#include "codes/standards/tables.hpp"
 
 namespace parifold::test {
 

@@ -15,7 +15,7 @@
 
 #include <hwy/highway.h>
 
-#include "backends/cpu/ldpc_kernels.hpp"
+#include "backends/cpu/sparse/sparse_loops.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "backends/accelerator.hpp"
-#include "backends/kernel_names.hpp"
+#include "backends/gpu/accelerator.hpp"
+#include "backends/gpu/kernel_names.hpp"
 #include "parifold/devices.hpp"
-#include "plan/ldpc_plan.hpp"
-#include "plan/turbo_plan.hpp"
+#include "plan/ldpc/ldpc_plan.hpp"
+#include "plan/turbo/turbo_rules.hpp"
 
 namespace parifold::cuda {
 

@@ -1,7 +1,7 @@
 #include "backends/cuda/cuda.hpp"
-#include "backends/cuda/on_chip.hpp"
-#include "backends/cuda/streamed.hpp"
-#include "backends/cuda/team_frames.hpp"
+#include "backends/cuda/on_chip/on_chip.hpp"
+#include "backends/cuda/streamed/streamed.hpp"
+#include "backends/cuda/qc/matrix_kernel.hpp"
 #include "core/errors.hpp"
 
 namespace parifold::cuda {

@@ -1,9 +1,9 @@
 // The kernels for a plain matrix.
 #include "backends/frame_limit.hpp"
-#include "backends/kernel_names.hpp"
-#include "backends/opencl/cyclic.hpp"
+#include "backends/gpu/kernel_names.hpp"
+#include "backends/opencl/qc/launcher.hpp"
 #include "backends/opencl/opencl.hpp"
-#include "backends/opencl/streamed.hpp"
+#include "backends/opencl/streamed/streamed.hpp"
 #include "core/errors.hpp"
 
 namespace parifold::opencl {

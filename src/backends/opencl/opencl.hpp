@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "backends/accelerator.hpp"
+#include "backends/gpu/accelerator.hpp"
 #include "parifold/devices.hpp"
-#include "plan/ldpc_plan.hpp"
-#include "plan/turbo_plan.hpp"
+#include "plan/ldpc/ldpc_plan.hpp"
+#include "plan/turbo/turbo_rules.hpp"
 
 namespace parifold::opencl {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "plan/ldpc_types.hpp"
+#include "plan/ldpc/ldpc_types.hpp"
 
 namespace parifold::reference {
 

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "backends/backend.hpp"
-#include "plan/ldpc_plan.hpp"
-#include "plan/turbo_plan.hpp"
+#include "plan/ldpc/ldpc_plan.hpp"
+#include "plan/turbo/turbo_rules.hpp"
 
 namespace parifold::reference {
 

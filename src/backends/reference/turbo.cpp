@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "backends/host_jobs/engine.hpp"
+#include "backends/host/engine.hpp"
 #include "backends/reference/reference.hpp"
 
 namespace parifold::reference {

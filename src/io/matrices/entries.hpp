@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "codes/sparse_matrix.hpp"
-#include "io/element.hpp"
-#include "io/input_file.hpp"
+#include "codes/graph/sparse_matrix.hpp"
+#include "io/arrays/element.hpp"
+#include "io/stream/input_file.hpp"
 
 namespace parifold {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "codes/sparse_matrix.hpp"
-#include "io/number_lines.hpp"
+#include "codes/graph/sparse_matrix.hpp"
+#include "io/text/number_lines.hpp"
 
 namespace parifold {
 namespace {

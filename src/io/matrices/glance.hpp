@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/input_file.hpp"
+#include "io/stream/input_file.hpp"
 #include "io/matrices/options.hpp"
 
 namespace parifold {

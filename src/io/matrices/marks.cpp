@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "codes/sparse_matrix.hpp"
+#include "codes/graph/sparse_matrix.hpp"
 #include "core/positions_text.hpp"
-#include "io/line_reader.hpp"
-#include "io/positions.hpp"
+#include "io/text/line_reader.hpp"
+#include "io/text/positions.hpp"
 
 namespace parifold {
 

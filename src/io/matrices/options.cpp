@@ -6,8 +6,8 @@
 #include <array>
 
 #include "codes/code_name.hpp"
-#include "codes/sparse_matrix.hpp"
-#include "io/line_reader.hpp"
+#include "codes/graph/sparse_matrix.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace parifold {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/matrices/readers.hpp"
+#include "io/matrices/readers/readers.hpp"
 
 namespace parifold {
 

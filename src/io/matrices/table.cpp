@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "io/number_lines.hpp"
+#include "io/text/number_lines.hpp"
 
 namespace parifold {
 

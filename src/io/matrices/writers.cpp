@@ -4,11 +4,11 @@
 
 #include <utility>
 
-#include "codes/standard_ldpc.hpp"
+#include "codes/standards/standard_ldpc.hpp"
 #include "core/errors.hpp"
-#include "io/file_type.hpp"
+#include "io/stream/file_type.hpp"
 #include "io/matrices/marks.hpp"
-#include "io/npz.hpp"
+#include "io/arrays/npz.hpp"
 
 namespace parifold {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codes/ldpc_code.hpp"
-#include "io/transaction.hpp"
+#include "io/stream/transaction.hpp"
 
 namespace parifold {
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "commands.hpp"
+#include "core/stopwatch.hpp"
+#include "io/stream/transaction.hpp"
+#include "runtime/mistakes.hpp"
+
+namespace parifold::cli {
+
+// What `decode` says of its frames: a line for each under --report, and the totals at the end.
+class DecodeReport {
+ public:
+  // `jobs` are the call's, which `arguments` may be the only one of.
+  DecodeReport(const DecodeArguments& arguments, std::span<const DecodeArguments> jobs);
+
+  void open(Transaction& files, const Readers& readers);
+  // Frames are numbered within their job.
+  void start_job(std::size_t job);
+  // `blocks_ok` is empty for a code without blocks.
+  void add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok);
+  bool many_failed() const { return parifold::many_failed(failed_, frames_); }
+  void print_totals(const std::string& device) const;
+  Status status() const { return failed_ == 0 ? Status::done : Status::frames_failed; }
+
+ private:
+  Stopwatch stopwatch_;
+  std::string path_;
+  bool json_;
+  OutputFile* file_ = nullptr;
+  std::string job_field_;
+  std::uint64_t first_frame_of_job_ = 0;
+  std::uint64_t frames_ = 0;
+  std::uint64_t failed_ = 0;
+  std::uint64_t iterations_ = 0;
+  std::uint64_t nans_ = 0;
+};
+
+}  // namespace parifold::cli

@@ -1,0 +1,94 @@
+#include "decode/sink.hpp"
+
+#include <cmath>
+
+#include "codes/code_access.hpp"
+#include "core/errors.hpp"
+#include "frame_files.hpp"
+#include "runtime/call.hpp"
+
+namespace parifold::cli {
+namespace {
+
+OutputKind kind_of(const DecodeArguments& arguments, const Code& code) {
+  const OutputKind usual = arguments.syndrome.empty() ? OutputKind::message : OutputKind::codeword;
+  const OutputKind kind = arguments.output == OutputKind::automatic ? usual : arguments.output;
+  return kind == OutputKind::message && code.k_is_bound() ? OutputKind::codeword : kind;
+}
+
+FrameShape shape_of(OutputKind kind, const Code& code, bool input_all) {
+  switch (kind) {
+    case OutputKind::soft: return {Content::soft, code.n()};
+    case OutputKind::extrinsic: return {Content::soft, input_values(model_of(code), input_all)};
+    case OutputKind::sent: return {Content::bits, code.sent()};
+    case OutputKind::codeword: return {Content::bits, code.n()};
+    default: break;
+  }
+  if (code.k() == 0) refuse("{}: the code has no message bits; use --output codeword", code.name());
+  return {Content::bits, code.k()};
+}
+
+}  // namespace
+
+DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
+    : arguments_(arguments),
+      code_(code),
+      kind_(kind_of(arguments, code)),
+      shape_(shape_of(kind_, code, arguments.decoder.input_all)),
+      blocks_(code.has_matrix() ? 0 : code.blocks()),
+      frame_bytes_(shape_.bytes_in_memory()) {
+  const float scale = arguments.output_scale.value_or(1);
+  if (arguments.output_scale && shape_.content == Content::bits) {
+    refuse("--output-scale needs --output soft or --output extrinsic");
+  }
+  if (std::isnan(scale) || scale <= 0 || scale > 1e6F) {
+    refuse("--output-scale must be above 0 and at most 1e6, not {}", scale);
+  }
+}
+
+void DecodeSink::open(Transaction& files, const Readers& readers) {
+  OutputFile& file = files.open(arguments_.files.output, readers);
+  if (arguments_.files.pad) {
+    bytes_.emplace(file, model_of(code_));
+  } else {
+    frames_.emplace(
+        open_output(file, arguments_.files, shape_, arguments_.output_scale.value_or(1)));
+  }
+}
+
+void DecodeSink::close() {
+  if (frames_) frames_->close();
+  if (bytes_) bytes_->close(last_is_ok_);
+  frames_.reset();
+  bytes_.reset();
+}
+
+DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
+                                  std::size_t frames) const {
+  DecodeOutput call{
+      .outcomes = outcomes.as<Outcome>().first(frames),
+      .blocks_ok = outcomes.as<std::uint8_t>().subspan(frames * sizeof(Outcome), frames * blocks_)};
+  const std::size_t bytes = frames * output_bytes();
+  if (kind_ == OutputKind::soft || kind_ == OutputKind::extrinsic) {
+    (kind_ == OutputKind::soft ? call.soft : call.extrinsic) =
+        output.as<float>().first(bytes / sizeof(float));
+  } else {
+    call.bits = output.as<std::uint8_t>().first(bytes);
+    call.selection = kind_ == OutputKind::message ? Selection::message
+                     : kind_ == OutputKind::sent  ? Selection::sent
+                                                  : Selection::codeword;
+  }
+  return call;
+}
+
+void DecodeSink::write(const Buffer& output, const Buffer& outcomes, std::size_t frames,
+                       DecodeReport& report) {
+  const DecodeOutput call = describe(output, outcomes, frames);
+  if (frames_) frames_->write(output.as<std::byte>().first(frames * output_bytes()));
+  for (std::size_t frame = 0; bytes_ && frame < frames; ++frame)
+    bytes_->write(&call.bits[frame * output_bytes()]);
+  last_is_ok_ = call.outcomes.back().ok;
+  report.add(call.outcomes, call.blocks_ok);
+}
+
+}  // namespace parifold::cli

@@ -1,0 +1,181 @@
+#include "decode/source.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "backends/host/host_input.hpp"
+#include "codes/code_access.hpp"
+#include "core/errors.hpp"
+#include "core/soft_types.hpp"
+#include "frame_files.hpp"
+#include "io/arrays/element.hpp"
+#include "runtime/call.hpp"
+#include "options/value_list.hpp"
+
+namespace parifold::cli {
+
+Readers add_inputs(Transaction& files, const DecodeArguments& job) {
+  return files.add_inputs(
+      {job.code.name, job.files.input, job.syndrome, job.sigmas, job.crossovers});
+}
+
+DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
+    : sent_(input_values(model_of(code), arguments.decoder.input_all)),
+      probabilities_(arguments.probabilities),
+      are_bits_(arguments.crossover || !arguments.crossovers.empty()) {
+  if (arguments.files.input == "-" && arguments.syndrome == "-") {
+    refuse("the frames and the syndromes cannot both come from standard input");
+  }
+  const char* const all = code.has_matrix() ? "all n variables; --input-all takes those"
+                                            : "all n variables, and not only those sent";
+  if (!are_bits_ && arguments.files.input_type.empty() &&
+      extension_of(without_gz(arguments.files.input)) == "bin") {
+    refuse(
+        "{}: a .bin file holds hard bits, which need --crossover P; for soft values, give "
+        "--input-type",
+        arguments.files.input);
+  }
+  values_ = open_input(arguments.files,
+                       {are_bits_ ? Content::bits : Content::soft,
+                        sent_,
+                        {{code.n(), all}, {code.sent(), "the bits sent; leave out --input-all"}}});
+  if (!arguments.syndrome.empty()) {
+    model_of(code).require_matrix();
+    syndromes_ = open_frames(arguments.syndrome, arguments.syndrome_type, "--syndrome-type",
+                             {Content::bits, code.m(), {{code.n(), "words, not their syndromes"}}});
+    const auto frames = values_->total_frames();
+    const auto syndromes = syndromes_->total_frames();
+    if (frames && syndromes && frames != syndromes && frames != 1U)
+      refuse_counts(*frames, *syndromes, "");
+  }
+  if (probabilities_ && values_->holds_integers()) {
+    refuse("{}: probabilities cannot be integers", values_->name());
+  }
+
+  if (const std::string& path = are_bits_ ? arguments.crossovers : arguments.sigmas; !path.empty())
+    read_noise(path);
+  settings_.sigma = arguments.sigma;
+  settings_.crossover = arguments.crossover;
+  settings_.positive_is_one = arguments.positive_is_one;
+  if (arguments.llr_scale == "auto") {
+    settings_.auto_scale = true;
+  } else if (!arguments.llr_scale.empty()) {
+    settings_.scale = narrow_to_float(parse_value("--llr-scale", arguments.llr_scale));
+  }
+}
+
+void DecodeSource::read_noise(const std::string& path) {
+  const auto reader = open_frames(path, "", "", {Content::soft, 1, {}});
+  std::array<float, 1> room{};
+  const auto frame = std::as_writable_bytes(std::span(room)).first(reader->frame_bytes());
+  while (reader->read(frame, FrameReader::Patience::fill) != 0) {
+    read_values({.encoding = encoding_of(reader->soft_type())}, frame.data(), 0,
+                std::span(&noise_.emplace_back(), 1));
+    const std::string name =
+        fmt::format("{}: the value for frame {}", reader->name(), noise_.size() - 1);
+    are_bits_ ? check_crossover(noise_.back(), name) : check_sigma(noise_.back(), name);
+  }
+  finish_reading(*reader);
+  noise_name_ = reader->name();
+}
+
+Chunk DecodeSource::next_chunk(std::size_t frames, bool shares_values) {
+  frames_read_ += frames;
+  if (!noise_.empty() && frames_read_ > noise_.size())
+    refuse("{}: {} values, but there are more frames than that", noise_name_, noise_.size());
+  return {frames, shares_values, values_->holds_integers(), frames_read_ - frames};
+}
+
+std::optional<std::uint64_t> DecodeSource::total_frames() const {
+  return syndromes_ && values_->total_frames() == 1U ? syndromes_->total_frames()
+                                                     : values_->total_frames();
+}
+
+Chunk DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndromes) {
+  const std::size_t frames = values_->read(input, FrameReader::Patience::until_stalled);
+  if (frames == 0 && values_->frames_read() == 1 && syndromes_) {
+    std::ranges::copy(sample_input_, input.begin());
+    const std::size_t room = input.size() / input_bytes() * syndrome_bytes();
+    return next_chunk(syndromes_->read(syndromes.first(room), FrameReader::Patience::until_stalled),
+                      true);
+  }
+  if (probabilities_) check_probabilities(input, frames);
+  if (syndromes_ && syndromes_->read(syndromes.first(frames * syndrome_bytes()),
+                                     FrameReader::Patience::fill) != frames) {
+    refuse_counts(values_->frames_read(), syndromes_->frames_read(), "at least ");
+  }
+  keep_samples(input.first(frames * input_bytes()), syndromes.first(frames * syndrome_bytes()));
+  const Chunk chunk = next_chunk(frames, false);
+  range_.add(describe(input, syndromes, chunk), sent_);
+  range_.refuse_if_mistaken(kOptions, values_->name());
+  return chunk;
+}
+
+void DecodeSource::keep_samples(std::span<const std::byte> input,
+                                std::span<const std::byte> syndromes) {
+  const std::size_t count =
+      std::min(frames_to_explain(sent_) * input_bytes() - sample_input_.size(), input.size());
+  std::ranges::copy(input.first(count), std::back_inserter(sample_input_));
+  std::ranges::copy(syndromes.first(count / input_bytes() * syndrome_bytes()),
+                    std::back_inserter(sample_syndromes_));
+}
+
+DecodeInput DecodeSource::samples() const {
+  return describe(sample_input_, sample_syndromes_,
+                  first_frames(sample_input_.size() / input_bytes()));
+}
+
+DecodeInput DecodeSource::describe(std::span<const std::byte> input,
+                                   std::span<const std::byte> syndromes, const Chunk& chunk) const {
+  DecodeInput call = settings_;
+  call.auto_scale |= chunk.holds_integers && !call.scale && !are_bits_ && !probabilities_;
+  const std::size_t frames = chunk.shares_values ? 1 : chunk.frames;
+  const SoftValues values(input.data(), frames * sent_, values_->soft_type());
+  if (!noise_.empty())
+    (are_bits_ ? call.crossovers : call.sigmas) =
+        std::span(noise_).subspan(chunk.first, chunk.frames);
+  if (are_bits_) {
+    call.bits = {reinterpret_cast<const std::uint8_t*>(input.data()), frames * input_bytes()};
+  } else if (call.sigma || !noise_.empty()) {
+    call.samples = values;
+  } else {
+    (probabilities_ ? call.probabilities : call.llrs) = values;
+  }
+  call.syndromes = {reinterpret_cast<const std::uint8_t*>(syndromes.data()),
+                    chunk.frames * syndrome_bytes()};
+  return call;
+}
+
+void DecodeSource::finish() {
+  finish_reading(*values_);
+  if (noise_.size() > frames_read_)
+    refuse("{}: {} values, but there are {} frames", noise_name_, noise_.size(), frames_read_);
+  if (!syndromes_) return;
+  std::vector<std::byte> one_more(syndrome_bytes());
+  if (syndromes_->read(one_more, FrameReader::Patience::fill) != 0) {
+    refuse("{}: there are more syndromes than the {} frames of {}", syndromes_->name(),
+           values_->frames_read(), values_->name());
+  }
+  finish_reading(*syndromes_);
+}
+
+// LLRs given as probabilities would otherwise pass for unknown bits.
+void DecodeSource::check_probabilities(std::span<const std::byte> input, std::size_t frames) const {
+  const bool halves = values_->soft_type() == SoftType::f16;
+  for (std::size_t i = 0; i < frames * sent_; ++i) {
+    const float value = halves ? to_float(reinterpret_cast<const Half*>(input.data())[i])
+                               : reinterpret_cast<const float*>(input.data())[i];
+    if (value < 0 || value > 1) {
+      refuse("{}: frame {}, position {}: {} is not a probability", values_->name(),
+             values_->frames_read() - frames + i / sent_, i % sent_, value);
+    }
+  }
+}
+
+void DecodeSource::refuse_counts(std::uint64_t frames, std::uint64_t syndromes,
+                                 const char* more) const {
+  refuse("{}: {} syndromes, but {} has {}{} frames", syndromes_->name(), syndromes, values_->name(),
+         more, frames);
+}
+
+}  // namespace parifold::cli

@@ -1,0 +1,109 @@
+// The LDPC code blocks of jobs.
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "backends/cpu/cpu.hpp"
+#include "backends/cpu/qc/qc_frames.hpp"
+#include "backends/host/engine.hpp"
+
+namespace parifold::cpu {
+namespace {
+
+template <class T>
+class CyclicBlockDecoder : public BlockDecoder {
+ public:
+  explicit CyclicBlockDecoder(const LdpcMethod& method) : method_(method) {}
+
+  std::size_t capacity(const CodeBlock& block) const override {
+    const std::size_t to_fill = frames_to_fill(block.ldpc->matrix(), frames_.kernels().lanes(),
+                                               method_.rules_for(block.ldpc).early_stop);
+    return std::min(
+        {to_fill, kMostBlocksAtOnce, std::bit_floor(kMostBlockVariables / block.variables)});
+  }
+
+  // A block that is done rides along with the others, but is not written again.
+  void decode(std::span<BlockWork> blocks) override {
+    const CodeBlock& kind = *blocks[0].block;
+    const LdpcRules rules = method_.rules_for(kind.ldpc);
+    frames_.begin(kind.ldpc->matrix(), rules, blocks.size());
+    std::uint32_t by_checks = 0;
+    bool soft = false;
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      frames_.load(i, blocks[i].llrs, blocks[i].magnitude, nullptr);
+      by_checks |= blocks[i].block->crc == Crc::none ? 1U << i : 0;
+      soft |= !blocks[i].posteriors.empty();
+    }
+    find_idle_rows(blocks, soft);
+    frames_.start(idle_rows_);
+
+    std::uint32_t running = (1U << blocks.size()) - 1;
+    for (std::uint32_t iteration = 1; running != 0; ++iteration) {
+      frames_.iterate();
+      const bool last = iteration == rules.iterations;
+      if (!last && !rules.early_stop) continue;
+      const std::uint32_t counted = running & by_checks;
+      const LaneCounts counts =
+          frames_.count_unsatisfied(kind.ldpc->core_rows(), counted, last ? counted : 0);
+      bool unloaded = false;
+      for (std::size_t i = 0; i < blocks.size(); ++i) {
+        if ((running >> i & 1) == 0 || (counts[i] != 0 && !last)) continue;
+        if (!std::exchange(unloaded, true)) frames_.unload(soft ? kind.variables : kind.k);
+        if (retire(i, blocks[i], counts[i], iteration, last)) running &= ~(1U << i);
+      }
+    }
+  }
+
+ private:
+  // A row whose own parity was never sent tells the others nothing. Only soft output needs it.
+  void find_idle_rows(std::span<const BlockWork> blocks, bool soft) {
+    const StandardLdpc& code = *blocks[0].block->ldpc;
+    const QuasiCyclic& matrix = code.matrix();
+    idle_rows_.assign(matrix.rows.size(), 0);
+    for (std::size_t row = code.core_rows(); !soft && row < matrix.rows.size(); ++row) {
+      const auto is_unsent = [&](const BlockWork& work) {
+        std::uint32_t any = 0;
+        for (const float llr :
+             work.llrs.subspan(std::size_t{matrix.rows[row].back().column} * matrix.z, matrix.z))
+          any |= std::bit_cast<std::uint32_t>(llr) << 1;
+        return any == 0;
+      };
+      idle_rows_[row] = std::ranges::all_of(blocks, is_unsent) ? 1 : 0;
+    }
+  }
+
+  // Returns false if the block is to go on.
+  bool retire(std::size_t lane, BlockWork& work, std::uint32_t unsatisfied, std::uint32_t iteration,
+              bool last) {
+    const CodeBlock& block = *work.block;
+    const std::span<const T> posteriors = frames_.posteriors(lane);
+    work.undecided = frames_.kernels().decide(posteriors.first(block.k), work.bits);
+    const Verdict verdict =
+        block.crc == Crc::none
+            ? Verdict::by_checks(unsatisfied)
+            : Verdict::by_crc(crc_of(block.crc, work.bits, block.end_of_content()),
+                              work.undecided != 0);
+    if (!verdict.settled && !last) return false;
+    work.outcome = verdict.outcome(iteration);
+    for (std::size_t i = 0; i < work.posteriors.size(); ++i)
+      work.posteriors[i] = frames_.soft_output(lane, posteriors[i], work.llrs[i]);
+    return true;
+  }
+
+  LdpcMethod method_;
+  CyclicFrames<T> frames_;
+  std::vector<std::uint8_t> idle_rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<JobEngine> make_engine(const LdpcMethod& method, const DecoderOptions& options) {
+  const auto make = [method]() -> std::unique_ptr<BlockDecoder> {
+    if (method.rules_for(nullptr).min_sum)
+      return std::make_unique<CyclicBlockDecoder<std::int8_t>>(method);
+    return std::make_unique<CyclicBlockDecoder<std::int16_t>>(method);
+  };
+  return make_host_job_engine(kCirculantsInLanes, make, options);
+}
+
+}  // namespace parifold::cpu

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "backends/cpu/qc/qc_lanes.hpp"
+
+namespace parifold::cpu {
+
+// How many frames fill the vectors of `lanes`; a power of two.
+std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool early_stop);
+
+// The steps of 8-bit min-sum for an LLR of 1, in a frame of this FrameScale::magnitude.
+float byte_steps_for(float magnitude, float offset);
+
+// Frames that are decoded together, from their LLRs to their posteriors.
+template <class T>
+class CyclicFrames {
+ public:
+  const CyclicLanes<T>& kernels() const { return *lanes_; }
+
+  // Each of the `count` is then loaded.
+  void begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count);
+  // `llrs` are bounded, and have every variable. `magnitude` is that of those that matter.
+  void load(std::size_t frame, std::span<const float> llrs, float magnitude,
+            const std::uint8_t* syndrome);
+  // `sent` are the variables from `first` on, and the rest are unknown.
+  void load(std::size_t frame, std::span<const std::int8_t> sent, std::size_t first, float gain,
+            float magnitude, const std::uint8_t* syndrome);
+  void start(std::span<const std::uint8_t> idle_rows = {});
+
+  void iterate();
+  LaneCounts count_unsatisfied(std::size_t rows, std::uint32_t wanted, std::uint32_t exact) {
+    return lanes_->count_unsatisfied(rows, wanted, exact);
+  }
+
+  // Makes the posteriors of at least the first `variables` ready.
+  void unload(std::size_t variables);
+  // In the order of the variables. They last until the next are asked for.
+  std::span<const T> posteriors(std::size_t frame);
+  void set_posterior(std::size_t frame, std::size_t variable, T value) {
+    lanes_->set(frame, matrix_->index_of(variable), value);
+  }
+  float steps_per_nat(std::size_t frame) const { return steps_[frame]; }
+  // The posterior as an LLR, for a variable whose input was `llr`.
+  float soft_output(std::size_t frame, T posterior, float llr) const;
+
+ private:
+  struct KnownBit {
+    std::uint32_t frame;
+    std::uint32_t index;
+    T value;
+  };
+
+  // Returns where to put the frame's values, in the order of the variables.
+  T* begin_frame(std::size_t frame, float magnitude, const std::uint8_t* syndrome);
+  void end_frame(std::size_t frame);
+
+  std::unique_ptr<CyclicLanes<T>> lanes_ = make_cyclic_lanes<T>();
+  const QuasiCyclic* matrix_ = nullptr;
+  LdpcRules rules_;
+  std::size_t width_ = 0;
+  std::size_t unloaded_ = 0;
+  std::array<float, kMostFramesTogether> steps_{};
+  std::array<CyclicTarget, kMostFramesTogether> targets_{};
+  // In 16 bits, enough messages outweigh even the largest posterior, so these are put back after
+  // each iteration.
+  std::vector<KnownBit> known_;
+  // For a staircase, whose variables are not in the order of its blocks.
+  std::vector<T> in_order_;
+};
+
+}  // namespace parifold::cpu

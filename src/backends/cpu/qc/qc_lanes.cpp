@@ -1,0 +1,318 @@
+#include "backends/cpu/qc/qc_lanes.hpp"
+
+#include <hwy/aligned_allocator.h>
+
+#include <new>
+#include <utility>
+
+#include "backends/cpu/qc/qc_schedule.hpp"
+#include "core/os/system.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/qc/qc_lanes.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "backends/cpu/qc/qc_checks-inl.hpp"
+#include "backends/cpu/qc/qc_values-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace parifold::cpu::HWY_NAMESPACE {
+namespace {
+
+// Aligned memory that only grows.
+template <class T>
+class Room {
+ public:
+  T* fit(std::size_t count) {
+    if (count <= size_) return memory_.get();
+    size_ = 0;
+    memory_ = hwy::AllocateAligned<T>(count);
+    if (!memory_) throw std::bad_alloc();
+    prefer_huge_pages(memory_.get(), count * sizeof(T));
+    std::fill_n(memory_.get(), count, T{0});
+    size_ = count;
+    return memory_.get();
+  }
+
+ private:
+  hwy::AlignedFreeUniquePtr<T[]> memory_;
+  std::size_t size_ = 0;
+};
+
+template <class Rule>
+class Lanes final : public CyclicValues<typename Rule::T> {
+  using T = typename Rule::T;
+  using Base = CyclicValues<T>;
+  using Base::kLanes;
+  using Base::kTag;
+
+ public:
+  void shape(const QuasiCyclic& matrix, std::size_t width) override {
+    is_laid_out_ &= &matrix == matrix_ && width == width_;
+    matrix_ = &matrix;
+    width_ = width;
+    frame_stride_ = round_up(matrix.variables(), kLanes);
+    const std::size_t size = width * frame_stride_ + kLanes;
+    frames_ = frame_room_.fit(2 * size);
+    other_frames_ = frames_ + size;
+  }
+
+  T* values(std::size_t frame) override { return frames_ + frame * frame_stride_; }
+
+  void start(std::span<const CyclicTarget> targets, float scale,
+             std::span<const std::uint8_t> idle_rows) override {
+    if (!is_laid_out_ || !std::ranges::equal(idle_rows, idle_rows_)) lay_out(idle_rows);
+    for (std::size_t frames = width_; frames > 1; frames /= 4) {
+      Base::shuffle(frames_, other_frames_, width_ * frame_stride_,
+                    std::min<std::size_t>(frames, 4));
+      std::swap(frames_, other_frames_);
+    }
+    const std::size_t length = schedule_.length();
+    for (std::size_t column = 0; column < matrix_->columns; ++column) {
+      const T* const from = frames_ + column * length;
+      T* const ring = posteriors_ + schedule_.home_of(column);
+      copy_turned(from, length - schedule_.place_of(column, 0), ring);
+      close_ring(ring, schedule_.length());
+    }
+    is_first_ = true;
+    for (std::size_t lane = 0; lane < kLanes; ++lane)
+      offsets_[lane] = static_cast<T>(targets[lane & (width_ - 1)].offset);
+    scale_ = static_cast<std::int16_t>(std::min(std::lrint(scale * 32768), 32767L));
+    load_syndromes(targets);
+  }
+
+  void iterate() override {
+    RowPass<T> pass{posteriors_, nullptr,
+                    0,           schedule_.length(),
+                    messages_,   std::exchange(is_first_, false),
+                    nullptr,     scratch_,
+                    offsets_,    scale_};
+    const std::size_t padded_length = schedule_.padded_length();
+    const CyclicSchedule::Merge* merge = schedule_.merges();
+    for (const CyclicSchedule::Row row : schedule_.rows()) {
+      pass.places = schedule_.places() + row.first_place;
+      pass.degree = row.degree;
+      pass.signs = signs_of(row.number);
+      if (row.number == 0 && matrix_->staircase) {
+        update_without_last_edge(pass);
+      } else {
+        Rule::update(pass);
+      }
+      for (std::size_t i = 0; i < row.merges; ++i) add_up(*merge++, pass, row.number);
+      pass.messages += row.degree * padded_length;
+    }
+  }
+
+  void set(std::size_t frame, std::size_t index, T value) override {
+    T* const ring = posteriors_ + schedule_.home_of(index / matrix_->z);
+    ring[schedule_.place_of(index / matrix_->z, index % matrix_->z) + frame] = value;
+    close_ring(ring, schedule_.length());
+  }
+
+  LaneCounts count_unsatisfied(std::size_t rows, std::uint32_t wanted,
+                               std::uint32_t exact) override {
+    // Times a mask of frames, it is the mask of their lanes.
+    std::uint64_t every_frame = 0;
+    for (std::size_t lane = 0; lane < kLanes; lane += width_)
+      every_frame |= std::uint64_t{1} << lane;
+    LaneCounts counts{};
+    const std::size_t length = schedule_.length();
+    for (std::size_t row = 0; row < rows && wanted != 0; ++row) {
+      const std::size_t degree = matrix_->rows[row].size();
+      const std::uint32_t* places = schedule_.resting_places(row);
+      for (std::size_t i = 0; i < length; i += kLanes, places += degree) {
+        std::uint64_t failed = 0;
+        const auto test = [&]() HWY_ATTR { failed = failing_lanes(row, i, {places, degree}); };
+        if (row == 0 && i == 0 && matrix_->staircase) {
+          hiding(posteriors_ + places[degree - 1], posteriors_ + places[degree - 1], test);
+        } else {
+          test();
+        }
+        if (failed == 0) continue;
+        failed &= wanted * every_frame;
+        if (length - i < kLanes) failed &= (std::uint64_t{1} << (length - i)) - 1;
+        for (; failed != 0; failed &= failed - 1) {
+          const std::size_t frame =
+              static_cast<std::size_t>(std::countr_zero(failed)) & (width_ - 1);
+          ++counts[frame];
+          wanted &= exact | ~(1U << frame);
+        }
+      }
+    }
+    return counts;
+  }
+
+  void unload(std::size_t columns) override {
+    frame_stride_ = round_up(columns * matrix_->z, kLanes);
+    T* to = frames_;
+    for (std::size_t column = 0; column < columns; ++column) {
+      const T* const ring = posteriors_ + schedule_.home_of(column);
+      copy_turned(ring, schedule_.place_of(column, 0), to);
+      to += schedule_.length();
+    }
+    for (std::size_t frames = width_; frames > 1; frames /= 4) {
+      Base::unshuffle(frames_, other_frames_, width_ * frame_stride_,
+                      std::min<std::size_t>(frames, 4));
+      std::swap(frames_, other_frames_);
+    }
+  }
+
+ private:
+  void lay_out(std::span<const std::uint8_t> idle_rows) {
+    is_laid_out_ = false;
+    idle_rows_.assign(idle_rows.begin(), idle_rows.end());
+    schedule_.build(*matrix_, width_, kLanes, idle_rows);
+    const std::size_t ring = schedule_.padded_length();
+    std::size_t largest_degree = 0;
+    std::size_t message_count = 0;
+    for (const CyclicSchedule::Row& row : schedule_.rows()) {
+      largest_degree = std::max<std::size_t>(largest_degree, row.degree);
+      message_count += row.degree * ring;
+    }
+    const std::size_t posteriors = schedule_.buffers() * schedule_.buffer_size();
+    const std::size_t scratch = 4 * largest_degree * kLanes;
+    T* next =
+        room_.fit(posteriors + message_count + scratch + kLanes + matrix_->rows.size() * ring);
+    const auto take = [&](std::size_t count) { return std::exchange(next, next + count); };
+    posteriors_ = take(posteriors);
+    messages_ = take(message_count);
+    scratch_ = take(scratch);
+    offsets_ = take(kLanes);
+    signs_ = next;
+    is_laid_out_ = true;
+  }
+
+  T* signs_of(std::size_t row) const {
+    return has_syndromes_ ? signs_ + row * schedule_.padded_length() : nullptr;
+  }
+
+  void load_syndromes(std::span<const CyclicTarget> targets) {
+    has_syndromes_ = targets[0].syndrome != nullptr;
+    for (std::size_t row = 0; has_syndromes_ && row < matrix_->rows.size(); ++row) {
+      T* sign = signs_of(row);
+      for (std::size_t lane = 0; lane < matrix_->z; ++lane) {
+        const std::size_t check = matrix_->check(row, lane);
+        for (const CyclicTarget& target : targets)
+          *sign++ = target.syndrome != nullptr && get_bit(target.syndrome, check) ? -1 : 0;
+      }
+    }
+  }
+
+  // Copies a column's values from `first` on, and then those before. It may write a vector more.
+  HWY_INLINE void copy_turned(const T* from, std::size_t first, T* to) const {
+    const std::size_t rest = schedule_.length() - first;
+    for (std::size_t i = 0; i < rest; i += kLanes)
+      hn::StoreU(hn::LoadU(kTag, from + first + i), kTag, to + i);
+    for (std::size_t i = 0; i < first; i += kLanes)
+      hn::StoreU(hn::LoadU(kTag, from + i), kTag, to + rest + i);
+  }
+
+  // While `work` runs, a variable of every frame is certainly 0, which is as good as absent. Its
+  // values then go to `to`.
+  template <class Work>
+  void hiding(T* variable, T* to, Work work) const {
+    std::array<T, kMostFramesTogether> hidden{};
+    std::copy_n(variable, width_, hidden.begin());
+    std::fill_n(variable, width_, std::numeric_limits<T>::max());
+    work();
+    std::copy_n(hidden.begin(), width_, to);
+  }
+
+  // For the one check of a staircase that lacks it.
+  HWY_NOINLINE void update_without_last_edge(const RowPass<T>& pass) const {
+    const std::size_t last = pass.degree - 1;
+    std::fill_n(pass.messages + last * kLanes, width_, T{0});
+    hiding(posteriors_ + pass.places[pass.degree + last], posteriors_ + pass.places[last],
+           [&]() HWY_ATTR { Rule::update(pass); });
+    close_ring(posteriors_ + pass.places[last], pass.length);
+  }
+
+  HWY_NOINLINE void add_up(const CyclicSchedule::Merge& merge, const RowPass<T>& pass,
+                           std::size_t row) const {
+    const Circulant* const circulants = &matrix_->rows[row][merge.first_edge];
+    const std::uint32_t* const results = pass.places + merge.first_edge;
+    T* const sum = posteriors_ + results[0];
+    for (std::size_t j = 1; j < merge.edges; ++j) {
+      T* const to = j + 1 == merge.edges ? posteriors_ + merge.target : sum;
+      const std::uint32_t* before = results;
+      std::size_t place = pass.length - (circulants[j].shift - circulants[0].shift) * width_;
+      for (std::size_t i = 0; i < pass.length; i += kLanes, place = schedule_.stepped(place)) {
+        const auto change =
+            hn::SaturatedSub(hn::LoadU(kTag, posteriors_ + results[j] + place),
+                             hn::LoadU(kTag, posteriors_ + *(before += pass.degree)));
+        hn::Store(hn::SaturatedAdd(hn::Load(kTag, sum + i), change), kTag, to + i);
+      }
+    }
+    close_ring(posteriors_ + merge.target, pass.length);
+  }
+
+  // Of one vector of a row's checks.
+  HWY_INLINE std::uint64_t failing_lanes(std::size_t row, std::size_t first_lane,
+                                         std::span<const std::uint32_t> places) const {
+    auto signs = has_syndromes_ ? hn::Load(kTag, signs_of(row) + first_lane) : hn::Zero(kTag);
+    // `least` falls from 1 to 0 only if a posterior is undecided, and `least - 1` is then negative.
+    const hn::RebindToUnsigned<decltype(kTag)> unsigned_tag;
+    auto least = hn::Set(unsigned_tag, 1);
+#pragma GCC unroll 2
+    for (const std::uint32_t place : places) {
+      const auto posterior = hn::LoadU(kTag, posteriors_ + place);
+      signs = hn::Xor(signs, posterior);
+      least = hn::Min(least, hn::BitCast(unsigned_tag, posterior));
+    }
+    return Base::bits_of(
+        hn::Lt(hn::Or(signs, hn::BitCast(kTag, least) - hn::Set(kTag, 1)), hn::Zero(kTag)));
+  }
+
+  const QuasiCyclic* matrix_ = nullptr;
+  std::size_t width_ = 0;
+  std::vector<std::uint8_t> idle_rows_;
+  bool is_laid_out_ = false;
+  CyclicSchedule schedule_;
+
+  Room<T> frame_room_;
+  T* frames_ = nullptr;
+  T* other_frames_ = nullptr;
+  std::size_t frame_stride_ = 0;
+
+  Room<T> room_;
+  T* posteriors_ = nullptr;
+  T* messages_ = nullptr;
+  bool is_first_ = true;
+  T* scratch_ = nullptr;
+  T* offsets_ = nullptr;
+  T* signs_ = nullptr;
+  bool has_syndromes_ = false;
+  std::int16_t scale_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<CyclicLanes<std::int8_t>> make_byte_lanes() {
+  return std::make_unique<Lanes<ByteMinSum>>();
+}
+std::unique_ptr<CyclicLanes<std::int16_t>> make_word_lanes() {
+  return std::make_unique<Lanes<WordSumProduct>>();
+}
+
+}  // namespace parifold::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace parifold::cpu {
+
+HWY_EXPORT(make_byte_lanes);
+HWY_EXPORT(make_word_lanes);
+
+template <>
+std::unique_ptr<CyclicLanes<std::int8_t>> make_cyclic_lanes() {
+  return HWY_DYNAMIC_DISPATCH(make_byte_lanes)();
+}
+
+template <>
+std::unique_ptr<CyclicLanes<std::int16_t>> make_cyclic_lanes() {
+  return HWY_DYNAMIC_DISPATCH(make_word_lanes)();
+}
+
+}  // namespace parifold::cpu
+#endif

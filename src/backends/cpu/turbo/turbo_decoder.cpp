@@ -1,0 +1,345 @@
+// A turbo block's iterations: into windows, between the two constituent decoders, and out again.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "backends/cpu/cpu.hpp"
+#include "backends/host/engine.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/turbo/turbo_decoder.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "backends/cpu/turbo/turbo_trellis-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace parifold::cpu::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Windows shuffled(const Row& row, const TurboWindows::RowSource& source) {
+#if HWY_TARGET == HWY_SCALAR
+  static_cast<void>(source);
+  return row.get();
+#else
+  // Bytes can be looked up only within 128 bits, so each half of the row is tried in turn.
+  const hn::Repartition<std::uint8_t, decltype(kWindowTag)> bytes;
+  const Windows index = hn::BitCast(kWindowTag, hn::LoadU(bytes, source.bytes.data()));
+  const auto from_half = [&](std::size_t half) HWY_ATTR {
+    return hn::TableLookupBytes(hn::LoadDup128(kWindowTag, row.lanes.data() + 8 * half),
+                                hn::And(index, hn::Set(kWindowTag, 0x0F0F)));
+  };
+  if constexpr (kWindowLanes <= 8) return from_half(0);
+  return hn::IfThenElse(hn::TestBit(index, hn::Set(kWindowTag, 16)), from_half(1), from_half(0));
+#endif
+}
+
+// Turns the windows of the blocks in `values`, in which three streams take turns, into a run of
+// rows for each stream. It reads up to 7 values past the last window, and leaves them in the tail's
+// rows.
+void deal_into_rows(const TurboWindows& windows, const std::int16_t* values, std::size_t blocks,
+                    std::array<Row*, 3> streams) {
+  const std::size_t length = 3 * windows.rows;
+#if HWY_TARGET == HWY_SCALAR
+  static_cast<void>(blocks);
+  for (std::size_t i = 0; i < length; ++i) streams[i % 3][i / 3].lanes[0] = values[i];
+#else
+  std::array<const std::int16_t*, kMostWindows> starts{};
+  const std::size_t variables = turbo::variables(windows.count * windows.rows);
+  for (std::size_t lane = 0; lane < starts.size(); ++lane)
+    starts[lane] =
+        values + lane / windows.count % blocks * variables + lane % windows.count * length;
+  for (std::size_t first = 0; first < length; first += 8) {
+    std::array<Windows, 8> tile;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) {
+      tile[i] =
+          hn::IfThenElse(hn::FirstN(kWindowTag, 8), hn::LoadDup128(kWindowTag, starts[i] + first),
+                         hn::LoadDup128(kWindowTag, starts[i + 8] + first));
+    }
+    // Three perfect shuffles transpose each 8 by 8 half.
+#pragma GCC unroll 3
+    for (int round = 0; round < 3; ++round) {
+      std::array<Windows, 8> next;
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < 4; ++i) {
+        next[2 * i] = hn::InterleaveLower(kWindowTag, tile[i], tile[i + 4]);
+        next[2 * i + 1] = hn::InterleaveUpper(kWindowTag, tile[i], tile[i + 4]);
+      }
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < 8; ++i) tile[i] = next[i];
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) streams[(first + i) % 3][(first + i) / 3].set(tile[i]);
+  }
+#endif
+}
+
+class WindowedDecoder : public BlockDecoder {
+ public:
+  explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
+
+  bool needs_evidence(const CodeBlock& block) const override {
+    return rules_.may_settle_on_noise(block);
+  }
+
+  std::size_t capacity(const CodeBlock& block) const override {
+    return kWindowLanes / TurboWindows::count_for(block.k, kWindowLanes);
+  }
+
+  // A block that is done rides along with the others, but is not written again.
+  void decode(std::span<BlockWork> blocks) override {
+    select_windows(*blocks[0].block);
+    load(blocks);
+    const bool soft =
+        std::ranges::any_of(blocks, [](const BlockWork& work) { return !work.posteriors.empty(); });
+    for (BlockWork& work : blocks) work.outcome = {};
+
+    std::size_t running = blocks.size();
+    for (std::uint32_t iteration = 1; running != 0; ++iteration) {
+      const bool tested = rules_.tests(iteration);
+      const Row changed_by_first = half_iteration(0, tested, soft);
+      const Row changed_by_second = half_iteration(1, tested, soft);
+      if (!tested) continue;
+      const Row undecided = count_undecided();
+      gather_signs();
+      for (std::size_t index = 0; index < blocks.size(); ++index) {
+        BlockWork& work = blocks[index];
+        if (work.outcome.iterations != 0) continue;
+        const CodeBlock& block = *work.block;
+        pack_decisions(index, work);
+        const Verdict verdict = block.crc == Crc::none
+                                    ? Verdict::by_changes(total_of(index, changed_by_first),
+                                                          total_of(index, changed_by_second))
+                                    : Verdict::by_crc(crc_of(block.crc, work.bits, block.k),
+                                                      total_of(index, undecided) != 0);
+        if (!rules_.stops(iteration, verdict)) continue;
+        if (!work.posteriors.empty()) write_posteriors(index, work);
+        work.outcome = verdict.outcome(iteration);
+        --running;
+      }
+    }
+  }
+
+ private:
+  // Over the lanes of a block.
+  std::uint32_t total_of(std::size_t index, const Row& counts) const {
+    const auto* const first = &counts.lanes[index * windows_->count];
+    return std::accumulate(first, first + windows_->count, 0U);
+  }
+
+  void select_windows(const CodeBlock& block) {
+    windows_ = &known_windows_.try_emplace(block.k, block, kWindowLanes).first->second;
+    const std::size_t rows = windows_->rows + turbo::kTailSteps;
+    alphas_.resize(std::max(alphas_.size(), rows));
+    storage_.resize(std::max(storage_.size(), kRowArrays * rows));
+    Row* next = storage_.data();
+    const auto take = [&] { return std::exchange(next, next + rows); };
+    for (std::size_t i = 0; i < 2; ++i) {
+      codes_[i] = {take(), take(), take(), take(), {}, {}};
+      extrinsics_[i] = take();
+    }
+    outgoing_ = take();
+    beliefs_ = take();
+  }
+
+  static void quantise(const BlockWork& work, float steps, std::int16_t* values) {
+    // Adding this leaves the nearest integer in the low bits.
+    constexpr float kRounder = 0x1.8p23F;
+    constexpr float kLargest = kLargestChannelValue;
+    const std::span<const float> llrs = work.llrs;
+    for (std::size_t i = 0; i < llrs.size(); ++i) {
+      const float size = std::min(std::abs(llrs[i]) * steps, kLargest);
+      values[i] = static_cast<std::int16_t>(
+          std::bit_cast<std::int32_t>(std::copysign(size, llrs[i]) + kRounder));
+    }
+    for (std::size_t i = 0; i < work.block->fillers; ++i) values[3 * i] = kLargestInput;
+  }
+
+  void load(std::span<const BlockWork> blocks) {
+    const std::size_t k = blocks[0].block->k;
+    const auto values_of = [&](std::size_t index) { return &values_[index * turbo::variables(k)]; };
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      steps_[index] = steps_for_an_llr(*blocks[index].block, blocks[index].llrs, rules_.log_map);
+      quantise(blocks[index], steps_[index], values_of(index));
+    }
+
+    const std::size_t rows = windows_->rows;
+    Row* const systematic = codes_[0].systematic;
+    deal_into_rows(*windows_, values_of(0), blocks.size(),
+                   {systematic, codes_[0].parities, codes_[1].parities});
+    std::copy_n(systematic, rows, codes_[0].inputs);
+    std::fill_n(beliefs_, rows, Row{});
+    reorder(1, systematic, codes_[1].systematic);
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      const std::size_t last = (index + 1) * windows_->count - 1;
+      for (std::size_t decoder = 0; decoder < 2; ++decoder) {
+        for (std::size_t step = 0; step < turbo::kTailSteps; ++step) {
+          const std::int16_t* const tail = values_of(index) + turbo::tail_input(k, decoder, step);
+          codes_[decoder].inputs[rows + step].lanes[last] = tail[0];
+          codes_[decoder].parities[rows + step].lanes[last] = tail[1];
+        }
+      }
+    }
+  }
+
+  // From the other decoder's order to that of `decoder`.
+  void reorder(std::size_t decoder, const Row* from, Row* to) const {
+    for (const auto& source : windows_->sources[decoder])
+      (to++)->set(shuffled(from[source.row], source));
+  }
+
+  // If `tested`, it updates the beliefs, and counts the decisions that it changed or left open.
+  Row half_iteration(std::size_t decoder, bool tested, bool soft) {
+    const auto run = rules_.log_map
+                         ? (soft ? Trellis<true>::run<true> : Trellis<true>::run<false>)
+                         : (soft ? Trellis<false>::run<true> : Trellis<false>::run<false>);
+    run(*windows_, codes_[decoder], alphas_.data(), extrinsics_[decoder]);
+
+    const std::size_t rows = windows_->rows;
+    const Row* const extrinsics = extrinsics_[decoder];
+    const Row* const systematic = codes_[decoder].systematic;
+    Row* const outgoing = outgoing_;
+    const Windows scale =
+        hn::Set(kWindowTag, static_cast<std::int16_t>(std::min(rules_.scale * 32768, 32767.0F)));
+    const Windows limit = hn::Set(kWindowTag, kLargestInput);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const Windows sum = systematic[row].get() + hn::MulFixedPoint15(extrinsics[row].get(), scale);
+      outgoing[row].set(hn::Min(hn::Max(sum, hn::Neg(limit)), limit));
+    }
+    reorder(1 - decoder, outgoing, codes_[1 - decoder].inputs);
+    return tested ? update_beliefs(decoder) : Row{};
+  }
+
+  Row update_beliefs(std::size_t decoder) {
+    const std::size_t rows = windows_->rows;
+    for (std::size_t row = 0; row < rows; ++row) {
+      outgoing_[row].set(codes_[decoder].inputs[row].get() + extrinsics_[decoder][row].get());
+    }
+    const Windows zero = hn::Zero(kWindowTag);
+    Windows changed = zero;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const auto& source = windows_->sources[0][row];
+      const Windows now =
+          decoder == 0 ? outgoing_[row].get() : shuffled(outgoing_[source.row], source);
+      const Windows before = beliefs_[row].get();
+      const auto same =
+          hn::Or(hn::Gt(hn::Min(now, before), zero), hn::Lt(hn::Max(now, before), zero));
+      changed -= hn::VecFromMask(kWindowTag, hn::Not(same));
+      beliefs_[row].set(now);
+    }
+    Row counts;
+    counts.set(changed);
+    return counts;
+  }
+
+  Row count_undecided() const {
+    Windows undecided = hn::Zero(kWindowTag);
+    for (std::size_t row = 0; row < windows_->rows; ++row)
+      undecided -= hn::VecFromMask(kWindowTag, hn::Eq(beliefs_[row].get(), hn::Zero(kWindowTag)));
+    Row counts;
+    counts.set(undecided);
+    return counts;
+  }
+
+  // Eight rows of beliefs give each lane a byte, in a row of `outgoing_`.
+  void gather_signs() {
+    const std::size_t rows = windows_->rows;
+    for (std::size_t first = 0; first < rows; first += 8) {
+      Windows signs = hn::Zero(kWindowTag);
+      for (std::size_t row = first; row < first + 8; ++row) {
+        signs += signs;
+        if (row < rows) signs -= hn::BroadcastSignBit(beliefs_[row].get());
+      }
+      outgoing_[first / 8].set(signs);
+    }
+  }
+
+  // Those bytes need not start on a byte of the block.
+  void pack_decisions(std::size_t index, const BlockWork& work) const {
+    const std::size_t rows = windows_->rows;
+    const std::size_t count = windows_->count;
+    std::uint8_t* const bits = work.bits;
+    std::fill_n(bits, work.block->k / 8, 0);
+    for (std::size_t first = 0; first < rows; first += 8) {
+      const Row bytes = outgoing_[first / 8];
+      for (std::size_t window = 0; window < count; ++window) {
+        const std::size_t position = window * rows + first;
+        const unsigned spread = static_cast<unsigned>(bytes.lanes[index * count + window])
+                                << (8 - position % 8);
+        bits[position / 8] |= static_cast<std::uint8_t>(spread >> 8);
+        if ((spread & 0xFF) != 0) bits[position / 8 + 1] |= static_cast<std::uint8_t>(spread);
+      }
+    }
+    for (std::size_t i = 0; i < work.block->fillers; ++i) set_bit(bits, i, false);
+  }
+
+  void write_posteriors(std::size_t index, const BlockWork& work) const {
+    const CodeBlock& block = *work.block;
+    const std::span<const float> llrs = work.llrs;
+    const std::span<float> posteriors = work.posteriors;
+    const std::size_t rows = windows_->rows;
+    const float steps = steps_[index];
+    const float largest = kLargestChannelValue / steps;
+    for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
+      const std::size_t window = std::min(step / rows, windows_->count - 1);
+      const auto at = [&](const Row* array) {
+        return static_cast<float>(
+                   array[step - window * rows].lanes[index * windows_->count + window]) /
+               steps;
+      };
+      if (step < block.k) {
+        // The beliefs lack the part of an LLR that was too large for the decoder.
+        const float excess = llrs[3 * step] - std::clamp(llrs[3 * step], -largest, largest);
+        posteriors[3 * step] = step < block.fillers ? kCertainLlr : at(beliefs_) + excess;
+      }
+      for (std::size_t decoder = 0; decoder < 2; ++decoder) {
+        const std::size_t parity = turbo::parity_variable(block.k, decoder, step);
+        posteriors[parity] = llrs[parity] + at(codes_[decoder].parity_extrinsics);
+        if (step >= block.k) posteriors[parity - 1] = llrs[parity - 1] + at(extrinsics_[decoder]);
+      }
+    }
+  }
+
+  static constexpr std::size_t kRowArrays = 12;
+
+  TurboRules rules_;
+  std::map<std::uint32_t, TurboWindows> known_windows_;
+  const TurboWindows* windows_ = nullptr;
+  std::vector<std::int16_t> values_ =
+      std::vector<std::int16_t>(turbo::variables(turbo::kLargestBlock));
+  // For each block, the integer that stands for an LLR of 1.
+  std::array<float, kWindowLanes> steps_{};
+  std::vector<StateRows> alphas_;
+  std::vector<Row> storage_;
+  std::array<Constituent, 2> codes_{};
+  std::array<Row*, 2> extrinsics_{};
+  Row* outgoing_ = nullptr;
+  // The latest posteriors of the k bits, in their natural order.
+  Row* beliefs_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<BlockDecoder> make_windowed_decoder(const TurboRules& rules) {
+  return std::make_unique<WindowedDecoder>(rules);
+}
+
+}  // namespace parifold::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace parifold::cpu {
+
+HWY_EXPORT(make_windowed_decoder);
+
+std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
+  const auto make = [rules] { return HWY_DYNAMIC_DISPATCH(make_windowed_decoder)(rules); };
+  return make_host_job_engine(kWindowsInLanes, make, options);
+}
+
+}  // namespace parifold::cpu
+#endif

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backends/gpu/allocations.hpp"
+
+namespace parifold::cuda {
+
+// Throws a DeviceError that says what was being done.
+void check(cudaError_t status, const char* action);
+
+// Of the active device.
+std::size_t attribute(cudaDeviceAttr which);
+// What a thread block may have. PARIFOLD_CUDA_SHARED_BYTES lowers it to an older card's.
+std::size_t shared_bytes_for_a_block();
+
+std::unique_ptr<TrialKernels> make_trial_kernels();
+
+inline cudaStream_t stream_of(Queue queue) { return static_cast<cudaStream_t>(queue.handle); }
+
+}  // namespace parifold::cuda

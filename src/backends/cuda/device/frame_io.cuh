@@ -1,0 +1,97 @@
+// Reading a frame's input and writing its outcome, on the device.
+#pragma once
+
+#include "plan/batch.hpp"
+#include "stages/frame_sample.hpp"
+#include "plan/ldpc/ldpc_types.hpp"
+
+namespace parifold::cuda {
+
+constexpr unsigned kWarpSize = 32;
+constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
+
+struct Prior {
+  // In units of log2.
+  float llr;
+  bool was_nan;
+};
+
+__device__ inline Prior read_prior(const InputFormat& format, const std::byte* frame,
+                                   std::int32_t source, float gain) {
+  if (source < 0) return {llr_without_input(source) * kLog2E, false};
+  const float llr =
+      raw_llr(format.probabilities,
+              input_value(format.encoding, frame, static_cast<std::size_t>(source)), gain);
+  return {bounded_llr(llr) * kLog2E, std::isnan(llr)};
+}
+
+// Brings a line of 128 bytes into the second-level cache, if there is one at that address.
+__device__ inline void prefetch_line([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#endif
+}
+
+// Every lane gets the total.
+__device__ inline unsigned total_over_warp(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kWholeWarp, value);
+#else
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
+  return value;
+#endif
+}
+
+// Counts one value of a sample, whose run starts at `start`.
+__device__ inline void count_value(common::Fit& fit, const common::FitShape& shape,
+                                   std::uint32_t start, int window, float value) {
+  if (common::is_counted(value))
+    atomicAdd(&fit.counts[start < shape.message ? 0 : 1][common::bin_for(value, window)], 1);
+}
+
+// The fit of stages/scale_fit.h. The whole block calls this.
+template <class ValueAt>
+__device__ FrameScale fit_scale(const common::Scaling& scaling, const common::FitShape shape,
+                                float gain, float sigma, ValueAt value_at) {
+  __shared__ common::Fit fit;
+  if (threadIdx.x == 0) common::begin_fit(&fit, scaling, gain);
+  __syncthreads();
+  while (fit.is_done == 0) {
+    const int window = fit.window;
+#pragma unroll 1
+    for (std::uint32_t i = threadIdx.x; i < common::sample_runs(shape.count) * SAMPLE_RUN;
+         i += blockDim.x) {
+      const std::uint32_t start = common::start_of_run(i / SAMPLE_RUN, shape.count);
+      count_value(fit, shape, start, window,
+                  value_at(min(start + i % SAMPLE_RUN, shape.count - 1)));
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) common::advance_fit(&fit, scaling, shape, sigma);
+    __syncthreads();
+  }
+  const FrameScale scale{fit.gain, fit.output_gain};
+  __syncthreads();
+  return scale;
+}
+
+// The whole block calls this.
+__device__ inline FrameScale scale_of_frame(const Batch& batch, std::size_t frame) {
+  const InputFormat& format = batch.format;
+  const std::byte* const input = batch.input[frame];
+  return fit_scale(format.scaling, format.shape, input_gain(batch, frame), batch.sigma_of(frame),
+                   [&](std::uint32_t i) {
+                     return raw_llr(format.probabilities, input_value(format.encoding, input, i),
+                                    1);
+                   });
+}
+
+// Writes the padding after `ok` too, so that no undefined byte goes back to the host.
+__device__ inline void store_outcome(Outcome* to, const Outcome& outcome) {
+  *reinterpret_cast<std::uint32_t*>(to) = outcome.ok ? 1 : 0;
+  to->iterations = outcome.iterations;
+  to->unsatisfied = outcome.unsatisfied;
+  to->nans = outcome.nans;
+}
+
+}  // namespace parifold::cuda

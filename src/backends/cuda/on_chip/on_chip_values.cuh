@@ -1,0 +1,97 @@
+// What the on-chip kernel keeps in a word: one frame's float, or a half of each of two frames.
+#pragma once
+
+#include "backends/cuda/rules/pair_rules.cuh"
+
+namespace parifold::cuda {
+
+// A rule of check_rules.cuh, in the form of those of pair_rules.cuh.
+template <class Rule>
+class FloatRule {
+ public:
+  __device__ explicit FloatRule(const LdpcRules& rules) : rules_(rules) {}
+
+  __device__ float limit() const { return kMessageLimitLog2; }
+  __device__ float without(float posterior, float message) const { return posterior - message; }
+  __device__ float with(float incoming, float message) const { return incoming + message; }
+
+  class Totals : public Rule {
+   public:
+    __device__ Totals(const FloatRule& rule, float outside) : rules_(rule.rules_) {
+      Rule::start(__float_as_uint(outside));
+    }
+    __device__ void finish() { Rule::finish(rules_); }
+
+   private:
+    const LdpcRules& rules_;
+  };
+
+  template <std::size_t kDegree>
+  __device__ void answer(const std::array<float, kDegree>& incoming, float outside,
+                         std::array<float, kDegree>& messages) const {
+    Totals totals(*this, outside);
+#pragma unroll
+    for (const float value : incoming) totals.absorb(value);
+    totals.finish();
+#pragma unroll
+    for (unsigned j = 0; j < kDegree; ++j) messages[j] = totals.emit(incoming[j]);
+  }
+
+ private:
+  const LdpcRules& rules_;
+};
+
+// Its messages stay in halves, where the rounding error in an erasure's answer would not vanish.
+struct HalfSumProduct : PairSumProduct<2> {
+  using PairSumProduct::PairSumProduct;
+
+  template <std::size_t kDegree>
+  __device__ void answer(const Halves<kDegree>& incoming, __half2 outside,
+                         Halves<kDegree>& messages) const {
+    PairSumProduct::answer(incoming, outside, messages);
+#pragma unroll
+    for (__half2& message : messages) message = __hsub2(message, at_most(message, 0x1p-18F));
+  }
+};
+
+// Facts about a word's frames are marked where its values have their signs.
+struct OneFloat {
+  using Value = float;
+  using MinSumRule = FloatRule<MinSum>;
+  using SumProductRule = FloatRule<SumProduct>;
+  static constexpr unsigned kFrames = 1;
+
+  static __device__ unsigned sign_place(unsigned /*frame*/) { return 31; }
+  static __device__ Value join(const std::array<float, 1>& values) { return values[0]; }
+  static __device__ float part(Value value, unsigned /*frame*/) { return value; }
+  static __device__ unsigned signs(Value value) { return __float_as_uint(value); }
+  static __device__ unsigned zeros(Value value) { return value == 0 ? kSignBit : 0; }
+  static __device__ Value with_signs(Value positive, unsigned marks) {
+    return __uint_as_float(signs(positive) | (marks & kSignBit));
+  }
+};
+
+struct TwoHalves {
+  using Value = __half2;
+  using MinSumRule = PairMinSum;
+  using SumProductRule = HalfSumProduct;
+  static constexpr unsigned kFrames = 2;
+
+  static __device__ unsigned sign_place(unsigned frame) { return 15 + 16 * frame; }
+  static __device__ Value join(const std::array<float, 2>& values) {
+    return __floats2half2_rn(values[0], values[1]);
+  }
+  // A sum of very many messages may have overflowed.
+  static __device__ float part(Value value, unsigned frame) {
+    constexpr float kLargestHalf = 65504;
+    value = at_most(value, kLargestHalf);
+    return frame == 0 ? __low2float(value) : __high2float(value);
+  }
+  static __device__ unsigned signs(Value value) { return bits_of(value); }
+  static __device__ unsigned zeros(Value value) { return __heq2_mask(value, pair_of(0)); }
+  static __device__ Value with_signs(Value positive, unsigned marks) {
+    return pair_of(bits_of(positive) | (marks & kPairSigns));
+  }
+};
+
+}  // namespace parifold::cuda

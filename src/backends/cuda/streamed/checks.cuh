@@ -1,0 +1,224 @@
+// The update of one check in the streamed kernel. It is also the stop test: if every check held and
+// no decision changed from the start of an iteration to its end, the decisions are a codeword.
+#pragma once
+
+#include "backends/cuda/rules/compact_rules.cuh"
+#include "backends/cuda/streamed/storage.cuh"
+
+namespace parifold::cuda {
+
+// One edge, for a pair of slots. `fresh` marks those whose stored message is an earlier frame's.
+template <class Storage, bool kLayered>
+struct PairEdge {
+  using Values = typename Storage::Values;
+  using Messages = typename Storage::Messages;
+
+  Values& posteriors;
+  Messages& messages;
+
+  __device__ Values incoming(std::uint32_t fresh) const {
+    return Storage::subtract(posteriors,
+                             Storage::merge(Storage::expand(messages), Values{}, fresh));
+  }
+
+  // Marks the slots whose decision changed, or is open.
+  __device__ std::uint32_t send(Values before, Messages message) const {
+    messages = message;
+    if (!kLayered) return 0;
+    // The posterior gets the message as it was stored, so that the next visit takes out the same.
+    const Values old = posteriors;
+    const Values after = Storage::add(before, Storage::expand(message));
+    posteriors = after;
+    return (Storage::signs(old) ^ Storage::signs(after)) | Storage::zeros(after);
+  }
+};
+
+// A check of any degree, for a pair of slots. It absorbs every edge, and then emits to each.
+template <class Storage, class Rule, bool kLayered>
+class PairCheck {
+ public:
+  using Edge = PairEdge<Storage, kLayered>;
+
+  // Both are masks of the bundle's slots.
+  __device__ void start(std::uint32_t syndromes, std::uint32_t fresh, int pair) {
+    fresh_ = marks_of(fresh, pair);
+    parity_ = marks_of(syndromes, pair);
+    changes_ = 0;
+    first_.start(parity_ << 16);
+    second_.start(parity_);
+  }
+
+  __device__ void absorb(const Edge edge) {
+    const float2 values = Storage::widen(edge.incoming(fresh_));
+    first_.absorb(values.x);
+    second_.absorb(values.y);
+    parity_ ^= Storage::signs(edge.posteriors);
+  }
+
+  __device__ void keep_in_range() {
+    first_.keep_in_range();
+    second_.keep_in_range();
+  }
+
+  __device__ void finish(const LdpcRules& rules) {
+    first_.finish(rules);
+    second_.finish(rules);
+  }
+
+  __device__ void emit(const Edge edge) {
+    const auto before = edge.incoming(fresh_);
+    const float2 values = Storage::widen(before);
+    changes_ |=
+        edge.send(before, Storage::compress(float2{first_.emit(values.x), second_.emit(values.y)}));
+  }
+
+  __device__ std::uint32_t unsettled(int pair) const { return slots_of(parity_ | changes_, pair); }
+
+ private:
+  Rule first_;
+  Rule second_;
+  std::uint32_t fresh_;
+  std::uint32_t parity_;
+  std::uint32_t changes_;
+};
+
+// Whole checks, for the slots of one bundle. Each update returns those that it found unsettled.
+template <class Storage, class Rule, bool kLayered>
+class CheckUpdater {
+  using Values = typename Storage::Values;
+  using Messages = typename Storage::Messages;
+
+  struct Edge {
+    Bundle<Values> posteriors;
+    Bundle<Messages> messages;
+
+    __device__ PairEdge<Storage, kLayered> of(int pair) {
+      return {posteriors.pairs[pair], messages.pairs[pair]};
+    }
+  };
+
+ public:
+  __device__ CheckUpdater(const StreamedPlan& plan, const SlotState& state, std::uint32_t bundle,
+                          std::uint32_t fresh)
+      : plan_(plan),
+        posteriors_(state.posteriors, state.bundles, bundle),
+        messages_(state.messages, state.bundles, bundle),
+        fresh_(fresh) {}
+
+  // A leaf keeps its prior in place of its posterior, which is that plus its message. So the one is
+  // never written, and the other never read.
+  template <int kDegree>
+  __device__ std::uint32_t in_registers(std::uint32_t first_edge, std::uint32_t stride,
+                                        bool ends_in_leaf, std::uint32_t syndromes) const {
+    const auto is_leaf = [&](int j) { return j == kDegree - 1 && ends_in_leaf; };
+    std::uint32_t variables[kDegree];
+    Edge edges[kDegree] = {};
+#pragma unroll
+    for (int j = 0; j < kDegree; ++j) variables[j] = variable_of(first_edge + j * stride);
+#pragma unroll
+    for (int j = 0; j < kDegree; ++j) {
+      edges[j].posteriors = posteriors_[variables[j]];
+      if (!is_leaf(j)) edges[j].messages = messages_[first_edge + j * stride];
+    }
+
+    std::uint32_t unsettled = 0;
+    // Each pair comes to the front in turn, which measures faster than unrolling.
+#pragma unroll 1
+    for (int pair = 0; pair < kPairs; ++pair) {
+      std::uint32_t sign = marks_of(syndromes, pair);
+      std::uint32_t parity = sign;
+      std::uint32_t changes = 0;
+      Values before[kDegree];
+      __half2 sizes[kDegree];
+#pragma unroll
+      for (int j = 0; j < kDegree; ++j) {
+        before[j] = edges[j].of(0).incoming(marks_of(fresh_, pair));
+        sizes[j] = Storage::halves(before[j]);
+        sign ^= before[j];
+        parity ^= edges[j].posteriors.pairs[0];
+      }
+      CompactRule<Rule>::apply(plan_.rules, sizes);
+#pragma unroll
+      for (int j = 0; j < kDegree; ++j) {
+        const std::uint32_t changed =
+            edges[j].of(0).send(before[j], Storage::compress(sizes[j], sign ^ before[j]));
+        // No other check sees a leaf, so it is enough that this one holds with its new decision.
+        const Values after = edges[j].posteriors.pairs[0];
+        parity ^= is_leaf(j) ? before[j] ^ after : 0;
+        changes |= is_leaf(j) ? Storage::zeros(after) : changed;
+        edges[j].posteriors.rotate();
+        edges[j].messages.rotate();
+      }
+      unsettled |= slots_of(parity | changes, pair);
+    }
+
+#pragma unroll
+    for (int j = 0; j < kDegree; ++j) {
+      messages_[first_edge + j * stride] = edges[j].messages;
+      if (kLayered && !is_leaf(j)) posteriors_[variables[j]] = edges[j].posteriors;
+    }
+    return unsettled;
+  }
+
+  __device__ std::uint32_t in_two_passes(std::uint32_t degree, std::uint32_t first_edge,
+                                         std::uint32_t stride, std::uint32_t syndromes) const {
+    PairCheck<Storage, Rule, kLayered> checks[kPairs];
+    const auto each_pair = [&](auto action) {
+#pragma unroll
+      for (int pair = 0; pair < kPairs; ++pair) action(checks[pair], pair);
+    };
+    each_pair([&](auto& check, int pair) { check.start(syndromes, fresh_, pair); });
+    for_each_edge<true>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t j) {
+      each_pair([&](auto& check, int pair) { check.absorb(edge.of(pair)); });
+      if (j % 64 == 63) each_pair([&](auto& check, int /*pair*/) { check.keep_in_range(); });
+    });
+    each_pair([&](auto& check, int /*pair*/) { check.finish(plan_.rules); });
+    for_each_edge<false>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t /*j*/) {
+      each_pair([&](auto& check, int pair) { check.emit(edge.of(pair)); });
+    });
+    std::uint32_t unsettled = 0;
+    each_pair([&](auto& check, int pair) { unsettled |= check.unsettled(pair); });
+    return unsettled;
+  }
+
+ private:
+  // Loads a few edges before it uses any, to keep the memory busy. The second pass goes backward,
+  // starting with what is most likely still in the cache.
+  template <bool kFirstPass, class Visit>
+  __device__ void for_each_edge(std::uint32_t degree, std::uint32_t first_edge,
+                                std::uint32_t stride, Visit visit) const {
+    constexpr int kAhead = Storage::kFitsRegisters ? 4 : 1;
+    const auto edge_at = [&](std::uint32_t j) {
+      return first_edge + (kFirstPass ? j : degree - 1 - j) * stride;
+    };
+    for (std::uint32_t first = 0; first < degree; first += kAhead) {
+      std::uint32_t variables[kAhead];
+      Edge edges[kAhead];
+#pragma unroll
+      for (int i = 0; i < kAhead; ++i) {
+        const std::uint32_t edge = edge_at(min(first + i, degree - 1));
+        variables[i] = variable_of(edge);
+        edges[i] = {posteriors_[variables[i]], messages_[edge]};
+      }
+#pragma unroll
+      for (int i = 0; i < kAhead; ++i) {
+        if (first + i >= degree) break;
+        visit(edges[i], first + i);
+        if (kFirstPass) continue;
+        messages_[edge_at(first + i)] = edges[i].messages;
+        if (kLayered) posteriors_[variables[i]] = edges[i].posteriors;
+      }
+    }
+  }
+
+  __device__ std::uint32_t variable_of(std::uint32_t edge) const {
+    return __ldg(&plan_.checks.links[edge]);
+  }
+
+  const StreamedPlan& plan_;
+  Column<Values> posteriors_;
+  Column<Messages> messages_;
+  std::uint32_t fresh_;
+};
+
+}  // namespace parifold::cuda

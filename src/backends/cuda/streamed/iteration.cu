@@ -1,0 +1,210 @@
+// One iteration over all slots.
+#include <algorithm>
+
+#include "backends/cuda/streamed/checks.cuh"
+#include "backends/cuda/streamed/layer.cuh"
+
+namespace parifold::cuda {
+namespace {
+
+constexpr unsigned kThreads = 128;
+// Checks of up to each of these degrees have a kernel that needs fewer registers.
+constexpr int kLeastDegree = 4;
+constexpr int kLowDegree = 6;
+
+// x runs over bundles, and y over the members of a group.
+struct Geometry {
+  dim3 grid;
+  dim3 block;
+};
+
+Geometry geometry(std::uint32_t bundles, std::uint32_t groups) {
+  unsigned width = 1;
+  while (width < std::min(bundles, 32U)) width *= 2;
+  return {dim3(groups, static_cast<unsigned>(ceil_div(bundles, width))),
+          dim3(width, std::min(kThreads / width, kGroupSize))};
+}
+
+__device__ std::uint32_t own_bundle() { return blockIdx.y * blockDim.x + threadIdx.x; }
+
+__device__ BundleFlags own_flags(const SlotState& state) {
+  return own_bundle() < state.bundles ? state.flags[own_bundle()] : BundleFlags{};
+}
+
+constexpr int blocks_for(int largest_degree) {
+  return largest_degree == kLeastDegree ? 6 : largest_degree == kLowDegree ? 4 : 3;
+}
+
+// A thread takes whole checks: in registers up to degree kLargest or, if that is 0, in two passes.
+// A group is shared out among `blocks`: short ones leave less of the card idle at the end.
+template <class Storage, class Rule, bool kLayered, int kLargest>
+__global__ void __launch_bounds__(kThreads, blocks_for(kLargest))
+    update_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
+                  const LayerPart part, std::uint32_t blocks) {
+  const std::uint32_t index = part.layer.first_group + blockIdx.x / blocks;
+  const NodeGroup group = plan.checks.groups[index];
+  const bool ends_in_leaf = kLayered && plan.ends_in_leaf[index] != 0;
+  await_the_layer_before();
+  if (own_bundle() >= part.bundles) return;
+  const std::uint32_t bundle = part.first_bundle + own_bundle();
+  const BundleFlags flags = state.flags[bundle];
+  if (flags.active == 0) return;
+  const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, bundle, flags.fresh);
+  std::uint32_t unsettled = 0;
+#pragma unroll 1
+  for (std::uint32_t member = blockIdx.x % blocks * blockDim.y + threadIdx.y; member < group.count;
+       member += blocks * blockDim.y) {
+    const std::uint32_t edge = group.first_link + member;
+    const std::uint32_t syndromes = syndromes_of(state, group.first_node + member, bundle);
+    with_degree<kLargest>(
+        group.degree,
+        [&](auto degree) {
+          unsettled |= updater.template in_registers<decltype(degree)::kDegree>(
+              edge, group.count, ends_in_leaf, syndromes);
+        },
+        [&] {
+          // Of the low degrees, only the empty check comes here.
+          unsettled |= kLargest != 0
+                           ? syndromes
+                           : updater.in_two_passes(group.degree, edge, group.count, syndromes);
+        });
+  }
+  report_unsettled(state, bundle, flags, unsettled);
+}
+
+template <class Storage>
+__global__ void __launch_bounds__(kThreads)
+    update_variables(const StreamedPlan plan, const SlotState state) {
+  using Values = typename Storage::Values;
+  const NodeGroup group = plan.variables.groups[blockIdx.x];
+  const BundleFlags flags = own_flags(state);
+  if (flags.active == 0) return;
+  const Column<Values> posteriors(state.posteriors, state.bundles, own_bundle());
+  const Column<Values> priors(state.priors, state.bundles, own_bundle());
+  const Column<typename Storage::Messages> messages(state.messages, state.bundles, own_bundle());
+
+  std::uint32_t unsettled = 0;
+  for (std::uint32_t member = threadIdx.y; member < group.count; member += blockDim.y) {
+    const std::uint32_t variable = plan.variables.nodes[group.first_node + member];
+    const Bundle<Values> prior = priors[variable];
+    Bundle<Values> posterior = posteriors[variable];
+    float2 sums[kPairs];
+#pragma unroll
+    for (int pair = 0; pair < kPairs; ++pair) sums[pair] = Storage::widen(prior.pairs[pair]);
+#pragma unroll 4
+    for (std::uint32_t j = 0; j < group.degree; ++j) {
+      const auto message =
+          messages[plan.variables.links[group.first_link + j * group.count + member]];
+#pragma unroll
+      for (int pair = 0; pair < kPairs; ++pair) {
+        sums[pair] =
+            FloatStorage::add(sums[pair], Storage::widen(Storage::expand(message.pairs[pair])));
+      }
+    }
+#pragma unroll
+    for (int pair = 0; pair < kPairs; ++pair) {
+      const Values after = Storage::narrow(sums[pair]);
+      const std::uint32_t flips = Storage::signs(posterior.pairs[pair]) ^ Storage::signs(after);
+      unsettled |= slots_of(flips | (group.degree != 0 ? Storage::zeros(after) : 0), pair);
+      posterior.pairs[pair] = after;
+    }
+    posteriors[variable] = posterior;
+  }
+  report_unsettled(state, own_bundle(), flags, unsettled);
+}
+
+// Counts the unsatisfied checks of the frames that ran out of iterations before they settled.
+template <class Storage>
+__global__ void __launch_bounds__(kThreads)
+    count_unsatisfied(const StreamedPlan plan, const SlotState state) {
+  const BundleFlags flags = own_flags(state);
+  const std::uint32_t wanted = flags.last & flags.unsettled;
+  if (wanted == 0) return;
+  const Column<typename Storage::Values> posteriors(state.posteriors, state.bundles, own_bundle());
+
+  std::uint32_t counts[kBundleSlots] = {};
+  for (std::uint32_t index = blockIdx.x; index < plan.checks.group_count; index += gridDim.x) {
+    const NodeGroup group = plan.checks.groups[index];
+    for (std::uint32_t member = threadIdx.y; member < group.count; member += blockDim.y) {
+      std::uint32_t odd = syndromes_of(state, group.first_node + member, own_bundle());
+      std::uint32_t undecided = 0;
+#pragma unroll 4
+      for (std::uint32_t j = 0; j < group.degree; ++j) {
+        const std::uint32_t variable =
+            plan.checks.links[group.first_link + j * group.count + member];
+        auto posterior = posteriors[variable];
+        // Only the last two links can be to a leaf or a joint.
+        const std::uint32_t edge = j + 2 >= group.degree ? plan.leaf_edges[variable] : kNoLeaf;
+        if (edge != kNoLeaf)
+          add_leafs_message<Storage>(state, own_bundle(), edge, wanted, posterior);
+#pragma unroll
+        for (int pair = 0; pair < kPairs; ++pair) {
+          odd ^= slots_of(Storage::signs(posterior.pairs[pair]), pair);
+          undecided |= slots_of(Storage::zeros(posterior.pairs[pair]), pair);
+        }
+      }
+#pragma unroll
+      for (std::uint32_t slot = 0; slot < kBundleSlots; ++slot) {
+        counts[slot] += ((odd | undecided) & wanted) >> slot & 1;
+      }
+    }
+  }
+#pragma unroll
+  for (std::uint32_t slot = 0; slot < kBundleSlots; ++slot) {
+    if (counts[slot] == 0) continue;
+    atomicAdd(&state.slots[own_bundle() * kBundleSlots + slot].unsatisfied, counts[slot]);
+  }
+}
+
+template <class Rule, bool kLayered>
+LayerKernel check_kernel(const StreamedPlan& plan, std::uint32_t degree) {
+  if (!plan.compact) return update_checks<FloatStorage, Rule, kLayered, 0>;
+  if (degree <= kLeastDegree) return update_checks<CompactStorage, Rule, kLayered, kLeastDegree>;
+  if (degree <= kLowDegree) return update_checks<CompactStorage, Rule, kLayered, kLowDegree>;
+  if (degree <= kMostInRegisters)
+    return update_checks<CompactStorage, Rule, kLayered, kMostInRegisters>;
+  return update_checks<CompactStorage, Rule, kLayered, 0>;
+}
+
+template <class Rule>
+LayerKernel check_kernel_of(const StreamedPlan& plan, std::uint32_t degree) {
+  return (plan.rules.flooding ? check_kernel<Rule, false> : check_kernel<Rule, true>)(plan, degree);
+}
+
+}  // namespace
+
+cudaError_t probe_streamed_kernels(bool& layers_may_overlap) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, count_unsatisfied<CompactStorage>);
+  layers_may_overlap = attributes.ptxVersion >= 90;
+  return status;
+}
+
+void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+                          cudaStream_t stream) {
+  constexpr unsigned kChecksForAThread = 2;
+  const Geometry shape = geometry(part.bundles, part.layer.groups);
+  launch_layer((plan.rules.min_sum ? check_kernel_of<MinSum>
+                                   : check_kernel_of<SumProduct>)(plan, part.layer.largest_degree),
+               {.gridDim = shape.grid, .blockDim = shape.block, .stream = stream}, plan, state,
+               part, std::max(kGroupSize / shape.block.y / kChecksForAThread, 1U));
+}
+
+void launch_variable_updates(const StreamedPlan& plan, const SlotState& state,
+                             cudaStream_t stream) {
+  const auto kernel =
+      plan.compact ? update_variables<CompactStorage> : update_variables<FloatStorage>;
+  const Geometry shape = geometry(state.bundles, plan.variables.group_count);
+  kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state);
+}
+
+void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream) {
+  const auto kernel =
+      plan.compact ? count_unsatisfied<CompactStorage> : count_unsatisfied<FloatStorage>;
+  // In most steps there is nothing to count, and a small grid finds that out soonest.
+  const Geometry shape =
+      geometry(state.bundles, std::min(plan.checks.group_count, 12 * plan.multiprocessors));
+  kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state);
+}
+
+}  // namespace parifold::cuda

@@ -1,0 +1,301 @@
+// Between two iterations: frames that are done leave their slots, and waiting frames enter them.
+#include <algorithm>
+
+#include "backends/cuda/device/frame_io.cuh"
+#include "backends/cuda/streamed/storage.cuh"
+#include "plan/ldpc/tie_break.hpp"
+
+namespace parifold::cuda {
+namespace {
+
+constexpr unsigned kThreads = 256;
+constexpr unsigned kTilesForABlock = 4;
+// What an overflowed half is reported as.
+constexpr float kLargestPosterior = 1e30F;
+
+template <class Visit>
+__device__ void for_each_bit(std::uint32_t mask, Visit visit) {
+  for (; mask != 0; mask &= mask - 1)
+    visit(static_cast<std::uint32_t>(__ffs(static_cast<int>(mask)) - 1));
+}
+
+// Returns the slots whose frames are done.
+__device__ std::uint32_t retire(const LdpcRules& rules, const Batch& batch, BundleFlags flags,
+                                bool may_stop, Slot* slots) {
+  const std::uint32_t settled = rules.early_stop && may_stop ? flags.active & ~flags.unsettled : 0;
+  const std::uint32_t leaving = flags.last | settled;
+  for_each_bit(flags.active, [&](std::uint32_t i) { ++slots[i].iterations; });
+  for_each_bit(leaving, [&](std::uint32_t i) {
+    Slot& slot = slots[i];
+    slot.leaving_frame = slot.frame;
+    slot.leaving_scale = slot.scale;
+    if (!batch.outcomes) return;
+    store_outcome(batch.outcomes[slot.frame], {slot.unsatisfied == 0 && !slot.ties.has_guessed,
+                                               slot.iterations, slot.unsatisfied, slot.nans});
+  });
+  return leaving;
+}
+
+// One block, with a thread for each bundle. Frames start and settle only in a step that `is_open`,
+// so when one may stop depends on its own iterations alone.
+__global__ void __launch_bounds__(kMostBundles)
+    schedule(const LdpcRules rules, const SlotState state, const Batch batch,
+             std::uint64_t available, bool is_open) {
+  __shared__ unsigned long long next_frame;
+  __shared__ unsigned long long first_unfinished;
+  __shared__ std::uint32_t ties;
+  if (threadIdx.x == 0) {
+    ties = 0;
+    next_frame = state.counters->next_frame;
+    first_unfinished = available;
+  }
+  __syncthreads();
+
+  const std::uint32_t bundle = threadIdx.x;
+  Slot* const slots = state.slots + bundle * kBundleSlots;
+  const BundleFlags before = state.flags[bundle];
+  const std::uint32_t leaving = retire(rules, batch, before, is_open, slots);
+  const std::uint32_t staying = before.active & ~leaving;
+
+  const std::uint32_t open =
+      min(state.open_slots - min(state.open_slots, bundle * kBundleSlots), kBundleSlots);
+  const std::uint32_t vacant = is_open ? ((1U << open) - 1) & ~staying : 0;
+  std::uint64_t frame = atomicAdd(&next_frame, __popc(vacant));
+  std::uint32_t fresh = 0;
+  for_each_bit(vacant, [&](std::uint32_t i) {
+    if (frame >= available) return;
+    Slot& slot = slots[i];
+    slot.frame = frame++;
+    slot.ties = {};
+    slot.iterations = slot.unsatisfied = slot.nans = 0;
+    fresh |= 1U << i;
+  });
+
+  std::uint32_t last = 0;
+  std::uint64_t oldest = available;
+  for_each_bit(staying | fresh, [&](std::uint32_t i) {
+    if (slots[i].iterations + 1 == rules.iterations) last |= 1U << i;
+    if (is_time_to_seek_ties(rules, slots[i].iterations))
+      state.ties[atomicAdd(&ties, 1)] = {bundle * kBundleSlots + i, Tie::kNoCheck, 0};
+    oldest = min(oldest, slots[i].frame);
+  });
+  atomicMin(&first_unfinished, oldest);
+  state.leaving[bundle] = static_cast<std::uint8_t>(leaving);
+  state.flags[bundle] = {.unsettled = 0,
+                         .active = static_cast<std::uint8_t>(staying | fresh),
+                         .fresh = static_cast<std::uint8_t>(fresh),
+                         .last = static_cast<std::uint8_t>(last)};
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    *state.counters = {.first_unfinished = min(first_unfinished, next_frame),
+                       .next_frame = min(static_cast<std::uint64_t>(next_frame), available),
+                       .ties = ties};
+  }
+}
+
+// A block for each slot.
+__global__ void __launch_bounds__(kThreads)
+    fit_scales(const SlotState state, const __grid_constant__ Batch batch) {
+  if ((state.flags[blockIdx.x / kBundleSlots].fresh >> (blockIdx.x % kBundleSlots) & 1) == 0)
+    return;
+  Slot& slot = state.slots[blockIdx.x];
+  const FrameScale scale = scale_of_frame(batch, slot.frame);
+  if (threadIdx.x == 0) slot.scale = scale;
+}
+
+// One variable of one slot, as a frame leaves it and another enters. A warp has 32 variables in a
+// row.
+template <class Value>
+class VariableExchange {
+ public:
+  __device__ VariableExchange(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
+                              std::uint32_t variable)
+      : state_(state),
+        batch_(batch),
+        variable_(variable),
+        words_(static_cast<std::uint32_t>(ceil_div(plan.n, kWarpSize))),
+        exists_(variable < plan.n),
+        source_(exists_ ? plan.sources[variable] : kNotSent) {}
+
+  __device__ void write_out(std::uint32_t slot_index, float posterior) const {
+    const std::uint32_t ones = __ballot_sync(kWholeWarp, exists_ && posterior < 0);
+    if (!exists_) return;
+    if (variable_ % kWarpSize == 0) {
+      state_.decisions[std::size_t{slot_index} * words_ + variable_ / kWarpSize] = __brev(ones);
+    }
+    if (posterior != 0 && !batch_.soft && !batch_.extrinsic) return;
+
+    const Slot& slot = state_.slots[slot_index];
+    const std::uint64_t frame = slot.leaving_frame;
+    posterior = fminf(fmaxf(posterior, -kLargestPosterior), kLargestPosterior);
+    if (posterior == 0 && batch_.outcomes) batch_.outcomes[frame]->ok = false;
+    const FrameScale scale = slot.leaving_scale;
+    if (batch_.soft)
+      batch_.soft[frame][variable_] = common::soft_output_of(posterior * kLn2, scale.output_gain);
+    if (batch_.extrinsic && source_ >= 0) {
+      const Value prior = read_prior(batch_.format, batch_.input[frame], source_, scale.gain).llr;
+      batch_.extrinsic[frame][source_] =
+          common::soft_output_of((posterior - static_cast<float>(prior)) * kLn2, scale.output_gain);
+    }
+  }
+
+  __device__ Value read_in(std::uint32_t slot_index) const {
+    Slot& slot = state_.slots[slot_index];
+    const Prior prior =
+        read_prior(batch_.format, batch_.input[slot.frame], source_, slot.scale.gain);
+    if (prior.was_nan) atomicAdd(&slot.nans, 1);
+    return prior.llr;
+  }
+
+ private:
+  const SlotState& state_;
+  const Batch& batch_;
+  std::uint32_t variable_;
+  std::uint32_t words_;
+  bool exists_;
+  std::int32_t source_;
+};
+
+// Posteriors run along the slots, and the caller's frames along the variables. So tiles of 32
+// variables by 32 bundles are turned round in shared memory. Leaving and entering share one pass,
+// as both touch the same sectors, and bundles that have neither are not touched.
+template <class Storage>
+__global__ void __launch_bounds__(kThreads)
+    exchange_posteriors(const __grid_constant__ StreamedPlan plan,
+                        const __grid_constant__ SlotState state,
+                        const __grid_constant__ Batch batch) {
+  using Value = typename Storage::Value;
+  using Values = typename Storage::Values;
+  constexpr std::uint32_t kWarps = kThreads / kWarpSize;
+  __shared__ Bundle<Values> tile[kWarpSize][kWarpSize + 1];
+
+  const std::uint32_t lane = threadIdx.x % kWarpSize;
+  const std::uint32_t warp = threadIdx.x / kWarpSize;
+  const std::uint32_t first_bundle = blockIdx.y * kWarpSize;
+  const std::uint32_t bundle = first_bundle + lane;
+  const std::uint32_t leaving = bundle < state.bundles ? state.leaving[bundle] : 0;
+  const std::uint32_t fresh = bundle < state.bundles ? state.flags[bundle].fresh : 0;
+  if (__all_sync(kWholeWarp, (leaving | fresh) == 0)) return;
+  const Column<Values> posteriors(state.posteriors, state.bundles, bundle);
+  // Warp w looks after slot w of every bundle.
+  static_assert(kWarps == kBundleSlots);
+  const std::uint32_t own_leaving = __ballot_sync(kWholeWarp, (leaving >> warp & 1) != 0);
+  const std::uint32_t own_fresh = __ballot_sync(kWholeWarp, (fresh >> warp & 1) != 0);
+
+  for (std::uint32_t first = blockIdx.x * kWarpSize; first < plan.n;
+       first += gridDim.x * kWarpSize) {
+    const auto each_row = [&](bool wanted, auto visit) {
+#pragma unroll
+      for (std::uint32_t i = 0; i < kWarpSize; i += kWarps) {
+        if (wanted && first + i + warp < plan.n) visit(first + i + warp, tile[i + warp][lane]);
+      }
+    };
+    const VariableExchange<Value> exchange(plan, state, batch, first + lane);
+    each_row((leaving | fresh) != 0, [&](std::uint32_t variable, Bundle<Values>& cell) {
+      Bundle<Values> values = posteriors[variable];
+      const std::uint32_t edge = __ldg(&plan.leaf_edges[variable]);
+      if (edge != kNoLeaf && leaving != 0)
+        add_leafs_message<Storage>(state, bundle, edge, leaving, values);
+      cell = values;
+    });
+    __syncthreads();
+
+    for_each_bit(own_leaving | own_fresh, [&](std::uint32_t column) {
+      const std::uint32_t slot = (first_bundle + column) * kBundleSlots + warp;
+      Value& value = reinterpret_cast<Value*>(&tile[lane][column])[warp];
+      if ((own_leaving >> column & 1) != 0) exchange.write_out(slot, value);
+      if ((own_fresh >> column & 1) != 0) value = exchange.read_in(slot);
+    });
+    __syncthreads();
+
+    each_row(fresh != 0, [&](std::uint32_t variable, const Bundle<Values> cell) {
+      posteriors[variable] = cell;
+      if (!plan.rules.flooding) return;
+      const Column<Values> priors(state.priors, state.bundles, bundle);
+      Bundle<Values> prior = priors[variable];
+#pragma unroll
+      for (int pair = 0; pair < kPairs; ++pair) {
+        prior.pairs[pair] =
+            Storage::merge(prior.pairs[pair], cell.pairs[pair], marks_of(fresh, pair));
+      }
+      priors[variable] = prior;
+    });
+  }
+}
+
+constexpr std::uint32_t kSyndromesForAThread = 16;
+
+// Lanes run along the bundles.
+__global__ void __launch_bounds__(kThreads)
+    load_syndromes(const StreamedPlan plan, const SlotState state, const Batch batch) {
+  const std::uint32_t bundle = blockIdx.y * kWarpSize + threadIdx.x % kWarpSize;
+  const std::uint32_t first =
+      (blockIdx.x * kThreads + threadIdx.x) / kWarpSize * kSyndromesForAThread;
+  const std::uint32_t fresh = bundle < state.bundles ? state.flags[bundle].fresh : 0;
+  if (fresh == 0 || first >= plan.m) return;
+  const auto stored = [&](std::uint32_t i) -> std::uint8_t& {
+    return state.syndromes[std::size_t{min(first + i, plan.m - 1)} * state.bundles + bundle];
+  };
+
+  std::uint32_t bits[kSyndromesForAThread];
+#pragma unroll
+  for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) bits[i] = stored(i) & ~fresh;
+  for_each_bit(fresh, [&](std::uint32_t slot) {
+    const std::uint8_t* const syndrome =
+        batch.syndromes[state.slots[bundle * kBundleSlots + slot].frame];
+#pragma unroll
+    for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) {
+      bits[i] |= (get_bit(syndrome, plan.checks.nodes[first + i]) ? 1U : 0U) << slot;
+    }
+  });
+#pragma unroll
+  for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) {
+    if (first + i < plan.m) stored(i) = static_cast<std::uint8_t>(bits[i]);
+  }
+}
+
+// A thread for each byte of output.
+__global__ void __launch_bounds__(kThreads)
+    write_bits(const StreamedPlan plan, const SlotState state, const Batch batch) {
+  const std::size_t byte = blockIdx.x * kThreads + threadIdx.x;
+  const BitSelection selection = batch.selection;
+  const std::uint32_t first_bundle = blockIdx.y * kWarpSize;
+  const std::uint32_t own = first_bundle + threadIdx.x % kWarpSize;
+  const std::uint32_t changed =
+      __ballot_sync(kWholeWarp, own < state.bundles && state.leaving[own] != 0);
+  if (byte >= batch.bits.stride) return;
+  for_each_bit(changed, [&](std::uint32_t column) {
+    for_each_bit(state.leaving[first_bundle + column], [&](std::uint32_t i) {
+      const std::uint32_t slot = (first_bundle + column) * kBundleSlots + i;
+      const std::uint32_t* const words = state.decisions + slot * ceil_div(plan.n, 32);
+      const auto decision = [&](std::size_t index) {
+        const std::size_t variable = selection[index];
+        return (words[variable / 32] >> (31 - variable % 32) & 1) != 0;
+      };
+      batch.bits[state.slots[slot].leaving_frame][byte] =
+          selection.positions == nullptr && 8 * byte + 8 <= selection.count
+              ? static_cast<std::uint8_t>(words[byte / 4] >> (24 - 8 * (byte % 4)))
+              : pack_byte(byte, selection.count, decision);
+    });
+  });
+}
+
+}  // namespace
+
+void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
+                   std::uint64_t available, bool is_open, cudaStream_t stream) {
+  const auto launch = [&](auto kernel, std::size_t blocks) {
+    const dim3 grid(static_cast<unsigned>(blocks),
+                    static_cast<unsigned>(ceil_div(state.bundles, kWarpSize)));
+    kernel<<<grid, kThreads, 0, stream>>>(plan, state, batch);
+  };
+  schedule<<<1, state.bundles, 0, stream>>>(plan.rules, state, batch, available, is_open);
+  if (is_open) fit_scales<<<state.open_slots, kThreads, 0, stream>>>(state, batch);
+  launch(plan.compact ? exchange_posteriors<CompactStorage> : exchange_posteriors<FloatStorage>,
+         ceil_div(plan.n, kWarpSize * kTilesForABlock));
+  if (batch.syndromes)
+    launch(load_syndromes, ceil_div(plan.m, kThreads / kWarpSize * kSyndromesForAThread));
+  if (batch.bits) launch(write_bits, ceil_div(batch.bits.stride, kThreads));
+}
+
+}  // namespace parifold::cuda

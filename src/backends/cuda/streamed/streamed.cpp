@@ -1,0 +1,220 @@
+#include "backends/cuda/streamed/streamed.hpp"
+
+#include <algorithm>
+
+#include "backends/cuda/cuda.hpp"
+#include "backends/cuda/rules/degrees.hpp"
+#include "backends/cuda/device/device.hpp"
+#include "backends/gpu/lane_budget.hpp"
+#include "plan/ldpc/chains.hpp"
+#include "plan/ldpc/tie_break.hpp"
+
+namespace parifold::cuda {
+namespace {
+
+static_assert(SlotBudget::kMostSlots == std::size_t{kMostBundles} * kBundleSlots);
+
+// With more, a multiprocessor holds too few checks to keep the memory busy.
+std::uint32_t widest_degree() {
+  constexpr std::uint32_t kMost = 128;
+  const auto bytes = static_cast<std::uint32_t>(shared_bytes_for_a_block());
+  return std::min(kMost, bytes / kWideRowBytes);
+}
+
+// To change a few frames of a long code touches nearly as much memory as to change them all, and
+// can cost a sixth of an iteration. So they wait for one another, the longer the cheaper that is.
+std::uint32_t period_for(const LdpcPlan& plan) {
+  if (plan.n <= kLongestShortCode) return 1;
+  return plan.edges < std::size_t{4} * plan.n ? 3 : 2;
+}
+
+// Each launch takes a while to fill the card, and to drain it. Where there are many, or they
+// are of chains, the slots go through them in two halves, each of which fills the other's gaps.
+bool suits_halves(const LdpcPlan& plan, const Chains& chains) {
+  return !chains.layers.empty() || plan.layers.size() >= 24;
+}
+
+class StreamedKernel : public SlotKernel {
+ public:
+  StreamedKernel(Accelerator& device, const LdpcPlan& plan, const Chains& chains,
+                 const DecoderOptions& options)
+      : device_(device),
+        tables_(device),
+        memory_(device),
+        has_halves_(suits_halves(plan, chains)),
+        budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(Slot), has_halves_ ? 2 : 1),
+        plan_{.rules = plan.rules,
+              .compact = budget_.is_compact(),
+              .n = plan.n,
+              .m = plan.m,
+              .sent = plan.sent,
+              .multiprocessors =
+                  static_cast<std::uint32_t>(attribute(cudaDevAttrMultiProcessorCount)),
+              .checks = upload(plan.checks),
+              .variables = upload(plan.variables),
+              .chains = tables_.upload(chains.groups),
+              .sources = tables_.upload(plan.sources),
+              .ends_in_leaf = nullptr,
+              .leaf_edges = nullptr,
+              .widest_degree = widest_degree(),
+              .period = period_for(plan)} {
+    list_launches(plan, chains);
+    upload_leaves(plan, chains);
+    check(probe_streamed_kernels(layers_may_overlap_), "load the kernel");
+    check(prepare_wide_checks(plan_), "load the kernel");
+  }
+
+  std::string name() const override { return kStreamed; }
+  std::size_t frames_in_flight() const override { return budget_.most_slots(); }
+  const std::uint64_t* progress() const override { return &state_.counters->first_unfinished; }
+
+  std::size_t begin(Queue queue, std::size_t frames) override {
+    const std::size_t slots =
+        budget_.slots_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
+    state_.open_slots = static_cast<std::uint32_t>(slots);
+    state_.bundles = static_cast<std::uint32_t>(SlotBudget::padded(slots) / kBundleSlots);
+    device_.clear(queue, state_.flags, state_.bundles * sizeof(BundleFlags));
+    device_.clear(queue, state_.counters, sizeof(Counters));
+    // A batch without syndromes loads none, and needs them all to be zero.
+    device_.clear(queue, state_.syndromes, std::size_t{state_.bundles} * plan_.m);
+    steps_ = 0;
+    return slots;
+  }
+
+  void step(Queue queue, const Batch& batch, std::size_t available) override {
+    cudaStream_t stream = stream_of(queue);
+    if (steps_ != 0) {
+      update_checks(queue);
+      if (plan_.rules.flooding) launch_variable_updates(plan_, state_, stream);
+      launch_final_count(plan_, state_, stream);
+    }
+    launch_refill(plan_, state_, batch, available, steps_++ % plan_.period == 0, stream);
+    if (plan_.rules.breaks_ties && steps_ > FIRST_TIE_SEARCH)
+      launch_tie_breaks(plan_, state_, stream);
+    check(cudaGetLastError(), "launch the kernel");
+  }
+
+ private:
+  // Where a check's edges are while it is updated.
+  enum class Hold : std::uint8_t { registers, shared_memory, device_memory };
+
+  Hold hold_of(std::uint32_t degree) const {
+    if (!plan_.compact || degree > plan_.widest_degree) return Hold::device_memory;
+    return degree > kMostInRegisters ? Hold::shared_memory : Hold::registers;
+  }
+
+  struct Launch {
+    decltype(&launch_check_updates) start;
+    Layer layer;
+  };
+
+  // A layer's degrees fall.
+  void list_launches(const LdpcPlan& plan, const Chains& chains) {
+    for (const Layer& layer : chains.layers) launches_.push_back({launch_chains, layer});
+    for (const Layer& layer : plan.layers) {
+      for (std::uint32_t i = 0; i < layer.groups; ++i) {
+        const std::uint32_t degree = plan.checks.groups[layer.first_group + i].degree;
+        const Hold hold = hold_of(degree);
+        if (i == 0 || hold != hold_of(launches_.back().layer.largest_degree)) {
+          launches_.push_back(
+              {hold == Hold::shared_memory ? launch_wide_checks : launch_check_updates,
+               {layer.first_group + i, 0, degree}});
+        }
+        ++launches_.back().layer.groups;
+      }
+    }
+  }
+
+  StreamedPlan::Side upload(const NodeTable& table) {
+    return {.groups = tables_.upload(table.groups),
+            .nodes = tables_.upload(table.nodes),
+            .links = tables_.upload(table.links),
+            .group_count = static_cast<std::uint32_t>(table.groups.size())};
+  }
+
+  void update_checks(Queue queue) {
+    const bool splits = has_halves_ && state_.bundles >= 32;
+    const std::uint32_t half = splits ? state_.bundles / 16 * 8 : state_.bundles;
+    if (splits) hand_over(queue, *side_queue_);
+    bool starts_early = false;
+    for (const auto& [start, layer] : launches_) {
+      start(plan_, state_, {layer, 0, half, starts_early}, stream_of(queue));
+      if (splits)
+        start(plan_, state_, {layer, half, state_.bundles - half, starts_early},
+              stream_of(*side_queue_));
+      starts_early = layers_may_overlap_;
+    }
+    if (splits) hand_over(*side_queue_, queue);
+  }
+
+  void hand_over(Queue from, Queue to) {
+    device_.record(from, *handed_over_);
+    device_.hold_until(to, *handed_over_);
+  }
+
+  void upload_leaves(const LdpcPlan& plan, const Chains& chains) {
+    std::vector<std::uint8_t> ends_in_leaf(plan.checks.groups.size());
+    std::vector<std::uint32_t> edges(plan.n, kNoLeaf);
+    for (const std::uint32_t index : plan.groups_with_leaves) {
+      const NodeGroup group = plan.checks.groups[index];
+      if (hold_of(group.degree) != Hold::registers) continue;
+      ends_in_leaf[index] = 1;
+      const std::uint32_t end = group.first_link + group.degree * group.count;
+      for (std::uint32_t edge = end - group.count; edge < end; ++edge)
+        edges[plan.checks.links[edge]] = edge;
+    }
+    for (const ChainGroup& group : chains.groups) {
+      for (std::uint32_t check = 0; check + 1 < group.length; ++check) {
+        for (std::uint32_t member = 0; member < group.first.count; ++member) {
+          const std::uint32_t edge = group.edge(check, group.first.degree - 1, member);
+          edges[plan.checks.links[edge]] = edge;
+        }
+      }
+    }
+    plan_.ends_in_leaf = tables_.upload(ends_in_leaf);
+    plan_.leaf_edges = tables_.upload(edges);
+  }
+
+  void allocate(std::size_t slots, Queue queue) {
+    const std::size_t bundles = slots / kBundleSlots;
+    state_.posteriors = memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
+    state_.priors = plan_.rules.flooding
+                        ? memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue)
+                        : nullptr;
+    state_.messages = memory_.zeros<std::byte>(slots * budget_.message_bytes(), queue);
+    state_.syndromes = memory_.zeros<std::uint8_t>(bundles * plan_.m, queue);
+    state_.flags = memory_.zeros<BundleFlags>(bundles, queue);
+    state_.leaving = memory_.zeros<std::uint8_t>(bundles, queue);
+    state_.slots = memory_.zeros<Slot>(slots, queue);
+    state_.decisions = memory_.zeros<std::uint32_t>(slots * ceil_div(plan_.n, 32), queue);
+    state_.ties = memory_.zeros<Tie>(slots, queue);
+    state_.counters = memory_.zeros<Counters>(1, queue);
+  }
+
+  Accelerator& device_;
+  Allocations tables_;
+  Allocations memory_;
+  bool has_halves_;
+  SlotBudget budget_;
+  StreamedPlan plan_;
+  // The layers, cut where their checks need another kernel.
+  std::vector<Launch> launches_;
+  bool layers_may_overlap_ = false;
+  std::shared_ptr<Queue> side_queue_ = device_.make_queue();
+  std::shared_ptr<Event> handed_over_ = device_.make_event();
+  SlotState state_{};
+  std::size_t steps_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
+                                                 const DecoderOptions& options) {
+  if (options.precision == Precision::automatic) {
+    if (const auto chained = with_chains(plan))
+      return std::make_unique<StreamedKernel>(device, chained->plan, chained->chains, options);
+  }
+  return std::make_unique<StreamedKernel>(device, plan, Chains{}, options);
+}
+
+}  // namespace parifold::cuda

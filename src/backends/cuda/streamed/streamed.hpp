@@ -1,0 +1,143 @@
+// The kernel for a code of any size. Frames lie interleaved in device memory, one in each slot, and
+// a thread works on one node of a bundle of 8 slots.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "backends/gpu/accelerator.hpp"
+#include "plan/ldpc/chain_types.hpp"
+#include "plan/ldpc/ldpc_plan.hpp"
+#include "plan/ldpc/tie_break.hpp"
+
+namespace parifold::cuda {
+
+std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
+                                                 const DecoderOptions& options);
+
+constexpr std::uint32_t kBundleSlots = 8;
+// One thread block schedules them all.
+constexpr std::uint32_t kMostBundles = 1024;
+// The shared memory that a block needs for each edge of a wide check.
+constexpr std::uint32_t kWideRowBytes = 768;
+constexpr std::uint32_t kNoLeaf = ~0U;
+
+// Masks of a bundle's slots.
+struct alignas(4) BundleFlags {
+  // A check failed, or a decision changed, during this iteration.
+  std::uint8_t unsettled;
+  std::uint8_t active;
+  // In the first iteration: the stored messages are an earlier frame's.
+  std::uint8_t fresh;
+  // In the last iteration allowed.
+  std::uint8_t last;
+};
+
+struct Slot {
+  std::uint64_t frame;
+  FrameScale scale;
+  TieWatch ties;
+  std::uint32_t iterations;
+  std::uint32_t unsatisfied;
+  std::uint32_t nans;
+  // Of the frame that is being written out.
+  std::uint64_t leaving_frame;
+  FrameScale leaving_scale;
+};
+
+struct Counters {
+  std::uint64_t first_unfinished;
+  std::uint64_t next_frame;
+  std::uint32_t ties;
+};
+
+// A slot whose turn it is to be searched for a tie.
+struct Tie {
+  static constexpr std::uint32_t kNoCheck = ~0U;
+
+  std::uint32_t slot;
+  // Its group times kGroupSize, plus its member.
+  std::uint32_t first_odd_check;
+  // The count stops soon after it has passed MOST_ODD_CHECKS.
+  std::uint32_t odd_checks;
+};
+
+// The plan in device memory.
+struct StreamedPlan {
+  struct Side {
+    const NodeGroup* groups;
+    const std::uint32_t* nodes;
+    const std::uint32_t* links;
+    std::uint32_t group_count;
+  };
+
+  LdpcRules rules;
+  // Halves and 8-bit messages, or else floats.
+  bool compact;
+  std::uint32_t n;
+  std::uint32_t m;
+  std::uint32_t sent;
+  std::uint32_t multiprocessors;
+  Side checks;
+  Side variables;
+  const ChainGroup* chains;
+  const std::int32_t* sources;
+  // Leaves and joints that keep their priors: for each group, whether its checks end in such a
+  // leaf, and for each variable, the edge that has its message if it is one, or else kNoLeaf.
+  const std::uint8_t* ends_in_leaf;
+  const std::uint32_t* leaf_edges;
+  // Of a check that has its passes in shared memory.
+  std::uint32_t widest_degree;
+  // A frame may stop, and another start, only every this many iterations.
+  std::uint32_t period;
+};
+
+struct SlotState {
+  // The length of a row, in each array that is [node][bundle].
+  std::uint32_t bundles;
+  // Slots past these stay empty.
+  std::uint32_t open_slots;
+  void* posteriors;
+  // For flooding only.
+  void* priors;
+  void* messages;
+  std::uint8_t* syndromes;
+
+  BundleFlags* flags;
+  // For each bundle, the slots whose frames are being written out.
+  std::uint8_t* leaving;
+  Slot* slots;
+  // [slot][n / 32]: the decisions of those frames, variable 0 in the top bit.
+  std::uint32_t* decisions;
+  Tie* ties;
+  Counters* counters;
+};
+
+// What one launch updates: some groups of a layer, for some of the bundles.
+struct LayerPart {
+  Layer layer;
+  std::uint32_t first_bundle;
+  std::uint32_t bundles;
+  // Whether it may start before the launch before it has ended.
+  bool starts_early;
+};
+
+// Fails if this build has no code for the active device.
+cudaError_t probe_streamed_kernels(bool& layers_may_overlap);
+cudaError_t prepare_wide_checks(const StreamedPlan& plan);
+
+// The launches of one step, in their order.
+void launch_chains(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+                   cudaStream_t stream);
+void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+                          cudaStream_t stream);
+void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+                        cudaStream_t stream);
+void launch_variable_updates(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
+void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
+void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
+                   std::uint64_t available, bool is_open, cudaStream_t stream);
+void launch_tie_breaks(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
+
+}  // namespace parifold::cuda

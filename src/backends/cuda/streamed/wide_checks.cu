@@ -1,0 +1,204 @@
+// Checks that are too wide for registers. A block copies one's rows to shared memory, makes both
+// passes there with a thread for each pair of slots, and copies them back. So device memory sees
+// each row once, and whole: in pieces, it is a third slower.
+#include <cuda_pipeline_primitives.h>
+
+#include "backends/cuda/device/frame_io.cuh"
+#include "backends/cuda/streamed/checks.cuh"
+#include "backends/cuda/streamed/layer.cuh"
+
+namespace parifold::cuda {
+namespace {
+
+using Values = CompactStorage::Values;
+using Messages = CompactStorage::Messages;
+
+constexpr unsigned kThreads = kWarpSize * kPairs;
+
+// A block has a warp's width of tasks. Each is a bundle of one check.
+struct Row {
+  Bundle<Values> posteriors[kWarpSize];
+  Bundle<Messages> messages[kWarpSize];
+};
+static_assert(sizeof(Row) == kWideRowBytes);
+
+struct Task {
+  std::uint32_t member;
+  std::uint32_t bundle;
+
+  __device__ Task(const LayerPart& part, std::uint32_t index)
+      : member(index / part.bundles), bundle(part.first_bundle + index % part.bundles) {}
+};
+
+// A warp copies every few rows, and a lane its task's part of them.
+class Copier {
+ public:
+  __device__ Copier(const StreamedPlan& plan, const SlotState& state, NodeGroup group, Task task,
+                    Row* rows)
+      : links_(plan.checks.links),
+        posteriors_(state.posteriors, state.bundles, task.bundle),
+        messages_(state.messages, state.bundles, task.bundle),
+        group_(group),
+        first_edge_(group.first_link + task.member),
+        rows_(rows) {}
+
+  __device__ void fetch_messages() const {
+    for (std::uint32_t j = threadIdx.x / kWarpSize; j < group_.degree; j += kWarps) {
+      prefetch_line(&links_[edge_of(j)]);
+      fetch(rows_[j].messages[lane_], messages_[edge_of(j)]);
+    }
+  }
+
+  __device__ void fetch_posteriors() const {
+    for_each_row([&](std::uint32_t j, std::uint32_t variable) {
+      fetch(rows_[j].posteriors[lane_], posteriors_[variable]);
+    });
+  }
+
+  template <bool kLayered>
+  __device__ void store() const {
+    for_each_row([&](std::uint32_t j, std::uint32_t variable) {
+      messages_[edge_of(j)] = rows_[j].messages[lane_];
+      if (kLayered) posteriors_[variable] = rows_[j].posteriors[lane_];
+    });
+  }
+
+ private:
+  static constexpr std::uint32_t kWarps = kThreads / kWarpSize;
+
+  template <class T>
+  static __device__ void fetch(T& to, const T& from) {
+    __pipeline_memcpy_async(&to, &from, sizeof(T));
+  }
+
+  __device__ std::uint32_t edge_of(std::uint32_t j) const { return first_edge_ + j * group_.count; }
+
+  // Many links are loaded before any is used.
+  template <class Visit>
+  __device__ void for_each_row(Visit visit) const {
+    constexpr std::uint32_t kAhead = 8;
+    for (std::uint32_t first = threadIdx.x / kWarpSize; first < group_.degree;
+         first += kAhead * kWarps) {
+      std::uint32_t variables[kAhead];
+#pragma unroll
+      for (std::uint32_t i = 0; i < kAhead; ++i)
+        variables[i] = __ldg(&links_[edge_of(min(first + i * kWarps, group_.degree - 1))]);
+#pragma unroll
+      for (std::uint32_t i = 0; i < kAhead; ++i) {
+        if (first + i * kWarps < group_.degree) visit(first + i * kWarps, variables[i]);
+      }
+    }
+  }
+
+  const std::uint32_t* links_;
+  Column<Values> posteriors_;
+  Column<Messages> messages_;
+  NodeGroup group_;
+  std::uint32_t first_edge_;
+  Row* rows_;
+  std::uint32_t lane_ = threadIdx.x % kWarpSize;
+};
+
+// Returns the slots that it found unsettled.
+template <class Rule, bool kLayered>
+__device__ std::uint32_t update_own_pair(const LdpcRules& rules, Row* rows, std::uint32_t degree,
+                                         std::uint32_t syndromes, std::uint32_t fresh) {
+  const int pair = static_cast<int>(threadIdx.x % kPairs);
+  const auto edge = [&](std::uint32_t j) {
+    return PairEdge<CompactStorage, kLayered>{rows[j].posteriors[threadIdx.x / kPairs].pairs[pair],
+                                              rows[j].messages[threadIdx.x / kPairs].pairs[pair]};
+  };
+  PairCheck<CompactStorage, Rule, kLayered> check;
+  check.start(syndromes, fresh, pair);
+  for (std::uint32_t first = 0; first < degree; first += 64) {
+    if (first != 0) check.keep_in_range();
+#pragma unroll 4
+    for (std::uint32_t j = first; j < min(first + 64, degree); ++j) check.absorb(edge(j));
+  }
+  check.finish(rules);
+  // The compiler would not move a load above the store before it.
+  const auto emit = [&]<int kEdges>(std::uint32_t first, Degree<kEdges> /*count*/) {
+    Values posteriors[kEdges];
+    Messages messages[kEdges];
+#pragma unroll
+    for (int i = 0; i < kEdges; ++i) {
+      posteriors[i] = edge(first + i).posteriors;
+      messages[i] = edge(first + i).messages;
+      check.emit({posteriors[i], messages[i]});
+    }
+#pragma unroll
+    for (int i = 0; i < kEdges; ++i) {
+      edge(first + i).posteriors = posteriors[i];
+      edge(first + i).messages = messages[i];
+    }
+  };
+  std::uint32_t j = 0;
+#pragma unroll 1
+  for (; j + 4 <= degree; j += 4) emit(j, Degree<4>());
+#pragma unroll 1
+  for (; j < degree; ++j) emit(j, Degree<1>());
+  return check.unsettled(pair);
+}
+
+template <class Rule, bool kLayered>
+__global__ void __launch_bounds__(kThreads, 8)
+    update_wide_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
+                       const LayerPart part, std::uint32_t blocks) {
+  extern __shared__ uint4 room[];
+  Row* const rows = reinterpret_cast<Row*>(room);
+  const NodeGroup group = plan.checks.groups[part.layer.first_group + blockIdx.x / blocks];
+  const Task copied(part, blockIdx.x % blocks * kWarpSize + threadIdx.x % kWarpSize);
+  const Task updated(part, blockIdx.x % blocks * kWarpSize + threadIdx.x / kPairs);
+  const auto flags_of = [&](Task task) {
+    return task.member < group.count ? state.flags[task.bundle] : BundleFlags{};
+  };
+  const Copier copier(plan, state, group, copied, rows);
+
+  // No other layer touches these messages, or says which slots are active.
+  const bool copies = flags_of(copied).active != 0;
+  if (copies) copier.fetch_messages();
+  await_the_layer_before();
+  if (copies) copier.fetch_posteriors();
+  __pipeline_commit();
+  const BundleFlags flags = flags_of(updated);
+  const std::uint32_t syndromes =
+      flags.active != 0 ? syndromes_of(state, group.first_node + updated.member, updated.bundle)
+                        : 0;
+  __pipeline_wait_prior(0);
+  __syncthreads();
+
+  const std::uint32_t unsettled =
+      flags.active != 0
+          ? update_own_pair<Rule, kLayered>(plan.rules, rows, group.degree, syndromes, flags.fresh)
+          : 0;
+  __syncthreads();
+  if (copies) copier.template store<kLayered>();
+  report_unsettled(state, updated.bundle, flags, unsettled);
+}
+
+LayerKernel kernel_for(const LdpcRules& rules) {
+  if (rules.min_sum)
+    return rules.flooding ? update_wide_checks<MinSum, false> : update_wide_checks<MinSum, true>;
+  return rules.flooding ? update_wide_checks<SumProduct, false>
+                        : update_wide_checks<SumProduct, true>;
+}
+
+}  // namespace
+
+cudaError_t prepare_wide_checks(const StreamedPlan& plan) {
+  return cudaFuncSetAttribute(kernel_for(plan.rules), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                              static_cast<int>(plan.widest_degree * sizeof(Row)));
+}
+
+void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+                        cudaStream_t stream) {
+  static_assert(kGroupSize == kWarpSize, "a group has a block for each bundle");
+  launch_layer(kernel_for(plan.rules),
+               {.gridDim = part.layer.groups,
+                .blockDim = kThreads,
+                .dynamicSmemBytes = part.layer.largest_degree * sizeof(Row),
+                .stream = stream},
+               plan, state, part, part.bundles);
+}
+
+}  // namespace parifold::cuda

@@ -1,0 +1,175 @@
+// From the caller's values to slots. A thread block takes a code block.
+#include <algorithm>
+
+#include "backends/cuda/turbo/arithmetic.cuh"
+#include "backends/cuda/turbo/recovery.cuh"
+#include "plan/turbo/decisive_magnitude.hpp"
+
+namespace parifold::cuda {
+namespace {
+
+constexpr unsigned kMostFillThreads = 1024;
+// Where a block's decisive magnitude is put. Log-MAP needs true LLRs, unless they are so large
+// that its correction makes no difference.
+constexpr float kDecisiveUnits = 2;
+constexpr float kMostDecisiveUnitsForLogMap = 16;
+
+struct Decisive {
+  float magnitude;
+  // Whether many values are so far below it that it may be the mark of known bits.
+  bool is_doubtful;
+};
+
+// A warp calls this, and each lane reads one dozen as a sample. Values from `certain` on are known.
+__device__ Decisive find_decisive(const RoundBlock& block, const Recovery& recovery,
+                                  float certain) {
+  // An odd stride meets every column of the sub-block interleaver.
+  const std::uint32_t stride = (recovery.dozens() + kWarpSize - 1) / kWarpSize | 1;
+  const std::uint32_t lanes = (recovery.dozens() + stride - 1) / stride;
+  Dozen<float> values{};
+  std::uint32_t nans = 0;
+  if (threadIdx.x < lanes) values = recovery.recover(threadIdx.x * stride, nans);
+  const auto count_from = [&](std::int32_t level) {
+    std::uint32_t count = 0;
+#pragma unroll
+    for (const float value : values) count += level_of(value) >= level ? 1 : 0;
+    return total_over_warp(count);
+  };
+  const float magnitude = decisive_magnitude<std::uint32_t>(
+      lanes * kDozen,
+      static_cast<std::uint32_t>(turbo::needed_variables(block.group.k, block.series.fillers)),
+      turbo::variables(block.group.k), certain, count_from);
+  return {magnitude, 16 * count_from(level_of(magnitude / 64)) < 15 * count_from(1)};
+}
+
+// A dozen is half an octet of each stream or, if `is_tail`, one and a half of the tails'.
+template <class Arithmetic>
+__device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, std::uint32_t dozen,
+                              bool is_tail, const Dozen<float>& values, float units) {
+  auto* const half_octets = reinterpret_cast<uint2*>(slot.channel());
+  const auto two = [&](unsigned first, unsigned second, float limit) {
+    return Arithmetic::from_units(values[first] * units, values[second] * units, limit);
+  };
+  if (is_tail) {
+#pragma unroll
+    for (unsigned i = 0; i < kDozen; i += 4) {
+      half_octets[2 * slot.tail_place() + i / 4] = {two(i, i + 1, kLimitInUnits),
+                                                    two(i + 2, i + 3, kLimitInUnits)};
+    }
+    return;
+  }
+#pragma unroll
+  for (unsigned stream = 0; stream < 3; ++stream) {
+    const float limit = stream == 0 ? Arithmetic::kLargestSystematic : kLimitInUnits;
+    half_octets[2 * turbo::place_of_octet(windows, stream, dozen / 2) + dozen % 2] = {
+        two(stream, stream + 3, limit), two(stream + 6, stream + 9, limit)};
+  }
+}
+
+// Chooses the block's scales and writes its slot's state. The whole thread block calls this.
+template <bool kLogMap>
+__device__ void begin_slot(const RoundBlock& block) {
+  __shared__ Decisive decisive;
+  __shared__ bool is_silence;
+  const Batch& batch = block.job.batch;
+  const auto share_decisive = [&](float gain, float certain) {
+    if (threadIdx.x < kWarpSize) {
+      const Decisive found = find_decisive(block, Recovery(block, gain), certain);
+      if (threadIdx.x == 0) decisive = found;
+    }
+    __syncthreads();
+  };
+  if (threadIdx.x == blockDim.x - 1) is_silence = is_silent(batch.format, batch.input[block.frame]);
+  share_decisive(batch.given_gain(block.frame), LARGEST_SUM / 2);
+  const float gain = is_silence ? 0 : batch.given_gain(block.frame);
+  const bool is_doubtful = decisive.is_doubtful || is_silence;
+  // Max-log-MAP decides the same at any scale, so its bits alone seldom need the fit.
+  FrameScale scale;
+  if (kLogMap || is_doubtful || block.group.soft || block.series.needs_evidence)
+    scale = fit_block(block, block.series, Recovery(block, gain).earlier_sums(), gain,
+                      turbo_fillers_of(block.series));
+  if (is_doubtful) share_decisive(gain, fminf(kCertainLlr / scale.gain, LARGEST_SUM / 2));
+  const bool repeats = block.repeats();
+  const bool passed = block.passed_earlier() && !repeats;
+  if (passed) block.recall_bits();
+  if (threadIdx.x != 0) return;
+  const float units = kLogMap ? fminf(scale.gain, kMostDecisiveUnitsForLogMap / decisive.magnitude)
+                              : kDecisiveUnits / decisive.magnitude;
+  block.state() = {.units = units,
+                   .input_gain = gain,
+                   .factor = scale.gain,
+                   .output_gain = scale.output_gain,
+                   .fillers = block.series.fillers,
+                   .nans = 0,
+                   .passed = passed ? 1U : 0U,
+                   .repeats = repeats ? 1U : 0U,
+                   .iterations = 0,
+                   .unsatisfied = 0,
+                   .undecided = 0};
+}
+
+// Writes the values of a slot that has begun. The whole thread block calls this.
+template <bool kLogMap>
+__device__ void fill_slot(const RoundBlock& block) {
+  const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
+  const Recovery recovery(block, slot.state().input_gain);
+  const float units = slot.state().units;
+  const float factor = slot.state().factor;
+  const std::uint32_t windows = turbo::windows_of(block.group.k);
+  const bool soft = block.group.soft;
+  std::uint32_t nans = 0;
+#pragma unroll 1
+  for (std::uint32_t dozen = threadIdx.x; dozen < recovery.dozens(); dozen += blockDim.x) {
+    Dozen<float> values = recovery.recover(dozen, nans);
+    write_channel<TurboArithmetic<kLogMap>>(slot, windows, dozen, dozen + 1 == recovery.dozens(),
+                                            values, units);
+    recovery.remember(dozen, values);
+    if (!soft) continue;
+    const float limit = kLimitInUnits / units;
+#pragma unroll
+    for (float& value : values) value = bounded_llr((value - clamped(value, limit)) * factor);
+    store_dozen(slot.excess(), dozen, values);
+  }
+  if (nans != 0) atomicAdd(&slot.state().nans, nans);
+}
+
+template <bool kLogMap>
+__global__ void __launch_bounds__(kMostFillThreads) begin(Round round) {
+  begin_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+}
+
+template <bool kLogMap, bool kBegins>
+__global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
+  prefetch_input(RoundBlock::numbered(round, blockIdx.x));
+  if constexpr (kBegins) {
+    begin_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+    __syncthreads();
+  }
+  // Finding the block again costs less than keeping it in registers through the fit.
+  fill_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+}
+
+template <bool kLogMap>
+void launch(cudaStream_t stream, const Round& round) {
+  const std::size_t dozens = round.most_variables_in_a_block / kDozen;
+  const auto threads_for = [&](std::size_t turns) {
+    return static_cast<unsigned>(round_up(ceil_div(dozens, turns), kWarpSize));
+  };
+  // A few blocks are done soonest in one launch, with many threads each.
+  if (round.blocks < 256) {
+    const unsigned threads = threads_for(ceil_div(dozens, kMostFillThreads));
+    fill<kLogMap, true><<<round.blocks, threads, 0, stream>>>(round);
+    return;
+  }
+  // Beginning is mostly one warp's work, for which no other warp should wait.
+  begin<kLogMap><<<round.blocks, kWarpSize, 0, stream>>>(round);
+  fill<kLogMap, false><<<round.blocks, threads_for(7), 0, stream>>>(round);
+}
+
+}  // namespace
+
+void fill_slots(cudaStream_t stream, const Round& round, const TurboRules& rules) {
+  (rules.log_map ? launch<true> : launch<false>)(stream, round);
+}
+
+}  // namespace parifold::cuda

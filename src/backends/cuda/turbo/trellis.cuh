@@ -1,0 +1,110 @@
+// One step of a constituent decoder, for two blocks at once.
+#pragma once
+
+#include <array>
+
+#include "backends/cuda/turbo/arithmetic.cuh"
+#include "codes/turbo/trellis.hpp"
+
+namespace parifold::cuda {
+
+struct alignas(16) Metrics {
+  std::array<Pair, turbo::kStates> of;
+};
+
+// A branch gains each LLR whose bit is 0.
+struct Branches {
+  Pair input;
+  Pair parity;
+};
+
+// How likely a bit is to be 0 and to be 1, by all but its own LLR.
+struct Evidence {
+  Pair zero;
+  Pair one;
+};
+
+template <class Arithmetic>
+struct Trellis {
+  __device__ static Metrics only_state_zero() {
+    constexpr float kImpossible = Arithmetic::kImpossible;
+    Metrics metrics;
+    metrics.of.fill(Arithmetic::from_units(kImpossible, kImpossible, -kImpossible));
+    metrics.of[0] = 0;
+    return metrics;
+  }
+
+  __device__ static void normalise(Metrics& metrics) {
+#pragma unroll
+    for (unsigned state = 1; state < turbo::kStates; ++state)
+      metrics.of[state] = Arithmetic::subtract(metrics.of[state], metrics.of[0]);
+    metrics.of[0] = 0;
+  }
+
+  __device__ static Metrics forward(const Metrics& alpha, const Branches& gains) {
+    Metrics next;
+#pragma unroll
+    for (unsigned state = 0; state < turbo::kStates; ++state) {
+      const unsigned even = state << 1 & 7;
+      // The branch from this one has input 0.
+      const unsigned from = even + (state >> 2 ^ turbo::feedback(even));
+      next.of[state] = merged(alpha.of[from], alpha.of[from ^ 1], turbo::parity(from, 0), gains);
+    }
+    return next;
+  }
+
+  __device__ static Metrics backward(const Metrics& beta, const Branches& gains) {
+    Metrics previous;
+#pragma unroll
+    for (unsigned state = 0; state < turbo::kStates; ++state) {
+      previous.of[state] =
+          merged(beta.of[turbo::next_state(state, 0)], beta.of[turbo::next_state(state, 1)],
+                 turbo::parity(state, 0), gains);
+    }
+    return previous;
+  }
+
+  // For the step's input or, if kOfParity, for its parity.
+  template <bool kOfParity>
+  __device__ static Evidence evidence(const Metrics& alpha, const Branches& gains,
+                                      const Metrics& beta) {
+    const auto total = [&](unsigned value) {
+      const auto paths = [&](unsigned other) {
+        return kOfParity ? through(alpha, other, value, beta) : through(alpha, value, other, beta);
+      };
+      return Arithmetic::sum_or(paths(0), kOfParity ? gains.input : gains.parity, paths(1));
+    };
+    return {total(0), total(1)};
+  }
+
+  // The posterior LLR of a bit whose own is `own`.
+  __device__ static Pair belief(Evidence evidence, Pair own) {
+    return Arithmetic::add(Arithmetic::subtract(evidence.zero, evidence.one), own);
+  }
+
+ private:
+  // Two branches that meet differ in both bits. `parity` is that of the one with input 0.
+  __device__ static Pair merged(Pair by_zero, Pair by_one, unsigned parity, const Branches& gains) {
+    if (parity == 0)
+      return Arithmetic::sum_or(by_zero, Arithmetic::add(gains.input, gains.parity), by_one);
+    return Arithmetic::sum_or(by_zero, gains.input, Arithmetic::add(by_one, gains.parity));
+  }
+
+  // The paths through the four branches that have these bits, without the step's own gains.
+  __device__ static Pair through(const Metrics& alpha, unsigned input, unsigned parity,
+                                 const Metrics& beta) {
+    Pair total = 0;
+    bool is_first = true;
+#pragma unroll
+    for (unsigned state = 0; state < turbo::kStates; ++state) {
+      if (turbo::parity(state, input) != parity) continue;
+      const Pair after = beta.of[turbo::next_state(state, input)];
+      total = is_first ? Arithmetic::add(alpha.of[state], after)
+                       : Arithmetic::sum_or(alpha.of[state], after, total);
+      is_first = false;
+    }
+    return total;
+  }
+};
+
+}  // namespace parifold::cuda

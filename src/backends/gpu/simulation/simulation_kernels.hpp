@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "backends/gpu/accelerator.hpp"
+#include "backends/gpu/simulation/simulation_types.h"
+
+namespace parifold {
+
+// The kernels of trial_kernels.cl, on one device.
+class TrialKernels {
+ public:
+  enum class Step : std::uint8_t {
+    draw_words,
+    add_up,
+    pack_bits,
+    score_frames,
+    receive_bits,
+    receive_qam,
+  };
+
+  virtual ~TrialKernels() = default;
+
+  // Each buffer starts an allocation of device memory.
+  virtual void launch(Queue queue, Step step, std::size_t items, const common::TrialFacts& facts,
+                      std::span<const void* const> buffers) = 0;
+};
+
+}  // namespace parifold

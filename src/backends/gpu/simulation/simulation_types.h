@@ -1,0 +1,44 @@
+// What the host shares with the kernels that make and score a simulation's frames.
+#ifndef PARIFOLD_TRIAL_TYPES_H
+#define PARIFOLD_TRIAL_TYPES_H
+
+#ifdef __cplusplus
+#include "backends/gpu/simulation/channel_math.h"
+#endif
+
+COMMON_BEGIN
+
+// A slice is a word with the same bit of each frame of a group.
+#define GROUP_FRAMES 32
+// A work-item receives the same four axes of this many frames.
+#define FRAMES_RECEIVED_TOGETHER 8
+
+// Makes slice `target` the sum of some others: those that a run of terms names, plus `offset`.
+struct __attribute__((aligned(16))) XorRow {
+  uint target;
+  uint first_term;
+  uint terms;
+  uint offset;
+};
+
+struct FrameScore {
+  uint wrong_bits;
+  // Twice the iterations, plus 1 if the decoder called the frame ok.
+  uint outcome;
+};
+
+struct TrialFacts {
+  struct NoiseLevel level;
+  ulong key;
+  ulong first_frame;
+  uint frames;
+  // Of one group.
+  uint slices;
+  // The rows or bits that a launch works on.
+  uint first;
+  uint count;
+};
+
+COMMON_END
+
+#endif

@@ -1,0 +1,52 @@
+// Reading a frame's input from host memory.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "plan/batch.hpp"
+#include "stages/scale_fit.h"
+
+namespace parifold {
+
+// Values from `first` on, as LLRs before the gain. They may be NaN or infinite.
+void read_values(const InputFormat& format, const std::byte* frame, std::size_t first,
+                 std::span<float> values);
+
+// Where the runs of a sample start. The first ones are in the message, and the last may be cut off.
+struct SamplePlaces {
+  common::FitShape shape = {};
+  std::size_t runs = 0;
+  std::size_t message_runs = 0;
+  std::size_t whole_runs = 0;
+  std::array<std::uint32_t, MOST_SAMPLE_RUNS> starts = {};
+};
+
+// The fit of stages/scale_fit.h, for one thread.
+class ScaleFitter {
+ public:
+  // Unless it is `for_bytes`, a scale that is believed gets no magnitude.
+  explicit ScaleFitter(bool for_bytes = false) : for_bytes_(for_bytes) {}
+
+  FrameScale of_frame(const Batch& batch, std::size_t frame);
+
+  // For `shape.count` values that come from the frame, and still lack `gain`.
+  FrameScale of_values(const Batch& batch, std::size_t frame, const float* values,
+                       const common::FitShape& shape, float gain);
+
+ private:
+  const SamplePlaces& places_for(const common::FitShape& shape);
+
+  bool for_bytes_;
+  SamplePlaces places_;
+};
+
+// Makes values bounded LLRs. Returns how many were NaN.
+std::uint32_t apply_gain(float gain, std::span<float> values);
+
+// The same with the much wider bound of values that are to be added up.
+std::uint32_t apply_gain_for_sums(float gain, std::span<float> values);
+
+}  // namespace parifold

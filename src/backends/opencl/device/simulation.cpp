@@ -1,0 +1,42 @@
+// backends/gpu/simulation/simulation_kernels.cl, as OpenCL.
+#include "backends/opencl/device/function.hpp"
+#include "backends/gpu/simulation/simulation_kernels.hpp"
+
+namespace parifold::opencl {
+namespace {
+
+// Without this, the noise can differ from the host's in its last bits.
+const char* exact_rounding(const Device& device) {
+  const auto abilities = device_fact<cl_device_fp_config>(device.id(), CL_DEVICE_SINGLE_FP_CONFIG);
+  return (abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0
+             ? "-cl-fp32-correctly-rounded-divide-sqrt"
+             : "";
+}
+
+class OpenClTrialKernels : public TrialKernels {
+ public:
+  explicit OpenClTrialKernels(const Device& device) {
+    cl_program program = build_program(
+        device, source_of({"philox.h", "channel_math.h", "simulation_types.h", "simulation_kernels.cl"}),
+        exact_rounding(device));
+    for (const char* const name :
+         {"draw_words", "add_up", "pack_bits", "score_frames", "receive_bits", "receive_qam"})
+      functions_.emplace_back(device, program, name);
+  }
+
+  void launch(Queue queue, Step step, std::size_t items, const common::TrialFacts& facts,
+              std::span<const void* const> buffers) override {
+    functions_[static_cast<std::size_t>(step)].launch_items(queue, items, facts, buffers);
+  }
+
+ private:
+  std::vector<Function> functions_;
+};
+
+}  // namespace
+
+std::unique_ptr<TrialKernels> Device::make_trial_kernels() {
+  return std::make_unique<OpenClTrialKernels>(*this);
+}
+
+}  // namespace parifold::opencl

@@ -1,0 +1,204 @@
+// One iteration of a quasi-cyclic matrix, by the steps of plan/qc/qc_program.hpp. A work-item runs
+// the same lanes of every block row. Posteriors are [column][lane], in local memory if ON_CHIP.
+
+#if ON_CHIP
+#define VALUES local
+#define FENCE CLK_LOCAL_MEM_FENCE
+#else
+#define VALUES global
+#define FENCE CLK_GLOBAL_MEM_FENCE
+#endif
+
+#define FOR_OWN_LANES(is) \
+  for (uint lane = get_local_id(0); lane < (is).z; lane += get_local_size(0))
+
+typedef struct __attribute__((aligned(16))) {
+  uint kind;
+  uint first_quad;
+  uint end_quad;
+  uint waits;
+} Step;
+
+typedef struct {
+  struct CyclicFacts is;
+  global const Step* steps;
+  // Two edges in each: where the column starts and the shift, both in bytes.
+  global const uint4* edges;
+  VALUES float* values;
+  // These are the work-group's own, and have rows of `pitch`. In a record, a row without a leaf has
+  // an infinite one, and a syndrome bit turns the leaf's sign. A long check has only its first quad
+  // there, and the others in `quads`.
+  global Record* records;
+  global uint* quads;
+  global float* leaf_posteriors;
+  // All ones, unless `quads` are an earlier frame's.
+  uint kept;
+  // 1, which the compiler does not know. Giving it a sign then takes one instruction, not two.
+  float one;
+  // Or null.
+  global const uchar* syndrome;
+} Frame;
+
+INLINE VALUES float* value_at(const Frame* frame, uint2 edge, uint lane) {
+  const uint turned = lane * sizeof(float) + edge.y;
+  return (VALUES float*)((VALUES uchar*)frame->values +
+                         (edge.x + min(turned, turned - frame->is.column_bytes)));
+}
+
+INLINE void locate(const Frame* frame, uint quad, uint lane, VALUES float** places) {
+  const uint4 first = frame->edges[2 * quad];
+  const uint4 second = frame->edges[2 * quad + 1];
+  places[0] = value_at(frame, first.lo, lane);
+  places[1] = value_at(frame, first.hi, lane);
+  places[2] = value_at(frame, second.lo, lane);
+  places[3] = value_at(frame, second.hi, lane);
+}
+
+INLINE uint syndrome_sign(const Frame* frame, uint row, uint lane) {
+  if (!frame->syndrome) return 0;
+  return get_bit(frame->syndrome,
+                 frame->is.staircase ? lane * frame->is.rows + row : row * frame->is.z + lane)
+         << 31;
+}
+
+INLINE global float* leaf_posterior(const Frame* frame, uint row, uint lane) {
+  return frame->leaf_posteriors + (row - frame->is.first_leaf_row) * frame->is.pitch + lane;
+}
+
+INLINE Totals start_with_leaf(Record record) {
+  Totals totals = start_check(0);
+  absorb(&totals, leaf_in(record));
+  return totals;
+}
+
+INLINE Answers update_short_check(const Frame* frame, const uint degree, uint first_quad, uint lane,
+                                  Record* record) {
+  VALUES float* places[MOST_IN_REGISTERS];
+  locate(frame, first_quad, lane, places);
+  if (degree > 4) locate(frame, first_quad + 1, lane, places + 4);
+  float values[MOST_IN_REGISTERS];
+  FOR_EACH_EDGE (j, degree) values[j] = *places[j];
+  take_out(*record, degree, values);
+  Totals totals = start_with_leaf(*record);
+  FOR_EACH_EDGE (j, degree) absorb(&totals, values[j]);
+  const Answers answers = finish_check(&totals, frame->is.rules);
+  put_in(&answers, degree, frame->one, values, record);
+  FOR_EACH_EDGE (j, degree) *places[j] = values[j];
+  return answers;
+}
+
+// Between the passes, a posterior gives way to its incoming message.
+INLINE Answers update_long_check(const Frame* frame, const Step step, uint lane, Record* record) {
+  VALUES float* places[4];
+  Totals totals = start_with_leaf(*record);
+  for (uint quad = step.first_quad; quad < step.end_quad; ++quad) {
+    const uint next = frame->quads[min(quad + 1, step.end_quad - 1) * frame->is.pitch + lane];
+    locate(frame, quad, lane, places);
+    float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
+    take_out(*record, 4, values);
+    FOR_EACH_EDGE (j, 4) absorb(&totals, *places[j] = values[j]);
+    if (!MIN_SUM && quad % 8 == 7) keep_in_range(&totals);
+    record->x = next & frame->kept;
+  }
+  const Answers answers = finish_check(&totals, frame->is.rules);
+  for (uint quad = step.end_quad; quad-- > step.first_quad;) {
+    locate(frame, quad, lane, places);
+    float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
+    put_in(&answers, 4, frame->one, values, record);
+    FOR_EACH_EDGE (j, 4) *places[j] = values[j];
+    if (quad != step.first_quad) frame->quads[quad * frame->is.pitch + lane] = record->x;
+  }
+  return answers;
+}
+
+INLINE void copy_or_merge(const Frame* frame, const Step step, uint lane) {
+  for (uint quad = step.first_quad; quad < step.end_quad; ++quad) {
+    // The edge's, the copy's, and that of the value that it started as.
+    VALUES float* places[4];
+    locate(frame, quad, lane, places);
+    const bool is_absent = frame->edges[2 * quad + 1].w != 0 && lane == 0;
+    if (step.kind == STEP_COPY) {
+      *places[1] = *places[2] = is_absent ? INFINITY : *places[0];
+    } else if (!is_absent) {
+      *places[0] += *places[1] - *places[2];
+    }
+  }
+}
+
+// A work-item's next record, which is fetched while the check before it runs.
+typedef struct {
+  global Record* at;
+  Record record;
+} Cursor;
+
+// `kind` is the step's.
+INLINE void update_row(const Frame* frame, const uint kind, const Step step, uint row,
+                       Cursor* next) {
+  for (uint lane = get_local_id(0); lane < frame->is.pitch; lane += get_local_size(0)) {
+    Cursor own = *next;
+    next->at += get_local_size(0);
+    next->record = *next->at;
+    const float leaf = leaf_in(own.record);
+    // A check whose leaf was never sent tells the others nothing.
+    if (lane >= frame->is.z || (leaf == 0 && !frame->is.keeps_leaves)) continue;
+    const Answers answers =
+        kind == STEP_LONG_UPDATE
+            ? update_long_check(frame, step, lane, &own.record)
+            : update_short_check(frame, kind, step.first_quad, lane, &own.record);
+    *own.at = own.record;
+    if (!frame->is.keeps_leaves || row < frame->is.first_leaf_row) continue;
+    const float posterior = leaf + with_sign(size_for(&answers, leaf), sign_for(&answers, leaf));
+    *leaf_posterior(frame, row, lane) = with_sign(posterior, syndrome_sign(frame, row, lane));
+  }
+}
+
+INLINE void iterate(const Frame* frame, uint end_row) {
+  uint row = 0;
+  Cursor next = {frame->records + get_local_id(0), frame->records[get_local_id(0)]};
+  global const Step* at = frame->steps;
+  for (Step step = *at; step.kind != STEP_END && (row < end_row || step.kind == STEP_MERGE);
+       step = *++at) {
+    if (step.waits) barrier(FENCE);
+    switch (step.kind) {
+      case STEP_LONG_UPDATE: update_row(frame, STEP_LONG_UPDATE, step, row++, &next); break;
+      case 3: update_row(frame, 3, step, row++, &next); break;
+      case 4: update_row(frame, 4, step, row++, &next); break;
+      case 5: update_row(frame, 5, step, row++, &next); break;
+      case 6: update_row(frame, 6, step, row++, &next); break;
+      case 7: update_row(frame, 7, step, row++, &next); break;
+      case 8: update_row(frame, 8, step, row++, &next); break;
+      default:
+        FOR_OWN_LANES (frame->is) copy_or_merge(frame, step, lane);
+        break;
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+
+// Of this work-item's checks: those that fail, or hold an undecided variable.
+INLINE uint count_unsatisfied(const Frame* frame, uint first_row, uint end_row) {
+  const struct CyclicFacts is = frame->is;
+  uint count = 0;
+  FOR_OWN_LANES (is) {
+    for (uint row = first_row; row < end_row; ++row) {
+      const Step test = frame->steps[is.first_test + row];
+      // What the row has besides its listed edges.
+      float other = row >= is.first_leaf_row ? *leaf_posterior(frame, row, lane) : 1;
+      if (is.staircase && row == 0 && lane != 0)
+        other = frame->values[(is.columns - 1) * is.z + lane - 1];
+      uint sign = syndrome_sign(frame, row, lane) ^ as_uint(other);
+      float least = fabs(other);
+      for (uint quad = test.first_quad; quad < test.end_quad; ++quad) {
+        VALUES float* places[4];
+        locate(frame, quad, lane, places);
+#pragma unroll
+        for (uint j = 0; j < 4; ++j) {
+          sign ^= as_uint(*places[j]);
+          least = fmin(least, fabs(*places[j]));
+        }
+      }
+      count += least == 0 || (sign & SIGN_BIT);
+    }
+  }
+  return count;
+}

@@ -1,0 +1,202 @@
+#include "backends/opencl/streamed/streamed.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "backends/gpu/allocations.hpp"
+#include "backends/gpu/kernel_names.hpp"
+#include "backends/opencl/device/function.hpp"
+#include "backends/gpu/lane_budget.hpp"
+#include "plan/ldpc/tie_search.h"
+
+namespace parifold::opencl {
+namespace {
+
+constexpr std::size_t kScheduleItems = 256;
+constexpr std::size_t kFitItems = 256;
+
+bool has_unchecked_variables(const LdpcPlan& plan) {
+  std::vector<bool> checked(plan.n);
+  for (const std::uint32_t variable : std::span(plan.checks.links).first(plan.edges))
+    checked[variable] = true;
+  return std::ranges::count(checked, false) != 0;
+}
+
+class StreamedKernel : public SlotKernel {
+ public:
+  StreamedKernel(Device& device, const LdpcPlan& plan, const DecoderOptions& options)
+      : device_(device),
+        tables_(device),
+        memory_(device),
+        budget_(device, plan, options, plan.m + sizeof(StreamedSlot) + UNSETTLED_COPIES),
+        facts_{.rules = rules_of(plan.rules),
+               .n = plan.n,
+               .m = plan.m,
+               .sent = plan.sent,
+               .slots = 0,
+               .open_slots = 0},
+        layers_(plan.layers),
+        checks_(upload(plan.checks)),
+        variables_(upload(plan.variables)),
+        sources_(tables_.upload(plan.sources)),
+        has_unchecked_variables_(has_unchecked_variables(plan)),
+        breaks_ties_(plan.rules.breaks_ties),
+        iteration_(build_program(device,
+                                 source_of({"check_rules.cl", "message_bytes.cl",
+                                            "streamed_storage.cl", "streamed_iteration.cl"}),
+                                 fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}",
+                                             budget_.is_compact(), plan.rules.min_sum))),
+        refill_(build_program(
+            device, source_of({"streamed_storage.cl", "streamed_refill.cl", "streamed_ties.cl"}),
+            fmt::format("-DCOMPACT={:d}", budget_.is_compact()))) {}
+
+  std::string name() const override { return kStreamed; }
+  std::size_t frames_in_flight() const override { return budget_.most_slots(); }
+  const std::uint64_t* progress() const override { return &counters_->first_unfinished; }
+
+  std::size_t begin(Queue queue, std::size_t frames) override {
+    const std::size_t slots =
+        budget_.slots_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
+    facts_.open_slots = static_cast<uint>(slots);
+    facts_.slots = static_cast<uint>(SlotBudget::padded(slots));
+    device_.clear(queue, flags_, facts_.slots);
+    device_.clear(queue, counters_, sizeof *counters_);
+    steps_ = 0;
+    return slots;
+  }
+
+  void step(Queue queue, const Batch& batch, std::size_t available) override {
+    const std::uint8_t* const syndromes = batch.syndromes ? syndromes_ : nullptr;
+    if (steps_++ != 0) iterate(queue, syndromes);
+    refill(queue, batch, available);
+    if (breaks_ties_ && steps_ > FIRST_TIE_SEARCH) break_ties(queue, syndromes);
+  }
+
+ private:
+  struct Side {
+    const NodeGroup* groups;
+    const std::uint32_t* nodes;
+    const std::uint32_t* links;
+    std::uint32_t group_count;
+  };
+
+  Side upload(const NodeTable& table) {
+    return {tables_.upload(table.groups), tables_.upload(table.nodes), tables_.upload(table.links),
+            static_cast<std::uint32_t>(table.groups.size())};
+  }
+
+  void allocate(std::size_t slots, Queue queue) {
+    posteriors_ = memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
+    priors_ = facts_.rules.flooding != 0
+                  ? memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue)
+                  : nullptr;
+    messages_ = memory_.zeros<std::byte>(slots * budget_.message_bytes(), queue);
+    syndromes_ = memory_.zeros<std::uint8_t>(slots * facts_.m, queue);
+    flags_ = memory_.zeros<std::uint8_t>(slots, queue);
+    unsettled_ = memory_.zeros<std::uint8_t>(slots * UNSETTLED_COPIES, queue);
+    lists_ = memory_.zeros<std::uint32_t>(2 * slots, queue);
+    slots_ = memory_.zeros<StreamedSlot>(slots, queue);
+    counters_ = memory_.zeros<StreamedCounters>(1, queue);
+  }
+
+  std::size_t items_for(std::size_t groups) const {
+    return groups * GROUP_WORKERS * facts_.slots / BUNDLE_SLOTS;
+  }
+  // For kernels that mostly find little to do, and otherwise loop.
+  std::size_t items_to_fill() const {
+    return device_.limits().compute_units * (device_.limits().is_gpu ? 2048 : 128);
+  }
+
+  void iterate(Queue queue, const std::uint8_t* syndromes) {
+    for (const Layer& layer : layers_) {
+      Function& update = budget_.is_compact() && layer.largest_degree <= 6 ? update_checks_up_to_6_
+                                                                           : update_any_checks_;
+      update.launch_items(queue, items_for(layer.groups), facts_, checks_.groups, layer.first_group,
+                          layer.groups, checks_.links, posteriors_, messages_, syndromes, flags_,
+                          unsettled_);
+    }
+    update_variables_.launch_items(
+        queue, items_for(variables_.group_count), facts_, variables_.groups, variables_.group_count,
+        variables_.nodes, variables_.links, posteriors_, priors_, messages_, flags_, unsettled_);
+    count_unsatisfied_.launch_items(
+        queue, std::min(items_for(checks_.group_count), std::max(items_for(1), items_to_fill())),
+        facts_, checks_.groups, checks_.group_count, checks_.links, posteriors_, syndromes, flags_,
+        slots_);
+  }
+
+  void refill(Queue queue, const Batch& batch, std::uint64_t available) {
+    const auto for_each_run = [&](Function& function, std::size_t count, const auto&... arguments) {
+      function.launch_items(
+          queue, std::min(ceil_div(count, REFILL_RUN) * facts_.open_slots, items_to_fill()), facts_,
+          batch, slots_, lists_, counters_, arguments...);
+    };
+    schedule_.launch(queue, 1, kScheduleItems, facts_, batch, available, slots_, flags_, unsettled_,
+                     lists_, counters_);
+    if (batch.bits) for_each_run(write_bits_, batch.selection.count, posteriors_);
+    if (batch.soft || batch.extrinsic || has_unchecked_variables_)
+      for_each_run(write_variables_, facts_.n, posteriors_, sources_);
+    fit_scales_.launch(
+        queue, std::min<std::size_t>(facts_.open_slots, ceil_div(items_to_fill(), kFitItems)),
+        kFitItems, facts_, batch, slots_, lists_, counters_);
+    for_each_run(read_values_, facts_.n, posteriors_, priors_, sources_);
+    if (batch.syndromes) for_each_run(read_syndromes_, facts_.m, syndromes_, checks_.nodes);
+  }
+
+  void break_ties(Queue queue, const std::uint8_t* syndromes) {
+    find_odd_checks_.launch_items(queue, round_up(items_to_fill(), facts_.open_slots), facts_,
+                                  checks_.groups, checks_.group_count, checks_.links, posteriors_,
+                                  syndromes, flags_, slots_);
+    turn_decisions_.launch_items(queue, facts_.open_slots, facts_, checks_.groups, checks_.links,
+                                 posteriors_, flags_, slots_);
+  }
+
+  Device& device_;
+  Allocations tables_;
+  Allocations memory_;
+  SlotBudget budget_;
+  StreamedFacts facts_;
+  std::vector<Layer> layers_;
+  Side checks_;
+  Side variables_;
+  const std::int32_t* sources_;
+  bool has_unchecked_variables_;
+  bool breaks_ties_;
+
+  cl_program iteration_;
+  Function update_checks_up_to_6_{
+      device_, iteration_,
+      facts_.rules.flooding != 0 ? "flood_checks_up_to_6" : "update_checks_up_to_6"};
+  Function update_any_checks_{device_, iteration_, "update_any_checks"};
+  Function update_variables_{device_, iteration_, "update_variables"};
+  Function count_unsatisfied_{device_, iteration_, "count_unsatisfied"};
+  cl_program refill_;
+  Function schedule_{device_, refill_, "schedule"};
+  Function write_bits_{device_, refill_, "write_bits"};
+  Function write_variables_{device_, refill_, "write_variables"};
+  Function fit_scales_{device_, refill_, "fit_scales"};
+  Function read_values_{device_, refill_, "read_values"};
+  Function read_syndromes_{device_, refill_, "read_syndromes"};
+  Function find_odd_checks_{device_, refill_, "find_odd_checks"};
+  Function turn_decisions_{device_, refill_, "turn_decisions"};
+
+  std::byte* posteriors_ = nullptr;
+  std::byte* priors_ = nullptr;
+  std::byte* messages_ = nullptr;
+  std::uint8_t* syndromes_ = nullptr;
+  std::uint8_t* flags_ = nullptr;
+  std::uint8_t* unsettled_ = nullptr;
+  std::uint32_t* lists_ = nullptr;
+  StreamedSlot* slots_ = nullptr;
+  StreamedCounters* counters_ = nullptr;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SlotKernel> make_streamed_kernel(Device& device, const LdpcPlan& plan,
+                                                 const DecoderOptions& options) {
+  return std::make_unique<StreamedKernel>(device, plan, options);
+}
+
+}  // namespace parifold::opencl

@@ -1,0 +1,12 @@
+// The kernel for a code of any size. Frames lie interleaved in device memory, one in each slot.
+#pragma once
+
+#include "backends/opencl/device/device.hpp"
+#include "plan/ldpc/ldpc_plan.hpp"
+
+namespace parifold::opencl {
+
+std::unique_ptr<SlotKernel> make_streamed_kernel(Device& device, const LdpcPlan& plan,
+                                                 const DecoderOptions& options);
+
+}  // namespace parifold::opencl

@@ -1,0 +1,288 @@
+// A work-group takes a block, and a work-item one of its windows: plan/turbo/windows.hpp. In local
+// memory, each bit has its systematic value plus the extrinsic value of the decoder that ran last.
+// A tested pass leaves its decision in the lowest bit of that, where it is as rounding.
+
+#define OCTET_STEPS 8
+#define WINDOW_STEPS (WINDOW_OCTETS * OCTET_STEPS)
+// One more keeps neighbours in separate banks.
+#define WINDOW_PITCH (WINDOW_STEPS + 1)
+
+typedef struct {
+  uint k;
+  uint windows;
+  uint index;
+  uint octets;
+  global const float* llrs;
+  // Null unless they are wanted.
+  global float* posteriors;
+  // Both are [decoder][step][window]: the place of the step's bit, and its systematic and parity
+  // LLRs.
+  global const ushort* places;
+  global float2* channel;
+  local float* inputs;
+} Window;
+
+INLINE uint entry_of(const Window* window, uint decoder, uint step) {
+  return (decoder * WINDOW_STEPS + step) * window->windows + window->index;
+}
+INLINE uint bit_at(uint place) { return place - place / WINDOW_PITCH; }
+
+typedef struct {
+  uint places[OCTET_STEPS];
+  float systematic[OCTET_STEPS];
+  float2 llrs[OCTET_STEPS];
+} Octet;
+
+INLINE Octet read_octet(const Window* window, uint decoder, uint number) {
+  Octet octet;
+#pragma unroll
+  for (uint step = 0; step < OCTET_STEPS; ++step) {
+    const uint entry = entry_of(window, decoder, number * OCTET_STEPS + step);
+    const float2 channel = window->channel[entry];
+    octet.places[step] = window->places[entry];
+    octet.systematic[step] = channel.x;
+    octet.llrs[step] = (float2)(window->inputs[octet.places[step]], channel.y);
+  }
+  return octet;
+}
+
+INLINE Metrics across(const Window* window, uint decoder, uint number, Metrics alpha) {
+  const Octet octet = read_octet(window, decoder, number);
+#pragma unroll
+  for (uint step = 0; step < OCTET_STEPS; ++step) alpha = forward(alpha, octet.llrs[step]);
+  return normalised(alpha);
+}
+
+INLINE Metrics back_across(const Window* window, uint decoder, uint number, Metrics beta) {
+  const Octet octet = read_octet(window, decoder, number);
+#pragma unroll
+  for (uint step = OCTET_STEPS; step-- > 0;) beta = backward(beta, octet.llrs[step]);
+  return normalised(beta);
+}
+
+INLINE float2 tail_llrs(const Window* window, uint decoder, uint step) {
+  return vload2(0, window->llrs + tail_input(window->k, decoder, step));
+}
+
+// Beta at the end of the block. If `alpha` is there too, it writes the tail's posteriors.
+Metrics through_tail(const Window* window, uint decoder, const Metrics* alpha) {
+  Metrics beta = only_state_zero();
+  for (uint step = TAIL_STEPS; step-- > 0;) {
+    const float2 llrs = tail_llrs(window, decoder, step);
+    if (alpha) {
+      Metrics before = *alpha;
+      for (uint i = 0; i < step; ++i) before = forward(before, tail_llrs(window, decoder, i));
+      global float* const posteriors = window->posteriors + tail_input(window->k, decoder, step);
+      posteriors[0] = bounded_llr(belief(before, llrs, beta, false));
+      posteriors[1] = bounded_llr(belief(before, llrs, beta, true));
+    }
+    beta = backward(beta, llrs);
+  }
+  return normalised(beta);
+}
+
+INLINE void load_window(const Window* window) {
+  for (uint step = 0; step < window->octets * OCTET_STEPS; ++step) {
+    const uint number = window->index * WINDOW_STEPS + step;
+    for (uint decoder = 0; decoder < 2; ++decoder) {
+      const uint entry = entry_of(window, decoder, step);
+      window->channel[entry] = (float2)(window->llrs[3 * bit_at(window->places[entry])],
+                                        window->llrs[3 * number + 1 + decoder]);
+    }
+    window->inputs[window->index * WINDOW_PITCH + step] = window->llrs[3 * number];
+  }
+}
+
+// The whole work-group calls this. Each work-item gets the metrics of the one `distance` from it,
+// or where there is none, `otherwise`.
+INLINE Metrics from_neighbour(const Window* window, const Metrics own, int distance,
+                              Metrics otherwise, local float* room) {
+  const uint other = window->index + distance;
+  barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+  for (uint state = 0; state < STATES; ++state)
+    room[state * get_local_size(0) + window->index] = own.of[state];
+  barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+  for (uint state = 0; state < STATES; ++state) {
+    if (other < window->windows) otherwise.of[state] = room[state * get_local_size(0) + other];
+  }
+  return otherwise;
+}
+
+// Where a window's warm-ups start: its own metrics of the last iteration, near each of its ends.
+typedef struct {
+  Metrics alpha;
+  Metrics beta;
+  // For the last window.
+  Metrics tail;
+} Edges;
+
+// Decisions that a pass changed, and that it left open.
+typedef struct {
+  uint changed;
+  uint undecided;
+} PassCounts;
+
+INLINE void hand_over(local float* place, float input, float systematic, float posterior,
+                      float scale, PassCounts* counts) {
+  const uint next =
+      (as_uint(fma(bounded_llr(posterior - input), scale, systematic)) & ~1u) | (posterior < 0);
+  counts->changed += (next ^ as_uint(input)) & 1;
+  counts->undecided += posterior == 0;
+  *place = as_float(next);
+}
+
+// From the window's first `alpha` and last `beta`, it gives the other decoder its inputs. A warm-up
+// starts with `lead` octets.
+INLINE PassCounts run_window(const Window* window, uint decoder, Metrics alpha, Metrics beta,
+                             Edges* edges, uint lead, float scale) {
+  Metrics checkpoints[WINDOW_OCTETS];
+  for (uint number = 0; number < window->octets; ++number) {
+    checkpoints[number] = alpha;
+    if (number + 1 < window->octets || (SOFT && window->posteriors))
+      alpha = across(window, decoder, number, alpha);
+  }
+  if (window->index + 1 < window->windows) edges->alpha = checkpoints[WINDOW_OCTETS - lead];
+  if (SOFT && window->posteriors && window->index + 1 == window->windows)
+    through_tail(window, decoder, &alpha);
+
+  PassCounts counts = {0, 0};
+#pragma unroll 1
+  for (uint number = window->octets; number-- > 0;) {
+    if (number + 1 == lead) edges->beta = beta;
+    const Octet octet = read_octet(window, decoder, number);
+    Metrics alphas[OCTET_STEPS];
+    alphas[0] = checkpoints[number];
+#pragma unroll
+    for (uint step = 1; step < OCTET_STEPS; ++step)
+      alphas[step] = forward(alphas[step - 1], octet.llrs[step - 1]);
+#pragma unroll
+    for (uint step = OCTET_STEPS; step-- > 0;) {
+      const float2 llrs = octet.llrs[step];
+      const float posterior = belief(alphas[step], llrs, beta, false);
+      hand_over(window->inputs + octet.places[step], llrs.x, octet.systematic[step], posterior,
+                scale, &counts);
+      if (SOFT && window->posteriors) {
+        if (decoder == 1)
+          window->posteriors[3 * bit_at(octet.places[step])] = bounded_llr(posterior);
+        window->posteriors[3 * (window->index * WINDOW_STEPS + number * OCTET_STEPS + step) + 1 +
+                           decoder] = bounded_llr(belief(alphas[step], llrs, beta, true));
+      }
+      beta = backward(beta, llrs);
+    }
+    beta = normalised(beta);
+  }
+  return counts;
+}
+
+// The whole work-group calls this. In the warm-up, each runs over its own window and hands the
+// metrics to its neighbours, so none reads an input that another writes.
+INLINE PassCounts half_iteration(const Window* window, uint decoder, Edges* edges, uint warm_up,
+                                 float scale, local float* room) {
+  const uint lead = (warm_up - 1) % WINDOW_OCTETS + 1;
+  Metrics alpha = edges->alpha;
+  Metrics beta = edges->beta;
+  for (uint left = warm_up, octets = lead; left != 0; left -= octets, octets = WINDOW_OCTETS) {
+#pragma unroll 1
+    for (uint number = WINDOW_OCTETS - octets; number < window->octets; ++number)
+      alpha = across(window, decoder, number, alpha);
+#pragma unroll 1
+    for (uint number = min(octets, window->octets); number-- > 0;)
+      beta = back_across(window, decoder, number, beta);
+    alpha = from_neighbour(window, alpha, -1, only_state_zero(), room);
+    beta = from_neighbour(window, beta, 1, edges->tail, room);
+  }
+  const PassCounts counts = run_window(window, decoder, alpha, beta, edges, lead, scale);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return counts;
+}
+
+INLINE uint decision_at(const Window* window, uint step, uint fillers) {
+  return window->index * WINDOW_STEPS + step >= fillers &&
+         (as_uint(window->inputs[window->index * WINDOW_PITCH + step]) & 1);
+}
+
+// The whole work-group calls this, and gets the count of what is unsatisfied, and whether more
+// iterations are of no use: plan/job.hpp. `weights` are those of the CRC, if there is one.
+INLINE uint2 verdict(const Window* window, const PassCounts* counts, uint iteration, uint fillers,
+                     global const uint* weights, local uint* tally) {
+  if (get_local_id(0) == 0) tally[0] = tally[1] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint first = weights ? 0 : counts[0].changed + counts[0].undecided;
+  const uint second = weights ? counts[1].undecided
+                              : counts[1].changed + max(counts[0].undecided, counts[1].undecided);
+  // With `weights` in its condition, PoCL 3.1 takes this loop to be the same for all work-items.
+  const uint weighted_steps = weights ? window->octets * OCTET_STEPS : 0;
+  for (uint step = 0; step < weighted_steps; ++step)
+    first ^= decision_at(window, step, fillers) ? weights[window->index * WINDOW_STEPS + step] : 0;
+  if (first != 0) weights ? atomic_xor(&tally[0], first) : atomic_or(&tally[0], 1);
+  if (second != 0) atomic_add(&tally[1], second);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const bool is_clean = (tally[0] | tally[1]) == 0;
+  // Before the first iteration, nothing was decided.
+  return weights ? (uint2)(!is_clean, is_clean)
+                 : (uint2)(min(tally[1], window->k), is_clean && iteration > 1);
+}
+
+// `scratch` has a channel for each work-group. `room` holds the inputs, and then STATES floats for
+// each work-item.
+kernel void decode_turbo_blocks(const struct Rules rules, const struct Slots slots,
+                                global uchar* memory, uint warm_up, global const ushort* places,
+                                global const uint* crc_weights, global float2* scratch,
+                                local float* room) {
+  local uint tally[2];
+  const uint windows = (slots.k + WINDOW_STEPS - 1) / WINDOW_STEPS;
+  const uint own = get_local_id(0);
+  const uint octets =
+      own < windows ? min((uint)WINDOW_OCTETS, slots.k / OCTET_STEPS - own * WINDOW_OCTETS) : 0;
+
+  for (uint number = get_group_id(0); number < slots.count; number += get_num_groups(0)) {
+    global uchar* const slot = slot_at(memory, slots, number);
+    global SlotState* const state = state_of(slot);
+    if (state->passed) continue;
+    const Window window = {slots.k,
+                           windows,
+                           own,
+                           octets,
+                           (global const float*)(slot + slots.llrs_at),
+                           slots.soft ? (global float*)(slot + slots.posteriors_at) : 0,
+                           places,
+                           scratch + get_group_id(0) * 2 * WINDOW_STEPS * windows,
+                           room};
+    load_window(&window);
+    Edges edges[2];
+    for (uint decoder = 0; decoder < 2; ++decoder) {
+      const Metrics unknown = {{0}};
+      edges[decoder].alpha = edges[decoder].beta = edges[decoder].tail = unknown;
+      if (own + 1 != windows) continue;
+      edges[decoder].tail = through_tail(&window, decoder, 0);
+      if (octets <= (warm_up - 1) % WINDOW_OCTETS + 1) edges[decoder].beta = edges[decoder].tail;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint iteration = 0;
+    uint2 found = 0;
+    while (iteration != rules.iterations && !found.y) {
+      PassCounts counts[2];
+#pragma unroll 1
+      for (uint decoder = 0; decoder < 2; ++decoder)
+        counts[decoder] = half_iteration(&window, decoder, &edges[decoder], warm_up, rules.scale,
+                                         room + windows * WINDOW_PITCH);
+      if (++iteration == rules.iterations || rules.early_stop)
+        found = verdict(&window, counts, iteration, state->fillers, crc_weights, tally);
+    }
+
+    for (uint octet = 0; octet < octets; ++octet) {
+      uint byte = 0;
+      for (uint step = 0; step < OCTET_STEPS; ++step)
+        byte = 2 * byte + decision_at(&window, octet * OCTET_STEPS + step, state->fillers);
+      bits_of(slot)[own * WINDOW_OCTETS + octet] = byte;
+    }
+    if (own == 0) {
+      state->iterations = iteration;
+      state->unsatisfied = found.x;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}

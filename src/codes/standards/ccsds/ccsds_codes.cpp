@@ -1,0 +1,152 @@
+// CCSDS 131.0-B clause 7 and 231.1-O-1.
+#include <array>
+#include <bit>
+
+#include "codes/block_code.hpp"
+#include "codes/code_name.hpp"
+#include "codes/standards/ldpc_families.hpp"
+#include "codes/standards/standard_code.hpp"
+#include "codes/standards/tables.hpp"
+
+namespace parifold {
+namespace {
+
+// An AR4JA block is 4 by 4 circulants.
+constexpr std::uint32_t kQuarters = 4;
+
+// The permutations that a block of the rate-4/5 matrix is the sum of: `count` from number `first`
+// on, where number 0 is the identity. The lower rates have the last columns.
+struct Ar4jaBlock {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+};
+constexpr Ar4jaBlock kIdentity{0, 1};
+constexpr std::size_t kAr4jaColumns = 11;
+constexpr std::array<std::array<Ar4jaBlock, kAr4jaColumns>, 3> kAr4jaBlocks = {{
+    {{{}, {}, {}, {}, {}, {}, {}, {}, kIdentity, {}, {0, 2}}},
+    {{{21, 3},
+      kIdentity,
+      {15, 3},
+      kIdentity,
+      {9, 3},
+      kIdentity,
+      kIdentity,
+      kIdentity,
+      {},
+      kIdentity,
+      {2, 3}}},
+    {{kIdentity,
+      {24, 3},
+      kIdentity,
+      {18, 3},
+      kIdentity,
+      {12, 3},
+      kIdentity,
+      {5, 2},
+      {},
+      {7, 2},
+      kIdentity}},
+}};
+
+StandardLdpc::Description describe_ar4ja(std::uint32_t m, std::uint32_t columns) {
+  constexpr std::size_t kSizesInTheTable = 7;
+  const NumberTable constants = table_numbers("ccsds", "ar4ja");
+  const auto size = static_cast<std::size_t>(std::countr_zero(m / 128));
+  QuasiCyclic matrix{.z = m / kQuarters, .columns = kQuarters * columns};
+  for (const auto& blocks : kAr4jaBlocks) {
+    for (std::uint32_t j = 0; j < kQuarters; ++j) {
+      auto& row = matrix.rows.emplace_back();
+      for (std::uint32_t column = 0; column < columns; ++column) {
+        const Ar4jaBlock& block = blocks[kAr4jaColumns - columns + column];
+        for (std::uint32_t number = block.first; number < block.first + block.count; ++number) {
+          const std::uint32_t theta = number == 0 ? 0 : constants[number - 1][1];
+          const std::uint32_t phi =
+              number == 0 ? 0 : constants[number - 1][2 + j * kSizesInTheTable + size];
+          row.push_back({kQuarters * column + (theta + j) % kQuarters, phi % matrix.z});
+        }
+      }
+    }
+  }
+  return {.matrix = std::move(matrix),
+          .form = ParityForm::invertible,
+          // A larger offset keeps faded values from ever reaching the punctured variables.
+          .correction = {.scale = 0.82F, .offset = 0.15F}};
+}
+
+// From lines of a block's row, its column and its shifts.
+QuasiCyclic listed_matrix(const std::string& label, std::uint32_t z, std::uint32_t columns) {
+  QuasiCyclic matrix{.z = z, .columns = columns};
+  for (const auto& entry : table_numbers("ccsds", label)) {
+    matrix.rows.resize(entry[0] + 1);
+    for (const int shift : std::span(entry).subspan(2))
+      matrix.rows.back().push_back(
+          {static_cast<std::uint32_t>(entry[1]), static_cast<std::uint32_t>(shift)});
+  }
+  return matrix;
+}
+
+// Its matrix has two redundant rows, so only the standard's generator fixes the parity.
+StandardLdpc::Description describe_c2() {
+  constexpr std::uint32_t kZ = 511;
+  CirculantMatrix generator(2);
+  for (const auto& words : table_words("ccsds", "c2 generator")) {
+    CirculantSum& sum = generator[words[1] == "0" ? 0 : 1].emplace_back(kZ);
+    for (std::uint32_t bit = 0; bit < kZ; ++bit) {
+      const char letter = words[2][(bit + 1) / 4];
+      const int digit = letter <= '9' ? letter - '0' : letter - 'A' + 10;
+      sum[(kZ - bit) % kZ] = digit >> (3 - (bit + 1) % 4) & 1;
+    }
+  }
+  return {.matrix = listed_matrix("c2", kZ, 16),
+          .form = ParityForm::generated,
+          .correction = {.scale = 0.875F, .offset = 0.3F},
+          .generator = std::move(generator)};
+}
+
+}  // namespace
+
+std::shared_ptr<const CodeModel> ar4ja_code(const std::string& name) {
+  const Parameters parameters(name, {"k", "rate"});
+  const std::uint32_t k = parameters.one_of("k", std::array{1024U, 4096U, 16384U});
+  const std::string rate = parameters.rate_among({"1/2", "2/3", "4/5"});
+  const std::uint32_t message_columns = rate == "1/2" ? 2 : rate == "2/3" ? 4 : 8;
+  const std::uint32_t m = k / message_columns;
+  const StandardLdpc& code = standard_ldpc(fmt::format("ar4ja {} {}", k, rate),
+                                           [&] { return describe_ar4ja(m, message_columns + 3); });
+  return std::make_shared<StandardCode>(name, code, positions_from(0, k + 2 * m));
+}
+
+std::shared_ptr<const CodeModel> c2_code(const std::string& name) {
+  constexpr std::uint32_t kWhole = 8176;
+  constexpr std::uint32_t kShortenedBy = 18;
+  const Parameters parameters(name, {"n"});
+  const std::uint32_t n =
+      parameters.text("n") ? parameters.one_of("n", std::array{8160U, kWhole}) : kWhole;
+  const StandardLdpc& code = standard_ldpc("c2", describe_c2);
+  if (n == kWhole) return std::make_shared<StandardCode>(name, code, positions_from(0, kWhole));
+
+  CodeBlock block = block_of(code);
+  block.fillers = kShortenedBy;
+  // Going on round the buffer sends two of the fillers, as the zeros that end the frame.
+  send_variables_from(0, block);
+  block.sends_all_in_order = false;
+  block.start = kShortenedBy;
+  block.sent = n;
+  return std::make_shared<BlockCode>(
+      name, "", FrameLayout{.blocks = {block}, .message_bits = block.k - kShortenedBy});
+}
+
+std::shared_ptr<const CodeModel> telecommand_code(const std::string& name) {
+  constexpr std::uint32_t kColumns = 8;
+  const Parameters parameters(name, {"n"});
+  const std::uint32_t n = parameters.one_of("n", std::array{128U, 256U, 512U});
+  const std::string label = fmt::format("tc {}", n);
+  const StandardLdpc& code = standard_ldpc(label, [&] {
+    return StandardLdpc::Description{.matrix = listed_matrix(label, n / kColumns, kColumns),
+                                     .form = ParityForm::invertible,
+                                     .correction = {.offset = 0.4F}};
+  });
+  return std::make_shared<StandardCode>(name, code, positions_from(0, n));
+}
+
+}  // namespace parifold

@@ -1,0 +1,158 @@
+#include "codes/standards/lte/lte_codes.hpp"
+
+#include <algorithm>
+
+#include "codes/block_code.hpp"
+#include "codes/code_name.hpp"
+#include "codes/standards/lte/interleaver.hpp"
+#include "codes/standards/lte/rate_matching.hpp"
+#include "core/bits.hpp"
+
+namespace parifold {
+namespace {
+
+CodeBlock make_block(std::uint32_t k, std::uint32_t fillers, Crc crc) {
+  return {.k = k,
+          .variables = static_cast<std::uint32_t>(turbo::variables(k)),
+          .fillers = fillers,
+          .crc = crc,
+          .interleaver = lte_interleaver(k)};
+}
+
+std::uint32_t block_size(const Parameters& parameters) {
+  std::vector<std::uint32_t> sizes;
+  for (const Qpp& size : lte_block_sizes()) sizes.push_back(size.k);
+  return parameters.one_of("k", sizes);
+}
+
+void match_rate(const Parameters& parameters, CodeBlock& block, std::uint32_t ncb) {
+  if (ncb != 0) set_lte_sending_order(block, ncb, parameters.optional("rv", 0, 3).value_or(0));
+  if (ncb == 0 || block.order->empty()) {
+    parameters.refuse_name("a buffer of {} places for a block holds no bit that is sent", ncb);
+  }
+}
+
+// All of d0, then d1, and then d2.
+void send_stream_by_stream(CodeBlock& block) {
+  SendingOrder order;
+  for (std::uint32_t stream = 0; stream < 3; ++stream) {
+    for (std::uint32_t variable = stream; variable < block.variables; variable += 3)
+      order.push_back(static_cast<std::uint16_t>(variable));
+  }
+  block.sent = block.variables;
+  block.order = std::make_shared<const SendingOrder>(std::move(order));
+}
+
+// TS 36.212 5.1.2: the shorter blocks come first, and the very first has the fillers.
+std::vector<CodeBlock> segment(std::uint32_t tbs) {
+  const std::size_t payload = tbs + length_of(Crc::crc24a);
+  const bool whole = payload <= turbo::kLargestBlock;
+  const Crc crc = whole ? Crc::crc24a : Crc::crc24b;
+  const std::size_t count = whole ? 1 : ceil_div(payload, turbo::kLargestBlock - length_of(crc));
+  const std::size_t bits = payload + (whole ? 0 : count * length_of(crc));
+
+  const Qpp& longer = lte_block_size_for(ceil_div(bits, count));
+  const std::uint32_t shorter = whole ? 0 : (&longer - 1)->k;
+  const std::size_t spare = count * longer.k - bits;
+  const std::size_t step = longer.k - shorter;
+  std::vector<CodeBlock> blocks;
+  blocks.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    blocks.push_back(make_block(index < spare / step ? shorter : longer.k,
+                                static_cast<std::uint32_t>(index == 0 ? spare % step : 0), crc));
+  }
+  return blocks;
+}
+
+}  // namespace
+
+std::vector<CodeBlock> every_lte_block() {
+  std::vector<CodeBlock> blocks;
+  for (const Qpp& size : lte_block_sizes()) {
+    blocks.push_back(make_block(size.k, 0, Crc::none));
+    set_lte_sending_order(blocks.back(), lte_buffer_size(size.k), 0);
+  }
+  return blocks;
+}
+
+std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits) {
+  return frames + (message_bits + frames * length_of(Crc::crc24a)) /
+                      (turbo::kLargestBlock - length_of(Crc::crc24b));
+}
+
+std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
+  const Parameters parameters(name, {"k", "crc", "fillers", "e", "rv", "ncb", "order"});
+  const std::uint32_t k = block_size(parameters);
+  const Crc crc = parameters.crc();
+  CodeBlock block =
+      make_block(k, parameters.optional("fillers", 0, k - length_of(crc) - 1).value_or(0), crc);
+
+  const std::uint32_t ncb =
+      parameters.optional("ncb", 1, lte_buffer_size(k)).value_or(lte_buffer_size(k));
+  const std::string order = parameters.text("order").value_or("interleaved");
+  if (order != "interleaved" && order != "streams")
+    parameters.refuse_name("order is interleaved or streams, not '{}'", order);
+  if (const auto e = parameters.optional("e", 1, kMostSentBits)) {
+    if (parameters.text("order")) parameters.refuse_name("with e=, rate matching sets the order");
+    block.sent = *e;
+    match_rate(parameters, block, ncb);
+  } else if (parameters.text("rv") || parameters.text("ncb")) {
+    parameters.refuse_name("rv and ncb belong to rate matching, which needs e=");
+  } else if (order == "streams") {
+    send_stream_by_stream(block);
+  } else {
+    send_variables_from(0, block);
+  }
+
+  return std::make_shared<BlockCode>(
+      name,
+      fmt::format("lte-turbo:k={},crc={},fillers={},ncb={}", k, name_of(crc), block.fillers, ncb),
+      FrameLayout{.blocks = {block},
+                  .message_bits = k - block.fillers,
+                  .harq_block_bytes = turbo::kLargestBlockBytes});
+}
+
+std::optional<OtherOrder> other_stream_order(const CodeModel& code) {
+  if (!code.is_turbo() || code.layout()->transport_crc != Crc::none) return std::nullopt;
+  const CodeBlock& block = code.layout()->blocks.front();
+  // Rate matching never starts with the first two bits of d0.
+  const SendingOrder& order = *block.order;
+  if (block.sent != block.variables || order.size() != block.variables || order[0] != 0 ||
+      order[1] > 3)
+    return std::nullopt;
+  const char* const other = block.sends_all_in_order ? "streams" : "interleaved";
+  return OtherOrder{fmt::format("lte-turbo:k={},fillers={}{}{},order={}", block.k, block.fillers,
+                                block.crc != Crc::none ? ",crc=" : "",
+                                block.crc != Crc::none ? name_of(block.crc) : "", other),
+                    other};
+}
+
+std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
+  const Parameters parameters(name, {"tbs", "g", "qm", "layers", "rv", "nir"});
+  const TransportParameters transport(parameters);
+  const std::uint32_t tbs = transport.tbs;
+  const std::uint32_t nir = parameters.optional("nir", 0, 1U << 31).value_or(0);
+
+  std::vector<CodeBlock> blocks = segment(tbs);
+  const auto count = static_cast<std::uint32_t>(blocks.size());
+  std::uint32_t ncb = 0;
+  for (std::uint32_t index = 0; index < count; ++index) {
+    CodeBlock& block = blocks[index];
+    ncb = std::min(lte_buffer_size(block.k), nir == 0 ? ~0U : nir / count);
+    if (index > 0 && blocks[index - 1].k == block.k && blocks[index - 1].fillers == 0) {
+      block = blocks[index - 1];
+    } else {
+      match_rate(parameters, block, ncb);
+    }
+    block.sent = share_of_sent_bits(transport.g, transport.unit, count, index);
+  }
+  // A limit that cuts nothing is no limit.
+  const std::uint32_t limit = ncb == lte_buffer_size(blocks.back().k) ? 0 : nir;
+  return std::make_shared<BlockCode>(name, fmt::format("lte:tbs={},nir={}", tbs, limit),
+                                     FrameLayout{.blocks = std::move(blocks),
+                                                 .transport_crc = Crc::crc24a,
+                                                 .message_bits = tbs,
+                                                 .harq_block_bytes = turbo::kLargestBlockBytes});
+}
+
+}  // namespace parifold

@@ -1,0 +1,176 @@
+// 5G NR: 3GPP TS 38.212 5.2.2 and 5.4.2.
+#include <algorithm>
+#include <array>
+
+#include "codes/block_code.hpp"
+#include "codes/standards/circular_buffer.hpp"
+#include "codes/code_name.hpp"
+#include "codes/standards/ldpc_families.hpp"
+#include "codes/standards/nr/base_graphs.hpp"
+#include "codes/standards/standard_code.hpp"
+#include "core/bits.hpp"
+
+namespace parifold {
+namespace {
+
+using namespace nr;
+
+constexpr std::uint32_t kHarqBlockBytes = kGraphs[0].largest_k() / 8;
+
+CodeBlock make_block(const StandardLdpc& code, std::uint32_t fillers, Crc crc) {
+  CodeBlock block = block_of(code);
+  block.fillers = fillers;
+  block.fillers_last = true;
+  block.crc = crc;
+  return block;
+}
+
+void match_rate(const Parameters& parameters, const Graph& graph, std::uint32_t ncb,
+                CodeBlock& block) {
+  const std::uint32_t z = block.ldpc->matrix().z;
+  const std::uint32_t rv = parameters.optional("rv", 0, 3).value_or(0);
+  const std::uint32_t k0 = graph.starts.at(rv) * ncb / (graph.buffer_columns() * z) * z;
+  set_circular_buffer(block, ncb, k0, [&](std::uint32_t place) -> std::optional<std::uint16_t> {
+    const std::uint32_t variable = place + kPuncturedColumns * z;
+    if (variable >= block.first_filler() && variable < block.k) return std::nullopt;
+    return static_cast<std::uint16_t>(variable);
+  });
+  if (block.order->empty())
+    parameters.refuse_name("a buffer of {} places for a block holds no bit that is sent", ncb);
+  block.order_is_a_run = true;
+}
+
+const Graph& graph_for(const Parameters& parameters, std::uint32_t tbs) {
+  const auto number = parameters.optional("bg", 1, 2);
+  if (number.has_value() == parameters.text("rate").has_value())
+    parameters.refuse_name("give either rate=, the target code rate, or bg=");
+  if (number) return kGraphs.at(*number - 1);
+  const double rate = parameters.rate();
+  return kGraphs[tbs <= 292 || (tbs <= 3824 && rate <= 0.67) || rate <= 0.25 ? 1 : 0];
+}
+
+struct Segmentation {
+  Crc transport_crc;
+  std::uint32_t payload_bits;
+  std::uint32_t blocks;
+
+  Segmentation(const Graph& graph, std::uint32_t tbs)
+      : transport_crc(tbs > 3824 ? Crc::crc24a : Crc::crc16),
+        payload_bits(tbs + length_of(transport_crc)),
+        blocks(payload_bits <= graph.largest_k()
+                   ? 1
+                   : static_cast<std::uint32_t>(
+                         ceil_div(payload_bits, graph.largest_k() - length_of(Crc::crc24b)))) {}
+
+  bool is_even() const { return payload_bits % blocks == 0; }
+  std::uint32_t block_bits() const {
+    return payload_bits / blocks + (blocks > 1 ? length_of(Crc::crc24b) : 0);
+  }
+};
+
+// The standard says nothing of a size that does not divide among its blocks.
+Segmentation segment(const Parameters& parameters, const Graph& graph, std::uint32_t tbs) {
+  const Segmentation parts(graph, tbs);
+  if (parts.is_even()) return parts;
+  std::array nearest = {tbs, tbs};
+  while (!Segmentation(graph, nearest[0]).is_even()) nearest[0] -= 8;
+  while (!Segmentation(graph, nearest[1]).is_even()) nearest[1] += 8;
+  parameters.refuse_name(
+      "a tbs of {} does not divide among {} blocks; the nearest that do are {} and {}", tbs,
+      parts.blocks, nearest[0], nearest[1]);
+}
+
+std::uint32_t lifting_size_for(const Graph& graph, const Segmentation& parts) {
+  const std::uint32_t bits = parts.payload_bits;
+  const std::uint32_t columns = graph.number == 1 || bits > 640 ? graph.message_columns
+                                : bits > 560                    ? 9
+                                : bits > 192                    ? 8
+                                                                : 6;
+  return *std::ranges::lower_bound(lifting_sizes(), ceil_div(parts.block_bits(), columns));
+}
+
+}  // namespace
+
+std::vector<CodeBlock> every_nr_block() {
+  std::vector<CodeBlock> blocks;
+  for (const Graph& graph : kGraphs) {
+    for (const std::uint32_t z : lifting_sizes()) {
+      blocks.push_back(make_block(lifted(graph, z, graph.rows), 0, Crc::none));
+      send_variables_from(kPuncturedColumns * z, blocks.back());
+    }
+  }
+  return blocks;
+}
+
+std::size_t most_nr_blocks(std::size_t frames, std::size_t message_bits) {
+  return frames + (message_bits + frames * length_of(Crc::crc24a)) /
+                      (kGraphs[1].largest_k() - length_of(Crc::crc24b));
+}
+
+std::shared_ptr<const CodeModel> nr_code_block(const std::string& name) {
+  const Parameters parameters(name, {"bg", "z", "rows", "crc", "fillers", "e", "rv", "qm", "ncb"});
+  const Graph& graph = kGraphs.at(parameters.required("bg", 1, 2) - 1);
+  const std::uint32_t z = parameters.one_of("z", lifting_sizes());
+  const std::uint32_t rows =
+      parameters.optional("rows", kCoreRows, graph.rows).value_or(graph.rows);
+  const StandardLdpc& code = lifted(graph, z, rows);
+  const Crc crc = parameters.crc();
+  const std::uint32_t k = graph.message_columns * z;
+  if (k <= length_of(crc)) parameters.refuse_name("a block of {} bits has no room for that CRC", k);
+  CodeBlock block =
+      make_block(code, parameters.optional("fillers", 0, k - length_of(crc) - 1).value_or(0), crc);
+
+  const std::uint32_t whole = block.variables - kPuncturedColumns * z;
+  const std::uint32_t ncb = parameters.optional("ncb", 1, whole).value_or(whole);
+  const auto e = parameters.optional("e", 1, kMostSentBits);
+  if (e) {
+    block.sent = *e;
+    block.columns = parameters.text("qm") ? parameters.bits_in_a_symbol() : 1;
+    parameters.require_multiple("e", *e, block.columns, "qm");
+    match_rate(parameters, graph, ncb, block);
+  } else if (parameters.text("rv") || parameters.text("qm") || parameters.text("ncb")) {
+    parameters.refuse_name("rv, qm and ncb belong to rate matching, which needs e=");
+  } else {
+    send_variables_from(kPuncturedColumns * z, block);
+  }
+
+  std::string harq_key = fmt::format("nr-ldpc:bg={},z={},rows={},crc={},fillers={},ncb={}",
+                                     graph.number, z, rows, name_of(crc), block.fillers, ncb);
+  FrameLayout layout{
+      .blocks = {block}, .message_bits = k - block.fillers, .harq_block_bytes = kHarqBlockBytes};
+  if (e || crc != Crc::none || block.fillers != 0)
+    return std::make_shared<BlockCode>(name, std::move(harq_key), std::move(layout));
+  auto plain = std::make_shared<StandardCode>(
+      name, code, positions_from(block.variables - whole, block.variables));
+  plain->set_layout(std::move(layout), std::move(harq_key));
+  return plain;
+}
+
+std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
+  const Parameters parameters(name, {"tbs", "rate", "bg", "g", "qm", "layers", "rv", "tbs-lbrm"});
+  const TransportParameters transport(parameters);
+  const Graph& graph = graph_for(parameters, transport.tbs);
+  const Segmentation parts = segment(parameters, graph, transport.tbs);
+  const std::uint32_t z = lifting_size_for(graph, parts);
+  CodeBlock block =
+      make_block(lifted(graph, z, graph.rows), graph.message_columns * z - parts.block_bits(),
+                 parts.blocks > 1 ? Crc::crc24b : parts.transport_crc);
+  block.columns = transport.qm;
+
+  const std::uint32_t whole = graph.buffer_columns() * z;
+  const std::uint32_t limit = parameters.optional("tbs-lbrm", 0, 1U << 30).value_or(0);
+  const std::uint32_t ncb = limit == 0 ? whole : std::min(whole, 3 * limit / (2 * parts.blocks));
+  match_rate(parameters, graph, ncb, block);
+
+  std::vector blocks(parts.blocks, block);
+  for (std::uint32_t index = 0; index < parts.blocks; ++index)
+    blocks[index].sent = share_of_sent_bits(transport.g, transport.unit, parts.blocks, index);
+  return std::make_shared<BlockCode>(
+      name, fmt::format("nr:tbs={},bg={},ncb={}", transport.tbs, graph.number, ncb),
+      FrameLayout{.blocks = std::move(blocks),
+                  .transport_crc = parts.transport_crc,
+                  .message_bits = transport.tbs,
+                  .harq_block_bytes = kHarqBlockBytes});
+}
+
+}  // namespace parifold

@@ -1,0 +1,48 @@
+// The variables that MATLAB and Octave save.
+#pragma once
+
+#include <functional>
+
+#include "io/arrays/npz.hpp"
+
+namespace parifold {
+
+// One that is no array of numbers, such as a cell array, has no shape.
+struct Variable {
+  struct Entry {
+    // From 1.
+    std::int64_t row;
+    std::int64_t column;
+    double value;
+  };
+
+  // A struct's field is named as in "code.H".
+  std::string name;
+  // A sparse one has no data here, but `entries`.
+  NpyArray array;
+  bool is_sparse = false;
+  bool is_complex = false;
+  bool is_logical = false;
+  std::vector<Entry> entries = {};
+
+  std::string_view own_name() const { return std::string_view(name).substr(name.rfind('.') + 1); }
+};
+
+// It gets the variables, whose values need not be read yet, and returns one of them.
+using ChooseVariable = std::function<const Variable&(const std::vector<Variable>&)>;
+
+// Whether it may be such a file. One of version 4 has no mark, so any binary file may.
+bool has_variables(InputFile& file);
+// From a MAT file of any version, or Octave's text. It refuses a complex one.
+Variable read_variable(InputFile& file, const ChooseVariable& choose);
+// The one among those that `fit`: the only one, or the only one that is called `usual_name`, in any
+// case of letters. `what` is a noun for messages.
+const Variable& only_one_of(const std::vector<Variable>& variables, const std::string& file_name,
+                            std::string_view what, std::string_view usual_name,
+                            const std::function<bool(const Variable&)>& fits);
+
+bool is_octave_text(std::string_view start);
+std::vector<Variable> read_octave_text(InputFile& file);
+Variable read_mat(InputFile& file, const ChooseVariable& choose);
+
+}  // namespace parifold

@@ -1,0 +1,226 @@
+// Frames from files of bare numbers, packed bits or NumPy arrays.
+#include <algorithm>
+#include <cstring>
+#include <ranges>
+
+#include "core/bits.hpp"
+#include "core/errors.hpp"
+#include "core/frames.hpp"
+#include "io/frames/frame_reader.hpp"
+#include "io/arrays/npy.hpp"
+#include "io/stream/unpacking.hpp"
+#include "parifold/bits.hpp"
+
+namespace parifold {
+namespace {
+
+Element element_of(FileType type) {
+  if (const auto soft_type = soft_type_of(type)) return Element::of(*soft_type);
+  return type == FileType::f64 ? Element{'f', sizeof(double)} : Element();
+}
+
+std::size_t stored_bytes_of(FileType type, std::size_t values) {
+  return type == FileType::bin ? packed_bytes(values) : values * element_of(type).size;
+}
+
+// The rows of such an array are spread over all of it, so it is held whole.
+InputFile in_c_order(InputFile& file, const NpyHeader& header) {
+  const std::size_t size = header.element.size;
+  if (header.values() > kMostUnpackedBytes / size)
+    refuse("{}: an array in Fortran order may have {} bytes; save numpy.ascontiguousarray of it",
+           file.name(), kMostUnpackedBytes);
+  const auto stored =
+      std::make_shared<std::vector<std::byte>>(file.read_rest(header.values() * size));
+  if (stored->size() != header.values() * size)
+    refuse("{}: its bytes are not those of the shape {}", file.name(), header.shape_text());
+  const auto read_some = [stored, header, size,
+                          next = std::uint64_t{0}](std::span<std::byte> bytes) mutable {
+    const std::size_t count = std::min<std::uint64_t>(bytes.size(), stored->size() - next);
+    for (std::size_t done = 0; done < count;) {
+      std::uint64_t place = 0;
+      std::uint64_t rest = next / size;
+      for (const std::uint64_t length : std::views::reverse(header.shape)) {
+        place = place * length + rest % length;
+        rest /= length;
+      }
+      const std::size_t part = std::min(size - next % size, count - done);
+      std::copy_n(&(*stored)[place * size + next % size], part, &bytes[done]);
+      done += part;
+      next += part;
+    }
+    return count;
+  };
+  return {file.name(), {read_some}};
+}
+
+class BinaryFrames : public FrameReader {
+ public:
+  BinaryFrames(InputFile file, FileType type, const FrameShape& shape)
+      : FrameReader(std::move(file), shape),
+        type_(type),
+        packed_(type == FileType::bin),
+        element_(element_of(type)) {
+    // Bare values may start with any bytes, so only their file's name says that it is gzipped.
+    if (type == FileType::npy || without_gz(name()) != name()) unpack_gzip(file_, kNoLimit);
+    if (type == FileType::npy) read_array_header();
+    stored_bytes_ = packed_ ? packed_bytes(shape.values) : shape.values * element_.size;
+    holds_integers_ = element_.kind != 'f';
+    soft_type_ = element_.soft_type().value_or(SoftType::f32);
+    const bool as_stored = packed_ || (shape.content == Content::soft && element_.soft_type());
+    if (!as_stored) stored_.resize(stored_bytes_);
+
+    start_ = file_.position();
+    if (const auto size = file_.size()) {
+      if (type != FileType::npy) look_for_another_format();
+      check_length(*size - start_);
+      total_frames_ = (*size - start_) / stored_bytes_;
+    }
+  }
+
+ private:
+  void read_array_header() {
+    const NpyHeader header = read_npy_header(file_);
+    element_ = header.element;
+    if (element_.is_text()) refuse("{}: the array holds text, not numbers", name());
+    if (shape_.content == Content::soft && (element_.kind == 'u' || element_.kind == 'b')) {
+      refuse(
+          "{}: soft values need a sign, and this array is unsigned; subtract the value that means "
+          "unknown, such as 128, or give --crossover for hard bits",
+          name());
+    }
+    std::vector<std::uint64_t> sizes = header.shape;
+    std::erase(sizes, 1U);
+    const auto fits = [&](std::size_t values) {
+      return sizes.size() > 1 && values > 1 ? sizes.back() == values
+                                            : header.values() % values == 0;
+    };
+    if (!fits(shape_.values)) {
+      refuse("{}: an array of shape {} does not hold frames of {} values along its last axis{}",
+             name(), header.shape_text(), shape_.values,
+             sizes.size() > 1 && sizes.front() == shape_.values ? "; its transpose would"
+                                                                : hint_for(fits));
+    }
+    if (header.fortran_order && sizes.size() > 1) file_ = in_c_order(file_, header);
+    total_frames_ = header.values() / shape_.values;
+  }
+
+  void look_for_another_format() {
+    constexpr std::size_t kEnoughToTell = 64;
+    const std::string_view start = as_text(file_.peek()).substr(0, kEnoughToTell);
+    if (start.starts_with(kNpyMagic)) refuse("{}: it is a NumPy array, so its type is npy", name());
+    if (start.starts_with("\x1F\x8B\x08"))
+      other_format_ = "; it seems gzipped, so unpack it or name it .gz";
+    if (start.size() == kEnoughToTell &&
+        start.find_first_not_of("0123456789+-.,;eE \t\r\n") == std::string_view::npos)
+      other_format_ = "; it seems to be text, whose type is txt";
+  }
+
+  // Nearly any size is a whole number of short frames, so the longest that fits is the likeliest.
+  std::string hint_for_length(std::uint64_t bytes) const {
+    if (!other_format_.empty()) return other_format_;
+    const auto fits_as = [&](FileType type, std::size_t values) {
+      return bytes % stored_bytes_of(type, values) == 0;
+    };
+    std::string hint = hint_for([&](std::size_t values) { return fits_as(type_, values); });
+    for (const auto& [type, type_name] : bare_types_for(shape_.content)) {
+      if (fits_as(type, shape_.values))
+        return hint + fmt::format("; the type {}{} would fit", type_name,
+                                  type == FileType::f16 ? " or i16" : "");
+    }
+    return hint;
+  }
+
+  void check_length(std::uint64_t bytes) const {
+    if (total_frames_ && bytes != *total_frames_ * stored_bytes_) {
+      refuse("{}: {} frames take {} bytes, but {} are there", name(), *total_frames_,
+             *total_frames_ * stored_bytes_, bytes);
+    }
+    if (bytes % stored_bytes_ != 0) {
+      refuse(
+          "{}: {} bytes is not a whole number of frames of {} bytes ({} {}): frame {} ends "
+          "after {} bytes{}",
+          name(), bytes, stored_bytes_, shape_.values,
+          shape_.content == Content::bits ? "bits" : "values", bytes / stored_bytes_,
+          bytes % stored_bytes_, hint_for_length(bytes));
+    }
+  }
+
+  bool read_frame(std::byte* frame) override {
+    // Not sooner, as a live pipe may be long in bringing its first byte.
+    if (frames_read() == 0 && !total_frames_) look_for_another_format();
+    if (file_.read({stored_.empty() ? frame : stored_.data(), stored_bytes_}) != stored_bytes_) {
+      check_length(file_.position() - start_);
+      if ((file_.position() - start_) % shape_.values == 0) refuse_unpacked_bits(kFewOnes);
+      return false;
+    }
+    if (packed_) {
+      look_for_unpacked_bits({frame, stored_bytes_});
+      require_zero_padding(name(), {reinterpret_cast<std::uint8_t*>(frame), stored_bytes_},
+                           shape_.values, frames_read());
+    } else if (shape_.content == Content::bits) {
+      pack_bits(reinterpret_cast<std::uint8_t*>(frame), shape_.values,
+                [&](std::size_t index) { return stored_bit(index); });
+    } else if (!stored_.empty()) {
+      for (std::size_t index = 0; index < shape_.values; ++index) {
+        const float value = narrow_to_float(stored_value(index));
+        std::memcpy(frame + index * sizeof value, &value, sizeof value);
+      }
+    }
+    return true;
+  }
+
+  // Packed data has only bytes of 0 and 1 once in 8 times for each 1. Sparse data could do so for a
+  // few, so those count only in a whole file that has the length of unpacked frames.
+  static constexpr std::uint64_t kFewOnes = 3;
+  static constexpr std::uint64_t kManyOnes = 32;
+
+  void look_for_unpacked_bits(std::span<const std::byte> bytes) {
+    may_be_unpacked_ = may_be_unpacked_ && std::ranges::all_of(bytes, [](std::byte byte) {
+                         return byte <= std::byte{1};
+                       });
+    if (!may_be_unpacked_) return;
+    ones_ += static_cast<std::uint64_t>(std::ranges::count(bytes, std::byte{1}));
+    refuse_unpacked_bits(kManyOnes);
+  }
+
+  void refuse_unpacked_bits(std::uint64_t least_ones) const {
+    if (!may_be_unpacked_ || ones_ < least_ones) return;
+    refuse(
+        "{0}: every byte is 0 or 1, so it seems to hold one bit in each; give {1} u8, or {1} bin "
+        "if the bits are packed",
+        name(), shape_.type_flag);
+  }
+
+  double stored_value(std::size_t index) const {
+    return element_.value(&stored_[index * element_.size]);
+  }
+
+  bool stored_bit(std::size_t index) const {
+    if (element_.size == 1 && stored_[index] <= std::byte{1}) return stored_[index] == std::byte{1};
+    const double value = stored_value(index);
+    if (value != 0 && value != 1) {
+      refuse("{}: frame {}, position {}: {} is not a bit", name(), frames_read(), index, value);
+    }
+    return value == 1;
+  }
+
+  FileType type_;
+  bool packed_;
+  bool may_be_unpacked_ = packed_ && !shape_.type_flag.empty();
+  std::uint64_t ones_ = 0;
+  Element element_;
+  std::size_t stored_bytes_ = 0;
+  std::uint64_t start_ = 0;
+  std::string other_format_;
+  // One frame as stored, where it needs converting.
+  std::vector<std::byte> stored_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameReader> open_binary_frames(InputFile file, FileType type,
+                                                const FrameShape& shape) {
+  return std::make_unique<BinaryFrames>(std::move(file), type, shape);
+}
+
+}  // namespace parifold

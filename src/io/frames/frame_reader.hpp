@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "io/stream/file_type.hpp"
+#include "io/stream/input_file.hpp"
+
+namespace parifold {
+
+// Reads a file or pipe of any length, a few frames at a time.
+class FrameReader {
+ public:
+  static std::unique_ptr<FrameReader> open(InputFile file, FileType type, const FrameShape& shape);
+  virtual ~FrameReader() = default;
+
+  const std::string& name() const { return file_.name(); }
+  // How soft values come out of `read`.
+  SoftType soft_type() const { return soft_type_; }
+  // Whether the file stores integers, even if they come out as floats. Text does if no number in
+  // it, up to the first frame that is not all zeros, has a point or an exponent.
+  bool holds_integers() const { return holds_integers_; }
+  std::size_t frame_bytes() const;
+  // Known where the file's size or header gives it.
+  std::optional<std::uint64_t> total_frames() const { return total_frames_; }
+  std::uint64_t frames_read() const { return frames_read_; }
+
+  enum class Patience : std::uint8_t {
+    fill,           // Stop only at the end of the file.
+    until_stalled,  // Also stop when a pipe falls silent, so that live frames are not held back.
+  };
+  // Reads whole frames into `frames`, and returns their number: 0 at the end.
+  std::size_t read(std::span<std::byte> frames, Patience patience);
+
+ protected:
+  FrameReader(InputFile file, FrameShape shape)
+      : file_(std::move(file)), shape_(std::move(shape)) {}
+
+  // The end of a message: what frames of one of these lengths would be. Empty if there is none.
+  std::string hint_for(const std::function<bool(std::size_t)>& fits) const;
+
+  // False at the end of the file.
+  virtual bool read_frame(std::byte* frame) = 0;
+
+  InputFile file_;
+  FrameShape shape_;
+  SoftType soft_type_ = SoftType::f32;
+  bool holds_integers_ = false;
+  std::optional<std::uint64_t> total_frames_;
+
+ private:
+  std::uint64_t frames_read_ = 0;
+};
+
+std::unique_ptr<FrameReader> open_binary_frames(InputFile file, FileType type,
+                                                const FrameShape& shape);
+std::unique_ptr<FrameReader> open_mat_frames(InputFile file, const FrameShape& shape);
+std::unique_ptr<FrameReader> open_text_frames(InputFile file, const FrameShape& shape);
+
+}  // namespace parifold

@@ -1,0 +1,76 @@
+#include "io/frames/frame_writer.hpp"
+
+#include <fmt/format.h>
+
+#include "core/bits.hpp"
+#include "core/errors.hpp"
+#include "core/soft_types.hpp"
+#include "io/arrays/npy.hpp"
+
+namespace parifold {
+
+FrameWriter::FrameWriter(OutputFile& file, FileType type, FrameShape shape, float scale)
+    : file_(file), type_(type), shape_(std::move(shape)), scale_(scale) {
+  if (type_ == FileType::mat)
+    refuse("{}: MAT files are only read; write npy, csv or bare values", file.name());
+  if (type_ == FileType::npy) file_.reserve_header(kNpyHeaderBytes);
+}
+
+void FrameWriter::write(std::span<const std::byte> frames) {
+  for (std::size_t start = 0; start < frames.size(); start += frame_bytes(), ++frames_) {
+    converted_.clear();
+    if (type_ == FileType::bin) {
+      file_.write(frames.subspan(start, frame_bytes()));
+    } else if (shape_.content == Content::bits) {
+      write_bits(reinterpret_cast<const std::uint8_t*>(&frames[start]));
+    } else {
+      write_soft({reinterpret_cast<const float*>(&frames[start]), shape_.values});
+    }
+  }
+  file_.flush();
+}
+
+void FrameWriter::write_bits(const std::uint8_t* frame) {
+  const char zero = is_text(type_) ? '0' : '\0';
+  for (std::size_t index = 0; index < shape_.values; ++index) {
+    converted_ += static_cast<char>(zero + (get_bit(frame, index) ? 1 : 0));
+    if (is_text(type_)) converted_ += separator_after(index);
+  }
+  file_.write(converted_);
+}
+
+void FrameWriter::write_soft(std::span<const float> frame) {
+  if (is_text(type_)) {
+    for (std::size_t index = 0; index < frame.size(); ++index) {
+      fmt::format_to(std::back_inserter(converted_), "{}{}", frame[index] * scale_,
+                     separator_after(index));
+    }
+  } else if (type_ == FileType::f64) {
+    for (const float value : frame) {
+      const double wide = value * scale_;
+      converted_.append(reinterpret_cast<const char*>(&wide), sizeof wide);
+    }
+  } else {
+    const SoftType type = soft_type_of(type_).value_or(SoftType::f32);
+    converted_.resize(frame.size() * size_of(type));
+    convert_soft(frame, scale_, type, reinterpret_cast<std::byte*>(converted_.data()));
+  }
+  file_.write(converted_);
+}
+
+char FrameWriter::separator_after(std::size_t index) const {
+  if (index + 1 == shape_.values) return '\n';
+  if (type_ == FileType::tsv) return '\t';
+  return type_ == FileType::csv ? ',' : ' ';
+}
+
+void FrameWriter::close() {
+  if (type_ == FileType::npy) {
+    const Element element =
+        shape_.content == Content::bits ? Element() : Element::of(SoftType::f32);
+    file_.write_header(format_npy_header({element, {frames_, shape_.values}}));
+  }
+  file_.close();
+}
+
+}  // namespace parifold

@@ -1,0 +1,43 @@
+// A reader for each format that docs/files.md lists. Each checks the file against itself.
+#pragma once
+
+#include <variant>
+
+#include "codes/ldpc_code.hpp"
+#include "codes/graph/quasi_cyclic.hpp"
+#include "io/stream/input_file.hpp"
+#include "io/matrices/marks.hpp"
+#include "io/matrices/options.hpp"
+#include "io/arrays/npy.hpp"
+
+namespace parifold {
+
+// What a file says.
+struct MatrixFile {
+  std::variant<SparseMatrix, QuasiCyclic> matrix;
+  Marks marks = {};
+
+  std::shared_ptr<LdpcCode> code(const std::string& name) &&;
+};
+
+MatrixFile read_alist(InputFile& file, Orientation orientation);
+
+MatrixFile read_qc(InputFile& file);
+MatrixFile read_csc_json(InputFile& file);
+// Some files of shifts do not name their z.
+MatrixFile read_cscmat(InputFile& file, std::optional<std::uint32_t> z);
+
+MatrixFile read_matrix_market(InputFile& file);
+MatrixFile read_libldpc(InputFile& file);
+MatrixFile read_dense_text(InputFile& file);
+MatrixFile read_pchk(InputFile& file);
+
+// These may also hold a table, if the options say so.
+MatrixFile read_npy_matrix(InputFile& file, const MatrixOptions& options);
+MatrixFile read_npz_matrix(InputFile& file, const MatrixOptions& options);
+MatrixFile read_matrix_variable(InputFile& file, const MatrixOptions& options);
+// Messages count rows and columns from `first_index`.
+MatrixFile matrix_of_array(const NpyHeader& header, InputFile& values, const MatrixOptions& options,
+                           int first_index = 0);
+
+}  // namespace parifold

@@ -1,0 +1,36 @@
+// A chain is a few checks of one degree, each joined to the next by a variable of degree 2. No
+// other check sees those joints, so a kernel can solve the whole chain exactly, forward and back.
+// That takes fewer iterations than check by check, and a joint needs no more memory traffic than a
+// leaf.
+#pragma once
+
+#include <cstdint>
+
+#include "plan/ldpc/ldpc_types.hpp"
+
+namespace parifold {
+
+constexpr std::uint32_t kLeastChainedDegree = 3;
+constexpr std::uint32_t kMostChainedDegree = 8;
+
+constexpr std::uint32_t kLongestChain = 5;
+
+// As many as fit in a thread's registers.
+PARIFOLD_PORTABLE constexpr std::uint32_t longest_chain_of(std::uint32_t degree) {
+  return degree <= 5 ? kLongestChain : degree == 6 ? 3 : 2;
+}
+
+// Up to kGroupSize chains of one shape. Their checks are `length` groups in a row, from `first` on.
+// A check's last link is its joint to the next, and the link before is that to the one before.
+// Where a chain ends, these are links like any other.
+struct ChainGroup {
+  NodeGroup first;
+  std::uint32_t length;
+
+  PARIFOLD_PORTABLE std::uint32_t edge(std::uint32_t check, std::uint32_t j,
+                                       std::uint32_t member) const {
+    return first.first_link + (check * first.degree + j) * first.count + member;
+  }
+};
+
+}  // namespace parifold

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "plan/ldpc/chain_types.hpp"
+#include "plan/ldpc/ldpc_plan.hpp"
+
+namespace parifold {
+
+struct Chains {
+  std::vector<ChainGroup> groups;
+  // Runs of those.
+  std::vector<Layer> layers;
+};
+
+struct ChainedPlan {
+  // Its checks are in a new order, and its layers have only those that are in no chain.
+  LdpcPlan plan;
+  Chains chains;
+};
+
+// None unless the plan is for layered sum-product on a long code, and that has enough chains.
+std::optional<ChainedPlan> with_chains(const LdpcPlan& plain);
+
+}  // namespace parifold

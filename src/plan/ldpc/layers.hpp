@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "codes/graph/quasi_cyclic.hpp"
+
+namespace parifold {
+
+using Layers = std::vector<std::vector<std::uint32_t>>;
+
+// Splits the rows into layers, within which no two share a column. Each of the `waiting` in turn
+// joins the first layer that has room for it.
+Layers split_into_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> waiting);
+
+// The same, but the heavy rows choose first.
+Layers fewest_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> rows);
+
+// Whether it is worth decoding block row by block row, with all of a row's checks at once.
+bool suits_block_rows(const QuasiCyclic& matrix);
+
+// Layers that keep the block rows in order.
+Layers split_into_layers(const QuasiCyclic& matrix);
+
+}  // namespace parifold

@@ -1,0 +1,44 @@
+// The decoder's options, with the defaults of an LDPC code's kind filled in.
+#pragma once
+
+#include <cstddef>
+
+#include "parifold/decoder_options.hpp"
+#include "plan/ldpc/ldpc_types.hpp"
+#include "plan/scale_needs.hpp"
+
+namespace parifold {
+
+class CodeModel;
+class LdpcCode;
+class StandardLdpc;
+
+// A longer code fits on no chip, and is planned for streaming.
+constexpr std::size_t kLongestShortCode = 1 << 17;
+
+// No code's default is more.
+constexpr int kIterationsForLongCodes = 300;
+
+class LdpcMethod {
+ public:
+  // For any standard's code.
+  explicit LdpcMethod(const DecoderOptions& options) : LdpcMethod(options, Kind::standard) {}
+  LdpcMethod(const DecoderOptions& options, const CodeModel& code);
+
+  // `code` is null for a matrix of the user's.
+  LdpcRules rules_for(const StandardLdpc* code) const;
+  // What the algorithm needs of the scale of its input.
+  ScaleNeeds scale_needs() const;
+
+ private:
+  enum class Kind : std::uint8_t { standard, users_matrix, long_code };
+  LdpcMethod(const DecoderOptions& options, Kind kind);
+
+  LdpcRules rules_;
+  // Whether min-sum's correction is left to the code.
+  bool tuned_;
+};
+
+LdpcRules ldpc_rules_for(const LdpcCode& code, const DecoderOptions& options);
+
+}  // namespace parifold

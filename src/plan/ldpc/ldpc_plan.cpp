@@ -1,0 +1,92 @@
+#include "plan/ldpc/ldpc_plan.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "codes/ldpc_code.hpp"
+#include "plan/ldpc/layers.hpp"
+
+namespace parifold {
+namespace {
+
+std::vector<std::uint32_t> all_rows(const SparseMatrix& matrix) {
+  std::vector<std::uint32_t> rows(matrix.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+SparseMatrix edges_of_variables(const LdpcPlan& plan) {
+  SparseMatrix variable_of_edge(plan.n);
+  for (const auto& variable : std::span(plan.checks.links).first(plan.edges)) {
+    variable_of_edge.add_row({&variable, 1});
+  }
+  return variable_of_edge.transposed();
+}
+
+void list_sources(const LdpcCode& code, bool input_all, LdpcPlan& plan) {
+  plan.sources.assign(plan.n, kNotSent);
+  if (input_all) {
+    std::iota(plan.sources.begin(), plan.sources.end(), 0);
+    plan.sent = plan.n;
+    plan.sent_in_order = true;
+    return;
+  }
+  const auto sent = code.sent_positions();
+  for (std::size_t i = 0; i < sent.size(); ++i)
+    plan.sources[sent[i]] = static_cast<std::int32_t>(i);
+  for (const std::uint32_t variable : code.shortened_positions())
+    plan.sources[variable] = kShortened;
+  plan.sent = static_cast<std::uint32_t>(sent.size());
+  plan.has_shortened = !code.shortened_positions().empty();
+  plan.sent_in_order =
+      !plan.has_shortened && sent.back() + 1 == plan.sent && std::ranges::is_sorted(sent);
+}
+
+// A short code's kernels keep its block rows in order, and the reference must agree with them. For
+// a long one, fewer layers are worth more.
+Layers layers_for(const LdpcPlan& plan, const SparseMatrix& matrix) {
+  std::vector<std::uint32_t> rows = all_rows(matrix);
+  if (plan.rules.flooding) return {rows};
+  if (plan.n > kLongestShortCode) return fewest_layers(matrix, std::move(rows));
+  if (plan.quasi_cyclic != nullptr) return split_into_layers(*plan.quasi_cyclic);
+  return split_into_layers(matrix, std::move(rows));
+}
+
+}  // namespace
+
+LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
+  const SparseMatrix& matrix = code.matrix();
+  LdpcPlan plan;
+  const StandardLdpc* const standard = code.standard();
+  plan.rules = ldpc_rules_for(code, options);
+  plan.matrix = &matrix;
+  plan.n = static_cast<std::uint32_t>(matrix.columns());
+  plan.m = static_cast<std::uint32_t>(matrix.rows());
+  plan.edges = static_cast<std::uint32_t>(matrix.edges());
+
+  plan.core_checks = standard != nullptr
+                         ? static_cast<std::uint32_t>(standard->core_rows()) * standard->matrix().z
+                         : plan.m;
+  plan.k = standard != nullptr ? static_cast<std::uint32_t>(standard->k())
+                               : std::max(plan.n - std::min(plan.n, plan.m), plan.n / 64);
+  if (!plan.rules.flooding && code.quasi_cyclic() != nullptr &&
+      suits_block_rows(*code.quasi_cyclic()))
+    plan.quasi_cyclic = code.quasi_cyclic();
+
+  Grouper checks(plan.checks, matrix,
+                 plan.rules.flooding ? std::vector<bool>() : find_leaves(matrix));
+  for (const auto& layer : layers_for(plan, matrix)) plan.layers.push_back(checks.add(layer));
+  plan.groups_with_leaves = checks.finish();
+
+  if (plan.rules.flooding) {
+    const SparseMatrix edges = edges_of_variables(plan);
+    Grouper variables(plan.variables, edges, {});
+    variables.add(all_rows(edges));
+    variables.finish();
+  }
+
+  list_sources(code, options.input_all, plan);
+  return plan;
+}
+
+}  // namespace parifold

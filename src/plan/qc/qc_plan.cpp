@@ -1,0 +1,284 @@
+#include "plan/qc/qc_plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/bits.hpp"
+#include "stages/scale_fit.h"
+#include "plan/qc/qc_program.hpp"
+#include "plan/qc/nr_base_graphs.hpp"
+
+namespace parifold {
+namespace {
+
+constexpr std::uint32_t kWarp = 32;
+constexpr std::uint32_t kWordBytes = 4;
+// With more, the messages to a known bit could overflow a half.
+constexpr std::size_t kLargestColumnDegree = 100;
+
+// The same matrix, with each block cut into `parts` by `parts`. Lane l becomes lane l / parts of
+// part l % parts.
+QuasiCyclic with_smaller_blocks(const QuasiCyclic& matrix, std::uint32_t parts) {
+  QuasiCyclic cut{
+      .z = matrix.z / parts, .columns = matrix.columns * parts, .staircase = matrix.staircase};
+  for (const auto& row : matrix.rows) {
+    for (std::uint32_t part = 0; part < parts; ++part) {
+      auto& circulants = cut.rows.emplace_back();
+      for (const Circulant& circulant : row) {
+        const std::uint32_t lane = circulant.shift + part;
+        circulants.push_back({circulant.column * parts + lane % parts, lane / parts % cut.z});
+      }
+      std::ranges::sort(circulants);
+    }
+  }
+  return cut;
+}
+
+// A team lasts as long as its slowest frame, so it is the smallest that leaves few threads idle.
+std::uint32_t stacks_for(std::uint32_t lanes, std::uint32_t most_threads) {
+  constexpr double kFullEnough = 0.87;
+  const auto share = [&](std::uint32_t stacks) {
+    return stacks * lanes / static_cast<double>(round_up(std::size_t{stacks} * lanes, kWarp));
+  };
+  std::uint32_t best = 1;
+  for (std::uint32_t stacks = 2; stacks <= std::min(kMostTeamFrames / 2, most_threads / lanes);
+       ++stacks) {
+    if (share(best) < kFullEnough && share(stacks) > share(best)) best = stacks;
+  }
+  return best;
+}
+
+// Turns a program into bytes. The request's matrix has been cut into `parts` for it.
+class Placer {
+ public:
+  Placer(const TeamRequest& request, std::uint32_t parts, const TeamProgram& program, Walk walk)
+      : request_(request),
+        matrix_(request.matrix),
+        parts_(parts),
+        program_(program),
+        turns_(program.columns + 1),
+        value_bytes_(walk == Walk::listed_singles ? kWordBytes / 2 : kWordBytes) {
+    layout_.walk = walk;
+    layout_.lanes = matrix_.z / parts;
+    layout_.rows = static_cast<std::uint32_t>(program.tests.size());
+    layout_.variables = static_cast<std::uint32_t>(matrix_.variables());
+    layout_.check_stride = matrix_.check(0, parts) - matrix_.check(0, 0);
+  }
+
+  // Puts the circulants' variables in the records of the threads that check them.
+  void turn_to(std::span<const Circulant> row) {
+    for (const Circulant& circulant : row) turns_[circulant.column] = circulant.shift;
+  }
+
+  // A record starts with `first_column` bytes. The `columns` are followed by the certain one.
+  bool fit(std::uint32_t first_column, std::uint32_t columns, std::uint32_t most_threads) {
+    // Before a stack's records are filled, they hold the fits of its two frames.
+    const std::size_t least_record = ceil_div(2 * sizeof(common::Fit), layout_.lanes);
+    const std::size_t syndrome_columns = ceil_div(layout_.rows, kRowsInASyndromeColumn);
+    const std::size_t record =
+        first_column +
+        (program_.columns + (is_listed(layout_.walk) ? syndrome_columns : 0)) * value_bytes_;
+    // An odd number of words puts neighbouring threads in separate banks.
+    const std::size_t pitch =
+        kWordBytes * (ceil_div(std::max(record, least_record), kWordBytes) | 1);
+    const std::size_t step_slots = program_.steps.size() + program_.tests.size();
+    const std::size_t program_bytes =
+        program_.edges.size() * kWordBytes + step_slots * sizeof(TeamStep);
+    constexpr std::size_t kForAlignment = 16;
+    const std::size_t beside_records = is_listed(layout_.walk) ? program_bytes + kForAlignment : 0;
+    const std::size_t room = request_.chip_bytes - std::min(request_.chip_bytes, beside_records);
+    most_threads = static_cast<std::uint32_t>(std::min<std::size_t>(most_threads, room / pitch));
+    if (layout_.lanes > most_threads) return false;
+
+    layout_.stacks = stacks_for(layout_.lanes, most_threads);
+    layout_.threads = layout_.stacks * layout_.lanes;
+    layout_.frames = layout_.stacks * value_bytes_ / 2;
+    layout_.pitch = static_cast<std::uint32_t>(pitch);
+    layout_.first_column = first_column;
+    layout_.certain_column = offset_of({columns, 0});
+    layout_.syndrome_columns = offset_of({program_.columns, 0});
+    layout_.offsets_at = static_cast<std::uint32_t>(round_up(layout_.threads * pitch, 16));
+    layout_.steps_at =
+        layout_.offsets_at + static_cast<std::uint32_t>(program_.edges.size() * kWordBytes);
+    layout_.tests_at =
+        layout_.steps_at + static_cast<std::uint32_t>(program_.steps.size() * sizeof(TeamStep));
+    layout_.messages_at = layout_.offsets_at + static_cast<std::uint32_t>(program_bytes);
+    layout_.chip_bytes = layout_.threads * layout_.pitch;
+    if (is_listed(layout_.walk)) place_messages();
+    columns_ = columns;
+    return true;
+  }
+
+  TeamPlan plan() const {
+    TeamPlan plan{layout_, program_words(), {}, {}, {}, {}, {}};
+    if (matrix_.staircase) plan.layout.open_edge = offset_of(matrix_.rows[0].back());
+    for (std::size_t row = 0; row < layout_.rows; ++row)
+      plan.first_checks.push_back(matrix_.check(row / parts_, row % parts_));
+    for (std::size_t variable = 0; variable < layout_.variables; ++variable) {
+      const std::uint32_t index = matrix_.index_of(variable);
+      const std::uint32_t lane = index % matrix_.z;
+      plan.variable_places.push_back(
+          offset_of({index / matrix_.z * parts_ + lane % parts_, lane / parts_}));
+    }
+    list_input(plan);
+    plan.word_places = in_turned_groups(std::span(plan.input_places).first(plan.layout.sent), 4);
+    plan.byte_places = in_turned_groups(plan.variable_places, 8);
+    return plan;
+  }
+
+ private:
+  std::uint32_t offset_of(const Circulant& edge) const {
+    const std::uint32_t lane = (edge.shift + layout_.lanes - turns_[edge.column]) % layout_.lanes;
+    return lane * layout_.stacks * layout_.pitch + layout_.first_column +
+           edge.column * value_bytes_;
+  }
+
+  // The first rows' go on the chip, as far as that leaves it the threads to hide its waits.
+  void place_messages() {
+    constexpr std::size_t kEnoughThreads = 256;
+    const std::uint32_t quad_bytes = kWarp * kQuadEdges * value_bytes_ / 2;
+    const auto bytes_for = [&](std::uint32_t quads) {
+      return quads == 0 ? 0 : (quads + kQuadsAhead) * quad_bytes;
+    };
+    const auto team_bytes = [&](std::uint32_t quads) {
+      return layout_.messages_at +
+             static_cast<std::uint32_t>(ceil_div(layout_.threads, kWarp)) * bytes_for(quads);
+    };
+    const std::size_t room = request_.chip_bytes / ceil_div(kEnoughThreads, layout_.threads);
+    for (const TeamStep& step : program_.steps) {
+      if (step.end_quad != 0 && step.end_quad <= program_.message_quads &&
+          team_bytes(step.end_quad) <= room)
+        layout_.near_quads = step.end_quad;
+    }
+    layout_.near_bytes = bytes_for(layout_.near_quads);
+    layout_.page_bytes = bytes_for(program_.message_quads - layout_.near_quads);
+    layout_.chip_bytes = team_bytes(layout_.near_quads);
+  }
+
+  std::vector<std::uint32_t> program_words() const {
+    std::vector<std::uint32_t> words((layout_.messages_at - layout_.offsets_at) / kWordBytes);
+    std::ranges::transform(program_.edges, words.begin(),
+                           [&](const Circulant& edge) { return offset_of(edge); });
+    for (const auto& [word, is_open] : program_.flags) words[word] = is_open ? 1 : 0;
+    const auto write = [&](std::uint32_t at, const std::vector<TeamStep>& steps) {
+      std::ranges::copy(
+          std::as_bytes(std::span(steps)),
+          std::as_writable_bytes(std::span(words)).begin() + (at - layout_.offsets_at));
+    };
+    write(layout_.steps_at, program_.steps);
+    write(layout_.tests_at, program_.tests);
+    return words;
+  }
+
+  std::vector<std::uint32_t> in_turned_groups(std::span<const std::uint32_t> places,
+                                              std::uint32_t size) const {
+    std::vector<std::uint32_t> turned(places.begin(), places.end());
+    turned.resize(round_up(places.size(), size), layout_.certain_column);
+    for (std::uint32_t index = 0; std::size_t{index} * size < turned.size(); ++index) {
+      const auto group = std::span(turned).subspan(std::size_t{index} * size, size);
+      std::ranges::rotate(group, group.begin() + turn_of(index, size, layout_.stacks));
+    }
+    return turned;
+  }
+
+  void list_input(TeamPlan& plan) const {
+    const auto sources = request_.sources;
+    plan.layout.sent =
+        layout_.variables - static_cast<std::uint32_t>(std::ranges::count(sources, kNotSent));
+    plan.input_places.resize(plan.layout.sent);
+    for (std::size_t variable = 0; variable < layout_.variables; ++variable) {
+      const std::uint32_t place = plan.variable_places[variable];
+      if (!sources.empty() && sources[variable] == kNotSent) {
+        plan.input_places.push_back(place);
+      } else {
+        plan.input_places[sources.empty() ? variable
+                                          : static_cast<std::size_t>(sources[variable])] = place;
+      }
+    }
+    for (std::uint32_t column = matrix_.columns * parts_; column < columns_; ++column) {
+      for (std::uint32_t lane = 0; lane < layout_.lanes; ++lane)
+        plan.input_places.push_back(offset_of({column, lane}));
+    }
+  }
+
+  const TeamRequest& request_;
+  const QuasiCyclic& matrix_;
+  std::uint32_t parts_;
+  const TeamProgram& program_;
+  // For each column, the lane that the first records have.
+  std::vector<std::uint32_t> turns_;
+  std::uint32_t value_bytes_;
+  std::uint32_t columns_ = 0;
+  TeamLayout layout_;
+};
+
+template <class Shape>
+bool has_shape(const QuasiCyclic& matrix) {
+  const std::size_t rows = matrix.rows.size();
+  if (matrix.staircase || rows < kShapeCoreRows || rows > Shape::kDegrees.size() ||
+      matrix.columns != Shape::kCoreColumns + rows - kShapeCoreRows)
+    return false;
+  if (!std::ranges::equal(matrix.rows[0], Shape::kFirstRow, {}, &Circulant::column)) return false;
+  std::set<std::uint32_t> in_layer;
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (std::ranges::count(Shape::kLayers, row) != 0) in_layer.clear();
+    std::span<const Circulant> circulants = matrix.rows[row];
+    if (row >= kShapeCoreRows) {
+      if (circulants.back() != Circulant{Shape::kCoreColumns + row - kShapeCoreRows, 0})
+        return false;
+      circulants = circulants.first(circulants.size() - 1);
+    }
+    if (circulants.size() != Shape::kDegrees[row]) return false;
+    for (const Circulant& circulant : circulants) {
+      if (circulant.column >= Shape::kCoreColumns || !in_layer.insert(circulant.column).second)
+        return false;
+    }
+  }
+  return true;
+}
+
+template <class Shape>
+std::optional<TeamPlan> plan_shape(const TeamRequest& request, Walk walk) {
+  const QuasiCyclic& matrix = request.matrix;
+  if (!has_shape<Shape>(matrix)) return std::nullopt;
+  // The last layer is filled up with rows that have certain edges and a leaf of zeros.
+  const std::uint32_t rows = *std::ranges::lower_bound(Shape::kLayers, matrix.rows.size());
+  const std::uint32_t columns = Shape::kCoreColumns + rows - kShapeCoreRows;
+  TeamProgram program;
+  program.columns = columns + 1;
+  for (std::uint32_t row = 0; row < Shape::kDegrees.size(); ++row) {
+    const std::size_t first = program.edges.size();
+    program.edges.resize(first + round_up(Shape::kDegrees[row], kQuadEdges), {columns, 0});
+    if (row < matrix.rows.size())
+      std::copy_n(matrix.rows[row].begin(), Shape::kDegrees[row], &program.edges[first]);
+  }
+  Placer placer(request, 1, program, walk);
+  placer.turn_to(matrix.rows[0]);
+  if (!placer.fit(Shape::kWordsOnChip * kWordBytes, columns, kLargestShapedTeam))
+    return std::nullopt;
+  return placer.plan();
+}
+
+}  // namespace
+
+std::optional<TeamPlan> plan_listed_team(const TeamRequest& request) {
+  const QuasiCyclic& matrix = request.matrix;
+  if (matrix.variables() > request.chip_bytes / 2 ||
+      std::ranges::max(column_degrees(matrix)) > kLargestColumnDegree)
+    return std::nullopt;
+  auto parts = static_cast<std::uint32_t>(ceil_div(matrix.z, kLargestTeam));
+  while (matrix.z % parts != 0) ++parts;
+  const TeamProgram program = list_team_program(with_smaller_blocks(matrix, parts));
+  for (const Walk walk : {Walk::listed_pairs, Walk::listed_singles}) {
+    Placer placer(request, parts, program, walk);
+    if (placer.fit(0, matrix.columns * parts, kLargestTeam)) return placer.plan();
+  }
+  return std::nullopt;
+}
+
+std::optional<TeamPlan> plan_shaped_team(const TeamRequest& request) {
+  auto plan = plan_shape<LargeShape>(request, Walk::large_shape);
+  return plan ? plan : plan_shape<SmallShape>(request, Walk::small_shape);
+}
+
+}  // namespace parifold

@@ -1,0 +1,39 @@
+// A quasi-cyclic matrix as the tables of team_types.hpp, fitted to a device.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "codes/graph/quasi_cyclic.hpp"
+#include "plan/qc/qc_types.hpp"
+
+namespace parifold {
+
+// The arrays are those of TeamTables.
+struct TeamPlan {
+  TeamLayout layout;
+  std::vector<std::uint32_t> program;
+  std::vector<std::uint32_t> input_places;
+  std::vector<std::uint32_t> variable_places;
+  std::vector<std::uint32_t> word_places;
+  std::vector<std::uint32_t> byte_places;
+  std::vector<std::uint32_t> first_checks;
+};
+
+struct TeamRequest {
+  const QuasiCyclic& matrix;
+  // As in LdpcPlan. If it is empty, all variables are sent in order.
+  std::span<const std::int32_t> sources = {};
+  // The most that a team can have.
+  std::size_t chip_bytes = 0;
+};
+
+// None if a frame does not fit.
+std::optional<TeamPlan> plan_listed_team(const TeamRequest& request);
+
+// For min-sum toward a codeword, where only the core's rows are tested and only its columns are
+// wanted. None if the matrix has no such shape, or if two frames do not fit.
+std::optional<TeamPlan> plan_shaped_team(const TeamRequest& request);
+
+}  // namespace parifold

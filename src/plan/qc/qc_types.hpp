@@ -1,0 +1,121 @@
+// How a GPU's team of threads holds frames of a quasi-cyclic code in its on-chip memory.
+//
+// A thread runs one lane of every block row. It has a record of `pitch` bytes, with that lane's
+// value in each block column. A value is two halves, for two frames, unless the code is too long
+// for that. Small blocks are stacked: thread t has lane t / stacks of stack t % stacks. The records
+// then form one ring for all stacks, so an edge is simply an offset round it from a thread's own.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/portable.hpp"
+#include "plan/ldpc/ldpc_types.hpp"
+
+namespace parifold {
+
+// The frames of a team are the bits of a word.
+constexpr std::uint32_t kMostTeamFrames = 32;
+constexpr std::uint32_t kLargestTeam = 512;
+constexpr std::uint32_t kLargestShapedTeam = 384;
+// Offsets and messages are moved this many edges at a time, which is a quad.
+constexpr std::uint32_t kQuadEdges = 4;
+// A row's first messages are fetched while the row before it runs.
+constexpr std::uint32_t kQuadsAhead = 2;
+// A value of the syndrome's columns has the bits of this many rows.
+constexpr std::uint32_t kRowsInASyndromeColumn = 16;
+
+// How the rows are gone through: by a list of steps, or as one of team_shapes.hpp.
+enum class Walk : std::uint8_t { listed_pairs, listed_singles, large_shape, small_shape };
+inline constexpr std::array kWalks = {Walk::listed_pairs, Walk::listed_singles, Walk::large_shape,
+                                      Walk::small_shape};
+
+constexpr bool is_listed(Walk walk) {
+  return walk == Walk::listed_pairs || walk == Walk::listed_singles;
+}
+
+// Where circulants share a block, all but the first work on copies of the column, whose changes
+// are then merged in.
+struct alignas(16) TeamStep {
+  // An update of a low degree has that as its kind.
+  static constexpr std::uint32_t kLeastDegree = 3;
+  static constexpr std::uint32_t kMostDegree = kQuadsAhead * kQuadEdges;
+  static constexpr std::uint32_t kCopy = 0;
+  static constexpr std::uint32_t kMerge = 1;
+  static constexpr std::uint32_t kLongUpdate = 2;
+  static constexpr std::uint32_t kEnd = ~0U;
+
+  std::uint32_t kind;
+  // Among the offsets and, for an update, among the messages. A copy has a quad: the edge's offset,
+  // its own, that of the value it started as, and 1 if lane 0 lacks the edge.
+  std::uint32_t first_quad;
+  std::uint32_t end_quad;
+  // 1 if another thread may still be using what this one is to use.
+  std::uint32_t waits;
+};
+
+constexpr std::uint32_t kNoOffset = ~0U;
+
+// Places and offsets are in bytes.
+struct TeamLayout {
+  Walk walk = Walk::listed_pairs;
+  std::uint32_t lanes = 0;
+  std::uint32_t stacks = 0;
+  std::uint32_t threads = 0;
+  std::uint32_t frames = 0;
+  std::uint32_t pitch = 0;
+
+  // In a record. The certain column is infinite, and fills up quads.
+  std::uint32_t first_column = 0;
+  std::uint32_t certain_column = 0;
+  std::uint32_t syndrome_columns = 0;
+
+  // On the chip, after the records. The offsets, the steps and the tests are the program. That of a
+  // shape is only offsets, and has a place of its own.
+  std::uint32_t offsets_at = 0;
+  std::uint32_t steps_at = 0;
+  std::uint32_t tests_at = 0;
+  std::uint32_t messages_at = 0;
+  std::uint32_t chip_bytes = 0;
+
+  // Each has one test.
+  std::uint32_t rows = 0;
+  // The edge of the first row's test that lane 0 lacks.
+  std::uint32_t open_edge = kNoOffset;
+  // The quads of a listed walk's messages that are on the chip. The
+  // others are in a page of device memory. Both parts have room for what is fetched past their end.
+  std::uint32_t near_quads = 0;
+  // For 32 threads. Each is 0 if it holds nothing.
+  std::uint32_t near_bytes = 0;
+  std::uint32_t page_bytes = 0;
+
+  std::uint32_t variables = 0;
+  std::uint32_t sent = 0;
+  // From the check of one lane to that of the next.
+  std::uint32_t check_stride = 0;
+};
+
+// If neighbouring threads all started with the first value of their groups, they would meet in a
+// few banks. The one with group `index` of `size` values starts with this one, and goes round.
+PARIFOLD_PORTABLE constexpr std::uint32_t turn_of(std::uint32_t index, std::uint32_t size,
+                                                  std::uint32_t stacks) {
+  return index * size * stacks / 32 % size;
+}
+
+// Every pointer is in device memory. The places are those of the first stack.
+struct TeamTables {
+  TeamLayout layout;
+  LdpcRules rules;
+  const std::uint32_t* program = nullptr;
+  // Of the values that are sent, in their order, and then of all that start as zero.
+  const std::uint32_t* input_places = nullptr;
+  std::uint32_t input_place_count = 0;
+  const std::uint32_t* variable_places = nullptr;
+  // The same two for threads that take 4 and 8 values at a time, each group turned by `turn_of`.
+  const std::uint32_t* word_places = nullptr;
+  const std::uint32_t* byte_places = nullptr;
+  // For each row, the check of lane 0.
+  const std::uint32_t* first_checks = nullptr;
+};
+
+}  // namespace parifold

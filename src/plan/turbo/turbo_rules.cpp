@@ -1,0 +1,25 @@
+#include "plan/turbo/turbo_rules.hpp"
+
+#include "core/errors.hpp"
+#include "plan/iterations.hpp"
+
+namespace parifold {
+
+TurboRules make_turbo_rules(const DecoderOptions& options) {
+  constexpr int kDefaultIterations = 8;
+  constexpr float kMaxLogScale = 0.75F;
+  if (options.algorithm == Algorithm::sum_product || options.algorithm == Algorithm::min_sum) {
+    refuse("a turbo code is decoded by max-log-map or log-map");
+  }
+  if (options.offset || options.schedule == Schedule::flooding) {
+    refuse("a turbo decoder has no offset and no schedule");
+  }
+  const bool log_map = options.algorithm == Algorithm::log_map;
+  return {.log_map = log_map,
+          .early_stop = options.early_stop,
+          .iterations = iterations_of(options, kDefaultIterations),
+          .scale = in_range("the scale", options.scale.value_or(log_map ? 1 : kMaxLogScale), 0.01F,
+                            1.0F)};
+}
+
+}  // namespace parifold

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "parifold/decoder_options.hpp"
+#include "plan/job.hpp"
+#include "plan/scale_needs.hpp"
+
+namespace parifold {
+
+// Iterations count from 1.
+struct TurboRules {
+  bool log_map = false;
+  bool early_stop = true;
+  std::uint32_t iterations = 0;
+  // Of the extrinsic LLRs that one constituent decoder gives the other.
+  float scale = 1;
+
+  ScaleNeeds scale_needs() const {
+    return {log_map ? ScaleUse::true_llrs : ScaleUse::none, static_cast<float>(iterations)};
+  }
+
+  // Whether the block, which has no CRC to test it, could settle on noise. Max-log-MAP has not been
+  // seen to do so with this many values to spare.
+  bool may_settle_on_noise(const CodeBlock& block) const {
+    constexpr std::uint32_t kEnoughRedundancy = 1000;
+    return block.crc == Crc::none &&
+           (log_map || std::min(block.sent, block.variables) < block.k + kEnoughRedundancy);
+  }
+
+  PARIFOLD_PORTABLE bool tests(std::uint32_t iteration) const {
+    return early_stop || iteration == iterations;
+  }
+  PARIFOLD_PORTABLE bool stops(std::uint32_t iteration, const Verdict& verdict) const {
+    return iteration == iterations || (early_stop && verdict.settled);
+  }
+};
+
+TurboRules make_turbo_rules(const DecoderOptions& options);
+
+}  // namespace parifold

@@ -1,0 +1,118 @@
+#include "simulation/channel/channel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/capacity.hpp"
+#include "core/errors.hpp"
+
+namespace parifold {
+namespace {
+
+using common::NoiseLevel;
+
+bool is_gaussian(Noise noise) { return noise != Noise::crossover && noise != Noise::erasure; }
+
+double sigma_of(const Channel& channel, const Code& code, unsigned symbol_bits) {
+  if (channel.noise == Noise::sigma) return in_range("sigma", channel.value, 1e-6, 1e6);
+  const bool per_bit = channel.noise == Noise::ebn0;
+  const double decibels = in_range(per_bit ? "Eb/N0" : "Es/N0", channel.value, -50.0, 100.0);
+  if (per_bit && code.k() == 0)
+    refuse("{}: Eb/N0 needs message bits, and k is 0; give sigma", code.name());
+  return 1 / std::sqrt(2 * (per_bit ? code.rate() * symbol_bits : 1) * std::pow(10, decibels / 10));
+}
+
+NoiseLevel gaussian_level(const Channel& channel, const Code& code) {
+  NoiseLevel level{};
+  level.axes = channel.modulation == Modulation::bpsk ? 1 : 2;
+  level.axis_bits = std::max(static_cast<unsigned>(channel.modulation), 1U);
+  level.fades = channel.fading == Fading::rayleigh ? 1 : 0;
+  level.max_log = channel.demapper == Demapper::max_log ? 1 : 0;
+  // With the levels at the odd numbers.
+  const double energy = level.axes * (std::pow(4, level.axis_bits) - 1) / 3;
+  const double sigma = sigma_of(channel, code, level.axes * level.axis_bits) * std::sqrt(energy);
+  level.step = static_cast<float>(1 / sigma);
+  level.clean = static_cast<float>(2 / (sigma * sigma));
+  level.spread = level.clean * static_cast<float>(sigma);
+  return level;
+}
+
+NoiseLevel binary_level(const Channel& channel) {
+  if (channel.modulation != Modulation::bpsk || channel.fading != Fading::none)
+    refuse("a modulation and fading need Gaussian noise, not {}", name_of(channel.noise));
+  NoiseLevel level{};
+  level.axes = level.axis_bits = 1;
+  if (channel.noise == Noise::crossover) {
+    in_range("the crossover probability", channel.value, 0.0, 0.5);
+    level.clean = static_cast<float>(std::log1p(-channel.value) - std::log(channel.value));
+    level.damaged = -level.clean;
+  } else {
+    in_range("the erasure probability", channel.value, 0.0, 1.0);
+    level.clean = std::numeric_limits<float>::infinity();
+  }
+  level.damaging_words = static_cast<std::uint64_t>(std::llround(channel.value * 0x1p32));
+  return level;
+}
+
+// The trapezoid rule converges fast under a Gaussian.
+double capacity_of_an_axis(unsigned bits, double step) {
+  if (bits == 1) return awgn_capacity(1 / step);
+  constexpr int kSteps = 28;
+  constexpr double kReach = 7;
+  const unsigned labels = 1U << bits;
+  double doubt = 0;
+  double weights = 0;
+  for (unsigned sent = 0; sent < labels; ++sent) {
+    for (int i = -kSteps; i <= kSteps; ++i) {
+      const double noise = kReach * i / kSteps;
+      double all = 0;
+      std::array<double, MOST_AXIS_BITS> agreeing{};
+      for (unsigned other = 0; other < labels; ++other) {
+        const double distance =
+            step * (common::level_of(bits, sent) - common::level_of(bits, other)) + noise;
+        const double odds = std::exp(-distance * distance / 2);
+        all += odds;
+        for (unsigned bit = 0; bit < bits; ++bit)
+          agreeing[bit] += ((sent ^ other) >> bit & 1) == 0 ? odds : 0;
+      }
+      const double weight = std::exp(-noise * noise / 2);
+      for (unsigned bit = 0; bit < bits; ++bit) doubt += weight * std::log2(all / agreeing[bit]);
+      weights += weight * bits;
+    }
+  }
+  return 1 - doubt / weights;
+}
+
+// The gain's square is exponential. Over its logarithm, the trapezoid rule converges fast again.
+double capacity_under_fading(unsigned bits, double step) {
+  constexpr double kStride = 0.4;
+  double sum = 0;
+  for (int i = -45; i <= 9; ++i) {
+    const double power = std::exp(kStride * i);
+    sum += kStride * power * std::exp(-power) * capacity_of_an_axis(bits, step * std::sqrt(power));
+  }
+  return sum;
+}
+
+}  // namespace
+
+ChannelModel::ChannelModel(const Channel& channel, const Code& code)
+    : channel_(channel),
+      level_(is_gaussian(channel.noise) ? gaussian_level(channel, code) : binary_level(channel)) {}
+
+double ChannelModel::capacity() const {
+  if (!is_gaussian(channel_.noise))
+    return 1 -
+           (channel_.noise == Noise::crossover ? binary_entropy(channel_.value) : channel_.value);
+  return (level_.fades != 0 ? capacity_under_fading : capacity_of_an_axis)(level_.axis_bits,
+                                                                           level_.step);
+}
+
+// With QAM or fading, a few LLRs are far larger than those that matter.
+double ChannelModel::large_llr() const {
+  if (!is_gaussian(channel_.noise)) return std::clamp(level_.clean, 1.0F, 30.0F);
+  return (level_.clean + 3.0 * level_.spread) * level_.axis_bits * (level_.fades != 0 ? 1.5 : 1);
+}
+
+}  // namespace parifold

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/philox.hpp"
+#include "parifold/simulation.hpp"
+#include "backends/gpu/simulation/channel_math.h"
+
+namespace parifold {
+
+// Random words that are a function of the seed, the channel, the frame and their position alone.
+class FrameRandom {
+ public:
+  enum class Use : std::uint8_t { word = FOR_THE_WORD, noise = FOR_NOISE, fading = FOR_FADING };
+  using Block = FourWords;
+
+  FrameRandom(std::uint64_t seed, const Channel& channel, std::uint64_t frame);
+
+  Block block(Use use, std::uint32_t index) const { return philox(counter(use, index), key_); }
+
+  FourWords counter(Use use, std::uint32_t index) const {
+    return {index, static_cast<std::uint32_t>(use), static_cast<std::uint32_t>(frame_),
+            static_cast<std::uint32_t>(frame_ >> 32)};
+  }
+  std::uint64_t key() const { return key_; }
+
+ private:
+  std::uint64_t key_;
+  std::uint64_t frame_;
+};
+
+}  // namespace parifold

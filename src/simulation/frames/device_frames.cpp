@@ -1,0 +1,116 @@
+#include "simulation/frames/device_frames.hpp"
+
+#include "codes/code_access.hpp"
+#include "simulation/frames/word_program.hpp"
+#include "simulation/channel/random.hpp"
+
+namespace parifold {
+
+DeviceFrames::DeviceFrames(Accelerator& device, const FrameSource& source)
+    : device_(device),
+      source_(source),
+      kernels_(device.make_trial_kernels()),
+      queue_(device.make_queue()),
+      tables_(device),
+      buffers_(device) {
+  const CodeModel& code = model_of(source.code());
+  const WordProgram program = source.syndrome_bytes() == 0 ? program_for_codewords(code)
+                                                           : program_for_syndromes(code.ldpc());
+  facts_.slices = static_cast<std::uint32_t>(program.sums.slices());
+  random_bits_ = static_cast<std::uint32_t>(program.random_bits);
+  std::vector<common::XorRow> rows;
+  for (const auto& stage : program.sums.stages()) {
+    stage_rows_.push_back(static_cast<std::uint32_t>(stage.size()));
+    rows.insert(rows.end(), stage.begin(), stage.end());
+  }
+  rows_ = tables_.upload(rows);
+  terms_ = tables_.upload(program.sums.terms());
+
+  const auto upload = [&](std::size_t count, auto slice_at) {
+    Slices slices(count);
+    for (std::size_t i = 0; i < count; ++i) slices[i] = slice_at(i);
+    return List{tables_.upload(slices), static_cast<std::uint32_t>(count)};
+  };
+  const auto positions = code.sent_positions();
+  sent_ = upload(positions.size(), [&](std::size_t i) { return program.variables[positions[i]]; });
+  syndrome_ = upload(program.syndrome.size(), [&](std::size_t i) { return program.syndrome[i]; });
+  counted_ = upload(source.counted_bits(),
+                    [&](std::size_t i) { return program.variables[source.counted_variable(i)]; });
+}
+
+std::size_t DeviceFrames::frame_bytes() const {
+  return packed_bytes(facts_.slices) + sizeof(float) * sent_.count + source_.syndrome_bytes() +
+         packed_bytes(counted_.count) + sizeof(Outcome) + sizeof(FrameScore);
+}
+
+std::size_t DeviceFrames::most_bytes_in_a_buffer() const {
+  return std::max({packed_bytes(facts_.slices), sizeof(float) * sent_.count, sizeof(Outcome)});
+}
+
+void DeviceFrames::generate(const ChannelModel& channel, std::uint64_t first_frame,
+                            std::size_t count) {
+  facts_.level = channel.noise_level();
+  facts_.key = FrameRandom(source_.seed(), channel.channel(), 0).key();
+  facts_.first_frame = first_frame;
+  facts_.frames = static_cast<std::uint32_t>(count);
+
+  launch(Step::draw_words, random_bits_, 32, GROUP_FRAMES, {slices_});
+  facts_.first = 0;
+  for (const std::uint32_t rows : stage_rows_) {
+    launch(Step::add_up, rows, 1, GROUP_FRAMES, {slices_, rows_, terms_});
+    facts_.first += rows;
+  }
+  if (syndrome_.count != 0)
+    launch(Step::pack_bits, syndrome_.count, 8, GROUP_FRAMES,
+           {slices_, syndrome_.slices, syndromes_});
+  const std::size_t axis_bits = facts_.level.axis_bits;
+  launch(axis_bits == 1 ? Step::receive_bits : Step::receive_qam, sent_.count, 4 * axis_bits,
+         FRAMES_RECEIVED_TOGETHER, {slices_, sent_.slices, llrs_});
+  device_.finish(*queue_);
+}
+
+DecodeInput DeviceFrames::input() const {
+  const std::size_t frames = facts_.frames;
+  return {.llrs = SoftValues(llrs_, frames * sent_.count, SoftType::f32),
+          .syndromes = {syndromes_, frames * source_.syndrome_bytes()}};
+}
+
+DecodeOutput DeviceFrames::output() const {
+  const std::size_t frames = facts_.frames;
+  return {.bits = {decided_, frames * packed_bytes(counted_.count)},
+          .outcomes = {outcomes_, frames},
+          .selection = source_.selection()};
+}
+
+std::span<const FrameScore> DeviceFrames::score() {
+  const std::size_t bytes = facts_.frames * sizeof(FrameScore);
+  device_.clear(*queue_, scores_, bytes);
+  launch(Step::score_frames, counted_.count, 8, GROUP_FRAMES,
+         {slices_, counted_.slices, decided_, outcomes_, scores_});
+  device_.copy(*queue_, scores_on_host_.get(), scores_, bytes);
+  device_.finish(*queue_);
+  return {static_cast<const FrameScore*>(scores_on_host_.get()), facts_.frames};
+}
+
+void DeviceFrames::make_room(std::size_t frames) {
+  capacity_ = 0;
+  buffers_.release();
+  slices_ = buffers_.allocate<std::uint32_t>(ceil_div(frames, GROUP_FRAMES) * facts_.slices);
+  llrs_ = buffers_.allocate<float>(frames * sent_.count);
+  syndromes_ = buffers_.allocate<std::uint8_t>(frames * source_.syndrome_bytes());
+  decided_ = buffers_.allocate<std::uint8_t>(frames * packed_bytes(counted_.count));
+  outcomes_ = buffers_.allocate<Outcome>(frames);
+  scores_ = buffers_.allocate<FrameScore>(frames);
+  scores_on_host_ = device_.allocate(frames * sizeof(FrameScore), Memory::pinned);
+  capacity_ = frames;
+}
+
+void DeviceFrames::launch(Step step, std::uint32_t count, std::size_t per_item,
+                          std::size_t frames_per_item, std::initializer_list<const void*> buffers) {
+  facts_.count = count;
+  kernels_->launch(*queue_, step,
+                   ceil_div(count, per_item) * ceil_div(facts_.frames, frames_per_item), facts_,
+                   buffers);
+}
+
+}  // namespace parifold

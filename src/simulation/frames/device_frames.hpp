@@ -1,0 +1,68 @@
+#pragma once
+
+#include "backends/gpu/allocations.hpp"
+#include "backends/gpu/simulation/simulation_kernels.hpp"
+#include "simulation/results/counts.hpp"
+#include "simulation/frames/frame_source.hpp"
+
+namespace parifold {
+
+// A source's frames, made on a GPU, and the buffers there to decode them in. The device must be
+// active.
+class DeviceFrames {
+ public:
+  DeviceFrames(Accelerator& device, const FrameSource& source);
+
+  // What a frame takes of the device's memory, and the most that it takes of one buffer.
+  std::size_t frame_bytes() const;
+  std::size_t most_bytes_in_a_buffer() const;
+
+  std::size_t capacity() const { return capacity_; }
+  void make_room(std::size_t frames);
+
+  // Returns when the frames are there.
+  void generate(const ChannelModel& channel, std::uint64_t first_frame, std::size_t count);
+  DecodeInput input() const;
+  DecodeOutput output() const;
+  // Compares that output with the words that were sent.
+  std::span<const FrameScore> score();
+
+ private:
+  using Step = TrialKernels::Step;
+
+  struct List {
+    const std::uint32_t* slices = nullptr;
+    std::uint32_t count = 0;
+  };
+
+  // A work-item takes `per_item` of the `count` rows or bits, in `frames_per_item` frames.
+  void launch(Step step, std::uint32_t count, std::size_t per_item, std::size_t frames_per_item,
+              std::initializer_list<const void*> buffers);
+
+  Accelerator& device_;
+  const FrameSource& source_;
+  std::unique_ptr<TrialKernels> kernels_;
+  std::shared_ptr<Queue> queue_;
+  common::TrialFacts facts_{};
+
+  Allocations tables_;
+  std::uint32_t random_bits_ = 0;
+  std::vector<std::uint32_t> stage_rows_;
+  const common::XorRow* rows_ = nullptr;
+  const std::uint32_t* terms_ = nullptr;
+  List sent_;
+  List syndrome_;
+  List counted_;
+
+  Allocations buffers_;
+  std::size_t capacity_ = 0;
+  std::uint32_t* slices_ = nullptr;
+  float* llrs_ = nullptr;
+  std::uint8_t* syndromes_ = nullptr;
+  std::uint8_t* decided_ = nullptr;
+  Outcome* outcomes_ = nullptr;
+  FrameScore* scores_ = nullptr;
+  std::shared_ptr<void> scores_on_host_;
+};
+
+}  // namespace parifold

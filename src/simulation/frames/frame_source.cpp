@@ -1,0 +1,89 @@
+#include "simulation/frames/frame_source.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "codes/code_access.hpp"
+#include "codes/ldpc_code.hpp"
+#include "core/errors.hpp"
+#include "runtime/call.hpp"
+#include "simulation/channel/noise.hpp"
+
+namespace parifold {
+namespace {
+
+Selection resolved(Selection count, const Code& code) {
+  if (count == Selection::message && code.k_is_bound()) {
+    refuse("{}: past {} variables the message's positions are not known; count the codeword",
+           code.name(), EchelonForm::kMostColumns);
+  }
+  if (count != Selection::automatic) return count;
+  return model_of(code).is_users_matrix() ? Selection::codeword : Selection::message;
+}
+
+void fill_with_random_bits(const FrameRandom& random, std::uint8_t* packed, std::size_t bits) {
+  constexpr std::size_t kBlockBytes = sizeof(FrameRandom::Block);
+  const std::size_t bytes = packed_bytes(bits);
+  for (std::size_t first = 0; first < bytes; first += kBlockBytes) {
+    const auto block =
+        random.block(FrameRandom::Use::word, static_cast<std::uint32_t>(first / kBlockBytes));
+    std::memcpy(packed + first, block.data(), std::min(kBlockBytes, bytes - first));
+  }
+  packed[bytes - 1] &= static_cast<std::uint8_t>(0xFF << (8 * bytes - bits));
+}
+
+}  // namespace
+
+FrameSource::FrameSource(const Decoder& decoder, std::uint64_t seed, Selection count)
+    : code_(decoder.code()),
+      seed_(seed),
+      selection_(resolved(count, code_)),
+      counted_(select_bits(model_of(code_), selection_)),
+      counted_bits_(counts_the_encoders_input() ? 0 : counted_.count,
+                    [&](std::size_t i) { return counted_[i]; }),
+      sent_bits_(code_.sent(), [positions = model_of(code_).sent_positions()](std::size_t i) {
+        return positions[i];
+      }) {
+  if (decoder.options().input_all)
+    refuse("a simulation gives only the sent bits, so its decoder cannot have input_all");
+}
+
+std::size_t FrameSource::syndrome_bytes() const {
+  return counts_the_encoders_input() || !code_.has_matrix() ? 0 : packed_bytes(code_.m());
+}
+
+bool FrameSource::counts_the_encoders_input() const {
+  return selection_ == Selection::message && !model_of(code_).is_users_matrix();
+}
+
+std::size_t FrameSource::counted_variable(std::size_t index) const {
+  return selection_ == Selection::message ? code_.message_positions()[index] : counted_[index];
+}
+
+void FrameSource::make(const ChannelModel& channel, std::uint64_t frame, Scratch& scratch,
+                       std::span<float> llrs, std::uint8_t* syndrome, std::uint8_t* truth) const {
+  const CodeModel& code = model_of(code_);
+  const FrameRandom random(seed_, channel.channel(), frame);
+  scratch.word.resize(packed_bytes(code.n()));
+  scratch.sent.resize(packed_bytes(code_.sent()));
+  std::uint8_t* const word = scratch.word.data();
+  if (syndrome_bytes() == 0) {
+    scratch.message.resize(packed_bytes(code.k()));
+    fill_with_random_bits(random, scratch.message.data(), code.k());
+    code.complete_message(scratch.message.data());
+    code.encode(scratch.message.data(), word);
+  } else {
+    fill_with_random_bits(random, word, code.n());
+    code.ldpc().clear_shortened(word);
+    code.ldpc().find_syndrome(word, syndrome);
+  }
+  if (counts_the_encoders_input()) {
+    std::ranges::copy(scratch.message, truth);
+  } else {
+    counted_bits_.pick(word, truth);
+  }
+  sent_bits_.pick(word, scratch.sent.data());
+  receive(channel.noise_level(), random, scratch.sent.data(), llrs);
+}
+
+}  // namespace parifold

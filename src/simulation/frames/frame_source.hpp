@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "core/bit_picker.hpp"
+#include "parifold/simulation.hpp"
+#include "plan/batch.hpp"
+#include "simulation/channel/channel.hpp"
+
+namespace parifold {
+
+// Of how frames follow from their numbers. Result files keep apart the counts of different ones.
+constexpr int kFrameRevision = 1;
+
+// Makes any frame of a simulation from its number. Where a standard's message counts, a random
+// message is encoded. Otherwise a matrix's random word is sent with its syndrome: by linearity that
+// gives the same error rates, and needs no encoder.
+class FrameSource {
+ public:
+  FrameSource(const Decoder& decoder, std::uint64_t seed, Selection count);
+
+  const Code& code() const { return code_; }
+  std::uint64_t seed() const { return seed_; }
+  Selection selection() const { return selection_; }
+  std::size_t counted_bits() const { return counted_.count; }
+  // The variable behind one of them.
+  std::size_t counted_variable(std::size_t index) const;
+  // 0 if codewords are sent.
+  std::size_t syndrome_bytes() const;
+
+  // One thread's working memory.
+  struct Scratch {
+    std::vector<std::uint8_t> message;
+    std::vector<std::uint8_t> word;
+    std::vector<std::uint8_t> sent;
+  };
+
+  // `truth` gets the bits that count.
+  void make(const ChannelModel& channel, std::uint64_t frame, Scratch& scratch,
+            std::span<float> llrs, std::uint8_t* syndrome, std::uint8_t* truth) const;
+
+ private:
+  bool counts_the_encoders_input() const;
+
+  Code code_;
+  std::uint64_t seed_;
+  Selection selection_;
+  BitSelection counted_;
+  BitPicker counted_bits_;
+  BitPicker sent_bits_;
+};
+
+}  // namespace parifold

@@ -1,0 +1,109 @@
+#include "simulation/frames/test_frames.hpp"
+
+#include <algorithm>
+
+#include "core/soft_types.hpp"
+#include "runtime/decoder_access.hpp"
+
+namespace parifold {
+
+TestFrames::Array::Array(const Decoder& decoder, std::size_t capacity, std::size_t frame_bytes)
+    : decoder_(decoder),
+      frame_bytes_(frame_bytes),
+      pinned_(decoder.allocate(capacity * frame_bytes, Memory::pinned)) {}
+
+template <class T>
+std::span<T> TestFrames::Array::frames(Place place, std::size_t first, std::size_t count) const {
+  std::byte* const start = place == Place::pageable ? pageable_.data()
+                           : place == Place::device ? device_.as<std::byte>().data()
+                                                    : pinned_.as<std::byte>().data();
+  return {reinterpret_cast<T*>(start + first * frame_bytes_), count * frame_bytes_ / sizeof(T)};
+}
+
+void TestFrames::Array::send(Place to, std::size_t count) {
+  const auto bytes = frames<std::byte>(Place::pinned, 0, count);
+  if (to == Place::pageable) {
+    pageable_.resize(pinned_.size());
+    std::ranges::copy(bytes, pageable_.begin());
+  } else if (to == Place::device) {
+    if (device_.size() != pinned_.size())
+      device_ = decoder_.allocate(pinned_.size(), Memory::device);
+    device_.write(bytes);
+  }
+}
+
+void TestFrames::Array::fetch(Place from, std::size_t count) {
+  const auto bytes = frames<std::byte>(Place::pinned, 0, count);
+  if (from == Place::pageable) std::copy_n(pageable_.begin(), bytes.size(), bytes.begin());
+  if (from == Place::device) device_.read(bytes);
+}
+
+TestFrames::TestFrames(Decoder& decoder, const FrameSource& source, SoftType type,
+                       std::size_t capacity)
+    : decoder_(decoder),
+      source_(source),
+      type_(type),
+      capacity_(capacity),
+      input_(decoder, capacity, source.code().sent() * size_of(type)),
+      syndromes_(decoder, capacity, source.syndrome_bytes()),
+      bits_(decoder, capacity, packed_bytes(source.counted_bits())),
+      outcomes_(decoder, capacity, sizeof(Outcome)),
+      truth_(capacity * packed_bytes(source.counted_bits())) {}
+
+void TestFrames::generate(ThreadPool& pool, const ChannelModel& channel, std::uint64_t first_number,
+                          std::size_t count) {
+  const double full_scale = type_ == SoftType::i8 ? 127 : 32767;
+  const auto scale = static_cast<float>(is_integer(type_) ? full_scale / channel.large_llr() : 1);
+  const std::size_t truth_bytes = packed_bytes(source_.counted_bits());
+  WorkQueue frames(count);
+  pool.run(count, [&](std::size_t /*worker*/) {
+    FrameSource::Scratch scratch;
+    std::vector<float> to_convert(type_ == SoftType::f32 ? 0 : source_.code().sent());
+    while (const auto frame = frames.take()) {
+      source_.make(channel, first_number + *frame, scratch,
+                   to_convert.empty() ? input_.frames<float>(Place::pinned, *frame, 1) : to_convert,
+                   syndromes_.frames<std::uint8_t>(Place::pinned, *frame, 1).data(),
+                   &truth_[*frame * truth_bytes]);
+      convert_soft(to_convert, scale, type_,
+                   input_.frames<std::byte>(Place::pinned, *frame, 1).data());
+    }
+  });
+}
+
+void TestFrames::send_input(Place to, std::size_t count) {
+  input_.send(actual(to), count);
+  syndromes_.send(actual(to), count);
+  // Nothing is copied, but the output needs its memory there too.
+  bits_.send(actual(to), 0);
+  outcomes_.send(actual(to), 0);
+}
+
+void TestFrames::fetch_output(Place from, std::size_t count) {
+  bits_.fetch(actual(from), count);
+  outcomes_.fetch(actual(from), count);
+}
+
+void TestFrames::clear_output() {
+  std::ranges::fill(bits_.frames<std::byte>(Place::pinned, 0, capacity_), std::byte{0});
+  std::ranges::fill(outcomes_.frames<Outcome>(Place::pinned, 0, capacity_), Outcome{});
+}
+
+void TestFrames::decode(Place place, std::size_t first, std::size_t count) {
+  place = actual(place);
+  const auto input = input_.frames<std::byte>(place, first, count);
+  DecoderAccess::decode_unchecked(
+      decoder_, {decoder_.code(),
+                 {.llrs = SoftValues(input.data(), input.size() / size_of(type_), type_),
+                  .syndromes = syndromes_.frames<std::uint8_t>(place, first, count)},
+                 {.bits = bits_.frames<std::uint8_t>(place, first, count),
+                  .outcomes = outcomes_.frames<Outcome>(place, first, count),
+                  .selection = source_.selection()}});
+}
+
+FrameScore TestFrames::score(std::size_t frame) const {
+  const auto decided = bits_.frames<std::uint8_t>(Place::pinned, frame, 1);
+  return score_of(std::span(truth_).subspan(frame * decided.size(), decided.size()), decided,
+                  outcomes_.frames<Outcome>(Place::pinned, frame, 1).front());
+}
+
+}  // namespace parifold

@@ -1,0 +1,241 @@
+#include "simulation/frames/word_program.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "codes/outer/bch.hpp"
+#include "codes/frame_layout.hpp"
+#include "codes/ldpc_code.hpp"
+#include "codes/standards/standard_ldpc.hpp"
+
+namespace parifold {
+namespace {
+
+using Remainder = BchDecoder::Remainder;
+
+Slices inputs(std::size_t count) {
+  Slices slices(count);
+  std::iota(slices.begin(), slices.end(), 0);
+  return slices;
+}
+
+// Overwrites the last bits with the remainder of those before them.
+void end_with_remainder(XorProgram& sums, std::span<Slice> bits, std::uint32_t length,
+                        const Remainder& generator) {
+  if (length == 0) return;
+  const std::size_t first = bits.size() - length;
+  std::vector<Slices> terms(length);
+  Remainder of_this_bit = generator;
+  for (std::size_t bit = first; bit-- > 0;) {
+    for (std::uint32_t i = 0; i < length; ++i) {
+      if (of_this_bit.bit_from_top(i)) terms[i].push_back(bits[bit]);
+    }
+    of_this_bit.shift_and_add(1, of_this_bit.bit_from_top(0) ? generator : Remainder{});
+  }
+  for (std::size_t i = 0; i < length; ++i) bits[first + i] = sums.sum(terms[i]);
+}
+
+void end_with_crc(XorProgram& sums, std::span<Slice> bits, Crc crc) {
+  end_with_remainder(sums, bits, length_of(crc), {{std::uint64_t{polynomial_of(crc)} << 32}});
+}
+
+// As StandardLdpc::encode, with a slice for each bit.
+class ParityFinder {
+ public:
+  ParityFinder(XorProgram& sums, const StandardLdpc& code, Slices message)
+      : sums_(sums),
+        code_(code),
+        z_(code.matrix().z),
+        first_parity_(code.k() / z_),
+        word_(std::move(message)) {
+    word_.resize(code.matrix().variables(), sums.zero());
+  }
+
+  Slices codeword() && {
+    if (code_.form() == ParityForm::invertible) solve_by_inverse();
+    if (code_.form() == ParityForm::generated) {
+      std::vector<Slice> blocks;
+      blocks.reserve(first_parity_);
+      for (std::size_t column = 0; column < first_parity_; ++column)
+        blocks.push_back(twice(std::span(word_).subspan(column * z_, z_)));
+      multiply(code_.generator(), 0, blocks);
+    }
+    for (const ParityStep& step : code_.parity_steps())
+      set_block(step.target, add_up(step.terms, code_.matrix().columns));
+    if (code_.form() == ParityForm::staircase) climb_staircase();
+    return std::move(word_);
+  }
+
+ private:
+  // Of those of the circulants that are in the first `columns`.
+  Slices add_up(std::span<const Circulant> circulants, std::size_t columns) {
+    Slices block;
+    Slices terms;
+    for (std::size_t lane = 0; lane < z_; ++lane) {
+      terms.clear();
+      for (const Circulant& circulant : circulants) {
+        if (circulant.column < columns) terms.push_back(at(circulant, lane));
+      }
+      block.push_back(sums_.sum(terms));
+    }
+    return block;
+  }
+
+  Slice& at(const Circulant& circulant, std::size_t lane) {
+    return word_[circulant.column * z_ + (lane + circulant.shift) % z_];
+  }
+
+  void set_block(const Circulant& target, const Slices& product) {
+    for (std::size_t lane = 0; lane < z_; ++lane) at(target, lane) = product[lane];
+  }
+
+  // In two copies of a block, every shift of it is a run.
+  Slice twice(std::span<const Slice> block) {
+    Slices both(block.begin(), block.end());
+    both.insert(both.end(), block.begin(), block.end());
+    return sums_.copy(both);
+  }
+
+  // Row i of the matrix, from `first` on, gives parity block i.
+  void multiply(const CirculantMatrix& matrix, std::size_t first,
+                const std::vector<Slice>& blocks) {
+    for (std::size_t row = first; row < matrix.size(); ++row) {
+      Slices terms;
+      for (std::size_t column = 0; column < blocks.size(); ++column) {
+        for (std::uint32_t shift = 0; shift < z_; ++shift) {
+          if (matrix[row][column][shift] != 0) terms.push_back(blocks[column] + shift);
+        }
+      }
+      set_block({static_cast<std::uint32_t>(first_parity_ + row), 0},
+                sums_.sliding_sums(terms, static_cast<std::uint32_t>(z_)));
+    }
+  }
+
+  void solve_by_inverse() {
+    std::vector<Slice> blocks;
+    for (const auto& row : code_.matrix().rows) blocks.push_back(twice(add_up(row, first_parity_)));
+    multiply(code_.parity_inverse(), blocks.size() - StandardLdpc::kInvertedBlocks, blocks);
+  }
+
+  void climb_staircase() {
+    Slices steps;
+    for (std::size_t variable = code_.k(); variable < word_.size(); ++variable)
+      steps.push_back(word_[code_.matrix().index_of(variable)]);
+    std::ranges::copy(sums_.running_sums(steps), &word_[code_.k()]);
+  }
+
+  XorProgram& sums_;
+  const StandardLdpc& code_;
+  std::size_t z_;
+  std::size_t first_parity_;
+  Slices word_;
+};
+
+// Element `step` of the product with a polynomial in the delay D.
+Slice filtered(XorProgram& sums, const Slices& bits, std::size_t step,
+               std::initializer_list<std::size_t> powers) {
+  std::array<Slice, 4> terms{};
+  std::size_t count = 0;
+  for (const std::size_t power : powers) {
+    if (power <= step && step - power < bits.size()) terms[count++] = bits[step - power];
+  }
+  return sums.sum(std::span(terms).first(count));
+}
+
+// What enters a turbo encoder's register is the input over 1 + D^2 + D^3. That is
+// (1 + D^2 + D^3 + D^4) / (1 + D^7), so the recursion becomes seven running sums.
+Slices register_inputs(XorProgram& sums, const Slices& input) {
+  constexpr std::size_t kPeriod = 7;
+  Slices running(input.size());
+  for (std::size_t phase = 0; phase < kPeriod; ++phase) {
+    Slices every_seventh;
+    for (std::size_t step = phase; step < input.size(); step += kPeriod)
+      every_seventh.push_back(input[step]);
+    every_seventh = sums.running_sums(every_seventh);
+    for (std::size_t i = 0; i < every_seventh.size(); ++i)
+      running[phase + i * kPeriod] = every_seventh[i];
+  }
+  Slices entering;
+  for (std::size_t step = 0; step < input.size(); ++step)
+    entering.push_back(filtered(sums, running, step, {0, 2, 3, 4}));
+  return entering;
+}
+
+// In the tail, zeros enter the register.
+Slices turbo_codeword(XorProgram& sums, const CodeBlock& block, const Slices& bits) {
+  Slices word(block.variables);
+  Slices interleaved;
+  for (std::size_t step = 0; step < block.k; ++step) {
+    word[block.variable_of_input(step)] = bits[step];
+    interleaved.push_back(bits[block.interleaver[step]]);
+  }
+  for (std::size_t encoder = 0; encoder < 2; ++encoder) {
+    const Slices entering = register_inputs(sums, encoder == 0 ? bits : interleaved);
+    for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
+      word[turbo::parity_variable(block.k, encoder, step)] =
+          filtered(sums, entering, step, {0, 1, 3});
+      if (step >= block.k)
+        word[turbo::tail_input(block.k, encoder, step - block.k)] =
+            filtered(sums, entering, step, {2, 3});
+    }
+  }
+  return word;
+}
+
+// As BlockCode::encode.
+Slices encode_blocks(XorProgram& sums, const FrameLayout& layout, Slices payload) {
+  payload.insert(payload.end(), length_of(layout.transport_crc), sums.zero());
+  end_with_crc(sums, payload, layout.transport_crc);
+  Slices word;
+  std::size_t next = 0;
+  for (const CodeBlock& block : layout.blocks) {
+    Slices bits(block.k, sums.zero());
+    std::copy_n(&payload[next], layout.payload_bits(block), &bits[block.first_content()]);
+    next += layout.payload_bits(block);
+    if (layout.blocks.size() > 1)
+      end_with_crc(sums, std::span(bits).first(block.end_of_content()), block.crc);
+    if (block.bch != nullptr) {
+      const BchDecoder& bch = block.bch->decoder();
+      end_with_remainder(sums, bits, bch.parity_bits, bch.byte_steps[1]);
+    }
+    const Slices variables = block.ldpc != nullptr
+                                 ? ParityFinder(sums, *block.ldpc, bits).codeword()
+                                 : turbo_codeword(sums, block, bits);
+    word.insert(word.end(), variables.begin(), variables.end());
+  }
+  return word;
+}
+
+}  // namespace
+
+WordProgram program_for_codewords(const CodeModel& code) {
+  WordProgram program{code.k(), XorProgram(code.k())};
+  Slices message = inputs(code.k());
+  end_with_crc(program.sums, message, code.message_crc());
+  if (const StandardLdpc* const standard = code.standard()) {
+    Slices with_shortened(standard->k(), program.sums.zero());
+    const auto positions = code.message_positions();
+    for (std::size_t i = 0; i < message.size(); ++i) with_shortened[positions[i]] = message[i];
+    program.variables = ParityFinder(program.sums, *standard, with_shortened).codeword();
+  } else {
+    program.variables = encode_blocks(program.sums, *code.layout(), message);
+  }
+  return program;
+}
+
+WordProgram program_for_syndromes(const LdpcCode& code) {
+  WordProgram program{code.n(), XorProgram(code.n()), inputs(code.n())};
+  for (const std::uint32_t variable : code.shortened_positions())
+    program.variables[variable] = program.sums.zero();
+  Slices terms;
+  for (std::size_t row = 0; row < code.matrix().rows(); ++row) {
+    terms.clear();
+    for (const std::uint32_t variable : code.matrix().row(row))
+      terms.push_back(program.variables[variable]);
+    program.syndrome.push_back(program.sums.sum(terms));
+  }
+  return program;
+}
+
+}  // namespace parifold

@@ -1,0 +1,53 @@
+#include "simulation/results/counts.hpp"
+
+#include <bit>
+
+#include "simulation/results/confidence.hpp"
+
+namespace parifold {
+
+FrameScore score_of(std::span<const std::uint8_t> truth, std::span<const std::uint8_t> decided,
+                    const Outcome& outcome) {
+  FrameScore score{.wrong_bits = 0, .outcome = 2 * outcome.iterations + (outcome.ok ? 1 : 0)};
+  if (std::ranges::equal(truth, decided)) return score;
+  for (std::size_t i = 0; i < truth.size(); ++i)
+    score.wrong_bits += std::popcount(static_cast<unsigned>(truth[i] ^ decided[i]));
+  return score;
+}
+
+void Counts::add(const Counts& other) {
+  frames += other.frames;
+  frame_errors += other.frame_errors;
+  bit_errors += other.bit_errors;
+  undetected += other.undetected;
+  above_tolerance += other.above_tolerance;
+  most_errors = std::max(most_errors, other.most_errors);
+  iterations += other.iterations;
+  least_iterations = std::min(least_iterations, other.least_iterations);
+  most_iterations = std::max(most_iterations, other.most_iterations);
+}
+
+SimulationResult Counts::result(std::size_t counted_bits) const {
+  if (frames == 0) return {};
+  const auto for_each_frame = [&](std::uint64_t count) {
+    return static_cast<double>(count) / static_cast<double>(frames);
+  };
+  return {.frames = frames,
+          .frame_errors = frame_errors,
+          .bit_errors = bit_errors,
+          .undetected = undetected,
+          .above_tolerance = above_tolerance,
+          .most_errors = most_errors,
+          .fer = for_each_frame(frame_errors),
+          .ber = for_each_frame(bit_errors) / static_cast<double>(counted_bits),
+          .least_iterations = static_cast<std::uint32_t>(least_iterations),
+          .mean_iterations = for_each_frame(iterations),
+          .most_iterations = static_cast<std::uint32_t>(most_iterations)};
+}
+
+Interval SimulationResult::fer_interval() const {
+  const auto [low, high] = interval_of_95_percent(frame_errors, frames);
+  return {low, high};
+}
+
+}  // namespace parifold

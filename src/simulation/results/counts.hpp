@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "parifold/simulation.hpp"
+#include "backends/gpu/simulation/simulation_types.h"
+
+namespace parifold {
+
+using common::FrameScore;
+
+FrameScore score_of(std::span<const std::uint8_t> truth, std::span<const std::uint8_t> decided,
+                    const Outcome& outcome);
+
+// Of some frames. All are whole numbers, so the order in which they are added changes nothing.
+struct Counts {
+  std::uint64_t frames = 0;
+  std::uint64_t frame_errors = 0;
+  std::uint64_t bit_errors = 0;
+  std::uint64_t undetected = 0;
+  std::uint64_t above_tolerance = 0;
+  std::uint64_t most_errors = 0;
+  std::uint64_t iterations = 0;
+  std::uint64_t least_iterations = ~std::uint64_t{0};
+  std::uint64_t most_iterations = 0;
+
+  void add(FrameScore score, std::uint64_t tolerated_errors) {
+    const std::uint64_t own_iterations = score.outcome / 2;
+    ++frames;
+    iterations += own_iterations;
+    least_iterations = std::min(least_iterations, own_iterations);
+    most_iterations = std::max(most_iterations, own_iterations);
+    if (score.wrong_bits == 0) return;
+    ++frame_errors;
+    bit_errors += score.wrong_bits;
+    undetected += score.outcome % 2;
+    above_tolerance += score.wrong_bits > tolerated_errors ? 1 : 0;
+    most_errors = std::max<std::uint64_t>(most_errors, score.wrong_bits);
+  }
+
+  void add(const Counts& other);
+
+  // With the counts and their rates, and nothing else.
+  SimulationResult result(std::size_t counted_bits) const;
+};
+
+// How far a point has come: its first frames, and what they took.
+struct Standing {
+  Counts counts;
+  double seconds = 0;
+  double decode_seconds = 0;
+};
+
+}  // namespace parifold

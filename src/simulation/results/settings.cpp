@@ -1,0 +1,93 @@
+#include "simulation/results/settings.hpp"
+
+#include <fmt/format.h>
+
+#include "codes/code_access.hpp"
+#include "codes/frame_layout.hpp"
+#include "codes/graph/quasi_cyclic.hpp"
+#include "plan/ldpc/ldpc_method.hpp"
+#include "plan/turbo/turbo_rules.hpp"
+#include "runtime/devices.hpp"
+#include "runtime/kernel_list.hpp"
+
+namespace parifold {
+namespace {
+
+using Kind = Setting::Kind;
+
+template <class Number>
+Setting number(const char* name, Number value) {
+  return {name, fmt::format("{}", value), std::is_integral_v<Number> ? Kind::text : Kind::real};
+}
+
+Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
+  if (code.is_turbo()) {
+    const TurboRules rules = make_turbo_rules(options);
+    return {{"algorithm", name_of(rules.log_map ? Algorithm::log_map : Algorithm::max_log_map)},
+            {"schedule", ""},
+            number("iterations", rules.iterations),
+            number("scale", rules.scale),
+            {"offset", ""}};
+  }
+  const LdpcRules rules = code.as_ldpc() != nullptr
+                              ? ldpc_rules_for(code.ldpc(), options)
+                              : LdpcMethod(options).rules_for(code.layout()->blocks[0].ldpc);
+  return {{"algorithm", name_of(rules.min_sum ? Algorithm::min_sum : Algorithm::sum_product)},
+          {"schedule", name_of(options.schedule)},
+          number("iterations", rules.iterations),
+          rules.min_sum ? number("scale", rules.scale) : Setting{"scale", ""},
+          rules.min_sum ? number("offset", rules.offset) : Setting{"offset", ""}};
+}
+
+}  // namespace
+
+// A file may move or change, so its fingerprint stands for it. A standard's name says more than
+// its matrix does, such as the order in which bits are sent.
+Settings code_settings(const FrameSource& source) {
+  const Code& code = source.code();
+  const QuasiCyclic* const form = model_of(code).quasi_cyclic();
+  return {{"code", code.name(), model_of(code).is_users_matrix() ? Kind::remark : Kind::text},
+          {"fingerprint", code.fingerprint()},
+          number("z", form != nullptr ? form->z : 0),
+          number("n", code.n()),
+          number("k", code.k()),
+          number("sent", code.sent()),
+          {"count", name_of(source.selection())},
+          number("seed", source.seed()),
+          number("frame_revision", kFrameRevision)};
+}
+
+Settings channel_settings(const Channel& channel) {
+  const bool is_qam = channel.modulation > Modulation::qpsk;
+  return {{"noise", name_of(channel.noise)},
+          number("value", channel.value),
+          {"modulation", name_of(channel.modulation)},
+          {"fading", name_of(channel.fading)},
+          {"demapper", name_of(is_qam ? channel.demapper : Demapper::exact)}};
+}
+
+Settings method_settings(const Decoder& decoder, const SimulationOptions& options) {
+  const DecoderOptions& method = decoder.options();
+  return joined({rules_of(model_of(decoder.code()), method),
+                 {number("early_stop", method.early_stop ? 1 : 0),
+                  {"precision", name_of(method.precision)},
+                  number("first_frame", options.first_frame),
+                  number("tolerance", options.tolerated_errors)}});
+}
+
+Settings machine_settings(const Decoder& decoder) {
+  const std::string family = decoder.device().substr(0, decoder.device().find(':'));
+  const ListedKernel& kernel = kernel_on_record(family, decoder.kernel());
+  return {{"device", family},
+          {"hardware", hardware_of(decoder.device())},
+          {"kernel", std::string(kernel.name)},
+          number("kernel_revision", kernel.revision)};
+}
+
+Settings joined(std::initializer_list<Settings> parts) {
+  Settings all;
+  for (const Settings& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+}  // namespace parifold

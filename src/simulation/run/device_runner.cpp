@@ -1,0 +1,59 @@
+#include "core/stopwatch.hpp"
+#include "runtime/decoder_access.hpp"
+#include "simulation/frames/device_frames.hpp"
+#include "simulation/run/frame_runner.hpp"
+
+namespace parifold {
+namespace {
+
+class DeviceTrials : public Trials {
+ public:
+  DeviceTrials(Decoder& decoder, const FrameSource& source)
+      : decoder_(decoder),
+        device_(*DecoderAccess::accelerator(decoder)),
+        frames_(device_, source),
+        largest_batch_(fitting_batch()) {}
+
+  std::size_t largest_batch() const override { return largest_batch_; }
+
+  Scored run(const ChannelModel& channel, std::uint64_t first_frame, std::size_t count) override {
+    const ActiveDevice active(device_);
+    // A short run needs little memory.
+    if (count > frames_.capacity()) frames_.make_room(std::min(2 * count, largest_batch_));
+    frames_.generate(channel, first_frame, count);
+    const double seconds = seconds_of([&] {
+      DecoderAccess::decode_unchecked(decoder_,
+                                      {decoder_.code(), frames_.input(), frames_.output()});
+    });
+    return {frames_.score(), seconds};
+  }
+
+ private:
+  // A batch ends with its slowest frames on an idle device, so it is as large as is cheap. The
+  // decoder, and other ranks, need memory too.
+  std::size_t fitting_batch() const {
+    constexpr std::size_t kLeastBytes = std::size_t{1} << 30;
+    constexpr std::size_t kMostBytes = std::size_t{8} << 30;
+    constexpr std::size_t kMostFrames = std::size_t{1} << 20;
+    const std::size_t bytes = frames_.frame_bytes();
+    const std::size_t wanted = std::max(4 * decoder_.batch_size(), kLeastBytes / bytes);
+    const std::size_t fitting =
+        std::min(std::min(kMostBytes, device_.free_bytes() / 4) / bytes,
+                 device_.largest_allocation() / frames_.most_bytes_in_a_buffer() / 2);
+    return std::clamp<std::size_t>(std::min(wanted, fitting), 1, kMostFrames);
+  }
+
+  Decoder& decoder_;
+  Accelerator& device_;
+  DeviceFrames frames_;
+  std::size_t largest_batch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trials> make_device_trials(Decoder& decoder, const FrameSource& source) {
+  const ActiveDevice active(*DecoderAccess::accelerator(decoder));
+  return std::make_unique<DeviceTrials>(decoder, source);
+}
+
+}  // namespace parifold

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+
+#include "core/stopwatch.hpp"
+#include "simulation/run/worker.hpp"
+
+namespace parifold {
+
+struct Budget {
+  explicit Budget(const SimulationOptions& options);
+
+  std::uint64_t frames;
+  std::uint64_t errors;
+};
+
+// Hands out one point's frames, and counts what comes back in their order, and not past the last
+// error. So the counts are the same however the frames were shared, and no slow frame is left out.
+class Ledger {
+ public:
+  Ledger(const Channel& channel, const Budget& budget, const Standing& start, std::size_t workers);
+
+  // For a worker that has done `speed` frames a second at this point, or 0 if that is not known.
+  // None if it has to wait for others.
+  std::optional<Assignment> assign(std::size_t batch, double speed);
+
+  // Returns the numbers of the failed frames that this lets it count.
+  std::vector<std::uint64_t> accept(Stretch stretch);
+
+  const Standing& standing() const { return standing_; }
+  // From 0 to 1.
+  double completed() const;
+  bool is_complete() const;
+
+ private:
+  struct Loan {
+    std::uint64_t count;
+    Stopwatch age = {};
+  };
+
+  std::optional<Assignment> take_over(double speed);
+  void count(const Stretch& stretch, std::vector<std::uint64_t>& failed);
+
+  Channel channel_;
+  Budget budget_;
+  std::size_t workers_;
+  Standing standing_;
+  double earlier_seconds_;
+  Stopwatch stopwatch_;
+
+  std::uint64_t next_;
+  // Both by their first frame: what is out, and what came back before its turn.
+  std::map<std::uint64_t, Loan> loans_;
+  std::map<std::uint64_t, Stretch> waiting_;
+  // Of all that came back.
+  Counts seen_;
+};
+
+}  // namespace parifold

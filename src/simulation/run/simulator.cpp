@@ -1,0 +1,156 @@
+#include "simulation/run/simulator.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "codes/code_access.hpp"
+#include "parifold/error.hpp"
+
+namespace parifold {
+
+Simulator::Simulator(Decoder& decoder, SimulationOptions options)
+    : options_(std::move(options)),
+      budget_(options_),
+      workplace_(decoder, options_),
+      own_worker_(make_local_worker(workplace_)),
+      seats_{{own_worker_.get()}} {}
+
+void Simulator::add_helper(Worker& worker, const Settings& machine) {
+  seats_.push_back({&worker});
+  helpers_machines_.push_back(machine);
+}
+
+bool Simulator::has_unlike_machines() const {
+  return !helpers_machines_.empty() &&
+         !std::ranges::equal(all_machines(), machine_settings(workplace_.decoder()), {},
+                             &Setting::value, &Setting::value);
+}
+
+// Each value that any worker has, in an order that does not depend on theirs.
+Settings Simulator::all_machines() const {
+  Settings all = machine_settings(workplace_.decoder());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    std::set values = {all[i].value};
+    for (const Settings& machine : helpers_machines_) values.insert(machine.at(i).value);
+    all[i].value = fmt::format("{}", fmt::join(values, " + "));
+  }
+  return all;
+}
+
+const Settings& Simulator::settings_of_code() {
+  if (code_settings_.empty()) code_settings_ = code_settings(workplace_.source());
+  return code_settings_;
+}
+
+PointFiles Simulator::files_for(const Channel& channel) {
+  const FrameSource& source = workplace_.source();
+  PointFiles files;
+  if (!options_.results_file.empty())
+    files.row.emplace(options_.results_file,
+                      joined({settings_of_code(), channel_settings(channel),
+                              method_settings(workplace_.decoder(), options_), all_machines()}),
+                      source.counted_bits(), model_of(source.code()).readers());
+  if (!options_.failures_folder.empty())
+    files.failures.emplace(options_.failures_folder, source, channel,
+                           joined({settings_of_code(), channel_settings(channel)}));
+  return files;
+}
+
+SimulationResult Simulator::run(const Channel& channel,
+                                const std::function<void(const std::string&)>& remark) {
+  const double capacity = ChannelModel(channel, workplace_.source().code()).capacity();
+  PointFiles files = files_for(channel);
+  const ResultsRow::Loaded loaded = files.row ? files.row->load() : ResultsRow::Loaded();
+  if (remark && !loaded.remark.empty()) remark(loaded.remark);
+  Ledger ledger(channel, budget_, loaded.standing, seats_.size());
+  for (Seat& seat : seats_) seat = {seat.worker, seat.is_busy, seat.is_busy};
+  bool is_stopping = false;
+  try {
+    // A run that stops would have to wait for its own decoder anyway, so it counts those frames.
+    while (!ledger.is_complete()) {
+      if (!is_stopping && options_.should_stop && options_.should_stop()) {
+        is_stopping = true;
+        files.save_counts(ledger.standing(), true);
+      }
+      if (is_stopping && !seats_.front().is_busy) break;
+      if (!is_stopping) hand_out(ledger);
+      const std::uint64_t frames_before = ledger.standing().counts.frames;
+      for (Stretch& stretch : collect()) {
+        const auto failed = ledger.accept(std::move(stretch));
+        // The workers need not wait for the disk.
+        if (!is_stopping && !failed.empty() && !ledger.is_complete()) hand_out(ledger);
+        files.save_failures(failed, ledger.standing().counts.frame_errors, options_.first_frame);
+      }
+      files.save_counts(ledger.standing(), false);
+      if (options_.progress && ledger.standing().counts.frames != frames_before)
+        options_.progress(result_of(ledger, capacity));
+    }
+  } catch (const DeviceError&) {
+    files.save_counts(ledger.standing(), true);
+    throw;
+  }
+  files.save_counts(ledger.standing(), true);
+  return result_of(ledger, capacity);
+}
+
+void Simulator::hand_out(Ledger& ledger) {
+  for (Seat& seat : seats_) {
+    if (seat.is_busy) continue;
+    const auto assignment = ledger.assign(seat.worker->batch(), seat.speed);
+    if (!assignment) continue;
+    seat.worker->start(*assignment);
+    seat.is_busy = true;
+  }
+}
+
+// Other ranks cannot wake this thread, so with them it looks more often.
+std::vector<Stretch> Simulator::collect() {
+  using namespace std::chrono_literals;
+  const std::chrono::microseconds patience = seats_.size() == 1 ? 20ms : 500us;
+  if (!seats_.front().is_busy) std::this_thread::sleep_for(patience);
+  std::vector<Stretch> stretches;
+  for (Seat& seat : seats_) {
+    if (!seat.is_busy) continue;
+    auto stretch = seat.worker->finished(&seat == seats_.data() ? patience : 0us);
+    if (!stretch) continue;
+    seat.is_busy = false;
+    if (std::exchange(seat.is_stale, false)) continue;
+    const std::uint64_t frames = stretch->total().frames;
+    seat.frames += frames;
+    seat.speed = static_cast<double>(frames) / std::max(stretch->seconds, 1e-6);
+    stretches.push_back(std::move(*stretch));
+  }
+  return stretches;
+}
+
+SimulationResult Simulator::result_of(const Ledger& ledger, double capacity) const {
+  const Standing& standing = ledger.standing();
+  const double rate = workplace_.source().code().rate();
+  SimulationResult result = standing.counts.result(workplace_.source().counted_bits());
+  result.capacity = capacity;
+  result.efficiency = rate / capacity;
+  result.inefficiency = (1 - rate) / (1 - capacity);
+  result.completed = ledger.completed();
+  if (result.frames == 0) return result;
+  result.seconds = standing.seconds;
+  result.decode_frames_per_second = static_cast<double>(result.frames) / standing.decode_seconds;
+  result.frames_per_second = static_cast<double>(result.frames) / standing.seconds;
+  return result;
+}
+
+std::vector<std::uint64_t> Simulator::shares() const {
+  std::vector<std::uint64_t> shares(seats_.size());
+  std::ranges::transform(seats_, shares.begin(), &Seat::frames);
+  return shares;
+}
+
+SimulationResult simulate(Decoder& decoder, const Channel& channel,
+                          const SimulationOptions& options) {
+  return Simulator(decoder, options).run(channel);
+}
+
+}  // namespace parifold

@@ -1,0 +1,66 @@
+#include "simulation/run/ledger.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+#include <thread>
+
+namespace parifold::test {
+namespace {
+
+// Every 97th frame fails, with as many wrong bits as its number.
+Stretch work_on(const Assignment& assignment) {
+  Stretch stretch{.first = assignment.first, .parts = {Counts()}};
+  for (auto frame = static_cast<std::uint32_t>(assignment.first);
+       frame < assignment.first + assignment.count; ++frame) {
+    if (stretch.parts.back().frame_errors != 0) stretch.parts.emplace_back();
+    stretch.parts.back().add({frame % 97 == 96 ? frame : 0, 2 * (1 + frame % 5)}, 0);
+  }
+  return stretch;
+}
+
+TEST(Ledger, CountsTheSameFramesWhateverOrderTheyComeBackIn) {
+  std::mt19937 random(1);
+  for (std::size_t workers = 1; workers < 20; ++workers) {
+    Ledger ledger({}, Budget({.errors = 30}), {}, workers);
+    std::vector<Assignment> out;
+    std::vector<std::uint64_t> failed;
+    while (!ledger.is_complete()) {
+      while (out.size() < workers) {
+        const auto assignment = ledger.assign(1 + random() % 300, 0);
+        if (!assignment) break;
+        out.push_back(*assignment);
+      }
+      ASSERT_FALSE(out.empty());
+      std::ranges::shuffle(out, random);
+      std::ranges::copy(ledger.accept(work_on(out.back())), std::back_inserter(failed));
+      out.pop_back();
+    }
+    const Counts& counts = ledger.standing().counts;
+    EXPECT_EQ(counts.frames, 30 * 97);
+    EXPECT_EQ(counts.bit_errors, 97 * 30 * 31 / 2 - 30);
+    EXPECT_EQ(counts.iterations, 3 * 30 * 97);
+    ASSERT_EQ(failed.size(), 30);
+    for (std::size_t i = 0; i < 30; ++i) EXPECT_EQ(failed[i], 97 * i + 96);
+  }
+}
+
+TEST(Ledger, AFastWorkerGoesOnAndThenTakesOverFromOneThatHasStalled) {
+  using namespace std::chrono_literals;
+  const auto finish = [](Ledger& ledger) {
+    while (const auto assignment = ledger.assign(100, 1e6)) ledger.accept(work_on(*assignment));
+  };
+  Ledger ledger({}, Budget({.frames = 5000}), {}, 2);
+  const Assignment stalled = ledger.assign(100, 0).value_or(Assignment());
+  finish(ledger);
+  EXPECT_EQ(ledger.standing().counts.frames, 0);
+  std::this_thread::sleep_for(2.1s);
+  finish(ledger);
+  EXPECT_EQ(ledger.standing().counts.frames, 5000);
+  ledger.accept(work_on(stalled));
+  EXPECT_EQ(ledger.standing().counts.frames, 5000);
+  EXPECT_EQ(ledger.standing().counts.frame_errors, 5000 / 97);
+}
+
+}  // namespace
+}  // namespace parifold::test
