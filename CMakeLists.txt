@@ -7,6 +7,7 @@ set(PARIFOLD_SANITIZE "" CACHE STRING "The list for -fsanitize, such as address,
 option(PARIFOLD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PARIFOLD_PYTHON "Build the Python package, into python/ of the build folder" OFF)
 option(PARIFOLD_RELEASE "Build for every card from sm_75 on, not for those present" OFF)
+option(PARIFOLD_DEVELOPER "Build quickly, with only the SIMD kernels that this CPU may use" OFF)
 option(PARIFOLD_FUZZ "Build the fuzz targets with libFuzzer" OFF)
 option(PARIFOLD_WERROR "Treat warnings as errors" OFF)
 
@@ -27,6 +28,11 @@ include(cmake/Cuda.cmake)
 include(cmake/OpenCl.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Windows.cmake)
+# The kernels keep vectors in structs, which vectors of unknown length do not allow.
+set(disabled_simd_targets HWY_SVE HWY_SVE2 HWY_SVE_256 HWY_SVE2_128 HWY_RVV)
+if(PARIFOLD_DEVELOPER)
+  include(cmake/Developer.cmake)
+endif()
 
 # Kernels, noise and constructed codes must agree bit for bit, so no sum is fused at the compiler's
 # whim. Loops vectorise only if they need not trap or set errno, which no code here reads.
@@ -58,5 +64,4 @@ include(cmake/Install.cmake)
 if(PARIFOLD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  include(cmake/PrecompiledHeaders.cmake)
 endif()

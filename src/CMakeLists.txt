@@ -33,9 +33,8 @@ add_library(parifold_internals INTERFACE)
 target_include_directories(parifold_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(parifold_internals INTERFACE
   fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
-# The kernels keep vectors in structs, which vectors of unknown length do not allow.
-target_compile_definitions(parifold_internals INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+list(JOIN disabled_simd_targets | disabled)
+target_compile_definitions(parifold_internals INTERFACE "HWY_DISABLED_TARGETS=(${disabled})")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # Every such CPU has NEON, so nothing is chosen at run time. Highway 1.0 would still add a target
   # attribute, under which GCC cannot make an array of vectors, unless it is told of no auxv.h.
