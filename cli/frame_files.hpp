@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "options/arguments.hpp"
 #include "io/frames/frame_reader.hpp"
 #include "io/frames/frame_writer.hpp"
 #include "io/stream/transaction.hpp"
+#include "options/arguments.hpp"
 
 namespace parifold::cli {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "options/arguments.hpp"
 #include "decode/report.hpp"
 #include "io/frames/frame_writer.hpp"
 #include "io/frames/padded_stream.hpp"
+#include "options/arguments.hpp"
 
 namespace parifold::cli {
 

@@ -9,8 +9,8 @@
 #include "core/soft_types.hpp"
 #include "frame_files.hpp"
 #include "io/arrays/element.hpp"
-#include "runtime/call.hpp"
 #include "options/value_list.hpp"
+#include "runtime/call.hpp"
 
 namespace parifold::cli {
 

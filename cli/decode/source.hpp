@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "options/arguments.hpp"
 #include "io/frames/frame_reader.hpp"
 #include "io/stream/transaction.hpp"
+#include "options/arguments.hpp"
 #include "runtime/mistakes.hpp"
 
 namespace parifold::cli {

@@ -1,7 +1,7 @@
 // Every command's flags and help.
-#include "options/arguments.hpp"
 #include "core/errors.hpp"
 #include "core/option_names.hpp"
+#include "options/arguments.hpp"
 #include "options/option_types.hpp"
 
 namespace parifold::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "options/arguments.hpp"
 #include "console.hpp"
+#include "options/arguments.hpp"
 
 namespace parifold::cli {
 

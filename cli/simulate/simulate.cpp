@@ -5,10 +5,10 @@
 #include "core/errors.hpp"
 #include "core/os/system.hpp"
 #include "open_decoder.hpp"
-#include "simulate/point_printer.hpp"
-#include "runtime/devices.hpp"
-#include "simulation/mpi/ranks.hpp"
 #include "options/value_list.hpp"
+#include "runtime/devices.hpp"
+#include "simulate/point_printer.hpp"
+#include "simulation/mpi/ranks.hpp"
 
 namespace parifold::cli {
 namespace {

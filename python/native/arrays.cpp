@@ -35,7 +35,7 @@ void convert_rows(const BitRows& all, std::size_t first, std::size_t end) {
 }
 
 template <bool kPacks>
-void convert(std::uint8_t* packed, const Array& bytes, Stream stream, int threads) {
+void convert(std::uint8_t* packed, const LentArray& bytes, CallStream stream, int threads) {
   if (!bytes.is_valid() || bytes.size() == 0) return;
   const std::size_t bits = bytes.shape(bytes.ndim() - 1);
   const BitRows all{bytes.size() / bits, bits, packed, span_of<std::uint8_t>(bytes).data()};
@@ -51,13 +51,14 @@ void convert(std::uint8_t* packed, const Array& bytes, Stream stream, int thread
 }
 
 template <bool kPacks>
-void convert_arrays(const Array& packed, const Array& bytes, Stream stream, int threads) {
+void convert_arrays(const LentArray& packed, const LentArray& bytes, CallStream stream,
+                    int threads) {
   convert<kPacks>(span_of<std::uint8_t>(packed).data(), bytes, stream, threads);
 }
 
 }  // namespace
 
-void unpack(std::uint8_t* packed, const Array& bytes, Stream stream, int threads) {
+void unpack(std::uint8_t* packed, const LentArray& bytes, CallStream stream, int threads) {
   convert<false>(packed, bytes, stream, threads);
 }
 

@@ -27,23 +27,23 @@ void bind_decoder(nb::module_& module);
 void bind_simulation(nb::module_& module);
 
 // In host or device memory. None is an array without elements.
-using Array = nb::ndarray<nb::ro, nb::c_contig>;
+using LentArray = nb::ndarray<nb::ro, nb::c_contig>;
 
 template <class T>
-std::span<T> span_of(const Array& array) {
+std::span<T> span_of(const LentArray& array) {
   if (!array.is_valid()) return {};
   return {static_cast<T*>(const_cast<void*>(array.data())), array.nbytes() / sizeof(T)};
 }
 
 // A cudaStream_t.
-using Stream = std::optional<std::uintptr_t>;
+using CallStream = std::optional<std::uintptr_t>;
 
 inline void* handle_of(std::uintptr_t stream) {
   return reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
 }
 
 // Fills `bytes`, if there is such an array, with one for each bit of its frames.
-void unpack(std::uint8_t* packed, const Array& bytes, Stream stream, int threads);
+void unpack(std::uint8_t* packed, const LentArray& bytes, CallStream stream, int threads);
 
 // `names` are in the order of the enumeration.
 template <class Enum>

@@ -3,8 +3,8 @@
 #include "codes/code_access.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/option_names.hpp"
-#include "io/matrices/readers/readers.hpp"
 #include "io/arrays/npz.hpp"
+#include "io/matrices/readers/readers.hpp"
 #include "parifold/encoder.hpp"
 
 namespace parifold::python {
@@ -12,7 +12,7 @@ namespace {
 
 using Indices = std::vector<std::uint32_t>;
 
-Indices indices_in(const Array& array) {
+Indices indices_in(const LentArray& array) {
   const auto indices = span_of<const std::uint32_t>(array);
   return {indices.begin(), indices.end()};
 }
@@ -35,8 +35,8 @@ nb::bytes positions(const Code& code) {
 }
 
 Code parse(const nb::bytes& name, const std::string& orientation, std::optional<std::uint32_t> z,
-           const std::string& format, const Array& punctured, const Array& shortened,
-           const Array& message) {
+           const std::string& format, const LentArray& punctured, const LentArray& shortened,
+           const LentArray& message) {
   const std::string text(name.c_str(), name.size());
   const nb::gil_scoped_release free;
   return Code::parse(text,
@@ -44,8 +44,8 @@ Code parse(const nb::bytes& name, const std::string& orientation, std::optional<
                       indices_in(punctured), indices_in(shortened), format, indices_in(message)});
 }
 
-Code from_rows(std::size_t variables, const Array& row_starts, const Array& row_columns,
-               const Array& punctured, const Array& shortened, const Array& message) {
+Code from_rows(std::size_t variables, const LentArray& row_starts, const LentArray& row_columns,
+               const LentArray& punctured, const LentArray& shortened, const LentArray& message) {
   const nb::gil_scoped_release free;
   const auto starts = span_of<const std::uint32_t>(row_starts);
   const auto columns = span_of<const std::uint32_t>(row_columns);
@@ -57,8 +57,8 @@ Code from_rows(std::size_t variables, const Array& row_starts, const Array& row_
 }
 
 // `numbers` are doubles, and are read as a file of them would be.
-Code from_table(const Array& numbers, std::optional<std::uint32_t> z, const std::string& format,
-                const Array& punctured, const Array& shortened, const Array& message) {
+Code from_table(const LentArray& numbers, std::optional<std::uint32_t> z, const std::string& format,
+                const LentArray& punctured, const LentArray& shortened, const LentArray& message) {
   const nb::gil_scoped_release free;
   MatrixOptions reading({.z = z, .format = format == "auto" ? "shifts" : format});
   reading.orientation = Orientation::rows_first;
@@ -82,7 +82,7 @@ nb::tuple rows_of(const Code& code) {
 }
 
 template <auto kMethod>
-void run_encoder(const Code& code, const Array& input, const Array& output) {
+void run_encoder(const Code& code, const LentArray& input, const LentArray& output) {
   (Encoder(code).*kMethod)(span_of<const std::uint8_t>(input), span_of<std::uint8_t>(output));
 }
 

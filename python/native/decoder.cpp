@@ -23,17 +23,17 @@ namespace {
 struct Call {
   Job job;
   std::size_t frames;
-  std::array<Array, 8> arrays;
-  Array unpacked;
+  std::array<LentArray, 8> arrays;
+  LentArray unpacked;
   // On the host, packed bits that the caller does not want need no array.
   std::unique_ptr<std::uint8_t[]> own_bits = {};
 
-  void finish(const Decoder& decoder, Stream stream) const {
+  void finish(const Decoder& decoder, CallStream stream) const {
     unpack(job.output.bits.data(), unpacked, stream, decoder.options().threads);
   }
 };
 
-SoftValues soft_values_in(const Array& values) {
+SoftValues soft_values_in(const LentArray& values) {
   const bool is_float =
       values.dtype().code == static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float);
   const SoftType type = values.itemsize() == 4   ? SoftType::f32
@@ -43,23 +43,23 @@ SoftValues soft_values_in(const Array& values) {
   return {values.data(), values.size(), type};
 }
 
-enum class Kind : std::uint8_t { llrs, probabilities, samples, bits };
+enum class InputKind : std::uint8_t { llrs, probabilities, samples, bits };
 
 // How a call's values are to be read, which is a `DecodeInput` without them.
 struct Reading {
   DecodeInput input;
-  Kind kind;
+  InputKind kind;
 
   // `noise` is each frame's sigma or crossover, if it is valid.
-  DecodeInput of(const Array& values, const Array& noise) const {
+  DecodeInput of(const LentArray& values, const LentArray& noise) const {
     DecodeInput whole = input;
-    if (kind == Kind::bits) {
+    if (kind == InputKind::bits) {
       whole.bits = span_of<const std::uint8_t>(values);
       whole.crossovers = span_of<const float>(noise);
     } else {
-      (kind == Kind::probabilities ? whole.probabilities
-       : kind == Kind::samples     ? whole.samples
-                                   : whole.llrs) = soft_values_in(values);
+      (kind == InputKind::probabilities ? whole.probabilities
+       : kind == InputKind::samples     ? whole.samples
+                                        : whole.llrs) = soft_values_in(values);
       whole.sigmas = span_of<const float>(noise);
     }
     return whole;
@@ -69,9 +69,9 @@ struct Reading {
 void make_reading(Reading* place, const std::string& kind_name, std::optional<double> noise,
                   std::optional<float> scale, bool auto_scale, bool positive_is_one) {
   const auto kind =
-      choice<Kind>("kind", kind_name, std::array{"llrs", "probabilities", "samples", "bits"});
-  new (place) Reading{{.sigma = kind == Kind::samples ? noise : std::nullopt,
-                       .crossover = kind == Kind::bits ? noise : std::nullopt,
+      choice<InputKind>("kind", kind_name, std::array{"llrs", "probabilities", "samples", "bits"});
+  new (place) Reading{{.sigma = kind == InputKind::samples ? noise : std::nullopt,
+                       .crossover = kind == InputKind::bits ? noise : std::nullopt,
                        .scale = scale,
                        .auto_scale = auto_scale,
                        .positive_is_one = positive_is_one},
@@ -79,9 +79,10 @@ void make_reading(Reading* place, const std::string& kind_name, std::optional<do
 }
 
 void make_call(Call* place, const Code& code, const Reading& reading, int selection,
-               HarqBuffer* harq, const Array& values, const Array& noise, const Array& syndromes,
-               const Array& bits, const Array& unpacked, const Array& outcomes, const Array& soft,
-               const Array& extrinsic, const Array& blocks_ok) {
+               HarqBuffer* harq, const LentArray& values, const LentArray& noise,
+               const LentArray& syndromes, const LentArray& bits, const LentArray& unpacked,
+               const LentArray& outcomes, const LentArray& soft, const LentArray& extrinsic,
+               const LentArray& blocks_ok) {
   Job job{code,
           reading.of(values, noise),
           {span_of<std::uint8_t>(bits), span_of<Outcome>(outcomes), span_of<float>(soft),
@@ -120,7 +121,7 @@ Job part_of(const Decoder& decoder, const Call& call, std::size_t first, std::si
   return part;
 }
 
-CallOptions on(Stream stream) {
+CallOptions on(CallStream stream) {
   return {stream ? std::optional(handle_of(*stream)) : std::nullopt};
 }
 
@@ -139,7 +140,7 @@ constexpr OptionNames kOptions = {"crossover=", "probabilities=True", "positive_
 // for their stream, so of the calls on a stream it takes only a decoder's first.
 class MistakeFinder {
  public:
-  MistakeFinder(PacedDecoder& paced, std::span<const Call* const> calls, Stream stream)
+  MistakeFinder(PacedDecoder& paced, std::span<const Call* const> calls, CallStream stream)
       : paced_(paced),
         device_(DecoderAccess::accelerator(paced.decoder)),
         calls_(calls),
@@ -197,12 +198,12 @@ class MistakeFinder {
   PacedDecoder& paced_;
   Accelerator* device_;
   std::span<const Call* const> calls_;
-  Stream stream_;
+  CallStream stream_;
 };
 
 // Each part ends with a few slow frames on an idle device, so parts grow while they are quick.
 // It returns what explains the failures, if anything does.
-std::string decode(PacedDecoder& paced, Call& call, Stream stream) {
+std::string decode(PacedDecoder& paced, Call& call, CallStream stream) {
   constexpr double kLongestSeconds = 0.5;
   Decoder& decoder = paced.decoder;
   // It is the same code, but may have been parsed apart.
@@ -230,7 +231,8 @@ std::string decode(PacedDecoder& paced, Call& call, Stream stream) {
   return finder.explain_failures();
 }
 
-std::string decode_jobs(PacedDecoder& paced, const std::vector<const Call*>& calls, Stream stream) {
+std::string decode_jobs(PacedDecoder& paced, const std::vector<const Call*>& calls,
+                        CallStream stream) {
   std::vector<Job> jobs(calls.size(), calls.front()->job);
   std::ranges::transform(calls, jobs.begin(), &Call::job);
   const MistakeFinder finder(paced, calls, stream);

@@ -33,11 +33,11 @@ std::vector<std::uint32_t> positions_in(const Code& code, parifold_positions whi
   return {code.message_positions().begin(), code.message_positions().end()};
 }
 
-using Size = std::size_t (Code::*)() const;
+using SizeGetter = std::size_t (Code::*)() const;
 
 parifold_status run_encoder(decltype(&Encoder::encode) method, const parifold_code* handle,
-                            std::size_t frames, const std::uint8_t* input, Size input_bits,
-                            std::uint8_t* output, Size output_bits) {
+                            std::size_t frames, const std::uint8_t* input, SizeGetter input_bits,
+                            std::uint8_t* output, SizeGetter output_bits) {
   return guarded([&] {
     const Code& code = given("code", handle)->code;
     (Encoder(code).*method)(
@@ -91,10 +91,10 @@ parifold_status parifold_code_adapt(const parifold_code* code,
 void parifold_code_free(parifold_code* code) { delete code; }
 
 parifold_status parifold_code_size(const parifold_code* code, parifold_size which, size_t* size) {
-  constexpr Size kSizes[] = {&Code::n,    &Code::k,      &Code::m,
-                             &Code::sent, &Code::blocks, &Code::leaked_bits};
+  constexpr SizeGetter kSizes[] = {&Code::n,    &Code::k,      &Code::m,
+                                   &Code::sent, &Code::blocks, &Code::leaked_bits};
   return guarded([&] {
-    const Size method = kSizes[chosen("which", which, std::size(kSizes) - 1)];
+    const SizeGetter method = kSizes[chosen("which", which, std::size(kSizes) - 1)];
     *given("size", size) = (given("code", code)->code.*method)();
   });
 }

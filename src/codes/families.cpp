@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "codes/code_name.hpp"
+#include "codes/construct/long_codes.hpp"
 #include "codes/ldpc_code.hpp"
 #include "codes/standards/ldpc_families.hpp"
-#include "codes/construct/long_codes.hpp"
 #include "codes/standards/lte/lte_codes.hpp"
 #include "codes/standards/tables.hpp"
 

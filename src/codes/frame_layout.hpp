@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "codes/turbo/trellis.hpp"
 #include "codes/outer/crc.hpp"
+#include "codes/turbo/trellis.hpp"
 
 namespace parifold {
 

@@ -8,10 +8,10 @@
 
 namespace parifold {
 
-using FourWords = std::array<std::uint32_t, 4>;
+using RandomWords = std::array<std::uint32_t, 4>;
 
-inline FourWords philox(const FourWords& counter, std::uint64_t key) {
-  return std::bit_cast<FourWords>(
+inline RandomWords philox(const RandomWords& counter, std::uint64_t key) {
+  return std::bit_cast<RandomWords>(
       common::philox(counter[0], counter[1], counter[2], counter[3], key));
 }
 

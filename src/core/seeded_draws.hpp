@@ -12,9 +12,9 @@ namespace parifold {
 // follow from them, so nothing here may ever change.
 class SeededDraws {
  public:
-  enum class Use : std::uint8_t { construction = 1, adaptation = 2 };
+  enum class DrawPurpose : std::uint8_t { construction = 1, adaptation = 2 };
 
-  SeededDraws(Use use, std::uint64_t seed) : use_(use), seed_(seed) {}
+  SeededDraws(DrawPurpose use, std::uint64_t seed) : use_(use), seed_(seed) {}
 
   std::uint32_t below(std::size_t bound) {
     if (drawn_ % words_.size() == 0) {
@@ -33,10 +33,10 @@ class SeededDraws {
   }
 
  private:
-  Use use_;
+  DrawPurpose use_;
   std::uint64_t seed_;
   std::uint64_t drawn_ = 0;
-  FourWords words_{};
+  RandomWords words_{};
 };
 
 }  // namespace parifold

@@ -41,11 +41,11 @@ struct InputFormat {
   // The default is that of LLRs which a stage before has scaled.
   common::Scaling scaling = {SCALE_READY, NOISE_SHARED, 0, 1, 0, 0, 0, 0};
   // Of a whole frame.
-  common::FitShape shape = {};
+  common::FitSizes sizes = {};
 
   PARIFOLD_PORTABLE std::size_t frame_bytes() const {
-    return encoding == Encoding::packed_bits ? packed_bytes(shape.count)
-                                             : shape.count * whole_bytes_of(encoding);
+    return encoding == Encoding::packed_bits ? packed_bytes(sizes.count)
+                                             : sizes.count * whole_bytes_of(encoding);
   }
 };
 

@@ -17,7 +17,7 @@ struct BlockJob {
 // The variables that a block's scale is fitted to start at `first`. Its fillers count as unsent.
 struct FittedVariables {
   std::uint32_t first;
-  common::FitShape shape;
+  common::FitSizes sizes;
 };
 
 inline FittedVariables fitted_variables(const CodeBlock& block) {

@@ -11,10 +11,10 @@
 
 namespace parifold {
 
-// A slot is the device memory that a block has during its round. In any family's, this is followed
-// by the block's k packed decisions.
-struct alignas(32) SlotState {
-  // What a sum of 1 comes to in a turbo block's slot.
+// A workspace is the device memory that a block has during its round. In any family's, this is
+// followed by the block's k packed decisions.
+struct alignas(32) BlockState {
+  // What a sum of 1 comes to in a turbo block's workspace.
   float units;
   // The frame's `input_gain`, what the sums were then multiplied by, and the gain of soft output.
   float input_gain;
@@ -40,23 +40,25 @@ struct BlockGroup {
   std::uint32_t variables = 0;
   Crc crc = Crc::none;
   bool soft = false;
-  // Turbo only: the octets that a window's first metrics are run through before it gets them.
+  // Turbo only: the subwindows that a window's first metrics are run through before it gets them.
   std::uint32_t warm_up = 0;
-  std::uint32_t slot_bytes = 0;
+  std::uint32_t workspace_bytes = 0;
   std::uint32_t state_at = 0;
 
-  std::byte* slots = nullptr;
-  std::uint32_t slot_count = 0;
-  // A team is the threads that share on-chip memory.
-  std::uint32_t first_team = 0;
+  std::byte* workspaces = nullptr;
+  std::uint32_t blocks = 0;
+  // A thread block is the threads that share on-chip memory.
+  std::uint32_t first_cta = 0;
 
   bool is_like(const BlockGroup& other) const {
     return tables == other.tables && crc == other.crc && soft == other.soft &&
            warm_up == other.warm_up;
   }
-  PARIFOLD_PORTABLE std::byte* slot(std::size_t index) const { return slots + index * slot_bytes; }
-  PARIFOLD_PORTABLE SlotState& state(std::size_t index) const {
-    return *reinterpret_cast<SlotState*>(slot(index) + state_at);
+  PARIFOLD_PORTABLE std::byte* workspace(std::size_t index) const {
+    return workspaces + index * workspace_bytes;
+  }
+  PARIFOLD_PORTABLE BlockState& state(std::size_t index) const {
+    return *reinterpret_cast<BlockState*>(workspace(index) + state_at);
   }
   PARIFOLD_PORTABLE std::uint8_t* bits(std::size_t index) const {
     return reinterpret_cast<std::uint8_t*>(&state(index) + 1);
@@ -83,7 +85,7 @@ struct BufferPlaces {
 struct BlockSeries {
   std::uint32_t group = 0;
   // In that group, of the first frame's block. The other frames' follow.
-  std::uint32_t first_slot = 0;
+  std::uint32_t first_workspace = 0;
 
   BufferPlaces places;
   std::uint32_t buffer_size = 0;
@@ -142,8 +144,8 @@ struct Round {
 
   std::uint32_t frames = 0;
   std::uint32_t blocks = 0;
-  std::uint32_t teams = 0;
-  std::uint32_t team_threads = 0;
+  std::uint32_t ctas = 0;
+  std::uint32_t cta_threads = 0;
   std::uint32_t most_variables_in_a_block = 0;
   std::uint32_t most_blocks_in_a_frame = 0;
 

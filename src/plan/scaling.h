@@ -41,7 +41,7 @@ struct Scaling {
 };
 
 // The values that a scale is fitted to.
-struct FitShape {
+struct FitSizes {
   uint count;
   // The bits that they carry.
   uint k;

@@ -170,7 +170,7 @@ void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
   format.encoding = hard ? Encoding::packed_bits : encoding_of(values.type());
   format.probabilities = input.probabilities.size() != 0;
   if (format.probabilities && are_integers) refuse("probabilities cannot be integers");
-  format.shape = shape_of(code);
+  format.sizes = sizes_of(code);
   batch.frames = frames_of(code, input, input_all_);
   const std::size_t bytes = hard ? input.bits.size() : values.size() * size_of(values.type());
   batch.input = {static_cast<const std::byte*>(hard ? input.bits.data() : values.data()),
@@ -186,8 +186,8 @@ void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
       .seeks_silence = !hard && !format.probabilities && input.syndromes.empty() ? 1U : 0U,
       .gain = input.positive_is_one ? -scale : scale,
       .sigma = static_cast<float>(input.sigma.value_or(0)),
-      .margin = margin_for(needs_, static_cast<float>(format.shape.k) / blocks,
-                           static_cast<float>(format.shape.count) / blocks),
+      .margin = margin_for(needs_, static_cast<float>(format.sizes.k) / blocks,
+                           static_cast<float>(format.sizes.count) / blocks),
       .strongest = strongest_,
       .usual_magnitude = usual_magnitude(format.encoding)};
 }
@@ -205,7 +205,7 @@ void CallChecker::check_noise(const DecodeInput& input, Batch& batch) const {
   for (const float value : noise) are_sigmas ? check_sigma(value) : check_crossover(value);
 }
 
-common::FitShape CallChecker::shape_of(const CodeModel& code) const {
+common::FitSizes CallChecker::sizes_of(const CodeModel& code) const {
   std::size_t k = code.approximate_k();
   // The caller gives the shortened variables as known, and they are then counted.
   if (input_all_) k += code.ldpc().shortened_positions().size();

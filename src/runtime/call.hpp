@@ -45,7 +45,7 @@ class CallChecker {
  private:
   void check_values(const CodeModel& code, const DecodeInput& input, Batch& batch) const;
   void check_noise(const DecodeInput& input, Batch& batch) const;
-  common::FitShape shape_of(const CodeModel& code) const;
+  common::FitSizes sizes_of(const CodeModel& code) const;
   std::uint32_t scale_mode(const DecodeInput& input, bool are_integers) const;
 
   ScaleNeeds needs_;

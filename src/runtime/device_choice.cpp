@@ -12,8 +12,8 @@
 #include "backends/reference/reference.hpp"
 #include "core/errors.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/transfer/gpu_engine.hpp"
 #include "runtime/kernel_list.hpp"
+#include "runtime/transfer/gpu_engine.hpp"
 
 namespace parifold {
 namespace {

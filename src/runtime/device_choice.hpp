@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "backends/gpu/accelerator.hpp"
 #include "backends/backend.hpp"
+#include "backends/gpu/accelerator.hpp"
 #include "codes/code_model.hpp"
 #include "parifold/decoder_options.hpp"
 

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "backends/host/host_input.hpp"
-#include "stages/frame_sample.hpp"
 #include "runtime/harq.hpp"
 #include "runtime/host_view.hpp"
+#include "stages/frame_sample.hpp"
 
 namespace parifold {
 namespace {
@@ -46,7 +46,7 @@ double magnitude_of_input(const Batch& batch, std::size_t frame, Accelerator* de
   if (batch.noise)
     on_host.noise.data = reinterpret_cast<const float*>(
         host_view(device, batch.noise[frame], std::as_writable_bytes(std::span(&noise, 1))));
-  std::vector<float> values(batch.format.shape.count);
+  std::vector<float> values(batch.format.sizes.count);
   read_values(batch.format, on_host.input.data, 0, values);
   apply_gain_for_sums(input_gain(on_host, 0), values);
   return mean_magnitude(values);

@@ -18,16 +18,17 @@ namespace parifold {
 namespace {
 
 // Another reading of the same frames.
-struct Trial {
+struct Hypothesis {
   Code code;
   DecodeInput input;
   std::string change;
   std::string cure;
 };
 
-class Trials {
+class MistakeSearch {
  public:
-  Trials(Decoder& decoder, const Code& code, const DecodeInput& input, const OptionNames& names)
+  MistakeSearch(Decoder& decoder, const Code& code, const DecodeInput& input,
+                const OptionNames& names)
       : decoder_(decoder), code_(code), names_(names) {
     const bool input_all = decoder.options().input_all;
     const std::size_t values = input_values(model_of(code), input_all);
@@ -46,70 +47,73 @@ class Trials {
           cure_of_the_sign());
     const std::size_t failed = failures_of(code_, input_);
     if (failed == 0) return {};
-    for (const Trial& trial : list()) {
-      const std::size_t left = failures_of(trial.code, trial.input);
+    for (const Hypothesis& hypothesis : list()) {
+      const std::size_t left = failures_of(hypothesis.code, hypothesis.input);
       // Near the waterfall, any change decodes a frame or two more by chance.
       if (3 * left <= failed && 4 * (failed - left) >= frames)
-        return fmt::format("{}, {} of the first {} frames decode: {}", trial.change, frames - left,
-                           frames, trial.cure);
+        return fmt::format("{}, {} of the first {} frames decode: {}", hypothesis.change,
+                           frames - left, frames, hypothesis.cure);
     }
     return {};
   }
 
  private:
   // One mistake at a time comes first, and then their combinations.
-  std::vector<Trial> list() {
-    std::vector<Trial> trials = {{code_, input_, {}, {}}};
+  std::vector<Hypothesis> list() {
+    std::vector<Hypothesis> hypotheses = {{code_, input_, {}, {}}};
     const auto also = [&](std::string_view change, const std::string& cure, auto apply) {
-      for (Trial trial : std::vector(trials)) {
-        apply(trial);
-        trial.change += fmt::format("{} {}", trial.change.empty() ? "with" : " and", change);
-        trial.cure += (trial.cure.empty() ? "" : ", and ") + cure;
-        trials.push_back(std::move(trial));
+      for (Hypothesis hypothesis : std::vector(hypotheses)) {
+        apply(hypothesis);
+        hypothesis.change +=
+            fmt::format("{} {}", hypothesis.change.empty() ? "with" : " and", change);
+        hypothesis.cure += (hypothesis.cure.empty() ? "" : ", and ") + cure;
+        hypotheses.push_back(std::move(hypothesis));
       }
     };
     const bool has_scale = input_.llrs.size() != 0 || input_.samples.size() != 0;
     if (has_scale) {
-      also("the sign flipped", cure_of_the_sign(),
-           [](Trial& trial) { trial.input.positive_is_one = !trial.input.positive_is_one; });
+      also("the sign flipped", cure_of_the_sign(), [](Hypothesis& hypothesis) {
+        hypothesis.input.positive_is_one = !hypothesis.input.positive_is_one;
+      });
     } else {
       also("the sign flipped",
            input_.bits.empty() ? "they seem to be probabilities of a 0, and must be those of a 1"
                                : "the bits seem to be inverted",
-           [&](Trial& trial) { invert(trial.input); });
+           [&](Hypothesis& hypothesis) { invert(hypothesis.input); });
     }
     if (const std::optional<OtherOrder> other = other_stream_order(model_of(code_))) {
       also("the three streams in the other order",
            fmt::format("try order={} in the code's name", other->order),
-           [&](Trial& trial) { trial.code = Code::parse(other->name); });
+           [&](Hypothesis& hypothesis) { hypothesis.code = Code::parse(other->name); });
     }
     if (has_scale && DecoderAccess::believes_scale(decoder_, code_, input_)) {
       also("the scale fitted",
            fmt::format("the values are not true LLRs; try {}", names_.auto_scale),
-           [](Trial& trial) {
-             trial.input.scale.reset();
-             trial.input.auto_scale = true;
+           [](Hypothesis& hypothesis) {
+             hypothesis.input.scale.reset();
+             hypothesis.input.auto_scale = true;
            });
     }
     if (std::ranges::any_of(floats_of(input_.probabilities),
                             [](float value) { return value < 0; })) {
-      trials.front() = {
+      hypotheses.front() = {
           code_,
           {.llrs = input_.probabilities, .syndromes = input_.syndromes},
           "as LLRs",
           fmt::format("the values are no probabilities; try without {}", names_.probabilities)};
     } else if (!input_.syndromes.empty() && are_fractions(input_.llrs)) {
       // These are exempt from UnitRangeCheck.
-      trials.front() = {code_,
-                        {.probabilities = input_.llrs, .syndromes = input_.syndromes},
-                        "as probabilities",
-                        fmt::format("try {}", names_.probabilities)};
+      hypotheses.front() = {code_,
+                            {.probabilities = input_.llrs, .syndromes = input_.syndromes},
+                            "as probabilities",
+                            fmt::format("try {}", names_.probabilities)};
     } else {
-      trials.erase(trials.begin());
+      hypotheses.erase(hypotheses.begin());
     }
-    std::ranges::stable_sort(
-        trials, {}, [](const Trial& trial) { return std::ranges::count(trial.cure, ','); });
-    return trials;
+    std::ranges::stable_sort(hypotheses, {}, [](const Hypothesis& hypothesis) {
+      return std::ranges::count(hypothesis.cure, ',');
+    });
+    return hypotheses;
   }
 
   std::string cure_of_the_sign() const {
@@ -262,7 +266,7 @@ bool may_pass_inverted(const Code& code) {
 
 std::string explain_failures(Decoder& decoder, const Code& code, const DecodeInput& input,
                              const OptionNames& names) {
-  return Trials(decoder, code, input, names).explain();
+  return MistakeSearch(decoder, code, input, names).explain();
 }
 
 }  // namespace parifold

@@ -25,7 +25,7 @@ PARIFOLD_PORTABLE inline __attribute__((always_inline)) SampleRun read_run(Encod
 // The search of stages/silence.h.
 PARIFOLD_PORTABLE inline bool is_silent(const InputFormat& format, const std::byte* frame) {
   if (format.scaling.seeks_silence == 0) return false;
-  const std::uint32_t count = format.shape.count;
+  const std::uint32_t count = format.sizes.count;
   common::SilenceSearch search = common::begin_silence_search();
   for (std::uint32_t run = 0; run < common::silence_search_runs(count); ++run) {
     const std::uint32_t start = common::start_of_scattered_run(run, count);

@@ -159,13 +159,13 @@ COMMON void limit_strength(LOCAL struct Fit* fit, const struct Scaling scaling) 
 // information than its k bits, whatever the modulation and the fading. A mean magnitude says less,
 // as strong values rule it.
 COMMON float find_pivot(LOCAL struct Fit* fit, const struct Scaling scaling,
-                        const struct FitShape shape) {
+                        const struct FitSizes sizes) {
   LOCAL const uint* const all = fit->counts[1];
   LOCAL const uint* const message = fit->counts[0];
   const float counted = (float)all[0];
-  const float sent = counted / (float)(sample_runs(shape.count) * SAMPLE_RUN) *
-                     (float)(runs_in(shape.count) * SAMPLE_RUN);
-  const float rate = lesser(greater((float)shape.k / sent, 0.01f), 0.97f);
+  const float sent = counted / (float)(sample_runs(sizes.count) * SAMPLE_RUN) *
+                     (float)(runs_in(sizes.count) * SAMPLE_RUN);
+  const float rate = lesser(greater((float)sizes.k / sent, 0.01f), 0.97f);
   const float information = rate + scaling.margin * rate * (1 - rate);
   const float wanted = information * counted;
   const int start = bin_of_rank(all, wanted) + (rate < 0.25f ? 5 : 2);
@@ -206,14 +206,14 @@ COMMON float factor_for_samples(LOCAL struct Fit* fit, const struct Scaling scal
 
 // `sigma` is that of samples, or 0.
 COMMON void search_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
-                       const struct FitShape shape, float sigma) {
+                       const struct FitSizes sizes, float sigma) {
   fit->is_done = 1;
   if (fit->counts[1][0] == fit->counts[1][KNOWN_BIN]) return;
   if (scaling.mode == SCALE_BELIEVED) {
     limit_strength(fit, scaling);
     return;
   }
-  const float pivot = find_pivot(fit, scaling, shape);
+  const float pivot = find_pivot(fit, scaling, sizes);
   if (pivot < LOWEST_PIVOT || pivot > HIGHEST_PIVOT) {
     fit->has_descended |= pivot < LOWEST_PIVOT ? 1 : 0;
     move_window(fit, fit->window + (pivot < LOWEST_PIVOT ? -WINDOW_MOVE : WINDOW_MOVE));
@@ -243,7 +243,7 @@ COMMON void begin_fit(LOCAL struct Fit* fit, const struct Scaling scaling, float
 }
 
 COMMON void advance_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
-                        const struct FitShape shape, float sigma) {
+                        const struct FitSizes sizes, float sigma) {
   uint of_message = 0;
   uint of_others = 0;
   UNROLLED
@@ -253,7 +253,7 @@ COMMON void advance_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
     fit->counts[0][bin] = of_message;
     fit->counts[1][bin] = of_message + of_others;
   }
-  search_fit(fit, scaling, shape, sigma);
+  search_fit(fit, scaling, sizes, sigma);
   if (!fit->is_done) clear_counts(fit);
 }
 

@@ -7,14 +7,14 @@
 #include "backends/cpu/qc/qc_frames.hpp"
 #include "backends/cpu/sparse/fixed_point.hpp"
 #include "backends/cpu/turbo/turbo_windows.hpp"
+#include "backends/fixed_point_model.hpp"
 #include "backends/host/host_input.hpp"
+#include "backends/qc_model.hpp"
+#include "backends/turbo_model.hpp"
 #include "codes/code_access.hpp"
 #include "conformance/matrices/every_kernel.hpp"
-#include "backends/qc_model.hpp"
-#include "backends/fixed_point_model.hpp"
 #include "runtime/call.hpp"
 #include "support/every_cpu.hpp"
-#include "backends/turbo_model.hpp"
 
 namespace parifold::test {
 namespace {
@@ -166,7 +166,7 @@ TEST_P(EveryInstructionSet, ByteMinSumEqualsItsScalarModel) {
 }
 
 // Bytes of unknown scale have a way in of their own. One iteration keeps its rounding small.
-TEST_P(EveryInstructionSet, CyclicKernelReadsBytesAsItReadsWords) {
+TEST_P(EveryInstructionSet, QcKernelReadsBytesAsItReadsWords) {
   const Code code = Code::parse("nr-ldpc:bg=2,z=11");
   const auto llrs = received(code, valid_messages(code, 3, 39), 0.9, 40);
   for (const float scale : {-2.0F, 30.0F}) {
@@ -191,7 +191,7 @@ TEST_P(EveryInstructionSet, CyclicKernelReadsBytesAsItReadsWords) {
 }
 
 // Where no block is a sum, the order of updates is the same too.
-TEST_P(EveryInstructionSet, CyclicSumProductEqualsThatOfAnyMatrix) {
+TEST_P(EveryInstructionSet, QcSumProductEqualsThatOfAnyMatrix) {
   const Frames frames = noisy_words(wifi_matrix(), 19, 0.85, 38);
   const auto soft_of = [&](const char* kernel) {
     Decoder decoder(Code(wifi_matrix()), {.iterations = 12, .device = "cpu", .kernel = kernel});

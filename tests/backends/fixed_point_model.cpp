@@ -31,7 +31,7 @@ int message_size(const LdpcRules& rules, const std::vector<int>& incoming, std::
   const auto magnitude = [&](std::size_t j) {
     return std::min<int>(std::abs(incoming[j]), kLargestMessage);
   };
-  if (rules.min_sum) {
+  if (rules.check_rule == CheckRule::min_sum) {
     int least = kLargestMessage;
     for (std::size_t j = 0; j < incoming.size(); ++j)
       least = j == to ? least : std::min(least, magnitude(j));

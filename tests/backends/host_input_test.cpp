@@ -38,7 +38,8 @@ TEST(HostInput, EveryHalfBecomesItsBoundedLlrOnEveryCpu) {
   }
   for_each_kind_of_cpu([&] {
     std::vector<float> llrs(expected.size());
-    read_values({.encoding = Encoding::f16}, std::as_bytes(std::span(halves)).data(), kFirst, llrs);
+    parifold::read_values({.encoding = Encoding::f16}, std::as_bytes(std::span(halves)).data(),
+                          kFirst, llrs);
     EXPECT_EQ(apply_gain(-3, llrs), 2 * 1023);
     EXPECT_TRUE(llrs == expected);
   });

@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "backends/opencl/device/binary_cache.hpp"
-#include "backends/opencl/opencl.hpp"
 #include "backends/opencl/device/program.hpp"
+#include "backends/opencl/opencl.hpp"
 #include "conformance/matrices/every_kernel.hpp"
 
 namespace parifold::test {

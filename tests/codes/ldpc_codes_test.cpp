@@ -4,9 +4,9 @@
 
 #include <random>
 
-#include "codes/outer/bch.hpp"
 #include "codes/code_access.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
+#include "codes/outer/bch.hpp"
 #include "core/bits.hpp"
 #include "support/frames.hpp"
 #include "support/named_codes.hpp"

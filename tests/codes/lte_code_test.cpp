@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "codes/standards/lte/interleaver.hpp"
 #include "codes/outer/crc.hpp"
+#include "codes/standards/lte/interleaver.hpp"
 #include "support/frames.hpp"
 #include "support/vectors.hpp"
 

@@ -106,7 +106,7 @@ TEST_P(EveryGpu, CountsWhatItsDecoderMakesOfTheHostsFramesInAnyBatches) {
     TestFrames frames(subject, source, SoftType::f32, 150);
     ThreadPool pool(1);
     frames.generate(pool, ChannelModel(channel, code), 0, 150);
-    frames.decode(Place::pinned, 0, 150);
+    frames.decode(FramePlace::pinned, 0, 150);
     Counts expected;
     while (expected.frame_errors < 10 && expected.frames < 150)
       expected.add(frames.score(expected.frames), 0);

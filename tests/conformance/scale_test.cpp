@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "conformance/matrices/every_kernel.hpp"
 #include "conformance/every_receiver.hpp"
+#include "conformance/matrices/every_kernel.hpp"
 
 namespace parifold::test {
 namespace {

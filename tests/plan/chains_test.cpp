@@ -34,7 +34,7 @@ void expect_every_check_once(const LdpcPlan& plan) {
   EXPECT_EQ(std::ranges::count(seen, 1), plan.m);
 }
 
-// Marks the chain's variables as taken. Only a joint may come twice.
+// Marks the chain's variables as taken. Only a shared variable may come twice.
 void expect_a_chain(const LdpcPlan& plan, const SparseMatrix& columns, const ChainGroup& group,
                     std::uint32_t member, std::vector<bool>& taken) {
   const std::uint32_t degree = group.first.degree;

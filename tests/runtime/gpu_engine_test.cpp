@@ -41,7 +41,7 @@ class LazyDevice : public Accelerator {
   std::size_t free_bytes() override { return free_; }
   bool holds(const void* /*pointer*/) override { return false; }
   bool kernels_reach_pinned() const override { return reaches_pinned_; }
-  std::unique_ptr<TrialKernels> make_trial_kernels() override { return nullptr; }
+  std::unique_ptr<SimulationKernels> make_simulation_kernels() override { return nullptr; }
 
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override {
     const std::size_t taken = memory == Memory::device ? bytes : 0;
@@ -186,7 +186,7 @@ class CopyAtOnce : public OneShotKernel {
 };
 
 // Most frames take a step or two, and a few take longer than the ring lasts.
-class CopyInSlots : public SlotKernel {
+class CopyInSlots : public LaneKernel {
  public:
   std::string name() const override { return "in slots"; }
   std::size_t frames_in_flight() const override { return kSlots; }
@@ -300,16 +300,16 @@ class CopyRounds : public RoundKernel {
   std::string name() const override { return "rounds"; }
   std::size_t frames_in_flight() const override { return frames_in_flight_; }
   std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
-  std::size_t slot_bytes_for(const CallLimits& /*limits*/) const override { return 0; }
+  std::size_t workspace_bytes_for(const CallLimits& /*limits*/) const override { return 0; }
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
     return {.tables = block.interleaver.data(), .soft = soft};
   }
-  void form_teams(std::span<BlockGroup> /*groups*/, Round& /*round*/) const override {}
+  void form_ctas(std::span<BlockGroup> /*groups*/, Round& /*round*/) const override {}
   void launch(Queue queue, const Round& round, const RoundOnHost& /*tables*/) override {
     LazyDevice::post(queue, [round] {
       std::size_t slots = 0;
       for (const BlockGroup& group : std::span(round.groups, round.group_count))
-        slots += group.slot_count;
+        slots += group.blocks;
       EXPECT_EQ(slots, round.blocks);
       for (const RoundJob& job : std::span(round.jobs, round.job_count)) {
         for (std::size_t frame = 0; frame < job.batch.frames; ++frame) copy_frame(job.batch, frame);
@@ -464,25 +464,25 @@ TEST(GpuEngine, FailsWithoutRoomForARoundAndThenRecovers) {
   });
 }
 
-TEST(SlotBudget, ShrinksWithTheFreeMemoryAndThenSaysWhatItNeeds) {
+TEST(LaneBudget, ShrinksWithTheFreeMemoryAndThenSaysWhatItNeeds) {
   LdpcPlan plan;
   plan.n = 1 << 16;
   plan.edges = 1 << 18;
   LazyDevice device(64 * kMebibyte);
-  SlotBudget budget(device, plan, {}, 0);
+  LaneBudget budget(device, plan, {}, 0);
   Allocations memory(device);
-  const auto slots_for = [&](std::size_t frames) {
-    return budget.slots_for(frames, memory, [&](std::size_t slots) {
+  const auto lanes_for = [&](std::size_t frames) {
+    return budget.lanes_for(frames, memory, [&](std::size_t slots) {
       memory.allocate<std::byte>(slots * (budget.posterior_bytes() + budget.message_bytes()));
     });
   };
-  EXPECT_EQ(budget.most_slots(), 64);
+  EXPECT_EQ(budget.most_lanes(), 64);
 
   const auto half = device.allocate(32 * kMebibyte, Memory::device);
-  EXPECT_EQ(slots_for(1000), 32);
+  EXPECT_EQ(lanes_for(1000), 32);
 
   LazyDevice small(2 * kMebibyte);
-  EXPECT_THAT([&] { SlotBudget(small, plan, {}, 0); },
+  EXPECT_THAT([&] { LaneBudget(small, plan, {}, 0); },
               testing::ThrowsMessage<DeviceError>(
                   testing::HasSubstr("needs 3 MB of device memory, and 1 MB is free")));
 }

@@ -49,9 +49,9 @@ TEST(Noise, GaussiansAreBoxAndMullersToAMillionth) {
 
 // The known answers that its authors publish with Random123.
 TEST(Philox, GivesThePublishedWords) {
-  EXPECT_EQ(philox({0, 0, 0, 0}, 0), (FourWords{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
+  EXPECT_EQ(philox({0, 0, 0, 0}, 0), (RandomWords{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
   EXPECT_EQ(philox({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, 0x299f31d0a4093822),
-            (FourWords{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
+            (RandomWords{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
 }
 
 TEST(Noise, IsPhiloxOnEveryKindOfCpu) {

@@ -9,27 +9,27 @@ namespace parifold::test {
 namespace {
 
 // Every 97th frame fails, with as many wrong bits as its number.
-Stretch work_on(const Assignment& assignment) {
-  Stretch stretch{.first = assignment.first, .parts = {Counts()}};
-  for (auto frame = static_cast<std::uint32_t>(assignment.first);
-       frame < assignment.first + assignment.count; ++frame) {
-    if (stretch.parts.back().frame_errors != 0) stretch.parts.emplace_back();
-    stretch.parts.back().add({frame % 97 == 96 ? frame : 0, 2 * (1 + frame % 5)}, 0);
+RangeResult work_on(const FrameRange& range) {
+  RangeResult result{.first = range.first, .parts = {Counts()}};
+  for (auto frame = static_cast<std::uint32_t>(range.first); frame < range.first + range.count;
+       ++frame) {
+    if (result.parts.back().frame_errors != 0) result.parts.emplace_back();
+    result.parts.back().add({frame % 97 == 96 ? frame : 0, 2 * (1 + frame % 5)}, 0);
   }
-  return stretch;
+  return result;
 }
 
 TEST(Ledger, CountsTheSameFramesWhateverOrderTheyComeBackIn) {
   std::mt19937 random(1);
   for (std::size_t workers = 1; workers < 20; ++workers) {
     Ledger ledger({}, Budget({.errors = 30}), {}, workers);
-    std::vector<Assignment> out;
+    std::vector<FrameRange> out;
     std::vector<std::uint64_t> failed;
     while (!ledger.is_complete()) {
       while (out.size() < workers) {
-        const auto assignment = ledger.assign(1 + random() % 300, 0);
-        if (!assignment) break;
-        out.push_back(*assignment);
+        const auto range = ledger.assign(1 + random() % 300, 0);
+        if (!range) break;
+        out.push_back(*range);
       }
       ASSERT_FALSE(out.empty());
       std::ranges::shuffle(out, random);
@@ -48,10 +48,10 @@ TEST(Ledger, CountsTheSameFramesWhateverOrderTheyComeBackIn) {
 TEST(Ledger, AFastWorkerGoesOnAndThenTakesOverFromOneThatHasStalled) {
   using namespace std::chrono_literals;
   const auto finish = [](Ledger& ledger) {
-    while (const auto assignment = ledger.assign(100, 1e6)) ledger.accept(work_on(*assignment));
+    while (const auto range = ledger.assign(100, 1e6)) ledger.accept(work_on(*range));
   };
   Ledger ledger({}, Budget({.frames = 5000}), {}, 2);
-  const Assignment stalled = ledger.assign(100, 0).value_or(Assignment());
+  const FrameRange stalled = ledger.assign(100, 0).value_or(FrameRange());
   finish(ledger);
   EXPECT_EQ(ledger.standing().counts.frames, 0);
   std::this_thread::sleep_for(2.1s);

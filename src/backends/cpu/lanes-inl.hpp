@@ -57,7 +57,7 @@ struct LanesOf {
 
 // The min-sum rule, which the two arithmetics share.
 template <class Arithmetic>
-class MinSum {
+class VectorMinSum {
  public:
   using Vector = typename Arithmetic::Vector;
   using T = typename Arithmetic::T;

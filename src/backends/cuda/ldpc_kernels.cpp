@@ -1,7 +1,7 @@
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/on_chip/on_chip.hpp"
-#include "backends/cuda/streamed/streamed.hpp"
 #include "backends/cuda/qc/matrix_kernel.hpp"
+#include "backends/cuda/streamed/streamed.hpp"
 #include "core/errors.hpp"
 
 namespace parifold::cuda {
@@ -9,7 +9,7 @@ namespace parifold::cuda {
 // The kernels round differently, so the choice never depends on a batch's size.
 AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options) {
   if (options.kernel == "auto" || options.kernel == kCirculantsInThreads) {
-    if (auto kernel = make_team_kernel(device, plan, options)) return kernel;
+    if (auto kernel = make_qc_kernel(device, plan, options)) return kernel;
   }
   if (options.kernel == kCirculantsInThreads) {
     refuse(

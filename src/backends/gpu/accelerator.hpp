@@ -14,7 +14,7 @@
 
 namespace parifold {
 
-class TrialKernels;
+class SimulationKernels;
 
 // The driver's handles: for CUDA, a stream and an event.
 struct Queue {
@@ -59,7 +59,7 @@ class Accelerator {
   virtual void copy_now(void* to, const void* from, std::size_t bytes) = 0;
 
   // For simulations. The device must outlive them.
-  virtual std::unique_ptr<TrialKernels> make_trial_kernels() = 0;
+  virtual std::unique_ptr<SimulationKernels> make_simulation_kernels() = 0;
 
   template <class T>
   std::shared_ptr<void> upload(std::span<const T> table) {
@@ -97,7 +97,7 @@ class OneShotKernel : public Kernel {
 };
 
 // Keeps frames in slots and works one iteration at a time.
-class SlotKernel : public Kernel {
+class LaneKernel : public Kernel {
  public:
   // Empties the slots. Returns how many this batch will use.
   virtual std::size_t begin(Queue queue, std::size_t frames) = 0;
@@ -117,15 +117,15 @@ class RoundKernel : public Kernel {
   // As TurboRules::may_settle_on_noise.
   virtual bool needs_evidence(const CodeBlock& /*block*/) const { return false; }
   // Enough for the usual calls within `limits`.
-  virtual std::size_t slot_bytes_for(const CallLimits& limits) const = 0;
+  virtual std::size_t workspace_bytes_for(const CallLimits& limits) const = 0;
 
   // A group without slots. The first block of its kind brings the tables to the device.
   virtual BlockGroup group_for(const CodeBlock& block, bool soft) = 0;
-  // Numbers the groups' teams, and tells `round` about them.
-  virtual void form_teams(std::span<BlockGroup> groups, Round& round) const = 0;
+  // Numbers the groups' thread blocks, and tells `round` about them.
+  virtual void form_ctas(std::span<BlockGroup> groups, Round& round) const = 0;
   virtual void launch(Queue queue, const Round& round, const RoundOnHost& tables) = 0;
 };
 
-using AnyKernel = std::variant<std::unique_ptr<OneShotKernel>, std::unique_ptr<SlotKernel>>;
+using AnyKernel = std::variant<std::unique_ptr<OneShotKernel>, std::unique_ptr<LaneKernel>>;
 
 }  // namespace parifold

@@ -170,7 +170,7 @@ void BlockWorker::recover(BlockTask& task, std::span<float> llrs) {
   const CodeBlock& block = task.block();
   const auto fit = [&](float gain) {
     const FittedVariables fitted = fitted_variables(block);
-    return fitter_.of_values(job.batch, task.frame->frame, &llrs[fitted.first], fitted.shape, gain);
+    return fitter_.of_values(job.batch, task.frame->frame, &llrs[fitted.first], fitted.sizes, gain);
   };
   if (block.sends_all_in_order && block.fillers == 0 && job.harq == nullptr) {
     read_sent(task, llrs);

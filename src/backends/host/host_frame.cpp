@@ -27,7 +27,7 @@ HostFrame<T>::HostFrame(const LdpcPlan& plan, float units_per_nat)
     : plan_(plan), units_per_nat_(units_per_nat), sent_(plan.sent) {}
 
 template <class T>
-typename HostFrame<T>::Reading HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
+typename HostFrame<T>::SentFacts HostFrame<T>::read_sent(const Batch& batch, std::size_t frame) {
   const FrameScale scale = fitter_.of_frame(batch, frame);
   read_values(batch.format, batch.input[frame], 0, sent_);
   return {apply_gain(scale.gain, sent_), scale.output_gain};

@@ -24,7 +24,7 @@ class HostFrame {
   void store(const Batch& batch, std::size_t frame, std::span<const T> posteriors, Outcome outcome);
 
  private:
-  struct Reading {
+  struct SentFacts {
     std::uint32_t nans;
     float output_gain;
   };
@@ -33,7 +33,7 @@ class HostFrame {
   T held(float llr) const;
 
   // Fills `sent_` with LLRs.
-  Reading read_sent(const Batch& batch, std::size_t frame);
+  SentFacts read_sent(const Batch& batch, std::size_t frame);
 
   const LdpcPlan& plan_;
   float units_per_nat_;

@@ -33,7 +33,7 @@ HWY_INLINE void gather_sample(Encoding encoding, const std::byte* frame, const S
                 SAMPLE_RUN * sizeof(T));
   for (std::size_t i = whole * SAMPLE_RUN; i < places.runs * SAMPLE_RUN; ++i) {
     const std::size_t index = std::min<std::size_t>(places.starts[i / SAMPLE_RUN] + i % SAMPLE_RUN,
-                                                    places.shape.count - 1);
+                                                    places.sizes.count - 1);
     if (encoding == Encoding::packed_bits) {
       std::memset(sample + i, 1, sizeof(T));
     } else {
@@ -184,7 +184,7 @@ FrameScale fit_scale(const InputFormat& format, const SamplePlaces& places, cons
     common::begin_search(&fit, scaling, gain);
     while (fit.is_done == 0) {
       are_bytes ? count_bytes(bytes.data(), places, fit) : count_floats(floats.data(), places, fit);
-      common::search_fit(&fit, scaling, format.shape, sigma);
+      common::search_fit(&fit, scaling, format.sizes, sigma);
     }
     return FrameScale{fit.gain, fit.output_gain, fit.magnitude};
   };
@@ -231,27 +231,27 @@ void read_values(const InputFormat& format, const std::byte* frame, std::size_t 
   HWY_DYNAMIC_DISPATCH(read_floats)(format, frame, first, values);
 }
 
-const SamplePlaces& ScaleFitter::places_for(const common::FitShape& shape) {
-  if (shape.count == places_.shape.count && shape.message == places_.shape.message) return places_;
-  places_ = {.shape = shape, .runs = common::sample_runs(shape.count)};
+const SamplePlaces& ScaleFitter::places_for(const common::FitSizes& sizes) {
+  if (sizes.count == places_.sizes.count && sizes.message == places_.sizes.message) return places_;
+  places_ = {.sizes = sizes, .runs = common::sample_runs(sizes.count)};
   for (std::uint32_t run = 0; run < places_.runs; ++run) {
-    const std::uint32_t start = places_.starts[run] = common::start_of_run(run, shape.count);
-    places_.message_runs += start < shape.message ? 1 : 0;
-    places_.whole_runs += start + SAMPLE_RUN <= shape.count ? 1 : 0;
+    const std::uint32_t start = places_.starts[run] = common::start_of_run(run, sizes.count);
+    places_.message_runs += start < sizes.message ? 1 : 0;
+    places_.whole_runs += start + SAMPLE_RUN <= sizes.count ? 1 : 0;
   }
   return places_;
 }
 
 FrameScale ScaleFitter::of_frame(const Batch& batch, std::size_t frame) {
-  return HWY_DYNAMIC_DISPATCH(fit_scale)(batch.format, places_for(batch.format.shape),
+  return HWY_DYNAMIC_DISPATCH(fit_scale)(batch.format, places_for(batch.format.sizes),
                                          batch.input[frame], input_gain(batch, frame),
                                          batch.sigma_of(frame), for_bytes_);
 }
 
 FrameScale ScaleFitter::of_values(const Batch& batch, std::size_t frame, const float* values,
-                                  const common::FitShape& shape, float gain) {
+                                  const common::FitSizes& sizes, float gain) {
   return HWY_DYNAMIC_DISPATCH(fit_scale)(
-      {.scaling = batch.format.scaling, .shape = shape}, places_for(shape),
+      {.scaling = batch.format.scaling, .sizes = sizes}, places_for(sizes),
       reinterpret_cast<const std::byte*>(values), gain, batch.sigma_of(frame), for_bytes_);
 }
 

@@ -17,7 +17,7 @@ void read_values(const InputFormat& format, const std::byte* frame, std::size_t 
 
 // Where the runs of a sample start. The first ones are in the message, and the last may be cut off.
 struct SamplePlaces {
-  common::FitShape shape = {};
+  common::FitSizes sizes = {};
   std::size_t runs = 0;
   std::size_t message_runs = 0;
   std::size_t whole_runs = 0;
@@ -34,10 +34,10 @@ class ScaleFitter {
 
   // For `shape.count` values that come from the frame, and still lack `gain`.
   FrameScale of_values(const Batch& batch, std::size_t frame, const float* values,
-                       const common::FitShape& shape, float gain);
+                       const common::FitSizes& sizes, float gain);
 
  private:
-  const SamplePlaces& places_for(const common::FitShape& shape);
+  const SamplePlaces& places_for(const common::FitSizes& sizes);
 
   bool for_bytes_;
   SamplePlaces places_;

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "backends/host/host_input.hpp"
 #include "backends/host/engine.hpp"
+#include "backends/host/host_input.hpp"
 
 namespace parifold {
 

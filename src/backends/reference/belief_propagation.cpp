@@ -67,12 +67,13 @@ bool BeliefPropagation::syndrome_bit(const Check& check) const {
 }
 
 float BeliefPropagation::combine(float a, float b) const {
-  return rules_.min_sum ? least_with_sign(a, b) : box_plus(a, b);
+  return rules_.check_rule == CheckRule::min_sum ? least_with_sign(a, b) : box_plus(a, b);
 }
 
 float BeliefPropagation::corrected(float message) const {
   float size = std::abs(message);
-  if (rules_.min_sum) size = std::max(size * rules_.scale - rules_.offset, 0.0F);
+  if (rules_.check_rule == CheckRule::min_sum)
+    size = std::max(size * rules_.scale - rules_.offset, 0.0F);
   return std::copysign(std::min(size, kMessageLimitLog2 * kLn2), message);
 }
 

@@ -2,12 +2,12 @@
 #include <functional>
 #include <utility>
 
-#include "backends/host/host_frame.hpp"
 #include "backends/host/engine.hpp"
+#include "backends/host/host_frame.hpp"
 #include "backends/host/host_ties.hpp"
+#include "backends/host/workers.hpp"
 #include "backends/reference/belief_propagation.hpp"
 #include "backends/reference/reference.hpp"
-#include "backends/host/workers.hpp"
 
 namespace parifold::reference {
 namespace {

@@ -13,10 +13,10 @@ using namespace turbo;
 
 constexpr float kImpossible = -1e30F;
 
-using Metrics = std::array<float, kStates>;
+using ReferenceMetrics = std::array<float, kStates>;
 
-constexpr Metrics only_state_zero() {
-  Metrics metrics{};
+constexpr ReferenceMetrics only_state_zero() {
+  ReferenceMetrics metrics{};
   metrics.fill(kImpossible);
   metrics[0] = 0;
   return metrics;
@@ -29,7 +29,7 @@ float cost(float llr, unsigned bit) { return std::min(bit == 0 ? llr : -llr, 0.0
 // One constituent decoder. Its steps include the tail.
 class Constituent {
  public:
-  struct Step {
+  struct TrellisStep {
     // The input's LLR from the channel and the other decoder, and the parity's from the channel.
     float input;
     float parity;
@@ -40,12 +40,12 @@ class Constituent {
 
   explicit Constituent(bool log_map) : log_map_(log_map) {}
 
-  std::vector<Step> steps = std::vector<Step>(kLargestBlock + kTailSteps);
+  std::vector<TrellisStep> steps = std::vector<TrellisStep>(kLargestBlock + kTailSteps);
 
   void run(std::size_t count) {
     alphas_[0] = only_state_zero();
     for (std::size_t i = 0; i < count; ++i) alphas_[i + 1] = forward(steps[i], alphas_[i]);
-    Metrics beta = only_state_zero();
+    ReferenceMetrics beta = only_state_zero();
     for (std::size_t i = count; i-- > 0;) beta = backward(steps[i], alphas_[i], beta);
   }
 
@@ -56,14 +56,14 @@ class Constituent {
     total = std::max(total, term) + (log_map_ && gap < 20 ? std::log1p(std::exp(-gap)) : 0);
   }
 
-  static Metrics normalised(Metrics metrics) {
+  static ReferenceMetrics normalised(ReferenceMetrics metrics) {
     const float best = std::ranges::max(metrics);
     for (float& metric : metrics) metric -= best;
     return metrics;
   }
 
-  Metrics forward(const Step& step, const Metrics& alpha) const {
-    Metrics next;
+  ReferenceMetrics forward(const TrellisStep& step, const ReferenceMetrics& alpha) const {
+    ReferenceMetrics next;
     next.fill(kImpossible);
     for (unsigned state = 0; state < kStates; ++state) {
       for (unsigned bit = 0; bit < 2; ++bit) {
@@ -74,8 +74,9 @@ class Constituent {
     return normalised(next);
   }
 
-  Metrics backward(Step& step, const Metrics& alpha, const Metrics& beta) const {
-    Metrics previous;
+  ReferenceMetrics backward(TrellisStep& step, const ReferenceMetrics& alpha,
+                            const ReferenceMetrics& beta) const {
+    ReferenceMetrics previous;
     previous.fill(kImpossible);
     std::array by_input = {kImpossible, kImpossible};
     std::array by_parity = by_input;
@@ -95,7 +96,8 @@ class Constituent {
   }
 
   bool log_map_;
-  std::vector<Metrics> alphas_ = std::vector<Metrics>(kLargestBlock + kTailSteps + 1);
+  std::vector<ReferenceMetrics> alphas_ =
+      std::vector<ReferenceMetrics>(kLargestBlock + kTailSteps + 1);
 };
 
 class TurboDecoder : public BlockDecoder {

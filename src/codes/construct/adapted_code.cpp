@@ -14,11 +14,11 @@ static_assert(
     EchelonForm::kMostColumns == 65536,
     "the positions depend on where k becomes a bound, so adaptation must keep that length");
 
-using Positions = std::vector<std::uint32_t>;
+using PositionList = std::vector<std::uint32_t>;
 
 // `positions` keep their order, and `removed` rise.
-Positions without(std::span<const std::uint32_t> positions, const Positions& removed) {
-  Positions rest;
+PositionList without(std::span<const std::uint32_t> positions, const PositionList& removed) {
+  PositionList rest;
   std::ranges::copy_if(positions, std::back_inserter(rest), [&](std::uint32_t position) {
     return !std::ranges::binary_search(removed, position);
   });
@@ -28,8 +28,8 @@ Positions without(std::span<const std::uint32_t> positions, const Positions& rem
 class AdaptedCode : public LdpcCode {
  public:
   // Both lists rise.
-  AdaptedCode(std::shared_ptr<const CodeModel> mother, const Positions& punctured,
-              Positions shortened)
+  AdaptedCode(std::shared_ptr<const CodeModel> mother, const PositionList& punctured,
+              PositionList shortened)
       : LdpcCode(mother->ldpc(),
                  SentPositions{without(without(mother->sent_positions(), punctured), shortened)}),
         mother_(std::move(mother)),
@@ -63,17 +63,17 @@ class AdaptedCode : public LdpcCode {
 
  private:
   std::shared_ptr<const CodeModel> mother_;
-  Positions shortened_;
-  Positions message_;
+  PositionList shortened_;
+  PositionList message_;
 };
 
-struct Counts {
+struct AdaptedCounts {
   std::size_t punctured;
   std::size_t shortened;
 };
 
 // The rate becomes (k - shortened) / (sent - punctured - shortened).
-Counts counts_for(const LdpcCode& code, const Adaptation& adaptation) {
+AdaptedCounts counts_for(const LdpcCode& code, const Adaptation& adaptation) {
   const auto k = static_cast<double>(code.k());
   const auto sent = static_cast<double>(code.sent());
   const double rate = adaptation.rate;
@@ -97,12 +97,12 @@ Counts counts_for(const LdpcCode& code, const Adaptation& adaptation) {
 }
 
 // The first of `order` that hold the message, where that is known: the encoder then still works.
-Positions choose_shortened(const LdpcCode& code, const Positions& order, std::size_t count) {
-  Positions message;
+PositionList choose_shortened(const LdpcCode& code, const PositionList& order, std::size_t count) {
+  PositionList message;
   if (!code.k_is_bound() && count != 0)
     message.assign(code.message_positions().begin(), code.message_positions().end());
   std::ranges::sort(message);
-  Positions chosen;
+  PositionList chosen;
   for (const std::uint32_t variable : order) {
     if (chosen.size() == count) break;
     if (code.k_is_bound() || std::ranges::binary_search(message, variable))
@@ -117,8 +117,8 @@ Positions choose_shortened(const LdpcCode& code, const Positions& order, std::si
 
 // A check with two punctured variables tells neither anything at first. So they are spread over the
 // checks as thinly as they can be, which goes furthest with variables of low degree.
-Positions choose_punctured(const LdpcCode& code, Positions order, std::size_t count) {
-  Positions chosen;
+PositionList choose_punctured(const LdpcCode& code, PositionList order, std::size_t count) {
+  PositionList chosen;
   if (count == 0) return chosen;
   const SparseMatrix checks_of = code.matrix().transposed();
   const auto degree_of = [&](std::uint32_t variable) { return checks_of.row(variable).size(); };
@@ -134,7 +134,7 @@ Positions choose_punctured(const LdpcCode& code, Positions order, std::size_t co
   };
   std::ranges::for_each(code.punctured_positions(), note);
   for (std::uint32_t most = 1; chosen.size() < count; ++most) {
-    Positions passed_over;
+    PositionList passed_over;
     for (const std::uint32_t variable : order) {
       const bool fits = chosen.size() < count &&
                         std::ranges::all_of(
@@ -158,11 +158,12 @@ std::shared_ptr<const CodeModel> adapted_code(std::shared_ptr<const CodeModel> m
     refuse("{}: it is adapted already; adapt the code that it came from", code.name());
   if (!code.shortened_positions().empty())
     refuse("{}: a code with shortened variables cannot be adapted", code.name());
-  const Counts counts = counts_for(code, adaptation);
-  Positions order(code.sent_positions().begin(), code.sent_positions().end());
-  SeededDraws(SeededDraws::Use::adaptation, adaptation.seed).shuffle(order);
-  Positions shortened = choose_shortened(code, order, counts.shortened);
-  const Positions punctured = choose_punctured(code, without(order, shortened), counts.punctured);
+  const AdaptedCounts counts = counts_for(code, adaptation);
+  PositionList order(code.sent_positions().begin(), code.sent_positions().end());
+  SeededDraws(SeededDraws::DrawPurpose::adaptation, adaptation.seed).shuffle(order);
+  PositionList shortened = choose_shortened(code, order, counts.shortened);
+  const PositionList punctured =
+      choose_punctured(code, without(order, shortened), counts.punctured);
   return std::make_shared<AdaptedCode>(std::move(mother), punctured, std::move(shortened));
 }
 

@@ -14,10 +14,10 @@ namespace {
 constexpr std::size_t kCandidates = 16;
 
 // The kind of each block.
-using Blocks = std::vector<const NodeKind*>;
+using EdgeBlocks = std::vector<const NodeKind*>;
 
-Blocks blocks_of(const std::vector<NodeKind>& kinds) {
-  Blocks blocks;
+EdgeBlocks blocks_of(const std::vector<NodeKind>& kinds) {
+  EdgeBlocks blocks;
   for (const NodeKind& kind : kinds)
     blocks.insert(blocks.end(), static_cast<std::size_t>(kind.share), &kind);
   return blocks;
@@ -25,8 +25,8 @@ Blocks blocks_of(const std::vector<NodeKind>& kinds) {
 
 // An alist can mark only its last variables as punctured, and elimination is quickest when it
 // starts from those of degree 1.
-Blocks columns_of(const std::vector<NodeKind>& kinds) {
-  Blocks columns = blocks_of(kinds);
+EdgeBlocks columns_of(const std::vector<NodeKind>& kinds) {
+  EdgeBlocks columns = blocks_of(kinds);
   std::ranges::stable_sort(columns, {}, [](const NodeKind* kind) {
     return std::pair(kind->punctured, kind->degree() == 1);
   });
@@ -38,7 +38,7 @@ Blocks columns_of(const std::vector<NodeKind>& kinds) {
 // every kind of variable, and a small base matrix has no weak spots.
 class Sockets {
  public:
-  Sockets(const Blocks& rows, std::size_t type, SeededDraws& draws) {
+  Sockets(const EdgeBlocks& rows, std::size_t type, SeededDraws& draws) {
     // The socket is dealt when this fraction of all have been.
     struct Timed {
       std::uint64_t above;
@@ -108,7 +108,7 @@ struct Bunch {
 };
 
 // Cycles do the most harm among variables with few edges, so those get the first choice.
-std::vector<Bunch> bunches_of(const Blocks& columns) {
+std::vector<Bunch> bunches_of(const EdgeBlocks& columns) {
   std::vector<Bunch> bunches;
   for (std::uint32_t column = 0; column < columns.size(); ++column) {
     const NodeKind& kind = *columns[column];
@@ -162,7 +162,7 @@ class Growth {
              bunch.degree);
     std::uint32_t best_row = offered_.front();
     Circulant best{bunch.column, 0};
-    // A column's first shift only numbers its lanes.
+    // A column's first shift only numbers its lifts.
     std::uint32_t longest = graph_.column_degree(bunch.column) == 0 ? LiftedGraph::kNoCycle : 0;
     for (std::size_t trial = 0; trial < kCandidates && longest != LiftedGraph::kNoCycle; ++trial) {
       const std::uint32_t row = offered_[trial % offered_.size()];
@@ -177,8 +177,8 @@ class Growth {
 
   std::uint32_t z_;
   SeededDraws& draws_;
-  Blocks columns_;
-  Blocks rows_;
+  EdgeBlocks columns_;
+  EdgeBlocks rows_;
   LiftedGraph graph_;
   std::vector<Sockets> sockets_;
   std::vector<std::uint32_t> offered_;
@@ -192,7 +192,7 @@ class Growth {
 // Without shifts, the last edges have no choice at all. A small matrix can afford to start again.
 GrownMatrix grow_matrix(const BaseEnsemble& base, std::uint64_t seed) {
   constexpr std::size_t kCirculantsForAllAttempts = 50'000;
-  SeededDraws draws(SeededDraws::Use::construction, seed);
+  SeededDraws draws(SeededDraws::DrawPurpose::construction, seed);
   GrownMatrix best;
   std::size_t fewest = ~std::size_t{0};
   for (std::size_t spent = 0; fewest != 0 && spent < kCirculantsForAllAttempts;) {

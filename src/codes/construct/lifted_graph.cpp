@@ -33,7 +33,7 @@ bool LiftedGraph::widens_to_meet(std::size_t side, std::size_t effort) {
     steps_ += links_[from.block].size();
     for (const Link link : links_[from.block]) {
       if (own.frontier == 0 && link.block == far_end.block) continue;
-      const std::uint32_t turned = from.lane + link.shift;
+      const std::uint32_t turned = from.lift + link.shift;
       const Node to{link.block, turned < z_ ? turned : turned - z_};
       if (mark_of(to) == 2 - side) return true;
       if (mark_of(to) == 0) reach(side, to);

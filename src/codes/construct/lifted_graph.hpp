@@ -29,9 +29,9 @@ class LiftedGraph {
   // Blocks are numbered with the columns first.
   struct Node {
     std::uint32_t block;
-    std::uint32_t lane;
+    std::uint32_t lift;
   };
-  // Lane i is joined to lane (i + shift) mod z of `block`.
+  // Lift i is joined to lift (i + shift) mod z of `block`.
   struct Link {
     std::uint32_t block;
     std::uint32_t shift;
@@ -44,7 +44,7 @@ class LiftedGraph {
     std::size_t cost = 0;
   };
 
-  std::uint8_t& mark_of(Node node) { return marks_[std::size_t{node.block} * z_ + node.lane]; }
+  std::uint8_t& mark_of(Node node) { return marks_[std::size_t{node.block} * z_ + node.lift]; }
   void reach(std::size_t side, Node node);
   bool widens_to_meet(std::size_t side, std::size_t effort);
 

@@ -12,7 +12,7 @@ void add_bytes(std::uint8_t* __restrict to, const std::uint8_t* __restrict from,
   for (std::size_t i = 0; i < count; ++i) to[i] ^= from[i];
 }
 
-// Shifts add, while a block's bits are read at lane + shift, so one factor is taken backward.
+// Shifts add, while a block's bits are read at lift + shift, so one factor is taken backward.
 CirculantSum product(const CirculantSum& a, const CirculantSum& b) {
   CirculantSum backward(a.size());
   for (std::size_t shift = 0; shift < a.size(); ++shift)

@@ -10,18 +10,18 @@
 namespace parifold {
 namespace {
 
-using Word = std::uint64_t;
-using Row = std::vector<Word>;
+using PackedWord = std::uint64_t;
+using PackedRow = std::vector<PackedWord>;
 constexpr std::size_t kWordBits = 64;
 
-constexpr Word bit(std::size_t column) { return Word{1} << (column % kWordBits); }
+constexpr PackedWord bit(std::size_t column) { return PackedWord{1} << (column % kWordBits); }
 
 // A row that has ones among the 64 columns being eliminated.
 struct Candidate {
-  Row* row;
+  PackedRow* row;
   // Those 64 columns as they will be once the pivot rows named by `added` are added.
-  Word head;
-  Word added = 0;
+  PackedWord head;
+  PackedWord added = 0;
 };
 
 struct Pivot {
@@ -29,12 +29,12 @@ struct Pivot {
   Candidate source;
 };
 
-void add_words(Word* to, const Word* from, std::size_t count) {
+void add_words(PackedWord* to, const PackedWord* from, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) to[i] ^= from[i];
 }
 
 void add_pivot_rows(const Candidate& candidate, std::span<const Pivot> pivots, std::size_t words) {
-  for (Word left = candidate.added; left != 0; left &= left - 1) {
+  for (PackedWord left = candidate.added; left != 0; left &= left - 1) {
     add_words(candidate.row->data(), pivots[std::countr_zero(left)].source.row->data(), words);
   }
 }
@@ -44,7 +44,7 @@ void add_pivot_rows(const Candidate& candidate, std::span<const Pivot> pivots, s
 void add_pivot_rows_by_table(std::span<const Candidate> candidates, std::span<const Pivot> pivots,
                              std::size_t words) {
   constexpr std::size_t kStripe = 32;
-  using Stripe = std::array<Word, kStripe>;
+  using Stripe = std::array<PackedWord, kStripe>;
   std::vector<std::array<Stripe, 256>> sums(8);
   for (std::size_t first = 0; first < words; first += kStripe) {
     const std::size_t count = std::min(kStripe, words - first);
@@ -85,10 +85,10 @@ std::vector<Pivot> find_pivots(std::vector<Candidate>& candidates, std::size_t w
 }
 
 // Clears word `word`, the last that is not zero, in all rows but the pivot rows that it returns.
-std::vector<Pivot> eliminate_word(std::vector<Row>& rows, std::vector<std::size_t>& weights,
+std::vector<Pivot> eliminate_word(std::vector<PackedRow>& rows, std::vector<std::size_t>& weights,
                                   std::size_t word) {
   std::vector<Candidate> candidates;
-  for (Row& row : rows) {
+  for (PackedRow& row : rows) {
     if (!row.empty() && row[word] != 0) candidates.push_back({&row, row[word]});
   }
   // Light pivot rows put off the fill-in. A weight is a rough bound, not a count.
@@ -100,7 +100,7 @@ std::vector<Pivot> eliminate_word(std::vector<Row>& rows, std::vector<std::size_
 
   std::size_t additions = 0;
   const auto account = [&](const Candidate& candidate) {
-    for (Word left = candidate.added; left != 0; left &= left - 1, ++additions) {
+    for (PackedWord left = candidate.added; left != 0; left &= left - 1, ++additions) {
       weight(candidate) =
           std::min(weight(candidate) + weight(pivots[std::countr_zero(left)].source),
                    EchelonForm::kMostColumns);
@@ -123,7 +123,7 @@ std::vector<Pivot> eliminate_word(std::vector<Row>& rows, std::vector<std::size_
 
 EchelonForm::EchelonForm(const SparseMatrix& matrix) : columns_(matrix.columns()) {
   const std::size_t words = ceil_div(columns_, kWordBits);
-  std::vector<Row> rows(matrix.rows());
+  std::vector<PackedRow> rows(matrix.rows());
   std::vector<std::size_t> weights(matrix.rows());
   for (std::size_t index = 0; index < rows.size(); ++index) {
     if (!matrix.row(index).empty()) rows[index].resize(words);
@@ -134,7 +134,7 @@ EchelonForm::EchelonForm(const SparseMatrix& matrix) : columns_(matrix.columns()
   std::vector<bool> is_pivot(columns_);
   for (std::size_t word = words; word-- > 0;) {
     for (const Pivot& pivot : eliminate_word(rows, weights, word)) {
-      const Row row = std::exchange(*pivot.source.row, {});
+      const PackedRow row = std::exchange(*pivot.source.row, {});
       Equation equation{static_cast<std::uint32_t>(pivot.column), {}, {}};
       for (std::size_t index = 0; index <= word; ++index) {
         if (row[index] == 0) continue;
@@ -152,14 +152,14 @@ EchelonForm::EchelonForm(const SparseMatrix& matrix) : columns_(matrix.columns()
 }
 
 void EchelonForm::encode(const std::uint8_t* message, std::uint8_t* codeword) const {
-  std::array<Word, kMostColumns / kWordBits> word;
+  std::array<PackedWord, kMostColumns / kWordBits> word;
   std::fill_n(word.begin(), ceil_div(columns_, kWordBits), 0);
   const auto put = [&](std::size_t column, bool value) {
     word[column / kWordBits] |= value ? bit(column) : 0;
   };
   for (std::size_t i = 0; i < free_columns_.size(); ++i) put(free_columns_[i], get_bit(message, i));
   for (const Equation& equation : equations_) {
-    Word sum = 0;
+    PackedWord sum = 0;
     for (std::size_t i = 0; i < equation.words.size(); ++i) {
       sum ^= equation.words[i] & word[equation.word_indices[i]];
     }

@@ -19,10 +19,10 @@ std::optional<QuasiCyclic> with_blocks_of(const SparseMatrix& matrix, std::uint3
     auto& circulants = form.rows.emplace_back();
     for (const std::uint32_t variable : matrix.row(row * z))
       circulants.push_back({variable / z, variable % z});
-    for (std::size_t lane = 1; lane < z; ++lane) {
-      form.list_variables(row, lane, expected);
+    for (std::size_t lift = 1; lift < z; ++lift) {
+      form.list_variables(row, lift, expected);
       std::ranges::sort(expected);
-      if (!std::ranges::equal(expected, matrix.row(row * z + lane))) return std::nullopt;
+      if (!std::ranges::equal(expected, matrix.row(row * z + lift))) return std::nullopt;
     }
   }
   return form;
@@ -54,11 +54,11 @@ std::size_t QuasiCyclic::circulants() const {
   return count;
 }
 
-std::uint32_t QuasiCyclic::variable(std::size_t column, std::size_t lane) const {
+std::uint32_t QuasiCyclic::variable(std::size_t column, std::size_t lift) const {
   const std::size_t in_order = variables_in_order();
   return static_cast<std::uint32_t>(column * z < in_order
-                                        ? column * z + lane
-                                        : in_order + check(column + rows.size() - columns, lane));
+                                        ? column * z + lift
+                                        : in_order + check(column + rows.size() - columns, lift));
 }
 
 std::uint32_t QuasiCyclic::index_of(std::size_t variable) const {
@@ -68,18 +68,18 @@ std::uint32_t QuasiCyclic::index_of(std::size_t variable) const {
   return static_cast<std::uint32_t>(in_order + parity % rows.size() * z + parity / rows.size());
 }
 
-std::uint32_t QuasiCyclic::check(std::size_t row, std::size_t lane) const {
-  return static_cast<std::uint32_t>(staircase ? lane * rows.size() + row : row * z + lane);
+std::uint32_t QuasiCyclic::check(std::size_t row, std::size_t lift) const {
+  return static_cast<std::uint32_t>(staircase ? lift * rows.size() + row : row * z + lift);
 }
 
-void QuasiCyclic::list_variables(std::size_t row, std::size_t lane,
+void QuasiCyclic::list_variables(std::size_t row, std::size_t lift,
                                  std::vector<std::uint32_t>& variables) const {
   variables.clear();
   for (const Circulant& circulant : rows[row]) {
-    const std::size_t turned = lane + circulant.shift;
+    const std::size_t turned = lift + circulant.shift;
     variables.push_back(variable(circulant.column, turned < z ? turned : turned - z));
   }
-  if (staircase && row == 0 && lane == 0) variables.pop_back();
+  if (staircase && row == 0 && lift == 0) variables.pop_back();
 }
 
 SparseMatrix QuasiCyclic::expanded() const {

@@ -19,14 +19,14 @@ struct Circulant {
 };
 
 // A matrix of z by z blocks, each the sum of any number of circulants. The rows of a block are its
-// lanes, and so are its columns.
+// lifts, and so are its columns.
 struct QuasiCyclic {
   std::uint32_t z = 0;
   std::uint32_t columns = 0;
   // Each is sorted.
   std::vector<std::vector<Circulant>> rows = {};
-  // DVB's form. Checks and parity bits are numbered across the blocks, lane by lane, and the last
-  // circulant of the first row lacks its 1 in lane 0.
+  // DVB's form. Checks and parity bits are numbered across the blocks, lift by lift, and the last
+  // circulant of the first row lacks its 1 in lift 0.
   bool staircase = false;
 
   // DVB's form, from the checks that the first variable of each message block is in.
@@ -40,13 +40,13 @@ struct QuasiCyclic {
 
   // The first variables are numbered block by block.
   std::size_t variables_in_order() const { return variables() - (staircase ? checks() : 0); }
-  std::uint32_t variable(std::size_t column, std::size_t lane) const;
+  std::uint32_t variable(std::size_t column, std::size_t lift) const;
   // Where a variable is when the blocks lie one after another.
   std::uint32_t index_of(std::size_t variable) const;
-  std::uint32_t check(std::size_t row, std::size_t lane) const;
+  std::uint32_t check(std::size_t row, std::size_t lift) const;
 
   // Fills `variables` with those of one check.
-  void list_variables(std::size_t row, std::size_t lane,
+  void list_variables(std::size_t row, std::size_t lift,
                       std::vector<std::uint32_t>& variables) const;
   SparseMatrix expanded() const;
   // As `SparseMatrix::multiply`, but not for a staircase.

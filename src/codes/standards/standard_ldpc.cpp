@@ -99,8 +99,8 @@ class Blocks {
     std::uint8_t* parity = &bits_[first_parity_ * z];
     sum_.assign(parity, parity + rows * z);
     std::uint8_t running = 0;
-    for (std::size_t lane = 0; lane < z; ++lane) {
-      for (std::size_t row = 0; row < rows; ++row) *parity++ = running ^= sum_[row * z + lane];
+    for (std::size_t lift = 0; lift < z; ++lift) {
+      for (std::size_t row = 0; row < rows; ++row) *parity++ = running ^= sum_[row * z + lift];
     }
   }
 

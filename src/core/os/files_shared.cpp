@@ -8,8 +8,8 @@
 
 #include "codes/outer/crc.hpp"
 #include "core/errors.hpp"
-#include "core/stopwatch.hpp"
 #include "core/os/system_shared.hpp"
+#include "core/stopwatch.hpp"
 
 namespace parifold {
 namespace {

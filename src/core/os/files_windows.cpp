@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "core/stopwatch.hpp"
 #include "core/os/system_shared.hpp"
+#include "core/stopwatch.hpp"
 
 namespace parifold {
 namespace {

@@ -32,15 +32,15 @@ HMODULE load_library(const char* library) {
 // MinGW frees a thread's thread_local objects before it runs their destructors. It frees them by a
 // pthread key, and keys end in the order that they were made, so this one is made first.
 struct ThreadDestructors {
-  struct Entry {
+  struct ProcessorEntry {
     void (*destroy)(void*);
     void* object;
-    Entry* earlier;
+    ProcessorEntry* earlier;
   };
 
   ThreadDestructors() {
     ::pthread_key_create(&key, [](void* latest) {
-      for (auto* entry = static_cast<Entry*>(latest); entry != nullptr;) {
+      for (auto* entry = static_cast<ProcessorEntry*>(latest); entry != nullptr;) {
         entry->destroy(entry->object);
         delete std::exchange(entry, entry->earlier);
       }
@@ -48,8 +48,8 @@ struct ThreadDestructors {
   }
 
   int add(void (*destroy)(void*), void* object) const {
-    auto* const entry =
-        new (std::nothrow) Entry{destroy, object, static_cast<Entry*>(::pthread_getspecific(key))};
+    auto* const entry = new (std::nothrow)
+        ProcessorEntry{destroy, object, static_cast<ProcessorEntry*>(::pthread_getspecific(key))};
     return entry != nullptr ? ::pthread_setspecific(key, entry) : -1;
   }
 

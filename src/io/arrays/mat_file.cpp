@@ -8,8 +8,8 @@
 
 #include "core/errors.hpp"
 #include "core/os/files.hpp"
-#include "io/stream/unpacking.hpp"
 #include "io/arrays/variables.hpp"
+#include "io/stream/unpacking.hpp"
 
 namespace parifold {
 namespace {

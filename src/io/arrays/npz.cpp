@@ -13,7 +13,7 @@
 namespace parifold {
 namespace {
 
-using Source = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
+using ZipSource = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
 [[noreturn]] void refuse_size(const std::string& name) {
@@ -21,7 +21,7 @@ using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 }
 
 // The archive holds the source too, and either may be freed first.
-Archive open_archive(const Source& source, int flags) {
+Archive open_archive(const ZipSource& source, int flags) {
   Archive archive(source ? zip_open_from_source(source.get(), flags, nullptr) : nullptr,
                   zip_discard);
   if (archive) zip_source_keep(source.get());
@@ -81,8 +81,8 @@ NpzArrays read_npz(InputFile& file, const std::function<void(std::set<std::strin
   if (bytes.size() > most)
     refuse("{}: it is larger than the limit of {} bytes for an .npz in a gzip or a pipe", path,
            most);
-  const Source source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr),
-                      zip_source_free);
+  const ZipSource source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr),
+                         zip_source_free);
   const Archive archive = open_archive(source, ZIP_RDONLY);
   if (!archive) refuse("{}: not an .npz file, or a cut one", path);
 
@@ -103,7 +103,7 @@ void write_npz(OutputFile& file, const NpzArrays& arrays) {
   const auto require = [&](bool success) {
     if (!success) refuse("cannot put an .npz archive together");
   };
-  const Source memory(zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+  const ZipSource memory(zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
   Archive archive = open_archive(memory, ZIP_TRUNCATE);
   require(archive != nullptr);
 

@@ -1,8 +1,8 @@
 // What Octave's plain `save` writes: comments that describe a variable, and then its values.
 #include "io/stream/limits.hpp"
 
-#include "io/text/number_lines.hpp"
 #include "io/arrays/variables.hpp"
+#include "io/text/number_lines.hpp"
 
 namespace parifold {
 namespace {

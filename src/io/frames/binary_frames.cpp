@@ -6,8 +6,8 @@
 #include "core/bits.hpp"
 #include "core/errors.hpp"
 #include "core/frames.hpp"
-#include "io/frames/frame_reader.hpp"
 #include "io/arrays/npy.hpp"
+#include "io/frames/frame_reader.hpp"
 #include "io/stream/unpacking.hpp"
 #include "parifold/bits.hpp"
 

@@ -1,10 +1,10 @@
 // Frames among MATLAB's or Octave's variables: in a vector, or in the columns or rows of an array.
 #include <algorithm>
 
-#include "io/frames/frame_reader.hpp"
-#include "io/text/line_reader.hpp"
-#include "io/stream/unpacking.hpp"
 #include "io/arrays/variables.hpp"
+#include "io/frames/frame_reader.hpp"
+#include "io/stream/unpacking.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace parifold {
 

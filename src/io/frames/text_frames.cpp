@@ -6,8 +6,8 @@
 #include "core/bits.hpp"
 #include "io/arrays/element.hpp"
 #include "io/frames/frame_reader.hpp"
-#include "io/text/number_lines.hpp"
 #include "io/stream/unpacking.hpp"
+#include "io/text/number_lines.hpp"
 
 namespace parifold {
 namespace {

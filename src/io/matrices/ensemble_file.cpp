@@ -9,8 +9,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "io/text/line_reader.hpp"
 #include "io/stream/unpacking.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace parifold {
 namespace {

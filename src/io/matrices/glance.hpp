@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/stream/input_file.hpp"
 #include "io/matrices/options.hpp"
+#include "io/stream/input_file.hpp"
 
 namespace parifold {
 

@@ -1,11 +1,11 @@
 #include "io/matrices/recognition.hpp"
 
-#include "io/stream/file_type.hpp"
-#include "io/text/line_reader.hpp"
+#include "io/arrays/variables.hpp"
 #include "io/matrices/glance.hpp"
 #include "io/matrices/table.hpp"
+#include "io/stream/file_type.hpp"
 #include "io/stream/unpacking.hpp"
-#include "io/arrays/variables.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace parifold {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "core/errors.hpp"
-#include "io/matrices/readers/readers.hpp"
 #include "io/arrays/npy.hpp"
+#include "io/matrices/readers/readers.hpp"
 
 namespace parifold {
 

@@ -6,9 +6,9 @@
 
 #include "codes/standards/standard_ldpc.hpp"
 #include "core/errors.hpp"
-#include "io/stream/file_type.hpp"
-#include "io/matrices/marks.hpp"
 #include "io/arrays/npz.hpp"
+#include "io/matrices/marks.hpp"
+#include "io/stream/file_type.hpp"
 
 namespace parifold {
 namespace {

@@ -1,4 +1,5 @@
-// What a reader holds in memory at most. Those of a matrix itself are in codes/graph/sparse_matrix.hpp.
+// What a reader holds in memory at most. Those of a matrix itself are in
+// codes/graph/sparse_matrix.hpp.
 #pragma once
 
 #include <cstdint>

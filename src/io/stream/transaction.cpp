@@ -3,9 +3,9 @@
 #include <ranges>
 
 #include "core/errors.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/stream/file_type.hpp"
 #include "io/text/line_reader.hpp"
-#include "io/arrays/npz.hpp"
 
 namespace parifold {
 namespace {

@@ -6,10 +6,10 @@
 #include <filesystem>
 
 #include "core/os/files.hpp"
+#include "io/stream/unpacking.hpp"
 #include "io/text/csv_cells.hpp"
 #include "io/text/fields.hpp"
 #include "io/text/line_reader.hpp"
-#include "io/stream/unpacking.hpp"
 
 namespace parifold {
 namespace {

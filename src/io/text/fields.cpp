@@ -11,13 +11,11 @@
 namespace parifold {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
-
 char separator_of(std::string_view line, bool lone_comma_is_decimal) {
   for (const char separator : {';', '|'}) {
-    if (line.find(separator) != kNone) return separator;
+    if (line.find(separator) != std::string_view::npos) return separator;
   }
-  if (line.find(',') == kNone) return ' ';
+  if (line.find(',') == std::string_view::npos) return ' ';
   if (lone_comma_is_decimal && !line.starts_with(',') && number_from(line)) return ' ';
   // In "1,5 2,5" the commas are decimal ones: a blank with no comma beside it gives them away.
   std::string_view previous = take_word(line);
@@ -50,11 +48,13 @@ std::string_view without_brackets(std::string_view line) {
 LineFields::LineFields(std::string_view line, bool lone_comma_is_decimal)
     : rest_(without_brackets(line)) {
   // A padded line shows its separator even if it has one value. MATLAB ends any row with one.
-  const bool is_padded = line.find_first_of(";|", rest_.size()) != kNone && number_from(rest_);
+  const bool is_padded =
+      line.find_first_of(";|", rest_.size()) != std::string_view::npos && number_from(rest_);
   const std::string_view shown = is_padded ? line : rest_;
-  separator_ = shown.find('"') == kNone ? separator_of(shown, lone_comma_is_decimal)
-                                        : separator_of(with_quoted_text_hidden(shown), false);
-  if (rest_.find('"') == kNone) return;
+  separator_ = shown.find('"') == std::string_view::npos
+                   ? separator_of(shown, lone_comma_is_decimal)
+                   : separator_of(with_quoted_text_hidden(shown), false);
+  if (rest_.find('"') == std::string_view::npos) return;
   auto cells = csv_cells(rest_, separator_ == ' ' ? " \t" : std::string{separator_});
   if (!cells) return;
   if (separator_ == ' ') std::erase(*cells, "");
@@ -98,7 +98,7 @@ std::optional<double> number_from(std::string_view field) {
   if (field.starts_with('-')) return std::nullopt;
 
   std::string with_a_point;
-  if (const std::size_t comma = field.find(','); comma != kNone) {
+  if (const std::size_t comma = field.find(','); comma != std::string_view::npos) {
     with_a_point = field;
     with_a_point[comma] = '.';
     field = with_a_point;
@@ -108,7 +108,7 @@ std::optional<double> number_from(std::string_view field) {
   if (error == std::errc::invalid_argument || end != field.data() + field.size())
     return std::nullopt;
   if (error == std::errc::result_out_of_range) {
-    const bool is_tiny = field.find('-') != kNone || field.starts_with("0.00");
+    const bool is_tiny = field.find('-') != std::string_view::npos || field.starts_with("0.00");
     value = is_tiny ? 0 : INFINITY;
   }
   return sign * value;

@@ -5,8 +5,6 @@
 namespace parifold {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
-
 // Takes the numbers off the end of `line`, and counts them.
 std::size_t take_last_values(std::string_view& line) {
   constexpr std::string_view kBetweenValues = " \t,;|\"'[]()=:";
@@ -14,7 +12,7 @@ std::size_t take_last_values(std::string_view& line) {
     line = line.substr(0, line.find_last_not_of(kBetweenValues) + 1);
     const std::string_view word = line.substr(line.find_last_of(kBetweenValues) + 1);
     if (!number_from(word)) return count;
-    count += word.find_first_not_of("01") == kNone ? word.size() : 1;
+    count += word.find_first_not_of("01") == std::string_view::npos ? word.size() : 1;
     line.remove_suffix(word.size());
   }
 }

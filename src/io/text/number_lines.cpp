@@ -8,8 +8,6 @@
 namespace parifold {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
-
 // It is no comment and no title: skipping its line would lose a row in silence.
 bool is_error_cell(std::string_view text) {
   constexpr std::string_view kErrors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
@@ -31,14 +29,16 @@ bool NumberLines::next_line() {
       continue;
     }
     // In "1.#INF", the mark is part of a value.
-    if (const std::size_t hash = line_.find('#');
-        hash != kNone && hash != 0 && line_[hash - 1] != '.' && !is_error_cell(line_.substr(hash)))
+    if (const std::size_t hash = line_.find('#'); hash != std::string_view::npos && hash != 0 &&
+                                                  line_[hash - 1] != '.' &&
+                                                  !is_error_cell(line_.substr(hash)))
       line_ = line_.substr(0, hash);
     const bool has_two_columns = heading_.separator == ',' && heading_.fields == 2;
     fields_ = LineFields(line_, layout_.width > 2 && !has_two_columns);
     fields_taken_ = 0;
     if (LineFields(fields_).next()) return true;
-    if (line_.find_first_not_of(",;|\" \t") == kNone) empty_line_ = lines_.number();
+    if (line_.find_first_not_of(",;|\" \t") == std::string_view::npos)
+      empty_line_ = lines_.number();
   }
   return false;
 }
@@ -48,9 +48,9 @@ bool NumberLines::next_line() {
 void NumberLines::respell() {
   constexpr const char* kNoBreakSpace = "\xC2\xA0";
   constexpr std::string_view kBorders = " \t,;|\"[]";
-  if (!layout_.has_dashes && line_.find(kNoBreakSpace) == kNone) return;
+  if (!layout_.has_dashes && line_.find(kNoBreakSpace) == std::string_view::npos) return;
   std::string line(line_);
-  for (std::size_t at = 0; (at = line.find(kNoBreakSpace, at)) != kNone;)
+  for (std::size_t at = 0; (at = line.find(kNoBreakSpace, at)) != std::string_view::npos;)
     line[at] = line[at + 1] = ' ';
   respelled_.clear();
   for (std::string_view rest = line; !rest.empty();) {

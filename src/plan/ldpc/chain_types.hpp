@@ -1,7 +1,7 @@
 // A chain is a few checks of one degree, each joined to the next by a variable of degree 2. No
-// other check sees those joints, so a kernel can solve the whole chain exactly, forward and back.
-// That takes fewer iterations than check by check, and a joint needs no more memory traffic than a
-// leaf.
+// other check sees those shared variables, so a kernel can solve the whole chain exactly, forward
+// and back. That takes fewer iterations than check by check, and a shared variable needs no more
+// memory traffic than a leaf.
 #pragma once
 
 #include <cstdint>
@@ -21,8 +21,8 @@ PARIFOLD_PORTABLE constexpr std::uint32_t longest_chain_of(std::uint32_t degree)
 }
 
 // Up to kGroupSize chains of one shape. Their checks are `length` groups in a row, from `first` on.
-// A check's last link is its joint to the next, and the link before is that to the one before.
-// Where a chain ends, these are links like any other.
+// A check's last link is its shared variable to the next, and the link before is that to the one
+// before. Where a chain ends, these are links like any other.
 struct ChainGroup {
   NodeGroup first;
   std::uint32_t length;

@@ -10,13 +10,13 @@
 namespace parifold {
 namespace {
 
-// With fewer, the added layers cost more than the joints save.
-constexpr std::size_t kMostEdgesForAJoint = 32;
+// With fewer, the added layers cost more than the shared variables save.
+constexpr std::size_t kMostEdgesForASharedVariable = 32;
 
-// Its checks in order, and the joint after each but the last.
+// Its checks in order, and the shared variable after each but the last.
 struct Chain {
   std::array<std::uint32_t, kLongestChain> checks;
-  std::array<std::uint32_t, kLongestChain> joints;
+  std::array<std::uint32_t, kLongestChain> shared_variables;
   std::uint32_t length;
 };
 
@@ -40,19 +40,21 @@ class ChainFinder {
   const std::vector<std::uint32_t>& lone_checks() const { return lone_checks_; }
   // A row for each chain.
   const SparseMatrix& variables() const { return variables_; }
-  std::size_t joints() const { return matrix_.rows() - lone_checks_.size() - chains_.size(); }
+  std::size_t shared_variables() const {
+    return matrix_.rows() - lone_checks_.size() - chains_.size();
+  }
 
  private:
   static constexpr std::uint32_t kNone = ~0U;
 
-  struct Column {
+  struct ChainColumn {
     std::uint32_t degree = 0;
     // The exclusive or of them all.
     std::uint32_t rows = 0;
   };
 
-  struct Step {
-    std::uint32_t joint;
+  struct ChainStep {
+    std::uint32_t shared_variable;
     std::uint32_t check;
   };
 
@@ -71,9 +73,9 @@ class ChainFinder {
       for (const std::uint32_t column : matrix_.row(check)) {
         if (!holds(column)) held_.push_back(column);
       }
-      const Step step = step_from(check);
+      const ChainStep step = step_from(check);
       chain.checks[chain.length] = check;
-      chain.joints[chain.length++] = step.joint;
+      chain.shared_variables[chain.length++] = step.shared_variable;
       check = step.check;
     }
     if (chain.length == 1) {
@@ -86,7 +88,7 @@ class ChainFinder {
   }
 
   // To a check that has nothing else in common with the chain, as that would close a cycle.
-  Step step_from(std::uint32_t check) const {
+  ChainStep step_from(std::uint32_t check) const {
     for (const std::uint32_t column : matrix_.row(check)) {
       if (columns_[column].degree != 2) continue;
       const std::uint32_t other = columns_[column].rows ^ check;
@@ -101,7 +103,7 @@ class ChainFinder {
   bool holds(std::uint32_t column) const { return std::ranges::find(held_, column) != held_.end(); }
 
   const SparseMatrix& matrix_;
-  std::vector<Column> columns_;
+  std::vector<ChainColumn> columns_;
   std::vector<bool> is_taken_;
   // The variables of the chain that is growing.
   std::vector<std::uint32_t> held_;
@@ -120,9 +122,11 @@ ChainGroup add_group(std::span<const Chain* const> chains, const NodeTable& tabl
     grouper.add_group(rows);
     const NodeGroup& group = table.groups.back();
     for (std::size_t member = 0; member < chains.size(); ++member) {
-      const auto& joints = chains[member]->joints;
-      if (place > 0) grouper.move_link(group, member, joints[place - 1], group.degree - 2);
-      if (place + 1 < length) grouper.move_link(group, member, joints[place], group.degree - 1);
+      const auto& shared_variables = chains[member]->shared_variables;
+      if (place > 0)
+        grouper.move_link(group, member, shared_variables[place - 1], group.degree - 2);
+      if (place + 1 < length)
+        grouper.move_link(group, member, shared_variables[place], group.degree - 1);
     }
   }
   return {table.groups[table.groups.size() - length], length};
@@ -131,10 +135,12 @@ ChainGroup add_group(std::span<const Chain* const> chains, const NodeTable& tabl
 }  // namespace
 
 std::optional<ChainedPlan> with_chains(const LdpcPlan& plain) {
-  if (plain.n <= kLongestShortCode || plain.rules.min_sum || plain.rules.flooding) return {};
+  if (plain.n <= kLongestShortCode || plain.rules.check_rule == CheckRule::min_sum ||
+      plain.rules.flooding)
+    return {};
   const SparseMatrix& matrix = *plain.matrix;
   const ChainFinder found(matrix);
-  if (found.joints() * kMostEdgesForAJoint <= plain.edges) return {};
+  if (found.shared_variables() * kMostEdgesForASharedVariable <= plain.edges) return {};
 
   ChainedPlan chained{.plan = plain, .chains = {}};
   LdpcPlan& plan = chained.plan;
@@ -145,13 +151,13 @@ std::optional<ChainedPlan> with_chains(const LdpcPlan& plain) {
   std::iota(all.begin(), all.end(), 0);
   for (const auto& members : fewest_layers(found.variables(), std::move(all))) {
     std::map<std::pair<std::size_t, std::uint32_t>, std::vector<const Chain*>, std::greater<>>
-        by_shape;
+        by_size;
     for (const std::uint32_t index : members) {
       const Chain& chain = found.chains()[index];
-      by_shape[{matrix.row(chain.checks[0]).size(), chain.length}].push_back(&chain);
+      by_size[{matrix.row(chain.checks[0]).size(), chain.length}].push_back(&chain);
     }
     const auto first = static_cast<std::uint32_t>(chains.groups.size());
-    for (const auto& [shape, alike] : by_shape) {
+    for (const auto& [size, alike] : by_size) {
       for (std::size_t i = 0; i < alike.size(); i += kGroupSize) {
         const std::size_t count = std::min<std::size_t>(kGroupSize, alike.size() - i);
         chains.groups.push_back(

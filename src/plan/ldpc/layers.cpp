@@ -56,7 +56,7 @@ Layers split_into_layers(const QuasiCyclic& matrix) {
   for (std::size_t row = 0; row < matrix.rows.size(); ++row) {
     const auto& circulants = matrix.rows[row];
     std::size_t first = 0;
-    // The distances between lanes that share a variable.
+    // The distances between lifts that share a variable.
     std::vector<std::size_t> distances;
     for (const Circulant& a : circulants) {
       first = std::max(first, busy_until[a.column]);
@@ -66,17 +66,17 @@ Layers split_into_layers(const QuasiCyclic& matrix) {
       }
     }
     colours.clear();
-    for (std::size_t lane = 0; lane < matrix.z; ++lane) {
+    for (std::size_t lift = 0; lift < matrix.z; ++lift) {
       const auto taken = [&](std::size_t colour) {
         return std::ranges::any_of(distances, [&](std::size_t distance) {
-          return distance <= lane && colours[lane - distance] == colour;
+          return distance <= lift && colours[lift - distance] == colour;
         });
       };
       std::size_t colour = 0;
       while (taken(colour)) ++colour;
       colours.push_back(colour);
       layers.resize(std::max(layers.size(), first + colour + 1));
-      layers[first + colour].push_back(matrix.check(row, lane));
+      layers[first + colour].push_back(matrix.check(row, lift));
     }
     const std::size_t end = first + std::ranges::max(colours) + 1;
     for (const Circulant& circulant : circulants) busy_until[circulant.column] = end;

@@ -7,7 +7,7 @@
 namespace parifold {
 
 // A short NR block has about 10 variables for each bit of its message and CRC.
-std::size_t ldpc_slot_bytes(const CallLimits& limits, std::size_t value_bytes) {
+std::size_t ldpc_workspace_bytes(const CallLimits& limits, std::size_t value_bytes) {
   constexpr std::size_t kVariablesForABit = 11;
   constexpr std::size_t kMoreForABlock = 512;
   return value_bytes * (limits.message_bits * kVariablesForABit + limits.blocks * kMoreForABlock);

@@ -11,8 +11,8 @@ namespace parifold {
 // Rounds are sized for blocks like NR's largest.
 constexpr std::size_t kLargeLdpcBlockVariables = 26112;
 
-// Enough for the usual calls within `limits`, if a slot has `value_bytes` for each variable.
-std::size_t ldpc_slot_bytes(const CallLimits& limits, std::size_t value_bytes);
+// Enough for the usual calls within `limits`, if a workspace has `value_bytes` for each variable.
+std::size_t ldpc_workspace_bytes(const CallLimits& limits, std::size_t value_bytes);
 
 // StandardLdpc::parity_steps, after those that the generator stands for.
 struct EncoderPlan {

@@ -11,19 +11,22 @@
 namespace parifold {
 
 LdpcMethod::LdpcMethod(const DecoderOptions& options, const CodeModel& code)
-    : LdpcMethod(options, !code.is_users_matrix()           ? Kind::standard
-                          : code.intended_channel().empty() ? Kind::users_matrix
-                                                            : Kind::long_code) {}
+    : LdpcMethod(options, !code.is_users_matrix()           ? Defaults::standard
+                          : code.intended_channel().empty() ? Defaults::users_matrix
+                                                            : Defaults::long_code) {}
 
-LdpcMethod::LdpcMethod(const DecoderOptions& options, Kind kind)
-    : tuned_(kind == Kind::standard && !options.scale && !options.offset) {
+LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
+    : tuned_(kind == Defaults::standard && !options.scale && !options.offset) {
   constexpr float kDefaultScale = 0.75F;
   if (options.algorithm == Algorithm::max_log_map || options.algorithm == Algorithm::log_map) {
     refuse("an LDPC code is decoded by sum-product or min-sum");
   }
-  const bool min_sum = options.algorithm == Algorithm::min_sum ||
-                       (options.algorithm == Algorithm::automatic && kind == Kind::standard);
-  if (!min_sum && (options.scale || options.offset)) {
+  const CheckRule rule =
+      options.algorithm == Algorithm::min_sum ||
+              (options.algorithm == Algorithm::automatic && kind == Defaults::standard)
+          ? CheckRule::min_sum
+          : CheckRule::sum_product;
+  if (rule != CheckRule::min_sum && (options.scale || options.offset)) {
     refuse("scale and offset correct min-sum, but the algorithm is sum-product");
   }
   const float scale = options.scale.value_or(options.offset ? 1 : kDefaultScale);
@@ -34,14 +37,15 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, Kind kind)
   if (!std::isfinite(offset) || offset < 0) {
     refuse("min-sum's offset must be 0 or more, not {}", offset);
   }
-  rules_ = {.min_sum = min_sum,
-            .flooding = options.schedule == Schedule::flooding,
-            .early_stop = options.early_stop,
-            .iterations = iterations_of(options, kind == Kind::standard    ? 25
-                                                 : kind == Kind::long_code ? kIterationsForLongCodes
-                                                                           : 100),
-            .scale = scale,
-            .offset = offset};
+  rules_ = {
+      .check_rule = rule,
+      .flooding = options.schedule == Schedule::flooding,
+      .early_stop = options.early_stop,
+      .iterations = iterations_of(options, kind == Defaults::standard    ? 25
+                                           : kind == Defaults::long_code ? kIterationsForLongCodes
+                                                                         : 100),
+      .scale = scale,
+      .offset = offset};
 }
 
 LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
@@ -54,7 +58,7 @@ LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
 }
 
 ScaleNeeds LdpcMethod::scale_needs() const {
-  if (!rules_.min_sum)
+  if (rules_.check_rule == CheckRule::sum_product)
     return {ScaleUse::true_llrs,
             static_cast<float>(rules_.iterations) / (rules_.flooding ? 2.0F : 1.0F)};
   return {tuned_ ? ScaleUse::tuned : rules_.offset == 0 ? ScaleUse::none : ScaleUse::users_offset};
@@ -62,7 +66,8 @@ ScaleNeeds LdpcMethod::scale_needs() const {
 
 LdpcRules ldpc_rules_for(const LdpcCode& code, const DecoderOptions& options) {
   LdpcRules rules = LdpcMethod(options, code).rules_for(code.standard());
-  rules.breaks_ties = code.n() > kLongestShortCode && !rules.min_sum && !rules.flooding;
+  rules.breaks_ties =
+      code.n() > kLongestShortCode && rules.check_rule == CheckRule::sum_product && !rules.flooding;
   return rules;
 }
 

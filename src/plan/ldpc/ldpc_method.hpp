@@ -22,7 +22,7 @@ constexpr int kIterationsForLongCodes = 300;
 class LdpcMethod {
  public:
   // For any standard's code.
-  explicit LdpcMethod(const DecoderOptions& options) : LdpcMethod(options, Kind::standard) {}
+  explicit LdpcMethod(const DecoderOptions& options) : LdpcMethod(options, Defaults::standard) {}
   LdpcMethod(const DecoderOptions& options, const CodeModel& code);
 
   // `code` is null for a matrix of the user's.
@@ -31,8 +31,8 @@ class LdpcMethod {
   ScaleNeeds scale_needs() const;
 
  private:
-  enum class Kind : std::uint8_t { standard, users_matrix, long_code };
-  LdpcMethod(const DecoderOptions& options, Kind kind);
+  enum class Defaults : std::uint8_t { standard, users_matrix, long_code };
+  LdpcMethod(const DecoderOptions& options, Defaults kind);
 
   LdpcRules rules_;
   // Whether min-sum's correction is left to the code.

@@ -40,8 +40,11 @@ struct Layer {
   std::uint32_t largest_degree;
 };
 
+// How a check combines the messages of its other edges.
+enum class CheckRule : std::uint8_t { sum_product, min_sum };
+
 struct LdpcRules {
-  bool min_sum = false;
+  CheckRule check_rule = CheckRule::sum_product;
   bool flooding = false;
   bool early_stop = true;
   bool breaks_ties = false;

@@ -11,10 +11,10 @@
 
 namespace parifold {
 
-constexpr std::uint32_t kShapeCoreRows = 4;
+constexpr std::uint32_t kNrCoreRows = 4;
 
 // The two base graphs of 5G NR.
-struct LargeShape {
+struct NrGraph1 {
   static constexpr std::uint32_t kCoreColumns = 26;
   static constexpr std::array<std::uint8_t, 19> kFirstRow = {0,  1,  2,  3,  5,  6,  9,  10, 11, 12,
                                                              13, 15, 16, 18, 19, 20, 21, 22, 23};
@@ -34,7 +34,7 @@ struct LargeShape {
   static constexpr std::uint32_t kWordsOnChip = 80;
 };
 
-struct SmallShape {
+struct NrGraph2 {
   static constexpr std::uint32_t kCoreColumns = 14;
   static constexpr std::array<std::uint8_t, 8> kFirstRow = {0, 1, 2, 3, 6, 9, 10, 11};
   static constexpr std::array<std::uint8_t, 42> kDegrees = {

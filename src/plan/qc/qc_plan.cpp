@@ -4,9 +4,9 @@
 #include <set>
 
 #include "core/bits.hpp"
-#include "stages/scale_fit.h"
-#include "plan/qc/qc_program.hpp"
 #include "plan/qc/nr_base_graphs.hpp"
+#include "plan/qc/qc_program.hpp"
+#include "stages/scale_fit.h"
 
 namespace parifold {
 namespace {
@@ -34,14 +34,15 @@ QuasiCyclic with_smaller_blocks(const QuasiCyclic& matrix, std::uint32_t parts) 
   return cut;
 }
 
-// A team lasts as long as its slowest frame, so it is the smallest that leaves few threads idle.
+// A thread block lasts as long as its slowest frame, so it is the smallest that leaves few threads
+// idle.
 std::uint32_t stacks_for(std::uint32_t lanes, std::uint32_t most_threads) {
   constexpr double kFullEnough = 0.87;
   const auto share = [&](std::uint32_t stacks) {
     return stacks * lanes / static_cast<double>(round_up(std::size_t{stacks} * lanes, kWarp));
   };
   std::uint32_t best = 1;
-  for (std::uint32_t stacks = 2; stacks <= std::min(kMostTeamFrames / 2, most_threads / lanes);
+  for (std::uint32_t stacks = 2; stacks <= std::min(kMostCtaFrames / 2, most_threads / lanes);
        ++stacks) {
     if (share(best) < kFullEnough && share(stacks) > share(best)) best = stacks;
   }
@@ -51,14 +52,14 @@ std::uint32_t stacks_for(std::uint32_t lanes, std::uint32_t most_threads) {
 // Turns a program into bytes. The request's matrix has been cut into `parts` for it.
 class Placer {
  public:
-  Placer(const TeamRequest& request, std::uint32_t parts, const TeamProgram& program, Walk walk)
+  Placer(const QcRequest& request, std::uint32_t parts, const QcProgram& program, QcVariant variant)
       : request_(request),
         matrix_(request.matrix),
         parts_(parts),
         program_(program),
         turns_(program.columns + 1),
-        value_bytes_(walk == Walk::listed_singles ? kWordBytes / 2 : kWordBytes) {
-    layout_.walk = walk;
+        value_bytes_(variant == QcVariant::table_one_frame ? kWordBytes / 2 : kWordBytes) {
+    layout_.variant = variant;
     layout_.lanes = matrix_.z / parts;
     layout_.rows = static_cast<std::uint32_t>(program.tests.size());
     layout_.variables = static_cast<std::uint32_t>(matrix_.variables());
@@ -77,15 +78,17 @@ class Placer {
     const std::size_t syndrome_columns = ceil_div(layout_.rows, kRowsInASyndromeColumn);
     const std::size_t record =
         first_column +
-        (program_.columns + (is_listed(layout_.walk) ? syndrome_columns : 0)) * value_bytes_;
+        (program_.columns + (is_table_driven(layout_.variant) ? syndrome_columns : 0)) *
+            value_bytes_;
     // An odd number of words puts neighbouring threads in separate banks.
     const std::size_t pitch =
         kWordBytes * (ceil_div(std::max(record, least_record), kWordBytes) | 1);
-    const std::size_t step_slots = program_.steps.size() + program_.tests.size();
+    const std::size_t step_count = program_.steps.size() + program_.tests.size();
     const std::size_t program_bytes =
-        program_.edges.size() * kWordBytes + step_slots * sizeof(TeamStep);
+        program_.edges.size() * kWordBytes + step_count * sizeof(QcStep);
     constexpr std::size_t kForAlignment = 16;
-    const std::size_t beside_records = is_listed(layout_.walk) ? program_bytes + kForAlignment : 0;
+    const std::size_t beside_records =
+        is_table_driven(layout_.variant) ? program_bytes + kForAlignment : 0;
     const std::size_t room = request_.chip_bytes - std::min(request_.chip_bytes, beside_records);
     most_threads = static_cast<std::uint32_t>(std::min<std::size_t>(most_threads, room / pitch));
     if (layout_.lanes > most_threads) return false;
@@ -101,16 +104,16 @@ class Placer {
     layout_.steps_at =
         layout_.offsets_at + static_cast<std::uint32_t>(program_.edges.size() * kWordBytes);
     layout_.tests_at =
-        layout_.steps_at + static_cast<std::uint32_t>(program_.steps.size() * sizeof(TeamStep));
+        layout_.steps_at + static_cast<std::uint32_t>(program_.steps.size() * sizeof(QcStep));
     layout_.messages_at = layout_.offsets_at + static_cast<std::uint32_t>(program_bytes);
     layout_.chip_bytes = layout_.threads * layout_.pitch;
-    if (is_listed(layout_.walk)) place_messages();
+    if (is_table_driven(layout_.variant)) place_messages();
     columns_ = columns;
     return true;
   }
 
-  TeamPlan plan() const {
-    TeamPlan plan{layout_, program_words(), {}, {}, {}, {}, {}};
+  QcPlan plan() const {
+    QcPlan plan{layout_, program_words(), {}, {}, {}, {}, {}};
     if (matrix_.staircase) plan.layout.open_edge = offset_of(matrix_.rows[0].back());
     for (std::size_t row = 0; row < layout_.rows; ++row)
       plan.first_checks.push_back(matrix_.check(row / parts_, row % parts_));
@@ -136,23 +139,23 @@ class Placer {
   // The first rows' go on the chip, as far as that leaves it the threads to hide its waits.
   void place_messages() {
     constexpr std::size_t kEnoughThreads = 256;
-    const std::uint32_t quad_bytes = kWarp * kQuadEdges * value_bytes_ / 2;
-    const auto bytes_for = [&](std::uint32_t quads) {
-      return quads == 0 ? 0 : (quads + kQuadsAhead) * quad_bytes;
+    const std::uint32_t vec4_bytes = kWarp * kEdgesInVec4 * value_bytes_ / 2;
+    const auto bytes_for = [&](std::uint32_t vec4s) {
+      return vec4s == 0 ? 0 : (vec4s + kVec4sAhead) * vec4_bytes;
     };
-    const auto team_bytes = [&](std::uint32_t quads) {
+    const auto cta_bytes = [&](std::uint32_t vec4s) {
       return layout_.messages_at +
-             static_cast<std::uint32_t>(ceil_div(layout_.threads, kWarp)) * bytes_for(quads);
+             static_cast<std::uint32_t>(ceil_div(layout_.threads, kWarp)) * bytes_for(vec4s);
     };
     const std::size_t room = request_.chip_bytes / ceil_div(kEnoughThreads, layout_.threads);
-    for (const TeamStep& step : program_.steps) {
-      if (step.end_quad != 0 && step.end_quad <= program_.message_quads &&
-          team_bytes(step.end_quad) <= room)
-        layout_.near_quads = step.end_quad;
+    for (const QcStep& step : program_.steps) {
+      if (step.end_vec4 != 0 && step.end_vec4 <= program_.message_vec4s &&
+          cta_bytes(step.end_vec4) <= room)
+        layout_.near_vec4s = step.end_vec4;
     }
-    layout_.near_bytes = bytes_for(layout_.near_quads);
-    layout_.page_bytes = bytes_for(program_.message_quads - layout_.near_quads);
-    layout_.chip_bytes = team_bytes(layout_.near_quads);
+    layout_.near_bytes = bytes_for(layout_.near_vec4s);
+    layout_.page_bytes = bytes_for(program_.message_vec4s - layout_.near_vec4s);
+    layout_.chip_bytes = cta_bytes(layout_.near_vec4s);
   }
 
   std::vector<std::uint32_t> program_words() const {
@@ -160,7 +163,7 @@ class Placer {
     std::ranges::transform(program_.edges, words.begin(),
                            [&](const Circulant& edge) { return offset_of(edge); });
     for (const auto& [word, is_open] : program_.flags) words[word] = is_open ? 1 : 0;
-    const auto write = [&](std::uint32_t at, const std::vector<TeamStep>& steps) {
+    const auto write = [&](std::uint32_t at, const std::vector<QcStep>& steps) {
       std::ranges::copy(
           std::as_bytes(std::span(steps)),
           std::as_writable_bytes(std::span(words)).begin() + (at - layout_.offsets_at));
@@ -181,7 +184,7 @@ class Placer {
     return turned;
   }
 
-  void list_input(TeamPlan& plan) const {
+  void list_input(QcPlan& plan) const {
     const auto sources = request_.sources;
     plan.layout.sent =
         layout_.variables - static_cast<std::uint32_t>(std::ranges::count(sources, kNotSent));
@@ -201,84 +204,85 @@ class Placer {
     }
   }
 
-  const TeamRequest& request_;
+  const QcRequest& request_;
   const QuasiCyclic& matrix_;
   std::uint32_t parts_;
-  const TeamProgram& program_;
+  const QcProgram& program_;
   // For each column, the lane that the first records have.
   std::vector<std::uint32_t> turns_;
   std::uint32_t value_bytes_;
   std::uint32_t columns_ = 0;
-  TeamLayout layout_;
+  QcLayout layout_;
 };
 
-template <class Shape>
-bool has_shape(const QuasiCyclic& matrix) {
+template <class BaseGraph>
+bool is_base_graph(const QuasiCyclic& matrix) {
   const std::size_t rows = matrix.rows.size();
-  if (matrix.staircase || rows < kShapeCoreRows || rows > Shape::kDegrees.size() ||
-      matrix.columns != Shape::kCoreColumns + rows - kShapeCoreRows)
+  if (matrix.staircase || rows < kNrCoreRows || rows > BaseGraph::kDegrees.size() ||
+      matrix.columns != BaseGraph::kCoreColumns + rows - kNrCoreRows)
     return false;
-  if (!std::ranges::equal(matrix.rows[0], Shape::kFirstRow, {}, &Circulant::column)) return false;
+  if (!std::ranges::equal(matrix.rows[0], BaseGraph::kFirstRow, {}, &Circulant::column))
+    return false;
   std::set<std::uint32_t> in_layer;
   for (std::uint32_t row = 0; row < rows; ++row) {
-    if (std::ranges::count(Shape::kLayers, row) != 0) in_layer.clear();
+    if (std::ranges::count(BaseGraph::kLayers, row) != 0) in_layer.clear();
     std::span<const Circulant> circulants = matrix.rows[row];
-    if (row >= kShapeCoreRows) {
-      if (circulants.back() != Circulant{Shape::kCoreColumns + row - kShapeCoreRows, 0})
+    if (row >= kNrCoreRows) {
+      if (circulants.back() != Circulant{BaseGraph::kCoreColumns + row - kNrCoreRows, 0})
         return false;
       circulants = circulants.first(circulants.size() - 1);
     }
-    if (circulants.size() != Shape::kDegrees[row]) return false;
+    if (circulants.size() != BaseGraph::kDegrees[row]) return false;
     for (const Circulant& circulant : circulants) {
-      if (circulant.column >= Shape::kCoreColumns || !in_layer.insert(circulant.column).second)
+      if (circulant.column >= BaseGraph::kCoreColumns || !in_layer.insert(circulant.column).second)
         return false;
     }
   }
   return true;
 }
 
-template <class Shape>
-std::optional<TeamPlan> plan_shape(const TeamRequest& request, Walk walk) {
+template <class BaseGraph>
+std::optional<QcPlan> plan_base_graph(const QcRequest& request, QcVariant variant) {
   const QuasiCyclic& matrix = request.matrix;
-  if (!has_shape<Shape>(matrix)) return std::nullopt;
+  if (!is_base_graph<BaseGraph>(matrix)) return std::nullopt;
   // The last layer is filled up with rows that have certain edges and a leaf of zeros.
-  const std::uint32_t rows = *std::ranges::lower_bound(Shape::kLayers, matrix.rows.size());
-  const std::uint32_t columns = Shape::kCoreColumns + rows - kShapeCoreRows;
-  TeamProgram program;
+  const std::uint32_t rows = *std::ranges::lower_bound(BaseGraph::kLayers, matrix.rows.size());
+  const std::uint32_t columns = BaseGraph::kCoreColumns + rows - kNrCoreRows;
+  QcProgram program;
   program.columns = columns + 1;
-  for (std::uint32_t row = 0; row < Shape::kDegrees.size(); ++row) {
+  for (std::uint32_t row = 0; row < BaseGraph::kDegrees.size(); ++row) {
     const std::size_t first = program.edges.size();
-    program.edges.resize(first + round_up(Shape::kDegrees[row], kQuadEdges), {columns, 0});
+    program.edges.resize(first + round_up(BaseGraph::kDegrees[row], kEdgesInVec4), {columns, 0});
     if (row < matrix.rows.size())
-      std::copy_n(matrix.rows[row].begin(), Shape::kDegrees[row], &program.edges[first]);
+      std::copy_n(matrix.rows[row].begin(), BaseGraph::kDegrees[row], &program.edges[first]);
   }
-  Placer placer(request, 1, program, walk);
+  Placer placer(request, 1, program, variant);
   placer.turn_to(matrix.rows[0]);
-  if (!placer.fit(Shape::kWordsOnChip * kWordBytes, columns, kLargestShapedTeam))
+  if (!placer.fit(BaseGraph::kWordsOnChip * kWordBytes, columns, kMostUnrolledThreads))
     return std::nullopt;
   return placer.plan();
 }
 
 }  // namespace
 
-std::optional<TeamPlan> plan_listed_team(const TeamRequest& request) {
+std::optional<QcPlan> plan_table_driven_qc(const QcRequest& request) {
   const QuasiCyclic& matrix = request.matrix;
   if (matrix.variables() > request.chip_bytes / 2 ||
       std::ranges::max(column_degrees(matrix)) > kLargestColumnDegree)
     return std::nullopt;
-  auto parts = static_cast<std::uint32_t>(ceil_div(matrix.z, kLargestTeam));
+  auto parts = static_cast<std::uint32_t>(ceil_div(matrix.z, kMostQcThreads));
   while (matrix.z % parts != 0) ++parts;
-  const TeamProgram program = list_team_program(with_smaller_blocks(matrix, parts));
-  for (const Walk walk : {Walk::listed_pairs, Walk::listed_singles}) {
-    Placer placer(request, parts, program, walk);
-    if (placer.fit(0, matrix.columns * parts, kLargestTeam)) return placer.plan();
+  const QcProgram program = make_qc_program(with_smaller_blocks(matrix, parts));
+  for (const QcVariant variant : {QcVariant::table_two_frames, QcVariant::table_one_frame}) {
+    Placer placer(request, parts, program, variant);
+    if (placer.fit(0, matrix.columns * parts, kMostQcThreads)) return placer.plan();
   }
   return std::nullopt;
 }
 
-std::optional<TeamPlan> plan_shaped_team(const TeamRequest& request) {
-  auto plan = plan_shape<LargeShape>(request, Walk::large_shape);
-  return plan ? plan : plan_shape<SmallShape>(request, Walk::small_shape);
+std::optional<QcPlan> plan_unrolled_qc(const QcRequest& request) {
+  auto plan = plan_base_graph<NrGraph1>(request, QcVariant::nr_graph_1);
+  return plan ? plan : plan_base_graph<NrGraph2>(request, QcVariant::nr_graph_2);
 }
 
 }  // namespace parifold

@@ -1,4 +1,4 @@
-// A quasi-cyclic matrix as the tables of team_types.hpp, fitted to a device.
+// A quasi-cyclic matrix as the tables of cta_types.hpp, fitted to a device.
 #pragma once
 
 #include <optional>
@@ -10,9 +10,9 @@
 
 namespace parifold {
 
-// The arrays are those of TeamTables.
-struct TeamPlan {
-  TeamLayout layout;
+// The arrays are those of QcTables.
+struct QcPlan {
+  QcLayout layout;
   std::vector<std::uint32_t> program;
   std::vector<std::uint32_t> input_places;
   std::vector<std::uint32_t> variable_places;
@@ -21,19 +21,19 @@ struct TeamPlan {
   std::vector<std::uint32_t> first_checks;
 };
 
-struct TeamRequest {
+struct QcRequest {
   const QuasiCyclic& matrix;
   // As in LdpcPlan. If it is empty, all variables are sent in order.
   std::span<const std::int32_t> sources = {};
-  // The most that a team can have.
+  // The most that a thread block can have.
   std::size_t chip_bytes = 0;
 };
 
 // None if a frame does not fit.
-std::optional<TeamPlan> plan_listed_team(const TeamRequest& request);
+std::optional<QcPlan> plan_table_driven_qc(const QcRequest& request);
 
 // For min-sum toward a codeword, where only the core's rows are tested and only its columns are
 // wanted. None if the matrix has no such shape, or if two frames do not fit.
-std::optional<TeamPlan> plan_shaped_team(const TeamRequest& request);
+std::optional<QcPlan> plan_unrolled_qc(const QcRequest& request);
 
 }  // namespace parifold

@@ -14,17 +14,17 @@ class ProgramWriter {
   explicit ProgramWriter(const QuasiCyclic& matrix) : matrix_(matrix), certain_{matrix.columns, 0} {
     program_.columns = matrix.columns + 1;
     for (const auto& row : matrix.rows)
-      program_.message_quads += static_cast<std::uint32_t>(ceil_div(row.size(), kQuadEdges));
-    program_.edges.assign(std::size_t{program_.message_quads} * kQuadEdges, certain_);
+      program_.message_vec4s += static_cast<std::uint32_t>(ceil_div(row.size(), kEdgesInVec4));
+    program_.edges.assign(std::size_t{program_.message_vec4s} * kEdgesInVec4, certain_);
   }
 
-  TeamProgram write() {
-    std::size_t quad = 0;
+  QcProgram write() {
+    std::size_t vec4 = 0;
     for (std::size_t row = 0; row < matrix_.rows.size(); ++row) {
-      add_row(row, quad);
-      quad += ceil_div(matrix_.rows[row].size(), kQuadEdges);
+      add_row(row, vec4);
+      vec4 += ceil_div(matrix_.rows[row].size(), kEdgesInVec4);
     }
-    program_.steps.push_back(step_of(TeamStep::kEnd, 0, 0));
+    program_.steps.push_back(step_of(QcStep::kEnd, 0, 0));
     return std::move(program_);
   }
 
@@ -37,7 +37,7 @@ class ProgramWriter {
     bool is_open;
   };
 
-  void add_row(std::size_t row, std::size_t quad) {
+  void add_row(std::size_t row, std::size_t vec4) {
     const std::vector<Circulant>& circulants = matrix_.rows[row];
     const bool has_open_edge = matrix_.staircase && row == 0;
     std::vector<Circulant> direct;
@@ -54,34 +54,33 @@ class ProgramWriter {
         program_.columns = std::max(program_.columns, column + 2);
         edge = {column, 0};
       }
-      program_.edges[quad * kQuadEdges + j] = edge;
+      program_.edges[vec4 * kEdgesInVec4 + j] = edge;
     }
 
     std::ranges::stable_sort(copies, {}, &Copy::rank);
     const std::size_t first_copy = list(copies);
-    add_copies(TeamStep::kCopy, first_copy, copies);
+    add_copies(QcStep::kCopy, first_copy, copies);
     const auto degree = static_cast<std::uint32_t>(circulants.size());
-    const std::uint32_t kind = degree > TeamStep::kMostDegree
-                                   ? TeamStep::kLongUpdate
-                                   : std::max(degree, TeamStep::kLeastDegree);
-    add_step(step_of(kind, quad, degree), direct);
+    const std::uint32_t kind =
+        degree > QcStep::kMostDegree ? QcStep::kLongUpdate : std::max(degree, QcStep::kLeastDegree);
+    add_step(step_of(kind, vec4, degree), direct);
     // Merges into one column take turns, so that their sum rounds the same way each time.
     for (auto first = copies.begin(); first != copies.end();) {
       const auto end = std::ranges::upper_bound(first, copies.end(), first->rank, {}, &Copy::rank);
-      add_copies(TeamStep::kMerge, first_copy + (first - copies.begin()), {first, end});
+      add_copies(QcStep::kMerge, first_copy + (first - copies.begin()), {first, end});
       first = end;
     }
 
     const auto tested = std::span(circulants).first(circulants.size() - (has_open_edge ? 1 : 0));
-    program_.tests.push_back(step_of(kind, copies.empty() ? quad : list(tested), tested.size()));
+    program_.tests.push_back(step_of(kind, copies.empty() ? vec4 : list(tested), tested.size()));
   }
 
-  // Both return the first quad.
+  // Both return the first vec4.
   std::size_t list(std::span<const Circulant> edges) {
     const std::size_t first = program_.edges.size();
     program_.edges.insert(program_.edges.end(), edges.begin(), edges.end());
-    program_.edges.resize(round_up(program_.edges.size(), kQuadEdges), certain_);
-    return first / kQuadEdges;
+    program_.edges.resize(round_up(program_.edges.size(), kEdgesInVec4), certain_);
+    return first / kEdgesInVec4;
   }
 
   std::size_t list(const std::vector<Copy>& copies) {
@@ -91,23 +90,23 @@ class ProgramWriter {
                             {copy.edge, {copy.column, 0}, {copy.column + 1, 0}, certain_});
       program_.flags.emplace_back(program_.edges.size() - 1, copy.is_open);
     }
-    return first / kQuadEdges;
+    return first / kEdgesInVec4;
   }
 
-  static TeamStep step_of(std::uint32_t kind, std::size_t quad, std::size_t words) {
-    return {kind, static_cast<std::uint32_t>(quad),
-            static_cast<std::uint32_t>(quad + ceil_div(words, kQuadEdges)), 0};
+  static QcStep step_of(std::uint32_t kind, std::size_t vec4, std::size_t words) {
+    return {kind, static_cast<std::uint32_t>(vec4),
+            static_cast<std::uint32_t>(vec4 + ceil_div(words, kEdgesInVec4)), 0};
   }
 
-  void add_copies(std::uint32_t kind, std::size_t quad, std::span<const Copy> copies) {
+  void add_copies(std::uint32_t kind, std::size_t vec4, std::span<const Copy> copies) {
     if (copies.empty()) return;
     std::vector<Circulant> used(copies.size());
     std::ranges::transform(copies, used.begin(), &Copy::edge);
-    add_step(step_of(kind, quad, copies.size() * kQuadEdges), used);
+    add_step(step_of(kind, vec4, copies.size() * kEdgesInVec4), used);
   }
 
   // A value stays with one thread for as long as its column is used with one shift.
-  void add_step(TeamStep step, std::span<const Circulant> used) {
+  void add_step(QcStep step, std::span<const Circulant> used) {
     const auto changes_hands = [&](const Circulant& edge) {
       const auto shift = shifts_since_waiting_.find(edge.column);
       return shift != shifts_since_waiting_.end() && shift->second != edge.shift;
@@ -127,13 +126,13 @@ class ProgramWriter {
 
   const QuasiCyclic& matrix_;
   Circulant certain_;
-  TeamProgram program_;
+  QcProgram program_;
   std::map<std::uint32_t, std::uint32_t> shifts_since_waiting_;
 };
 
 }  // namespace
 
-TeamProgram list_team_program(const QuasiCyclic& matrix) { return ProgramWriter(matrix).write(); }
+QcProgram make_qc_program(const QuasiCyclic& matrix) { return ProgramWriter(matrix).write(); }
 
 std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix) {
   std::vector<std::size_t> degrees(matrix.columns);
@@ -153,10 +152,10 @@ std::uint32_t count_leaves(const QuasiCyclic& matrix) {
   return leaves;
 }
 
-TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
+QcProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
   matrix.columns -= leaves;
   for (auto& row : std::span(matrix.rows).last(leaves)) row.pop_back();
-  return list_team_program(matrix);
+  return make_qc_program(matrix);
 }
 
 }  // namespace parifold

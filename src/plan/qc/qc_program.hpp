@@ -1,4 +1,4 @@
-// The steps by which a team goes through the block rows, before its memory is laid out.
+// The steps by which a thread block goes through the block rows, before its memory is laid out.
 #pragma once
 
 #include <vector>
@@ -8,19 +8,19 @@
 
 namespace parifold {
 
-struct TeamProgram {
-  // Whole quads. Past the matrix's columns comes the certain one, and then those for copies.
+struct QcProgram {
+  // Whole vec4s. Past the matrix's columns comes the certain one, and then those for copies.
   std::vector<Circulant> edges;
   std::uint32_t columns = 0;
-  // The first quads, which are those of the updates, row after row.
-  std::uint32_t message_quads = 0;
+  // The first vec4s, which are those of the updates, row after row.
+  std::uint32_t message_vec4s = 0;
   // In `edges`: the last word of each copy, and whether lane 0 lacks its edge.
   std::vector<std::pair<std::size_t, bool>> flags;
-  std::vector<TeamStep> steps;
-  std::vector<TeamStep> tests;
+  std::vector<QcStep> steps;
+  std::vector<QcStep> tests;
 };
 
-TeamProgram list_team_program(const QuasiCyclic& matrix);
+QcProgram make_qc_program(const QuasiCyclic& matrix);
 
 // The circulants in each block column.
 std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix);
@@ -28,6 +28,6 @@ std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix);
 // A leaf is a last circulant without a shift, whose column no other has. These are of the last
 // rows, and are the last columns.
 std::uint32_t count_leaves(const QuasiCyclic& matrix);
-TeamProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves);
+QcProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves);
 
 }  // namespace parifold

@@ -1,4 +1,4 @@
-// How a GPU's team of threads holds frames of a quasi-cyclic code in its on-chip memory.
+// How a GPU's thread block of threads holds frames of a quasi-cyclic code in its on-chip memory.
 //
 // A thread runs one lane of every block row. It has a record of `pitch` bytes, with that lane's
 // value in each block column. A value is two halves, for two frames, unless the code is too long
@@ -14,42 +14,42 @@
 
 namespace parifold {
 
-// The frames of a team are the bits of a word.
-constexpr std::uint32_t kMostTeamFrames = 32;
-constexpr std::uint32_t kLargestTeam = 512;
-constexpr std::uint32_t kLargestShapedTeam = 384;
-// Offsets and messages are moved this many edges at a time, which is a quad.
-constexpr std::uint32_t kQuadEdges = 4;
+// The frames of a thread block are the bits of a word.
+constexpr std::uint32_t kMostCtaFrames = 32;
+constexpr std::uint32_t kMostQcThreads = 512;
+constexpr std::uint32_t kMostUnrolledThreads = 384;
+// Offsets and messages are moved this many edges at a time, which is a vec4.
+constexpr std::uint32_t kEdgesInVec4 = 4;
 // A row's first messages are fetched while the row before it runs.
-constexpr std::uint32_t kQuadsAhead = 2;
+constexpr std::uint32_t kVec4sAhead = 2;
 // A value of the syndrome's columns has the bits of this many rows.
 constexpr std::uint32_t kRowsInASyndromeColumn = 16;
 
-// How the rows are gone through: by a list of steps, or as one of team_shapes.hpp.
-enum class Walk : std::uint8_t { listed_pairs, listed_singles, large_shape, small_shape };
-inline constexpr std::array kWalks = {Walk::listed_pairs, Walk::listed_singles, Walk::large_shape,
-                                      Walk::small_shape};
+// How the rows are gone through: by a list of steps, or as one of nr_base_graphs.hpp.
+enum class QcVariant : std::uint8_t { table_two_frames, table_one_frame, nr_graph_1, nr_graph_2 };
+inline constexpr std::array kQcVariants = {QcVariant::table_two_frames, QcVariant::table_one_frame,
+                                           QcVariant::nr_graph_1, QcVariant::nr_graph_2};
 
-constexpr bool is_listed(Walk walk) {
-  return walk == Walk::listed_pairs || walk == Walk::listed_singles;
+constexpr bool is_table_driven(QcVariant variant) {
+  return variant == QcVariant::table_two_frames || variant == QcVariant::table_one_frame;
 }
 
 // Where circulants share a block, all but the first work on copies of the column, whose changes
 // are then merged in.
-struct alignas(16) TeamStep {
+struct alignas(16) QcStep {
   // An update of a low degree has that as its kind.
   static constexpr std::uint32_t kLeastDegree = 3;
-  static constexpr std::uint32_t kMostDegree = kQuadsAhead * kQuadEdges;
+  static constexpr std::uint32_t kMostDegree = kVec4sAhead * kEdgesInVec4;
   static constexpr std::uint32_t kCopy = 0;
   static constexpr std::uint32_t kMerge = 1;
   static constexpr std::uint32_t kLongUpdate = 2;
   static constexpr std::uint32_t kEnd = ~0U;
 
   std::uint32_t kind;
-  // Among the offsets and, for an update, among the messages. A copy has a quad: the edge's offset,
+  // Among the offsets and, for an update, among the messages. A copy has a vec4: the edge's offset,
   // its own, that of the value it started as, and 1 if lane 0 lacks the edge.
-  std::uint32_t first_quad;
-  std::uint32_t end_quad;
+  std::uint32_t first_vec4;
+  std::uint32_t end_vec4;
   // 1 if another thread may still be using what this one is to use.
   std::uint32_t waits;
 };
@@ -57,15 +57,15 @@ struct alignas(16) TeamStep {
 constexpr std::uint32_t kNoOffset = ~0U;
 
 // Places and offsets are in bytes.
-struct TeamLayout {
-  Walk walk = Walk::listed_pairs;
+struct QcLayout {
+  QcVariant variant = QcVariant::table_two_frames;
   std::uint32_t lanes = 0;
   std::uint32_t stacks = 0;
   std::uint32_t threads = 0;
   std::uint32_t frames = 0;
   std::uint32_t pitch = 0;
 
-  // In a record. The certain column is infinite, and fills up quads.
+  // In a record. The certain column is infinite, and fills up vec4s.
   std::uint32_t first_column = 0;
   std::uint32_t certain_column = 0;
   std::uint32_t syndrome_columns = 0;
@@ -82,9 +82,9 @@ struct TeamLayout {
   std::uint32_t rows = 0;
   // The edge of the first row's test that lane 0 lacks.
   std::uint32_t open_edge = kNoOffset;
-  // The quads of a listed walk's messages that are on the chip. The
+  // The vec4s of a listed variant's messages that are on the chip. The
   // others are in a page of device memory. Both parts have room for what is fetched past their end.
-  std::uint32_t near_quads = 0;
+  std::uint32_t near_vec4s = 0;
   // For 32 threads. Each is 0 if it holds nothing.
   std::uint32_t near_bytes = 0;
   std::uint32_t page_bytes = 0;
@@ -103,8 +103,8 @@ PARIFOLD_PORTABLE constexpr std::uint32_t turn_of(std::uint32_t index, std::uint
 }
 
 // Every pointer is in device memory. The places are those of the first stack.
-struct TeamTables {
-  TeamLayout layout;
+struct QcTables {
+  QcLayout layout;
   LdpcRules rules;
   const std::uint32_t* program = nullptr;
   // Of the values that are sent, in their order, and then of all that start as zero.

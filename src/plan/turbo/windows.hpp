@@ -9,13 +9,13 @@
 
 namespace parifold::turbo {
 
-// An octet is 8 trellis steps, and every block size is a whole number of them. A thread runs one
-// window of 6 octets; a block's last window may be shorter.
-constexpr std::uint32_t kOctetSteps = 8;
-constexpr std::uint32_t kWindowOctets = 6;
-constexpr std::uint32_t kWindowSteps = kWindowOctets * kOctetSteps;
-// The largest block fills the largest team.
-constexpr std::uint32_t kLargestTeam = 128;
+// A subwindow is 8 trellis steps, and every block size is a whole number of them. A thread runs
+// one window of 6 subwindows; a block's last window may be shorter.
+constexpr std::uint32_t kSubwindowSteps = 8;
+constexpr std::uint32_t kWindowSubwindows = 6;
+constexpr std::uint32_t kWindowSteps = kWindowSubwindows * kSubwindowSteps;
+// The largest block fills the largest thread block.
+constexpr std::uint32_t kMostWindows = 128;
 
 PARIFOLD_PORTABLE constexpr std::uint32_t windows_of(std::uint32_t k) {
   return (k + kWindowSteps - 1) / kWindowSteps;
@@ -33,41 +33,44 @@ PARIFOLD_PORTABLE constexpr std::uint32_t bit_at_address(std::uint32_t address) 
 }
 
 // Sixteen bits for each step: a value, or an entry of a table.
-struct alignas(16) Octet {
-  std::uint16_t steps[kOctetSteps];
+struct alignas(16) Subwindow {
+  std::uint16_t steps[kSubwindowSteps];
 };
 
-// Octets lie so that the threads of a block, each at the same point of its window, read one row.
-PARIFOLD_PORTABLE constexpr std::uint32_t place_of_octet(std::uint32_t windows,
-                                                         std::uint32_t stream,
-                                                         std::uint32_t octet) {
-  return (stream * kWindowOctets + octet % kWindowOctets) * windows + octet / kWindowOctets;
+// Subwindows lie so that the threads of a block, each at the same point of its window, read one
+// row.
+PARIFOLD_PORTABLE constexpr std::uint32_t place_of_subwindow(std::uint32_t windows,
+                                                             std::uint32_t stream,
+                                                             std::uint32_t subwindow) {
+  return (stream * kWindowSubwindows + subwindow % kWindowSubwindows) * windows +
+         subwindow / kWindowSubwindows;
 }
 
-class Slot {
+class Workspace {
  public:
-  PARIFOLD_PORTABLE Slot(std::byte* memory, std::uint32_t windows)
+  PARIFOLD_PORTABLE Workspace(std::byte* memory, std::uint32_t windows)
       : memory_(memory), windows_(windows) {}
 
   PARIFOLD_PORTABLE static std::uint32_t bytes(std::uint32_t windows, bool soft) {
-    const Slot slot(nullptr, windows);
-    return soft ? whole_lines(slot.excess_at() + 2 * slot.stream_bytes()) : slot.beliefs_at();
+    const Workspace workspace(nullptr, windows);
+    return soft ? whole_lines(workspace.excess_at() + 2 * workspace.stream_bytes())
+                : workspace.beliefs_at();
   }
 
   PARIFOLD_PORTABLE static std::uint32_t state_at(std::uint32_t windows) {
-    return Slot(nullptr, windows).stream_bytes();
+    return Workspace(nullptr, windows).stream_bytes();
   }
 
-  // The three streams, by `place_of_octet`, and then the tails' 12 values in two octets.
-  PARIFOLD_PORTABLE Octet* channel() const { return at<Octet>(0); }
-  PARIFOLD_PORTABLE std::uint32_t tail_place() const { return 3 * kWindowOctets * windows_; }
-  PARIFOLD_PORTABLE SlotState& state() const { return *at<SlotState>(stream_bytes()); }
+  // The three streams, by `place_of_subwindow`, and then the tails' 12 values in two subwindows.
+  PARIFOLD_PORTABLE Subwindow* channel() const { return at<Subwindow>(0); }
+  PARIFOLD_PORTABLE std::uint32_t tail_place() const { return 3 * kWindowSubwindows * windows_; }
+  PARIFOLD_PORTABLE BlockState& state() const { return *at<BlockState>(stream_bytes()); }
   // The k packed decisions.
   PARIFOLD_PORTABLE std::uint8_t* bits() const { return at<std::uint8_t>(bits_at()); }
 
   // The rest is there only for soft output. Posteriors lie as the channel's values do, but those
   // of the first stream are in the second encoder's order.
-  PARIFOLD_PORTABLE Octet* beliefs() const { return at<Octet>(beliefs_at()); }
+  PARIFOLD_PORTABLE Subwindow* beliefs() const { return at<Subwindow>(beliefs_at()); }
   // For each variable, the part of its LLR that was too large for the decoder.
   PARIFOLD_PORTABLE float* excess() const { return at<float>(excess_at()); }
 
@@ -80,11 +83,11 @@ class Slot {
     return (bytes + 127) / 128 * 128;
   }
   PARIFOLD_PORTABLE std::uint32_t stream_bytes() const {
-    return (tail_place() + 2) * sizeof(Octet);
+    return (tail_place() + 2) * sizeof(Subwindow);
   }
-  PARIFOLD_PORTABLE std::uint32_t bits_at() const { return stream_bytes() + sizeof(SlotState); }
+  PARIFOLD_PORTABLE std::uint32_t bits_at() const { return stream_bytes() + sizeof(BlockState); }
   PARIFOLD_PORTABLE std::uint32_t beliefs_at() const {
-    return whole_lines(bits_at() + kWindowOctets * windows_);
+    return whole_lines(bits_at() + kWindowSubwindows * windows_);
   }
   PARIFOLD_PORTABLE std::uint32_t excess_at() const { return beliefs_at() + stream_bytes(); }
 
@@ -92,13 +95,13 @@ class Slot {
   std::uint32_t windows_;
 };
 
-PARIFOLD_PORTABLE inline Slot slot_of(const BlockGroup& group, std::size_t index) {
-  return {group.slot(index), windows_of(group.k)};
+PARIFOLD_PORTABLE inline Workspace workspace_of(const BlockGroup& group, std::size_t index) {
+  return {group.workspace(index), windows_of(group.k)};
 }
 
 // From `step_addresses`.
-PARIFOLD_PORTABLE inline const Octet* addresses_of(const BlockGroup& group) {
-  return static_cast<const Octet*>(group.tables);
+PARIFOLD_PORTABLE inline const Subwindow* addresses_of(const BlockGroup& group) {
+  return static_cast<const Subwindow*>(group.tables);
 }
 
 }  // namespace parifold::turbo

@@ -46,7 +46,7 @@ void GpuEngine::decode(const Batch& batch) {
 const std::byte* GpuEngine::upload_shared_input(const Batch& batch) {
   // There is room for floats, so that no later call allocates.
   if (!shared_input_)
-    shared_input_ = device_->allocate(batch.format.shape.count * sizeof(float), Memory::device);
+    shared_input_ = device_->allocate(batch.format.sizes.count * sizeof(float), Memory::device);
   device_->copy_now(shared_input_.get(), batch.input.data, batch.format.frame_bytes());
   return static_cast<const std::byte*>(shared_input_.get());
 }

@@ -3,8 +3,8 @@
 #include <map>
 #include <memory>
 
-#include "backends/gpu/accelerator.hpp"
 #include "backends/backend.hpp"
+#include "backends/gpu/accelerator.hpp"
 #include "runtime/transfer/staging.hpp"
 
 namespace parifold {
@@ -49,7 +49,7 @@ class GpuEngine : public Engine {
 std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
                                         std::unique_ptr<OneShotKernel> kernel);
 std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
-                                        std::unique_ptr<SlotKernel> kernel);
+                                        std::unique_ptr<LaneKernel> kernel);
 // `most_frames` limits a round, unless it is 0.
 std::unique_ptr<JobEngine> make_gpu_engine(std::shared_ptr<Accelerator> device,
                                            std::unique_ptr<RoundKernel> kernel,

@@ -7,14 +7,14 @@ namespace {
 
 // No more, as kernels write across the link in small pieces.
 constexpr std::size_t kBytes = std::size_t{32} << 10;
-constexpr std::size_t kAlignment = 64;
+constexpr std::size_t kLetterAlignment = 64;
 
 }  // namespace
 
 Mailbox::Mailbox(Accelerator& device) {
   if (!device.kernels_reach_pinned()) return;
   memory_ = device.allocate(kBytes, Memory::pinned);
-  letters_.reserve(kBytes / kAlignment);
+  letters_.reserve(kBytes / kLetterAlignment);
 }
 
 void Mailbox::clear() {
@@ -25,7 +25,7 @@ void Mailbox::clear() {
 void* Mailbox::take_bytes(void* host, std::size_t bytes) {
   if (!memory_ || bytes == 0 || bytes > kBytes - used_) return nullptr;
   void* const pinned = static_cast<std::byte*>(memory_.get()) + used_;
-  used_ += round_up(bytes, kAlignment);
+  used_ += round_up(bytes, kLetterAlignment);
   letters_.push_back({host, pinned, bytes});
   return pinned;
 }

@@ -44,7 +44,7 @@ void RoundBuilder::reserve(const CallLimits& limits, Parcel& parcel) {
   groups_.reserve(limits.blocks);
   const std::size_t tables =
       limits.frames * sizeof(RoundJob) + limits.blocks * (sizeof(BlockSeries) + sizeof(BlockGroup));
-  const std::size_t scratch = kernel_.slot_bytes_for(limits);
+  const std::size_t scratch = kernel_.workspace_bytes_for(limits);
   parcel.reserve(3 * (limits.frames + 1),
                  tables + (limits.sent_bits + limits.frames) * sizeof(float),
                  limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), scratch);
@@ -68,10 +68,10 @@ void RoundBuilder::lay_out(std::span<const JobPart> parts, Parcel& parcel) {
   groups_.clear();
   for (const JobPart& part : parts) add_job(part, parcel);
   for (BlockGroup& group : groups_) {
-    group.slots = parcel.scratch<std::byte>(std::size_t{group.slot_count} * group.slot_bytes);
+    group.workspaces = parcel.scratch<std::byte>(std::size_t{group.blocks} * group.workspace_bytes);
     round_.most_variables_in_a_block = std::max(round_.most_variables_in_a_block, group.variables);
   }
-  kernel_.form_teams(groups_, round_);
+  kernel_.form_ctas(groups_, round_);
   round_.jobs = parcel.input<RoundJob>(jobs_);
   round_.series = parcel.input<BlockSeries>(series_);
   round_.groups = parcel.input<BlockGroup>(groups_);
@@ -114,7 +114,7 @@ void RoundBuilder::add_series(const FrameLayout& layout, std::size_t frames, boo
     const std::uint32_t group = group_of(block, soft);
     const auto payload_bits = static_cast<std::uint32_t>(layout.payload_bits(block));
     series_.push_back({.group = group,
-                       .first_slot = groups_[group].slot_count,
+                       .first_workspace = groups_[group].blocks,
                        .places = places_of(block),
                        .buffer_size = static_cast<std::uint32_t>(block.order->size()),
                        .start = block.start,
@@ -130,7 +130,7 @@ void RoundBuilder::add_series(const FrameLayout& layout, std::size_t frames, boo
                        .fitted = fitted_variables(block),
                        .needs_evidence = kernel_.needs_evidence(block)});
     round_.compares |= series_.back().needs_evidence;
-    groups_[group].slot_count += static_cast<std::uint32_t>(frames);
+    groups_[group].blocks += static_cast<std::uint32_t>(frames);
     payload_so_far += payload_bits;
   }
 }

@@ -35,7 +35,7 @@ struct Load {
 Load load_of_a_frame(const SurveyedJob& surveyed) {
   Batch batch = surveyed.job->batch;
   Load load{.frames = 1, .variables = surveyed.job->layout->variables};
-  // Much repetition makes the unpacked bits need more memory than the slots do.
+  // Much repetition makes the unpacked bits need more memory than the workspaces do.
   if (batch.bits && !batch.selection.is_message)
     load.variables = std::max<std::size_t>(load.variables, batch.selection.count / 2);
   std::size_t index = 0;

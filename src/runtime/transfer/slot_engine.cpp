@@ -1,4 +1,4 @@
-// Drives a kernel that refills its own slots. The host stays one step ahead of the device, and in
+// Drives a kernel that refills its own lanes. The host stays one step ahead of the device, and in
 // the meantime feeds the ring with input and drains it of the frames that are done.
 #include <algorithm>
 #include <bit>
@@ -9,13 +9,13 @@ namespace parifold {
 namespace {
 
 // Frames leave the ring in order, so it must have room for those that overtake a slow one.
-constexpr std::size_t kRingToSlots = 4;
+constexpr std::size_t kRingToLanes = 4;
 constexpr std::size_t kUploadBytes = std::size_t{16} << 20;
 constexpr std::size_t kMostUploadsUnderWay = 8;
 
-class SlotEngine : public GpuEngine {
+class LaneEngine : public GpuEngine {
  public:
-  SlotEngine(std::shared_ptr<Accelerator> device, std::unique_ptr<SlotKernel> kernel)
+  LaneEngine(std::shared_ptr<Accelerator> device, std::unique_ptr<LaneKernel> kernel)
       : GpuEngine(std::move(device)),
         kernel_(std::move(kernel)),
         progress_(device_->allocate(2 * sizeof(std::uint64_t), Memory::pinned)) {
@@ -30,8 +30,8 @@ class SlotEngine : public GpuEngine {
   void run() override {
     const Batch& batch = staging_.view();
     const Queue compute = batch.stream ? Queue{*batch.stream} : *compute_;
-    const std::size_t slots = kernel_->begin(compute, batch.frames);
-    begin_transfers(slots);
+    const std::size_t lanes = kernel_->begin(compute, batch.frames);
+    begin_transfers(lanes);
 
     auto* const progress = static_cast<std::uint64_t*>(progress_.get());
     for (std::size_t step = 0; finished_ < batch.frames; ++step) {
@@ -57,12 +57,12 @@ class SlotEngine : public GpuEngine {
     for (const Queue queue : {*compute_, *downloads_, *uploads_}) drain(*device_, queue);
   }
 
-  void begin_transfers(std::size_t slots) {
+  void begin_transfers(std::size_t lanes) {
     staged_ = staging_.frame_bytes() != 0;
     finished_ = uploads_started_ = uploads_arrived_ = 0;
     if (!staged_) return;
-    ring_frames_ = staging_.make_ring(std::bit_ceil(kRingToSlots * slots));
-    upload_frames_ = std::min(frames_within(kUploadBytes), ceil_div(ring_frames_, kRingToSlots));
+    ring_frames_ = staging_.make_ring(std::bit_ceil(kRingToLanes * lanes));
+    upload_frames_ = std::min(frames_within(kUploadBytes), ceil_div(ring_frames_, kRingToLanes));
   }
 
   std::size_t available() const {
@@ -109,7 +109,7 @@ class SlotEngine : public GpuEngine {
     finished_ = frame;
   }
 
-  std::unique_ptr<SlotKernel> kernel_;
+  std::unique_ptr<LaneKernel> kernel_;
   std::shared_ptr<void> progress_;
   std::shared_ptr<Queue> compute_ = device_->make_queue();
   std::shared_ptr<Queue> uploads_ = device_->make_queue();
@@ -129,8 +129,8 @@ class SlotEngine : public GpuEngine {
 }  // namespace
 
 std::unique_ptr<Engine> make_gpu_engine(std::shared_ptr<Accelerator> device,
-                                        std::unique_ptr<SlotKernel> kernel) {
-  return std::make_unique<SlotEngine>(std::move(device), std::move(kernel));
+                                        std::unique_ptr<LaneKernel> kernel) {
+  return std::make_unique<LaneEngine>(std::move(device), std::move(kernel));
 }
 
 }  // namespace parifold

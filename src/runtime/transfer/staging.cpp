@@ -6,7 +6,7 @@
 namespace parifold {
 namespace {
 
-constexpr std::size_t kAlignment = 256;
+constexpr std::size_t kRingAlignment = 256;
 
 }  // namespace
 
@@ -41,7 +41,7 @@ void Staging::divert_outputs(Mailbox& mailbox) {
 }
 
 std::size_t Staging::ring_bytes(std::size_t frames) const {
-  return std::min(frames, view_.frames) * frame_bytes_ + arrays_.size() * kAlignment;
+  return std::min(frames, view_.frames) * frame_bytes_ + arrays_.size() * kRingAlignment;
 }
 
 std::size_t Staging::make_ring(std::size_t frames) {
@@ -65,7 +65,7 @@ std::size_t Staging::make_ring(std::size_t frames) {
       staged->device = next;
       array.data = reinterpret_cast<T*>(next);
       array.wrap = frames - 1;
-      next += round_up(std::min(frames, view_.frames) * staged->frame_bytes, kAlignment);
+      next += round_up(std::min(frames, view_.frames) * staged->frame_bytes, kRingAlignment);
     }
     ++staged;
   });

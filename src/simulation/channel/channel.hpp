@@ -1,8 +1,8 @@
 #pragma once
 
+#include "backends/gpu/simulation/channel_math.h"
 #include "core/option_names.hpp"
 #include "parifold/simulation.hpp"
-#include "backends/gpu/simulation/channel_math.h"
 
 namespace parifold {
 

@@ -36,7 +36,7 @@ void draw(const FrameRandom random, FrameRandom::Use use, std::uint32_t first, W
   const auto pair = [&](auto low, auto high) {
     return hn::Or(hn::And(low, hn::Set(wide, 0xFFFFFFFF)), hn::ShiftLeft<32>(high));
   };
-  const FourWords counter = random.counter(use, first / 4);
+  const RandomWords counter = random.counter(use, first / 4);
   std::array<std::uint64_t, kChunk / 2> pairs;
   for (std::size_t block = 0; block < kChunk / 4; block += hn::Lanes(wide)) {
     auto a = hn::Add(hn::Iota(wide, 0), hn::Set(wide, counter[0] + block));

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "backends/gpu/simulation/channel_math.h"
 #include "core/philox.hpp"
 #include "parifold/simulation.hpp"
-#include "backends/gpu/simulation/channel_math.h"
 
 namespace parifold {
 
@@ -12,13 +12,13 @@ namespace parifold {
 class FrameRandom {
  public:
   enum class Use : std::uint8_t { word = FOR_THE_WORD, noise = FOR_NOISE, fading = FOR_FADING };
-  using Block = FourWords;
+  using Block = RandomWords;
 
   FrameRandom(std::uint64_t seed, const Channel& channel, std::uint64_t frame);
 
   Block block(Use use, std::uint32_t index) const { return philox(counter(use, index), key_); }
 
-  FourWords counter(Use use, std::uint32_t index) const {
+  RandomWords counter(Use use, std::uint32_t index) const {
     return {index, static_cast<std::uint32_t>(use), static_cast<std::uint32_t>(frame_),
             static_cast<std::uint32_t>(frame_ >> 32)};
   }

@@ -1,15 +1,15 @@
 #include "simulation/frames/device_frames.hpp"
 
 #include "codes/code_access.hpp"
-#include "simulation/frames/word_program.hpp"
 #include "simulation/channel/random.hpp"
+#include "simulation/frames/word_program.hpp"
 
 namespace parifold {
 
 DeviceFrames::DeviceFrames(Accelerator& device, const FrameSource& source)
     : device_(device),
       source_(source),
-      kernels_(device.make_trial_kernels()),
+      kernels_(device.make_simulation_kernels()),
       queue_(device.make_queue()),
       tables_(device),
       buffers_(device) {
@@ -54,18 +54,18 @@ void DeviceFrames::generate(const ChannelModel& channel, std::uint64_t first_fra
   facts_.first_frame = first_frame;
   facts_.frames = static_cast<std::uint32_t>(count);
 
-  launch(Step::draw_words, random_bits_, 32, GROUP_FRAMES, {slices_});
+  launch(SimulationStep::draw_words, random_bits_, 32, GROUP_FRAMES, {slices_});
   facts_.first = 0;
   for (const std::uint32_t rows : stage_rows_) {
-    launch(Step::add_up, rows, 1, GROUP_FRAMES, {slices_, rows_, terms_});
+    launch(SimulationStep::add_up, rows, 1, GROUP_FRAMES, {slices_, rows_, terms_});
     facts_.first += rows;
   }
   if (syndrome_.count != 0)
-    launch(Step::pack_bits, syndrome_.count, 8, GROUP_FRAMES,
+    launch(SimulationStep::pack_bits, syndrome_.count, 8, GROUP_FRAMES,
            {slices_, syndrome_.slices, syndromes_});
   const std::size_t axis_bits = facts_.level.axis_bits;
-  launch(axis_bits == 1 ? Step::receive_bits : Step::receive_qam, sent_.count, 4 * axis_bits,
-         FRAMES_RECEIVED_TOGETHER, {slices_, sent_.slices, llrs_});
+  launch(axis_bits == 1 ? SimulationStep::receive_bits : SimulationStep::receive_qam, sent_.count,
+         4 * axis_bits, FRAMES_RECEIVED_TOGETHER, {slices_, sent_.slices, llrs_});
   device_.finish(*queue_);
 }
 
@@ -85,7 +85,7 @@ DecodeOutput DeviceFrames::output() const {
 std::span<const FrameScore> DeviceFrames::score() {
   const std::size_t bytes = facts_.frames * sizeof(FrameScore);
   device_.clear(*queue_, scores_, bytes);
-  launch(Step::score_frames, counted_.count, 8, GROUP_FRAMES,
+  launch(SimulationStep::score_frames, counted_.count, 8, GROUP_FRAMES,
          {slices_, counted_.slices, decided_, outcomes_, scores_});
   device_.copy(*queue_, scores_on_host_.get(), scores_, bytes);
   device_.finish(*queue_);
@@ -105,7 +105,7 @@ void DeviceFrames::make_room(std::size_t frames) {
   capacity_ = frames;
 }
 
-void DeviceFrames::launch(Step step, std::uint32_t count, std::size_t per_item,
+void DeviceFrames::launch(SimulationStep step, std::uint32_t count, std::size_t per_item,
                           std::size_t frames_per_item, std::initializer_list<const void*> buffers) {
   facts_.count = count;
   kernels_->launch(*queue_, step,

@@ -2,8 +2,8 @@
 
 #include "backends/gpu/allocations.hpp"
 #include "backends/gpu/simulation/simulation_kernels.hpp"
-#include "simulation/results/counts.hpp"
 #include "simulation/frames/frame_source.hpp"
+#include "simulation/results/counts.hpp"
 
 namespace parifold {
 
@@ -28,7 +28,7 @@ class DeviceFrames {
   std::span<const FrameScore> score();
 
  private:
-  using Step = TrialKernels::Step;
+  using SimulationStep = SimulationKernels::SimulationStep;
 
   struct List {
     const std::uint32_t* slices = nullptr;
@@ -36,14 +36,14 @@ class DeviceFrames {
   };
 
   // A work-item takes `per_item` of the `count` rows or bits, in `frames_per_item` frames.
-  void launch(Step step, std::uint32_t count, std::size_t per_item, std::size_t frames_per_item,
-              std::initializer_list<const void*> buffers);
+  void launch(SimulationStep step, std::uint32_t count, std::size_t per_item,
+              std::size_t frames_per_item, std::initializer_list<const void*> buffers);
 
   Accelerator& device_;
   const FrameSource& source_;
-  std::unique_ptr<TrialKernels> kernels_;
+  std::unique_ptr<SimulationKernels> kernels_;
   std::shared_ptr<Queue> queue_;
-  common::TrialFacts facts_{};
+  common::SimulationFacts facts_{};
 
   Allocations tables_;
   std::uint32_t random_bits_ = 0;

@@ -7,35 +7,37 @@
 
 namespace parifold {
 
-TestFrames::Array::Array(const Decoder& decoder, std::size_t capacity, std::size_t frame_bytes)
+TestFrames::FrameStore::FrameStore(const Decoder& decoder, std::size_t capacity,
+                                   std::size_t frame_bytes)
     : decoder_(decoder),
       frame_bytes_(frame_bytes),
       pinned_(decoder.allocate(capacity * frame_bytes, Memory::pinned)) {}
 
 template <class T>
-std::span<T> TestFrames::Array::frames(Place place, std::size_t first, std::size_t count) const {
-  std::byte* const start = place == Place::pageable ? pageable_.data()
-                           : place == Place::device ? device_.as<std::byte>().data()
-                                                    : pinned_.as<std::byte>().data();
+std::span<T> TestFrames::FrameStore::frames(FramePlace place, std::size_t first,
+                                            std::size_t count) const {
+  std::byte* const start = place == FramePlace::pageable ? pageable_.data()
+                           : place == FramePlace::device ? device_.as<std::byte>().data()
+                                                         : pinned_.as<std::byte>().data();
   return {reinterpret_cast<T*>(start + first * frame_bytes_), count * frame_bytes_ / sizeof(T)};
 }
 
-void TestFrames::Array::send(Place to, std::size_t count) {
-  const auto bytes = frames<std::byte>(Place::pinned, 0, count);
-  if (to == Place::pageable) {
+void TestFrames::FrameStore::send(FramePlace to, std::size_t count) {
+  const auto bytes = frames<std::byte>(FramePlace::pinned, 0, count);
+  if (to == FramePlace::pageable) {
     pageable_.resize(pinned_.size());
     std::ranges::copy(bytes, pageable_.begin());
-  } else if (to == Place::device) {
+  } else if (to == FramePlace::device) {
     if (device_.size() != pinned_.size())
       device_ = decoder_.allocate(pinned_.size(), Memory::device);
     device_.write(bytes);
   }
 }
 
-void TestFrames::Array::fetch(Place from, std::size_t count) {
-  const auto bytes = frames<std::byte>(Place::pinned, 0, count);
-  if (from == Place::pageable) std::copy_n(pageable_.begin(), bytes.size(), bytes.begin());
-  if (from == Place::device) device_.read(bytes);
+void TestFrames::FrameStore::fetch(FramePlace from, std::size_t count) {
+  const auto bytes = frames<std::byte>(FramePlace::pinned, 0, count);
+  if (from == FramePlace::pageable) std::copy_n(pageable_.begin(), bytes.size(), bytes.begin());
+  if (from == FramePlace::device) device_.read(bytes);
 }
 
 TestFrames::TestFrames(Decoder& decoder, const FrameSource& source, SoftType type,
@@ -60,17 +62,18 @@ void TestFrames::generate(ThreadPool& pool, const ChannelModel& channel, std::ui
     FrameSource::Scratch scratch;
     std::vector<float> to_convert(type_ == SoftType::f32 ? 0 : source_.code().sent());
     while (const auto frame = frames.take()) {
-      source_.make(channel, first_number + *frame, scratch,
-                   to_convert.empty() ? input_.frames<float>(Place::pinned, *frame, 1) : to_convert,
-                   syndromes_.frames<std::uint8_t>(Place::pinned, *frame, 1).data(),
-                   &truth_[*frame * truth_bytes]);
+      source_.make(
+          channel, first_number + *frame, scratch,
+          to_convert.empty() ? input_.frames<float>(FramePlace::pinned, *frame, 1) : to_convert,
+          syndromes_.frames<std::uint8_t>(FramePlace::pinned, *frame, 1).data(),
+          &truth_[*frame * truth_bytes]);
       convert_soft(to_convert, scale, type_,
-                   input_.frames<std::byte>(Place::pinned, *frame, 1).data());
+                   input_.frames<std::byte>(FramePlace::pinned, *frame, 1).data());
     }
   });
 }
 
-void TestFrames::send_input(Place to, std::size_t count) {
+void TestFrames::send_input(FramePlace to, std::size_t count) {
   input_.send(actual(to), count);
   syndromes_.send(actual(to), count);
   // Nothing is copied, but the output needs its memory there too.
@@ -78,17 +81,17 @@ void TestFrames::send_input(Place to, std::size_t count) {
   outcomes_.send(actual(to), 0);
 }
 
-void TestFrames::fetch_output(Place from, std::size_t count) {
+void TestFrames::fetch_output(FramePlace from, std::size_t count) {
   bits_.fetch(actual(from), count);
   outcomes_.fetch(actual(from), count);
 }
 
 void TestFrames::clear_output() {
-  std::ranges::fill(bits_.frames<std::byte>(Place::pinned, 0, capacity_), std::byte{0});
-  std::ranges::fill(outcomes_.frames<Outcome>(Place::pinned, 0, capacity_), Outcome{});
+  std::ranges::fill(bits_.frames<std::byte>(FramePlace::pinned, 0, capacity_), std::byte{0});
+  std::ranges::fill(outcomes_.frames<Outcome>(FramePlace::pinned, 0, capacity_), Outcome{});
 }
 
-void TestFrames::decode(Place place, std::size_t first, std::size_t count) {
+void TestFrames::decode(FramePlace place, std::size_t first, std::size_t count) {
   place = actual(place);
   const auto input = input_.frames<std::byte>(place, first, count);
   DecoderAccess::decode_unchecked(
@@ -101,9 +104,9 @@ void TestFrames::decode(Place place, std::size_t first, std::size_t count) {
 }
 
 FrameScore TestFrames::score(std::size_t frame) const {
-  const auto decided = bits_.frames<std::uint8_t>(Place::pinned, frame, 1);
+  const auto decided = bits_.frames<std::uint8_t>(FramePlace::pinned, frame, 1);
   return score_of(std::span(truth_).subspan(frame * decided.size(), decided.size()), decided,
-                  outcomes_.frames<Outcome>(Place::pinned, frame, 1).front());
+                  outcomes_.frames<Outcome>(FramePlace::pinned, frame, 1).front());
 }
 
 }  // namespace parifold

@@ -4,12 +4,12 @@
 
 #include "core/thread_pool.hpp"
 #include "parifold/decoder.hpp"
-#include "simulation/results/counts.hpp"
 #include "simulation/frames/frame_source.hpp"
+#include "simulation/results/counts.hpp"
 
 namespace parifold {
 
-enum class Place : std::uint8_t { pinned, pageable, device };
+enum class FramePlace : std::uint8_t { pinned, pageable, device };
 
 // Frames from a source with their right answers, and the buffers to decode them in.
 class TestFrames {
@@ -23,23 +23,23 @@ class TestFrames {
                 std::size_t count);
 
   // Copy the first `count` frames' input from pinned memory, and their output back.
-  void send_input(Place to, std::size_t count);
-  void fetch_output(Place from, std::size_t count);
+  void send_input(FramePlace to, std::size_t count);
+  void fetch_output(FramePlace from, std::size_t count);
   void clear_output();
 
-  void decode(Place place, std::size_t first, std::size_t count);
+  void decode(FramePlace place, std::size_t first, std::size_t count);
   // Of a frame whose output is in pinned memory.
   FrameScore score(std::size_t frame) const;
 
  private:
   // One array of the call, in each place that has been asked for.
-  class Array {
+  class FrameStore {
    public:
-    Array(const Decoder& decoder, std::size_t capacity, std::size_t frame_bytes);
+    FrameStore(const Decoder& decoder, std::size_t capacity, std::size_t frame_bytes);
     template <class T>
-    std::span<T> frames(Place place, std::size_t first, std::size_t count) const;
-    void send(Place to, std::size_t count);
-    void fetch(Place from, std::size_t count);
+    std::span<T> frames(FramePlace place, std::size_t first, std::size_t count) const;
+    void send(FramePlace to, std::size_t count);
+    void fetch(FramePlace from, std::size_t count);
 
    private:
     const Decoder& decoder_;
@@ -50,16 +50,18 @@ class TestFrames {
   };
 
   // A CPU has only one kind of memory.
-  Place actual(Place place) const { return decoder_.on_gpu() ? place : Place::pinned; }
+  FramePlace actual(FramePlace place) const {
+    return decoder_.on_gpu() ? place : FramePlace::pinned;
+  }
 
   Decoder& decoder_;
   const FrameSource& source_;
   SoftType type_;
   std::size_t capacity_;
-  Array input_;
-  Array syndromes_;
-  Array bits_;
-  Array outcomes_;
+  FrameStore input_;
+  FrameStore syndromes_;
+  FrameStore bits_;
+  FrameStore outcomes_;
   std::vector<std::uint8_t> truth_;
 };
 

@@ -4,9 +4,9 @@
 #include <array>
 #include <numeric>
 
-#include "codes/outer/bch.hpp"
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
+#include "codes/outer/bch.hpp"
 #include "codes/standards/standard_ldpc.hpp"
 
 namespace parifold {
@@ -72,22 +72,22 @@ class ParityFinder {
   Slices add_up(std::span<const Circulant> circulants, std::size_t columns) {
     Slices block;
     Slices terms;
-    for (std::size_t lane = 0; lane < z_; ++lane) {
+    for (std::size_t lift = 0; lift < z_; ++lift) {
       terms.clear();
       for (const Circulant& circulant : circulants) {
-        if (circulant.column < columns) terms.push_back(at(circulant, lane));
+        if (circulant.column < columns) terms.push_back(at(circulant, lift));
       }
       block.push_back(sums_.sum(terms));
     }
     return block;
   }
 
-  Slice& at(const Circulant& circulant, std::size_t lane) {
-    return word_[circulant.column * z_ + (lane + circulant.shift) % z_];
+  Slice& at(const Circulant& circulant, std::size_t lift) {
+    return word_[circulant.column * z_ + (lift + circulant.shift) % z_];
   }
 
   void set_block(const Circulant& target, const Slices& product) {
-    for (std::size_t lane = 0; lane < z_; ++lane) at(target, lane) = product[lane];
+    for (std::size_t lift = 0; lift < z_; ++lift) at(target, lift) = product[lift];
   }
 
   // In two copies of a block, every shift of it is a run.

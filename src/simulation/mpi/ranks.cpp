@@ -70,11 +70,11 @@ class Message {
 
 // Only rank 0 acts on the last of these. Another value elsewhere shows that the user meant runs of
 // their own, which would be lost.
-Settings shared_settings(const Workplace& workplace, const SimulationOptions& options,
+Settings shared_settings(const RangeSimulator& range_simulator, const SimulationOptions& options,
                          const std::string& points) {
   const Budget budget(options);
-  return joined({code_settings(workplace.source()),
-                 method_settings(workplace.decoder(), options),
+  return joined({code_settings(range_simulator.source()),
+                 method_settings(range_simulator.decoder(), options),
                  {{"the points", points},
                   {"frames", std::to_string(budget.frames)},
                   {"errors", std::to_string(budget.errors)},
@@ -83,21 +83,21 @@ Settings shared_settings(const Workplace& workplace, const SimulationOptions& op
 }
 
 void work_until_dismissed(const Mpi& mpi, RankSetup setup) {
-  Workplace workplace(setup.decoder, setup.options);
+  RangeSimulator range_simulator(setup.decoder, setup.options);
   mpi.send(0, Message()
                   .put(Answer::fine)
-                  .put(workplace.least_batch())
-                  .put_settings(shared_settings(workplace, setup.options, setup.points))
+                  .put(range_simulator.least_batch())
+                  .put_settings(shared_settings(range_simulator, setup.options, setup.points))
                   .put_settings(machine_settings(setup.decoder))
                   .bytes());
   for (Message order(mpi.receive(0)); !order.bytes().empty(); order = Message(mpi.receive(0))) {
-    const Stretch stretch = workplace.work(order.take<Assignment>());
+    const RangeResult result = range_simulator.work(order.take<FrameRange>());
     mpi.send(0, Message()
                     .put(Answer::fine)
-                    .put(stretch.first)
-                    .put_list(stretch.parts)
-                    .put(stretch.seconds)
-                    .put(stretch.decode_seconds)
+                    .put(result.first)
+                    .put_list(result.parts)
+                    .put(result.seconds)
+                    .put(result.decode_seconds)
                     .bytes());
   }
 }
@@ -128,16 +128,14 @@ class OtherRanks::Rank : public Worker {
 
   std::size_t batch() const override { return batch_; }
 
-  void start(const Assignment& assignment) override {
-    mpi_.send(number_, Message().put(assignment).bytes());
-  }
+  void start(const FrameRange& range) override { mpi_.send(number_, Message().put(range).bytes()); }
 
-  std::optional<Stretch> finished(std::chrono::microseconds /*patience*/) override {
+  std::optional<RangeResult> finished(std::chrono::microseconds /*patience*/) override {
     auto bytes = mpi_.try_to_receive(number_);
     if (!bytes) return std::nullopt;
     Message answer = opened(std::move(*bytes));
-    return Stretch{answer.take<std::uint64_t>(), answer.take_list<std::vector<Counts>>(),
-                   answer.take<double>(), answer.take<double>()};
+    return RangeResult{answer.take<std::uint64_t>(), answer.take_list<std::vector<Counts>>(),
+                       answer.take<double>(), answer.take<double>()};
   }
 
  private:
@@ -172,7 +170,7 @@ OtherRanks::~OtherRanks() {
 
 void OtherRanks::help(Simulator& simulator, const SimulationOptions& options,
                       const std::string& points) {
-  const Settings ours = shared_settings(simulator.workplace(), options, points);
+  const Settings ours = shared_settings(simulator.range_simulator(), options, points);
   for (const auto& rank : ranks_) simulator.add_helper(*rank, rank->greet(ours));
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "parifold/simulation.hpp"
 #include "backends/gpu/simulation/simulation_types.h"
+#include "parifold/simulation.hpp"
 
 namespace parifold {
 

@@ -4,9 +4,9 @@
 
 #include "core/errors.hpp"
 #include "core/os/files.hpp"
+#include "io/stream/transaction.hpp"
 #include "io/text/csv_table.hpp"
 #include "io/text/fields.hpp"
-#include "io/stream/transaction.hpp"
 
 namespace parifold {
 namespace {

@@ -13,11 +13,10 @@
 namespace parifold {
 namespace {
 
-using Kind = Setting::Kind;
-
 template <class Number>
 Setting number(const char* name, Number value) {
-  return {name, fmt::format("{}", value), std::is_integral_v<Number> ? Kind::text : Kind::real};
+  return {name, fmt::format("{}", value),
+          std::is_integral_v<Number> ? Setting::Kind::text : Setting::Kind::real};
 }
 
 Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
@@ -32,11 +31,14 @@ Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
   const LdpcRules rules = code.as_ldpc() != nullptr
                               ? ldpc_rules_for(code.ldpc(), options)
                               : LdpcMethod(options).rules_for(code.layout()->blocks[0].ldpc);
-  return {{"algorithm", name_of(rules.min_sum ? Algorithm::min_sum : Algorithm::sum_product)},
-          {"schedule", name_of(options.schedule)},
-          number("iterations", rules.iterations),
-          rules.min_sum ? number("scale", rules.scale) : Setting{"scale", ""},
-          rules.min_sum ? number("offset", rules.offset) : Setting{"offset", ""}};
+  return {
+      {"algorithm", name_of(rules.check_rule == CheckRule::min_sum ? Algorithm::min_sum
+                                                                   : Algorithm::sum_product)},
+      {"schedule", name_of(options.schedule)},
+      number("iterations", rules.iterations),
+      rules.check_rule == CheckRule::min_sum ? number("scale", rules.scale) : Setting{"scale", ""},
+      rules.check_rule == CheckRule::min_sum ? number("offset", rules.offset)
+                                             : Setting{"offset", ""}};
 }
 
 }  // namespace
@@ -46,7 +48,8 @@ Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
 Settings code_settings(const FrameSource& source) {
   const Code& code = source.code();
   const QuasiCyclic* const form = model_of(code).quasi_cyclic();
-  return {{"code", code.name(), model_of(code).is_users_matrix() ? Kind::remark : Kind::text},
+  return {{"code", code.name(),
+           model_of(code).is_users_matrix() ? Setting::Kind::remark : Setting::Kind::text},
           {"fingerprint", code.fingerprint()},
           number("z", form != nullptr ? form->z : 0),
           number("n", code.n()),

@@ -41,7 +41,7 @@ class Benchmark {
     result.kernel = DecoderAccess::kernel_for(decoder_, batch);
     result.timed_frames = frames.capacity();
     result.device_run = result.pinned_run = result.pageable_run =
-        time_calls(frames, Place::device, batch);
+        time_calls(frames, FramePlace::device, batch);
     Counts counts = count_errors(frames, frames.capacity());
     result.errors = counts.result(source_.counted_bits());
     result.timed_mean_iterations = result.errors.mean_iterations;
@@ -51,7 +51,7 @@ class Benchmark {
          first += frames.capacity()) {
       const std::size_t count = std::min(frames.capacity(), options_.counted_frames - first);
       frames.generate(pool_, channel_, first, count);
-      frames.decode(Place::pinned, 0, count);
+      frames.decode(FramePlace::pinned, 0, count);
       counts.add(count_errors(frames, count));
     }
     result.errors = counts.result(source_.counted_bits());
@@ -61,12 +61,13 @@ class Benchmark {
  private:
   void time_transfers(TestFrames& frames, BenchmarkResult& result) const {
     const std::size_t batch = result.batch;
-    result.upload = median_seconds(options_.runs, [&] { frames.send_input(Place::device, batch); });
+    result.upload =
+        median_seconds(options_.runs, [&] { frames.send_input(FramePlace::device, batch); });
     result.download =
-        median_seconds(options_.runs, [&] { frames.fetch_output(Place::device, batch); });
-    for (const Place place : {Place::pinned, Place::pageable}) {
+        median_seconds(options_.runs, [&] { frames.fetch_output(FramePlace::device, batch); });
+    for (const FramePlace place : {FramePlace::pinned, FramePlace::pageable}) {
       frames.clear_output();
-      (place == Place::pinned ? result.pinned_run : result.pageable_run) =
+      (place == FramePlace::pinned ? result.pinned_run : result.pageable_run) =
           time_calls(frames, place, batch);
       const SimulationResult errors =
           count_errors(frames, frames.capacity()).result(source_.counted_bits());
@@ -88,13 +89,13 @@ class Benchmark {
     const std::size_t sample = options_.batch.value_or(decoder_.batch_size());
     TestFrames frames(decoder_, source_, options_.input_type, sample);
     frames.generate(pool_, channel_, 0, sample);
-    const double seconds = median_seconds(1, [&] { frames.decode(Place::pinned, 0, sample); });
+    const double seconds = median_seconds(1, [&] { frames.decode(FramePlace::pinned, 0, sample); });
     const double in_time = kSecondsForARun / seconds * static_cast<double>(sample);
     return std::max(sample, static_cast<std::size_t>(std::min(in_time, static_cast<double>(most))));
   }
 
-  double time_calls(TestFrames& frames, Place place, std::size_t batch) const {
-    if (place != Place::pinned) frames.send_input(place, frames.capacity());
+  double time_calls(TestFrames& frames, FramePlace place, std::size_t batch) const {
+    if (place != FramePlace::pinned) frames.send_input(place, frames.capacity());
     const double seconds = median_seconds(options_.runs, [&] {
       for (std::size_t first = 0; first < frames.capacity(); first += batch) {
         frames.decode(place, first, batch);

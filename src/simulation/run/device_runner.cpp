@@ -6,9 +6,9 @@
 namespace parifold {
 namespace {
 
-class DeviceTrials : public Trials {
+class DeviceRunner : public FrameRunner {
  public:
-  DeviceTrials(Decoder& decoder, const FrameSource& source)
+  DeviceRunner(Decoder& decoder, const FrameSource& source)
       : decoder_(decoder),
         device_(*DecoderAccess::accelerator(decoder)),
         frames_(device_, source),
@@ -51,9 +51,9 @@ class DeviceTrials : public Trials {
 
 }  // namespace
 
-std::unique_ptr<Trials> make_device_trials(Decoder& decoder, const FrameSource& source) {
+std::unique_ptr<FrameRunner> make_device_runner(Decoder& decoder, const FrameSource& source) {
   const ActiveDevice active(*DecoderAccess::accelerator(decoder));
-  return std::make_unique<DeviceTrials>(decoder, source);
+  return std::make_unique<DeviceRunner>(decoder, source);
 }
 
 }  // namespace parifold

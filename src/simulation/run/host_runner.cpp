@@ -5,9 +5,9 @@
 namespace parifold {
 namespace {
 
-class HostTrials : public Trials {
+class HostRunner : public FrameRunner {
  public:
-  HostTrials(Decoder& decoder, const FrameSource& source)
+  HostRunner(Decoder& decoder, const FrameSource& source)
       : frames_(decoder, source, SoftType::f32, decoder.batch_size()),
         pool_(decoder.options().threads) {}
 
@@ -15,7 +15,7 @@ class HostTrials : public Trials {
 
   Scored run(const ChannelModel& channel, std::uint64_t first_frame, std::size_t count) override {
     frames_.generate(pool_, channel, first_frame, count);
-    const double seconds = seconds_of([&] { frames_.decode(Place::pinned, 0, count); });
+    const double seconds = seconds_of([&] { frames_.decode(FramePlace::pinned, 0, count); });
     scores_.resize(count);
     for (std::size_t frame = 0; frame < count; ++frame) scores_[frame] = frames_.score(frame);
     return {scores_, seconds};
@@ -29,8 +29,8 @@ class HostTrials : public Trials {
 
 }  // namespace
 
-std::unique_ptr<Trials> make_host_trials(Decoder& decoder, const FrameSource& source) {
-  return std::make_unique<HostTrials>(decoder, source);
+std::unique_ptr<FrameRunner> make_host_runner(Decoder& decoder, const FrameSource& source) {
+  return std::make_unique<HostRunner>(decoder, source);
 }
 
 }  // namespace parifold

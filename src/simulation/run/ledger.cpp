@@ -35,7 +35,7 @@ Ledger::Ledger(const Channel& channel, const Budget& budget, const Standing& sta
       next_(start.counts.frames),
       seen_(start.counts) {}
 
-std::optional<Assignment> Ledger::assign(std::size_t batch, double speed) {
+std::optional<FrameRange> Ledger::assign(std::size_t batch, double speed) {
   if (const auto overdue = take_over(speed)) return overdue;
   if (next_ >= budget_.frames || seen_.frame_errors >= budget_.errors) return std::nullopt;
 
@@ -50,42 +50,42 @@ std::optional<Assignment> Ledger::assign(std::size_t batch, double speed) {
   auto count = static_cast<std::uint64_t>(wanted);
   if (count > batch && wanted < needed) count -= count % batch;
   count = std::min(count, budget_.frames - next_);
-  loans_.emplace(next_, Loan{count});
+  pending_.emplace(next_, PendingRange{count});
   next_ += count;
-  return Assignment{channel_, next_ - count, count};
+  return FrameRange{channel_, next_ - count, count};
 }
 
 // The counts cannot pass frames that a slow or stalled worker holds, so a faster one does them too.
-std::optional<Assignment> Ledger::take_over(double speed) {
-  for (auto& [first, loan] : loans_) {
-    const double age = loan.age.seconds();
-    if (age < kOverdueSeconds || (speed != 0 && 2 * real(loan.count) > speed * age)) continue;
-    loan.age = {};
-    return Assignment{channel_, first, loan.count};
+std::optional<FrameRange> Ledger::take_over(double speed) {
+  for (auto& [first, pending] : pending_) {
+    const double age = pending.age.seconds();
+    if (age < kOverdueSeconds || (speed != 0 && 2 * real(pending.count) > speed * age)) continue;
+    pending.age = {};
+    return FrameRange{channel_, first, pending.count};
   }
   return std::nullopt;
 }
 
-std::vector<std::uint64_t> Ledger::accept(Stretch stretch) {
+std::vector<std::uint64_t> Ledger::accept(RangeResult result) {
   std::vector<std::uint64_t> failed;
-  if (loans_.erase(stretch.first) == 0) return failed;
-  seen_.add(stretch.total());
-  waiting_.emplace(stretch.first, std::move(stretch));
+  if (pending_.erase(result.first) == 0) return failed;
+  seen_.add(result.total());
+  waiting_.emplace(result.first, std::move(result));
   while (!is_complete() && waiting_.contains(standing_.counts.frames))
     count(waiting_.extract(standing_.counts.frames).mapped(), failed);
   standing_.seconds = earlier_seconds_ + stopwatch_.seconds();
   return failed;
 }
 
-void Ledger::count(const Stretch& stretch, std::vector<std::uint64_t>& failed) {
+void Ledger::count(const RangeResult& result, std::vector<std::uint64_t>& failed) {
   Counts& counts = standing_.counts;
-  for (const Counts& part : stretch.parts) {
+  for (const Counts& part : result.parts) {
     counts.add(part);
     if (part.frame_errors != 0) failed.push_back(counts.frames - 1);
     if (is_complete()) break;
   }
-  const double share = real(counts.frames - stretch.first) / real(stretch.total().frames);
-  standing_.decode_seconds += stretch.decode_seconds * share / real(workers_);
+  const double share = real(counts.frames - result.first) / real(result.total().frames);
+  standing_.decode_seconds += result.decode_seconds * share / real(workers_);
 }
 
 double Ledger::completed() const {

@@ -22,10 +22,10 @@ class Ledger {
 
   // For a worker that has done `speed` frames a second at this point, or 0 if that is not known.
   // None if it has to wait for others.
-  std::optional<Assignment> assign(std::size_t batch, double speed);
+  std::optional<FrameRange> assign(std::size_t batch, double speed);
 
   // Returns the numbers of the failed frames that this lets it count.
-  std::vector<std::uint64_t> accept(Stretch stretch);
+  std::vector<std::uint64_t> accept(RangeResult result);
 
   const Standing& standing() const { return standing_; }
   // From 0 to 1.
@@ -33,13 +33,13 @@ class Ledger {
   bool is_complete() const;
 
  private:
-  struct Loan {
+  struct PendingRange {
     std::uint64_t count;
     Stopwatch age = {};
   };
 
-  std::optional<Assignment> take_over(double speed);
-  void count(const Stretch& stretch, std::vector<std::uint64_t>& failed);
+  std::optional<FrameRange> take_over(double speed);
+  void count(const RangeResult& result, std::vector<std::uint64_t>& failed);
 
   Channel channel_;
   Budget budget_;
@@ -50,8 +50,8 @@ class Ledger {
 
   std::uint64_t next_;
   // Both by their first frame: what is out, and what came back before its turn.
-  std::map<std::uint64_t, Loan> loans_;
-  std::map<std::uint64_t, Stretch> waiting_;
+  std::map<std::uint64_t, PendingRange> pending_;
+  std::map<std::uint64_t, RangeResult> waiting_;
   // Of all that came back.
   Counts seen_;
 };

@@ -15,24 +15,24 @@ namespace parifold {
 Simulator::Simulator(Decoder& decoder, SimulationOptions options)
     : options_(std::move(options)),
       budget_(options_),
-      workplace_(decoder, options_),
-      own_worker_(make_local_worker(workplace_)),
-      seats_{{own_worker_.get()}} {}
+      range_simulator_(decoder, options_),
+      own_worker_(make_local_worker(range_simulator_)),
+      workers_{{own_worker_.get()}} {}
 
 void Simulator::add_helper(Worker& worker, const Settings& machine) {
-  seats_.push_back({&worker});
+  workers_.push_back({&worker});
   helpers_machines_.push_back(machine);
 }
 
 bool Simulator::has_unlike_machines() const {
   return !helpers_machines_.empty() &&
-         !std::ranges::equal(all_machines(), machine_settings(workplace_.decoder()), {},
+         !std::ranges::equal(all_machines(), machine_settings(range_simulator_.decoder()), {},
                              &Setting::value, &Setting::value);
 }
 
 // Each value that any worker has, in an order that does not depend on theirs.
 Settings Simulator::all_machines() const {
-  Settings all = machine_settings(workplace_.decoder());
+  Settings all = machine_settings(range_simulator_.decoder());
   for (std::size_t i = 0; i < all.size(); ++i) {
     std::set values = {all[i].value};
     for (const Settings& machine : helpers_machines_) values.insert(machine.at(i).value);
@@ -42,18 +42,19 @@ Settings Simulator::all_machines() const {
 }
 
 const Settings& Simulator::settings_of_code() {
-  if (code_settings_.empty()) code_settings_ = code_settings(workplace_.source());
+  if (code_settings_.empty()) code_settings_ = code_settings(range_simulator_.source());
   return code_settings_;
 }
 
 PointFiles Simulator::files_for(const Channel& channel) {
-  const FrameSource& source = workplace_.source();
+  const FrameSource& source = range_simulator_.source();
   PointFiles files;
   if (!options_.results_file.empty())
-    files.row.emplace(options_.results_file,
-                      joined({settings_of_code(), channel_settings(channel),
-                              method_settings(workplace_.decoder(), options_), all_machines()}),
-                      source.counted_bits(), model_of(source.code()).readers());
+    files.row.emplace(
+        options_.results_file,
+        joined({settings_of_code(), channel_settings(channel),
+                method_settings(range_simulator_.decoder(), options_), all_machines()}),
+        source.counted_bits(), model_of(source.code()).readers());
   if (!options_.failures_folder.empty())
     files.failures.emplace(options_.failures_folder, source, channel,
                            joined({settings_of_code(), channel_settings(channel)}));
@@ -62,12 +63,12 @@ PointFiles Simulator::files_for(const Channel& channel) {
 
 SimulationResult Simulator::run(const Channel& channel,
                                 const std::function<void(const std::string&)>& remark) {
-  const double capacity = ChannelModel(channel, workplace_.source().code()).capacity();
+  const double capacity = ChannelModel(channel, range_simulator_.source().code()).capacity();
   PointFiles files = files_for(channel);
   const ResultsRow::Loaded loaded = files.row ? files.row->load() : ResultsRow::Loaded();
   if (remark && !loaded.remark.empty()) remark(loaded.remark);
-  Ledger ledger(channel, budget_, loaded.standing, seats_.size());
-  for (Seat& seat : seats_) seat = {seat.worker, seat.is_busy, seat.is_busy};
+  Ledger ledger(channel, budget_, loaded.standing, workers_.size());
+  for (WorkerStatus& status : workers_) status = {status.worker, status.is_busy, status.is_busy};
   bool is_stopping = false;
   try {
     // A run that stops would have to wait for its own decoder anyway, so it counts those frames.
@@ -76,11 +77,11 @@ SimulationResult Simulator::run(const Channel& channel,
         is_stopping = true;
         files.save_counts(ledger.standing(), true);
       }
-      if (is_stopping && !seats_.front().is_busy) break;
+      if (is_stopping && !workers_.front().is_busy) break;
       if (!is_stopping) hand_out(ledger);
       const std::uint64_t frames_before = ledger.standing().counts.frames;
-      for (Stretch& stretch : collect()) {
-        const auto failed = ledger.accept(std::move(stretch));
+      for (RangeResult& result : collect()) {
+        const auto failed = ledger.accept(std::move(result));
         // The workers need not wait for the disk.
         if (!is_stopping && !failed.empty() && !ledger.is_complete()) hand_out(ledger);
         files.save_failures(failed, ledger.standing().counts.frame_errors, options_.first_frame);
@@ -98,39 +99,39 @@ SimulationResult Simulator::run(const Channel& channel,
 }
 
 void Simulator::hand_out(Ledger& ledger) {
-  for (Seat& seat : seats_) {
-    if (seat.is_busy) continue;
-    const auto assignment = ledger.assign(seat.worker->batch(), seat.speed);
-    if (!assignment) continue;
-    seat.worker->start(*assignment);
-    seat.is_busy = true;
+  for (WorkerStatus& status : workers_) {
+    if (status.is_busy) continue;
+    const auto range = ledger.assign(status.worker->batch(), status.speed);
+    if (!range) continue;
+    status.worker->start(*range);
+    status.is_busy = true;
   }
 }
 
 // Other ranks cannot wake this thread, so with them it looks more often.
-std::vector<Stretch> Simulator::collect() {
+std::vector<RangeResult> Simulator::collect() {
   using namespace std::chrono_literals;
-  const std::chrono::microseconds patience = seats_.size() == 1 ? 20ms : 500us;
-  if (!seats_.front().is_busy) std::this_thread::sleep_for(patience);
-  std::vector<Stretch> stretches;
-  for (Seat& seat : seats_) {
-    if (!seat.is_busy) continue;
-    auto stretch = seat.worker->finished(&seat == seats_.data() ? patience : 0us);
-    if (!stretch) continue;
-    seat.is_busy = false;
-    if (std::exchange(seat.is_stale, false)) continue;
-    const std::uint64_t frames = stretch->total().frames;
-    seat.frames += frames;
-    seat.speed = static_cast<double>(frames) / std::max(stretch->seconds, 1e-6);
-    stretches.push_back(std::move(*stretch));
+  const std::chrono::microseconds patience = workers_.size() == 1 ? 20ms : 500us;
+  if (!workers_.front().is_busy) std::this_thread::sleep_for(patience);
+  std::vector<RangeResult> results;
+  for (WorkerStatus& status : workers_) {
+    if (!status.is_busy) continue;
+    auto result = status.worker->finished(&status == workers_.data() ? patience : 0us);
+    if (!result) continue;
+    status.is_busy = false;
+    if (std::exchange(status.is_stale, false)) continue;
+    const std::uint64_t frames = result->total().frames;
+    status.frames += frames;
+    status.speed = static_cast<double>(frames) / std::max(result->seconds, 1e-6);
+    results.push_back(std::move(*result));
   }
-  return stretches;
+  return results;
 }
 
 SimulationResult Simulator::result_of(const Ledger& ledger, double capacity) const {
   const Standing& standing = ledger.standing();
-  const double rate = workplace_.source().code().rate();
-  SimulationResult result = standing.counts.result(workplace_.source().counted_bits());
+  const double rate = range_simulator_.source().code().rate();
+  SimulationResult result = standing.counts.result(range_simulator_.source().counted_bits());
   result.capacity = capacity;
   result.efficiency = rate / capacity;
   result.inefficiency = (1 - rate) / (1 - capacity);
@@ -143,8 +144,8 @@ SimulationResult Simulator::result_of(const Ledger& ledger, double capacity) con
 }
 
 std::vector<std::uint64_t> Simulator::shares() const {
-  std::vector<std::uint64_t> shares(seats_.size());
-  std::ranges::transform(seats_, shares.begin(), &Seat::frames);
+  std::vector<std::uint64_t> shares(workers_.size());
+  std::ranges::transform(workers_, shares.begin(), &WorkerStatus::frames);
   return shares;
 }
 

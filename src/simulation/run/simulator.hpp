@@ -1,7 +1,7 @@
 #pragma once
 
-#include "simulation/run/ledger.hpp"
 #include "simulation/results/point_files.hpp"
+#include "simulation/run/ledger.hpp"
 
 namespace parifold {
 
@@ -11,7 +11,7 @@ class Simulator {
   // The decoder must outlive it.
   Simulator(Decoder& decoder, SimulationOptions options);
 
-  const Workplace& workplace() const { return workplace_; }
+  const RangeSimulator& range_simulator() const { return range_simulator_; }
   // It must outlive the last run.
   void add_helper(Worker& worker, const Settings& machine);
   bool has_unlike_machines() const;
@@ -23,7 +23,7 @@ class Simulator {
   std::vector<std::uint64_t> shares() const;
 
  private:
-  struct Seat {
+  struct WorkerStatus {
     Worker* worker;
     bool is_busy = false;
     // With a point that has ended.
@@ -35,16 +35,16 @@ class Simulator {
 
   PointFiles files_for(const Channel& channel);
   void hand_out(Ledger& ledger);
-  std::vector<Stretch> collect();
+  std::vector<RangeResult> collect();
   SimulationResult result_of(const Ledger& ledger, double capacity) const;
   const Settings& settings_of_code();
   Settings all_machines() const;
 
   SimulationOptions options_;
   Budget budget_;
-  Workplace workplace_;
+  RangeSimulator range_simulator_;
   std::unique_ptr<Worker> own_worker_;
-  std::vector<Seat> seats_;
+  std::vector<WorkerStatus> workers_;
   std::vector<Settings> helpers_machines_;
   // A fingerprint takes a pass over the matrix.
   Settings code_settings_;

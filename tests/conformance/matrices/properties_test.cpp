@@ -78,7 +78,7 @@ TEST(Properties, EncodingAndSyndromesAreLinearInEveryFamily) {
 
 // Adding a word to what was sent moves the syndrome and flips those signs, and changes nothing
 // else.
-TEST_P(EveryKernel, DecodesTowardASyndromeAsItDecodesTheShiftedWord) {
+TEST_P(EveryKernel, DecodesAnyMatrixTowardASyndromeAsItDecodesTheShiftedWord) {
   for (unsigned seed = 0; seed < 8; ++seed) {
     const ParityChecks matrix = any_matrix(seed);
     const Frames frames = noisy_words(matrix, 5, 0.7, seed);

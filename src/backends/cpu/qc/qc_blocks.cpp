@@ -11,9 +11,9 @@ namespace parifold::cpu {
 namespace {
 
 template <class T>
-class CyclicBlockDecoder : public BlockDecoder {
+class QcBlockDecoder : public BlockDecoder {
  public:
-  explicit CyclicBlockDecoder(const LdpcMethod& method) : method_(method) {}
+  explicit QcBlockDecoder(const LdpcMethod& method) : method_(method) {}
 
   std::size_t capacity(const CodeBlock& block) const override {
     const std::size_t to_fill = frames_to_fill(block.ldpc->matrix(), frames_.kernels().lanes(),
@@ -91,7 +91,7 @@ class CyclicBlockDecoder : public BlockDecoder {
   }
 
   LdpcMethod method_;
-  CyclicFrames<T> frames_;
+  QcFrames<T> frames_;
   std::vector<std::uint8_t> idle_rows_;
 };
 
@@ -99,9 +99,9 @@ class CyclicBlockDecoder : public BlockDecoder {
 
 std::unique_ptr<JobEngine> make_engine(const LdpcMethod& method, const DecoderOptions& options) {
   const auto make = [method]() -> std::unique_ptr<BlockDecoder> {
-    if (method.rules_for(nullptr).min_sum)
-      return std::make_unique<CyclicBlockDecoder<std::int8_t>>(method);
-    return std::make_unique<CyclicBlockDecoder<std::int16_t>>(method);
+    if (method.rules_for(nullptr).check_rule == CheckRule::min_sum)
+      return std::make_unique<QcBlockDecoder<std::int8_t>>(method);
+    return std::make_unique<QcBlockDecoder<std::int16_t>>(method);
   };
   return make_host_job_engine(kCirculantsInLanes, make, options);
 }

@@ -1,9 +1,9 @@
 // The update of one block row, in each arithmetic.
-#if defined(PARIFOLD_CPU_CYCLIC_CHECKS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef PARIFOLD_CPU_CYCLIC_CHECKS_INL
-#undef PARIFOLD_CPU_CYCLIC_CHECKS_INL
+#if defined(PARIFOLD_CPU_QC_CHECKS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef PARIFOLD_CPU_QC_CHECKS_INL
+#undef PARIFOLD_CPU_QC_CHECKS_INL
 #else
-#define PARIFOLD_CPU_CYCLIC_CHECKS_INL
+#define PARIFOLD_CPU_QC_CHECKS_INL
 #endif
 
 #include <array>
@@ -23,7 +23,7 @@ HWY_INLINE void close_ring(T* ring, std::size_t length) {
 // A rule's `update` closes the rings that it writes.
 template <class T>
 struct RowPass {
-  // Places count from here. They are as in CyclicSchedule::Row.
+  // Places count from here. They are as in QcSchedule::Row.
   T* posteriors;
   const std::uint32_t* places;
   std::size_t degree;

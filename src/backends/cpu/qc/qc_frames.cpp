@@ -48,19 +48,19 @@ float byte_steps_for(float magnitude, float offset) {
 }
 
 template <class T>
-void CyclicFrames<T>::begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count) {
+void QcFrames<T>::begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count) {
   matrix_ = &matrix;
   rules_ = rules;
   width_ = std::bit_ceil(count);
-  lanes_->shape(matrix, width_);
+  lanes_->sizes(matrix, width_);
   // Lanes without a frame run on whatever is there.
-  std::fill_n(targets_.begin(), width_, CyclicTarget{});
+  std::fill_n(targets_.begin(), width_, QcTarget{});
   known_.clear();
   if (matrix.staircase) in_order_.resize(matrix.variables());
 }
 
 template <class T>
-T* CyclicFrames<T>::begin_frame(std::size_t frame, float magnitude, const std::uint8_t* syndrome) {
+T* QcFrames<T>::begin_frame(std::size_t frame, float magnitude, const std::uint8_t* syndrome) {
   constexpr float kLargestOffset = 127;
   steps_[frame] =
       sizeof(T) == 1 ? byte_steps_for(magnitude, rules_.offset) : kLog2E * kStepsPerLog2;
@@ -70,7 +70,7 @@ T* CyclicFrames<T>::begin_frame(std::size_t frame, float magnitude, const std::u
 }
 
 template <class T>
-void CyclicFrames<T>::end_frame(std::size_t frame) {
+void QcFrames<T>::end_frame(std::size_t frame) {
   if (!matrix_->staircase) return;
   const std::size_t rows = matrix_->rows.size();
   const std::size_t z = matrix_->z;
@@ -79,8 +79,8 @@ void CyclicFrames<T>::end_frame(std::size_t frame) {
 }
 
 template <class T>
-void CyclicFrames<T>::load(std::size_t frame, std::span<const float> llrs, float magnitude,
-                           const std::uint8_t* syndrome) {
+void QcFrames<T>::load(std::size_t frame, std::span<const float> llrs, float magnitude,
+                       const std::uint8_t* syndrome) {
   constexpr T kCertain = std::numeric_limits<T>::max();
   T* const values = begin_frame(frame, magnitude, syndrome);
   const bool any_certain = lanes_->quantise(llrs, steps_[frame], values);
@@ -94,8 +94,8 @@ void CyclicFrames<T>::load(std::size_t frame, std::span<const float> llrs, float
 }
 
 template <class T>
-void CyclicFrames<T>::load(std::size_t frame, std::span<const std::int8_t> sent, std::size_t first,
-                           float gain, float magnitude, const std::uint8_t* syndrome) {
+void QcFrames<T>::load(std::size_t frame, std::span<const std::int8_t> sent, std::size_t first,
+                       float gain, float magnitude, const std::uint8_t* syndrome) {
   T* const values = begin_frame(frame, magnitude, syndrome);
   std::fill_n(values, first, T{0});
   lanes_->quantise(sent, gain, steps_[frame], values + first);
@@ -104,24 +104,24 @@ void CyclicFrames<T>::load(std::size_t frame, std::span<const std::int8_t> sent,
 }
 
 template <class T>
-void CyclicFrames<T>::start(std::span<const std::uint8_t> idle_rows) {
+void QcFrames<T>::start(std::span<const std::uint8_t> idle_rows) {
   lanes_->start(std::span(targets_).first(width_), rules_.scale, idle_rows);
 }
 
 template <class T>
-void CyclicFrames<T>::iterate() {
+void QcFrames<T>::iterate() {
   lanes_->iterate();
   for (const KnownBit& bit : known_) lanes_->set(bit.frame, bit.index, bit.value);
 }
 
 template <class T>
-void CyclicFrames<T>::unload(std::size_t variables) {
+void QcFrames<T>::unload(std::size_t variables) {
   unloaded_ = variables <= matrix_->variables_in_order() ? variables : matrix_->variables();
   lanes_->unload(ceil_div(unloaded_, matrix_->z));
 }
 
 template <class T>
-std::span<const T> CyclicFrames<T>::posteriors(std::size_t frame) {
+std::span<const T> QcFrames<T>::posteriors(std::size_t frame) {
   const T* const values = lanes_->values(frame);
   const std::size_t in_order = matrix_->variables_in_order();
   if (unloaded_ <= in_order) return {values, unloaded_};
@@ -132,7 +132,7 @@ std::span<const T> CyclicFrames<T>::posteriors(std::size_t frame) {
 }
 
 template <class T>
-float CyclicFrames<T>::soft_output(std::size_t frame, T posterior, float llr) const {
+float QcFrames<T>::soft_output(std::size_t frame, T posterior, float llr) const {
   const float largest =
       static_cast<float>(sizeof(T) == 1 ? kLargestChannelByte : std::numeric_limits<T>::max()) /
       steps_[frame];
@@ -141,7 +141,7 @@ float CyclicFrames<T>::soft_output(std::size_t frame, T posterior, float llr) co
   return with_excess(static_cast<float>(posterior) / steps_[frame], llr - held);
 }
 
-template class CyclicFrames<std::int8_t>;
-template class CyclicFrames<std::int16_t>;
+template class QcFrames<std::int8_t>;
+template class QcFrames<std::int16_t>;
 
 }  // namespace parifold::cpu

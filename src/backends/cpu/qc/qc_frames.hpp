@@ -15,9 +15,9 @@ float byte_steps_for(float magnitude, float offset);
 
 // Frames that are decoded together, from their LLRs to their posteriors.
 template <class T>
-class CyclicFrames {
+class QcFrames {
  public:
-  const CyclicLanes<T>& kernels() const { return *lanes_; }
+  const QcLanes<T>& kernels() const { return *lanes_; }
 
   // Each of the `count` is then loaded.
   void begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count);
@@ -56,13 +56,13 @@ class CyclicFrames {
   T* begin_frame(std::size_t frame, float magnitude, const std::uint8_t* syndrome);
   void end_frame(std::size_t frame);
 
-  std::unique_ptr<CyclicLanes<T>> lanes_ = make_cyclic_lanes<T>();
+  std::unique_ptr<QcLanes<T>> lanes_ = make_qc_lanes<T>();
   const QuasiCyclic* matrix_ = nullptr;
   LdpcRules rules_;
   std::size_t width_ = 0;
   std::size_t unloaded_ = 0;
   std::array<float, kMostFramesTogether> steps_{};
-  std::array<CyclicTarget, kMostFramesTogether> targets_{};
+  std::array<QcTarget, kMostFramesTogether> targets_{};
   // In 16 bits, enough messages outweigh even the largest posterior, so these are put back after
   // each iteration.
   std::vector<KnownBit> known_;

@@ -30,10 +30,10 @@ std::optional<std::size_t> first_of_a_run(const LdpcPlan& plan) {
 }
 
 template <class T>
-class CyclicWorker {
+class QcWorker {
  public:
   // It takes its memory now, as it may get no frames until a later call.
-  CyclicWorker(const LdpcPlan& plan, std::size_t together)
+  QcWorker(const LdpcPlan& plan, std::size_t together)
       : plan_(plan), first_sent_(first_of_a_run(plan)), sent_(plan.sent), llrs_(plan.n) {
     frames_.begin(*plan.quasi_cyclic, plan.rules, together);
     frames_.start();
@@ -89,7 +89,7 @@ class CyclicWorker {
     for (std::size_t i = 0; i < count; ++i)
       seek_a_tie(plan_, batch, first + i, ties[i], frames_.posteriors(i).data(), 1,
                  frames_.steps_per_nat(i),
-                 std::bind_front(&CyclicFrames<T>::set_posterior, &frames_, i));
+                 std::bind_front(&QcFrames<T>::set_posterior, &frames_, i));
   }
 
   // Fills `sent_`, and returns how many values were NaN.
@@ -146,7 +146,7 @@ class CyclicWorker {
 
   const LdpcPlan& plan_;
   std::optional<std::size_t> first_sent_;
-  CyclicFrames<T> frames_;
+  QcFrames<T> frames_;
   ScaleFitter fitter_{sizeof(T) == 1};
   std::array<FrameScale, kMostFramesTogether> scales_;
   std::vector<float> sent_;
@@ -154,12 +154,12 @@ class CyclicWorker {
 };
 
 template <class T>
-class CyclicEngine : public Engine {
+class CpuQcKernel : public Engine {
  public:
-  CyclicEngine(LdpcPlan plan, const DecoderOptions& options)
+  CpuQcKernel(LdpcPlan plan, const DecoderOptions& options)
       : plan_(std::move(plan)),
         pool_(worker_count(options)),
-        together_(frames_to_fill(*plan_.quasi_cyclic, make_cyclic_lanes<T>()->lanes(),
+        together_(frames_to_fill(*plan_.quasi_cyclic, make_qc_lanes<T>()->lanes(),
                                  plan_.rules.early_stop)) {
     if (options.frames_in_flight > 0)
       together_ = std::min(together_, std::bit_floor(options.frames_in_flight / pool_.size()));
@@ -171,7 +171,7 @@ class CyclicEngine : public Engine {
         std::min(together_, std::bit_ceil(ceil_div(batch.frames, pool_.size())));
     const std::size_t groups = ceil_div(batch.frames, together);
     WorkQueue queue(groups);
-    const auto work = [&](CyclicWorker<T>& worker) {
+    const auto work = [&](QcWorker<T>& worker) {
       while (const auto group = queue.take())
         worker.decode(batch, *group * together,
                       std::min(together, batch.frames - *group * together));
@@ -186,15 +186,15 @@ class CyclicEngine : public Engine {
   LdpcPlan plan_;
   ThreadPool pool_;
   std::size_t together_;
-  Workers<CyclicWorker<T>> workers_{pool_};
+  Workers<QcWorker<T>> workers_{pool_};
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cyclic_engine(LdpcPlan plan, const DecoderOptions& options) {
-  if (plan.rules.min_sum)
-    return std::make_unique<CyclicEngine<std::int8_t>>(std::move(plan), options);
-  return std::make_unique<CyclicEngine<std::int16_t>>(std::move(plan), options);
+std::unique_ptr<Engine> make_qc_engine(LdpcPlan plan, const DecoderOptions& options) {
+  if (plan.rules.check_rule == CheckRule::min_sum)
+    return std::make_unique<CpuQcKernel<std::int8_t>>(std::move(plan), options);
+  return std::make_unique<CpuQcKernel<std::int16_t>>(std::move(plan), options);
 }
 
 }  // namespace parifold::cpu

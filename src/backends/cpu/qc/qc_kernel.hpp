@@ -8,6 +8,6 @@
 namespace parifold::cpu {
 
 // For a plan that is quasi-cyclic.
-std::unique_ptr<Engine> make_cyclic_engine(LdpcPlan plan, const DecoderOptions& options);
+std::unique_ptr<Engine> make_qc_engine(LdpcPlan plan, const DecoderOptions& options);
 
 }  // namespace parifold::cpu

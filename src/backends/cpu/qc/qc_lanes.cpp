@@ -41,14 +41,14 @@ class Room {
 };
 
 template <class Rule>
-class Lanes final : public CyclicValues<typename Rule::T> {
+class Lanes final : public QcValues<typename Rule::T> {
   using T = typename Rule::T;
-  using Base = CyclicValues<T>;
+  using Base = QcValues<T>;
   using Base::kLanes;
   using Base::kTag;
 
  public:
-  void shape(const QuasiCyclic& matrix, std::size_t width) override {
+  void sizes(const QuasiCyclic& matrix, std::size_t width) override {
     is_laid_out_ &= &matrix == matrix_ && width == width_;
     matrix_ = &matrix;
     width_ = width;
@@ -60,7 +60,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
 
   T* values(std::size_t frame) override { return frames_ + frame * frame_stride_; }
 
-  void start(std::span<const CyclicTarget> targets, float scale,
+  void start(std::span<const QcTarget> targets, float scale,
              std::span<const std::uint8_t> idle_rows) override {
     if (!is_laid_out_ || !std::ranges::equal(idle_rows, idle_rows_)) lay_out(idle_rows);
     for (std::size_t frames = width_; frames > 1; frames /= 4) {
@@ -89,8 +89,8 @@ class Lanes final : public CyclicValues<typename Rule::T> {
                     nullptr,     scratch_,
                     offsets_,    scale_};
     const std::size_t padded_length = schedule_.padded_length();
-    const CyclicSchedule::Merge* merge = schedule_.merges();
-    for (const CyclicSchedule::Row row : schedule_.rows()) {
+    const QcSchedule::Merge* merge = schedule_.merges();
+    for (const QcSchedule::ScheduledRow row : schedule_.rows()) {
       pass.places = schedule_.places() + row.first_place;
       pass.degree = row.degree;
       pass.signs = signs_of(row.number);
@@ -166,7 +166,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     const std::size_t ring = schedule_.padded_length();
     std::size_t largest_degree = 0;
     std::size_t message_count = 0;
-    for (const CyclicSchedule::Row& row : schedule_.rows()) {
+    for (const QcSchedule::ScheduledRow& row : schedule_.rows()) {
       largest_degree = std::max<std::size_t>(largest_degree, row.degree);
       message_count += row.degree * ring;
     }
@@ -187,13 +187,13 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     return has_syndromes_ ? signs_ + row * schedule_.padded_length() : nullptr;
   }
 
-  void load_syndromes(std::span<const CyclicTarget> targets) {
+  void load_syndromes(std::span<const QcTarget> targets) {
     has_syndromes_ = targets[0].syndrome != nullptr;
     for (std::size_t row = 0; has_syndromes_ && row < matrix_->rows.size(); ++row) {
       T* sign = signs_of(row);
       for (std::size_t lane = 0; lane < matrix_->z; ++lane) {
         const std::size_t check = matrix_->check(row, lane);
-        for (const CyclicTarget& target : targets)
+        for (const QcTarget& target : targets)
           *sign++ = target.syndrome != nullptr && get_bit(target.syndrome, check) ? -1 : 0;
       }
     }
@@ -228,7 +228,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
     close_ring(posteriors_ + pass.places[last], pass.length);
   }
 
-  HWY_NOINLINE void add_up(const CyclicSchedule::Merge& merge, const RowPass<T>& pass,
+  HWY_NOINLINE void add_up(const QcSchedule::Merge& merge, const RowPass<T>& pass,
                            std::size_t row) const {
     const Circulant* const circulants = &matrix_->rows[row][merge.first_edge];
     const std::uint32_t* const results = pass.places + merge.first_edge;
@@ -268,7 +268,7 @@ class Lanes final : public CyclicValues<typename Rule::T> {
   std::size_t width_ = 0;
   std::vector<std::uint8_t> idle_rows_;
   bool is_laid_out_ = false;
-  CyclicSchedule schedule_;
+  QcSchedule schedule_;
 
   Room<T> frame_room_;
   T* frames_ = nullptr;
@@ -288,10 +288,10 @@ class Lanes final : public CyclicValues<typename Rule::T> {
 
 }  // namespace
 
-std::unique_ptr<CyclicLanes<std::int8_t>> make_byte_lanes() {
+std::unique_ptr<QcLanes<std::int8_t>> make_byte_lanes() {
   return std::make_unique<Lanes<ByteMinSum>>();
 }
-std::unique_ptr<CyclicLanes<std::int16_t>> make_word_lanes() {
+std::unique_ptr<QcLanes<std::int16_t>> make_word_lanes() {
   return std::make_unique<Lanes<WordSumProduct>>();
 }
 
@@ -305,12 +305,12 @@ HWY_EXPORT(make_byte_lanes);
 HWY_EXPORT(make_word_lanes);
 
 template <>
-std::unique_ptr<CyclicLanes<std::int8_t>> make_cyclic_lanes() {
+std::unique_ptr<QcLanes<std::int8_t>> make_qc_lanes() {
   return HWY_DYNAMIC_DISPATCH(make_byte_lanes)();
 }
 
 template <>
-std::unique_ptr<CyclicLanes<std::int16_t>> make_cyclic_lanes() {
+std::unique_ptr<QcLanes<std::int16_t>> make_qc_lanes() {
   return HWY_DYNAMIC_DISPATCH(make_word_lanes)();
 }
 

@@ -19,7 +19,7 @@ constexpr std::int8_t kLargestChannelByte = 62;
 constexpr std::size_t kMostFramesTogether = kMostLanes;
 
 // What a frame is decoded toward, and by.
-struct CyclicTarget {
+struct QcTarget {
   // Packed; null for a codeword.
   const std::uint8_t* syndrome = nullptr;
   // Min-sum's, in steps.
@@ -28,9 +28,9 @@ struct CyclicTarget {
 
 // T is int8_t for min-sum, and int16_t for sum-product. A frame's values lie block by block.
 template <class T>
-class CyclicLanes {
+class QcLanes {
  public:
-  virtual ~CyclicLanes() = default;
+  virtual ~QcLanes() = default;
 
   virtual std::size_t lanes() const = 0;
 
@@ -42,11 +42,11 @@ class CyclicLanes {
   virtual std::uint32_t decide(std::span<const T> values, std::uint8_t* bits) const = 0;
 
   // `width` is a power of two, up to the lanes. Each frame's `values` are then to be filled.
-  virtual void shape(const QuasiCyclic& matrix, std::size_t width) = 0;
+  virtual void sizes(const QuasiCyclic& matrix, std::size_t width) = 0;
   // A vector can be loaded and stored at any of them.
   virtual T* values(std::size_t frame) = 0;
   // There is a target for each frame of the width. Block rows that are marked as idle are left out.
-  virtual void start(std::span<const CyclicTarget> targets, float scale,
+  virtual void start(std::span<const QcTarget> targets, float scale,
                      std::span<const std::uint8_t> idle_rows) = 0;
 
   virtual void iterate() = 0;
@@ -60,6 +60,6 @@ class CyclicLanes {
 
 // For the best instructions that this CPU has.
 template <class T>
-std::unique_ptr<CyclicLanes<T>> make_cyclic_lanes();
+std::unique_ptr<QcLanes<T>> make_qc_lanes();
 
 }  // namespace parifold::cpu

@@ -4,8 +4,8 @@
 
 namespace parifold::cpu {
 
-void CyclicSchedule::build(const QuasiCyclic& matrix, std::size_t width, std::size_t lanes,
-                           std::span<const std::uint8_t> idle_rows) {
+void QcSchedule::build(const QuasiCyclic& matrix, std::size_t width, std::size_t lanes,
+                       std::span<const std::uint8_t> idle_rows) {
   width_ = width;
   lanes_ = lanes;
   length_ = matrix.z * width;
@@ -34,20 +34,20 @@ void CyclicSchedule::build(const QuasiCyclic& matrix, std::size_t width, std::si
   });
   for_each_row([&](std::uint32_t row) { add_row(matrix.rows[row], row); });
   resting_places_.resize(places_.size());
-  for (const Row& row : rows_) list_sources(row, matrix.rows[row.number], resting_places_);
+  for (const ScheduledRow& row : rows_) list_sources(row, matrix.rows[row.number], resting_places_);
 }
 
-std::uint32_t CyclicSchedule::take_buffer() {
+std::uint32_t QcSchedule::take_buffer() {
   if (free_.empty()) return static_cast<std::uint32_t>(buffers_++ * buffer_size_);
   const std::uint32_t buffer = free_.back();
   free_.pop_back();
   return buffer;
 }
 
-void CyclicSchedule::list_sources(const Row& row, std::span<const Circulant> circulants,
-                                  std::vector<std::uint32_t>& places) const {
+void QcSchedule::list_sources(const ScheduledRow& row, std::span<const Circulant> circulants,
+                              std::vector<std::uint32_t>& places) const {
   for (std::uint32_t j = 0; j < row.degree; ++j) {
-    const Column& column = columns_[circulants[j].column];
+    const ScheduledColumn& column = columns_[circulants[j].column];
     std::size_t entry = row.first_place + j;
     for (std::size_t i = 0, place = offset(column.turn, circulants[j].shift); i < length_;
          i += lanes_, place = stepped(place))
@@ -55,9 +55,10 @@ void CyclicSchedule::list_sources(const Row& row, std::span<const Circulant> cir
   }
 }
 
-void CyclicSchedule::add_row(std::span<const Circulant> circulants, std::uint32_t number) {
+void QcSchedule::add_row(std::span<const Circulant> circulants, std::uint32_t number) {
   const auto degree = static_cast<std::uint32_t>(circulants.size());
-  Row& row = rows_.emplace_back(Row{number, degree, static_cast<std::uint32_t>(places_.size()), 0});
+  ScheduledRow& row = rows_.emplace_back(
+      ScheduledRow{number, degree, static_cast<std::uint32_t>(places_.size()), 0});
   places_.resize(places_.size() + degree * (1 + padded_length() / lanes_));
   std::uint32_t* const targets = &places_[row.first_place];
   list_sources(row, circulants, places_);
@@ -66,7 +67,7 @@ void CyclicSchedule::add_row(std::span<const Circulant> circulants, std::uint32_
   for (std::uint32_t first = 0, end = 0; first < degree; first = end) {
     const Circulant& circulant = circulants[first];
     while (end < degree && circulants[end].column == circulant.column) ++end;
-    Column& column = columns_[circulant.column];
+    ScheduledColumn& column = columns_[circulant.column];
     const auto home = static_cast<std::uint32_t>(home_of(circulant.column));
     // A ring that is already turned as it should be can be written where it is.
     const std::uint32_t target = number == column.last_row        ? home

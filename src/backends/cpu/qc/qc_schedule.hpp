@@ -15,9 +15,9 @@
 namespace parifold::cpu {
 
 // Places count values from the start of the first buffer.
-class CyclicSchedule {
+class QcSchedule {
  public:
-  struct Row {
+  struct ScheduledRow {
     std::uint32_t number;
     std::uint32_t degree;
     // In `places`: each edge's target, and then vector by vector what each edge reads.
@@ -43,7 +43,7 @@ class CyclicSchedule {
   std::size_t buffer_size() const { return buffer_size_; }
   std::size_t buffers() const { return buffers_; }
 
-  std::span<const Row> rows() const { return rows_; }
+  std::span<const ScheduledRow> rows() const { return rows_; }
   const std::uint32_t* places() const { return places_.data(); }
   // Row after row.
   const Merge* merges() const { return merges_.data(); }
@@ -63,7 +63,7 @@ class CyclicSchedule {
   }
 
  private:
-  struct Column {
+  struct ScheduledColumn {
     std::uint32_t buffer;
     std::uint32_t turn;
     std::uint32_t last_row;
@@ -73,7 +73,7 @@ class CyclicSchedule {
     return lane * width_ - turn * width_ + (lane < turn ? length_ : 0);
   }
   // Fills a row's part of `places` from where the columns are now.
-  void list_sources(const Row& row, std::span<const Circulant> circulants,
+  void list_sources(const ScheduledRow& row, std::span<const Circulant> circulants,
                     std::vector<std::uint32_t>& places) const;
   void add_row(std::span<const Circulant> circulants, std::uint32_t number);
   std::uint32_t take_buffer();
@@ -83,8 +83,8 @@ class CyclicSchedule {
   std::size_t length_ = 0;
   std::size_t buffer_size_ = 0;
   std::size_t buffers_ = 0;
-  std::vector<Column> columns_;
-  std::vector<Row> rows_;
+  std::vector<ScheduledColumn> columns_;
+  std::vector<ScheduledRow> rows_;
   std::vector<std::uint32_t> places_;
   // Laid out in the same way.
   std::vector<std::uint32_t> resting_places_;

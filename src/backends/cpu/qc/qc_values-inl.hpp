@@ -1,9 +1,9 @@
 // A frame's values on their way into the lanes, and out of them.
-#if defined(PARIFOLD_CPU_CYCLIC_VALUES_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef PARIFOLD_CPU_CYCLIC_VALUES_INL
-#undef PARIFOLD_CPU_CYCLIC_VALUES_INL
+#if defined(PARIFOLD_CPU_QC_VALUES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef PARIFOLD_CPU_QC_VALUES_INL
+#undef PARIFOLD_CPU_QC_VALUES_INL
 #else
-#define PARIFOLD_CPU_CYCLIC_VALUES_INL
+#define PARIFOLD_CPU_QC_VALUES_INL
 #endif
 
 #include <algorithm>
@@ -12,15 +12,15 @@
 #include <cmath>
 #include <limits>
 
-#include "backends/cpu/qc/qc_lanes.hpp"
 #include "backends/cpu/lanes-inl.hpp"
+#include "backends/cpu/qc/qc_lanes.hpp"
 #include "backends/host/integer_llrs.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
 
 template <class T>
-class CyclicValues : public CyclicLanes<T> {
+class QcValues : public QcLanes<T> {
  public:
   static constexpr auto kTag = LanesOf<T>::kTag;
   static constexpr std::size_t kLanes = LanesOf<T>::kLanes;

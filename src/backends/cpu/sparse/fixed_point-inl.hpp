@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/cpu/sparse/fixed_point.hpp"
 #include "backends/cpu/lanes-inl.hpp"
+#include "backends/cpu/sparse/fixed_point.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
@@ -35,9 +35,9 @@ struct FixedPoint : LanesOf<std::int16_t> {
     return sum - incoming;
   }
 
-  class Correction {
+  class FixedCorrection {
    public:
-    explicit Correction(const LdpcRules& rules)
+    explicit FixedCorrection(const LdpcRules& rules)
         : scale_(splat(rounded(rules.scale * 32768))),
           offset_(splat(rounded(rules.offset * kLog2E * kStepsPerLog2))) {}
 
@@ -52,6 +52,7 @@ struct FixedPoint : LanesOf<std::int16_t> {
     Vector scale_;
     Vector offset_;
   };
+  using Correction = FixedCorrection;
 
  private:
   static constexpr hn::RebindToUnsigned<decltype(kTag)> kUnsigned{};
@@ -74,7 +75,7 @@ struct FixedPoint : LanesOf<std::int16_t> {
 
  public:
   // Each edge gets the box-plus of the edges before it, which its note holds, and those after it.
-  class SumProduct {
+  class FixedSumProduct {
    public:
     template <Place kPlace>
     HWY_INLINE void absorb(Vector magnitude, T* note) {
@@ -83,7 +84,7 @@ struct FixedPoint : LanesOf<std::int16_t> {
       if constexpr (kPlace == Place::middle) running_ = box_plus(running_, guarded(magnitude));
     }
 
-    HWY_INLINE void finish(const Correction& /*correction*/) {}
+    HWY_INLINE void finish(const FixedCorrection& /*correction*/) {}
 
     template <Place kPlace>
     HWY_INLINE Vector emit(Vector magnitude, const T* note) {
@@ -105,6 +106,7 @@ struct FixedPoint : LanesOf<std::int16_t> {
 
     Unsigned running_;
   };
+  using SumProduct = FixedSumProduct;
 };
 
 }  // namespace parifold::cpu::HWY_NAMESPACE

@@ -23,9 +23,9 @@ struct FloatingPoint : LanesOf<float> {
     return message;
   }
 
-  class Correction {
+  class FloatCorrection {
    public:
-    explicit Correction(const LdpcRules& rules)
+    explicit FloatCorrection(const LdpcRules& rules)
         : scale_(splat(rules.scale)), offset_(splat(rules.offset * kLog2E)) {}
 
     HWY_INLINE Vector operator()(Vector size) const {
@@ -36,6 +36,7 @@ struct FloatingPoint : LanesOf<float> {
     Vector scale_;
     Vector offset_;
   };
+  using Correction = FloatCorrection;
 
  private:
   static constexpr hn::RebindToSigned<decltype(kTag)> kIntegers{};
@@ -70,7 +71,7 @@ struct FloatingPoint : LanesOf<float> {
 
  public:
   // docs/architecture.md derives this form of the rule. An edge's note holds its odds.
-  class SumProduct {
+  class FloatSumProduct {
    public:
     template <Place kPlace>
     HWY_INLINE void absorb(Vector magnitude, T* note) {
@@ -89,7 +90,7 @@ struct FloatingPoint : LanesOf<float> {
       }
     }
 
-    HWY_INLINE void finish(const Correction& /*correction*/) {
+    HWY_INLINE void finish(const FloatCorrection& /*correction*/) {
       all_odds_ = combined(other_odds_, largest_odds_);
       to_least_ = bounded(hn::Neg(log2_of(other_odds_)), second_);
     }
@@ -121,6 +122,7 @@ struct FloatingPoint : LanesOf<float> {
     Vector all_odds_;
     Vector to_least_;
   };
+  using SumProduct = FloatSumProduct;
 };
 
 }  // namespace parifold::cpu::HWY_NAMESPACE

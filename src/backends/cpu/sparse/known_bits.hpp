@@ -27,7 +27,7 @@ class KnownBits {
   void load(std::size_t lane, std::span<const T> llrs) {
     const std::uint32_t bit = 1U << lane;
     lanes_ &= ~bit;
-    for (Variable& variable : at_risk_) {
+    for (KnownVariable& variable : at_risk_) {
       const T llr = llrs[variable.index];
       variable.zeros = (variable.zeros & ~bit) | (llr == kCertain ? bit : 0);
       variable.ones = (variable.ones & ~bit) | (llr == -kCertain ? bit : 0);
@@ -37,7 +37,7 @@ class KnownBits {
 
   void restore(T* posteriors, std::size_t width) const {
     if (lanes_ == 0) return;
-    for (const Variable& variable : at_risk_) {
+    for (const KnownVariable& variable : at_risk_) {
       T* const row = posteriors + variable.index * width;
       for (std::size_t lane = 0; lane < width; ++lane) {
         if ((variable.zeros >> lane & 1) != 0) row[lane] = kCertain;
@@ -49,14 +49,14 @@ class KnownBits {
  private:
   static constexpr T kCertain = std::numeric_limits<T>::max();
 
-  struct Variable {
+  struct KnownVariable {
     std::uint32_t index;
     // The lanes in which it is known to be each.
     std::uint32_t zeros = 0;
     std::uint32_t ones = 0;
   };
 
-  std::vector<Variable> at_risk_;
+  std::vector<KnownVariable> at_risk_;
   // Those that have any.
   std::uint32_t lanes_ = 0;
 };

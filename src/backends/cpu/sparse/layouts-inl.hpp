@@ -32,9 +32,10 @@ struct FramesInLanes {
   }
 
   // The values of `array` that a run of table entries names.
-  class Linked {
+  class LinkedVectors {
    public:
-    HWY_INLINE Linked(T* array, const std::uint32_t* links, std::size_t /*count*/, T* /*room*/)
+    HWY_INLINE LinkedVectors(T* array, const std::uint32_t* links, std::size_t /*count*/,
+                             T* /*room*/)
         : array_(array), links_(links) {}
     HWY_INLINE Vector get(std::size_t position) const { return load(array_, links_[position]); }
     HWY_INLINE void set(Vector value, std::size_t position, std::size_t members) const {
@@ -42,12 +43,13 @@ struct FramesInLanes {
     }
     HWY_INLINE void write_back() const {}
     // The same positions of another array, to be set.
-    HWY_INLINE Linked in(T* array) const { return {array, links_, 0, nullptr}; }
+    HWY_INLINE LinkedVectors in(T* array) const { return {array, links_, 0, nullptr}; }
 
    private:
     T* array_;
     const std::uint32_t* links_;
   };
+  using Linked = LinkedVectors;
 
   static HWY_INLINE std::uint32_t syndrome(const std::uint32_t* syndromes, std::size_t /*group*/,
                                            std::size_t first_node, std::size_t member) {
@@ -84,9 +86,9 @@ struct ChecksInLanes {
 
   // Plain loads and stores of a whole group beat the gather instructions, which lack 16 bits
   // anyway.
-  class Linked {
+  class GatheredValues {
    public:
-    HWY_INLINE Linked(T* array, const std::uint32_t* links, std::size_t count, T* room)
+    HWY_INLINE GatheredValues(T* array, const std::uint32_t* links, std::size_t count, T* room)
         : array_(array), links_(links), count_(count), room_(room) {
       // Both the table and the room reach past `count`.
       for (std::size_t first = 0; first < count; first += kRun) {
@@ -110,8 +112,8 @@ struct ChecksInLanes {
       }
       for (; first < count_; ++first) array_[links_[first]] = room_[first];
     }
-    HWY_INLINE Linked in(T* array) const {
-      Linked other = *this;
+    HWY_INLINE GatheredValues in(T* array) const {
+      GatheredValues other = *this;
       other.array_ = array;
       return other;
     }
@@ -125,6 +127,7 @@ struct ChecksInLanes {
     std::size_t count_;
     T* room_;
   };
+  using Linked = GatheredValues;
 
   static HWY_INLINE std::uint32_t syndrome(const std::uint32_t* syndromes, std::size_t group,
                                            std::size_t /*first_node*/, std::size_t member) {

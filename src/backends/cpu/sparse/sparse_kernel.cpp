@@ -68,12 +68,12 @@ class LdpcEngine : public Engine {
 std::string instruction_set() { return ldpc_kernels().instruction_set; }
 
 std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options) {
-  const bool cyclic = plan.quasi_cyclic != nullptr && options.precision != Precision::f32;
-  if (options.kernel == kCirculantsInLanes && !cyclic)
-    refuse("{} needs a quasi-cyclic matrix, the layered schedule and automatic precision",
+  const bool qc = plan.quasi_cyclic != nullptr && options.precision != Precision::f32;
+  if (options.kernel == kCirculantsInLanes && !qc)
+    refuse("{} needs a quasi-qc matrix, the layered schedule and automatic precision",
            options.kernel);
-  if (cyclic && (options.kernel == "auto" || options.kernel == kCirculantsInLanes))
-    return make_cyclic_engine(std::move(plan), options);
+  if (qc && (options.kernel == "auto" || options.kernel == kCirculantsInLanes))
+    return make_qc_engine(std::move(plan), options);
   const TargetKernels kernels = ldpc_kernels();
   if (options.precision == Precision::f32) {
     return std::make_unique<LdpcEngine<float>>(std::move(plan), kernels.floating_point, options);

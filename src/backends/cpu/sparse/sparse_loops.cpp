@@ -17,7 +17,7 @@ namespace parifold::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class Arithmetic, class Layout, class Rule, bool kLayered>
-class CheckUpdater {
+class SparseCheckUpdater {
   using T = typename Arithmetic::T;
   using Vector = typename Arithmetic::Vector;
   using Linked = typename Layout::Linked;
@@ -25,7 +25,7 @@ class CheckUpdater {
   static constexpr std::size_t kMembers = Layout::kMembers;
 
  public:
-  CheckUpdater(const LdpcPlan& plan, const LaneState<T>& state)
+  SparseCheckUpdater(const LdpcPlan& plan, const LaneState<T>& state)
       : fresh_(Arithmetic::mask_of(state.fresh)),
         correction_(plan.rules),
         state_(state),
@@ -38,10 +38,10 @@ class CheckUpdater {
     std::size_t member = 0;
     for (; member + Layout::kAtOnce * kMembers <= group.count;
          member += Layout::kAtOnce * kMembers) {
-      Block<Layout::kAtOnce>(*this, posteriors, group, member, kMembers).update(group_index);
+      CheckRun<Layout::kAtOnce>(*this, posteriors, group, member, kMembers).update(group_index);
     }
     for (; member < group.count; member += kMembers) {
-      Block<1>(*this, posteriors, group, member, std::min(kMembers, group.count - member))
+      CheckRun<1>(*this, posteriors, group, member, std::min(kMembers, group.count - member))
           .update(group_index);
     }
     if (kLayered) posteriors.write_back();
@@ -50,10 +50,10 @@ class CheckUpdater {
  private:
   // kVectors vectors of checks, which go through their edges in step.
   template <std::size_t kVectors>
-  class Block {
+  class CheckRun {
    public:
-    HWY_INLINE Block(const CheckUpdater& updater, const Linked& posteriors, NodeGroup group,
-                     std::size_t first_member, std::size_t members)
+    HWY_INLINE CheckRun(const SparseCheckUpdater& updater, const Linked& posteriors,
+                        NodeGroup group, std::size_t first_member, std::size_t members)
         : updater_(updater),
           posteriors_(posteriors),
           group_(group),
@@ -132,7 +132,7 @@ class CheckUpdater {
 
     std::array<Rule, kVectors> rules_;
     std::array<Vector, kVectors> signs_;
-    const CheckUpdater& updater_;
+    const SparseCheckUpdater& updater_;
     Linked posteriors_;
     NodeGroup group_;
     std::size_t first_member_;
@@ -153,7 +153,7 @@ struct Kernels {
 
   template <class Rule, bool kLayered>
   static HWY_NOINLINE void update_checks(const LdpcPlan& plan, const LaneState<T>& state) {
-    const CheckUpdater<Arithmetic, Layout, Rule, kLayered> updater(plan, state);
+    const SparseCheckUpdater<Arithmetic, Layout, Rule, kLayered> updater(plan, state);
     std::size_t index = 0;
     for (const NodeGroup& group : plan.checks.groups) updater.update(group, index++);
   }
@@ -187,8 +187,8 @@ struct Kernels {
   }
 
   static void iterate(const LdpcPlan& plan, const LaneState<T>& state) {
-    if (plan.rules.min_sum) {
-      iterate_with<MinSum<Arithmetic>>(plan, state);
+    if (plan.rules.check_rule == CheckRule::min_sum) {
+      iterate_with<VectorMinSum<Arithmetic>>(plan, state);
     } else {
       iterate_with<typename Arithmetic::SumProduct>(plan, state);
     }

@@ -22,14 +22,14 @@ void seek_a_tie_in_lane(const LdpcPlan& plan, const Batch& batch, std::size_t fr
 }
 
 // How many values each array has, with room for a vector at its last one.
-struct Sizes {
+struct ArraySizes {
   std::size_t posteriors;
   std::size_t priors;
   std::size_t messages;
   std::size_t scratch;
   std::size_t gathered;
 
-  Sizes(const LdpcPlan& plan, std::size_t width)
+  ArraySizes(const LdpcPlan& plan, std::size_t width)
       : posteriors(padded(plan.n * width)),
         priors(plan.rules.flooding ? posteriors : 0),
         messages(padded(plan.edges * width)),
@@ -45,7 +45,7 @@ struct Sizes {
 
 template <class T>
 LaneMemory<T>::LaneMemory(const LdpcPlan& plan, std::size_t width) : syndromes_(plan.m) {
-  const Sizes sizes(plan, width);
+  const ArraySizes sizes(plan, width);
   values_ = hwy::AllocateAligned<T>(sizes.total());
   if (!values_) throw std::bad_alloc();
   T* next = values_.get();
@@ -65,7 +65,7 @@ LaneMemory<T>::LaneMemory(const LdpcPlan& plan, std::size_t width) : syndromes_(
 
 template <class T>
 std::size_t LaneMemory<T>::bytes(const LdpcPlan& plan, std::size_t width) {
-  return Sizes(plan, width).total() * sizeof(T);
+  return ArraySizes(plan, width).total() * sizeof(T);
 }
 
 template <class T>

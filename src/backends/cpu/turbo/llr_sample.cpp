@@ -1,7 +1,7 @@
 #include "backends/cpu/turbo/llr_sample.hpp"
 
-#include "plan/turbo/decisive_magnitude.hpp"
 #include "plan/input_format.hpp"
+#include "plan/turbo/decisive_magnitude.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/turbo/llr_sample.cpp"

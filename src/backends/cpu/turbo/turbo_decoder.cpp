@@ -20,7 +20,7 @@ HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE Windows shuffled(const Row& row, const TurboWindows::RowSource& source) {
+HWY_INLINE Windows shuffled(const WindowRow& row, const TurboWindows::RowSource& source) {
 #if HWY_TARGET == HWY_SCALAR
   static_cast<void>(source);
   return row.get();
@@ -41,7 +41,7 @@ HWY_INLINE Windows shuffled(const Row& row, const TurboWindows::RowSource& sourc
 // rows for each stream. It reads up to 7 values past the last window, and leaves them in the tail's
 // rows.
 void deal_into_rows(const TurboWindows& windows, const std::int16_t* values, std::size_t blocks,
-                    std::array<Row*, 3> streams) {
+                    std::array<WindowRow*, 3> streams) {
   const std::size_t length = 3 * windows.rows;
 #if HWY_TARGET == HWY_SCALAR
   static_cast<void>(blocks);
@@ -101,10 +101,10 @@ class WindowedDecoder : public BlockDecoder {
     std::size_t running = blocks.size();
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
       const bool tested = rules_.tests(iteration);
-      const Row changed_by_first = half_iteration(0, tested, soft);
-      const Row changed_by_second = half_iteration(1, tested, soft);
+      const WindowRow changed_by_first = half_iteration(0, tested, soft);
+      const WindowRow changed_by_second = half_iteration(1, tested, soft);
       if (!tested) continue;
-      const Row undecided = count_undecided();
+      const WindowRow undecided = count_undecided();
       gather_signs();
       for (std::size_t index = 0; index < blocks.size(); ++index) {
         BlockWork& work = blocks[index];
@@ -126,7 +126,7 @@ class WindowedDecoder : public BlockDecoder {
 
  private:
   // Over the lanes of a block.
-  std::uint32_t total_of(std::size_t index, const Row& counts) const {
+  std::uint32_t total_of(std::size_t index, const WindowRow& counts) const {
     const auto* const first = &counts.lanes[index * windows_->count];
     return std::accumulate(first, first + windows_->count, 0U);
   }
@@ -136,7 +136,7 @@ class WindowedDecoder : public BlockDecoder {
     const std::size_t rows = windows_->rows + turbo::kTailSteps;
     alphas_.resize(std::max(alphas_.size(), rows));
     storage_.resize(std::max(storage_.size(), kRowArrays * rows));
-    Row* next = storage_.data();
+    WindowRow* next = storage_.data();
     const auto take = [&] { return std::exchange(next, next + rows); };
     for (std::size_t i = 0; i < 2; ++i) {
       codes_[i] = {take(), take(), take(), take(), {}, {}};
@@ -168,11 +168,11 @@ class WindowedDecoder : public BlockDecoder {
     }
 
     const std::size_t rows = windows_->rows;
-    Row* const systematic = codes_[0].systematic;
+    WindowRow* const systematic = codes_[0].systematic;
     deal_into_rows(*windows_, values_of(0), blocks.size(),
                    {systematic, codes_[0].parities, codes_[1].parities});
     std::copy_n(systematic, rows, codes_[0].inputs);
-    std::fill_n(beliefs_, rows, Row{});
+    std::fill_n(beliefs_, rows, WindowRow{});
     reorder(1, systematic, codes_[1].systematic);
     for (std::size_t index = 0; index < blocks.size(); ++index) {
       const std::size_t last = (index + 1) * windows_->count - 1;
@@ -187,22 +187,23 @@ class WindowedDecoder : public BlockDecoder {
   }
 
   // From the other decoder's order to that of `decoder`.
-  void reorder(std::size_t decoder, const Row* from, Row* to) const {
+  void reorder(std::size_t decoder, const WindowRow* from, WindowRow* to) const {
     for (const auto& source : windows_->sources[decoder])
       (to++)->set(shuffled(from[source.row], source));
   }
 
   // If `tested`, it updates the beliefs, and counts the decisions that it changed or left open.
-  Row half_iteration(std::size_t decoder, bool tested, bool soft) {
-    const auto run = rules_.log_map
-                         ? (soft ? Trellis<true>::run<true> : Trellis<true>::run<false>)
-                         : (soft ? Trellis<false>::run<true> : Trellis<false>::run<false>);
+  WindowRow half_iteration(std::size_t decoder, bool tested, bool soft) {
+    const auto run =
+        rules_.log_map
+            ? (soft ? VectorTrellis<true>::run<true> : VectorTrellis<true>::run<false>)
+            : (soft ? VectorTrellis<false>::run<true> : VectorTrellis<false>::run<false>);
     run(*windows_, codes_[decoder], alphas_.data(), extrinsics_[decoder]);
 
     const std::size_t rows = windows_->rows;
-    const Row* const extrinsics = extrinsics_[decoder];
-    const Row* const systematic = codes_[decoder].systematic;
-    Row* const outgoing = outgoing_;
+    const WindowRow* const extrinsics = extrinsics_[decoder];
+    const WindowRow* const systematic = codes_[decoder].systematic;
+    WindowRow* const outgoing = outgoing_;
     const Windows scale =
         hn::Set(kWindowTag, static_cast<std::int16_t>(std::min(rules_.scale * 32768, 32767.0F)));
     const Windows limit = hn::Set(kWindowTag, kLargestInput);
@@ -211,10 +212,10 @@ class WindowedDecoder : public BlockDecoder {
       outgoing[row].set(hn::Min(hn::Max(sum, hn::Neg(limit)), limit));
     }
     reorder(1 - decoder, outgoing, codes_[1 - decoder].inputs);
-    return tested ? update_beliefs(decoder) : Row{};
+    return tested ? update_beliefs(decoder) : WindowRow{};
   }
 
-  Row update_beliefs(std::size_t decoder) {
+  WindowRow update_beliefs(std::size_t decoder) {
     const std::size_t rows = windows_->rows;
     for (std::size_t row = 0; row < rows; ++row) {
       outgoing_[row].set(codes_[decoder].inputs[row].get() + extrinsics_[decoder][row].get());
@@ -231,16 +232,16 @@ class WindowedDecoder : public BlockDecoder {
       changed -= hn::VecFromMask(kWindowTag, hn::Not(same));
       beliefs_[row].set(now);
     }
-    Row counts;
+    WindowRow counts;
     counts.set(changed);
     return counts;
   }
 
-  Row count_undecided() const {
+  WindowRow count_undecided() const {
     Windows undecided = hn::Zero(kWindowTag);
     for (std::size_t row = 0; row < windows_->rows; ++row)
       undecided -= hn::VecFromMask(kWindowTag, hn::Eq(beliefs_[row].get(), hn::Zero(kWindowTag)));
-    Row counts;
+    WindowRow counts;
     counts.set(undecided);
     return counts;
   }
@@ -265,7 +266,7 @@ class WindowedDecoder : public BlockDecoder {
     std::uint8_t* const bits = work.bits;
     std::fill_n(bits, work.block->k / 8, 0);
     for (std::size_t first = 0; first < rows; first += 8) {
-      const Row bytes = outgoing_[first / 8];
+      const WindowRow bytes = outgoing_[first / 8];
       for (std::size_t window = 0; window < count; ++window) {
         const std::size_t position = window * rows + first;
         const unsigned spread = static_cast<unsigned>(bytes.lanes[index * count + window])
@@ -286,7 +287,7 @@ class WindowedDecoder : public BlockDecoder {
     const float largest = kLargestChannelValue / steps;
     for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
       const std::size_t window = std::min(step / rows, windows_->count - 1);
-      const auto at = [&](const Row* array) {
+      const auto at = [&](const WindowRow* array) {
         return static_cast<float>(
                    array[step - window * rows].lanes[index * windows_->count + window]) /
                steps;
@@ -314,12 +315,12 @@ class WindowedDecoder : public BlockDecoder {
   // For each block, the integer that stands for an LLR of 1.
   std::array<float, kWindowLanes> steps_{};
   std::vector<StateRows> alphas_;
-  std::vector<Row> storage_;
-  std::array<Constituent, 2> codes_{};
-  std::array<Row*, 2> extrinsics_{};
-  Row* outgoing_ = nullptr;
+  std::vector<WindowRow> storage_;
+  std::array<WindowedConstituent, 2> codes_{};
+  std::array<WindowRow*, 2> extrinsics_{};
+  WindowRow* outgoing_ = nullptr;
   // The latest posteriors of the k bits, in their natural order.
-  Row* beliefs_ = nullptr;
+  WindowRow* beliefs_ = nullptr;
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ constexpr hn::CappedTag<std::int16_t, kMostWindows> kWindowTag;
 constexpr std::size_t kWindowLanes = hn::MaxLanes(kWindowTag);
 using Windows = hn::Vec<decltype(kWindowTag)>;
 
-struct alignas(kWindowLanes * sizeof(std::int16_t)) Row {
+struct alignas(kWindowLanes * sizeof(std::int16_t)) WindowRow {
   std::array<std::int16_t, kWindowLanes> lanes;
 
   HWY_INLINE Windows get() const { return hn::Load(kWindowTag, lanes.data()); }
@@ -29,32 +29,32 @@ struct alignas(kWindowLanes * sizeof(std::int16_t)) Row {
 };
 
 // The metrics of all states at one step.
-using StateRows = std::array<Row, turbo::kStates>;
+using StateRows = std::array<WindowRow, turbo::kStates>;
 
 // What a constituent decoder keeps. After a window's rows come the tail's three, in the last
 // window.
-struct Constituent {
-  Row* systematic;
-  Row* parities;
+struct WindowedConstituent {
+  WindowRow* systematic;
+  WindowRow* parities;
   // The systematic values plus the other decoder's extrinsic ones.
-  Row* inputs;
-  Row* parity_extrinsics;
+  WindowRow* inputs;
+  WindowRow* parity_extrinsics;
   // From the last iteration, where each warm-up starts.
   StateRows alpha_before_end;
   StateRows beta_after_start;
 };
 
 template <bool kLogMap>
-class Trellis {
+class VectorTrellis {
  public:
   // Fills `extrinsics` and, if kSoft, their tail rows and the parity's. `alphas` is room to work
   // in.
   template <bool kSoft>
-  static HWY_NOINLINE void run(const TurboWindows& windows, Constituent& code, StateRows* alphas,
-                               Row* extrinsics) {
+  static HWY_NOINLINE void run(const TurboWindows& windows, WindowedConstituent& code,
+                               StateRows* alphas, WindowRow* extrinsics) {
     const std::size_t rows = windows.rows;
     const std::size_t warm_up = windows.warm_up;
-    const Steps steps{code.inputs, code.parities, extrinsics, code.parity_extrinsics, alphas};
+    const WindowSteps steps{code.inputs, code.parities, extrinsics, code.parity_extrinsics, alphas};
 
     // A window starts from where the one before it ends, and the first from state zero.
     StateRows edge = code.alpha_before_end;
@@ -97,7 +97,7 @@ class Trellis {
   }
 
   // A branch gains each LLR whose bit is 0.
-  struct Branches {
+  struct BranchVectors {
     Windows input;
     Windows parity;
     Windows both;
@@ -127,25 +127,25 @@ class Trellis {
     for (unsigned state = 0; state < turbo::kStates; ++state) rows[state].set(metrics[state]);
   }
 
-  struct Steps {
-    const Row* inputs;
-    const Row* parities;
-    Row* extrinsics;
-    Row* parity_extrinsics;
+  struct WindowSteps {
+    const WindowRow* inputs;
+    const WindowRow* parities;
+    WindowRow* extrinsics;
+    WindowRow* parity_extrinsics;
     StateRows* alphas;
 
-    HWY_INLINE Branches branches(std::size_t row) const {
+    HWY_INLINE BranchVectors branches(std::size_t row) const {
       return {inputs[row].get(), parities[row].get(), inputs[row].get() + parities[row].get()};
     }
 
     // Takes `edge` from row `first` to row `end`, and keeps the metrics before each row.
     HWY_NOINLINE void forward(std::size_t first, std::size_t end, StateRows& edge) const {
-      const Steps local = *this;
+      const WindowSteps local = *this;
       Metrics alpha;
       load(edge, alpha);
       for (std::size_t row = first; row < end; ++row) {
         store(alpha, local.alphas[row]);
-        const Branches gains = local.branches(row);
+        const BranchVectors gains = local.branches(row);
         Metrics next;
 #pragma GCC unroll 8
         for (unsigned state = 0; state < turbo::kStates; ++state) {
@@ -164,11 +164,11 @@ class Trellis {
     // Takes `edge` from row `end` back to row `first`.
     template <bool kOutput, bool kParityOutput>
     HWY_NOINLINE void backward(std::size_t first, std::size_t end, StateRows& edge) const {
-      const Steps local = *this;
+      const WindowSteps local = *this;
       Metrics beta;
       load(edge, beta);
       for (std::size_t row = end; row-- > first;) {
-        const Branches gains = local.branches(row);
+        const BranchVectors gains = local.branches(row);
         Metrics previous;
         std::array<Windows, 2> by_input;
         std::array<Windows, 2> by_parity;

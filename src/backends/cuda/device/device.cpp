@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "backends/cuda/device/context.hpp"
 #include "backends/cuda/cuda.hpp"
+#include "backends/cuda/device/context.hpp"
 #include "backends/gpu/simulation/simulation_kernels.hpp"
 #include "core/errors.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 
 cudaEvent_t event_of(Event event) { return static_cast<cudaEvent_t>(event.handle); }
 
-struct Census {
+struct CardList {
   int count = 0;
   std::string why_none;
   // Whether there may be a card that the driver keeps from us.
@@ -25,7 +25,7 @@ std::string version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
-Census count_devices() {
+CardList count_devices() {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
     return {0, "no NVIDIA driver is installed"};
@@ -140,7 +140,9 @@ class CudaDevice : public Accelerator {
     finish({cudaStreamPerThread});
   }
 
-  std::unique_ptr<TrialKernels> make_trial_kernels() override { return cuda::make_trial_kernels(); }
+  std::unique_ptr<SimulationKernels> make_simulation_kernels() override {
+    return cuda::make_simulation_kernels();
+  }
 
  private:
   int index_;
@@ -181,11 +183,11 @@ std::size_t shared_bytes_for_a_block() {
 }
 
 std::vector<DeviceInfo> list_devices() {
-  const Census census = count_devices();
-  if (census.count == 0)
-    return {{.name = "cuda", .description = census.why_none, .available = false}};
+  const CardList card_list = count_devices();
+  if (card_list.count == 0)
+    return {{.name = "cuda", .description = card_list.why_none, .available = false}};
   std::vector<DeviceInfo> devices;
-  for (int index = 0; index < census.count; ++index) {
+  for (int index = 0; index < card_list.count; ++index) {
     cudaDeviceProp card{};
     check(cudaGetDeviceProperties(&card, index), "describe a device");
     devices.push_back({.name = fmt::format("cuda:{}", index),
@@ -199,16 +201,16 @@ std::vector<DeviceInfo> list_devices() {
 int count_cards() { return count_devices().count; }
 
 std::string driver_fault() {
-  const Census census = count_devices();
-  return census.is_faulty ? census.why_none : std::string();
+  const CardList card_list = count_devices();
+  return card_list.is_faulty ? card_list.why_none : std::string();
 }
 
 std::shared_ptr<Accelerator> open_device(int index) {
-  const Census census = count_devices();
-  if (index >= census.count) {
+  const CardList card_list = count_devices();
+  if (index >= card_list.count) {
     fail_device("cuda:{} is not available: {}", index,
-                census.count == 0 ? census.why_none
-                                  : fmt::format("the last one is cuda:{}", census.count - 1));
+                card_list.count == 0 ? card_list.why_none
+                                     : fmt::format("the last one is cuda:{}", card_list.count - 1));
   }
   return std::make_shared<CudaDevice>(index);
 }

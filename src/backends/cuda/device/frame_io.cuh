@@ -2,8 +2,8 @@
 #pragma once
 
 #include "plan/batch.hpp"
-#include "stages/frame_sample.hpp"
 #include "plan/ldpc/ldpc_types.hpp"
+#include "stages/frame_sample.hpp"
 
 namespace parifold::cuda {
 
@@ -44,15 +44,15 @@ __device__ inline unsigned total_over_warp(unsigned value) {
 }
 
 // Counts one value of a sample, whose run starts at `start`.
-__device__ inline void count_value(common::Fit& fit, const common::FitShape& shape,
+__device__ inline void count_value(common::Fit& fit, const common::FitSizes& sizes,
                                    std::uint32_t start, int window, float value) {
   if (common::is_counted(value))
-    atomicAdd(&fit.counts[start < shape.message ? 0 : 1][common::bin_for(value, window)], 1);
+    atomicAdd(&fit.counts[start < sizes.message ? 0 : 1][common::bin_for(value, window)], 1);
 }
 
 // The fit of stages/scale_fit.h. The whole block calls this.
 template <class ValueAt>
-__device__ FrameScale fit_scale(const common::Scaling& scaling, const common::FitShape shape,
+__device__ FrameScale fit_scale(const common::Scaling& scaling, const common::FitSizes sizes,
                                 float gain, float sigma, ValueAt value_at) {
   __shared__ common::Fit fit;
   if (threadIdx.x == 0) common::begin_fit(&fit, scaling, gain);
@@ -60,14 +60,14 @@ __device__ FrameScale fit_scale(const common::Scaling& scaling, const common::Fi
   while (fit.is_done == 0) {
     const int window = fit.window;
 #pragma unroll 1
-    for (std::uint32_t i = threadIdx.x; i < common::sample_runs(shape.count) * SAMPLE_RUN;
+    for (std::uint32_t i = threadIdx.x; i < common::sample_runs(sizes.count) * SAMPLE_RUN;
          i += blockDim.x) {
-      const std::uint32_t start = common::start_of_run(i / SAMPLE_RUN, shape.count);
-      count_value(fit, shape, start, window,
-                  value_at(min(start + i % SAMPLE_RUN, shape.count - 1)));
+      const std::uint32_t start = common::start_of_run(i / SAMPLE_RUN, sizes.count);
+      count_value(fit, sizes, start, window,
+                  value_at(min(start + i % SAMPLE_RUN, sizes.count - 1)));
     }
     __syncthreads();
-    if (threadIdx.x == 0) common::advance_fit(&fit, scaling, shape, sigma);
+    if (threadIdx.x == 0) common::advance_fit(&fit, scaling, sizes, sigma);
     __syncthreads();
   }
   const FrameScale scale{fit.gain, fit.output_gain};
@@ -79,7 +79,7 @@ __device__ FrameScale fit_scale(const common::Scaling& scaling, const common::Fi
 __device__ inline FrameScale scale_of_frame(const Batch& batch, std::size_t frame) {
   const InputFormat& format = batch.format;
   const std::byte* const input = batch.input[frame];
-  return fit_scale(format.scaling, format.shape, input_gain(batch, frame), batch.sigma_of(frame),
+  return fit_scale(format.scaling, format.sizes, input_gain(batch, frame), batch.sigma_of(frame),
                    [&](std::uint32_t i) {
                      return raw_llr(format.probabilities, input_value(format.encoding, input, i),
                                     1);

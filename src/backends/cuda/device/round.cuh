@@ -40,8 +40,8 @@ struct RoundBlock {
     return {round, job, number / job.blocks, number % job.blocks};
   }
 
-  __device__ std::size_t in_group() const { return series.first_slot + frame; }
-  __device__ SlotState& state() const { return group.state(in_group()); }
+  __device__ std::size_t in_group() const { return series.first_workspace + frame; }
+  __device__ BlockState& state() const { return group.state(in_group()); }
   __device__ std::uint8_t* bits() const { return group.bits(in_group()); }
   __device__ std::size_t in_job() const { return frame * job.blocks + index; }
   // The block's sums in the job's HARQ buffer, or null.
@@ -114,7 +114,7 @@ template <class IsFiller>
 __device__ FrameScale fit_block(const RoundBlock& block, const BlockSeries& series,
                                 const float* earlier, float gain, IsFiller is_filler) {
   const Batch& batch = block.job.batch;
-  return fit_scale(batch.format.scaling, series.fitted.shape, 1, batch.sigma_of(block.frame),
+  return fit_scale(batch.format.scaling, series.fitted.sizes, 1, batch.sigma_of(block.frame),
                    [&](std::uint32_t index) {
                      const std::uint32_t variable = series.fitted.first + index;
                      std::uint32_t nans = 0;
@@ -130,7 +130,7 @@ __device__ FrameScale fit_block(const RoundBlock& block, const BlockSeries& seri
 __device__ inline void write_soft(const RoundBlock& block, std::uint32_t variable,
                                   float posterior) {
   const Batch& batch = block.job.batch;
-  const SlotState& state = block.state();
+  const BlockState& state = block.state();
   const float output_gain = state.passed != 0 ? 1 : state.output_gain;
   if (batch.soft)
     batch.soft[block.frame][block.series.first_variable + variable] =

@@ -3,8 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
-#include "stages/crc_tables.hpp"
 #include "plan/round.hpp"
+#include "stages/crc_tables.hpp"
 
 namespace parifold::cuda {
 

@@ -88,7 +88,7 @@ __device__ std::uint32_t share_of_remainder(const RoundBlock& block, const Paylo
 __device__ void join(const Round& round, const RoundBlock& block, const CrcPowers* powers,
                      FrameTally& tally) {
   const Batch& batch = block.job.batch;
-  const SlotState state = block.state();
+  const BlockState state = block.state();
   const PayloadBytes payload(round, block);
   if (batch.bits && batch.selection.is_message) write_message(block, payload);
   // A single block has already been checked by the transport block's CRC.

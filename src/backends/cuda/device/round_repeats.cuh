@@ -14,7 +14,7 @@ template <class Encode, class IsFiller>
 __device__ void settle_repeat(const RoundBlock& block, bool is_turbo, Encode encode,
                               IsFiller is_filler) {
   __shared__ common::Agreement all;
-  SlotState& state = block.state();
+  BlockState& state = block.state();
   float* const sums = block.harq_sums();
   const auto input_of = [&](std::uint32_t variable) {
     std::uint32_t nans = 0;

@@ -25,13 +25,13 @@ __device__ void atomic_add(uint* total, uint value) { atomicAdd(total, value); }
 namespace parifold::cuda {
 namespace {
 
-class CudaTrialKernels : public TrialKernels {
+class CudaSimulationKernels : public SimulationKernels {
  public:
-  void launch(Queue queue, Step step, std::size_t items, const common::TrialFacts& facts,
-              std::span<const void* const> buffers) override {
+  void launch(Queue queue, SimulationStep step, std::size_t items,
+              const common::SimulationFacts& facts, std::span<const void* const> buffers) override {
     constexpr unsigned kThreads = 256;
     constexpr std::size_t kMostBuffers = 5;
-    common::TrialFacts first = facts;
+    common::SimulationFacts first = facts;
     std::array<const void*, kMostBuffers> others{};
     std::ranges::copy(buffers, others.begin());
     std::array<void*, 1 + kMostBuffers> arguments = {&first};
@@ -54,6 +54,8 @@ class CudaTrialKernels : public TrialKernels {
 
 }  // namespace
 
-std::unique_ptr<TrialKernels> make_trial_kernels() { return std::make_unique<CudaTrialKernels>(); }
+std::unique_ptr<SimulationKernels> make_simulation_kernels() {
+  return std::make_unique<CudaSimulationKernels>();
+}
 
 }  // namespace parifold::cuda

@@ -61,7 +61,7 @@ class OnChipKernel : public OneShotKernel {
   }
 
  private:
-  OnChipPlan::Side upload(const NodeTable& table) {
+  OnChipPlan::OnChipSide upload(const NodeTable& table) {
     using Narrow = std::vector<std::uint16_t>;
     return {.groups = tables_.upload(table.groups),
             .nodes = tables_.upload(Narrow(table.nodes.begin(), table.nodes.end())),

@@ -12,7 +12,7 @@ __device__ std::uint32_t read_in_passing(const std::uint16_t* entry) {
   return value;
 }
 
-struct Source {
+struct FrameOrigin {
   std::size_t frame;
   FrameScale scale;
 };
@@ -35,7 +35,7 @@ class FramesOnChip {
         syndromes_(reinterpret_cast<std::uint32_t*>(priors_ + (kLayered ? 0 : plan.n))) {}
 
   // It adds to each frame's `nans`.
-  __device__ void load(const Batch& batch, const ForEachFrame<Source>& sources,
+  __device__ void load(const Batch& batch, const ForEachFrame<FrameOrigin>& sources,
                        std::uint32_t* nans) {
 #pragma unroll 2
     for (std::uint32_t variable = threadIdx.x; variable < plan_.n; variable += blockDim.x) {
@@ -99,7 +99,7 @@ class FramesOnChip {
   }
 
   // Writes the frame in `part` of each word. Returns whether any of its variables is undecided.
-  __device__ bool store(const Batch& batch, Source from, unsigned part) const {
+  __device__ bool store(const Batch& batch, FrameOrigin from, unsigned part) const {
     const BitSelection& selection = batch.selection;
     if (batch.bits) {
       for (std::uint32_t first = warp() * kWarpSize; first < selection.count; first += blockDim.x) {
@@ -132,7 +132,7 @@ class FramesOnChip {
   static __device__ std::uint32_t warp() { return threadIdx.x / kWarpSize; }
   static __device__ std::uint32_t warps() { return blockDim.x / kWarpSize; }
 
-  __device__ Prior prior_of(const Batch& batch, Source from, std::uint32_t variable) const {
+  __device__ Prior prior_of(const Batch& batch, FrameOrigin from, std::uint32_t variable) const {
     return read_prior(batch.format, batch.input[from.frame], plan_.sources[variable],
                       from.scale.gain);
   }
@@ -272,7 +272,7 @@ __global__ void __launch_bounds__(kMostOnChipThreads, 1)
   FramesOnChip<Word, Rule, kLayered> chip(plan, shared);
 
   const std::size_t first = std::size_t{blockIdx.x} * Word::kFrames;
-  std::array<Source, Word::kFrames> sources;
+  std::array<FrameOrigin, Word::kFrames> sources;
   unsigned running = 0;
 #pragma unroll
   for (unsigned i = 0; i < Word::kFrames; ++i) {
@@ -312,8 +312,9 @@ const void* function_for(bool flooding) {
 
 template <class Word>
 const void* function_of(const LdpcRules& rules) {
-  return rules.min_sum ? function_for<Word, typename Word::MinSumRule>(rules.flooding)
-                       : function_for<Word, typename Word::SumProductRule>(rules.flooding);
+  return rules.check_rule == CheckRule::min_sum
+             ? function_for<Word, typename Word::MinSumRule>(rules.flooding)
+             : function_for<Word, typename Word::SumProductRule>(rules.flooding);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ std::unique_ptr<OneShotKernel> make_on_chip_kernel(Accelerator& device, const Ld
 
 // The plan in device memory. What fits on the chip has indices of 16 bits.
 struct OnChipPlan {
-  struct Side {
+  struct OnChipSide {
     const NodeGroup* groups;
     const std::uint16_t* nodes;
     const std::uint16_t* links;
@@ -28,8 +28,8 @@ struct OnChipPlan {
   std::uint32_t edges;
   std::uint32_t sent;
   std::uint32_t layer_count;
-  Side checks;
-  Side variables;
+  OnChipSide checks;
+  OnChipSide variables;
   const Layer* layers;
   const std::int32_t* sources;
 };

@@ -15,9 +15,9 @@ class FloatRule {
   __device__ float without(float posterior, float message) const { return posterior - message; }
   __device__ float with(float incoming, float message) const { return incoming + message; }
 
-  class Totals : public Rule {
+  class FloatTotals : public Rule {
    public:
-    __device__ Totals(const FloatRule& rule, float outside) : rules_(rule.rules_) {
+    __device__ FloatTotals(const FloatRule& rule, float outside) : rules_(rule.rules_) {
       Rule::start(__float_as_uint(outside));
     }
     __device__ void finish() { Rule::finish(rules_); }
@@ -25,6 +25,7 @@ class FloatRule {
    private:
     const LdpcRules& rules_;
   };
+  using Totals = FloatTotals;
 
   template <std::size_t kDegree>
   __device__ void answer(const std::array<float, kDegree>& incoming, float outside,

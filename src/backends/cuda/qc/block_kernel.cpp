@@ -3,10 +3,10 @@
 #include <map>
 #include <tuple>
 
-#include "backends/gpu/crc_weights.hpp"
 #include "backends/cuda/cuda.hpp"
-#include "backends/cuda/qc/workspace.hpp"
 #include "backends/cuda/device/round.hpp"
+#include "backends/cuda/qc/workspace.hpp"
+#include "backends/gpu/crc_weights.hpp"
 #include "core/errors.hpp"
 #include "plan/qc/nr_base_graphs.hpp"
 
@@ -17,7 +17,7 @@ class LdpcRoundKernel : public RoundKernel {
  public:
   LdpcRoundKernel(Accelerator& device, const LdpcMethod& method)
       : method_(method),
-        launcher_(device, method.rules_for(nullptr).min_sum),
+        launcher_(device, method.rules_for(nullptr).check_rule),
         memory_(device),
         powers_(memory_.upload(make_crc_powers())),
         multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)) {}
@@ -26,8 +26,8 @@ class LdpcRoundKernel : public RoundKernel {
   std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
   std::size_t most_variables() const override { return kLargeLdpcBlockVariables; }
 
-  std::size_t slot_bytes_for(const CallLimits& limits) const override {
-    return ldpc_slot_bytes(limits, sizeof(Half));
+  std::size_t workspace_bytes_for(const CallLimits& limits) const override {
+    return ldpc_workspace_bytes(limits, sizeof(Half));
   }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
@@ -36,21 +36,21 @@ class LdpcRoundKernel : public RoundKernel {
                      .variables = block.variables,
                      .crc = block.crc,
                      .soft = soft};
-    group.slot_bytes = static_cast<std::uint32_t>(LdpcSlot::bytes(group));
+    group.workspace_bytes = static_cast<std::uint32_t>(LdpcWorkspace::bytes(group));
     return group;
   }
 
-  void form_teams(std::span<BlockGroup> groups, Round& round) const override {
+  void form_ctas(std::span<BlockGroup> groups, Round& round) const override {
     for (BlockGroup& group : groups) {
-      group.first_team = round.teams;
-      round.teams += teams_for(group);
+      group.first_cta = round.ctas;
+      round.ctas += ctas_for(group);
     }
   }
 
   void launch(Queue queue, const Round& round, const RoundOnHost& tables) override {
     const std::span<const BlockGroup> groups = tables.groups;
     cudaStream_t stream = stream_of(queue);
-    fill_ldpc_slots(stream, round);
+    fill_ldpc_workspaces(stream, round);
     decode(queue, round, groups);
     const auto has_outer_code = [&](const BlockGroup& group) { return on_host(group).bch.t != 0; };
     if (round.soft || round.unpacked || round.compares ||
@@ -65,34 +65,33 @@ class LdpcRoundKernel : public RoundKernel {
     return uploaded_.at(group.tables);
   }
 
-  std::uint32_t teams_for(const BlockGroup& group) const {
-    return static_cast<std::uint32_t>(
-        ceil_div(group.slot_count, on_host(group).team.layout.frames));
+  std::uint32_t ctas_for(const BlockGroup& group) const {
+    return static_cast<std::uint32_t>(ceil_div(group.blocks, on_host(group).cta.layout.frames));
   }
 
-  // The teams of a launch all take the room of its largest. A few are done soonest side by side,
-  // but many should be packed closely.
+  // The thread blocks of a launch all take the room of its largest. A few are done soonest side by
+  // side, but many should be packed closely.
   void decode(Queue queue, const Round& round, std::span<const BlockGroup> groups) const {
-    if (round.teams > groups.size() * multiprocessors_) {
+    if (round.ctas > groups.size() * multiprocessors_) {
       for (const BlockGroup& group : groups) {
-        launcher_.launch(queue, on_host(group).team.layout, teams_for(group),
+        launcher_.launch(queue, on_host(group).cta.layout, ctas_for(group),
                          {.call = {},
                           .groups = round.groups + (&group - groups.data()),
                           .group_count = 1,
-                          .first_team = group.first_team});
+                          .first_cta = group.first_cta});
       }
       return;
     }
-    for (const Walk walk : kWalks) {
-      TeamLayout largest{.walk = walk};
+    for (const QcVariant variant : kQcVariants) {
+      QcLayout largest{.variant = variant};
       for (const BlockGroup& group : groups) {
-        const TeamLayout& layout = on_host(group).team.layout;
-        if (layout.walk != walk) continue;
+        const QcLayout& layout = on_host(group).cta.layout;
+        if (layout.variant != variant) continue;
         largest.threads = std::max(largest.threads, layout.threads);
         largest.chip_bytes = std::max(largest.chip_bytes, layout.chip_bytes);
       }
       if (largest.threads != 0)
-        launcher_.launch(queue, largest, round.teams,
+        launcher_.launch(queue, largest, round.ctas,
                          {.call = {}, .groups = round.groups, .group_count = round.group_count});
     }
   }
@@ -113,25 +112,25 @@ class LdpcRoundKernel : public RoundKernel {
   LdpcBlockTables make_tables(const CodeBlock& block, bool soft) {
     const StandardLdpc& code = *block.ldpc;
     const LdpcRules rules = method_.rules_for(&code);
-    const TeamRequest request{.matrix = code.matrix(), .chip_bytes = TeamLauncher::chip_bytes()};
-    std::optional<TeamPlan> plan;
-    if (rules.min_sum && !soft && code.core_rows() == kShapeCoreRows)
-      plan = plan_shaped_team(request);
-    if (!plan) plan = plan_listed_team(request);
+    const QcRequest request{.matrix = code.matrix(), .chip_bytes = QcLauncher::chip_bytes()};
+    std::optional<QcPlan> plan;
+    if (rules.check_rule == CheckRule::min_sum && !soft && code.core_rows() == kNrCoreRows)
+      plan = plan_unrolled_qc(request);
+    if (!plan) plan = plan_table_driven_qc(request);
     if (!plan) {
       fail_device(
           "cuda: a block of {} variables does not fit in this card's {} bytes of shared memory; "
           "use cpu",
           block.variables, request.chip_bytes);
     }
-    return {.team = launcher_.upload(*plan, rules),
+    return {.cta = launcher_.upload(*plan, rules),
             .tested_rows = static_cast<std::uint32_t>(code.core_rows()),
             .encoder = upload_encoder(memory_, plan_encoder(code)),
             .bch = upload_outer_code(memory_, block.bch)};
   }
 
   LdpcMethod method_;
-  TeamLauncher launcher_;
+  QcLauncher launcher_;
   Allocations memory_;
   const CrcPowers* powers_;
   CrcWeights crc_weights_{memory_};

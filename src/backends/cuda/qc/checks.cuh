@@ -1,41 +1,41 @@
-// A team's thread reads and writes the edges of one check.
+// A thread block's thread reads and writes the edges of one check.
 #pragma once
 
-#include "backends/cuda/rules/pair_rules.cuh"
 #include "backends/cuda/qc/ring.cuh"
+#include "backends/cuda/rules/pair_rules.cuh"
 
 namespace parifold::cuda {
 
 // Some edges of a check, in registers.
 template <class Frames, std::size_t kCount>
-struct Edges {
-  static constexpr unsigned kDuos = (kCount + 1) / 2;
+struct CheckEdges {
+  static constexpr unsigned kEdgePairs = (kCount + 1) / 2;
 
   std::array<std::uint32_t, kCount> addresses;
   Halves<kCount> messages;
   Halves<kCount> incoming;
 
-  template <class DuoAt>
-  __device__ __forceinline__ void unpack(DuoAt duo_at) {
+  template <class EdgePairAt>
+  __device__ __forceinline__ void unpack(EdgePairAt edge_pair_at) {
 #pragma unroll
     for (unsigned j = 0; j < kCount; j += 2) {
       __half2 none;
-      widen(duo_at(j / 2), messages[j], j + 1 < kCount ? messages[j + 1] : none);
+      widen(edge_pair_at(j / 2), messages[j], j + 1 < kCount ? messages[j + 1] : none);
     }
   }
 
   // A posterior must get the very message that will be taken out of it, so this comes before
   // `write`.
-  __device__ __forceinline__ std::array<std::uint32_t, kDuos> pack() {
-    std::array<std::uint32_t, kDuos> duos;
+  __device__ __forceinline__ std::array<std::uint32_t, kEdgePairs> pack() {
+    std::array<std::uint32_t, kEdgePairs> edge_pairs;
 #pragma unroll
     for (unsigned j = 0; j < kCount; j += 2) {
       __half2 none = pair_of(0);
       __half2& second = j + 1 < kCount ? messages[j + 1] : none;
-      duos[j / 2] = narrowed(messages[j], second);
-      widen(duos[j / 2], messages[j], second);
+      edge_pairs[j / 2] = narrowed(messages[j], second);
+      widen(edge_pairs[j / 2], messages[j], second);
     }
-    return duos;
+    return edge_pairs;
   }
 
   template <class Rule>

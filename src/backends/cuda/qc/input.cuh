@@ -1,39 +1,39 @@
-// From the caller's values to a team's records.
+// From the caller's values to a thread block's records.
 #pragma once
 
 #include "backends/cuda/device/frame_io.cuh"
-#include "backends/cuda/rules/half_priors.cuh"
 #include "backends/cuda/qc/scales.cuh"
+#include "backends/cuda/rules/half_priors.cuh"
 
 namespace parifold::cuda {
 
 // Bytes of unknown scale are what radios have, and are read four at a time if they can be. Either
 // way gives the same values.
 template <class Frames>
-class TeamInput {
+class QcInput {
  public:
-  __device__ explicit TeamInput(TeamState& team)
-      : team_(team),
-        layout_(team.call.tables.layout),
-        seat_(layout_),
-        format_(team.call.batch.format),
+  __device__ explicit QcInput(CtaState& cta)
+      : cta_(cta),
+        layout_(cta.call.tables.layout),
+        position_(layout_),
+        format_(cta.call.batch.format),
         sent_(layout_.sent),
         lanes_(layout_.lanes),
-        stack_at_(seat_.stack * layout_.pitch) {
+        stack_at_(position_.stack * layout_.pitch) {
     for (unsigned half = 0; half < kFrames; ++half)
-      frames_[half] = team.call.batch.input[frame(half)];
+      frames_[half] = cta.call.batch.input[frame(half)];
   }
 
-  // The whole team calls this, and must wait before it uses the records.
+  // The whole thread block calls this, and must wait before it uses the records.
   __device__ void load() {
     prefetch(0);
     if (format_.scaling.mode == SCALE_READY) {
       gains_.fill(format_.scaling.gain * kLog2E);
     } else {
-      if (team_.first_scale == team_.scale_count) TeamScales(team_).fit();
-      for (unsigned half = 0; half < kFrames; ++half) gains_[half] = team_.gain(own(half));
+      if (cta_.first_scale == cta_.scale_count) QcScales(cta_).fit();
+      for (unsigned half = 0; half < kFrames; ++half) gains_[half] = cta_.gain(own(half));
     }
-    if (format_.scaling.mode == SCALE_UNKNOWN && has_words_of_bytes(team_.call.batch)) {
+    if (format_.scaling.mode == SCALE_UNKNOWN && has_words_of_bytes(cta_.call.batch)) {
       store_words();
     } else {
       store_values();
@@ -44,7 +44,7 @@ class TeamInput {
 
   // Row r of a column is bit 15 - r of each half. Without syndromes, they are zeros.
   __device__ void load_syndromes() const {
-    const FrameArray<const std::uint8_t> syndromes = team_.call.batch.syndromes;
+    const FrameArray<const std::uint8_t> syndromes = cta_.call.batch.syndromes;
     const std::uint32_t rows = layout_.rows;
 #pragma unroll 1
     for (std::uint32_t first = 0; first < rows; first += kRowsInASyndromeColumn) {
@@ -53,7 +53,7 @@ class TeamInput {
       for (std::uint32_t row = first; syndromes && row < min(first + kRowsInASyndromeColumn, rows);
            ++row) {
         const std::uint32_t check =
-            team_.call.tables.first_checks[row] + seat_.lane * layout_.check_stride;
+            cta_.call.tables.first_checks[row] + position_.lane * layout_.check_stride;
         for (unsigned half = 0; half < kFrames; ++half) {
           if (get_bit(syndromes[frame(half)], check)) bits |= 0x8000U << 16 * half >> (row - first);
         }
@@ -64,15 +64,15 @@ class TeamInput {
     }
   }
 
-  // Brings the input of the frames that are `ahead` of the team's into the cache.
+  // Brings the input of the frames that are `ahead` of the thread block's into the cache.
   __device__ void prefetch(std::size_t ahead) const {
     constexpr unsigned kLineBytes = 128;
-    const Batch& batch = team_.call.batch;
-    const std::size_t first = team_.frame(own(0)) + ahead;
+    const Batch& batch = cta_.call.batch;
+    const std::size_t first = cta_.frame(own(0)) + ahead;
     if (first + kFrames > batch.frames) return;
     const auto bytes = static_cast<std::uint32_t>(sent_ * whole_bytes_of(format_.encoding));
 #pragma unroll 1
-    for (std::uint32_t at = seat_.lane * kLineBytes; at < bytes; at += lanes_ * kLineBytes) {
+    for (std::uint32_t at = position_.lane * kLineBytes; at < bytes; at += lanes_ * kLineBytes) {
       for (unsigned half = 0; half < kFrames; ++half)
         prefetch_line(frames_[half] + ahead * batch.input.stride + at);
     }
@@ -87,10 +87,10 @@ class TeamInput {
   template <class T>
   using Run = std::array<std::array<T, kFrames>, kRun>;
 
-  __device__ std::uint32_t own(unsigned half) const { return seat_.stack * kFrames + half; }
+  __device__ std::uint32_t own(unsigned half) const { return position_.stack * kFrames + half; }
   // A frame past the last one is stood in for.
   __device__ std::size_t frame(unsigned half) const {
-    return min(team_.frame(own(half)), team_.call.batch.frames - 1);
+    return min(cta_.frame(own(half)), cta_.call.batch.frames - 1);
   }
 
   // Of a thread's elements from `first` on. Past the `count` of a frame, they are zeros.
@@ -113,11 +113,11 @@ class TeamInput {
     constexpr unsigned kUpperBytes = 0x64646464U;
     const __half2 bias = __float2half2_rn(1024 + 128);
     const __half2 gains = __floats2half2_rn(gains_[0], gains_[kFrames - 1]);
-    const auto* const all_places = reinterpret_cast<const uint4*>(team_.call.tables.word_places);
+    const auto* const all_places = reinterpret_cast<const uint4*>(cta_.call.tables.word_places);
     const std::uint32_t words = sent_ / kWordValues;
     const std::uint32_t stacks = layout_.stacks;
 #pragma unroll 1
-    for (std::uint32_t first = seat_.lane; first < words; first += kRun * lanes_) {
+    for (std::uint32_t first = position_.lane; first < words; first += kRun * lanes_) {
       const Run<unsigned> run = read<unsigned>(first, words);
       auto places = entries_of<kRun>(all_places, first, lanes_, words);
 #pragma unroll
@@ -176,11 +176,11 @@ class TeamInput {
   }
 
   __device__ void store_values() const {
-    const std::uint32_t* const all_places = team_.call.tables.input_places;
+    const std::uint32_t* const all_places = cta_.call.tables.input_places;
     const bool probabilities = format_.probabilities;
     unsigned nans = 0;
 #pragma unroll 1
-    for (std::uint32_t first = seat_.lane; first < sent_; first += kRun * lanes_) {
+    for (std::uint32_t first = position_.lane; first < sent_; first += kRun * lanes_) {
       auto places = entries_of<kRun>(all_places, first, lanes_, sent_);
       Run<float> values = read_values(first);
 #pragma unroll
@@ -198,15 +198,15 @@ class TeamInput {
             prior_of(values[i][0] * gains_[0], values[i][kFrames - 1] * gains_[kFrames - 1], nans));
       }
     }
-    add_halves<Frames>(team_.nans, seat_, nans);
+    add_halves<Frames>(cta_.nans, position_, nans);
   }
 
   __device__ void store_zeros() const {
     constexpr unsigned kShortRun = 3;
-    const std::uint32_t* const all_places = team_.call.tables.input_places;
-    const std::uint32_t end = team_.call.tables.input_place_count;
+    const std::uint32_t* const all_places = cta_.call.tables.input_places;
+    const std::uint32_t end = cta_.call.tables.input_place_count;
 #pragma unroll 1
-    for (std::uint32_t first = sent_ + seat_.lane; first < end; first += kShortRun * lanes_) {
+    for (std::uint32_t first = sent_ + position_.lane; first < end; first += kShortRun * lanes_) {
       auto places = entries_of<kShortRun>(all_places, first, lanes_, end);
 #pragma unroll
       for (std::uint32_t& place : places) pin(place);
@@ -217,9 +217,9 @@ class TeamInput {
     }
   }
 
-  TeamState& team_;
-  const TeamLayout& layout_;
-  Seat seat_;
+  CtaState& cta_;
+  const QcLayout& layout_;
+  ThreadPosition position_;
   const InputFormat& format_;
   std::uint32_t sent_;
   std::uint32_t lanes_;

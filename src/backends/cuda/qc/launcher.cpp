@@ -7,30 +7,29 @@ namespace {
 
 constexpr int kWarpThreads = 32;
 
-std::size_t teams_on_a_multiprocessor(const void* function, std::uint32_t threads,
-                                      std::size_t bytes) {
-  int teams = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, function, static_cast<int>(threads),
+std::size_t ctas_on_a_multiprocessor(const void* function, std::uint32_t threads,
+                                     std::size_t bytes) {
+  int ctas = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&ctas, function, static_cast<int>(threads),
                                                       bytes),
         "size the kernel's launch");
-  return static_cast<std::size_t>(std::max(teams, 1));
+  return static_cast<std::size_t>(std::max(ctas, 1));
 }
 
 }  // namespace
 
-TeamLauncher::TeamLauncher(Accelerator& device, bool min_sum)
-    : min_sum_(min_sum), memory_(device) {}
+QcLauncher::QcLauncher(Accelerator& device, CheckRule rule) : rule_(rule), memory_(device) {}
 
-std::size_t TeamLauncher::chip_bytes() { return shared_bytes_for_a_block() - kTeamOwnBytes; }
+std::size_t QcLauncher::chip_bytes() { return shared_bytes_for_a_block() - kCtaOwnBytes; }
 
-std::size_t TeamLauncher::resident_teams(const TeamLayout& layout) const {
-  return teams_on_a_multiprocessor(function_for(layout.walk), layout.threads, layout.chip_bytes) *
+std::size_t QcLauncher::resident_ctas(const QcLayout& layout) const {
+  return ctas_on_a_multiprocessor(function_for(layout.variant), layout.threads, layout.chip_bytes) *
          attribute(cudaDevAttrMultiProcessorCount);
 }
 
-TeamTables TeamLauncher::upload(const TeamPlan& plan, const LdpcRules& rules) {
+QcTables QcLauncher::upload(const QcPlan& plan, const LdpcRules& rules) {
   // The limit belongs to the function, which decoders of other codes share.
-  check(cudaFuncSetAttribute(function_for(plan.layout.walk),
+  check(cudaFuncSetAttribute(function_for(plan.layout.variant),
                              cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(chip_bytes())),
         "load the kernel");
@@ -46,27 +45,28 @@ TeamTables TeamLauncher::upload(const TeamPlan& plan, const LdpcRules& rules) {
           .first_checks = memory_.upload(plan.first_checks)};
 }
 
-void TeamLauncher::launch(Queue queue, const TeamLayout& layout, std::size_t teams,
-                          TeamLaunch launch) const {
+void QcLauncher::launch(Queue queue, const QcLayout& layout, std::size_t ctas,
+                        QcLaunch launch) const {
   launch.pages = pages_;
   void* argument = &launch;
-  check(cudaLaunchKernel(function_for(layout.walk), static_cast<unsigned>(teams), layout.threads,
+  check(cudaLaunchKernel(function_for(layout.variant), static_cast<unsigned>(ctas), layout.threads,
                          &argument, layout.chip_bytes, stream_of(queue)),
         "launch the kernel");
 }
 
-const void* TeamLauncher::function_for(Walk walk) const {
-  return is_listed(walk) ? listed_team_function(walk, min_sum_) : shaped_team_function(walk);
+const void* QcLauncher::function_for(QcVariant variant) const {
+  return is_table_driven(variant) ? table_driven_function(variant, rule_)
+                                  : unrolled_function(variant);
 }
 
 // There is one for each warp that can run, so none waits for long. Earlier launches may still be
 // using the smaller ones, which therefore stay.
-void TeamLauncher::make_pages(std::uint32_t page_bytes) {
-  std::size_t warps = kLargestTeam / kWarpThreads;
-  for (const Walk walk : {Walk::listed_pairs, Walk::listed_singles}) {
-    // Teams of two warps are the smallest whose number no card limits first.
-    warps =
-        std::max(warps, 2 * teams_on_a_multiprocessor(function_for(walk), 2 * kWarpThreads, 0) + 1);
+void QcLauncher::make_pages(std::uint32_t page_bytes) {
+  std::size_t warps = kMostQcThreads / kWarpThreads;
+  for (const QcVariant variant : {QcVariant::table_two_frames, QcVariant::table_one_frame}) {
+    // Thread blocks of two warps are the smallest whose number no card limits first.
+    warps = std::max(warps,
+                     2 * ctas_on_a_multiprocessor(function_for(variant), 2 * kWarpThreads, 0) + 1);
   }
   const std::size_t count = warps * attribute(cudaDevAttrMultiProcessorCount);
   if (pages_.memory != nullptr) page_bytes = std::max(page_bytes, 2 * pages_.page_bytes);

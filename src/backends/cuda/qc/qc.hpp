@@ -4,21 +4,21 @@
 #include <cuda_runtime_api.h>
 
 #include "backends/cuda/device/device.hpp"
-#include "plan/round.hpp"
 #include "plan/qc/qc_plan.hpp"
+#include "plan/round.hpp"
 
 namespace parifold::cuda {
 
-// Frames of one code, which the teams of a launch share out.
-struct TeamCall {
-  TeamTables tables;
+// Frames of one code, which the thread blocks of a launch share out.
+struct QcCall {
+  QcTables tables;
   Batch batch;
   // Unless there is a CRC, a frame is done when these first rows hold.
   std::uint32_t tested_rows = 0;
 
-  // For blocks in slots, which have these in place of outcomes. Their first k variables end in the
-  // CRC.
-  FrameArray<SlotState> states;
+  // For blocks in workspaces, which have these in place of outcomes. Their first k variables end in
+  // the CRC.
+  FrameArray<BlockState> states;
   std::uint32_t k = 0;
   // Null without one. The remainders of falling powers of x, for at least k bits.
   const std::uint32_t* crc_weights = nullptr;
@@ -34,42 +34,42 @@ struct MessagePages {
   std::uint32_t count = 0;
 };
 
-struct TeamLaunch {
-  // The teams take turns at its frames until all are done. If there are groups, each team instead
-  // makes a call from one of them, and takes one turn.
-  TeamCall call;
+struct QcLaunch {
+  // The thread blocks take turns at its frames until all are done. If there are groups, each thread
+  // block instead makes a call from one of them, and takes one turn.
+  QcCall call;
   const BlockGroup* groups = nullptr;
   std::uint32_t group_count = 0;
-  std::uint32_t first_team = 0;
+  std::uint32_t first_cta = 0;
   MessagePages pages = {};
 };
 
 // For the kernel's own shared variables.
-constexpr std::size_t kTeamOwnBytes = 3072;
+constexpr std::size_t kCtaOwnBytes = 3072;
 
-// The __global__ function, which takes a TeamLaunch. It leaves out the groups of other walks.
-const void* listed_team_function(Walk walk, bool min_sum);
-const void* shaped_team_function(Walk walk);
+// The __global__ function, which takes a QcLaunch. It leaves out the groups of other variants.
+const void* table_driven_function(QcVariant variant, CheckRule rule);
+const void* unrolled_function(QcVariant variant);
 
 // Keeps what the launches of one algorithm need on the active device.
-class TeamLauncher {
+class QcLauncher {
  public:
-  TeamLauncher(Accelerator& device, bool min_sum);
+  QcLauncher(Accelerator& device, CheckRule rule);
 
-  // The most that a team can have.
+  // The most that a thread block can have.
   static std::size_t chip_bytes();
   // Of the whole device.
-  std::size_t resident_teams(const TeamLayout& layout) const;
+  std::size_t resident_ctas(const QcLayout& layout) const;
 
-  TeamTables upload(const TeamPlan& plan, const LdpcRules& rules);
-  // Of `layout`, it takes the walk, the threads and the bytes.
-  void launch(Queue queue, const TeamLayout& layout, std::size_t teams, TeamLaunch launch) const;
+  QcTables upload(const QcPlan& plan, const LdpcRules& rules);
+  // Of `layout`, it takes the variant, the threads and the bytes.
+  void launch(Queue queue, const QcLayout& layout, std::size_t ctas, QcLaunch launch) const;
 
  private:
-  const void* function_for(Walk walk) const;
+  const void* function_for(QcVariant variant) const;
   void make_pages(std::uint32_t page_bytes);
 
-  bool min_sum_;
+  CheckRule rule_;
   Allocations memory_;
   MessagePages pages_;
 };

@@ -1,4 +1,4 @@
-// A thread's view of its team's on-chip memory.
+// A thread's view of its thread block's on-chip memory.
 #pragma once
 
 #include <array>
@@ -14,27 +14,31 @@ __device__ T& on_chip(std::uint32_t address) {
   return *reinterpret_cast<T*>(reinterpret_cast<std::byte*>(chip) + address);
 }
 
-// How many frames a value holds. Arithmetic is on both halves either way. A duo is the 8-bit
-// messages of two edges, and two of those are stored as a quad.
-using Duos = std::array<std::uint32_t, 2>;
+// How many frames a value holds. Arithmetic is on both halves either way. An edge pair is the 8-bit
+// messages of two edges, and two of those are stored as a vec4.
+using EdgePairs = std::array<std::uint32_t, 2>;
 
 struct TwoFrames {
   static constexpr unsigned kFrames = 2;
   using Value = std::uint32_t;
-  using Quad = uint2;
+  using Vec4 = uint2;
 
-  static __device__ Quad quad_of(const Duos& duos) { return {duos[0], duos[1]}; }
-  static __device__ Duos duos_of(Quad quad) { return {quad.x, quad.y}; }
+  static __device__ Vec4 vec4_of(const EdgePairs& edge_pairs) {
+    return {edge_pairs[0], edge_pairs[1]};
+  }
+  static __device__ EdgePairs edge_pairs_of(Vec4 vec4) { return {vec4.x, vec4.y}; }
 };
 
 // The upper halves hold anything.
 struct OneFrame {
   static constexpr unsigned kFrames = 1;
   using Value = std::uint16_t;
-  using Quad = std::uint32_t;
+  using Vec4 = std::uint32_t;
 
-  static __device__ Quad quad_of(const Duos& duos) { return __byte_perm(duos[0], duos[1], 0x6240); }
-  static __device__ Duos duos_of(Quad quad) { return {quad, quad >> 8}; }
+  static __device__ Vec4 vec4_of(const EdgePairs& edge_pairs) {
+    return __byte_perm(edge_pairs[0], edge_pairs[1], 0x6240);
+  }
+  static __device__ EdgePairs edge_pairs_of(Vec4 vec4) { return {vec4, vec4 >> 8}; }
 };
 
 template <class Frames>
@@ -79,7 +83,7 @@ __device__ inline __half2 certain_zeros() { return pair_of(0x7C007C00U); }
 
 class Ring {
  public:
-  __device__ explicit Ring(const TeamLayout& layout)
+  __device__ explicit Ring(const QcLayout& layout)
       : own_(threadIdx.x * layout.pitch), turned_back_(own_ - layout.threads * layout.pitch) {}
 
   // Of this thread's record.
@@ -93,11 +97,11 @@ class Ring {
   template <std::size_t kCount>
   __device__ void locate(const uint4* offsets, std::array<std::uint32_t, kCount>& addresses) const {
 #pragma unroll
-    for (unsigned first = 0; first < kCount; first += kQuadEdges) {
-      const uint4 quad = offsets[first / kQuadEdges];
-      const std::array<std::uint32_t, kQuadEdges> each = {quad.x, quad.y, quad.z, quad.w};
+    for (unsigned first = 0; first < kCount; first += kEdgesInVec4) {
+      const uint4 vec4 = offsets[first / kEdgesInVec4];
+      const std::array<std::uint32_t, kEdgesInVec4> each = {vec4.x, vec4.y, vec4.z, vec4.w};
 #pragma unroll
-      for (unsigned j = 0; j < kQuadEdges; ++j) {
+      for (unsigned j = 0; j < kEdgesInVec4; ++j) {
         if (first + j < kCount) addresses[first + j] = address(each[j]);
       }
     }
@@ -109,11 +113,11 @@ class Ring {
 };
 
 // Which part of which frames a thread has.
-struct Seat {
+struct ThreadPosition {
   std::uint32_t lane;
   std::uint32_t stack;
 
-  __device__ explicit Seat(const TeamLayout& layout)
+  __device__ explicit ThreadPosition(const QcLayout& layout)
       : lane(threadIdx.x / layout.stacks), stack(threadIdx.x % layout.stacks) {}
 };
 

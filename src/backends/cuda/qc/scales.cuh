@@ -1,31 +1,31 @@
-// The fit of stages/scale_fit.h, for the frames of a team's next turns at once. One thread searches
-// for a frame's scale while the others wait, and the code for that pushes the rows' code out of the
-// cache. Several turns share both costs.
+// The fit of stages/scale_fit.h, for the frames of a thread block's next turns at once. One thread
+// searches for a frame's scale while the others wait, and the code for that pushes the rows' code
+// out of the cache. Several turns share both costs.
 #pragma once
 
 #include "backends/cuda/device/frame_io.cuh"
-#include "backends/cuda/rules/half_priors.cuh"
 #include "backends/cuda/qc/state.cuh"
+#include "backends/cuda/rules/half_priors.cuh"
 
 namespace parifold::cuda {
 
 // Whether the input is bytes that can be loaded four at a time.
 __device__ inline bool has_words_of_bytes(const Batch& batch) {
   const std::size_t offsets = reinterpret_cast<std::uintptr_t>(batch.input.data) |
-                              batch.input.stride | batch.format.shape.count;
+                              batch.input.stride | batch.format.sizes.count;
   return batch.format.encoding == Encoding::i8 && offsets % sizeof(unsigned) == 0;
 }
 
-class TeamScales {
+class QcScales {
  public:
-  __device__ explicit TeamScales(TeamState& team)
-      : team_(team),
-        batch_(team.call.batch),
+  __device__ explicit QcScales(CtaState& cta)
+      : cta_(cta),
+        batch_(cta.call.batch),
         format_(batch_.format),
-        layout_(team.call.tables.layout),
+        layout_(cta.call.tables.layout),
         count_(frames_to_fit()) {}
 
-  // The whole team calls this, while its records are free.
+  // The whole thread block calls this, while its records are free.
   __device__ void fit() const {
     begin();
     __syncthreads();
@@ -33,11 +33,11 @@ class TeamScales {
     // replaces it, a gain of 1 only says that the frame is not silent.
 #pragma unroll 1
     for (std::uint32_t i = layout_.threads - 1 - threadIdx.x; i < count_; i += layout_.threads)
-      team_.gains[i] = fit_of(i).is_done == 0 && is_silent(format_, batch_.input[frame(i)]) ? 0 : 1;
+      cta_.gains[i] = fit_of(i).is_done == 0 && is_silent(format_, batch_.input[frame(i)]) ? 0 : 1;
     if (threadIdx.x == 0) {
-      team_.first_scale = 0;
-      team_.scale_count = count_;
-      team_.fit_passes = 1;
+      cta_.first_scale = 0;
+      cta_.scale_count = count_;
+      cta_.fit_passes = 1;
     }
     // The compiler must see that all threads leave together, which __syncthreads_or hides. It would
     // otherwise add the address of on-chip memory for every edge of every iteration.
@@ -46,9 +46,9 @@ class TeamScales {
       count_samples();
       __syncthreads();
       ++passes;
-      if (search()) team_.fit_passes = passes + 1;
+      if (search()) cta_.fit_passes = passes + 1;
       __syncthreads();
-    } while (passes < team_.fit_passes);
+    } while (passes < cta_.fit_passes);
   }
 
  private:
@@ -57,15 +57,15 @@ class TeamScales {
     return on_chip<common::Fit>(i * sizeof(common::Fit));
   }
 
-  __device__ std::size_t frame(std::uint32_t i) const { return team_.frame(fit_of(i).frame); }
+  __device__ std::size_t frame(std::uint32_t i) const { return cta_.frame(fit_of(i).frame); }
 
   __device__ std::uint32_t frames_to_fit() const {
     const std::uint32_t room =
-        min(layout_.offsets_at / std::uint32_t{sizeof(common::Fit)}, kMostTeamScales);
-    const std::size_t step = team_.frames_to_next_turn;
+        min(layout_.offsets_at / std::uint32_t{sizeof(common::Fit)}, kMostCtaScales);
+    const std::size_t step = cta_.frames_to_next_turn;
     std::uint32_t count = layout_.frames;
 #pragma unroll 1
-    for (std::size_t next = team_.first_frame + step;
+    for (std::size_t next = cta_.first_frame + step;
          next < batch_.frames && count + layout_.frames <= room; next += step)
       count += layout_.frames;
     return count;
@@ -73,7 +73,7 @@ class TeamScales {
 
   // A frame past the last one gets a gain of 0, which needs no fit.
   __device__ void begin() const {
-    const auto step = static_cast<std::uint32_t>(team_.frames_to_next_turn);
+    const auto step = static_cast<std::uint32_t>(cta_.frames_to_next_turn);
 #pragma unroll 1
     for (std::uint32_t i = threadIdx.x; i < count_; i += layout_.threads) {
       fit_of(i).frame = i / layout_.frames * step + i % layout_.frames;
@@ -86,18 +86,18 @@ class TeamScales {
   template <Encoding kEncoding, class ReadRun>
   __device__ __forceinline__ void count_samples(ReadRun read) const {
     constexpr std::uint32_t kAtOnce = 4;
-    const common::FitShape shape = format_.shape;
+    const common::FitSizes sizes = format_.sizes;
     const FrameArray<const std::byte> input = batch_.input;
-    const std::size_t first_frame = team_.first_frame;
-    const std::uint32_t bits = common::log2_of_sample_runs(shape.count);
+    const std::size_t first_frame = cta_.first_frame;
+    const std::uint32_t bits = common::log2_of_sample_runs(sizes.count);
     const std::uint32_t items = (count_ + kAtOnce - 1) / kAtOnce << bits;
     const std::uint32_t threads = layout_.threads;
     const bool is_probability = kEncoding <= Encoding::f16 && format_.probabilities;
 #pragma unroll 1
     for (std::uint32_t item = threadIdx.x; item < items; item += threads) {
       const std::uint32_t run = item & ((1U << bits) - 1);
-      if (run >= common::sample_runs(shape.count)) continue;
-      const std::uint32_t start = common::start_of_run(run, shape.count);
+      if (run >= common::sample_runs(sizes.count)) continue;
+      const std::uint32_t start = common::start_of_run(run, sizes.count);
       const std::uint32_t first = (item >> bits) * kAtOnce;
       const auto is_open = [&](std::uint32_t i) { return i < count_ && fit_of(i).is_done == 0; };
       std::array<decltype(read(input.data, start)), kAtOnce> runs{};
@@ -111,7 +111,7 @@ class TeamScales {
         const int window = fit_of(first + i).window;
 #pragma unroll
         for (const float value : values_of(runs[i]))
-          count_value(fit_of(first + i), shape, start, window,
+          count_value(fit_of(first + i), sizes, start, window,
                       is_probability ? llr_of_probability(value) : value);
       }
     }
@@ -131,7 +131,7 @@ class TeamScales {
     }
     with_encoding(format_.encoding, [&](auto encoding) {
       count_samples<encoding>([&](const std::byte* frame, std::uint32_t start) {
-        return read_run(encoding, frame, start, format_.shape.count);
+        return read_run(encoding, frame, start, format_.sizes.count);
       });
     });
   }
@@ -143,19 +143,19 @@ class TeamScales {
     for (std::uint32_t i = threadIdx.x; i < count_; i += layout_.threads) {
       common::Fit& own = fit_of(i);
       if (own.is_done == 0)
-        common::advance_fit(&own, format_.scaling, format_.shape, batch_.sigma_of(frame(i)));
+        common::advance_fit(&own, format_.scaling, format_.sizes, batch_.sigma_of(frame(i)));
       is_pending |= own.is_done == 0;
       // Silence keeps its gain of 0.
-      if (team_.gains[i] != 0 && own.is_done != 0) team_.gains[i] = log2_gain(format_, own.gain);
-      team_.output_gains[i] = own.output_gain;
+      if (cta_.gains[i] != 0 && own.is_done != 0) cta_.gains[i] = log2_gain(format_, own.gain);
+      cta_.output_gains[i] = own.output_gain;
     }
     return is_pending;
   }
 
-  TeamState& team_;
+  CtaState& cta_;
   const Batch& batch_;
   const InputFormat& format_;
-  const TeamLayout& layout_;
+  const QcLayout& layout_;
   std::uint32_t count_;
 };
 

@@ -1,4 +1,4 @@
-// What the threads of a team have in common, and how they add up what each has found.
+// What the threads of a thread block have in common, and how they add up what each has found.
 #pragma once
 
 #include "backends/cuda/qc/qc.hpp"
@@ -6,13 +6,13 @@
 
 namespace parifold::cuda {
 
-constexpr std::uint32_t kMostTeamScales = 2 * kMostTeamFrames;
+constexpr std::uint32_t kMostCtaScales = 2 * kMostCtaFrames;
 
 // It stays in shared memory, where it takes no registers from the iterations.
-struct TeamState {
-  using Counts = std::array<std::uint32_t, kMostTeamFrames>;
+struct CtaState {
+  using Counts = std::array<std::uint32_t, kMostCtaFrames>;
 
-  TeamCall call;
+  QcCall call;
   std::size_t first_frame;
   std::size_t frames_to_next_turn;
   // The tallies, which start each turn as zeros.
@@ -22,8 +22,8 @@ struct TeamState {
   Counts remainders;
   std::array<std::uint32_t, 3> votes;
   // Of the frames of several turns. The gains take the input to units of log2.
-  std::array<float, kMostTeamScales> gains;
-  std::array<float, kMostTeamScales> output_gains;
+  std::array<float, kMostCtaScales> gains;
+  std::array<float, kMostCtaScales> output_gains;
   // The entry of this turn's first frame in those arrays, and how many entries are filled.
   std::uint32_t first_scale;
   std::uint32_t scale_count;
@@ -38,16 +38,17 @@ struct TeamState {
 };
 
 // A member's constructor may not run in shared memory, so this is only room for one.
-__device__ inline TeamState& team_state() {
-  __shared__ uint4 room[ceil_div(sizeof(TeamState), sizeof(uint4))];
-  return *reinterpret_cast<TeamState*>(room);
+__device__ inline CtaState& cta_state() {
+  __shared__ uint4 room[ceil_div(sizeof(CtaState), sizeof(uint4))];
+  return *reinterpret_cast<CtaState*>(room);
 }
 
 template <class Frames>
-__device__ void add_halves(TeamState::Counts& totals, const Seat& seat, unsigned halves) {
+__device__ void add_halves(CtaState::Counts& totals, const ThreadPosition& position,
+                           unsigned halves) {
   for (unsigned half = 0; half < Frames::kFrames; ++half) {
     const unsigned count = halves >> 16 * half & 0xFFFF;
-    if (count != 0) atomicAdd(&totals[seat.stack * Frames::kFrames + half], count);
+    if (count != 0) atomicAdd(&totals[position.stack * Frames::kFrames + half], count);
   }
 }
 
@@ -56,8 +57,8 @@ __device__ void add_halves(TeamState::Counts& totals, const Seat& seat, unsigned
 class StackInWarp {
  public:
 #if __CUDA_ARCH__ >= 800
-  __device__ explicit StackInWarp(const Seat& seat)
-      : peers_(__match_any_sync(__activemask(), seat.stack)),
+  __device__ explicit StackInWarp(const ThreadPosition& position)
+      : peers_(__match_any_sync(__activemask(), position.stack)),
         leads_(threadIdx.x % warpSize == __ffs(static_cast<int>(peers_)) - 1) {}
 
   __device__ void add_remainder(std::uint32_t& total, std::uint32_t share) const {
@@ -69,7 +70,7 @@ class StackInWarp {
   unsigned peers_;
   bool leads_;
 #else
-  __device__ explicit StackInWarp(const Seat& /*seat*/) {}
+  __device__ explicit StackInWarp(const ThreadPosition& /*position*/) {}
 
   __device__ void add_remainder(std::uint32_t& total, std::uint32_t share) const {
     atomicXor(&total, share);
@@ -77,20 +78,20 @@ class StackInWarp {
 #endif
 };
 
-// The team's frames whose half is not zero.
+// The thread block's frames whose half is not zero.
 template <class Frames>
-__device__ std::uint32_t frames_with(const Seat& seat, unsigned halves) {
+__device__ std::uint32_t frames_with(const ThreadPosition& position, unsigned halves) {
   const unsigned own =
       ((halves & 0xFFFF) != 0 ? 1 : 0) | (Frames::kFrames == 2 && halves >> 16 != 0 ? 2 : 0);
-  return own << seat.stack * Frames::kFrames;
+  return own << position.stack * Frames::kFrames;
 }
 
 // Three words take turns, so that a vote needs only one wait.
 class Ballot {
  public:
-  // The whole team calls this, and gets the bits that any thread has.
+  // The whole thread block calls this, and gets the bits that any thread has.
   __device__ std::uint32_t any(std::uint32_t bits) {
-    auto& votes = team_state().votes;
+    auto& votes = cta_state().votes;
     if (bits != 0) atomicOr(&votes[turn_], bits);
     __syncthreads();
     const std::uint32_t all = votes[turn_];

@@ -20,47 +20,48 @@ __device__ std::uint32_t likely_page(const MessagePages& pages) {
 }
 
 template <class FramesOfAValue, class Rule>
-class ListedRows {
+class TableDrivenRows {
  public:
   using Frames = FramesOfAValue;
-  static constexpr Walk kWalk = Frames::kFrames == 2 ? Walk::listed_pairs : Walk::listed_singles;
-  static constexpr unsigned kMostThreads = kLargestTeam;
+  static constexpr QcVariant kVariant =
+      Frames::kFrames == 2 ? QcVariant::table_two_frames : QcVariant::table_one_frame;
+  static constexpr unsigned kMostThreads = kMostQcThreads;
 
-  static __device__ uint4* program(const TeamLayout& layout) {
+  static __device__ uint4* program(const QcLayout& layout) {
     return &on_chip<uint4>(layout.offsets_at);
   }
 
-  __device__ ListedRows(const MessagePages& pages, const TeamCall& call, Ballot& /*ballot*/)
+  __device__ TableDrivenRows(const MessagePages& pages, const QcCall& call, Ballot& /*ballot*/)
       : layout_(call.tables.layout),
         ring_(layout_),
         rule_(call.tables.rules),
         offsets_(program(layout_)),
-        near_quads_(layout_.near_quads),
-        near_(&on_chip<Quad>(layout_.messages_at + threadIdx.x / kWarpSize * layout_.near_bytes) +
+        near_vec4s_(layout_.near_vec4s),
+        near_(&on_chip<Vec4>(layout_.messages_at + threadIdx.x / kWarpSize * layout_.near_bytes) +
               threadIdx.x % kWarpSize),
         far_(layout_.page_bytes == 0
                  ? near_
-                 : take_page(pages) + threadIdx.x % kWarpSize - near_quads_ * kWarpSize) {
-    const auto clear = [](Quad* first, std::uint32_t bytes) {
+                 : take_page(pages) + threadIdx.x % kWarpSize - near_vec4s_ * kWarpSize) {
+    const auto clear = [](Vec4* first, std::uint32_t bytes) {
 #pragma unroll 2
-      for (std::uint32_t i = 0; i < bytes / sizeof(Quad); i += kWarpSize) first[i] = {};
+      for (std::uint32_t i = 0; i < bytes / sizeof(Vec4); i += kWarpSize) first[i] = {};
     };
     clear(near_, layout_.near_bytes);
-    clear(far_ + near_quads_ * kWarpSize, layout_.page_bytes);
+    clear(far_ + near_vec4s_ * kWarpSize, layout_.page_bytes);
   }
 
   __device__ void iterate() {
     fetch(0);
     Cursor cursor(layout_, ring_);
 #pragma unroll 1
-    while (cursor.step.kind != TeamStep::kEnd) {
+    while (cursor.step.kind != QcStep::kEnd) {
       const std::uint32_t kind = cursor.step.kind;
-      if (kind < TeamStep::kLongUpdate) {
+      if (kind < QcStep::kLongUpdate) {
         copy_or_merge(cursor.take());
-      } else if (kind == TeamStep::kLongUpdate) {
+      } else if (kind == QcStep::kLongUpdate) {
         update_in_two_passes(cursor.take(), cursor.with_syndrome(rule_.limit()));
       } else {
-        update_rows<TeamStep::kLeastDegree, TeamStep::kMostDegree>(cursor);
+        update_rows<QcStep::kLeastDegree, QcStep::kMostDegree>(cursor);
       }
     }
   }
@@ -70,7 +71,7 @@ class ListedRows {
     unsigned counts = 0;
 #pragma unroll 1
     for (std::uint32_t row = first_row; row < end_row; ++row) {
-      const TeamStep test = on_chip<TeamStep>(layout_.tests_at + row * sizeof(TeamStep));
+      const QcStep test = on_chip<QcStep>(layout_.tests_at + row * sizeof(QcStep));
       const unsigned signs = bits_of(load_value<Frames>(ring_.own() + layout_.syndrome_columns +
                                                         syndrome_column<Frames>(row)));
       __half2 least =
@@ -78,9 +79,9 @@ class ListedRows {
       if (row == 0 && layout_.open_edge != kNoOffset && threadIdx.x >= layout_.stacks)
         least = signed_least(least, load_value<Frames>(ring_.address(layout_.open_edge)));
 #pragma unroll 1
-      for (std::uint32_t quad = test.first_quad; quad < test.end_quad; ++quad) {
-        std::array<std::uint32_t, kQuadEdges> addresses;
-        ring_.locate(offsets_ + quad, addresses);
+      for (std::uint32_t vec4 = test.first_vec4; vec4 < test.end_vec4; ++vec4) {
+        std::array<std::uint32_t, kEdgesInVec4> addresses;
+        ring_.locate(offsets_ + vec4, addresses);
         least = with_posteriors<Frames>(least, addresses);
       }
       counts += unsatisfied_by(least);
@@ -96,24 +97,24 @@ class ListedRows {
   }
 
  private:
-  using Quad = typename Frames::Quad;
+  using Vec4 = typename Frames::Vec4;
   // Pages do not all stay in the cache, and a row is over before device memory answers.
-  static constexpr unsigned kQuadsToTheCache = 8;
+  static constexpr unsigned kVec4sToTheCache = 8;
 
   // It has the next step at hand.
   struct Cursor {
-    const TeamStep* at;
-    TeamStep step;
+    const QcStep* at;
+    QcStep step;
     std::uint32_t next_syndromes;
     std::uint32_t row = 0;
     unsigned signs = 0;
 
-    __device__ Cursor(const TeamLayout& layout, const Ring& ring)
-        : at(&on_chip<TeamStep>(layout.steps_at)),
+    __device__ Cursor(const QcLayout& layout, const Ring& ring)
+        : at(&on_chip<QcStep>(layout.steps_at)),
           step(*at),
           next_syndromes(ring.own() + layout.syndrome_columns) {}
 
-    __device__ TeamStep take() { return std::exchange(step, *++at); }
+    __device__ QcStep take() { return std::exchange(step, *++at); }
 
     // Gives positive values the signs of the next row's syndrome bits.
     __device__ __half2 with_syndrome(__half2 values) {
@@ -126,11 +127,11 @@ class ListedRows {
   };
 
   static __device__ std::uint32_t& page_of_warp() {
-    __shared__ std::uint32_t pages[kLargestTeam / kWarpSize];
+    __shared__ std::uint32_t pages[kMostQcThreads / kWarpSize];
     return pages[threadIdx.x / kWarpSize];
   }
 
-  __device__ Quad* take_page(const MessagePages& pages) const {
+  __device__ Vec4* take_page(const MessagePages& pages) const {
     if (threadIdx.x % kWarpSize == 0) {
       std::uint32_t page = likely_page(pages);
       while (atomicExch(pages.taken + page, 1) != 0) page = (page + 1) % pages.count;
@@ -138,26 +139,27 @@ class ListedRows {
       __threadfence();
     }
     __syncthreads();
-    return reinterpret_cast<Quad*>(pages.memory + std::size_t{page_of_warp()} * pages.page_bytes);
+    return reinterpret_cast<Vec4*>(pages.memory + std::size_t{page_of_warp()} * pages.page_bytes);
   }
 
   // Moves on to the row that starts there.
-  __device__ void fetch(std::uint32_t first_quad) {
-    row_ = (first_quad < near_quads_ ? near_ : far_) + first_quad * kWarpSize;
+  __device__ void fetch(std::uint32_t first_vec4) {
+    row_ = (first_vec4 < near_vec4s_ ? near_ : far_) + first_vec4 * kWarpSize;
 #pragma unroll
-    for (unsigned i = 0; i < kQuadsAhead; ++i) {
+    for (unsigned i = 0; i < kVec4sAhead; ++i) {
       ahead_[i] = row_[i * kWarpSize];
-      prefetch_line(row_ + (kQuadsToTheCache + i) * kWarpSize);
+      prefetch_line(row_ + (kVec4sToTheCache + i) * kWarpSize);
     }
   }
 
   template <std::size_t kCount>
-  __device__ __forceinline__ void send(Edges<Frames, kCount>& edges, Quad* quads) const {
-    const auto duos = edges.pack();
+  __device__ __forceinline__ void send(CheckEdges<Frames, kCount>& edges, Vec4* vec4s) const {
+    const auto edge_pairs = edges.pack();
     edges.write(rule_);
 #pragma unroll
-    for (unsigned i = 0; i < duos.size(); i += 2)
-      quads[i / 2 * kWarpSize] = Frames::quad_of({duos[i], i + 1 < duos.size() ? duos[i + 1] : 0});
+    for (unsigned i = 0; i < edge_pairs.size(); i += 2)
+      vec4s[i / 2 * kWarpSize] =
+          Frames::vec4_of({edge_pairs[i], i + 1 < edge_pairs.size() ? edge_pairs[i + 1] : 0});
   }
 
   // Rows of one degree tend to come together, and then need no search.
@@ -177,65 +179,68 @@ class ListedRows {
   }
 
   template <std::size_t kDegree>
-  __device__ __forceinline__ void update(const TeamStep& step, __half2 outside) {
-    Quad* const quads = row_;
-    Edges<Frames, kDegree> edges;
-    ring_.locate(offsets_ + step.first_quad, edges.addresses);
-    edges.unpack([&](unsigned duo) { return Frames::duos_of(ahead_[duo / 2])[duo % 2]; });
-    fetch(step.end_quad);
+  __device__ __forceinline__ void update(const QcStep& step, __half2 outside) {
+    Vec4* const vec4s = row_;
+    CheckEdges<Frames, kDegree> edges;
+    ring_.locate(offsets_ + step.first_vec4, edges.addresses);
+    edges.unpack([&](unsigned edge_pair) {
+      return Frames::edge_pairs_of(ahead_[edge_pair / 2])[edge_pair % 2];
+    });
+    fetch(step.end_vec4);
     if (step.waits != 0) __syncthreads();
     edges.read(rule_);
     rule_.answer(edges.incoming, outside, edges.messages);
-    send(edges, quads);
+    send(edges, vec4s);
   }
 
-  // Calls `visit(edges, index)`, and has each quad's messages on their way one quad earlier.
+  // Calls `visit(edges, index)`, and has each vec4's messages on their way one vec4 earlier.
   template <class Visit>
-  __device__ __forceinline__ void for_each_quad(const TeamStep& step, const Quad* quads, Quad next,
+  __device__ __forceinline__ void for_each_vec4(const QcStep& step, const Vec4* vec4s, Vec4 next,
                                                 Visit visit) const {
 #pragma unroll 1
-    for (std::uint32_t index = 0; index < step.end_quad - step.first_quad; ++index) {
-      Edges<Frames, kQuadEdges> edges;
-      ring_.locate(offsets_ + step.first_quad + index, edges.addresses);
-      edges.unpack([&](unsigned duo) { return Frames::duos_of(next)[duo]; });
-      next = quads[(index + 1) * kWarpSize];
-      prefetch_line(quads + (index + kQuadsToTheCache) * kWarpSize);
+    for (std::uint32_t index = 0; index < step.end_vec4 - step.first_vec4; ++index) {
+      CheckEdges<Frames, kEdgesInVec4> edges;
+      ring_.locate(offsets_ + step.first_vec4 + index, edges.addresses);
+      edges.unpack([&](unsigned edge_pair) { return Frames::edge_pairs_of(next)[edge_pair]; });
+      next = vec4s[(index + 1) * kWarpSize];
+      prefetch_line(vec4s + (index + kVec4sToTheCache) * kWarpSize);
       edges.read(rule_);
       visit(edges, index);
     }
   }
 
-  __device__ void update_in_two_passes(const TeamStep& step, __half2 outside) {
-    constexpr unsigned kQuadsInRange = 8;
-    Quad* const quads = row_;
-    const Quad first = ahead_[0];
-    fetch(step.end_quad);
+  __device__ void update_in_two_passes(const QcStep& step, __half2 outside) {
+    constexpr unsigned kVec4sInRange = 8;
+    Vec4* const vec4s = row_;
+    const Vec4 first = ahead_[0];
+    fetch(step.end_vec4);
     typename Rule::Totals totals(rule_, outside);
     if (step.waits != 0) __syncthreads();
-    for_each_quad(step, quads, first, [&](const auto& edges, std::uint32_t index) {
+    for_each_vec4(step, vec4s, first, [&](const auto& edges, std::uint32_t index) {
 #pragma unroll
       for (const __half2& value : edges.incoming) totals.absorb(value);
-      if ((index + 1) % kQuadsInRange == 0) totals.keep_in_range();
+      if ((index + 1) % kVec4sInRange == 0) totals.keep_in_range();
     });
     totals.finish();
-    for_each_quad(step, quads, first, [&](auto& edges, std::uint32_t index) {
+    for_each_vec4(step, vec4s, first, [&](auto& edges, std::uint32_t index) {
 #pragma unroll
-      for (unsigned j = 0; j < kQuadEdges; ++j) edges.messages[j] = totals.emit(edges.incoming[j]);
-      send(edges, quads + index * kWarpSize);
+      for (unsigned j = 0; j < kEdgesInVec4; ++j)
+        edges.messages[j] = totals.emit(edges.incoming[j]);
+      send(edges, vec4s + index * kWarpSize);
     });
   }
 
-  __device__ void copy_or_merge(const TeamStep& step) const {
+  __device__ void copy_or_merge(const QcStep& step) const {
     if (step.waits != 0) __syncthreads();
 #pragma unroll 1
-    for (std::uint32_t quad = step.first_quad; quad < step.end_quad; ++quad) {
-      const uint4 entry = offsets_[quad];
+    for (std::uint32_t vec4 = step.first_vec4; vec4 < step.end_vec4; ++vec4) {
+      const uint4 entry = offsets_[vec4];
       const std::uint32_t edge = ring_.address(entry.x);
       const std::uint32_t copy = ring_.own() + entry.y;
       const std::uint32_t original = ring_.own() + entry.z;
       const bool is_absent = entry.w != 0 && threadIdx.x < layout_.stacks;
       const __half2 value = is_absent ? certain_zeros() : load_value<Frames>(edge);
-      if (step.kind == TeamStep::kCopy) {
+      if (step.kind == QcStep::kCopy) {
         store_value<Frames>(copy, value);
         store_value<Frames>(original, value);
       } else if (!is_absent) {
@@ -245,31 +250,32 @@ class ListedRows {
     }
   }
 
-  const TeamLayout& layout_;
+  const QcLayout& layout_;
   Ring ring_;
   Rule rule_;
   const uint4* offsets_;
-  // Messages are [quad][thread of the warp]. Both pointers are to where quad 0 would be.
-  std::uint32_t near_quads_;
-  Quad* near_;
-  Quad* far_;
+  // Messages are [vec4][thread of the warp]. Both pointers are to where vec4 0 would be.
+  std::uint32_t near_vec4s_;
+  Vec4* near_;
+  Vec4* far_;
   // The next row's, and its first ones.
-  Quad* row_ = nullptr;
-  std::array<Quad, kQuadsAhead> ahead_;
+  Vec4* row_ = nullptr;
+  std::array<Vec4, kVec4sAhead> ahead_;
 };
 
 template <class Frames>
-const void* function_for(bool min_sum) {
+const void* function_for(CheckRule rule) {
   return reinterpret_cast<const void*>(
-      min_sum ? decode_in_teams<ListedRows<Frames, PairMinSum>>
-              : decode_in_teams<ListedRows<Frames, PairSumProduct<Frames::kFrames>>>);
+      rule == CheckRule::min_sum
+          ? decode_qc<TableDrivenRows<Frames, PairMinSum>>
+          : decode_qc<TableDrivenRows<Frames, PairSumProduct<Frames::kFrames>>>);
 }
 
 }  // namespace
 
-const void* listed_team_function(Walk walk, bool min_sum) {
-  return walk == Walk::listed_pairs ? function_for<TwoFrames>(min_sum)
-                                    : function_for<OneFrame>(min_sum);
+const void* table_driven_function(QcVariant variant, CheckRule rule) {
+  return variant == QcVariant::table_two_frames ? function_for<TwoFrames>(rule)
+                                                : function_for<OneFrame>(rule);
 }
 
 }  // namespace parifold::cuda

@@ -1,5 +1,5 @@
-// Min-sum on the matrices of plan/qc/nr_base_graphs.hpp. An iteration is straight code, so most messages
-// stay in registers.
+// Min-sum on the matrices of plan/qc/nr_base_graphs.hpp. An iteration is straight code, so most
+// messages stay in registers.
 #include <utility>
 
 #include "backends/cuda/qc/checks.cuh"
@@ -9,38 +9,39 @@
 namespace parifold::cuda {
 namespace {
 
-template <class Shape>
-constexpr unsigned quads_before(unsigned end_row) {
-  unsigned quads = 0;
+template <class BaseGraph>
+constexpr unsigned vec4s_before(unsigned end_row) {
+  unsigned vec4s = 0;
   for (unsigned row = 0; row < end_row; ++row)
-    quads += (Shape::kDegrees[row] + kQuadEdges - 1) / kQuadEdges;
-  return quads;
+    vec4s += (BaseGraph::kDegrees[row] + kEdgesInVec4 - 1) / kEdgesInVec4;
+  return vec4s;
 }
 
-template <class Shape>
+template <class BaseGraph>
 constexpr unsigned words_before(unsigned end_row) {
   unsigned words = 0;
   for (unsigned row = 0; row < end_row; ++row)
-    words += row < Shape::kWideRows ? Shape::kDegrees[row] : (Shape::kDegrees[row] + 1) / 2;
+    words +=
+        row < BaseGraph::kWideRows ? BaseGraph::kDegrees[row] : (BaseGraph::kDegrees[row] + 1) / 2;
   return words;
 }
 
-template <class Shape, unsigned kLayer>
-constexpr unsigned kFirstRow = Shape::kLayers[kLayer];
-template <class Shape, unsigned kRun>
-constexpr unsigned kFirstLayer = Shape::kRuns[kRun];
+template <class BaseGraph, unsigned kLayer>
+constexpr unsigned kFirstRow = BaseGraph::kLayers[kLayer];
+template <class BaseGraph, unsigned kRun>
+constexpr unsigned kFirstLayer = BaseGraph::kRuns[kRun];
 
-template <class Shape, unsigned kRow>
-struct Row {
-  static constexpr unsigned kDegree = Shape::kDegrees[kRow];
-  static constexpr unsigned kFirstWord = words_before<Shape>(kRow);
-  static constexpr bool kIsWide = kRow < Shape::kWideRows;
-  static constexpr bool kHasLeaf = kRow >= kShapeCoreRows;
+template <class BaseGraph, unsigned kRow>
+struct UnrolledRow {
+  static constexpr unsigned kDegree = BaseGraph::kDegrees[kRow];
+  static constexpr unsigned kFirstWord = words_before<BaseGraph>(kRow);
+  static constexpr bool kIsWide = kRow < BaseGraph::kWideRows;
+  static constexpr bool kHasLeaf = kRow >= kNrCoreRows;
   // In a record.
   static constexpr unsigned kLeafAt =
-      sizeof(__half2) * (Shape::kWordsOnChip + Shape::kCoreColumns + kRow - kShapeCoreRows);
+      sizeof(__half2) * (BaseGraph::kWordsOnChip + BaseGraph::kCoreColumns + kRow - kNrCoreRows);
 
-  Edges<TwoFrames, kDegree> edges;
+  CheckEdges<TwoFrames, kDegree> edges;
   __half2 outside;
 };
 
@@ -52,62 +53,63 @@ struct RowsAtOnce : Rows... {
   }
 };
 
-template <class Shape, unsigned kFirst, unsigned... kIndex>
-__host__ __device__ RowsAtOnce<Row<Shape, kFirst + kIndex>...> rows_from(
+template <class BaseGraph, unsigned kFirst, unsigned... kIndex>
+__host__ __device__ RowsAtOnce<UnrolledRow<BaseGraph, kFirst + kIndex>...> rows_from(
     std::integer_sequence<unsigned, kIndex...>);
 
-template <class Shape, unsigned kFirst, unsigned kEnd>
+template <class BaseGraph, unsigned kFirst, unsigned kEnd>
 using RowRange =
-    decltype(rows_from<Shape, kFirst>(std::make_integer_sequence<unsigned, kEnd - kFirst>()));
+    decltype(rows_from<BaseGraph, kFirst>(std::make_integer_sequence<unsigned, kEnd - kFirst>()));
 
-template <class Shape, Walk kShapesWalk>
-class ShapedRows {
+template <class BaseGraph, QcVariant kGraphsVariant>
+class UnrolledRows {
  public:
   using Frames = TwoFrames;
-  static constexpr Walk kWalk = kShapesWalk;
-  static constexpr unsigned kMostThreads = kLargestShapedTeam;
+  static constexpr QcVariant kVariant = kGraphsVariant;
+  static constexpr unsigned kMostThreads = kMostUnrolledThreads;
 
-  static __device__ uint4* program(const TeamLayout& /*layout*/) { return offsets(); }
+  static __device__ uint4* program(const QcLayout& /*layout*/) { return offsets(); }
 
-  __device__ ShapedRows(const MessagePages& /*pages*/, const TeamCall& call, Ballot& ballot)
+  __device__ UnrolledRows(const MessagePages& /*pages*/, const QcCall& call, Ballot& ballot)
       : ring_(call.tables.layout), rule_(call.tables.rules) {
     const std::uint32_t end_of_leaves = call.tables.layout.certain_column;
-    if (end_of_leaves > Row<Shape, kShapeCoreRows>::kLeafAt)
-      layers_ = ballot.any(start_from<kShapeCoreRows>(end_of_leaves));
+    if (end_of_leaves > UnrolledRow<BaseGraph, kNrCoreRows>::kLeafAt)
+      layers_ = ballot.any(start_from<kNrCoreRows>(end_of_leaves));
   }
 
   __device__ __forceinline__ void iterate() {
     run<0>();
-    if (any_sent<kFirstLayer<Shape, 1>, kLayerCount>()) runs_from<1>();
+    if (any_sent<kFirstLayer<BaseGraph, 1>, kLayerCount>()) runs_from<1>();
   }
 
   // Of this thread's checks, in each half.
   __device__ unsigned count_unsatisfied(std::uint32_t first_row, std::uint32_t end_row) const {
     unsigned counts = 0;
-    RowRange<Shape, 0, kShapeCoreRows>().each([&]<unsigned kRow>(Row<Shape, kRow>& row) {
-      if (kRow < first_row || kRow >= end_row) return;
-      locate(row);
-      counts += unsatisfied_by(with_posteriors<Frames>(certain_zeros(), row.edges.addresses));
-    });
+    RowRange<BaseGraph, 0, kNrCoreRows>().each(
+        [&]<unsigned kRow>(UnrolledRow<BaseGraph, kRow>& row) {
+          if (kRow < first_row || kRow >= end_row) return;
+          locate(row);
+          counts += unsatisfied_by(with_posteriors<Frames>(certain_zeros(), row.edges.addresses));
+        });
     return counts;
   }
 
   __device__ void finish(const MessagePages& /*pages*/) const {}
 
  private:
-  static constexpr unsigned kLayerCount = Shape::kLayers.size() - 1;
-  static constexpr unsigned kRunCount = Shape::kRuns.size() - 1;
-  static constexpr unsigned kQuads = quads_before<Shape>(Shape::kDegrees.size());
+  static constexpr unsigned kLayerCount = BaseGraph::kLayers.size() - 1;
+  static constexpr unsigned kRunCount = BaseGraph::kRuns.size() - 1;
+  static constexpr unsigned kVec4s = vec4s_before<BaseGraph>(BaseGraph::kDegrees.size());
   static constexpr unsigned kRegisterWords =
-      words_before<Shape>(Shape::kDegrees.size()) - Shape::kWordsOnChip;
+      words_before<BaseGraph>(BaseGraph::kDegrees.size()) - BaseGraph::kWordsOnChip;
 
   template <unsigned kLayer>
-  using Layer = RowRange<Shape, kFirstRow<Shape, kLayer>, kFirstRow<Shape, kLayer + 1>>;
+  using Layer = RowRange<BaseGraph, kFirstRow<BaseGraph, kLayer>, kFirstRow<BaseGraph, kLayer + 1>>;
 
   static __device__ uint4* offsets() {
-    __shared__ uint4 quads[kQuads];
-    static_assert(sizeof quads + sizeof(TeamState) + sizeof(uint4) <= kTeamOwnBytes);
-    return quads;
+    __shared__ uint4 vec4s[kVec4s];
+    static_assert(sizeof vec4s + sizeof(CtaState) + sizeof(uint4) <= kCtaOwnBytes);
+    return vec4s;
   }
 
   __device__ __forceinline__ std::uint32_t& word(unsigned index) {
@@ -121,7 +123,7 @@ class ShapedRows {
   template <unsigned kLayer>
   __device__ __forceinline__ std::uint32_t start_from(std::uint32_t end_of_leaves) {
     if constexpr (kLayer < kLayerCount) {
-      if (Row<Shape, kFirstRow<Shape, kLayer>>::kLeafAt >= end_of_leaves) return 0;
+      if (UnrolledRow<BaseGraph, kFirstRow<BaseGraph, kLayer>>::kLeafAt >= end_of_leaves) return 0;
       unsigned leaves = 0;
       Layer<kLayer>().each([&](const auto& row) { leaves |= start(row); });
       return ((leaves & ~kPairSigns) != 0 ? 1U << kLayer : 0) |
@@ -132,8 +134,8 @@ class ShapedRows {
 
   // Clears the row's messages, and returns its leaf, which it bounds.
   template <unsigned kRow>
-  __device__ __forceinline__ unsigned start(const Row<Shape, kRow>& /*row*/) {
-    using Own = Row<Shape, kRow>;
+  __device__ __forceinline__ unsigned start(const UnrolledRow<BaseGraph, kRow>& /*row*/) {
+    using Own = UnrolledRow<BaseGraph, kRow>;
     constexpr unsigned kWords = Own::kIsWide ? Own::kDegree : (Own::kDegree + 1) / 2;
 #pragma unroll
     for (unsigned i = 0; i < kWords; ++i) word(Own::kFirstWord + i) = 0;
@@ -145,22 +147,22 @@ class ShapedRows {
   template <unsigned kFirst, unsigned kEnd>
   __device__ __forceinline__ bool any_sent() const {
     constexpr auto kLayers = static_cast<std::uint32_t>((1ULL << kEnd) - (1ULL << kFirst));
-    return kFirst < kShapeCoreRows || (layers_ & kLayers) != 0;
+    return kFirst < kNrCoreRows || (layers_ & kLayers) != 0;
   }
 
   template <unsigned kRun>
   __device__ __forceinline__ void runs_from() {
     if constexpr (kRun < kRunCount) {
-      if (any_sent<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>()) run<kRun>();
+      if (any_sent<kFirstLayer<BaseGraph, kRun>, kFirstLayer<BaseGraph, kRun + 1>>()) run<kRun>();
       runs_from<kRun + 1>();
     }
   }
 
   template <unsigned kRun>
   __device__ __forceinline__ void run() {
-    Layer<kFirstLayer<Shape, kRun>> first;
+    Layer<kFirstLayer<BaseGraph, kRun>> first;
     first.each([&](auto& row) { locate(row); });
-    update_from<kFirstLayer<Shape, kRun>, kFirstLayer<Shape, kRun + 1>>(first);
+    update_from<kFirstLayer<BaseGraph, kRun>, kFirstLayer<BaseGraph, kRun + 1>>(first);
   }
 
   // All threads wait at once between layers, so the next one's addresses are found before that.
@@ -179,16 +181,16 @@ class ShapedRows {
   }
 
   template <unsigned kRow>
-  __device__ __forceinline__ void locate(Row<Shape, kRow>& row) const {
+  __device__ __forceinline__ void locate(UnrolledRow<BaseGraph, kRow>& row) const {
     if constexpr (kRow == 0) {
-      constexpr auto kColumns = Shape::kFirstRow;
+      constexpr auto kColumns = BaseGraph::kFirstRow;
 #pragma unroll
       for (unsigned j = 0; j < kColumns.size(); ++j)
         row.edges.addresses[j] =
-            ring_.own() + sizeof(__half2) * (Shape::kWordsOnChip + kColumns[j]);
+            ring_.own() + sizeof(__half2) * (BaseGraph::kWordsOnChip + kColumns[j]);
     } else {
-      constexpr unsigned kFirstQuad = quads_before<Shape>(kRow);
-      ring_.locate(offsets() + kFirstQuad, row.edges.addresses);
+      constexpr unsigned kFirstVec4 = vec4s_before<BaseGraph>(kRow);
+      ring_.locate(offsets() + kFirstVec4, row.edges.addresses);
 #pragma unroll
       for (std::uint32_t& address : row.edges.addresses) pin(address);
     }
@@ -201,7 +203,7 @@ class ShapedRows {
       for (unsigned j = 0; j < Own::kDegree; ++j)
         row.edges.messages[j] = pair_of(word(Own::kFirstWord + j));
     } else {
-      row.edges.unpack([&](unsigned duo) { return word(Own::kFirstWord + duo); });
+      row.edges.unpack([&](unsigned edge_pair) { return word(Own::kFirstWord + edge_pair); });
     }
     row.outside = Own::kHasLeaf ? on_chip<__half2>(ring_.own() + Own::kLeafAt) : rule_.limit();
     row.edges.read(rule_);
@@ -216,10 +218,10 @@ class ShapedRows {
       for (unsigned j = 0; j < Own::kDegree; ++j)
         word(Own::kFirstWord + j) = bits_of(row.edges.messages[j]);
     } else {
-      const auto duos = row.edges.pack();
+      const auto edge_pairs = row.edges.pack();
       row.edges.write(rule_);
 #pragma unroll
-      for (unsigned i = 0; i < duos.size(); ++i) word(Own::kFirstWord + i) = duos[i];
+      for (unsigned i = 0; i < edge_pairs.size(); ++i) word(Own::kFirstWord + i) = edge_pairs[i];
     }
   }
 
@@ -232,10 +234,10 @@ class ShapedRows {
 
 }  // namespace
 
-const void* shaped_team_function(Walk walk) {
+const void* unrolled_function(QcVariant variant) {
   return reinterpret_cast<const void*>(
-      walk == Walk::large_shape ? decode_in_teams<ShapedRows<LargeShape, Walk::large_shape>>
-                                : decode_in_teams<ShapedRows<SmallShape, Walk::small_shape>>);
+      variant == QcVariant::nr_graph_1 ? decode_qc<UnrolledRows<NrGraph1, QcVariant::nr_graph_1>>
+                                       : decode_qc<UnrolledRows<NrGraph2, QcVariant::nr_graph_2>>);
 }
 
 }  // namespace parifold::cuda

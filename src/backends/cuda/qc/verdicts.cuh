@@ -1,4 +1,5 @@
-// Which of a team's frames are done. The whole team calls each function, after a wait.
+// Which of a thread block's frames are done. The whole thread block calls each function, after a
+// wait.
 #pragma once
 
 #include "backends/cuda/qc/state.cuh"
@@ -22,19 +23,19 @@ __device__ inline unsigned unsatisfied_by(__half2 least) {
 
 // Most tests fail, and the first rows are enough to tell. Only the last one's count is wanted.
 template <class Rows>
-__device__ std::uint32_t failing_checks(const Rows& tests, TeamState& team, Ballot& ballot,
+__device__ std::uint32_t failing_checks(const Rows& tests, CtaState& cta, Ballot& ballot,
                                         std::uint32_t running, bool last) {
   using Frames = typename Rows::Frames;
   constexpr std::uint32_t kGrowth = 4;
-  const Seat seat(team.call.tables.layout);
-  const std::uint32_t rows = team.call.tested_rows;
+  const ThreadPosition position(cta.call.tables.layout);
+  const std::uint32_t rows = cta.call.tested_rows;
   std::uint32_t failing = 0;
 #pragma unroll 1
   for (std::uint32_t first = 0, end = last ? rows : 1; first < rows && (running & ~failing) != 0;
        end *= kGrowth) {
     const unsigned counts = tests.count_unsatisfied(first, min(end, rows));
-    if (last) add_halves<Frames>(team.unsatisfied, seat, counts);
-    failing |= ballot.any(frames_with<Frames>(seat, counts));
+    if (last) add_halves<Frames>(cta.unsatisfied, position, counts);
+    failing |= ballot.any(frames_with<Frames>(position, counts));
     first = end;
   }
   return failing;
@@ -43,13 +44,14 @@ __device__ std::uint32_t failing_checks(const Rows& tests, TeamState& team, Ball
 // Calls `visit(weight, value)` on this thread's share of the first k variables. The weight is the
 // variable's in the CRC, if there is one.
 template <class Frames, class Visit>
-__device__ void for_own_message_bits(const TeamCall& call, const Seat& seat, Visit visit) {
+__device__ void for_own_message_bits(const QcCall& call, const ThreadPosition& position,
+                                     Visit visit) {
   constexpr unsigned kRun = 11;
   const std::uint32_t k = call.k;
   const std::uint32_t lanes = call.tables.layout.lanes;
-  const std::uint32_t stack_at = seat.stack * call.tables.layout.pitch;
+  const std::uint32_t stack_at = position.stack * call.tables.layout.pitch;
 #pragma unroll 1
-  for (std::uint32_t first = seat.lane; first < k; first += kRun * lanes) {
+  for (std::uint32_t first = position.lane; first < k; first += kRun * lanes) {
     const auto places = entries_of<kRun>(call.tables.variable_places, first, lanes, k);
     std::array<std::uint32_t, kRun> weights{};
     if (call.crc_weights != nullptr) weights = entries_of<kRun>(call.crc_weights, first, lanes, k);
@@ -63,25 +65,25 @@ __device__ void for_own_message_bits(const TeamCall& call, const Seat& seat, Vis
 
 // Fillers are zeros at the end, which do a CRC no harm.
 template <class Frames>
-__device__ std::uint32_t failing_crcs(TeamState& team, Ballot& ballot) {
-  const Seat seat(team.call.tables.layout);
+__device__ std::uint32_t failing_crcs(CtaState& cta, Ballot& ballot) {
+  const ThreadPosition position(cta.call.tables.layout);
   std::array<std::uint32_t, 2> shares{};
   unsigned undecided = 0;
-  for_own_message_bits<Frames>(team.call, seat, [&](std::uint32_t weight, __half2 value) {
+  for_own_message_bits<Frames>(cta.call, position, [&](std::uint32_t weight, __half2 value) {
     // An undecided bit fails the block, whichever sign its zero has.
     shares[0] ^= (bits_of(value) & 0x8000U) != 0 ? weight : 0;
     shares[1] ^= bits_of(value) >> 31 != 0 ? weight : 0;
     undecided |= __heq2_mask(value, pair_of(0));
   });
-  std::uint32_t* const remainders = &team.remainders[seat.stack * Frames::kFrames];
+  std::uint32_t* const remainders = &cta.remainders[position.stack * Frames::kFrames];
   for (unsigned half = 0; half < Frames::kFrames; ++half)
-    StackInWarp(seat).add_remainder(remainders[half], shares[half]);
+    StackInWarp(position).add_remainder(remainders[half], shares[half]);
   __syncthreads();
-  for (unsigned half = 0; half < Frames::kFrames && seat.lane == 0; ++half) {
+  for (unsigned half = 0; half < Frames::kFrames && position.lane == 0; ++half) {
     if (remainders[half] != 0) undecided |= 1U << 16 * half;
     remainders[half] = 0;
   }
-  return ballot.any(frames_with<Frames>(seat, undecided));
+  return ballot.any(frames_with<Frames>(position, undecided));
 }
 
 }  // namespace parifold::cuda

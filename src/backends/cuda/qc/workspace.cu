@@ -1,9 +1,9 @@
 // What comes before and after the iterations of an LDPC block. A thread block takes one.
 #include <algorithm>
 
-#include "backends/cuda/rules/half_priors.cuh"
-#include "backends/cuda/qc/workspace.hpp"
 #include "backends/cuda/device/round_repeats.cuh"
+#include "backends/cuda/qc/workspace.hpp"
+#include "backends/cuda/rules/half_priors.cuh"
 
 namespace parifold::cuda {
 namespace {
@@ -13,8 +13,8 @@ constexpr unsigned kFinishThreads = 512;
 constexpr float kCertainLog2 = kCertainLlr * kLog2E;
 
 __device__ __half* llrs_of(const RoundBlock& block) {
-  return reinterpret_cast<__half*>(block.group.slot(block.in_group()) +
-                                   LdpcSlot::llrs_at(block.group));
+  return reinterpret_cast<__half*>(block.group.workspace(block.in_group()) +
+                                   LdpcWorkspace::llrs_at(block.group));
 }
 
 __device__ auto fillers_of(const BlockSeries& series) {
@@ -98,7 +98,7 @@ __device__ void apply_outer_code(const RoundBlock& block, const BchDecoder bch) 
 __device__ void write_posteriors(const RoundBlock& block) {
   const float stored = __half2float(__float2half_rn(kCertainLog2));
   const auto* const posteriors = reinterpret_cast<const float*>(
-      block.group.slot(block.in_group()) + LdpcSlot::posteriors_at(block.group));
+      block.group.workspace(block.in_group()) + LdpcWorkspace::posteriors_at(block.group));
   for (std::uint32_t i = threadIdx.x; i < block.group.variables; i += blockDim.x) {
     const float prior = __half2float(llrs_of(block)[i]);
     const float lost = fabsf(prior) == stored ? copysignf(kCertainLlr, prior) - prior * kLn2 : 0;
@@ -111,7 +111,7 @@ __device__ void write_posteriors(const RoundBlock& block) {
 template <class Visit>
 __device__ void encode_again(const RoundBlock& block, const std::uint8_t* bits, Visit visit) {
   const EncoderTables encoder = tables_of(block.group).encoder;
-  const std::uint32_t z = tables_of(block.group).team.layout.lanes;
+  const std::uint32_t z = tables_of(block.group).cta.layout.lanes;
   __shared__ std::uint8_t lane_sums[kFinishThreads];
   auto* const word = reinterpret_cast<std::uint8_t*>(llrs_of(block));
   const std::uint32_t k = block.group.k;
@@ -159,7 +159,7 @@ __global__ void __launch_bounds__(kFinishThreads) finish(Round round) {
 
 }  // namespace
 
-void fill_ldpc_slots(cudaStream_t stream, const Round& round) {
+void fill_ldpc_workspaces(cudaStream_t stream, const Round& round) {
   // A few blocks are done soonest with many threads each. Many hide each other's waits.
   const std::size_t variables_for_a_thread = round.blocks < 256 ? 8 : 96;
   const auto threads = static_cast<unsigned>(std::min<std::size_t>(

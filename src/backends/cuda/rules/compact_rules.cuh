@@ -1,5 +1,5 @@
 // The rules again, for a check that is wholly in registers and whose messages are rounded to 16
-// bits or fewer. That allows half the instructions. Each takes a pair of slots' incoming messages
+// bits or fewer. That allows half the instructions. Each takes a pair of lanes' incoming messages
 // for every edge, and gives the magnitudes to send back.
 #pragma once
 
@@ -36,12 +36,14 @@ struct CompactRule<MinSum> {
 __device__ inline float odds_against(float llr) { return fast_exp2(-fabsf(llr)); }
 
 // Of the product of (1 + odds) over some edges.
-struct Parts {
+struct HalfParts {
   float even;
   float odd;
 
-  __device__ Parts with(float odds) const { return {fmaf(odds, odd, even), fmaf(odds, even, odd)}; }
-  __device__ Parts with(Parts other) const {
+  __device__ HalfParts with(float odds) const {
+    return {fmaf(odds, odd, even), fmaf(odds, even, odd)};
+  }
+  __device__ HalfParts with(HalfParts other) const {
     return {fmaf(even, other.even, odd * other.odd), fmaf(even, other.odd, odd * other.even)};
   }
   // The floor limits a message to 120, where the odds would underflow.
@@ -50,8 +52,8 @@ struct Parts {
 
 // In the order of `answer_each`, so that the two share their work.
 template <int kEdges>
-__device__ Parts parts_of(const float* odds) {
-  Parts parts = {1, odds[kEdges - 1]};
+__device__ HalfParts parts_of(const float* odds) {
+  HalfParts parts = {1, odds[kEdges - 1]};
 #pragma unroll
   for (int j = kEdges - 2; j >= 0; --j) parts = parts.with(odds[j]);
   return parts;
@@ -60,13 +62,13 @@ __device__ Parts parts_of(const float* odds) {
 // Each edge gets the parts of the edges before it, joined with those of the edges after it.
 // `others` are those of the rest of the check.
 template <int kEdges>
-__device__ void answer_each(Parts others, const float* odds, float* answers) {
-  Parts before[kEdges];
+__device__ void answer_each(HalfParts others, const float* odds, float* answers) {
+  HalfParts before[kEdges];
   before[0] = others;
 #pragma unroll
   for (int j = 1; j < kEdges; ++j) before[j] = before[j - 1].with(odds[j - 1]);
   answers[kEdges - 1] = before[kEdges - 1].llr();
-  Parts after = {1, odds[kEdges - 1]};
+  HalfParts after = {1, odds[kEdges - 1]};
 #pragma unroll
   for (int j = kEdges - 2; j >= 0; --j) {
     answers[j] = before[j].with(after).llr();
@@ -76,7 +78,7 @@ __device__ void answer_each(Parts others, const float* odds, float* answers) {
 
 template <>
 struct CompactRule<SumProduct> {
-  template <int kSlots = 2, int kDegree>
+  template <int kLanes = 2, int kDegree>
   static __device__ void apply(const LdpcRules& /*rules*/, __half2 (&values)[kDegree]) {
     float low[kDegree];
     float high[kDegree];
@@ -85,16 +87,16 @@ struct CompactRule<SumProduct> {
       low[j] = __low2float(values[j]);
       high[j] = __high2float(values[j]);
     }
-    for_one_slot(low);
-    if constexpr (kSlots == 2) for_one_slot(high);
+    for_one_lane(low);
+    if constexpr (kLanes == 2) for_one_lane(high);
 #pragma unroll
     for (int j = 0; j < kDegree; ++j)
-      values[j] = __floats2half2_rn(low[j], kSlots == 2 ? high[j] : 0);
+      values[j] = __floats2half2_rn(low[j], kLanes == 2 ? high[j] : 0);
   }
 
  private:
   template <int kDegree>
-  static __device__ void for_one_slot(float (&values)[kDegree]) {
+  static __device__ void for_one_lane(float (&values)[kDegree]) {
     if constexpr (kDegree == 1) {
       values[0] = kMessageLimitLog2;
     } else {

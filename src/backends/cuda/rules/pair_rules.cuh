@@ -46,9 +46,9 @@ class PairMinSum {
   }
 
   // For a check that is read twice.
-  class Totals {
+  class MinSumTotals {
    public:
-    __device__ Totals(const PairMinSum& rule, __half2 outside)
+    __device__ MinSumTotals(const PairMinSum& rule, __half2 outside)
         : rule_(rule), least_(outside), second_(__habs2(outside)) {}
 
     __device__ void absorb(__half2 incoming) {
@@ -74,6 +74,7 @@ class PairMinSum {
     unsigned to_least_ = 0;
     unsigned to_others_ = 0;
   };
+  using Totals = MinSumTotals;
 
  private:
   template <std::size_t kFirst, std::size_t kEnd, std::size_t kDegree>
@@ -109,9 +110,9 @@ class PairSumProduct {
     return __hadd2(incoming, message);
   }
 
-  class Totals {
+  class SumProductTotals {
    public:
-    __device__ Totals(const PairSumProduct& /*rule*/, __half2 outside) {
+    __device__ SumProductTotals(const PairSumProduct& /*rule*/, __half2 outside) {
       low_.start(bits_of(outside) << 16);
       high_.start(bits_of(outside));
     }
@@ -137,6 +138,7 @@ class PairSumProduct {
     SumProduct low_;
     SumProduct high_;
   };
+  using Totals = SumProductTotals;
 
   template <std::size_t kDegree>
   __device__ void answer(const Halves<kDegree>& incoming, __half2 outside,

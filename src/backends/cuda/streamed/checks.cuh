@@ -7,7 +7,7 @@
 
 namespace parifold::cuda {
 
-// One edge, for a pair of slots. `fresh` marks those whose stored message is an earlier frame's.
+// One edge, for a pair of lanes. `fresh` marks those whose stored message is an earlier frame's.
 template <class Storage, bool kLayered>
 struct PairEdge {
   using Values = typename Storage::Values;
@@ -21,7 +21,7 @@ struct PairEdge {
                              Storage::merge(Storage::expand(messages), Values{}, fresh));
   }
 
-  // Marks the slots whose decision changed, or is open.
+  // Marks the lanes whose decision changed, or is open.
   __device__ std::uint32_t send(Values before, Messages message) const {
     messages = message;
     if (!kLayered) return 0;
@@ -33,13 +33,13 @@ struct PairEdge {
   }
 };
 
-// A check of any degree, for a pair of slots. It absorbs every edge, and then emits to each.
+// A check of any degree, for a pair of lanes. It absorbs every edge, and then emits to each.
 template <class Storage, class Rule, bool kLayered>
 class PairCheck {
  public:
-  using Edge = PairEdge<Storage, kLayered>;
+  using HeldEdge = PairEdge<Storage, kLayered>;
 
-  // Both are masks of the bundle's slots.
+  // Both are masks of the vector's lanes.
   __device__ void start(std::uint32_t syndromes, std::uint32_t fresh, int pair) {
     fresh_ = marks_of(fresh, pair);
     parity_ = marks_of(syndromes, pair);
@@ -48,7 +48,7 @@ class PairCheck {
     second_.start(parity_);
   }
 
-  __device__ void absorb(const Edge edge) {
+  __device__ void absorb(const HeldEdge edge) {
     const float2 values = Storage::widen(edge.incoming(fresh_));
     first_.absorb(values.x);
     second_.absorb(values.y);
@@ -65,14 +65,14 @@ class PairCheck {
     second_.finish(rules);
   }
 
-  __device__ void emit(const Edge edge) {
+  __device__ void emit(const HeldEdge edge) {
     const auto before = edge.incoming(fresh_);
     const float2 values = Storage::widen(before);
     changes_ |=
         edge.send(before, Storage::compress(float2{first_.emit(values.x), second_.emit(values.y)}));
   }
 
-  __device__ std::uint32_t unsettled(int pair) const { return slots_of(parity_ | changes_, pair); }
+  __device__ std::uint32_t unsettled(int pair) const { return lanes_of(parity_ | changes_, pair); }
 
  private:
   Rule first_;
@@ -82,15 +82,15 @@ class PairCheck {
   std::uint32_t changes_;
 };
 
-// Whole checks, for the slots of one bundle. Each update returns those that it found unsettled.
+// Whole checks, for the lanes of one vector. Each update returns those that it found unsettled.
 template <class Storage, class Rule, bool kLayered>
 class CheckUpdater {
   using Values = typename Storage::Values;
   using Messages = typename Storage::Messages;
 
-  struct Edge {
-    Bundle<Values> posteriors;
-    Bundle<Messages> messages;
+  struct HeldEdge {
+    LaneVector<Values> posteriors;
+    LaneVector<Messages> messages;
 
     __device__ PairEdge<Storage, kLayered> of(int pair) {
       return {posteriors.pairs[pair], messages.pairs[pair]};
@@ -98,11 +98,11 @@ class CheckUpdater {
   };
 
  public:
-  __device__ CheckUpdater(const StreamedPlan& plan, const SlotState& state, std::uint32_t bundle,
-                          std::uint32_t fresh)
+  __device__ CheckUpdater(const StreamedPlan& plan, const StreamedState& state,
+                          std::uint32_t vector, std::uint32_t fresh)
       : plan_(plan),
-        posteriors_(state.posteriors, state.bundles, bundle),
-        messages_(state.messages, state.bundles, bundle),
+        posteriors_(state.posteriors, state.vectors, vector),
+        messages_(state.messages, state.vectors, vector),
         fresh_(fresh) {}
 
   // A leaf keeps its prior in place of its posterior, which is that plus its message. So the one is
@@ -112,7 +112,7 @@ class CheckUpdater {
                                         bool ends_in_leaf, std::uint32_t syndromes) const {
     const auto is_leaf = [&](int j) { return j == kDegree - 1 && ends_in_leaf; };
     std::uint32_t variables[kDegree];
-    Edge edges[kDegree] = {};
+    HeldEdge edges[kDegree] = {};
 #pragma unroll
     for (int j = 0; j < kDegree; ++j) variables[j] = variable_of(first_edge + j * stride);
 #pragma unroll
@@ -149,7 +149,7 @@ class CheckUpdater {
         edges[j].posteriors.rotate();
         edges[j].messages.rotate();
       }
-      unsettled |= slots_of(parity | changes, pair);
+      unsettled |= lanes_of(parity | changes, pair);
     }
 
 #pragma unroll
@@ -168,12 +168,12 @@ class CheckUpdater {
       for (int pair = 0; pair < kPairs; ++pair) action(checks[pair], pair);
     };
     each_pair([&](auto& check, int pair) { check.start(syndromes, fresh_, pair); });
-    for_each_edge<true>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t j) {
+    for_each_edge<true>(degree, first_edge, stride, [&](HeldEdge& edge, std::uint32_t j) {
       each_pair([&](auto& check, int pair) { check.absorb(edge.of(pair)); });
       if (j % 64 == 63) each_pair([&](auto& check, int /*pair*/) { check.keep_in_range(); });
     });
     each_pair([&](auto& check, int /*pair*/) { check.finish(plan_.rules); });
-    for_each_edge<false>(degree, first_edge, stride, [&](Edge& edge, std::uint32_t /*j*/) {
+    for_each_edge<false>(degree, first_edge, stride, [&](HeldEdge& edge, std::uint32_t /*j*/) {
       each_pair([&](auto& check, int pair) { check.emit(edge.of(pair)); });
     });
     std::uint32_t unsettled = 0;
@@ -193,7 +193,7 @@ class CheckUpdater {
     };
     for (std::uint32_t first = 0; first < degree; first += kAhead) {
       std::uint32_t variables[kAhead];
-      Edge edges[kAhead];
+      HeldEdge edges[kAhead];
 #pragma unroll
       for (int i = 0; i < kAhead; ++i) {
         const std::uint32_t edge = edge_at(min(first + i, degree - 1));
@@ -216,8 +216,8 @@ class CheckUpdater {
   }
 
   const StreamedPlan& plan_;
-  Column<Values> posteriors_;
-  Column<Messages> messages_;
+  VectorColumn<Values> posteriors_;
+  VectorColumn<Messages> messages_;
   std::uint32_t fresh_;
 };
 

@@ -1,4 +1,4 @@
-// One iteration over all slots.
+// One iteration over all lanes.
 #include <algorithm>
 
 #include "backends/cuda/streamed/checks.cuh"
@@ -12,23 +12,23 @@ constexpr unsigned kThreads = 128;
 constexpr int kLeastDegree = 4;
 constexpr int kLowDegree = 6;
 
-// x runs over bundles, and y over the members of a group.
+// x runs over vectors, and y over the members of a group.
 struct Geometry {
   dim3 grid;
   dim3 block;
 };
 
-Geometry geometry(std::uint32_t bundles, std::uint32_t groups) {
+Geometry geometry(std::uint32_t vectors, std::uint32_t groups) {
   unsigned width = 1;
-  while (width < std::min(bundles, 32U)) width *= 2;
-  return {dim3(groups, static_cast<unsigned>(ceil_div(bundles, width))),
+  while (width < std::min(vectors, 32U)) width *= 2;
+  return {dim3(groups, static_cast<unsigned>(ceil_div(vectors, width))),
           dim3(width, std::min(kThreads / width, kGroupSize))};
 }
 
-__device__ std::uint32_t own_bundle() { return blockIdx.y * blockDim.x + threadIdx.x; }
+__device__ std::uint32_t own_vector() { return blockIdx.y * blockDim.x + threadIdx.x; }
 
-__device__ BundleFlags own_flags(const SlotState& state) {
-  return own_bundle() < state.bundles ? state.flags[own_bundle()] : BundleFlags{};
+__device__ VectorFlags own_flags(const StreamedState& state) {
+  return own_vector() < state.vectors ? state.flags[own_vector()] : VectorFlags{};
 }
 
 constexpr int blocks_for(int largest_degree) {
@@ -39,23 +39,23 @@ constexpr int blocks_for(int largest_degree) {
 // A group is shared out among `blocks`: short ones leave less of the card idle at the end.
 template <class Storage, class Rule, bool kLayered, int kLargest>
 __global__ void __launch_bounds__(kThreads, blocks_for(kLargest))
-    update_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
+    update_checks(const __grid_constant__ StreamedPlan plan, const StreamedState state,
                   const LayerPart part, std::uint32_t blocks) {
   const std::uint32_t index = part.layer.first_group + blockIdx.x / blocks;
   const NodeGroup group = plan.checks.groups[index];
   const bool ends_in_leaf = kLayered && plan.ends_in_leaf[index] != 0;
   await_the_layer_before();
-  if (own_bundle() >= part.bundles) return;
-  const std::uint32_t bundle = part.first_bundle + own_bundle();
-  const BundleFlags flags = state.flags[bundle];
+  if (own_vector() >= part.vectors) return;
+  const std::uint32_t vector = part.first_vector + own_vector();
+  const VectorFlags flags = state.flags[vector];
   if (flags.active == 0) return;
-  const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, bundle, flags.fresh);
+  const CheckUpdater<Storage, Rule, kLayered> updater(plan, state, vector, flags.fresh);
   std::uint32_t unsettled = 0;
 #pragma unroll 1
   for (std::uint32_t member = blockIdx.x % blocks * blockDim.y + threadIdx.y; member < group.count;
        member += blocks * blockDim.y) {
     const std::uint32_t edge = group.first_link + member;
-    const std::uint32_t syndromes = syndromes_of(state, group.first_node + member, bundle);
+    const std::uint32_t syndromes = syndromes_of(state, group.first_node + member, vector);
     with_degree<kLargest>(
         group.degree,
         [&](auto degree) {
@@ -69,25 +69,26 @@ __global__ void __launch_bounds__(kThreads, blocks_for(kLargest))
                            : updater.in_two_passes(group.degree, edge, group.count, syndromes);
         });
   }
-  report_unsettled(state, bundle, flags, unsettled);
+  report_unsettled(state, vector, flags, unsettled);
 }
 
 template <class Storage>
 __global__ void __launch_bounds__(kThreads)
-    update_variables(const StreamedPlan plan, const SlotState state) {
+    update_variables(const StreamedPlan plan, const StreamedState state) {
   using Values = typename Storage::Values;
   const NodeGroup group = plan.variables.groups[blockIdx.x];
-  const BundleFlags flags = own_flags(state);
+  const VectorFlags flags = own_flags(state);
   if (flags.active == 0) return;
-  const Column<Values> posteriors(state.posteriors, state.bundles, own_bundle());
-  const Column<Values> priors(state.priors, state.bundles, own_bundle());
-  const Column<typename Storage::Messages> messages(state.messages, state.bundles, own_bundle());
+  const VectorColumn<Values> posteriors(state.posteriors, state.vectors, own_vector());
+  const VectorColumn<Values> priors(state.priors, state.vectors, own_vector());
+  const VectorColumn<typename Storage::Messages> messages(state.messages, state.vectors,
+                                                          own_vector());
 
   std::uint32_t unsettled = 0;
   for (std::uint32_t member = threadIdx.y; member < group.count; member += blockDim.y) {
     const std::uint32_t variable = plan.variables.nodes[group.first_node + member];
-    const Bundle<Values> prior = priors[variable];
-    Bundle<Values> posterior = posteriors[variable];
+    const LaneVector<Values> prior = priors[variable];
+    LaneVector<Values> posterior = posteriors[variable];
     float2 sums[kPairs];
 #pragma unroll
     for (int pair = 0; pair < kPairs; ++pair) sums[pair] = Storage::widen(prior.pairs[pair]);
@@ -105,54 +106,55 @@ __global__ void __launch_bounds__(kThreads)
     for (int pair = 0; pair < kPairs; ++pair) {
       const Values after = Storage::narrow(sums[pair]);
       const std::uint32_t flips = Storage::signs(posterior.pairs[pair]) ^ Storage::signs(after);
-      unsettled |= slots_of(flips | (group.degree != 0 ? Storage::zeros(after) : 0), pair);
+      unsettled |= lanes_of(flips | (group.degree != 0 ? Storage::zeros(after) : 0), pair);
       posterior.pairs[pair] = after;
     }
     posteriors[variable] = posterior;
   }
-  report_unsettled(state, own_bundle(), flags, unsettled);
+  report_unsettled(state, own_vector(), flags, unsettled);
 }
 
 // Counts the unsatisfied checks of the frames that ran out of iterations before they settled.
 template <class Storage>
 __global__ void __launch_bounds__(kThreads)
-    count_unsatisfied(const StreamedPlan plan, const SlotState state) {
-  const BundleFlags flags = own_flags(state);
+    count_unsatisfied(const StreamedPlan plan, const StreamedState state) {
+  const VectorFlags flags = own_flags(state);
   const std::uint32_t wanted = flags.last & flags.unsettled;
   if (wanted == 0) return;
-  const Column<typename Storage::Values> posteriors(state.posteriors, state.bundles, own_bundle());
+  const VectorColumn<typename Storage::Values> posteriors(state.posteriors, state.vectors,
+                                                          own_vector());
 
-  std::uint32_t counts[kBundleSlots] = {};
+  std::uint32_t counts[kVectorLanes] = {};
   for (std::uint32_t index = blockIdx.x; index < plan.checks.group_count; index += gridDim.x) {
     const NodeGroup group = plan.checks.groups[index];
     for (std::uint32_t member = threadIdx.y; member < group.count; member += blockDim.y) {
-      std::uint32_t odd = syndromes_of(state, group.first_node + member, own_bundle());
+      std::uint32_t odd = syndromes_of(state, group.first_node + member, own_vector());
       std::uint32_t undecided = 0;
 #pragma unroll 4
       for (std::uint32_t j = 0; j < group.degree; ++j) {
         const std::uint32_t variable =
             plan.checks.links[group.first_link + j * group.count + member];
         auto posterior = posteriors[variable];
-        // Only the last two links can be to a leaf or a joint.
+        // Only the last two links can be to a leaf or a shared variable.
         const std::uint32_t edge = j + 2 >= group.degree ? plan.leaf_edges[variable] : kNoLeaf;
         if (edge != kNoLeaf)
-          add_leafs_message<Storage>(state, own_bundle(), edge, wanted, posterior);
+          add_leafs_message<Storage>(state, own_vector(), edge, wanted, posterior);
 #pragma unroll
         for (int pair = 0; pair < kPairs; ++pair) {
-          odd ^= slots_of(Storage::signs(posterior.pairs[pair]), pair);
-          undecided |= slots_of(Storage::zeros(posterior.pairs[pair]), pair);
+          odd ^= lanes_of(Storage::signs(posterior.pairs[pair]), pair);
+          undecided |= lanes_of(Storage::zeros(posterior.pairs[pair]), pair);
         }
       }
 #pragma unroll
-      for (std::uint32_t slot = 0; slot < kBundleSlots; ++slot) {
-        counts[slot] += ((odd | undecided) & wanted) >> slot & 1;
+      for (std::uint32_t lane = 0; lane < kVectorLanes; ++lane) {
+        counts[lane] += ((odd | undecided) & wanted) >> lane & 1;
       }
     }
   }
 #pragma unroll
-  for (std::uint32_t slot = 0; slot < kBundleSlots; ++slot) {
-    if (counts[slot] == 0) continue;
-    atomicAdd(&state.slots[own_bundle() * kBundleSlots + slot].unsatisfied, counts[slot]);
+  for (std::uint32_t lane = 0; lane < kVectorLanes; ++lane) {
+    if (counts[lane] == 0) continue;
+    atomicAdd(&state.lanes[own_vector() * kVectorLanes + lane].unsatisfied, counts[lane]);
   }
 }
 
@@ -180,31 +182,32 @@ cudaError_t probe_streamed_kernels(bool& layers_may_overlap) {
   return status;
 }
 
-void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
-                          cudaStream_t stream) {
+void launch_check_updates(const StreamedPlan& plan, const StreamedState& state,
+                          const LayerPart& part, cudaStream_t stream) {
   constexpr unsigned kChecksForAThread = 2;
-  const Geometry shape = geometry(part.bundles, part.layer.groups);
-  launch_layer((plan.rules.min_sum ? check_kernel_of<MinSum>
-                                   : check_kernel_of<SumProduct>)(plan, part.layer.largest_degree),
-               {.gridDim = shape.grid, .blockDim = shape.block, .stream = stream}, plan, state,
-               part, std::max(kGroupSize / shape.block.y / kChecksForAThread, 1U));
+  const Geometry launch = geometry(part.vectors, part.layer.groups);
+  launch_layer((plan.rules.check_rule == CheckRule::min_sum
+                    ? check_kernel_of<MinSum>
+                    : check_kernel_of<SumProduct>)(plan, part.layer.largest_degree),
+               {.gridDim = launch.grid, .blockDim = launch.block, .stream = stream}, plan, state,
+               part, std::max(kGroupSize / launch.block.y / kChecksForAThread, 1U));
 }
 
-void launch_variable_updates(const StreamedPlan& plan, const SlotState& state,
+void launch_variable_updates(const StreamedPlan& plan, const StreamedState& state,
                              cudaStream_t stream) {
   const auto kernel =
       plan.compact ? update_variables<CompactStorage> : update_variables<FloatStorage>;
-  const Geometry shape = geometry(state.bundles, plan.variables.group_count);
-  kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state);
+  const Geometry launch = geometry(state.vectors, plan.variables.group_count);
+  kernel<<<launch.grid, launch.block, 0, stream>>>(plan, state);
 }
 
-void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream) {
+void launch_final_count(const StreamedPlan& plan, const StreamedState& state, cudaStream_t stream) {
   const auto kernel =
       plan.compact ? count_unsatisfied<CompactStorage> : count_unsatisfied<FloatStorage>;
   // In most steps there is nothing to count, and a small grid finds that out soonest.
-  const Geometry shape =
-      geometry(state.bundles, std::min(plan.checks.group_count, 12 * plan.multiprocessors));
-  kernel<<<shape.grid, shape.block, 0, stream>>>(plan, state);
+  const Geometry launch =
+      geometry(state.vectors, std::min(plan.checks.group_count, 12 * plan.multiprocessors));
+  kernel<<<launch.grid, launch.block, 0, stream>>>(plan, state);
 }
 
 }  // namespace parifold::cuda

@@ -1,4 +1,4 @@
-// Between two iterations: frames that are done leave their slots, and waiting frames enter them.
+// Between two iterations: frames that are done leave their lanes, and waiting frames enter them.
 #include <algorithm>
 
 #include "backends/cuda/device/frame_io.cuh"
@@ -19,27 +19,27 @@ __device__ void for_each_bit(std::uint32_t mask, Visit visit) {
     visit(static_cast<std::uint32_t>(__ffs(static_cast<int>(mask)) - 1));
 }
 
-// Returns the slots whose frames are done.
-__device__ std::uint32_t retire(const LdpcRules& rules, const Batch& batch, BundleFlags flags,
-                                bool may_stop, Slot* slots) {
+// Returns the lanes whose frames are done.
+__device__ std::uint32_t retire(const LdpcRules& rules, const Batch& batch, VectorFlags flags,
+                                bool may_stop, LaneRecord* lanes) {
   const std::uint32_t settled = rules.early_stop && may_stop ? flags.active & ~flags.unsettled : 0;
   const std::uint32_t leaving = flags.last | settled;
-  for_each_bit(flags.active, [&](std::uint32_t i) { ++slots[i].iterations; });
+  for_each_bit(flags.active, [&](std::uint32_t i) { ++lanes[i].iterations; });
   for_each_bit(leaving, [&](std::uint32_t i) {
-    Slot& slot = slots[i];
-    slot.leaving_frame = slot.frame;
-    slot.leaving_scale = slot.scale;
+    LaneRecord& lane = lanes[i];
+    lane.leaving_frame = lane.frame;
+    lane.leaving_scale = lane.scale;
     if (!batch.outcomes) return;
-    store_outcome(batch.outcomes[slot.frame], {slot.unsatisfied == 0 && !slot.ties.has_guessed,
-                                               slot.iterations, slot.unsatisfied, slot.nans});
+    store_outcome(batch.outcomes[lane.frame], {lane.unsatisfied == 0 && !lane.ties.has_guessed,
+                                               lane.iterations, lane.unsatisfied, lane.nans});
   });
   return leaving;
 }
 
-// One block, with a thread for each bundle. Frames start and settle only in a step that `is_open`,
+// One block, with a thread for each vector. Frames start and settle only in a step that `is_open`,
 // so when one may stop depends on its own iterations alone.
-__global__ void __launch_bounds__(kMostBundles)
-    schedule(const LdpcRules rules, const SlotState state, const Batch batch,
+__global__ void __launch_bounds__(kMostVectors)
+    schedule(const LdpcRules rules, const StreamedState state, const Batch batch,
              std::uint64_t available, bool is_open) {
   __shared__ unsigned long long next_frame;
   __shared__ unsigned long long first_unfinished;
@@ -51,37 +51,37 @@ __global__ void __launch_bounds__(kMostBundles)
   }
   __syncthreads();
 
-  const std::uint32_t bundle = threadIdx.x;
-  Slot* const slots = state.slots + bundle * kBundleSlots;
-  const BundleFlags before = state.flags[bundle];
-  const std::uint32_t leaving = retire(rules, batch, before, is_open, slots);
+  const std::uint32_t vector = threadIdx.x;
+  LaneRecord* const lanes = state.lanes + vector * kVectorLanes;
+  const VectorFlags before = state.flags[vector];
+  const std::uint32_t leaving = retire(rules, batch, before, is_open, lanes);
   const std::uint32_t staying = before.active & ~leaving;
 
   const std::uint32_t open =
-      min(state.open_slots - min(state.open_slots, bundle * kBundleSlots), kBundleSlots);
+      min(state.open_lanes - min(state.open_lanes, vector * kVectorLanes), kVectorLanes);
   const std::uint32_t vacant = is_open ? ((1U << open) - 1) & ~staying : 0;
   std::uint64_t frame = atomicAdd(&next_frame, __popc(vacant));
   std::uint32_t fresh = 0;
   for_each_bit(vacant, [&](std::uint32_t i) {
     if (frame >= available) return;
-    Slot& slot = slots[i];
-    slot.frame = frame++;
-    slot.ties = {};
-    slot.iterations = slot.unsatisfied = slot.nans = 0;
+    LaneRecord& lane = lanes[i];
+    lane.frame = frame++;
+    lane.ties = {};
+    lane.iterations = lane.unsatisfied = lane.nans = 0;
     fresh |= 1U << i;
   });
 
   std::uint32_t last = 0;
   std::uint64_t oldest = available;
   for_each_bit(staying | fresh, [&](std::uint32_t i) {
-    if (slots[i].iterations + 1 == rules.iterations) last |= 1U << i;
-    if (is_time_to_seek_ties(rules, slots[i].iterations))
-      state.ties[atomicAdd(&ties, 1)] = {bundle * kBundleSlots + i, Tie::kNoCheck, 0};
-    oldest = min(oldest, slots[i].frame);
+    if (lanes[i].iterations + 1 == rules.iterations) last |= 1U << i;
+    if (is_time_to_seek_ties(rules, lanes[i].iterations))
+      state.ties[atomicAdd(&ties, 1)] = {vector * kVectorLanes + i, Tie::kNoCheck, 0};
+    oldest = min(oldest, lanes[i].frame);
   });
   atomicMin(&first_unfinished, oldest);
-  state.leaving[bundle] = static_cast<std::uint8_t>(leaving);
-  state.flags[bundle] = {.unsettled = 0,
+  state.leaving[vector] = static_cast<std::uint8_t>(leaving);
+  state.flags[vector] = {.unsettled = 0,
                          .active = static_cast<std::uint8_t>(staying | fresh),
                          .fresh = static_cast<std::uint8_t>(fresh),
                          .last = static_cast<std::uint8_t>(last)};
@@ -93,23 +93,23 @@ __global__ void __launch_bounds__(kMostBundles)
   }
 }
 
-// A block for each slot.
+// A block for each lane.
 __global__ void __launch_bounds__(kThreads)
-    fit_scales(const SlotState state, const __grid_constant__ Batch batch) {
-  if ((state.flags[blockIdx.x / kBundleSlots].fresh >> (blockIdx.x % kBundleSlots) & 1) == 0)
+    fit_scales(const StreamedState state, const __grid_constant__ Batch batch) {
+  if ((state.flags[blockIdx.x / kVectorLanes].fresh >> (blockIdx.x % kVectorLanes) & 1) == 0)
     return;
-  Slot& slot = state.slots[blockIdx.x];
-  const FrameScale scale = scale_of_frame(batch, slot.frame);
-  if (threadIdx.x == 0) slot.scale = scale;
+  LaneRecord& lane = state.lanes[blockIdx.x];
+  const FrameScale scale = scale_of_frame(batch, lane.frame);
+  if (threadIdx.x == 0) lane.scale = scale;
 }
 
-// One variable of one slot, as a frame leaves it and another enters. A warp has 32 variables in a
+// One variable of one lane, as a frame leaves it and another enters. A warp has 32 variables in a
 // row.
 template <class Value>
 class VariableExchange {
  public:
-  __device__ VariableExchange(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
-                              std::uint32_t variable)
+  __device__ VariableExchange(const StreamedPlan& plan, const StreamedState& state,
+                              const Batch& batch, std::uint32_t variable)
       : state_(state),
         batch_(batch),
         variable_(variable),
@@ -117,19 +117,19 @@ class VariableExchange {
         exists_(variable < plan.n),
         source_(exists_ ? plan.sources[variable] : kNotSent) {}
 
-  __device__ void write_out(std::uint32_t slot_index, float posterior) const {
+  __device__ void write_out(std::uint32_t lane_index, float posterior) const {
     const std::uint32_t ones = __ballot_sync(kWholeWarp, exists_ && posterior < 0);
     if (!exists_) return;
     if (variable_ % kWarpSize == 0) {
-      state_.decisions[std::size_t{slot_index} * words_ + variable_ / kWarpSize] = __brev(ones);
+      state_.decisions[std::size_t{lane_index} * words_ + variable_ / kWarpSize] = __brev(ones);
     }
     if (posterior != 0 && !batch_.soft && !batch_.extrinsic) return;
 
-    const Slot& slot = state_.slots[slot_index];
-    const std::uint64_t frame = slot.leaving_frame;
+    const LaneRecord& lane = state_.lanes[lane_index];
+    const std::uint64_t frame = lane.leaving_frame;
     posterior = fminf(fmaxf(posterior, -kLargestPosterior), kLargestPosterior);
     if (posterior == 0 && batch_.outcomes) batch_.outcomes[frame]->ok = false;
-    const FrameScale scale = slot.leaving_scale;
+    const FrameScale scale = lane.leaving_scale;
     if (batch_.soft)
       batch_.soft[frame][variable_] = common::soft_output_of(posterior * kLn2, scale.output_gain);
     if (batch_.extrinsic && source_ >= 0) {
@@ -139,16 +139,16 @@ class VariableExchange {
     }
   }
 
-  __device__ Value read_in(std::uint32_t slot_index) const {
-    Slot& slot = state_.slots[slot_index];
+  __device__ Value read_in(std::uint32_t lane_index) const {
+    LaneRecord& lane = state_.lanes[lane_index];
     const Prior prior =
-        read_prior(batch_.format, batch_.input[slot.frame], source_, slot.scale.gain);
-    if (prior.was_nan) atomicAdd(&slot.nans, 1);
+        read_prior(batch_.format, batch_.input[lane.frame], source_, lane.scale.gain);
+    if (prior.was_nan) atomicAdd(&lane.nans, 1);
     return prior.llr;
   }
 
  private:
-  const SlotState& state_;
+  const StreamedState& state_;
   const Batch& batch_;
   std::uint32_t variable_;
   std::uint32_t words_;
@@ -156,29 +156,29 @@ class VariableExchange {
   std::int32_t source_;
 };
 
-// Posteriors run along the slots, and the caller's frames along the variables. So tiles of 32
-// variables by 32 bundles are turned round in shared memory. Leaving and entering share one pass,
-// as both touch the same sectors, and bundles that have neither are not touched.
+// Posteriors run along the lanes, and the caller's frames along the variables. So tiles of 32
+// variables by 32 vectors are turned round in shared memory. Leaving and entering share one pass,
+// as both touch the same sectors, and vectors that have neither are not touched.
 template <class Storage>
 __global__ void __launch_bounds__(kThreads)
     exchange_posteriors(const __grid_constant__ StreamedPlan plan,
-                        const __grid_constant__ SlotState state,
+                        const __grid_constant__ StreamedState state,
                         const __grid_constant__ Batch batch) {
   using Value = typename Storage::Value;
   using Values = typename Storage::Values;
   constexpr std::uint32_t kWarps = kThreads / kWarpSize;
-  __shared__ Bundle<Values> tile[kWarpSize][kWarpSize + 1];
+  __shared__ LaneVector<Values> tile[kWarpSize][kWarpSize + 1];
 
-  const std::uint32_t lane = threadIdx.x % kWarpSize;
+  const std::uint32_t warp_lane = threadIdx.x % kWarpSize;
   const std::uint32_t warp = threadIdx.x / kWarpSize;
-  const std::uint32_t first_bundle = blockIdx.y * kWarpSize;
-  const std::uint32_t bundle = first_bundle + lane;
-  const std::uint32_t leaving = bundle < state.bundles ? state.leaving[bundle] : 0;
-  const std::uint32_t fresh = bundle < state.bundles ? state.flags[bundle].fresh : 0;
+  const std::uint32_t first_vector = blockIdx.y * kWarpSize;
+  const std::uint32_t vector = first_vector + warp_lane;
+  const std::uint32_t leaving = vector < state.vectors ? state.leaving[vector] : 0;
+  const std::uint32_t fresh = vector < state.vectors ? state.flags[vector].fresh : 0;
   if (__all_sync(kWholeWarp, (leaving | fresh) == 0)) return;
-  const Column<Values> posteriors(state.posteriors, state.bundles, bundle);
-  // Warp w looks after slot w of every bundle.
-  static_assert(kWarps == kBundleSlots);
+  const VectorColumn<Values> posteriors(state.posteriors, state.vectors, vector);
+  // Warp w looks after lane w of every vector.
+  static_assert(kWarps == kVectorLanes);
   const std::uint32_t own_leaving = __ballot_sync(kWholeWarp, (leaving >> warp & 1) != 0);
   const std::uint32_t own_fresh = __ballot_sync(kWholeWarp, (fresh >> warp & 1) != 0);
 
@@ -187,32 +187,32 @@ __global__ void __launch_bounds__(kThreads)
     const auto each_row = [&](bool wanted, auto visit) {
 #pragma unroll
       for (std::uint32_t i = 0; i < kWarpSize; i += kWarps) {
-        if (wanted && first + i + warp < plan.n) visit(first + i + warp, tile[i + warp][lane]);
+        if (wanted && first + i + warp < plan.n) visit(first + i + warp, tile[i + warp][warp_lane]);
       }
     };
-    const VariableExchange<Value> exchange(plan, state, batch, first + lane);
-    each_row((leaving | fresh) != 0, [&](std::uint32_t variable, Bundle<Values>& cell) {
-      Bundle<Values> values = posteriors[variable];
+    const VariableExchange<Value> exchange(plan, state, batch, first + warp_lane);
+    each_row((leaving | fresh) != 0, [&](std::uint32_t variable, LaneVector<Values>& cell) {
+      LaneVector<Values> values = posteriors[variable];
       const std::uint32_t edge = __ldg(&plan.leaf_edges[variable]);
       if (edge != kNoLeaf && leaving != 0)
-        add_leafs_message<Storage>(state, bundle, edge, leaving, values);
+        add_leafs_message<Storage>(state, vector, edge, leaving, values);
       cell = values;
     });
     __syncthreads();
 
     for_each_bit(own_leaving | own_fresh, [&](std::uint32_t column) {
-      const std::uint32_t slot = (first_bundle + column) * kBundleSlots + warp;
-      Value& value = reinterpret_cast<Value*>(&tile[lane][column])[warp];
-      if ((own_leaving >> column & 1) != 0) exchange.write_out(slot, value);
-      if ((own_fresh >> column & 1) != 0) value = exchange.read_in(slot);
+      const std::uint32_t lane = (first_vector + column) * kVectorLanes + warp;
+      Value& value = reinterpret_cast<Value*>(&tile[warp_lane][column])[warp];
+      if ((own_leaving >> column & 1) != 0) exchange.write_out(lane, value);
+      if ((own_fresh >> column & 1) != 0) value = exchange.read_in(lane);
     });
     __syncthreads();
 
-    each_row(fresh != 0, [&](std::uint32_t variable, const Bundle<Values> cell) {
+    each_row(fresh != 0, [&](std::uint32_t variable, const LaneVector<Values> cell) {
       posteriors[variable] = cell;
       if (!plan.rules.flooding) return;
-      const Column<Values> priors(state.priors, state.bundles, bundle);
-      Bundle<Values> prior = priors[variable];
+      const VectorColumn<Values> priors(state.priors, state.vectors, vector);
+      LaneVector<Values> prior = priors[variable];
 #pragma unroll
       for (int pair = 0; pair < kPairs; ++pair) {
         prior.pairs[pair] =
@@ -225,27 +225,27 @@ __global__ void __launch_bounds__(kThreads)
 
 constexpr std::uint32_t kSyndromesForAThread = 16;
 
-// Lanes run along the bundles.
+// A warp's threads run along the vectors.
 __global__ void __launch_bounds__(kThreads)
-    load_syndromes(const StreamedPlan plan, const SlotState state, const Batch batch) {
-  const std::uint32_t bundle = blockIdx.y * kWarpSize + threadIdx.x % kWarpSize;
+    load_syndromes(const StreamedPlan plan, const StreamedState state, const Batch batch) {
+  const std::uint32_t vector = blockIdx.y * kWarpSize + threadIdx.x % kWarpSize;
   const std::uint32_t first =
       (blockIdx.x * kThreads + threadIdx.x) / kWarpSize * kSyndromesForAThread;
-  const std::uint32_t fresh = bundle < state.bundles ? state.flags[bundle].fresh : 0;
+  const std::uint32_t fresh = vector < state.vectors ? state.flags[vector].fresh : 0;
   if (fresh == 0 || first >= plan.m) return;
   const auto stored = [&](std::uint32_t i) -> std::uint8_t& {
-    return state.syndromes[std::size_t{min(first + i, plan.m - 1)} * state.bundles + bundle];
+    return state.syndromes[std::size_t{min(first + i, plan.m - 1)} * state.vectors + vector];
   };
 
   std::uint32_t bits[kSyndromesForAThread];
 #pragma unroll
   for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) bits[i] = stored(i) & ~fresh;
-  for_each_bit(fresh, [&](std::uint32_t slot) {
+  for_each_bit(fresh, [&](std::uint32_t lane) {
     const std::uint8_t* const syndrome =
-        batch.syndromes[state.slots[bundle * kBundleSlots + slot].frame];
+        batch.syndromes[state.lanes[vector * kVectorLanes + lane].frame];
 #pragma unroll
     for (std::uint32_t i = 0; i < kSyndromesForAThread; ++i) {
-      bits[i] |= (get_bit(syndrome, plan.checks.nodes[first + i]) ? 1U : 0U) << slot;
+      bits[i] |= (get_bit(syndrome, plan.checks.nodes[first + i]) ? 1U : 0U) << lane;
     }
   });
 #pragma unroll
@@ -256,23 +256,23 @@ __global__ void __launch_bounds__(kThreads)
 
 // A thread for each byte of output.
 __global__ void __launch_bounds__(kThreads)
-    write_bits(const StreamedPlan plan, const SlotState state, const Batch batch) {
+    write_bits(const StreamedPlan plan, const StreamedState state, const Batch batch) {
   const std::size_t byte = blockIdx.x * kThreads + threadIdx.x;
   const BitSelection selection = batch.selection;
-  const std::uint32_t first_bundle = blockIdx.y * kWarpSize;
-  const std::uint32_t own = first_bundle + threadIdx.x % kWarpSize;
+  const std::uint32_t first_vector = blockIdx.y * kWarpSize;
+  const std::uint32_t own = first_vector + threadIdx.x % kWarpSize;
   const std::uint32_t changed =
-      __ballot_sync(kWholeWarp, own < state.bundles && state.leaving[own] != 0);
+      __ballot_sync(kWholeWarp, own < state.vectors && state.leaving[own] != 0);
   if (byte >= batch.bits.stride) return;
   for_each_bit(changed, [&](std::uint32_t column) {
-    for_each_bit(state.leaving[first_bundle + column], [&](std::uint32_t i) {
-      const std::uint32_t slot = (first_bundle + column) * kBundleSlots + i;
-      const std::uint32_t* const words = state.decisions + slot * ceil_div(plan.n, 32);
+    for_each_bit(state.leaving[first_vector + column], [&](std::uint32_t i) {
+      const std::uint32_t lane = (first_vector + column) * kVectorLanes + i;
+      const std::uint32_t* const words = state.decisions + lane * ceil_div(plan.n, 32);
       const auto decision = [&](std::size_t index) {
         const std::size_t variable = selection[index];
         return (words[variable / 32] >> (31 - variable % 32) & 1) != 0;
       };
-      batch.bits[state.slots[slot].leaving_frame][byte] =
+      batch.bits[state.lanes[lane].leaving_frame][byte] =
           selection.positions == nullptr && 8 * byte + 8 <= selection.count
               ? static_cast<std::uint8_t>(words[byte / 4] >> (24 - 8 * (byte % 4)))
               : pack_byte(byte, selection.count, decision);
@@ -282,15 +282,15 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
+void launch_refill(const StreamedPlan& plan, const StreamedState& state, const Batch& batch,
                    std::uint64_t available, bool is_open, cudaStream_t stream) {
   const auto launch = [&](auto kernel, std::size_t blocks) {
     const dim3 grid(static_cast<unsigned>(blocks),
-                    static_cast<unsigned>(ceil_div(state.bundles, kWarpSize)));
+                    static_cast<unsigned>(ceil_div(state.vectors, kWarpSize)));
     kernel<<<grid, kThreads, 0, stream>>>(plan, state, batch);
   };
-  schedule<<<1, state.bundles, 0, stream>>>(plan.rules, state, batch, available, is_open);
-  if (is_open) fit_scales<<<state.open_slots, kThreads, 0, stream>>>(state, batch);
+  schedule<<<1, state.vectors, 0, stream>>>(plan.rules, state, batch, available, is_open);
+  if (is_open) fit_scales<<<state.open_lanes, kThreads, 0, stream>>>(state, batch);
   launch(plan.compact ? exchange_posteriors<CompactStorage> : exchange_posteriors<FloatStorage>,
          ceil_div(plan.n, kWarpSize * kTilesForABlock));
   if (batch.syndromes)

@@ -1,4 +1,4 @@
-// How the streamed kernel stores its values. Arithmetic goes a pair of slots at a time.
+// How the streamed kernel stores its values. Arithmetic goes a pair of lanes at a time.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -8,11 +8,11 @@
 
 namespace parifold::cuda {
 
-constexpr int kPairs = kBundleSlots / 2;
+constexpr int kPairs = kVectorLanes / 2;
 
-// One node's values for the slots of a bundle, or of a part of one, moved with one load or store.
+// One node's values for the lanes of a vector, or of a part of one, moved with one load or store.
 template <class Pair, int kCount = kPairs>
-struct alignas(sizeof(Pair) * kCount < 16 ? sizeof(Pair) * kCount : 16) Bundle {
+struct alignas(sizeof(Pair) * kCount < 16 ? sizeof(Pair) * kCount : 16) LaneVector {
   Pair pairs[kCount];
 
   // Moves the first pair to the back.
@@ -29,12 +29,12 @@ struct alignas(sizeof(Pair) * kCount < 16 ? sizeof(Pair) * kCount : 16) Bundle {
 };
 
 // Facts about a pair are gathered in bits 15 and 31 of a word, where two halves have their signs.
-__device__ inline std::uint32_t marks_of(std::uint32_t slot_mask, int pair) {
-  const std::uint32_t two = slot_mask >> (2 * pair);
+__device__ inline std::uint32_t marks_of(std::uint32_t lane_mask, int pair) {
+  const std::uint32_t two = lane_mask >> (2 * pair);
   return (two & 1) << 15 | (two & 2) << 30;
 }
 
-__device__ inline std::uint32_t slots_of(std::uint32_t marks, int pair) {
+__device__ inline std::uint32_t lanes_of(std::uint32_t marks, int pair) {
   return ((marks >> 15 & 1) | (marks >> 30 & 2)) << (2 * pair);
 }
 
@@ -110,16 +110,16 @@ struct FloatStorage {
   }
 };
 
-// One bundle's column of an array that is [node][bundle].
+// One vector's column of an array that is [node][vector].
 template <class Pair, int kCount = kPairs>
-class Column {
+class VectorColumn {
  public:
-  __device__ Column(void* array, std::uint32_t bundles, std::uint32_t bundle)
-      : top_(reinterpret_cast<std::byte*>(static_cast<Bundle<Pair, kCount>*>(array) + bundle)),
-        row_bytes_(bundles * sizeof(Bundle<Pair, kCount>)) {}
+  __device__ VectorColumn(void* array, std::uint32_t vectors, std::uint32_t vector)
+      : top_(reinterpret_cast<std::byte*>(static_cast<LaneVector<Pair, kCount>*>(array) + vector)),
+        row_bytes_(vectors * sizeof(LaneVector<Pair, kCount>)) {}
 
-  __device__ Bundle<Pair, kCount>& operator[](std::uint32_t node) const {
-    return *reinterpret_cast<Bundle<Pair, kCount>*>(top_ + std::size_t{node} * row_bytes_);
+  __device__ LaneVector<Pair, kCount>& operator[](std::uint32_t node) const {
+    return *reinterpret_cast<LaneVector<Pair, kCount>*>(top_ + std::size_t{node} * row_bytes_);
   }
 
  private:
@@ -127,16 +127,17 @@ class Column {
   std::uint32_t row_bytes_;
 };
 
-// Turns a leaf's or a joint's priors into its posteriors, in the given slots.
+// Turns a leaf's or a shared variable's priors into its posteriors, in the given lanes.
 template <class Storage>
-__device__ void add_leafs_message(const SlotState& state, std::uint32_t bundle, std::uint32_t edge,
-                                  std::uint32_t slots, Bundle<typename Storage::Values>& values) {
+__device__ void add_leafs_message(const StreamedState& state, std::uint32_t vector,
+                                  std::uint32_t edge, std::uint32_t lanes,
+                                  LaneVector<typename Storage::Values>& values) {
   const auto message =
-      Column<typename Storage::Messages>(state.messages, state.bundles, bundle)[edge];
+      VectorColumn<typename Storage::Messages>(state.messages, state.vectors, vector)[edge];
 #pragma unroll
   for (int pair = 0; pair < kPairs; ++pair) {
     const auto posterior = Storage::add(values.pairs[pair], Storage::expand(message.pairs[pair]));
-    values.pairs[pair] = Storage::merge(values.pairs[pair], posterior, marks_of(slots, pair));
+    values.pairs[pair] = Storage::merge(values.pairs[pair], posterior, marks_of(lanes, pair));
   }
 }
 

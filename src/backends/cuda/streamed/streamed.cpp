@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "backends/cuda/cuda.hpp"
-#include "backends/cuda/rules/degrees.hpp"
 #include "backends/cuda/device/device.hpp"
+#include "backends/cuda/rules/degrees.hpp"
 #include "backends/gpu/lane_budget.hpp"
 #include "plan/ldpc/chains.hpp"
 #include "plan/ldpc/tie_break.hpp"
@@ -12,7 +12,7 @@
 namespace parifold::cuda {
 namespace {
 
-static_assert(SlotBudget::kMostSlots == std::size_t{kMostBundles} * kBundleSlots);
+static_assert(LaneBudget::kMostLanes == std::size_t{kMostVectors} * kVectorLanes);
 
 // With more, a multiprocessor holds too few checks to keep the memory busy.
 std::uint32_t widest_degree() {
@@ -29,12 +29,12 @@ std::uint32_t period_for(const LdpcPlan& plan) {
 }
 
 // Each launch takes a while to fill the card, and to drain it. Where there are many, or they
-// are of chains, the slots go through them in two halves, each of which fills the other's gaps.
+// are of chains, the lanes go through them in two halves, each of which fills the other's gaps.
 bool suits_halves(const LdpcPlan& plan, const Chains& chains) {
   return !chains.layers.empty() || plan.layers.size() >= 24;
 }
 
-class StreamedKernel : public SlotKernel {
+class StreamedKernel : public LaneKernel {
  public:
   StreamedKernel(Accelerator& device, const LdpcPlan& plan, const Chains& chains,
                  const DecoderOptions& options)
@@ -42,7 +42,8 @@ class StreamedKernel : public SlotKernel {
         tables_(device),
         memory_(device),
         has_halves_(suits_halves(plan, chains)),
-        budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(Slot), has_halves_ ? 2 : 1),
+        budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(LaneRecord),
+                has_halves_ ? 2 : 1),
         plan_{.rules = plan.rules,
               .compact = budget_.is_compact(),
               .n = plan.n,
@@ -65,20 +66,20 @@ class StreamedKernel : public SlotKernel {
   }
 
   std::string name() const override { return kStreamed; }
-  std::size_t frames_in_flight() const override { return budget_.most_slots(); }
+  std::size_t frames_in_flight() const override { return budget_.most_lanes(); }
   const std::uint64_t* progress() const override { return &state_.counters->first_unfinished; }
 
   std::size_t begin(Queue queue, std::size_t frames) override {
-    const std::size_t slots =
-        budget_.slots_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
-    state_.open_slots = static_cast<std::uint32_t>(slots);
-    state_.bundles = static_cast<std::uint32_t>(SlotBudget::padded(slots) / kBundleSlots);
-    device_.clear(queue, state_.flags, state_.bundles * sizeof(BundleFlags));
+    const std::size_t lanes =
+        budget_.lanes_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
+    state_.open_lanes = static_cast<std::uint32_t>(lanes);
+    state_.vectors = static_cast<std::uint32_t>(LaneBudget::padded(lanes) / kVectorLanes);
+    device_.clear(queue, state_.flags, state_.vectors * sizeof(VectorFlags));
     device_.clear(queue, state_.counters, sizeof(Counters));
     // A batch without syndromes loads none, and needs them all to be zero.
-    device_.clear(queue, state_.syndromes, std::size_t{state_.bundles} * plan_.m);
+    device_.clear(queue, state_.syndromes, std::size_t{state_.vectors} * plan_.m);
     steps_ = 0;
-    return slots;
+    return lanes;
   }
 
   void step(Queue queue, const Batch& batch, std::size_t available) override {
@@ -133,14 +134,14 @@ class StreamedKernel : public SlotKernel {
   }
 
   void update_checks(Queue queue) {
-    const bool splits = has_halves_ && state_.bundles >= 32;
-    const std::uint32_t half = splits ? state_.bundles / 16 * 8 : state_.bundles;
+    const bool splits = has_halves_ && state_.vectors >= 32;
+    const std::uint32_t half = splits ? state_.vectors / 16 * 8 : state_.vectors;
     if (splits) hand_over(queue, *side_queue_);
     bool starts_early = false;
     for (const auto& [start, layer] : launches_) {
       start(plan_, state_, {layer, 0, half, starts_early}, stream_of(queue));
       if (splits)
-        start(plan_, state_, {layer, half, state_.bundles - half, starts_early},
+        start(plan_, state_, {layer, half, state_.vectors - half, starts_early},
               stream_of(*side_queue_));
       starts_early = layers_may_overlap_;
     }
@@ -175,19 +176,19 @@ class StreamedKernel : public SlotKernel {
     plan_.leaf_edges = tables_.upload(edges);
   }
 
-  void allocate(std::size_t slots, Queue queue) {
-    const std::size_t bundles = slots / kBundleSlots;
-    state_.posteriors = memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
+  void allocate(std::size_t lanes, Queue queue) {
+    const std::size_t vectors = lanes / kVectorLanes;
+    state_.posteriors = memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue);
     state_.priors = plan_.rules.flooding
-                        ? memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue)
+                        ? memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue)
                         : nullptr;
-    state_.messages = memory_.zeros<std::byte>(slots * budget_.message_bytes(), queue);
-    state_.syndromes = memory_.zeros<std::uint8_t>(bundles * plan_.m, queue);
-    state_.flags = memory_.zeros<BundleFlags>(bundles, queue);
-    state_.leaving = memory_.zeros<std::uint8_t>(bundles, queue);
-    state_.slots = memory_.zeros<Slot>(slots, queue);
-    state_.decisions = memory_.zeros<std::uint32_t>(slots * ceil_div(plan_.n, 32), queue);
-    state_.ties = memory_.zeros<Tie>(slots, queue);
+    state_.messages = memory_.zeros<std::byte>(lanes * budget_.message_bytes(), queue);
+    state_.syndromes = memory_.zeros<std::uint8_t>(vectors * plan_.m, queue);
+    state_.flags = memory_.zeros<VectorFlags>(vectors, queue);
+    state_.leaving = memory_.zeros<std::uint8_t>(vectors, queue);
+    state_.lanes = memory_.zeros<LaneRecord>(lanes, queue);
+    state_.decisions = memory_.zeros<std::uint32_t>(lanes * ceil_div(plan_.n, 32), queue);
+    state_.ties = memory_.zeros<Tie>(lanes, queue);
     state_.counters = memory_.zeros<Counters>(1, queue);
   }
 
@@ -195,20 +196,20 @@ class StreamedKernel : public SlotKernel {
   Allocations tables_;
   Allocations memory_;
   bool has_halves_;
-  SlotBudget budget_;
+  LaneBudget budget_;
   StreamedPlan plan_;
   // The layers, cut where their checks need another kernel.
   std::vector<Launch> launches_;
   bool layers_may_overlap_ = false;
   std::shared_ptr<Queue> side_queue_ = device_.make_queue();
   std::shared_ptr<Event> handed_over_ = device_.make_event();
-  SlotState state_{};
+  StreamedState state_{};
   std::size_t steps_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
+std::unique_ptr<LaneKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
                                                  const DecoderOptions& options) {
   if (options.precision == Precision::automatic) {
     if (const auto chained = with_chains(plan))

@@ -1,5 +1,5 @@
-// The kernel for a code of any size. Frames lie interleaved in device memory, one in each slot, and
-// a thread works on one node of a bundle of 8 slots.
+// The kernel for a code of any size. Frames lie interleaved in device memory, one in each lane, and
+// a thread works on one node of a vector of 8 lanes.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -13,18 +13,18 @@
 
 namespace parifold::cuda {
 
-std::unique_ptr<SlotKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
+std::unique_ptr<LaneKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
                                                  const DecoderOptions& options);
 
-constexpr std::uint32_t kBundleSlots = 8;
+constexpr std::uint32_t kVectorLanes = 8;
 // One thread block schedules them all.
-constexpr std::uint32_t kMostBundles = 1024;
+constexpr std::uint32_t kMostVectors = 1024;
 // The shared memory that a block needs for each edge of a wide check.
 constexpr std::uint32_t kWideRowBytes = 768;
 constexpr std::uint32_t kNoLeaf = ~0U;
 
-// Masks of a bundle's slots.
-struct alignas(4) BundleFlags {
+// Masks of a vector's lanes.
+struct alignas(4) VectorFlags {
   // A check failed, or a decision changed, during this iteration.
   std::uint8_t unsettled;
   std::uint8_t active;
@@ -34,7 +34,7 @@ struct alignas(4) BundleFlags {
   std::uint8_t last;
 };
 
-struct Slot {
+struct LaneRecord {
   std::uint64_t frame;
   FrameScale scale;
   TieWatch ties;
@@ -52,11 +52,11 @@ struct Counters {
   std::uint32_t ties;
 };
 
-// A slot whose turn it is to be searched for a tie.
+// A lane whose turn it is to be searched for a tie.
 struct Tie {
   static constexpr std::uint32_t kNoCheck = ~0U;
 
-  std::uint32_t slot;
+  std::uint32_t lane;
   // Its group times kGroupSize, plus its member.
   std::uint32_t first_odd_check;
   // The count stops soon after it has passed MOST_ODD_CHECKS.
@@ -83,8 +83,9 @@ struct StreamedPlan {
   Side variables;
   const ChainGroup* chains;
   const std::int32_t* sources;
-  // Leaves and joints that keep their priors: for each group, whether its checks end in such a
-  // leaf, and for each variable, the edge that has its message if it is one, or else kNoLeaf.
+  // Leaves and shared variables that keep their priors: for each group, whether its checks end in
+  // such a leaf, and for each variable, the edge that has its message if it is one, or else
+  // kNoLeaf.
   const std::uint8_t* ends_in_leaf;
   const std::uint32_t* leaf_edges;
   // Of a check that has its passes in shared memory.
@@ -93,32 +94,32 @@ struct StreamedPlan {
   std::uint32_t period;
 };
 
-struct SlotState {
-  // The length of a row, in each array that is [node][bundle].
-  std::uint32_t bundles;
-  // Slots past these stay empty.
-  std::uint32_t open_slots;
+struct StreamedState {
+  // The length of a row, in each array that is [node][vector].
+  std::uint32_t vectors;
+  // Lanes past these stay empty.
+  std::uint32_t open_lanes;
   void* posteriors;
   // For flooding only.
   void* priors;
   void* messages;
   std::uint8_t* syndromes;
 
-  BundleFlags* flags;
-  // For each bundle, the slots whose frames are being written out.
+  VectorFlags* flags;
+  // For each vector, the lanes whose frames are being written out.
   std::uint8_t* leaving;
-  Slot* slots;
-  // [slot][n / 32]: the decisions of those frames, variable 0 in the top bit.
+  LaneRecord* lanes;
+  // [lane][n / 32]: the decisions of those frames, variable 0 in the top bit.
   std::uint32_t* decisions;
   Tie* ties;
   Counters* counters;
 };
 
-// What one launch updates: some groups of a layer, for some of the bundles.
+// What one launch updates: some groups of a layer, for some of the vectors.
 struct LayerPart {
   Layer layer;
-  std::uint32_t first_bundle;
-  std::uint32_t bundles;
+  std::uint32_t first_vector;
+  std::uint32_t vectors;
   // Whether it may start before the launch before it has ended.
   bool starts_early;
 };
@@ -128,16 +129,17 @@ cudaError_t probe_streamed_kernels(bool& layers_may_overlap);
 cudaError_t prepare_wide_checks(const StreamedPlan& plan);
 
 // The launches of one step, in their order.
-void launch_chains(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+void launch_chains(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
                    cudaStream_t stream);
-void launch_check_updates(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
-                          cudaStream_t stream);
-void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+void launch_check_updates(const StreamedPlan& plan, const StreamedState& state,
+                          const LayerPart& part, cudaStream_t stream);
+void launch_wide_checks(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
                         cudaStream_t stream);
-void launch_variable_updates(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
-void launch_final_count(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
-void launch_refill(const StreamedPlan& plan, const SlotState& state, const Batch& batch,
+void launch_variable_updates(const StreamedPlan& plan, const StreamedState& state,
+                             cudaStream_t stream);
+void launch_final_count(const StreamedPlan& plan, const StreamedState& state, cudaStream_t stream);
+void launch_refill(const StreamedPlan& plan, const StreamedState& state, const Batch& batch,
                    std::uint64_t available, bool is_open, cudaStream_t stream);
-void launch_tie_breaks(const StreamedPlan& plan, const SlotState& state, cudaStream_t stream);
+void launch_tie_breaks(const StreamedPlan& plan, const StreamedState& state, cudaStream_t stream);
 
 }  // namespace parifold::cuda

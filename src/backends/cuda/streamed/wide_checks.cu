@@ -1,5 +1,5 @@
 // Checks that are too wide for registers. A block copies one's rows to shared memory, makes both
-// passes there with a thread for each pair of slots, and copies them back. So device memory sees
+// passes there with a thread for each pair of lanes, and copies them back. So device memory sees
 // each row once, and whole: in pieces, it is a third slower.
 #include <cuda_pipeline_primitives.h>
 
@@ -10,34 +10,34 @@
 namespace parifold::cuda {
 namespace {
 
-using Values = CompactStorage::Values;
-using Messages = CompactStorage::Messages;
+using WideValues = CompactStorage::Values;
+using WideMessages = CompactStorage::Messages;
 
 constexpr unsigned kThreads = kWarpSize * kPairs;
 
-// A block has a warp's width of tasks. Each is a bundle of one check.
-struct Row {
-  Bundle<Values> posteriors[kWarpSize];
-  Bundle<Messages> messages[kWarpSize];
+// A block has a warp's width of tasks. Each is a vector of one check.
+struct WideRow {
+  LaneVector<WideValues> posteriors[kWarpSize];
+  LaneVector<WideMessages> messages[kWarpSize];
 };
-static_assert(sizeof(Row) == kWideRowBytes);
+static_assert(sizeof(WideRow) == kWideRowBytes);
 
 struct Task {
   std::uint32_t member;
-  std::uint32_t bundle;
+  std::uint32_t vector;
 
   __device__ Task(const LayerPart& part, std::uint32_t index)
-      : member(index / part.bundles), bundle(part.first_bundle + index % part.bundles) {}
+      : member(index / part.vectors), vector(part.first_vector + index % part.vectors) {}
 };
 
 // A warp copies every few rows, and a lane its task's part of them.
 class Copier {
  public:
-  __device__ Copier(const StreamedPlan& plan, const SlotState& state, NodeGroup group, Task task,
-                    Row* rows)
+  __device__ Copier(const StreamedPlan& plan, const StreamedState& state, NodeGroup group,
+                    Task task, WideRow* rows)
       : links_(plan.checks.links),
-        posteriors_(state.posteriors, state.bundles, task.bundle),
-        messages_(state.messages, state.bundles, task.bundle),
+        posteriors_(state.posteriors, state.vectors, task.vector),
+        messages_(state.messages, state.vectors, task.vector),
         group_(group),
         first_edge_(group.first_link + task.member),
         rows_(rows) {}
@@ -91,18 +91,19 @@ class Copier {
   }
 
   const std::uint32_t* links_;
-  Column<Values> posteriors_;
-  Column<Messages> messages_;
+  VectorColumn<WideValues> posteriors_;
+  VectorColumn<WideMessages> messages_;
   NodeGroup group_;
   std::uint32_t first_edge_;
-  Row* rows_;
+  WideRow* rows_;
   std::uint32_t lane_ = threadIdx.x % kWarpSize;
 };
 
-// Returns the slots that it found unsettled.
+// Returns the lanes that it found unsettled.
 template <class Rule, bool kLayered>
-__device__ std::uint32_t update_own_pair(const LdpcRules& rules, Row* rows, std::uint32_t degree,
-                                         std::uint32_t syndromes, std::uint32_t fresh) {
+__device__ std::uint32_t update_own_pair(const LdpcRules& rules, WideRow* rows,
+                                         std::uint32_t degree, std::uint32_t syndromes,
+                                         std::uint32_t fresh) {
   const int pair = static_cast<int>(threadIdx.x % kPairs);
   const auto edge = [&](std::uint32_t j) {
     return PairEdge<CompactStorage, kLayered>{rows[j].posteriors[threadIdx.x / kPairs].pairs[pair],
@@ -118,8 +119,8 @@ __device__ std::uint32_t update_own_pair(const LdpcRules& rules, Row* rows, std:
   check.finish(rules);
   // The compiler would not move a load above the store before it.
   const auto emit = [&]<int kEdges>(std::uint32_t first, Degree<kEdges> /*count*/) {
-    Values posteriors[kEdges];
-    Messages messages[kEdges];
+    WideValues posteriors[kEdges];
+    WideMessages messages[kEdges];
 #pragma unroll
     for (int i = 0; i < kEdges; ++i) {
       posteriors[i] = edge(first + i).posteriors;
@@ -142,27 +143,27 @@ __device__ std::uint32_t update_own_pair(const LdpcRules& rules, Row* rows, std:
 
 template <class Rule, bool kLayered>
 __global__ void __launch_bounds__(kThreads, 8)
-    update_wide_checks(const __grid_constant__ StreamedPlan plan, const SlotState state,
+    update_wide_checks(const __grid_constant__ StreamedPlan plan, const StreamedState state,
                        const LayerPart part, std::uint32_t blocks) {
   extern __shared__ uint4 room[];
-  Row* const rows = reinterpret_cast<Row*>(room);
+  WideRow* const rows = reinterpret_cast<WideRow*>(room);
   const NodeGroup group = plan.checks.groups[part.layer.first_group + blockIdx.x / blocks];
   const Task copied(part, blockIdx.x % blocks * kWarpSize + threadIdx.x % kWarpSize);
   const Task updated(part, blockIdx.x % blocks * kWarpSize + threadIdx.x / kPairs);
   const auto flags_of = [&](Task task) {
-    return task.member < group.count ? state.flags[task.bundle] : BundleFlags{};
+    return task.member < group.count ? state.flags[task.vector] : VectorFlags{};
   };
   const Copier copier(plan, state, group, copied, rows);
 
-  // No other layer touches these messages, or says which slots are active.
+  // No other layer touches these messages, or says which lanes are active.
   const bool copies = flags_of(copied).active != 0;
   if (copies) copier.fetch_messages();
   await_the_layer_before();
   if (copies) copier.fetch_posteriors();
   __pipeline_commit();
-  const BundleFlags flags = flags_of(updated);
+  const VectorFlags flags = flags_of(updated);
   const std::uint32_t syndromes =
-      flags.active != 0 ? syndromes_of(state, group.first_node + updated.member, updated.bundle)
+      flags.active != 0 ? syndromes_of(state, group.first_node + updated.member, updated.vector)
                         : 0;
   __pipeline_wait_prior(0);
   __syncthreads();
@@ -173,11 +174,11 @@ __global__ void __launch_bounds__(kThreads, 8)
           : 0;
   __syncthreads();
   if (copies) copier.template store<kLayered>();
-  report_unsettled(state, updated.bundle, flags, unsettled);
+  report_unsettled(state, updated.vector, flags, unsettled);
 }
 
 LayerKernel kernel_for(const LdpcRules& rules) {
-  if (rules.min_sum)
+  if (rules.check_rule == CheckRule::min_sum)
     return rules.flooding ? update_wide_checks<MinSum, false> : update_wide_checks<MinSum, true>;
   return rules.flooding ? update_wide_checks<SumProduct, false>
                         : update_wide_checks<SumProduct, true>;
@@ -187,18 +188,18 @@ LayerKernel kernel_for(const LdpcRules& rules) {
 
 cudaError_t prepare_wide_checks(const StreamedPlan& plan) {
   return cudaFuncSetAttribute(kernel_for(plan.rules), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              static_cast<int>(plan.widest_degree * sizeof(Row)));
+                              static_cast<int>(plan.widest_degree * sizeof(WideRow)));
 }
 
-void launch_wide_checks(const StreamedPlan& plan, const SlotState& state, const LayerPart& part,
+void launch_wide_checks(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
                         cudaStream_t stream) {
-  static_assert(kGroupSize == kWarpSize, "a group has a block for each bundle");
+  static_assert(kGroupSize == kWarpSize, "a group has a block for each vector");
   launch_layer(kernel_for(plan.rules),
                {.gridDim = part.layer.groups,
                 .blockDim = kThreads,
-                .dynamicSmemBytes = part.layer.largest_degree * sizeof(Row),
+                .dynamicSmemBytes = part.layer.largest_degree * sizeof(WideRow),
                 .stream = stream},
-               plan, state, part, part.bundles);
+               plan, state, part, part.vectors);
 }
 
 }  // namespace parifold::cuda

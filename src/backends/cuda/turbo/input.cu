@@ -1,4 +1,4 @@
-// From the caller's values to slots. A thread block takes a code block.
+// From the caller's values to workspaces. A thread block takes a code block.
 #include <algorithm>
 
 #include "backends/cuda/turbo/arithmetic.cuh"
@@ -42,33 +42,34 @@ __device__ Decisive find_decisive(const RoundBlock& block, const Recovery& recov
   return {magnitude, 16 * count_from(level_of(magnitude / 64)) < 15 * count_from(1)};
 }
 
-// A dozen is half an octet of each stream or, if `is_tail`, one and a half of the tails'.
+// A dozen is half a subwindow of each stream or, if `is_tail`, one and a half of the tails'.
 template <class Arithmetic>
-__device__ void write_channel(const turbo::Slot& slot, std::uint32_t windows, std::uint32_t dozen,
-                              bool is_tail, const Dozen<float>& values, float units) {
-  auto* const half_octets = reinterpret_cast<uint2*>(slot.channel());
+__device__ void write_channel(const turbo::Workspace& workspace, std::uint32_t windows,
+                              std::uint32_t dozen, bool is_tail, const Dozen<float>& values,
+                              float units) {
+  auto* const half_subwindows = reinterpret_cast<uint2*>(workspace.channel());
   const auto two = [&](unsigned first, unsigned second, float limit) {
     return Arithmetic::from_units(values[first] * units, values[second] * units, limit);
   };
   if (is_tail) {
 #pragma unroll
     for (unsigned i = 0; i < kDozen; i += 4) {
-      half_octets[2 * slot.tail_place() + i / 4] = {two(i, i + 1, kLimitInUnits),
-                                                    two(i + 2, i + 3, kLimitInUnits)};
+      half_subwindows[2 * workspace.tail_place() + i / 4] = {two(i, i + 1, kLimitInUnits),
+                                                             two(i + 2, i + 3, kLimitInUnits)};
     }
     return;
   }
 #pragma unroll
   for (unsigned stream = 0; stream < 3; ++stream) {
     const float limit = stream == 0 ? Arithmetic::kLargestSystematic : kLimitInUnits;
-    half_octets[2 * turbo::place_of_octet(windows, stream, dozen / 2) + dozen % 2] = {
+    half_subwindows[2 * turbo::place_of_subwindow(windows, stream, dozen / 2) + dozen % 2] = {
         two(stream, stream + 3, limit), two(stream + 6, stream + 9, limit)};
   }
 }
 
-// Chooses the block's scales and writes its slot's state. The whole thread block calls this.
+// Chooses the block's scales and writes its workspace's state. The whole thread block calls this.
 template <bool kLogMap>
-__device__ void begin_slot(const RoundBlock& block) {
+__device__ void begin_workspace(const RoundBlock& block) {
   __shared__ Decisive decisive;
   __shared__ bool is_silence;
   const Batch& batch = block.job.batch;
@@ -108,45 +109,45 @@ __device__ void begin_slot(const RoundBlock& block) {
                    .undecided = 0};
 }
 
-// Writes the values of a slot that has begun. The whole thread block calls this.
+// Writes the values of a workspace that has begun. The whole thread block calls this.
 template <bool kLogMap>
-__device__ void fill_slot(const RoundBlock& block) {
-  const turbo::Slot slot = turbo::slot_of(block.group, block.in_group());
-  const Recovery recovery(block, slot.state().input_gain);
-  const float units = slot.state().units;
-  const float factor = slot.state().factor;
+__device__ void fill_workspace(const RoundBlock& block) {
+  const turbo::Workspace workspace = turbo::workspace_of(block.group, block.in_group());
+  const Recovery recovery(block, workspace.state().input_gain);
+  const float units = workspace.state().units;
+  const float factor = workspace.state().factor;
   const std::uint32_t windows = turbo::windows_of(block.group.k);
   const bool soft = block.group.soft;
   std::uint32_t nans = 0;
 #pragma unroll 1
   for (std::uint32_t dozen = threadIdx.x; dozen < recovery.dozens(); dozen += blockDim.x) {
     Dozen<float> values = recovery.recover(dozen, nans);
-    write_channel<TurboArithmetic<kLogMap>>(slot, windows, dozen, dozen + 1 == recovery.dozens(),
-                                            values, units);
+    write_channel<TurboArithmetic<kLogMap>>(workspace, windows, dozen,
+                                            dozen + 1 == recovery.dozens(), values, units);
     recovery.remember(dozen, values);
     if (!soft) continue;
     const float limit = kLimitInUnits / units;
 #pragma unroll
     for (float& value : values) value = bounded_llr((value - clamped(value, limit)) * factor);
-    store_dozen(slot.excess(), dozen, values);
+    store_dozen(workspace.excess(), dozen, values);
   }
-  if (nans != 0) atomicAdd(&slot.state().nans, nans);
+  if (nans != 0) atomicAdd(&workspace.state().nans, nans);
 }
 
 template <bool kLogMap>
 __global__ void __launch_bounds__(kMostFillThreads) begin(Round round) {
-  begin_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+  begin_workspace<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
 }
 
 template <bool kLogMap, bool kBegins>
 __global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
   prefetch_input(RoundBlock::numbered(round, blockIdx.x));
   if constexpr (kBegins) {
-    begin_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+    begin_workspace<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
     __syncthreads();
   }
   // Finding the block again costs less than keeping it in registers through the fit.
-  fill_slot<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+  fill_workspace<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
 }
 
 template <bool kLogMap>
@@ -168,7 +169,7 @@ void launch(cudaStream_t stream, const Round& round) {
 
 }  // namespace
 
-void fill_slots(cudaStream_t stream, const Round& round, const TurboRules& rules) {
+void fill_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules) {
   (rules.log_map ? launch<true> : launch<false>)(stream, round);
 }
 

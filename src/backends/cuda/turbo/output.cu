@@ -3,14 +3,14 @@
 #include <cuda_fp16.h>
 
 #include "backends/cuda/device/round_repeats.cuh"
-#include "backends/cuda/turbo/turbo.hpp"
 #include "backends/cuda/turbo/recovery.cuh"
+#include "backends/cuda/turbo/turbo.hpp"
 #include "stages/evidence.h"
 
 namespace parifold::cuda {
 namespace {
 
-using turbo::kOctetSteps;
+using turbo::kSubwindowSteps;
 
 constexpr unsigned kVariableThreads = 128;
 
@@ -18,19 +18,20 @@ constexpr unsigned kVariableThreads = 128;
 class VariableWriter {
  public:
   __device__ explicit VariableWriter(const RoundBlock& block)
-      : block_(block), slot_(turbo::slot_of(block.group, block.in_group())) {}
+      : block_(block), workspace_(turbo::workspace_of(block.group, block.in_group())) {}
 
   // The whole thread block calls this.
   __device__ void write_beliefs() const {
     const std::uint32_t k = block_.group.k;
-    const float nats_per_unit = slot_.state().factor / slot_.state().units;
+    const float nats_per_unit = workspace_.state().factor / workspace_.state().units;
     const auto write = [&](std::size_t variable, std::uint32_t place, std::uint32_t step) {
-      const __half belief = __ushort_as_half(slot_.beliefs()[place].steps[step % kOctetSteps]);
+      const __half belief =
+          __ushort_as_half(workspace_.beliefs()[place].steps[step % kSubwindowSteps]);
       const bool filler = variable % 3 == 0 && variable / 3 < block_.series.fillers;
-      write_soft(
-          block_, variable,
-          filler ? kCertainLlr
-                 : bounded_llr(__half2float(belief) * nats_per_unit + slot_.excess()[variable]));
+      write_soft(block_, variable,
+                 filler ? kCertainLlr
+                        : bounded_llr(__half2float(belief) * nats_per_unit +
+                                      workspace_.excess()[variable]));
     };
     for (std::uint32_t step = threadIdx.x; step < k; step += blockDim.x) {
       for (std::uint32_t stream = 0; stream < 3; ++stream) {
@@ -39,7 +40,8 @@ class VariableWriter {
       }
     }
     if (3 * k + threadIdx.x < turbo::variables(k))
-      write(3 * k + threadIdx.x, slot_.tail_place() + threadIdx.x / kOctetSteps, threadIdx.x);
+      write(3 * k + threadIdx.x, workspace_.tail_place() + threadIdx.x / kSubwindowSteps,
+            threadIdx.x);
   }
 
   // The first two warps each run one encoder over the bits. It is linear, so each lane runs its
@@ -77,10 +79,10 @@ class VariableWriter {
     __shared__ int all[EVIDENCE_SCALES];
     if (threadIdx.x < EVIDENCE_SCALES) all[threadIdx.x] = 0;
     __syncthreads();
-    SlotState& state = slot_.state();
+    BlockState& state = workspace_.state();
     const float* const sums = block_.harq_sums();
     std::array<int, EVIDENCE_SCALES> own{};
-    encode(slot_.bits(), [&](std::uint32_t variable, unsigned bit) {
+    encode(workspace_.bits(), [&](std::uint32_t variable, unsigned bit) {
       std::uint32_t nans = 0;
       const float sum =
           sums != nullptr ? sums[variable]
@@ -100,16 +102,17 @@ class VariableWriter {
 
  private:
   __device__ std::uint32_t place_of(std::uint32_t stream, std::uint32_t step) const {
-    return turbo::place_of_octet(turbo::windows_of(block_.group.k), stream, step / kOctetSteps);
+    return turbo::place_of_subwindow(turbo::windows_of(block_.group.k), stream,
+                                     step / kSubwindowSteps);
   }
 
   __device__ std::uint32_t interleaved(std::uint32_t step) const {
     return turbo::bit_at_address(
-        turbo::addresses_of(block_.group)[place_of(1, step)].steps[step % kOctetSteps]);
+        turbo::addresses_of(block_.group)[place_of(1, step)].steps[step % kSubwindowSteps]);
   }
 
   const RoundBlock& block_;
-  turbo::Slot slot_;
+  turbo::Workspace workspace_;
 };
 
 __global__ void __launch_bounds__(kVariableThreads) write_variables(Round round) {

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "backends/cuda/rules/half_pairs.cuh"
 #include "backends/cuda/device/round.cuh"
+#include "backends/cuda/rules/half_pairs.cuh"
 #include "backends/cuda/turbo/turbo.hpp"
 #include "stages/variable_kinds.h"
 

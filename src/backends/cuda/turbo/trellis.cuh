@@ -8,12 +8,12 @@
 
 namespace parifold::cuda {
 
-struct alignas(16) Metrics {
+struct alignas(16) PairMetrics {
   std::array<Pair, turbo::kStates> of;
 };
 
 // A branch gains each LLR whose bit is 0.
-struct Branches {
+struct PairBranches {
   Pair input;
   Pair parity;
 };
@@ -25,24 +25,24 @@ struct Evidence {
 };
 
 template <class Arithmetic>
-struct Trellis {
-  __device__ static Metrics only_state_zero() {
+struct PairTrellis {
+  __device__ static PairMetrics only_state_zero() {
     constexpr float kImpossible = Arithmetic::kImpossible;
-    Metrics metrics;
+    PairMetrics metrics;
     metrics.of.fill(Arithmetic::from_units(kImpossible, kImpossible, -kImpossible));
     metrics.of[0] = 0;
     return metrics;
   }
 
-  __device__ static void normalise(Metrics& metrics) {
+  __device__ static void normalise(PairMetrics& metrics) {
 #pragma unroll
     for (unsigned state = 1; state < turbo::kStates; ++state)
       metrics.of[state] = Arithmetic::subtract(metrics.of[state], metrics.of[0]);
     metrics.of[0] = 0;
   }
 
-  __device__ static Metrics forward(const Metrics& alpha, const Branches& gains) {
-    Metrics next;
+  __device__ static PairMetrics forward(const PairMetrics& alpha, const PairBranches& gains) {
+    PairMetrics next;
 #pragma unroll
     for (unsigned state = 0; state < turbo::kStates; ++state) {
       const unsigned even = state << 1 & 7;
@@ -53,8 +53,8 @@ struct Trellis {
     return next;
   }
 
-  __device__ static Metrics backward(const Metrics& beta, const Branches& gains) {
-    Metrics previous;
+  __device__ static PairMetrics backward(const PairMetrics& beta, const PairBranches& gains) {
+    PairMetrics previous;
 #pragma unroll
     for (unsigned state = 0; state < turbo::kStates; ++state) {
       previous.of[state] =
@@ -66,8 +66,8 @@ struct Trellis {
 
   // For the step's input or, if kOfParity, for its parity.
   template <bool kOfParity>
-  __device__ static Evidence evidence(const Metrics& alpha, const Branches& gains,
-                                      const Metrics& beta) {
+  __device__ static Evidence evidence(const PairMetrics& alpha, const PairBranches& gains,
+                                      const PairMetrics& beta) {
     const auto total = [&](unsigned value) {
       const auto paths = [&](unsigned other) {
         return kOfParity ? through(alpha, other, value, beta) : through(alpha, value, other, beta);
@@ -84,15 +84,16 @@ struct Trellis {
 
  private:
   // Two branches that meet differ in both bits. `parity` is that of the one with input 0.
-  __device__ static Pair merged(Pair by_zero, Pair by_one, unsigned parity, const Branches& gains) {
+  __device__ static Pair merged(Pair by_zero, Pair by_one, unsigned parity,
+                                const PairBranches& gains) {
     if (parity == 0)
       return Arithmetic::sum_or(by_zero, Arithmetic::add(gains.input, gains.parity), by_one);
     return Arithmetic::sum_or(by_zero, gains.input, Arithmetic::add(by_one, gains.parity));
   }
 
   // The paths through the four branches that have these bits, without the step's own gains.
-  __device__ static Pair through(const Metrics& alpha, unsigned input, unsigned parity,
-                                 const Metrics& beta) {
+  __device__ static Pair through(const PairMetrics& alpha, unsigned input, unsigned parity,
+                                 const PairMetrics& beta) {
     Pair total = 0;
     bool is_first = true;
 #pragma unroll

@@ -7,25 +7,25 @@
 
 namespace parifold::cuda {
 
-// In a slot, the values that matter are about 2, and none counts for more than this.
+// In a workspace, the values that matter are about 2, and none counts for more than this.
 constexpr float kLimitInUnits = 64;
 
-// Input to slots: scaling, rate recovery and HARQ.
-void fill_slots(cudaStream_t stream, const Round& round, const TurboRules& rules);
+// Input to workspaces: scaling, rate recovery and HARQ.
+void fill_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules);
 
-struct SlotDecoderFit {
+struct WorkspaceDecoderFit {
   // Of shared memory.
   std::size_t bytes_for_a_thread;
   // How many of the largest a multiprocessor holds.
-  std::size_t teams;
+  std::size_t ctas;
 };
 
 // Readies the active device.
-SlotDecoderFit load_slot_decoder(const TurboRules& rules);
-void decode_slots(cudaStream_t stream, const Round& round, const TurboRules& rules,
-                  const SlotDecoderFit& fit, const CrcPowers* powers);
+WorkspaceDecoderFit load_workspace_decoder(const TurboRules& rules);
+void decode_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules,
+                       const WorkspaceDecoderFit& fit, const CrcPowers* powers);
 
-// Slots to soft output, and to bits other than the message.
+// Workspaces to soft output, and to bits other than the message.
 void write_turbo_variables(cudaStream_t stream, const Round& round);
 
 }  // namespace parifold::cuda

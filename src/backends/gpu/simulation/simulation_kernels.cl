@@ -1,6 +1,6 @@
 // Makes a simulation's frames and scores them, for both CUDA and OpenCL. The words are made by a
-// program of sums (simulation/frames/xor_program.hpp), on slices that lie [group][slice]. Every frame is the
-// same as simulation/frames/frame_source.cpp makes it.
+// program of sums (simulation/frames/xor_program.hpp), on slices that lie [group][slice]. Every
+// frame is the same as simulation/frames/frame_source.cpp makes it.
 
 struct __attribute__((aligned(16))) FourLlrs {
   float llr[4];
@@ -19,7 +19,7 @@ struct Share {
   ulong at;
 };
 
-COMMON struct Share share_of(const struct TrialFacts is, uint parts, uint frames) {
+COMMON struct Share share_of(const struct SimulationFacts is, uint parts, uint frames) {
   const uint item = (uint)get_global_id(0);
   const uint first = item / parts * frames;
   const struct Share share = {item % parts, first, min(first + frames, is.frames),
@@ -28,7 +28,7 @@ COMMON struct Share share_of(const struct TrialFacts is, uint parts, uint frames
 }
 
 // A part is 32 of the first slices.
-KERNEL void draw_words(const struct TrialFacts is, GLOBAL uint* slices) {
+KERNEL void draw_words(const struct SimulationFacts is, GLOBAL uint* slices) {
   const struct Share own = share_of(is, (is.count + 31) / 32, GROUP_FRAMES);
   if (own.first_frame >= is.frames) return;
   uint drawn[32] = {0};
@@ -45,7 +45,7 @@ KERNEL void draw_words(const struct TrialFacts is, GLOBAL uint* slices) {
 }
 
 // A part is a row.
-KERNEL void add_up(const struct TrialFacts is, GLOBAL uint* slices,
+KERNEL void add_up(const struct SimulationFacts is, GLOBAL uint* slices,
                    GLOBAL const struct XorRow* rows, GLOBAL const uint* terms) {
   const struct Share own = share_of(is, is.count, GROUP_FRAMES);
   if (own.first_frame >= is.frames) return;
@@ -57,8 +57,8 @@ KERNEL void add_up(const struct TrialFacts is, GLOBAL uint* slices,
 }
 
 // The slices of a run of the bits that `places` lists. Those past the end are 0.
-COMMON void gather(const struct TrialFacts is, GLOBAL const uint* slices, GLOBAL const uint* places,
-                   uint first, uint count, uint* gathered) {
+COMMON void gather(const struct SimulationFacts is, GLOBAL const uint* slices,
+                   GLOBAL const uint* places, uint first, uint count, uint* gathered) {
   UNROLLED for (uint i = 0; i < count; ++i) {
     gathered[i] = first + i < is.count ? slices[places[first + i]] : 0;
   }
@@ -73,7 +73,7 @@ COMMON uint byte_of(const uint* eight, uint frame) {
 }
 
 // A part is a byte.
-KERNEL void pack_bits(const struct TrialFacts is, GLOBAL const uint* slices,
+KERNEL void pack_bits(const struct SimulationFacts is, GLOBAL const uint* slices,
                       GLOBAL const uint* places, GLOBAL uchar* packed) {
   const uint bytes = (is.count + 7) / 8;
   const struct Share own = share_of(is, bytes, GROUP_FRAMES);
@@ -85,7 +85,7 @@ KERNEL void pack_bits(const struct TrialFacts is, GLOBAL const uint* slices,
 }
 
 // A part is a byte. The scores start as zeros, and an outcome is four words.
-KERNEL void score_frames(const struct TrialFacts is, GLOBAL const uint* slices,
+KERNEL void score_frames(const struct SimulationFacts is, GLOBAL const uint* slices,
                          GLOBAL const uint* places, GLOBAL const uchar* decided,
                          GLOBAL const uint* outcomes, GLOBAL struct FrameScore* scores) {
   const uint bytes = (is.count + 7) / 8;
@@ -112,7 +112,7 @@ COMMON void draw_gaussians(const struct FourWords words, float* gaussians) {
 }
 
 // The axes of a symbol share the gain of the first.
-COMMON void draw_gains(const struct TrialFacts is, uint frame, uint part, float* gains) {
+COMMON void draw_gains(const struct SimulationFacts is, uint frame, uint part, float* gains) {
   UNROLLED for (uint i = 0; i < 4; ++i) gains[i] = 1;
   if (is.level.fades == 0) return;
   const struct FourWords words = random_words(is.key, is.first_frame + frame, FOR_FADING, part);
@@ -122,7 +122,7 @@ COMMON void draw_gains(const struct TrialFacts is, uint frame, uint part, float*
   }
 }
 
-COMMON void store_four(const struct TrialFacts is, GLOBAL float* llrs, uint frame, uint first,
+COMMON void store_four(const struct SimulationFacts is, GLOBAL float* llrs, uint frame, uint first,
                        const float* four) {
   GLOBAL float* const to = llrs + (ulong)frame * is.count + first;
   if (is.count % 4 == 0 && first < is.count) {
@@ -136,7 +136,7 @@ COMMON void store_four(const struct TrialFacts is, GLOBAL float* llrs, uint fram
 }
 
 // A part is four axes, each of one bit.
-KERNEL void receive_bits(const struct TrialFacts is, GLOBAL const uint* slices,
+KERNEL void receive_bits(const struct SimulationFacts is, GLOBAL const uint* slices,
                          GLOBAL const uint* places, GLOBAL float* llrs) {
   const struct Share own = share_of(is, (is.count + 3) / 4, FRAMES_RECEIVED_TOGETHER);
   if (own.first_frame >= is.frames) return;
@@ -161,7 +161,7 @@ KERNEL void receive_bits(const struct TrialFacts is, GLOBAL const uint* slices,
   }
 }
 
-COMMON void receive_axes_of(uint bits, const struct TrialFacts is, GLOBAL const uint* slices,
+COMMON void receive_axes_of(uint bits, const struct SimulationFacts is, GLOBAL const uint* slices,
                             GLOBAL const uint* places, GLOBAL float* llrs) {
   const uint part_bits = 4 * bits;
   const struct Share own =
@@ -194,7 +194,7 @@ COMMON void receive_axes_of(uint bits, const struct TrialFacts is, GLOBAL const 
 }
 
 // A part is four axes, each of several bits.
-KERNEL void receive_qam(const struct TrialFacts is, GLOBAL const uint* slices,
+KERNEL void receive_qam(const struct SimulationFacts is, GLOBAL const uint* slices,
                         GLOBAL const uint* places, GLOBAL float* llrs) {
   if (is.level.axis_bits == 2) receive_axes_of(2, is, slices, places, llrs);
   if (is.level.axis_bits == 3) receive_axes_of(3, is, slices, places, llrs);

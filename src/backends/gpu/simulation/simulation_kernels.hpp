@@ -8,9 +8,9 @@
 namespace parifold {
 
 // The kernels of trial_kernels.cl, on one device.
-class TrialKernels {
+class SimulationKernels {
  public:
-  enum class Step : std::uint8_t {
+  enum class SimulationStep : std::uint8_t {
     draw_words,
     add_up,
     pack_bits,
@@ -19,10 +19,11 @@ class TrialKernels {
     receive_qam,
   };
 
-  virtual ~TrialKernels() = default;
+  virtual ~SimulationKernels() = default;
 
   // Each buffer starts an allocation of device memory.
-  virtual void launch(Queue queue, Step step, std::size_t items, const common::TrialFacts& facts,
+  virtual void launch(Queue queue, SimulationStep step, std::size_t items,
+                      const common::SimulationFacts& facts,
                       std::span<const void* const> buffers) = 0;
 };
 

@@ -1,6 +1,6 @@
 // What the host shares with the kernels that make and score a simulation's frames.
-#ifndef PARIFOLD_TRIAL_TYPES_H
-#define PARIFOLD_TRIAL_TYPES_H
+#ifndef PARIFOLD_SIMULATION_TYPES_H
+#define PARIFOLD_SIMULATION_TYPES_H
 
 #ifdef __cplusplus
 #include "backends/gpu/simulation/channel_math.h"
@@ -27,7 +27,7 @@ struct FrameScore {
   uint outcome;
 };
 
-struct TrialFacts {
+struct SimulationFacts {
   struct NoiseLevel level;
   ulong key;
   ulong first_frame;

@@ -9,7 +9,7 @@
 namespace parifold::opencl {
 using uint = std::uint32_t;
 using ulong = std::uint64_t;
-using common::FitShape;
+using common::FitSizes;
 using common::Scaling;
 #endif
 
@@ -34,7 +34,7 @@ struct BatchFacts {
   uint encoding;
   uint probabilities;
   struct Scaling scaling;
-  struct FitShape shape;
+  struct FitSizes sizes;
   uint selected;
   uint selects_message;
   uint unused;
@@ -49,9 +49,9 @@ struct Rules {
   float offset;
 };
 
-// The streamed kernel keeps a frame in each slot. A work-item takes a bundle of them.
-#define BUNDLE_SLOTS 4
-// Work-items that find a slot unsettled say so in one of this many places, so as not to queue at
+// The streamed kernel keeps a frame in each lane. A work-item takes a vector of them.
+#define VECTOR_LANES 4
+// Work-items that find a lane unsettled say so in one of this many places, so as not to queue at
 // one.
 #define UNSETTLED_COPIES 16
 // This many share the members of a group of nodes.
@@ -64,12 +64,12 @@ struct StreamedFacts {
   uint n;
   uint m;
   uint sent;
-  // The length of a row, in each array that is [node][slot]. Those past the open ones stay empty.
-  uint slots;
-  uint open_slots;
+  // The length of a row, in each array that is [node][lane]. Those past the open ones stay empty.
+  uint lanes;
+  uint open_lanes;
 };
 
-struct StreamedSlot {
+struct StreamedLane {
   ulong frame;
   ulong leaving_frame;
   float gain;
@@ -92,7 +92,7 @@ struct StreamedSlot {
 struct StreamedCounters {
   ulong first_unfinished;
   ulong next_frame;
-  // The lengths of the lists of slots whose frames leave, and of those that get new ones.
+  // The lengths of the lists of lanes whose frames leave, and of those that get new ones.
   uint leaving;
   uint entering;
 };
@@ -102,7 +102,7 @@ struct StreamedCounters {
 
 // The quasi-cyclic kernel's view of a matrix. The last rows may each have a leaf: a column of their
 // own, which stays in device memory.
-struct CyclicFacts {
+struct QcFacts {
   struct Rules rules;
   uint z;
   // 4 z. Compilers make better code of this than of the product.
@@ -114,7 +114,7 @@ struct CyclicFacts {
   // Without the leaves, and then with those that the program adds.
   uint columns;
   uint all_columns;
-  uint quads;
+  uint vec4s;
   uint first_test;
   uint staircase;
   uint sent;
@@ -124,9 +124,9 @@ struct CyclicFacts {
   uint keeps_leaves;
 };
 
-// The slots of a BlockGroup. Each has its state and bits, a float for each variable, and perhaps a
-// second one for its posterior.
-struct Slots {
+// The workspaces of a BlockGroup. Each has its state and bits, a float for each variable, and
+// perhaps a second one for its posterior.
+struct Workspaces {
   ulong at;
   uint bytes;
   uint count;
@@ -141,13 +141,13 @@ struct Slots {
 // Blocks that follow one another in each frame of a job, and are alike. The other fields are those
 // of the first one's BlockSeries.
 struct BlockRun {
-  struct Slots slots;
+  struct Workspaces workspaces;
   // Of the first frame's block after the run, if there is one: where its bits are.
   ulong next_bits_at;
-  uint next_slot_bytes;
+  uint next_workspace_bytes;
   uint first_index;
   uint blocks;
-  uint first_slot;
+  uint first_workspace;
 
   uint first_in_buffer;
   uint gap;
@@ -164,7 +164,7 @@ struct BlockRun {
   uint first_payload_bit;
   uint payload_bits;
   uint first_fitted;
-  struct FitShape fitted;
+  struct FitSizes fitted;
 };
 
 // A RoundJob but for its batch. Offsets are into the HARQ buffer and the round's memory.

@@ -97,12 +97,12 @@ INLINE float noise_of(const Batch* batch, ulong frame) {
 // Past the frame's end, its last value is repeated.
 INLINE float4 read_run(const Batch* batch, ulong frame, uint start) {
   return input_llrs(batch, FRAME_OF(batch, input, frame),
-                    min(start + (uint4)(0, 1, 2, 3), (uint4)(batch->is.shape.count - 1)));
+                    min(start + (uint4)(0, 1, 2, 3), (uint4)(batch->is.sizes.count - 1)));
 }
 
 // As in stages/frame_sample.hpp.
 INLINE float input_gain(const Batch* batch, ulong frame) {
-  const uint count = batch->is.shape.count;
+  const uint count = batch->is.sizes.count;
   struct SilenceSearch search = begin_silence_search();
   bool may_be_silent = batch->is.scaling.seeks_silence;
   for (uint run = 0; may_be_silent && run < silence_search_runs(count); ++run) {
@@ -115,36 +115,36 @@ INLINE float input_gain(const Batch* batch, ulong frame) {
              : given_gain(batch->is.scaling, noise_of(batch, frame));
 }
 
-INLINE void count_value(local struct Fit* fit, const struct FitShape shape, uint start,
+INLINE void count_value(local struct Fit* fit, const struct FitSizes sizes, uint start,
                         float value) {
   if (is_counted(value))
-    atomic_inc(&fit->counts[start < shape.message ? 0 : 1][bin_for(value, fit->window)]);
+    atomic_inc(&fit->counts[start < sizes.message ? 0 : 1][bin_for(value, fit->window)]);
 }
 
 // The whole work-group calls this between the countings of a sample.
 INLINE void advance_together(local struct Fit* fit, const Batch* batch, ulong frame,
-                             const struct FitShape shape) {
+                             const struct FitSizes sizes) {
   barrier(CLK_LOCAL_MEM_FENCE);
   // One work-item does it. With an `if` in this place, the compiler of PoCL 5 crashes.
   FOR_EACH_BELOW(item, 1) {
-    advance_fit(fit, batch->is.scaling, shape, sigma_of(batch->is.scaling, noise_of(batch, frame)));
+    advance_fit(fit, batch->is.scaling, sizes, sigma_of(batch->is.scaling, noise_of(batch, frame)));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // The gain and the output gain of stages/scale_fit.h. The whole work-group calls this.
 INLINE float2 scale_of_frame(const Batch* batch, ulong frame, local struct Fit* fit) {
-  const struct FitShape shape = batch->is.shape;
+  const struct FitSizes sizes = batch->is.sizes;
   if (get_local_id(0) == 0) begin_fit(fit, batch->is.scaling, input_gain(batch, frame));
   barrier(CLK_LOCAL_MEM_FENCE);
   while (!fit->is_done) {
-    FOR_EACH_BELOW(run, sample_runs(shape.count)) {
-      const uint start = start_of_run(run, shape.count);
+    FOR_EACH_BELOW(run, sample_runs(sizes.count)) {
+      const uint start = start_of_run(run, sizes.count);
       float4 values = read_run(batch, frame, start);
       for (uint i = 0; i < SAMPLE_RUN; ++i, values = values.yzwx)
-        count_value(fit, shape, start, values.x);
+        count_value(fit, sizes, start, values.x);
     }
-    advance_together(fit, batch, frame, shape);
+    advance_together(fit, batch, frame, sizes);
   }
   const float2 scale = (float2)(fit->gain, fit->output_gain);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -165,10 +165,13 @@ typedef struct {
   uint unsatisfied;
   uint undecided;
   uint unused[5];
-} SlotState;
+} BlockState;
 
-INLINE global uchar* slot_at(global uchar* memory, const struct Slots slots, ulong index) {
-  return memory + slots.at + index * slots.bytes;
+INLINE global uchar* workspace_at(global uchar* memory, const struct Workspaces workspaces,
+                                  ulong index) {
+  return memory + workspaces.at + index * workspaces.bytes;
 }
-INLINE global SlotState* state_of(global uchar* slot) { return (global SlotState*)slot; }
-INLINE global uchar* bits_of(global uchar* slot) { return slot + sizeof(SlotState); }
+INLINE global BlockState* state_of(global uchar* workspace) {
+  return (global BlockState*)workspace;
+}
+INLINE global uchar* bits_of(global uchar* workspace) { return workspace + sizeof(BlockState); }

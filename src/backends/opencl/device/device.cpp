@@ -41,9 +41,9 @@ Device::Allocation Device::allocation_with(const void* pointer) const {
   return allocation.offset < allocation.bytes ? allocation : Allocation{};
 }
 
-Device::Place Device::place_of(const void* pointer) const {
+Device::BufferPlace Device::place_of(const void* pointer) const {
   const Allocation allocation = allocation_with(pointer);
-  return allocation.is_pinned ? Place{} : Place{allocation.buffer, allocation.offset};
+  return allocation.is_pinned ? BufferPlace{} : BufferPlace{allocation.buffer, allocation.offset};
 }
 
 // Pinned memory is a buffer that stays mapped. Where one that large cannot be had, it is ordinary

@@ -17,7 +17,7 @@ inline cl_command_queue queue_of(Queue queue) {
 class Device : public Accelerator {
  public:
   // A null buffer if the pointer is not to this device's memory.
-  struct Place {
+  struct BufferPlace {
     cl_mem buffer = nullptr;
     std::size_t offset = 0;
   };
@@ -27,7 +27,7 @@ class Device : public Accelerator {
   cl_device_id id() const { return id_; }
   cl_context context() const { return context_; }
   const Limits& limits() const { return limits_; }
-  Place place_of(const void* pointer) const;
+  BufferPlace place_of(const void* pointer) const;
 
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override;
   // No more than one allocation may have. What other programs use cannot be asked for.
@@ -44,7 +44,7 @@ class Device : public Accelerator {
   void wait(Event event) override;
   void finish(Queue queue) override;
   void copy_now(void* to, const void* from, std::size_t bytes) override;
-  std::unique_ptr<TrialKernels> make_trial_kernels() override;
+  std::unique_ptr<SimulationKernels> make_simulation_kernels() override;
 
  private:
   struct Allocation {

@@ -13,7 +13,7 @@
 namespace parifold::opencl {
 namespace {
 
-struct Census {
+struct OpenClDeviceList {
   std::vector<cl_device_id> devices;
   std::string why_none;
 };
@@ -27,36 +27,36 @@ std::vector<Handle> list_from(Query query) {
   return query(count, handles.data(), nullptr) == CL_SUCCESS ? handles : std::vector<Handle>();
 }
 
-Census take_census() {
+OpenClDeviceList find_devices() {
   if (!api().is_whole)
     return {{}, fmt::format("no OpenCL 1.2 loader ({}) is installed", opencl_library())};
   require_no_fork();
   const auto platforms = list_from<cl_platform_id>(api().clGetPlatformIDs);
-  Census census{
+  OpenClDeviceList device_list{
       {},
       platforms.empty() ? "no OpenCL platform is installed" : "no OpenCL platform has a device"};
   for (cl_platform_id platform : platforms) {
     const auto devices = list_from<cl_device_id>([&](auto... place) {
       return api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, place...);
     });
-    census.devices.insert(census.devices.end(), devices.begin(), devices.end());
+    device_list.devices.insert(device_list.devices.end(), devices.begin(), devices.end());
   }
-  std::ranges::stable_partition(census.devices, is_gpu);
-  return census;
+  std::ranges::stable_partition(device_list.devices, is_gpu);
+  return device_list;
 }
 
-const Census& census() {
-  static const Census taken = take_census();
+const OpenClDeviceList& device_list() {
+  static const OpenClDeviceList taken = find_devices();
   return taken;
 }
 
 }  // namespace
 
 std::vector<DeviceInfo> list_devices() {
-  if (census().devices.empty())
-    return {{.name = "opencl", .description = census().why_none, .available = false}};
+  if (device_list().devices.empty())
+    return {{.name = "opencl", .description = device_list().why_none, .available = false}};
   std::vector<DeviceInfo> found;
-  for (cl_device_id device : census().devices) {
+  for (cl_device_id device : device_list().devices) {
     auto* const platform = device_fact<cl_platform_id>(device, CL_DEVICE_PLATFORM);
     const std::string platform_name = text_from([&](auto... place) {
       return api().clGetPlatformInfo(platform, CL_PLATFORM_NAME, place...);
@@ -74,7 +74,7 @@ std::vector<DeviceInfo> list_devices() {
 
 // A GPU that shares the host's memory may report more than a card has, and is the slower one.
 std::vector<int> gpus_by_size() {
-  const auto& devices = census().devices;
+  const auto& devices = device_list().devices;
   std::vector<int> gpus(std::ranges::count_if(devices, is_gpu));
   std::iota(gpus.begin(), gpus.end(), 0);
   std::ranges::stable_sort(gpus, std::greater(), [&](int gpu) {
@@ -87,10 +87,10 @@ std::vector<int> gpus_by_size() {
 // Decoders share a device's context, so that one takes another's buffers. It is never released, as
 // the driver may be gone by the time that the program's statics are.
 std::shared_ptr<Accelerator> open_device(int index) {
-  const auto& devices = census().devices;
+  const auto& devices = device_list().devices;
   if (static_cast<std::size_t>(index) >= devices.size()) {
     fail_device("opencl:{} is not available: {}", index,
-                devices.empty() ? census().why_none
+                devices.empty() ? device_list().why_none
                                 : fmt::format("the last one is opencl:{}", devices.size() - 1));
   }
   static std::mutex mutex;

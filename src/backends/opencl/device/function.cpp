@@ -25,7 +25,7 @@ BatchFacts facts_of(const Device& device, const Batch& batch) {
           .encoding = static_cast<uint>(batch.format.encoding),
           .probabilities = batch.format.probabilities ? 1U : 0U,
           .scaling = batch.format.scaling,
-          .shape = batch.format.shape,
+          .sizes = batch.format.sizes,
           .selected = batch.selection.count,
           .selects_message = batch.selection.is_message ? 1U : 0U,
           .unused = 0};

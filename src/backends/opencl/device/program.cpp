@@ -6,9 +6,9 @@
 #include "backends/opencl/device/binary_cache.hpp"
 #include "codes/outer/bch_decoder.hpp"
 #include "core/errors.hpp"
-#include "stages/crc_tables.hpp"
 #include "plan/qc/qc_types.hpp"
 #include "plan/turbo/windows.hpp"
+#include "stages/crc_tables.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -41,13 +41,13 @@ std::string constants() {
   define("ENCODING_F16", Encoding::f16);
   define("ENCODING_I16", Encoding::i16);
   define("ENCODING_I8", Encoding::i8);
-  define("STEP_COPY", TeamStep::kCopy);
-  define("STEP_MERGE", TeamStep::kMerge);
-  define("STEP_LONG_UPDATE", TeamStep::kLongUpdate);
-  define("STEP_END", TeamStep::kEnd);
+  define("STEP_COPY", QcStep::kCopy);
+  define("STEP_MERGE", QcStep::kMerge);
+  define("STEP_LONG_UPDATE", QcStep::kLongUpdate);
+  define("STEP_END", QcStep::kEnd);
   define("CRC_POWERS", kCrcPowers);
   define("BCH_MOST_ERRORS", BchDecoder::kMostErrors);
-  define("WINDOW_OCTETS", turbo::kWindowOctets);
+  define("WINDOW_SUBWINDOWS", turbo::kWindowSubwindows);
   return text;
 }
 

@@ -6,17 +6,17 @@ namespace parifold::opencl {
 namespace {
 
 constexpr std::size_t kLineBytes = 128;
-static_assert(sizeof(SlotState) == 16 * sizeof(uint) && sizeof(Outcome) == 4 * sizeof(uint),
+static_assert(sizeof(BlockState) == 16 * sizeof(uint) && sizeof(Outcome) == 4 * sizeof(uint),
               "batch.cl has them too");
 
 uint llrs_at(const BlockGroup& group) {
-  return static_cast<uint>(round_up(sizeof(SlotState) + ceil_div(group.k, 8), kLineBytes));
+  return static_cast<uint>(round_up(sizeof(BlockState) + ceil_div(group.k, 8), kLineBytes));
 }
 uint array_bytes(const BlockGroup& group) {
   return static_cast<uint>(round_up(group.variables * sizeof(float), kLineBytes));
 }
 
-// Blocks of one group and job follow one another in its slots.
+// Blocks of one group and job follow one another in its workspaces.
 bool are_alike(const BlockSeries& a, const BlockSeries& b) {
   const auto facts = [](const BlockSeries& series) {
     return std::tuple(series.group, series.places.table, series.buffer_size, series.start,
@@ -39,14 +39,14 @@ BlockKernel::BlockKernel(Device& device, bool is_turbo)
 BlockGroup BlockKernel::group_with(const void* tables, const CodeBlock& block, bool soft) {
   BlockGroup group{
       .tables = tables, .k = block.k, .variables = block.variables, .crc = block.crc, .soft = soft};
-  group.slot_bytes = llrs_at(group) + (soft ? 2 : 1) * array_bytes(group);
+  group.workspace_bytes = llrs_at(group) + (soft ? 2 : 1) * array_bytes(group);
   return group;
 }
 
-Slots BlockKernel::slots_of(const BlockGroup& group) const {
-  return {.at = device_.place_of(group.slots).offset,
-          .bytes = group.slot_bytes,
-          .count = group.slot_count,
+Workspaces BlockKernel::workspaces_of(const BlockGroup& group) const {
+  return {.at = device_.place_of(group.workspaces).offset,
+          .bytes = group.workspace_bytes,
+          .count = group.blocks,
           .llrs_at = llrs_at(group),
           .posteriors_at = llrs_at(group) + array_bytes(group),
           .k = group.k,
@@ -86,12 +86,13 @@ void BlockKernel::for_each_run(Queue queue, const RoundJob& job, const RoundOnHo
     while (end < job.blocks && are_alike(all[end], series)) ++end;
     const BlockSeries& next = all[end % job.blocks];
     const BlockRun run{
-        .slots = slots_of(tables.groups[series.group]),
-        .next_bits_at = device_.place_of(tables.groups[next.group].bits(next.first_slot)).offset,
-        .next_slot_bytes = tables.groups[next.group].slot_bytes,
+        .workspaces = workspaces_of(tables.groups[series.group]),
+        .next_bits_at =
+            device_.place_of(tables.groups[next.group].bits(next.first_workspace)).offset,
+        .next_workspace_bytes = tables.groups[next.group].workspace_bytes,
         .first_index = first,
         .blocks = end - first,
-        .first_slot = series.first_slot,
+        .first_workspace = series.first_workspace,
         .first_in_buffer = series.places.first,
         .gap = series.places.gap,
         .after_gap = series.places.after_gap,
@@ -107,16 +108,16 @@ void BlockKernel::for_each_run(Queue queue, const RoundJob& job, const RoundOnHo
         .first_payload_bit = series.first_payload_bit,
         .payload_bits = series.payload_bits,
         .first_fitted = series.fitted.first,
-        .fitted = series.fitted.shape};
+        .fitted = series.fitted.sizes};
     visit(RunLauncher(queue, job, facts, run, tables.groups[series.group], series));
   }
 }
 
 void BlockKernel::launch(Queue queue, const Round& round, const RoundOnHost& tables) {
-  // The slots and the unpacked bits are all in this buffer.
-  const std::byte* const memory = tables.groups.front().slots;
+  // The workspaces and the unpacked bits are all in this buffer.
+  const std::byte* const memory = tables.groups.front().workspaces;
   for (const RoundJob& job : tables.jobs) {
-    for_each_run(queue, job, tables, [&](const RunLauncher& launch) { launch(fill_slots_); });
+    for_each_run(queue, job, tables, [&](const RunLauncher& launch) { launch(fill_workspaces_); });
   }
   for (const BlockGroup& group : tables.groups) decode(queue, group);
 

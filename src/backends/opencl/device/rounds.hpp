@@ -11,7 +11,7 @@ namespace parifold::opencl {
 
 class BlockKernel : public RoundKernel {
  public:
-  void form_teams(std::span<BlockGroup> /*groups*/, Round& /*round*/) const final {}
+  void form_ctas(std::span<BlockGroup> /*groups*/, Round& /*round*/) const final {}
   void launch(Queue queue, const Round& round, const RoundOnHost& tables) final;
 
  protected:
@@ -31,7 +31,7 @@ class BlockKernel : public RoundKernel {
     template <class... Arguments>
     void operator()(Function& function, const Arguments&... arguments) const {
       function.launch(queue_, job_.batch.frames * run_.blocks, kBlockItems, job_.batch, facts_,
-                      run_, group_.slots, job_.harq.soft, first_.places.table, arguments...);
+                      run_, group_.workspaces, job_.harq.soft, first_.places.table, arguments...);
     }
 
    private:
@@ -49,7 +49,7 @@ class BlockKernel : public RoundKernel {
 
   // `tables` are the family's own, in host memory.
   static BlockGroup group_with(const void* tables, const CodeBlock& block, bool soft);
-  Slots slots_of(const BlockGroup& group) const;
+  Workspaces workspaces_of(const BlockGroup& group) const;
 
   virtual void decode(Queue queue, const BlockGroup& group) = 0;
   // What the family does between the iterations and the joining of blocks.
@@ -69,7 +69,7 @@ class BlockKernel : public RoundKernel {
   const void* crc_powers_;
   QueueScratch tallies_;
   cl_program program_;
-  Function fill_slots_{device_, program_, "fill_slots"};
+  Function fill_workspaces_{device_, program_, "fill_workspaces"};
   Function join_blocks_{device_, program_, "join_blocks"};
   Function end_frames_{device_, program_, "end_frames"};
   Function remember_blocks_{device_, program_, "remember_blocks"};

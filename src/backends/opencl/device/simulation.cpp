@@ -1,6 +1,6 @@
 // backends/gpu/simulation/simulation_kernels.cl, as OpenCL.
-#include "backends/opencl/device/function.hpp"
 #include "backends/gpu/simulation/simulation_kernels.hpp"
+#include "backends/opencl/device/function.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -13,19 +13,20 @@ const char* exact_rounding(const Device& device) {
              : "";
 }
 
-class OpenClTrialKernels : public TrialKernels {
+class OpenClSimulationKernels : public SimulationKernels {
  public:
-  explicit OpenClTrialKernels(const Device& device) {
+  explicit OpenClSimulationKernels(const Device& device) {
     cl_program program = build_program(
-        device, source_of({"philox.h", "channel_math.h", "simulation_types.h", "simulation_kernels.cl"}),
+        device,
+        source_of({"philox.h", "channel_math.h", "simulation_types.h", "simulation_kernels.cl"}),
         exact_rounding(device));
     for (const char* const name :
          {"draw_words", "add_up", "pack_bits", "score_frames", "receive_bits", "receive_qam"})
       functions_.emplace_back(device, program, name);
   }
 
-  void launch(Queue queue, Step step, std::size_t items, const common::TrialFacts& facts,
-              std::span<const void* const> buffers) override {
+  void launch(Queue queue, SimulationStep step, std::size_t items,
+              const common::SimulationFacts& facts, std::span<const void* const> buffers) override {
     functions_[static_cast<std::size_t>(step)].launch_items(queue, items, facts, buffers);
   }
 
@@ -35,8 +36,8 @@ class OpenClTrialKernels : public TrialKernels {
 
 }  // namespace
 
-std::unique_ptr<TrialKernels> Device::make_trial_kernels() {
-  return std::make_unique<OpenClTrialKernels>(*this);
+std::unique_ptr<SimulationKernels> Device::make_simulation_kernels() {
+  return std::make_unique<OpenClSimulationKernels>(*this);
 }
 
 }  // namespace parifold::opencl

@@ -1,9 +1,9 @@
 // Rounds of LDPC blocks.
 #include "backends/gpu/kernel_names.hpp"
 #include "backends/gpu/ldpc_block_tables.hpp"
-#include "backends/opencl/qc/launcher.hpp"
-#include "backends/opencl/opencl.hpp"
 #include "backends/opencl/device/rounds.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "backends/opencl/qc/launcher.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -13,13 +13,13 @@ class LdpcBlockKernel : public BlockKernel {
   LdpcBlockKernel(Device& device, const LdpcMethod& method)
       : BlockKernel(device, false),
         method_(method),
-        launcher_(device, method.rules_for(nullptr).min_sum) {}
+        launcher_(device, method.rules_for(nullptr).check_rule) {}
 
   std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return 4 * device_.limits().compute_units; }
   std::size_t most_variables() const override { return kLargeLdpcBlockVariables; }
-  std::size_t slot_bytes_for(const CallLimits& limits) const override {
-    return ldpc_slot_bytes(limits, sizeof(float));
+  std::size_t workspace_bytes_for(const CallLimits& limits) const override {
+    return ldpc_workspace_bytes(limits, sizeof(float));
   }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
@@ -31,7 +31,7 @@ class LdpcBlockKernel : public BlockKernel {
 
  private:
   struct Tables {
-    CyclicTables cyclic;
+    OpenClQcTables qc;
     std::uint32_t tested_rows;
     EncoderTables encoder;
     BchDecoder bch;
@@ -48,38 +48,38 @@ class LdpcBlockKernel : public BlockKernel {
             upload_encoder(memory_, plan_encoder(code)), upload_outer_code(memory_, block.bch)};
   }
 
-  // To the kernel, a group's slots are a batch like any other.
+  // To the kernel, a group's workspaces are a batch like any other.
   void decode(Queue queue, const BlockGroup& group) override {
-    const Slots slots = slots_of(group);
+    const Workspaces workspaces = workspaces_of(group);
     Batch batch;
-    batch.frames = group.slot_count;
+    batch.frames = group.blocks;
     batch.selection.count = group.k;
-    batch.input = {group.slots + slots.llrs_at, group.slot_bytes};
-    batch.bits = {group.bits(0), group.slot_bytes};
+    batch.input = {group.workspaces + workspaces.llrs_at, group.workspace_bytes};
+    batch.bits = {group.bits(0), group.workspace_bytes};
     if (group.soft)
-      batch.soft = {reinterpret_cast<float*>(group.slots + slots.posteriors_at),
-                    group.slot_bytes / sizeof(float)};
+      batch.soft = {reinterpret_cast<float*>(group.workspaces + workspaces.posteriors_at),
+                    group.workspace_bytes / sizeof(float)};
     const Tables& tables = tables_of(group);
-    launcher_.launch(queue, tables.cyclic, batch,
+    launcher_.launch(queue, tables.qc, batch,
                      {.tested_rows = tables.tested_rows,
-                      .slots = slots,
+                      .workspaces = workspaces,
                       .crc_weights = crc_weights_.of(group.crc)});
   }
 
   void finish(const RunLauncher& launch) override {
-    const auto& [cyclic, tested_rows, encoder, bch] = tables_of(launch.group());
+    const auto& [qc, tested_rows, encoder, bch] = tables_of(launch.group());
     if (bch.t != 0)
       launch(apply_outer_code_, bch.t, bch.parity_bits, bch.order, bch.powers, bch.logarithms,
              bch.byte_steps);
     if (launch.may_repeat())
-      launch(settle_repeats_, cyclic.facts.z, encoder.steps, encoder.step_count, encoder.terms);
+      launch(settle_repeats_, qc.facts.z, encoder.steps, encoder.step_count, encoder.terms);
     if (launch.needs_variables())
-      launch(write_variables_, cyclic.facts.z, cyclic.facts.staircase, encoder.steps,
-             encoder.step_count, encoder.terms);
+      launch(write_variables_, qc.facts.z, qc.facts.staircase, encoder.steps, encoder.step_count,
+             encoder.terms);
   }
 
   LdpcMethod method_;
-  CyclicLauncher launcher_;
+  OpenClQcLauncher launcher_;
   std::map<std::pair<const StandardLdpc*, const Bch*>, Tables> kinds_;
   cl_program program_ = build_program(device_, source_of({"round.cl", "ldpc_output.cl"}), "");
   Function apply_outer_code_{device_, program_, "apply_outer_code"};

@@ -12,30 +12,30 @@ namespace {
 // For the kernel's own local variables, and the driver's.
 constexpr std::size_t kOwnLocalBytes = 256;
 
-bool fits(const Device& device, const TeamProgram& program, std::uint32_t z) {
+bool fits(const Device& device, const QcProgram& program, std::uint32_t z) {
   return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
 }
 
 // As `decode_frames` lays them out.
-std::size_t scratch_words(const CyclicTables& tables, bool min_sum) {
-  const CyclicFacts& facts = tables.facts;
-  const std::size_t record_words = min_sum ? 2 : 4;
-  const std::size_t rows = record_words * (facts.rows + 1) + facts.quads + facts.rows -
+std::size_t scratch_words(const OpenClQcTables& tables, CheckRule rule) {
+  const QcFacts& facts = tables.facts;
+  const std::size_t record_words = rule == CheckRule::min_sum ? 2 : 4;
+  const std::size_t rows = record_words * (facts.rows + 1) + facts.vec4s + facts.rows -
                            facts.first_leaf_row + (tables.on_chip ? 0 : facts.all_columns);
   return round_up(rows * facts.pitch, record_words);
 }
 
 }  // namespace
 
-bool CyclicLauncher::fits_on_chip(const Device& device, const QuasiCyclic& matrix) {
+bool OpenClQcLauncher::fits_on_chip(const Device& device, const QuasiCyclic& matrix) {
   return fits(device, program_without_leaves(matrix, count_leaves(matrix)), matrix.z);
 }
 
-CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& rules,
-                                    std::uint32_t sent) {
+OpenClQcTables OpenClQcLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& rules,
+                                        std::uint32_t sent) {
   const std::uint32_t leaves = count_leaves(matrix);
   const auto rows = static_cast<std::uint32_t>(matrix.rows.size());
-  TeamProgram program = program_without_leaves(matrix, leaves);
+  QcProgram program = program_without_leaves(matrix, leaves);
   for (const auto& [edge, is_open] : program.flags) program.edges[edge].shift = is_open ? 1 : 0;
   constexpr std::uint32_t kBytes = sizeof(float);
   for (Circulant& edge : program.edges)
@@ -43,63 +43,63 @@ CyclicTables CyclicLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& 
   const auto first_test = static_cast<std::uint32_t>(program.steps.size());
   program.steps.insert(program.steps.end(), program.tests.begin(), program.tests.end());
 
-  CyclicTables tables{.facts = {.rules = rules_of(rules),
-                                .z = matrix.z,
-                                .column_bytes = matrix.z * kBytes,
-                                .pitch = 0,
-                                .rows = rows,
-                                .first_leaf_row = rows - leaves,
-                                .columns = matrix.columns - leaves,
-                                .all_columns = program.columns,
-                                .quads = program.message_quads,
-                                .first_test = first_test,
-                                .staircase = matrix.staircase ? 1U : 0U,
-                                .sent = sent,
-                                .tested_rows = 0,
-                                .k = 0,
-                                .keeps_leaves = 0},
-                      .steps = memory_.upload(program.steps),
-                      .edges = memory_.upload(program.edges),
-                      .on_chip = fits(device_, program, matrix.z)};
+  OpenClQcTables tables{.facts = {.rules = rules_of(rules),
+                                  .z = matrix.z,
+                                  .column_bytes = matrix.z * kBytes,
+                                  .pitch = 0,
+                                  .rows = rows,
+                                  .first_leaf_row = rows - leaves,
+                                  .columns = matrix.columns - leaves,
+                                  .all_columns = program.columns,
+                                  .vec4s = program.message_vec4s,
+                                  .first_test = first_test,
+                                  .staircase = matrix.staircase ? 1U : 0U,
+                                  .sent = sent,
+                                  .tested_rows = 0,
+                                  .k = 0,
+                                  .keeps_leaves = 0},
+                        .steps = memory_.upload(program.steps),
+                        .edges = memory_.upload(program.edges),
+                        .on_chip = fits(device_, program, matrix.z)};
   tables.facts.pitch = static_cast<uint>(round_up(matrix.z, group_size(tables)));
   return tables;
 }
 
 // More than can run at once, as far as the memory for their records is modest.
-std::size_t CyclicLauncher::frames_in_flight(const CyclicTables& tables) {
+std::size_t OpenClQcLauncher::frames_in_flight(const OpenClQcTables& tables) {
   constexpr std::size_t kItemsForAUnit = 4608;
   constexpr std::size_t kMostScratch = std::size_t{256} << 20;
   const Limits& limits = device_.limits();
   const std::size_t wanted =
       limits.compute_units * (limits.is_gpu ? ceil_div(kItemsForAUnit, group_size(tables)) : 2);
   return std::clamp<std::size_t>(std::min(kMostScratch, limits.allocation_bytes) /
-                                     (sizeof(float) * scratch_words(tables, min_sum_)),
+                                     (sizeof(float) * scratch_words(tables, rule_)),
                                  1, wanted);
 }
 
-void CyclicLauncher::launch(Queue queue, const CyclicTables& tables, const Batch& batch,
-                            const CyclicCall& call) {
-  CyclicFacts facts = tables.facts;
+void OpenClQcLauncher::launch(Queue queue, const OpenClQcTables& tables, const Batch& batch,
+                              const OpenClQcCall& call) {
+  QcFacts facts = tables.facts;
   facts.tested_rows = call.tested_rows;
-  facts.k = call.slots.k;
+  facts.k = call.workspaces.k;
   const bool writes_leaves = batch.soft || batch.extrinsic ||
                              batch.selection.positions != nullptr ||
                              batch.selection.count > facts.columns * facts.z;
   facts.keeps_leaves = writes_leaves || call.tested_rows > facts.first_leaf_row ? 1 : 0;
   const std::size_t groups = std::min(batch.frames, frames_in_flight(tables));
   const std::size_t size = group_size(tables);
-  const std::size_t words = scratch_words(tables, min_sum_);
+  const std::size_t words = scratch_words(tables, rule_);
   const std::size_t local_bytes =
       sizeof(float) * (tables.on_chip ? facts.all_columns * facts.z : 1);
   void* const scratch = scratch_.of(queue, (COUNTER_WORDS + groups * words) * sizeof(uint));
   const void* const scales = fit_scales(queue, batch);
   if (batch.frames > groups) device_.clear(queue, scratch, sizeof(uint));
-  function_for(tables).launch(queue, groups, size, facts, batch, call.slots, tables.steps,
+  function_for(tables).launch(queue, groups, size, facts, batch, call.workspaces, tables.steps,
                               tables.edges, call.sources, call.crc_weights, scales, scratch,
                               static_cast<uint>(words), Local{local_bytes});
 }
 
-const void* CyclicLauncher::fit_scales(Queue queue, const Batch& batch) {
+const void* OpenClQcLauncher::fit_scales(Queue queue, const Batch& batch) {
   constexpr std::size_t kItems = 64;
   if (batch.format.scaling.mode == SCALE_READY) return nullptr;
   void* const scales = scales_.of(queue, batch.frames * 2 * sizeof(float));
@@ -110,21 +110,20 @@ const void* CyclicLauncher::fit_scales(Queue queue, const Batch& batch) {
   return scales;
 }
 
-Function& CyclicLauncher::function_for(const CyclicTables& tables) {
+Function& OpenClQcLauncher::function_for(const OpenClQcTables& tables) {
   std::optional<Function>& function = functions_[tables.on_chip ? 1 : 0];
   if (function) return *function;
-  const std::string options =
-      fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DON_CHIP={:d}", min_sum_, tables.on_chip);
-  cl_program program =
-      build_program(device_,
-                    source_of({"check_rules.cl", "message_bytes.cl", "qc_records.cl",
-                               "qc_rows.cl", "qc_frames.cl"}),
-                    options);
+  const std::string options = fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DON_CHIP={:d}",
+                                          rule_ == CheckRule::min_sum, tables.on_chip);
+  cl_program program = build_program(device_,
+                                     source_of({"check_rules.cl", "message_bytes.cl",
+                                                "qc_records.cl", "qc_rows.cl", "qc_frames.cl"}),
+                                     options);
   return function.emplace(device_, program, "decode_frames");
 }
 
 // The lanes are shared out evenly. A CPU's driver compiles for each size, and gains nothing by it.
-std::size_t CyclicLauncher::group_size(const CyclicTables& tables) {
+std::size_t OpenClQcLauncher::group_size(const OpenClQcTables& tables) {
   constexpr std::size_t kOnACpu = 32;
   const Function& function = function_for(tables);
   const std::size_t z = tables.facts.z;

@@ -11,43 +11,44 @@
 
 namespace parifold::opencl {
 
-struct CyclicTables {
-  CyclicFacts facts;
-  const TeamStep* steps;
+struct OpenClQcTables {
+  QcFacts facts;
+  const QcStep* steps;
   const Circulant* edges;
   bool on_chip;
 };
 
 // What a launch has besides its batch and its matrix.
-struct CyclicCall {
+struct OpenClQcCall {
   std::uint32_t tested_rows = 0;
   // Null if all variables are sent in order.
   const std::int32_t* sources = nullptr;
-  // For blocks: their slots, whose k bits may end in a CRC.
-  Slots slots = {};
+  // For blocks: their workspaces, whose k bits may end in a CRC.
+  Workspaces workspaces = {};
   const std::uint32_t* crc_weights = nullptr;
 };
 
 // Keeps what the launches of one algorithm need.
-class CyclicLauncher {
+class OpenClQcLauncher {
  public:
-  CyclicLauncher(Device& device, bool min_sum)
-      : device_(device), min_sum_(min_sum), memory_(device), scratch_(device), scales_(device) {}
+  OpenClQcLauncher(Device& device, CheckRule rule)
+      : device_(device), rule_(rule), memory_(device), scratch_(device), scales_(device) {}
 
   static bool fits_on_chip(const Device& device, const QuasiCyclic& matrix);
 
-  CyclicTables upload(const QuasiCyclic& matrix, const LdpcRules& rules, std::uint32_t sent);
-  std::size_t frames_in_flight(const CyclicTables& tables);
-  void launch(Queue queue, const CyclicTables& tables, const Batch& batch, const CyclicCall& call);
+  OpenClQcTables upload(const QuasiCyclic& matrix, const LdpcRules& rules, std::uint32_t sent);
+  std::size_t frames_in_flight(const OpenClQcTables& tables);
+  void launch(Queue queue, const OpenClQcTables& tables, const Batch& batch,
+              const OpenClQcCall& call);
 
  private:
   // Null if the input needs none.
   const void* fit_scales(Queue queue, const Batch& batch);
-  Function& function_for(const CyclicTables& tables);
-  std::size_t group_size(const CyclicTables& tables);
+  Function& function_for(const OpenClQcTables& tables);
+  std::size_t group_size(const OpenClQcTables& tables);
 
   Device& device_;
-  bool min_sum_;
+  CheckRule rule_;
   Allocations memory_;
   QueueScratch scratch_;
   QueueScratch scales_;

@@ -8,21 +8,21 @@ typedef struct {
   // Up to the last one with a leaf that was sent.
   uint rows;
   uint ticket;
-} Tally;
+} QcTally;
 
 // The parity of a staircase is numbered across its blocks.
-INLINE uint index_of(const struct CyclicFacts is, uint variable) {
+INLINE uint index_of(const struct QcFacts is, uint variable) {
   const uint in_order = (is.columns - is.rows) * is.z;
   if (!is.staircase || variable < in_order) return variable;
   return in_order + (variable - in_order) % is.rows * is.z + (variable - in_order) / is.rows;
 }
 
-INLINE uint variables_of(const struct CyclicFacts is) {
+INLINE uint variables_of(const struct QcFacts is) {
   return (is.columns + is.rows - is.first_leaf_row) * is.z;
 }
 
-INLINE float posterior_of(const Frame* frame, uint variable) {
-  const struct CyclicFacts is = frame->is;
+INLINE float posterior_of(const QcFrame* frame, uint variable) {
+  const struct QcFacts is = frame->is;
   if (variable < is.columns * is.z) return frame->values[index_of(is, variable)];
   return frame->leaf_posteriors[(variable / is.z - is.columns) * is.pitch + variable % is.z];
 }
@@ -33,14 +33,14 @@ INLINE int source_of(global const int* sources, uint variable) {
 }
 
 // A variable's prior, as it is held.
-INLINE float prior_of(const struct CyclicFacts is, uint variable, float llr) {
+INLINE float prior_of(const struct QcFacts is, uint variable, float llr) {
   const float prior = bounded_llr(llr) * LOG2E;
   return variable < is.columns * is.z ? prior : leaf_in(first_record(prior));
 }
 
 // Returns how many rows it takes to reach the column, if that is a leaf and was sent.
-INLINE uint set_prior(const Frame* frame, uint column, uint lane, float llr) {
-  const struct CyclicFacts is = frame->is;
+INLINE uint set_prior(const QcFrame* frame, uint column, uint lane, float llr) {
+  const struct QcFacts is = frame->is;
   const float prior = prior_of(is, column * is.z + lane, llr);
   if (column < is.columns) {
     frame->values[index_of(is, column * is.z + lane)] = prior;
@@ -52,9 +52,9 @@ INLINE uint set_prior(const Frame* frame, uint column, uint lane, float llr) {
   return prior != 0 ? row + 1 : 0;
 }
 
-INLINE void load_frame(const Frame* frame, const Batch* batch, global const uchar* input,
-                       float gain, global const int* sources, local Tally* tally) {
-  const struct CyclicFacts is = frame->is;
+INLINE void load_frame(const QcFrame* frame, const Batch* batch, global const uchar* input,
+                       float gain, global const int* sources, local QcTally* tally) {
+  const struct QcFacts is = frame->is;
   const uint columns = is.columns + is.rows - is.first_leaf_row;
   uint nans = 0;
   uint rows = 0;
@@ -79,7 +79,7 @@ INLINE void load_frame(const Frame* frame, const Batch* batch, global const ucha
 }
 
 // `weights` are the remainders of falling powers of x, or null.
-INLINE void tally_message(const Frame* frame, global const uint* weights, local Tally* tally) {
+INLINE void tally_message(const QcFrame* frame, global const uint* weights, local QcTally* tally) {
   uint undecided = 0;
   uint remainder = 0;
   for (uint bit = get_local_id(0); bit < frame->is.k; bit += get_local_size(0)) {
@@ -91,7 +91,8 @@ INLINE void tally_message(const Frame* frame, global const uint* weights, local 
 }
 
 // The whole work-group calls this. Most tests fail, and the first row is enough to tell.
-INLINE uint test(const Frame* frame, global const uint* weights, bool is_last, local Tally* tally) {
+INLINE uint test(const QcFrame* frame, global const uint* weights, bool is_last,
+                 local QcTally* tally) {
   uint unsatisfied = 0;
   for (uint first = 0, end = is_last || weights ? frame->is.tested_rows : 1;
        first < end && unsatisfied == 0; first = end, end = frame->is.tested_rows) {
@@ -107,7 +108,7 @@ INLINE uint test(const Frame* frame, global const uint* weights, bool is_last, l
   return unsatisfied;
 }
 
-INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, float2 scale,
+INLINE void store_frame(const QcFrame* frame, const Batch* batch, ulong number, float2 scale,
                         global const int* sources) {
   const uint selected = batch->bits ? batch->is.selected : 0;
   for (uint first = 8 * get_local_id(0); first < selected; first += 8 * get_local_size(0)) {
@@ -132,40 +133,40 @@ INLINE void store_frame(const Frame* frame, const Batch* batch, ulong number, fl
 }
 
 // With fixed shares, work-groups that the device starts late would leave most of it idle.
-INLINE ulong take_next_frame(global uint* counter, local Tally* tally) {
+INLINE ulong take_next_frame(global uint* counter, local QcTally* tally) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   if (get_local_id(0) == 0) tally->ticket = atomic_inc(counter);
   barrier(CLK_LOCAL_MEM_FENCE);
   return (ulong)get_num_groups(0) + tally->ticket;
 }
 
-// For blocks in slots, `slots.count` is not 0, and the batch's bits are in the buffer that holds
-// them. `room` holds the posteriors if they are in local memory. `scales` is null if the
+// For blocks in workspaces, `workspaces.count` is not 0, and the batch's bits are in the buffer
+// that holds them. `room` holds the posteriors if they are in local memory. `scales` is null if the
 // input needs none. `scratch` has the counter of frames, and then `scratch_words` for each
 // work-group. What is fetched ahead has a row to spare.
-kernel void decode_frames(const struct CyclicFacts is, BATCH_PARAMETERS, const struct Slots slots,
-                          global const Step* restrict steps, global const uint4* restrict edges,
-                          global const int* sources, global const uint* crc_weights,
-                          global const float2* scales, global uint* scratch, uint scratch_words,
-                          local float* room) {
+kernel void decode_frames(const struct QcFacts is, BATCH_PARAMETERS,
+                          const struct Workspaces workspaces, global const RowStep* restrict steps,
+                          global const uint4* restrict edges, global const int* sources,
+                          global const uint* crc_weights, global const float2* scales,
+                          global uint* scratch, uint scratch_words, local float* room) {
   const Batch batch = BATCH;
-  local Tally tally;
+  local QcTally tally;
   global Record* const records =
       (global Record*)(scratch + COUNTER_WORDS + get_group_id(0) * scratch_words);
-  global uint* const quads = (global uint*)(records + (is.rows + 1) * is.pitch);
-  global float* const leaf_posteriors = (global float*)(quads + is.quads * is.pitch);
+  global uint* const vec4s = (global uint*)(records + (is.rows + 1) * is.pitch);
+  global float* const leaf_posteriors = (global float*)(vec4s + is.vec4s * is.pitch);
 #if ON_CHIP
   local float* const values = room;
 #else
   global float* const values = leaf_posteriors + (is.rows - is.first_leaf_row) * is.pitch;
 #endif
-  Frame frame = {is, steps, edges, values, records, quads, leaf_posteriors, 0, sign(is.rules.scale),
-                 0};
+  QcFrame frame = {
+      is, steps, edges, values, records, vec4s, leaf_posteriors, 0, sign(is.rules.scale), 0};
 
   for (ulong number = get_group_id(0); number < batch.is.frames;
        number = take_next_frame(scratch, &tally)) {
-    global SlotState* const state =
-        slots.count != 0 ? state_of(slot_at(batch.bits, slots, number)) : 0;
+    global BlockState* const state =
+        workspaces.count != 0 ? state_of(workspace_at(batch.bits, workspaces, number)) : 0;
     if (state && state->passed) continue;
     global const uchar* const input = FRAME_OF(&batch, input, number);
     frame.syndrome = batch.syndromes ? FRAME_OF(&batch, syndromes, number) : 0;

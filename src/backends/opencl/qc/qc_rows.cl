@@ -14,72 +14,72 @@
 
 typedef struct __attribute__((aligned(16))) {
   uint kind;
-  uint first_quad;
-  uint end_quad;
+  uint first_vec4;
+  uint end_vec4;
   uint waits;
-} Step;
+} RowStep;
 
 typedef struct {
-  struct CyclicFacts is;
-  global const Step* steps;
+  struct QcFacts is;
+  global const RowStep* steps;
   // Two edges in each: where the column starts and the shift, both in bytes.
   global const uint4* edges;
   VALUES float* values;
   // These are the work-group's own, and have rows of `pitch`. In a record, a row without a leaf has
-  // an infinite one, and a syndrome bit turns the leaf's sign. A long check has only its first quad
-  // there, and the others in `quads`.
+  // an infinite one, and a syndrome bit turns the leaf's sign. A long check has only its first vec4
+  // there, and the others in `vec4s`.
   global Record* records;
-  global uint* quads;
+  global uint* vec4s;
   global float* leaf_posteriors;
-  // All ones, unless `quads` are an earlier frame's.
+  // All ones, unless `vec4s` are an earlier frame's.
   uint kept;
   // 1, which the compiler does not know. Giving it a sign then takes one instruction, not two.
   float one;
   // Or null.
   global const uchar* syndrome;
-} Frame;
+} QcFrame;
 
-INLINE VALUES float* value_at(const Frame* frame, uint2 edge, uint lane) {
+INLINE VALUES float* value_at(const QcFrame* frame, uint2 edge, uint lane) {
   const uint turned = lane * sizeof(float) + edge.y;
   return (VALUES float*)((VALUES uchar*)frame->values +
                          (edge.x + min(turned, turned - frame->is.column_bytes)));
 }
 
-INLINE void locate(const Frame* frame, uint quad, uint lane, VALUES float** places) {
-  const uint4 first = frame->edges[2 * quad];
-  const uint4 second = frame->edges[2 * quad + 1];
+INLINE void locate(const QcFrame* frame, uint vec4, uint lane, VALUES float** places) {
+  const uint4 first = frame->edges[2 * vec4];
+  const uint4 second = frame->edges[2 * vec4 + 1];
   places[0] = value_at(frame, first.lo, lane);
   places[1] = value_at(frame, first.hi, lane);
   places[2] = value_at(frame, second.lo, lane);
   places[3] = value_at(frame, second.hi, lane);
 }
 
-INLINE uint syndrome_sign(const Frame* frame, uint row, uint lane) {
+INLINE uint syndrome_sign(const QcFrame* frame, uint row, uint lane) {
   if (!frame->syndrome) return 0;
   return get_bit(frame->syndrome,
                  frame->is.staircase ? lane * frame->is.rows + row : row * frame->is.z + lane)
          << 31;
 }
 
-INLINE global float* leaf_posterior(const Frame* frame, uint row, uint lane) {
+INLINE global float* leaf_posterior(const QcFrame* frame, uint row, uint lane) {
   return frame->leaf_posteriors + (row - frame->is.first_leaf_row) * frame->is.pitch + lane;
 }
 
-INLINE Totals start_with_leaf(Record record) {
-  Totals totals = start_check(0);
+INLINE CheckTotals start_with_leaf(Record record) {
+  CheckTotals totals = start_check(0);
   absorb(&totals, leaf_in(record));
   return totals;
 }
 
-INLINE Answers update_short_check(const Frame* frame, const uint degree, uint first_quad, uint lane,
-                                  Record* record) {
+INLINE Answers update_short_check(const QcFrame* frame, const uint degree, uint first_vec4,
+                                  uint lane, Record* record) {
   VALUES float* places[MOST_IN_REGISTERS];
-  locate(frame, first_quad, lane, places);
-  if (degree > 4) locate(frame, first_quad + 1, lane, places + 4);
+  locate(frame, first_vec4, lane, places);
+  if (degree > 4) locate(frame, first_vec4 + 1, lane, places + 4);
   float values[MOST_IN_REGISTERS];
   FOR_EACH_EDGE (j, degree) values[j] = *places[j];
   take_out(*record, degree, values);
-  Totals totals = start_with_leaf(*record);
+  CheckTotals totals = start_with_leaf(*record);
   FOR_EACH_EDGE (j, degree) absorb(&totals, values[j]);
   const Answers answers = finish_check(&totals, frame->is.rules);
   put_in(&answers, degree, frame->one, values, record);
@@ -88,35 +88,36 @@ INLINE Answers update_short_check(const Frame* frame, const uint degree, uint fi
 }
 
 // Between the passes, a posterior gives way to its incoming message.
-INLINE Answers update_long_check(const Frame* frame, const Step step, uint lane, Record* record) {
+INLINE Answers update_long_check(const QcFrame* frame, const RowStep step, uint lane,
+                                 Record* record) {
   VALUES float* places[4];
-  Totals totals = start_with_leaf(*record);
-  for (uint quad = step.first_quad; quad < step.end_quad; ++quad) {
-    const uint next = frame->quads[min(quad + 1, step.end_quad - 1) * frame->is.pitch + lane];
-    locate(frame, quad, lane, places);
+  CheckTotals totals = start_with_leaf(*record);
+  for (uint vec4 = step.first_vec4; vec4 < step.end_vec4; ++vec4) {
+    const uint next = frame->vec4s[min(vec4 + 1, step.end_vec4 - 1) * frame->is.pitch + lane];
+    locate(frame, vec4, lane, places);
     float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
     take_out(*record, 4, values);
     FOR_EACH_EDGE (j, 4) absorb(&totals, *places[j] = values[j]);
-    if (!MIN_SUM && quad % 8 == 7) keep_in_range(&totals);
+    if (!MIN_SUM && vec4 % 8 == 7) keep_in_range(&totals);
     record->x = next & frame->kept;
   }
   const Answers answers = finish_check(&totals, frame->is.rules);
-  for (uint quad = step.end_quad; quad-- > step.first_quad;) {
-    locate(frame, quad, lane, places);
+  for (uint vec4 = step.end_vec4; vec4-- > step.first_vec4;) {
+    locate(frame, vec4, lane, places);
     float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
     put_in(&answers, 4, frame->one, values, record);
     FOR_EACH_EDGE (j, 4) *places[j] = values[j];
-    if (quad != step.first_quad) frame->quads[quad * frame->is.pitch + lane] = record->x;
+    if (vec4 != step.first_vec4) frame->vec4s[vec4 * frame->is.pitch + lane] = record->x;
   }
   return answers;
 }
 
-INLINE void copy_or_merge(const Frame* frame, const Step step, uint lane) {
-  for (uint quad = step.first_quad; quad < step.end_quad; ++quad) {
+INLINE void copy_or_merge(const QcFrame* frame, const RowStep step, uint lane) {
+  for (uint vec4 = step.first_vec4; vec4 < step.end_vec4; ++vec4) {
     // The edge's, the copy's, and that of the value that it started as.
     VALUES float* places[4];
-    locate(frame, quad, lane, places);
-    const bool is_absent = frame->edges[2 * quad + 1].w != 0 && lane == 0;
+    locate(frame, vec4, lane, places);
+    const bool is_absent = frame->edges[2 * vec4 + 1].w != 0 && lane == 0;
     if (step.kind == STEP_COPY) {
       *places[1] = *places[2] = is_absent ? INFINITY : *places[0];
     } else if (!is_absent) {
@@ -129,13 +130,13 @@ INLINE void copy_or_merge(const Frame* frame, const Step step, uint lane) {
 typedef struct {
   global Record* at;
   Record record;
-} Cursor;
+} StepCursor;
 
 // `kind` is the step's.
-INLINE void update_row(const Frame* frame, const uint kind, const Step step, uint row,
-                       Cursor* next) {
+INLINE void update_row(const QcFrame* frame, const uint kind, const RowStep step, uint row,
+                       StepCursor* next) {
   for (uint lane = get_local_id(0); lane < frame->is.pitch; lane += get_local_size(0)) {
-    Cursor own = *next;
+    StepCursor own = *next;
     next->at += get_local_size(0);
     next->record = *next->at;
     const float leaf = leaf_in(own.record);
@@ -144,7 +145,7 @@ INLINE void update_row(const Frame* frame, const uint kind, const Step step, uin
     const Answers answers =
         kind == STEP_LONG_UPDATE
             ? update_long_check(frame, step, lane, &own.record)
-            : update_short_check(frame, kind, step.first_quad, lane, &own.record);
+            : update_short_check(frame, kind, step.first_vec4, lane, &own.record);
     *own.at = own.record;
     if (!frame->is.keeps_leaves || row < frame->is.first_leaf_row) continue;
     const float posterior = leaf + with_sign(size_for(&answers, leaf), sign_for(&answers, leaf));
@@ -152,11 +153,11 @@ INLINE void update_row(const Frame* frame, const uint kind, const Step step, uin
   }
 }
 
-INLINE void iterate(const Frame* frame, uint end_row) {
+INLINE void iterate(const QcFrame* frame, uint end_row) {
   uint row = 0;
-  Cursor next = {frame->records + get_local_id(0), frame->records[get_local_id(0)]};
-  global const Step* at = frame->steps;
-  for (Step step = *at; step.kind != STEP_END && (row < end_row || step.kind == STEP_MERGE);
+  StepCursor next = {frame->records + get_local_id(0), frame->records[get_local_id(0)]};
+  global const RowStep* at = frame->steps;
+  for (RowStep step = *at; step.kind != STEP_END && (row < end_row || step.kind == STEP_MERGE);
        step = *++at) {
     if (step.waits) barrier(FENCE);
     switch (step.kind) {
@@ -176,21 +177,21 @@ INLINE void iterate(const Frame* frame, uint end_row) {
 }
 
 // Of this work-item's checks: those that fail, or hold an undecided variable.
-INLINE uint count_unsatisfied(const Frame* frame, uint first_row, uint end_row) {
-  const struct CyclicFacts is = frame->is;
+INLINE uint count_unsatisfied(const QcFrame* frame, uint first_row, uint end_row) {
+  const struct QcFacts is = frame->is;
   uint count = 0;
   FOR_OWN_LANES (is) {
     for (uint row = first_row; row < end_row; ++row) {
-      const Step test = frame->steps[is.first_test + row];
+      const RowStep test = frame->steps[is.first_test + row];
       // What the row has besides its listed edges.
       float other = row >= is.first_leaf_row ? *leaf_posterior(frame, row, lane) : 1;
       if (is.staircase && row == 0 && lane != 0)
         other = frame->values[(is.columns - 1) * is.z + lane - 1];
       uint sign = syndrome_sign(frame, row, lane) ^ as_uint(other);
       float least = fabs(other);
-      for (uint quad = test.first_quad; quad < test.end_quad; ++quad) {
+      for (uint vec4 = test.first_vec4; vec4 < test.end_vec4; ++vec4) {
         VALUES float* places[4];
-        locate(frame, quad, lane, places);
+        locate(frame, vec4, lane, places);
 #pragma unroll
         for (uint j = 0; j < 4; ++j) {
           sign ^= as_uint(*places[j]);

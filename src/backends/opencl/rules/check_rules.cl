@@ -45,7 +45,7 @@ typedef struct {
   // Sum-product's, for all edges but the least reliable one.
   Parts others;
   Floats largest_odds;
-} Totals;
+} CheckTotals;
 
 typedef struct {
   Words sign;
@@ -57,13 +57,13 @@ typedef struct {
 } Answers;
 
 // `sign` has the check's syndrome bit in its top bit.
-INLINE Totals start_check(Words sign) {
-  const Totals totals = {
+INLINE CheckTotals start_check(Words sign) {
+  const CheckTotals totals = {
       sign, (Floats)INFINITY, (Floats)INFINITY, {(Floats)1, (Floats)0}, (Floats)0};
   return totals;
 }
 
-INLINE void absorb(Totals* totals, Floats incoming) {
+INLINE void absorb(CheckTotals* totals, Floats incoming) {
   const Floats size = fabs(incoming);
   totals->sign ^= as_words(incoming);
   totals->second = fmin(totals->second, fmax(size, totals->least));
@@ -76,7 +76,7 @@ INLINE void absorb(Totals* totals, Floats incoming) {
 }
 
 // Each edge can double the parts, so a check must call this at least every 64 edges.
-INLINE void keep_in_range(Totals* totals) {
+INLINE void keep_in_range(CheckTotals* totals) {
   totals->others.odd /= totals->others.even;
   totals->others.even = 1;
 }
@@ -85,7 +85,7 @@ INLINE Floats corrected(Floats size, const struct Rules rules) {
   return fmin(fmax(fma(size, (Floats)rules.scale, (Floats)(-rules.offset)), 0.0f), MESSAGE_LIMIT);
 }
 
-INLINE Answers finish_check(const Totals* totals, const struct Rules rules) {
+INLINE Answers finish_check(const CheckTotals* totals, const struct Rules rules) {
   Answers answers = {totals->sign, totals->least, (Floats)0, (Floats)0, (Floats)0};
 #if MIN_SUM
   answers.to_least = corrected(totals->second, rules);
@@ -123,7 +123,7 @@ INLINE Floats with_sign(Floats size, Words sign) {
 INLINE void answer_each(const uint count, const Floats* incoming, const struct Rules rules,
                         Floats* sizes) {
 #if MIN_SUM
-  Totals totals = start_check(0);
+  CheckTotals totals = start_check(0);
   FOR_EACH_EDGE (j, count) absorb(&totals, incoming[j]);
   const Answers answers = finish_check(&totals, rules);
   FOR_EACH_EDGE (j, count) sizes[j] = size_for(&answers, incoming[j]);

@@ -72,9 +72,9 @@ kernel void apply_outer_code(BLOCK_PARAMETERS, uint t, uint parity_bits, uint or
   local uint degree;
   local uint found;
   local uint wrong[BCH_MOST_ERRORS];
-  global uchar* const bits = bits_of(block.slot);
-  global SlotState* const state = state_of(block.slot);
-  const uint k = run.slots.k;
+  global uchar* const bits = bits_of(block.workspace);
+  global BlockState* const state = state_of(block.workspace);
+  const uint k = run.workspaces.k;
   if (get_local_id(0) == 0) {
     ushort syndromes[BCH_TERMS] = {0};
     find_syndromes(&bch, bits, k, syndromes);
@@ -105,8 +105,8 @@ INLINE global uchar* encode_steps(const Block* block, global const uchar* bits, 
                                   global const uint* steps, uint step_count,
                                   global const uint2* terms) {
   global uchar* const word = (global uchar*)llrs_of(block);
-  global uchar* const lane_sums = word + block->run.slots.variables;
-  FOR_EACH_BELOW(i, block->run.slots.k) word[i] = get_bit(bits, i);
+  global uchar* const lane_sums = word + block->run.workspaces.variables;
+  FOR_EACH_BELOW(i, block->run.workspaces.k) word[i] = get_bit(bits, i);
   FOR_EACH_BELOW(lane, z) lane_sums[lane] = 0;
   for (uint index = 0; index < step_count; ++index) {
     barrier(CLK_GLOBAL_MEM_FENCE);
@@ -130,7 +130,7 @@ kernel void settle_ldpc_repeats(BLOCK_PARAMETERS, uint z, global const uint* ste
   const Block block = BLOCK(&batch);
   local struct Agreement agreement;
   local uint is_new;
-  if (!state_of(block.slot)->repeats) return;
+  if (!state_of(block.workspace)->repeats) return;
   settle_repeat(&block, encode_steps(&block, harq_bits(&block), z, steps, step_count, terms),
                 &agreement, &is_new);
 }
@@ -142,10 +142,10 @@ kernel void write_ldpc_variables(BLOCK_PARAMETERS, uint z, uint staircase, globa
   write_posteriors(&block);
   if (!needs_encoding(&block)) return;
   global const uchar* const word =
-      encode_steps(&block, bits_of(block.slot), z, steps, step_count, terms);
-  global const uchar* const lane_sums = word + run.slots.variables;
-  const uint k = run.slots.k;
-  FOR_EACH_BELOW(i, staircase ? k : run.slots.variables) write_encoded_bit(&block, i, word[i]);
+      encode_steps(&block, bits_of(block.workspace), z, steps, step_count, terms);
+  global const uchar* const lane_sums = word + run.workspaces.variables;
+  const uint k = run.workspaces.k;
+  FOR_EACH_BELOW(i, staircase ? k : run.workspaces.variables) write_encoded_bit(&block, i, word[i]);
   FOR_EACH_BELOW(lane, staircase ? z : 0) {
     uint running = 0;
     for (uint earlier = 0; earlier < lane; ++earlier) running ^= lane_sums[earlier];

@@ -16,7 +16,7 @@ typedef struct {
   global const ushort* places;
   uint frame;
   bool ends_the_run;
-  global uchar* slot;
+  global uchar* workspace;
 } Block;
 
 INLINE Block block_of(const Batch* batch, const struct JobFacts job, struct BlockRun run,
@@ -24,9 +24,9 @@ INLINE Block block_of(const Batch* batch, const struct JobFacts job, struct Bloc
   const uint frame = get_group_id(0) / run.blocks;
   const uint later = get_group_id(0) % run.blocks;
   run.first_index += later;
-  run.first_slot += later * batch->is.frames;
+  run.first_workspace += later * batch->is.frames;
   run.first_sent += later * run.sent;
-  run.first_variable += later * run.slots.variables;
+  run.first_variable += later * run.workspaces.variables;
   run.first_payload_bit += later * run.payload_bits;
   const Block block = {batch,
                        job,
@@ -36,7 +36,7 @@ INLINE Block block_of(const Batch* batch, const struct JobFacts job, struct Bloc
                        places,
                        frame,
                        later + 1 == run.blocks,
-                       slot_at(memory, run.slots, run.first_slot + frame)};
+                       workspace_at(memory, run.workspaces, run.first_workspace + frame)};
   return block;
 }
 
@@ -44,7 +44,7 @@ INLINE size_t in_job(const Block* block) {
   return (size_t)block->frame * block->job.blocks + block->run.first_index;
 }
 INLINE global float* llrs_of(const Block* block) {
-  return (global float*)(block->slot + block->run.slots.llrs_at);
+  return (global float*)(block->workspace + block->run.workspaces.llrs_at);
 }
 INLINE global uchar* harq_bits(const Block* block) {
   return block->harq + block->job.harq_bits_at + in_job(block) * block->job.harq_block_bytes;
@@ -103,7 +103,7 @@ INLINE float with_input(const Block* block, uint variable, float sum, float gain
 // A block that passed earlier is certain at the input's own scale.
 INLINE void write_soft(const Block* block, uint variable, float posterior) {
   const Batch* const batch = block->batch;
-  global const SlotState* const state = state_of(block->slot);
+  global const BlockState* const state = state_of(block->workspace);
   const float output_gain = state->passed ? 1 : state->output_gain;
   if (batch->soft) FLOATS_OF(batch, soft, block->frame)
   [block->run.first_variable + variable] = soft_output_of(posterior, output_gain);
@@ -118,7 +118,7 @@ INLINE void write_soft(const Block* block, uint variable, float posterior) {
 }
 
 INLINE bool is_certain(const Block* block) {
-  return block->run.slots.soft && state_of(block->slot)->passed;
+  return block->run.workspaces.soft && state_of(block->workspace)->passed;
 }
 INLINE bool needs_encoding(const Block* block) {
   return block->job.has_unpacked || is_certain(block);
@@ -126,10 +126,10 @@ INLINE bool needs_encoding(const Block* block) {
 
 // The whole work-group calls this.
 INLINE void write_posteriors(const Block* block) {
-  if (!block->run.slots.soft || is_certain(block)) return;
+  if (!block->run.workspaces.soft || is_certain(block)) return;
   global const float* const posteriors =
-      (global const float*)(block->slot + block->run.slots.posteriors_at);
-  FOR_EACH_BELOW(variable, block->run.slots.variables)
+      (global const float*)(block->workspace + block->run.workspaces.posteriors_at);
+  FOR_EACH_BELOW(variable, block->run.workspaces.variables)
   write_soft(block, variable, posteriors[variable]);
 }
 
@@ -152,11 +152,11 @@ INLINE void write_encoded_bit(const Block* block, uint variable, uint bit) {
 // anew. `word` has a byte for each variable of the stored word. The whole work-group calls this.
 INLINE void settle_repeat(const Block* block, global const uchar* word, local struct Agreement* all,
                           local uint* is_new) {
-  global SlotState* const state = state_of(block->slot);
+  global BlockState* const state = state_of(block->workspace);
   global float* const sums = harq_sums(block);
-  global uchar* const bits = bits_of(block->slot);
-  const uint variables = block->run.slots.variables;
-  const uint bytes = (block->run.slots.k + 7) / 8;
+  global uchar* const bits = bits_of(block->workspace);
+  const uint variables = block->run.workspaces.variables;
+  const uint bytes = (block->run.workspaces.k + 7) / 8;
   const bool has_failed = state->unsatisfied != 0;
   uint nans = 0;
   FOR_EACH_BELOW(level, LEVELS) clear_level(all, level);
@@ -168,7 +168,7 @@ INLINE void settle_repeat(const Block* block, global const uchar* word, local st
   FOR_EACH_BELOW(variable, has_failed ? variables : 0) {
     if (is_known_zero(block, variable)) continue;
     const float value = with_input(block, variable, 0, state->input_gain, &nans);
-    const uint kind = kind_of_variable(block->job.is_turbo, block->run.slots.k, variable);
+    const uint kind = kind_of_variable(block->job.is_turbo, block->run.workspaces.k, variable);
     atomic_add(&all->sent[kind][place_of_vote(value)], vote_of(value, word[variable]));
     atomic_add(&all->earlier[place_of_vote(sums[variable])],
                vote_of(sums[variable], word[variable]));

@@ -1,6 +1,6 @@
-// From the caller's values to slots: rate recovery, HARQ, and the scale of their sums.
+// From the caller's values to workspaces: rate recovery, HARQ, and the scale of their sums.
 
-kernel void fill_slots(BLOCK_PARAMETERS) {
+kernel void fill_workspaces(BLOCK_PARAMETERS) {
   const Batch batch = BATCH;
   const Block block = BLOCK(&batch);
   local struct Fit fit;
@@ -35,7 +35,7 @@ kernel void fill_slots(BLOCK_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   const float factor = fit.gain;
   nans = 0;
-  FOR_EACH_BELOW(variable, run.slots.variables) {
+  FOR_EACH_BELOW(variable, run.workspaces.variables) {
     const float sum = with_input(&block, variable, earlier ? earlier[variable] : 0, gain, &nans);
     if (sums) sums[variable] = sum;
     llrs_of(&block)[variable] =
@@ -43,11 +43,11 @@ kernel void fill_slots(BLOCK_PARAMETERS) {
   }
   const bool repeats = blocks_passed == job.blocks;
   const bool passed = has_passed && !repeats;
-  FOR_EACH_BELOW(byte, passed ? (run.slots.k + 7) / 8 : 0)
-  bits_of(block.slot)[byte] = harq_bits(&block)[byte];
+  FOR_EACH_BELOW(byte, passed ? (run.workspaces.k + 7) / 8 : 0)
+  bits_of(block.workspace)[byte] = harq_bits(&block)[byte];
   if (nans != 0) atomic_add(&all_nans, nans);
   barrier(CLK_LOCAL_MEM_FENCE);
-  const SlotState state = {
+  const BlockState state = {
       1, gain, factor, fit.output_gain, run.fillers, all_nans, passed, repeats, 0, 0, 0, {0}};
-  if (get_local_id(0) == 0) *state_of(block.slot) = state;
+  if (get_local_id(0) == 0) *state_of(block.workspace) = state;
 }

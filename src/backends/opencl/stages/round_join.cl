@@ -8,18 +8,18 @@ INLINE uint times_x(uint remainder, uint polynomial) {
 // A byte of the message and its CRC, which starts in this block.
 INLINE uint payload_byte(const Block* block, uint byte) {
   const struct BlockRun* const run = &block->run;
-  global const uchar* const bits = bits_of(block->slot);
+  global const uchar* const bits = bits_of(block->workspace);
   const uint from = 8 * byte - run->first_payload_bit + run->first_content;
-  const uint two = bits[from / 8] << 8 | bits[min(from / 8 + 1, (run->slots.k - 1) / 8)];
+  const uint two = bits[from / 8] << 8 | bits[min(from / 8 + 1, (run->workspaces.k - 1) / 8)];
   const uint own = two << from % 8 >> 8 & 0xFF;
   const uint end_bit = run->first_payload_bit + run->payload_bits;
   if (byte != end_bit / 8) return own;
   // Only NR cuts a frame within a byte, and its blocks start with their content.
   uint next = 0;
   if (!block->ends_the_run) {
-    next = bits[block->batch->is.frames * run->slots.bytes];
+    next = bits[block->batch->is.frames * run->workspaces.bytes];
   } else if (run->first_index + 1 != block->job.blocks) {
-    next = block->memory[run->next_bits_at + (size_t)block->frame * run->next_slot_bytes];
+    next = block->memory[run->next_bits_at + (size_t)block->frame * run->next_workspace_bytes];
   }
   return (own & 0xFF00 >> end_bit % 8) | next >> end_bit % 8;
 }
@@ -64,7 +64,7 @@ kernel void join_blocks(BLOCK_PARAMETERS, global struct FrameTally* tallies,
                                   crc_powers + job.crc_kind * 2 * CRC_POWERS));
   }
   if (own != 0) return;
-  const SlotState state = *state_of(block.slot);
+  const BlockState state = *state_of(block.workspace);
   atomic_max(&tally->iterations, state.iterations);
   atomic_add(&tally->unsatisfied, state.unsatisfied);
   atomic_add(&tally->nans, state.nans);
@@ -96,8 +96,10 @@ kernel void remember_blocks(BLOCK_PARAMETERS, global const struct FrameTally* ta
   const Block block = BLOCK(&batch);
   const struct FrameTally tally = tallies[job.first_frame + block.frame];
   const bool distrust = tally.unsatisfied == 0 && tally.remainder != 0;
-  const bool passed = state_of(block.slot)->unsatisfied == 0 && !distrust && run.slots.has_crc;
+  const bool passed =
+      state_of(block.workspace)->unsatisfied == 0 && !distrust && run.workspaces.has_crc;
   FOR_EACH_BELOW(byte, job.harq_block_bytes)
-  harq_bits(&block)[byte] = passed && 8 * byte < run.slots.k ? bits_of(block.slot)[byte] : 0;
+  harq_bits(&block)[byte] =
+      passed && 8 * byte < run.workspaces.k ? bits_of(block.workspace)[byte] : 0;
   if (get_local_id(0) == 0) harq[job.harq_passed_at + in_job(&block)] = passed;
 }

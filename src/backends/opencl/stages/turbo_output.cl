@@ -5,7 +5,7 @@
 INLINE global const uchar* encode_bits(const Block* block, global const uchar* bits,
                                        global const ushort* interleaver) {
   global uchar* const word = (global uchar*)llrs_of(block);
-  const uint k = block->run.slots.k;
+  const uint k = block->run.workspaces.k;
   FOR_EACH_BELOW(encoder, 2) {
     for (uint step = 0, state = 0; step < k + TAIL_STEPS; ++step) {
       // In the tail, the feedback as input drives the register to zero.
@@ -26,15 +26,15 @@ kernel void require_evidence(BLOCK_PARAMETERS, global const ushort* interleaver)
   const Batch batch = BATCH;
   const Block block = BLOCK(&batch);
   local int all[EVIDENCE_SCALES];
-  global SlotState* const state = state_of(block.slot);
+  global BlockState* const state = state_of(block.workspace);
   if (state->unsatisfied != 0) return;
   FOR_EACH_BELOW(scale, EVIDENCE_SCALES) all[scale] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  global const uchar* const word = encode_bits(&block, bits_of(block.slot), interleaver);
+  global const uchar* const word = encode_bits(&block, bits_of(block.workspace), interleaver);
   global const float* const sums = harq_sums(&block);
   int own[EVIDENCE_SCALES] = {0};
   uint nans = 0;
-  FOR_EACH_BELOW(variable, run.slots.variables) {
+  FOR_EACH_BELOW(variable, run.workspaces.variables) {
     const float sum =
         sums ? sums[variable] : with_input(&block, variable, 0, state->input_gain, &nans);
     const float llr = is_known_zero(&block, variable) ? CERTAIN_LLR : sum * state->factor;
@@ -44,7 +44,7 @@ kernel void require_evidence(BLOCK_PARAMETERS, global const ushort* interleaver)
   for (int scale = 0; scale < EVIDENCE_SCALES; ++scale) atomic_add(&all[scale], own[scale]);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   if (get_local_id(0) == 0 &&
-      !beats_noise(max(max(all[0], all[1]), all[2]), run.slots.k + run.fillers))
+      !beats_noise(max(max(all[0], all[1]), all[2]), run.workspaces.k + run.fillers))
     state->unsatisfied = 1;
 }
 
@@ -53,18 +53,20 @@ kernel void settle_turbo_repeats(BLOCK_PARAMETERS, global const ushort* interlea
   const Block block = BLOCK(&batch);
   local struct Agreement agreement;
   local uint is_new;
-  if (!state_of(block.slot)->repeats) return;
+  if (!state_of(block.workspace)->repeats) return;
   settle_repeat(&block, encode_bits(&block, harq_bits(&block), interleaver), &agreement, &is_new);
 }
 
 kernel void write_turbo_variables(BLOCK_PARAMETERS, global const ushort* interleaver) {
   const Batch batch = BATCH;
   const Block block = BLOCK(&batch);
-  global float* const posteriors = (global float*)(block.slot + run.slots.posteriors_at);
-  FOR_EACH_BELOW(filler, run.slots.soft ? run.fillers : 0) posteriors[3 * filler] = CERTAIN_LLR;
+  global float* const posteriors = (global float*)(block.workspace + run.workspaces.posteriors_at);
+  FOR_EACH_BELOW(filler, run.workspaces.soft ? run.fillers : 0)
+  posteriors[3 * filler] = CERTAIN_LLR;
   barrier(CLK_GLOBAL_MEM_FENCE);
   write_posteriors(&block);
   if (!needs_encoding(&block)) return;
-  global const uchar* const word = encode_bits(&block, bits_of(block.slot), interleaver);
-  FOR_EACH_BELOW(variable, run.slots.variables) write_encoded_bit(&block, variable, word[variable]);
+  global const uchar* const word = encode_bits(&block, bits_of(block.workspace), interleaver);
+  FOR_EACH_BELOW(variable, run.workspaces.variables)
+  write_encoded_bit(&block, variable, word[variable]);
 }

@@ -6,8 +6,8 @@
 
 #include "backends/gpu/allocations.hpp"
 #include "backends/gpu/kernel_names.hpp"
-#include "backends/opencl/device/function.hpp"
 #include "backends/gpu/lane_budget.hpp"
+#include "backends/opencl/device/function.hpp"
 #include "plan/ldpc/tie_search.h"
 
 namespace parifold::opencl {
@@ -23,47 +23,48 @@ bool has_unchecked_variables(const LdpcPlan& plan) {
   return std::ranges::count(checked, false) != 0;
 }
 
-class StreamedKernel : public SlotKernel {
+class StreamedKernel : public LaneKernel {
  public:
   StreamedKernel(Device& device, const LdpcPlan& plan, const DecoderOptions& options)
       : device_(device),
         tables_(device),
         memory_(device),
-        budget_(device, plan, options, plan.m + sizeof(StreamedSlot) + UNSETTLED_COPIES),
+        budget_(device, plan, options, plan.m + sizeof(StreamedLane) + UNSETTLED_COPIES),
         facts_{.rules = rules_of(plan.rules),
                .n = plan.n,
                .m = plan.m,
                .sent = plan.sent,
-               .slots = 0,
-               .open_slots = 0},
+               .lanes = 0,
+               .open_lanes = 0},
         layers_(plan.layers),
         checks_(upload(plan.checks)),
         variables_(upload(plan.variables)),
         sources_(tables_.upload(plan.sources)),
         has_unchecked_variables_(has_unchecked_variables(plan)),
         breaks_ties_(plan.rules.breaks_ties),
-        iteration_(build_program(device,
-                                 source_of({"check_rules.cl", "message_bytes.cl",
-                                            "streamed_storage.cl", "streamed_iteration.cl"}),
-                                 fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}",
-                                             budget_.is_compact(), plan.rules.min_sum))),
+        iteration_(build_program(
+            device,
+            source_of({"check_rules.cl", "message_bytes.cl", "streamed_storage.cl",
+                       "streamed_iteration.cl"}),
+            fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}", budget_.is_compact(),
+                        plan.rules.check_rule == CheckRule::min_sum))),
         refill_(build_program(
             device, source_of({"streamed_storage.cl", "streamed_refill.cl", "streamed_ties.cl"}),
             fmt::format("-DCOMPACT={:d}", budget_.is_compact()))) {}
 
   std::string name() const override { return kStreamed; }
-  std::size_t frames_in_flight() const override { return budget_.most_slots(); }
+  std::size_t frames_in_flight() const override { return budget_.most_lanes(); }
   const std::uint64_t* progress() const override { return &counters_->first_unfinished; }
 
   std::size_t begin(Queue queue, std::size_t frames) override {
-    const std::size_t slots =
-        budget_.slots_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
-    facts_.open_slots = static_cast<uint>(slots);
-    facts_.slots = static_cast<uint>(SlotBudget::padded(slots));
-    device_.clear(queue, flags_, facts_.slots);
+    const std::size_t lanes =
+        budget_.lanes_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
+    facts_.open_lanes = static_cast<uint>(lanes);
+    facts_.lanes = static_cast<uint>(LaneBudget::padded(lanes));
+    device_.clear(queue, flags_, facts_.lanes);
     device_.clear(queue, counters_, sizeof *counters_);
     steps_ = 0;
-    return slots;
+    return lanes;
   }
 
   void step(Queue queue, const Batch& batch, std::size_t available) override {
@@ -86,22 +87,22 @@ class StreamedKernel : public SlotKernel {
             static_cast<std::uint32_t>(table.groups.size())};
   }
 
-  void allocate(std::size_t slots, Queue queue) {
-    posteriors_ = memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue);
+  void allocate(std::size_t lanes, Queue queue) {
+    posteriors_ = memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue);
     priors_ = facts_.rules.flooding != 0
-                  ? memory_.zeros<std::byte>(slots * budget_.posterior_bytes(), queue)
+                  ? memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue)
                   : nullptr;
-    messages_ = memory_.zeros<std::byte>(slots * budget_.message_bytes(), queue);
-    syndromes_ = memory_.zeros<std::uint8_t>(slots * facts_.m, queue);
-    flags_ = memory_.zeros<std::uint8_t>(slots, queue);
-    unsettled_ = memory_.zeros<std::uint8_t>(slots * UNSETTLED_COPIES, queue);
-    lists_ = memory_.zeros<std::uint32_t>(2 * slots, queue);
-    slots_ = memory_.zeros<StreamedSlot>(slots, queue);
+    messages_ = memory_.zeros<std::byte>(lanes * budget_.message_bytes(), queue);
+    syndromes_ = memory_.zeros<std::uint8_t>(lanes * facts_.m, queue);
+    flags_ = memory_.zeros<std::uint8_t>(lanes, queue);
+    unsettled_ = memory_.zeros<std::uint8_t>(lanes * UNSETTLED_COPIES, queue);
+    lists_ = memory_.zeros<std::uint32_t>(2 * lanes, queue);
+    lanes_ = memory_.zeros<StreamedLane>(lanes, queue);
     counters_ = memory_.zeros<StreamedCounters>(1, queue);
   }
 
   std::size_t items_for(std::size_t groups) const {
-    return groups * GROUP_WORKERS * facts_.slots / BUNDLE_SLOTS;
+    return groups * GROUP_WORKERS * facts_.lanes / VECTOR_LANES;
   }
   // For kernels that mostly find little to do, and otherwise loop.
   std::size_t items_to_fill() const {
@@ -122,39 +123,39 @@ class StreamedKernel : public SlotKernel {
     count_unsatisfied_.launch_items(
         queue, std::min(items_for(checks_.group_count), std::max(items_for(1), items_to_fill())),
         facts_, checks_.groups, checks_.group_count, checks_.links, posteriors_, syndromes, flags_,
-        slots_);
+        lanes_);
   }
 
   void refill(Queue queue, const Batch& batch, std::uint64_t available) {
     const auto for_each_run = [&](Function& function, std::size_t count, const auto&... arguments) {
       function.launch_items(
-          queue, std::min(ceil_div(count, REFILL_RUN) * facts_.open_slots, items_to_fill()), facts_,
-          batch, slots_, lists_, counters_, arguments...);
+          queue, std::min(ceil_div(count, REFILL_RUN) * facts_.open_lanes, items_to_fill()), facts_,
+          batch, lanes_, lists_, counters_, arguments...);
     };
-    schedule_.launch(queue, 1, kScheduleItems, facts_, batch, available, slots_, flags_, unsettled_,
+    schedule_.launch(queue, 1, kScheduleItems, facts_, batch, available, lanes_, flags_, unsettled_,
                      lists_, counters_);
     if (batch.bits) for_each_run(write_bits_, batch.selection.count, posteriors_);
     if (batch.soft || batch.extrinsic || has_unchecked_variables_)
       for_each_run(write_variables_, facts_.n, posteriors_, sources_);
     fit_scales_.launch(
-        queue, std::min<std::size_t>(facts_.open_slots, ceil_div(items_to_fill(), kFitItems)),
-        kFitItems, facts_, batch, slots_, lists_, counters_);
+        queue, std::min<std::size_t>(facts_.open_lanes, ceil_div(items_to_fill(), kFitItems)),
+        kFitItems, facts_, batch, lanes_, lists_, counters_);
     for_each_run(read_values_, facts_.n, posteriors_, priors_, sources_);
     if (batch.syndromes) for_each_run(read_syndromes_, facts_.m, syndromes_, checks_.nodes);
   }
 
   void break_ties(Queue queue, const std::uint8_t* syndromes) {
-    find_odd_checks_.launch_items(queue, round_up(items_to_fill(), facts_.open_slots), facts_,
+    find_odd_checks_.launch_items(queue, round_up(items_to_fill(), facts_.open_lanes), facts_,
                                   checks_.groups, checks_.group_count, checks_.links, posteriors_,
-                                  syndromes, flags_, slots_);
-    turn_decisions_.launch_items(queue, facts_.open_slots, facts_, checks_.groups, checks_.links,
-                                 posteriors_, flags_, slots_);
+                                  syndromes, flags_, lanes_);
+    turn_decisions_.launch_items(queue, facts_.open_lanes, facts_, checks_.groups, checks_.links,
+                                 posteriors_, flags_, lanes_);
   }
 
   Device& device_;
   Allocations tables_;
   Allocations memory_;
-  SlotBudget budget_;
+  LaneBudget budget_;
   StreamedFacts facts_;
   std::vector<Layer> layers_;
   Side checks_;
@@ -187,14 +188,14 @@ class StreamedKernel : public SlotKernel {
   std::uint8_t* flags_ = nullptr;
   std::uint8_t* unsettled_ = nullptr;
   std::uint32_t* lists_ = nullptr;
-  StreamedSlot* slots_ = nullptr;
+  StreamedLane* lanes_ = nullptr;
   StreamedCounters* counters_ = nullptr;
   std::size_t steps_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<SlotKernel> make_streamed_kernel(Device& device, const LdpcPlan& plan,
+std::unique_ptr<LaneKernel> make_streamed_kernel(Device& device, const LdpcPlan& plan,
                                                  const DecoderOptions& options) {
   return std::make_unique<StreamedKernel>(device, plan, options);
 }

@@ -1,4 +1,4 @@
-// The kernel for a code of any size. Frames lie interleaved in device memory, one in each slot.
+// The kernel for a code of any size. Frames lie interleaved in device memory, one in each lane.
 #pragma once
 
 #include "backends/opencl/device/device.hpp"
@@ -6,7 +6,7 @@
 
 namespace parifold::opencl {
 
-std::unique_ptr<SlotKernel> make_streamed_kernel(Device& device, const LdpcPlan& plan,
+std::unique_ptr<LaneKernel> make_streamed_kernel(Device& device, const LdpcPlan& plan,
                                                  const DecoderOptions& options);
 
 }  // namespace parifold::opencl

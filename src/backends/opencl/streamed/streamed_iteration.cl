@@ -1,4 +1,4 @@
-// One iteration over all slots. It is also the stop test: if every check held and no decision
+// One iteration over all lanes. It is also the stop test: if every check held and no decision
 // changed from its start to its end, the decisions are a codeword.
 
 #if COMPACT
@@ -19,54 +19,56 @@ INLINE Messages without_stale(Messages messages, uint4 flags) {
 }
 #endif
 
-// Neighbouring work-items have neighbouring bundles of one node.
+// Neighbouring work-items have neighbouring vectors of one node.
 typedef struct {
-  uint bundles;
-  uint bundle;
+  uint vectors;
+  uint vector;
   uint worker;
   uint4 flags;
-} Seat;
+} ItemPosition;
 
-INLINE Seat seat_in(const struct StreamedFacts is, global const uchar4* flags) {
-  const uint bundles = is.slots / BUNDLE_SLOTS;
+INLINE ItemPosition position_in(const struct StreamedFacts is, global const uchar4* flags) {
+  const uint vectors = is.lanes / VECTOR_LANES;
   const uint own = get_global_id(0);
-  const Seat seat = {bundles, own % bundles, own / bundles, convert_uint4(flags[own % bundles])};
-  return seat;
+  const ItemPosition position = {vectors, own % vectors, own / vectors,
+                                 convert_uint4(flags[own % vectors])};
+  return position;
 }
 
-INLINE size_t at(const Seat* seat, uint node) {
-  return (size_t)node * seat->bundles + seat->bundle;
+INLINE size_t at(const ItemPosition* position, uint node) {
+  return (size_t)node * position->vectors + position->vector;
 }
 
-INLINE uint4 syndrome_signs(global const uchar4* syndromes, const Seat* seat, uint check) {
-  return syndromes ? convert_uint4(syndromes[at(seat, check)]) << 31 : (uint4)0;
+INLINE uint4 syndrome_signs(global const uchar4* syndromes, const ItemPosition* position,
+                            uint check) {
+  return syndromes ? convert_uint4(syndromes[at(position, check)]) << 31 : (uint4)0;
 }
 
-// What updates find out about the slots of a bundle.
+// What updates find out about the lanes of a vector.
 typedef struct {
   // Not 0 if a check failed, or a decision changed.
   uint4 faults;
   float4 least_posterior;
-} Marks;
+} LaneMarks;
 
 #define NO_MARKS {(uint4)0, (float4)INFINITY}
 
 // A word holds the decisions of several edges, which saves registers.
 INLINE uint4 decision_bit(float4 posterior, uint edge) { return as_uint4(posterior) >> 31 << edge; }
 
-INLINE void mark_size(Marks* marks, float4 posterior) {
+INLINE void mark_size(LaneMarks* marks, float4 posterior) {
   marks->least_posterior = fmin(marks->least_posterior, fabs(posterior));
 }
 
-INLINE void mark_change(Marks* marks, float4 before, float4 after) {
+INLINE void mark_change(LaneMarks* marks, float4 before, float4 after) {
   marks->faults |= (as_uint4(before) ^ as_uint4(after)) & SIGN_BIT;
   mark_size(marks, after);
 }
 
 // All who write to a place write the same.
-INLINE void report(global uchar* unsettled, const Seat* seat, const Marks* found) {
+INLINE void report(global uchar* unsettled, const ItemPosition* position, const LaneMarks* found) {
   const uint4 marks = found->faults | as_uint4(found->least_posterior <= LEAST_VALUE);
-  unsettled += at(seat, get_group_id(0) % UNSETTLED_COPIES) * BUNDLE_SLOTS;
+  unsettled += at(position, get_group_id(0) % UNSETTLED_COPIES) * VECTOR_LANES;
   if (marks.x != 0) unsettled[0] = 1;
   if (marks.y != 0) unsettled[1] = 1;
   if (marks.z != 0) unsettled[2] = 1;
@@ -74,7 +76,7 @@ INLINE void report(global uchar* unsettled, const Seat* seat, const Marks* found
 }
 
 typedef struct {
-  Seat seat;
+  ItemPosition position;
   struct Rules rules;
   global const uint* links;
   global Value* posteriors;
@@ -82,25 +84,26 @@ typedef struct {
   // Its edges are `stride` apart.
   uint first_edge;
   uint stride;
-} Check;
+} StreamedCheck;
 
-INLINE float4 incoming_of(const Check* check, float4 posteriors, Messages messages) {
-  return posteriors - expanded(without_stale(messages, check->seat.flags));
+INLINE float4 incoming_of(const StreamedCheck* check, float4 posteriors, Messages messages) {
+  return posteriors - expanded(without_stale(messages, check->position.flags));
 }
 
 // Returns the new posterior. It gets the message as it was stored, so that the next visit takes out
 // the same. Flooding leaves posteriors to `update_variables`.
-INLINE float4 send(const Check* check, uint edge, uint variable, float4 incoming, float4 size,
-                   uint4 sign) {
-  check->messages[at(&check->seat, edge)] = compressed(&size, sign);
+INLINE float4 send(const StreamedCheck* check, uint edge, uint variable, float4 incoming,
+                   float4 size, uint4 sign) {
+  check->messages[at(&check->position, edge)] = compressed(&size, sign);
   const float4 after = incoming + with_sign(size, sign);
-  if (!check->rules.flooding) store_bundle(check->posteriors, at(&check->seat, variable), after);
+  if (!check->rules.flooding)
+    store_vector(check->posteriors, at(&check->position, variable), after);
   return after;
 }
 
 // Past the degree, the last edge is loaded again, so that no load waits behind a branch.
-INLINE void update_in_registers(const Check* check, const uint capacity, uint degree, uint4 parity,
-                                Marks* marks) {
+INLINE void update_in_registers(const StreamedCheck* check, const uint capacity, uint degree,
+                                uint4 parity, LaneMarks* marks) {
   uint variables[MOST_IN_REGISTERS];
   float4 incoming[MOST_IN_REGISTERS];
   uint4 sign = parity;
@@ -108,10 +111,10 @@ INLINE void update_in_registers(const Check* check, const uint capacity, uint de
   FOR_EACH_EDGE (j, capacity) {
     const uint edge = check->first_edge + min(j, degree - 1) * check->stride;
     variables[j] = check->links[edge];
-    float4 posterior = load_bundle(check->posteriors, at(&check->seat, variables[j]));
+    float4 posterior = load_vector(check->posteriors, at(&check->position, variables[j]));
     if (j >= degree) posterior = INFINITY;
     before |= decision_bit(posterior, j);
-    incoming[j] = incoming_of(check, posterior, check->messages[at(&check->seat, edge)]);
+    incoming[j] = incoming_of(check, posterior, check->messages[at(&check->position, edge)]);
     sign ^= as_uint4(incoming[j]);
   }
   marks->faults |= (popcount(before) ^ parity >> 31) & 1;
@@ -129,12 +132,13 @@ INLINE void update_in_registers(const Check* check, const uint capacity, uint de
   if (!check->rules.flooding) marks->faults |= before ^ after;
 }
 
-INLINE void update_in_two_passes(const Check* check, uint degree, uint4 parity, Marks* marks) {
-  Totals totals = start_check(parity);
+INLINE void update_in_two_passes(const StreamedCheck* check, uint degree, uint4 parity,
+                                 LaneMarks* marks) {
+  CheckTotals totals = start_check(parity);
   for (uint j = 0; j < degree; ++j) {
     const uint edge = check->first_edge + j * check->stride;
-    const float4 before = load_bundle(check->posteriors, at(&check->seat, check->links[edge]));
-    absorb(&totals, incoming_of(check, before, check->messages[at(&check->seat, edge)]));
+    const float4 before = load_vector(check->posteriors, at(&check->position, check->links[edge]));
+    absorb(&totals, incoming_of(check, before, check->messages[at(&check->position, edge)]));
     parity ^= as_uint4(before);
     if (j % 64 == 63) keep_in_range(&totals);
   }
@@ -144,16 +148,16 @@ INLINE void update_in_two_passes(const Check* check, uint degree, uint4 parity, 
   for (uint j = degree; j-- > 0;) {
     const uint edge = check->first_edge + j * check->stride;
     const uint variable = check->links[edge];
-    const float4 before = load_bundle(check->posteriors, at(&check->seat, variable));
-    const float4 incoming = incoming_of(check, before, check->messages[at(&check->seat, edge)]);
+    const float4 before = load_vector(check->posteriors, at(&check->position, variable));
+    const float4 incoming = incoming_of(check, before, check->messages[at(&check->position, edge)]);
     const float4 after = send(check, edge, variable, incoming, size_for(&answers, incoming),
                               sign_for(&answers, incoming));
     if (!check->rules.flooding) mark_change(marks, before, after);
   }
 }
 
-INLINE void update_check(const Check* check, const bool is_low, uint degree, uint4 parity,
-                         Marks* marks) {
+INLINE void update_check(const StreamedCheck* check, const bool is_low, uint degree, uint4 parity,
+                         LaneMarks* marks) {
   if (!COMPACT || (!is_low && degree > MOST_IN_REGISTERS)) {
     update_in_two_passes(check, degree, parity, marks);
   } else if (degree == 0) {
@@ -175,18 +179,19 @@ INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
                          global Value* posteriors, global Messages* messages,
                          global const uchar4* syndromes, global const uchar4* flags,
                          global uchar* unsettled) {
-  const Seat seat = seat_in(is, flags);
-  if (seat.worker / GROUP_WORKERS >= group_count || all((seat.flags & ACTIVE) == 0)) return;
-  const NodeGroup group = groups[seat.worker / GROUP_WORKERS];
-  Marks marks = NO_MARKS;
+  const ItemPosition position = position_in(is, flags);
+  if (position.worker / GROUP_WORKERS >= group_count || all((position.flags & ACTIVE) == 0)) return;
+  const NodeGroup group = groups[position.worker / GROUP_WORKERS];
+  LaneMarks marks = NO_MARKS;
 #pragma unroll 1
-  for (uint member = seat.worker % GROUP_WORKERS; member < group.count; member += GROUP_WORKERS) {
-    const Check check = {
-        seat, is.rules, links, posteriors, messages, group.first_link + member, group.count};
-    const uint4 parity = syndrome_signs(syndromes, &seat, group.first_node + member);
+  for (uint member = position.worker % GROUP_WORKERS; member < group.count;
+       member += GROUP_WORKERS) {
+    const StreamedCheck check = {
+        position, is.rules, links, posteriors, messages, group.first_link + member, group.count};
+    const uint4 parity = syndrome_signs(syndromes, &position, group.first_node + member);
     update_check(&check, is_low, group.degree, parity, &marks);
   }
-  report(unsettled, &seat, &marks);
+  report(unsettled, &position, &marks);
 }
 
 #define LAYER_KERNEL(name, is_low, floods)                                                    \
@@ -208,59 +213,61 @@ kernel void update_variables(const struct StreamedFacts is, global const NodeGro
                              global Value* posteriors, global const Value* priors,
                              global const Messages* messages, global const uchar4* flags,
                              global uchar* unsettled) {
-  const Seat seat = seat_in(is, flags);
-  if (seat.worker / GROUP_WORKERS >= group_count || all((seat.flags & ACTIVE) == 0)) return;
-  const NodeGroup group = groups[seat.worker / GROUP_WORKERS];
+  const ItemPosition position = position_in(is, flags);
+  if (position.worker / GROUP_WORKERS >= group_count || all((position.flags & ACTIVE) == 0)) return;
+  const NodeGroup group = groups[position.worker / GROUP_WORKERS];
   if (group.degree == 0) return;
-  Marks marks = NO_MARKS;
-  for (uint member = seat.worker % GROUP_WORKERS; member < group.count; member += GROUP_WORKERS) {
-    const size_t place = at(&seat, nodes[group.first_node + member]);
-    const float4 before = load_bundle(posteriors, place);
-    float4 sum = load_bundle(priors, place);
+  LaneMarks marks = NO_MARKS;
+  for (uint member = position.worker % GROUP_WORKERS; member < group.count;
+       member += GROUP_WORKERS) {
+    const size_t place = at(&position, nodes[group.first_node + member]);
+    const float4 before = load_vector(posteriors, place);
+    float4 sum = load_vector(priors, place);
     for (uint first = 0; first < group.degree; first += 3) {
       Messages three[3];
 #pragma unroll
       for (uint i = 0; i < 3; ++i)
         three[i] =
-            messages[at(&seat, links[group.first_link +
-                                     min(first + i, group.degree - 1) * group.count + member])];
+            messages[at(&position, links[group.first_link +
+                                         min(first + i, group.degree - 1) * group.count + member])];
 #pragma unroll
       for (uint i = 0; i < 3; ++i) sum += first + i < group.degree ? expanded(three[i]) : (float4)0;
     }
-    store_bundle(posteriors, place, sum);
+    store_vector(posteriors, place, sum);
     mark_change(&marks, before, sum);
   }
-  report(unsettled, &seat, &marks);
+  report(unsettled, &position, &marks);
 }
 
 // For the frames that have run out of iterations.
 kernel void count_unsatisfied(const struct StreamedFacts is, global const NodeGroup* groups,
                               uint group_count, global const uint* links,
                               global const Value* posteriors, global const uchar4* syndromes,
-                              global const uchar4* flags, global struct StreamedSlot* slots) {
-  const Seat seat = seat_in(is, flags);
-  const uint workers = get_global_size(0) / seat.bundles / GROUP_WORKERS;
-  if (seat.worker / GROUP_WORKERS >= workers || all((seat.flags & LAST) == 0)) return;
+                              global const uchar4* flags, global struct StreamedLane* lanes) {
+  const ItemPosition position = position_in(is, flags);
+  const uint workers = get_global_size(0) / position.vectors / GROUP_WORKERS;
+  if (position.worker / GROUP_WORKERS >= workers || all((position.flags & LAST) == 0)) return;
   uint4 counts = 0;
-  for (uint index = seat.worker / GROUP_WORKERS; index < group_count; index += workers) {
+  for (uint index = position.worker / GROUP_WORKERS; index < group_count; index += workers) {
     const NodeGroup group = groups[index];
-    for (uint member = seat.worker % GROUP_WORKERS; member < group.count; member += GROUP_WORKERS) {
-      uint4 odd = syndrome_signs(syndromes, &seat, group.first_node + member);
+    for (uint member = position.worker % GROUP_WORKERS; member < group.count;
+         member += GROUP_WORKERS) {
+      uint4 odd = syndrome_signs(syndromes, &position, group.first_node + member);
       int4 undecided = 0;
 #pragma unroll 3
       for (uint j = 0; j < group.degree; ++j) {
-        const float4 values =
-            load_bundle(posteriors, at(&seat, links[group.first_link + j * group.count + member]));
+        const float4 values = load_vector(
+            posteriors, at(&position, links[group.first_link + j * group.count + member]));
         odd ^= as_uint4(values);
         undecided |= values == 0;
       }
       counts += (odd | as_uint4(undecided)) >> 31;
     }
   }
-  counts = (seat.flags & LAST) != 0 ? counts : 0;
-  slots += seat.bundle * BUNDLE_SLOTS;
-  if (counts.x != 0) atomic_add(&slots[0].unsatisfied, counts.x);
-  if (counts.y != 0) atomic_add(&slots[1].unsatisfied, counts.y);
-  if (counts.z != 0) atomic_add(&slots[2].unsatisfied, counts.z);
-  if (counts.w != 0) atomic_add(&slots[3].unsatisfied, counts.w);
+  counts = (position.flags & LAST) != 0 ? counts : 0;
+  lanes += position.vector * VECTOR_LANES;
+  if (counts.x != 0) atomic_add(&lanes[0].unsatisfied, counts.x);
+  if (counts.y != 0) atomic_add(&lanes[1].unsatisfied, counts.y);
+  if (counts.z != 0) atomic_add(&lanes[2].unsatisfied, counts.z);
+  if (counts.w != 0) atomic_add(&lanes[3].unsatisfied, counts.w);
 }

@@ -1,4 +1,4 @@
-// Posteriors are [variable][slot] and messages [edge][slot]. With COMPACT, they are halves and
+// Posteriors are [variable][lane] and messages [edge][lane]. With COMPACT, they are halves and
 // bytes.
 
 #define ACTIVE 1
@@ -25,11 +25,11 @@ INLINE float load_value(global const Value* values, size_t index) {
 INLINE void store_value(global Value* values, size_t index, float value) {
   vstore_half(value, index, values);
 }
-INLINE float4 load_bundle(global const Value* values, size_t index) {
+INLINE float4 load_vector(global const Value* values, size_t index) {
   return vloada_half4(index, values);
 }
-INLINE void store_bundle(global Value* values, size_t index, float4 bundle) {
-  vstorea_half4(bundle, index, values);
+INLINE void store_vector(global Value* values, size_t index, float4 vector) {
+  vstorea_half4(vector, index, values);
 }
 // Anything smaller is stored as zero.
 #define LEAST_VALUE 0x1p-25f
@@ -37,11 +37,11 @@ INLINE void store_bundle(global Value* values, size_t index, float4 bundle) {
 typedef float Value;
 INLINE float load_value(global const Value* values, size_t index) { return values[index]; }
 INLINE void store_value(global Value* values, size_t index, float value) { values[index] = value; }
-INLINE float4 load_bundle(global const Value* values, size_t index) {
+INLINE float4 load_vector(global const Value* values, size_t index) {
   return ((global const float4*)values)[index];
 }
-INLINE void store_bundle(global Value* values, size_t index, float4 bundle) {
-  ((global float4*)values)[index] = bundle;
+INLINE void store_vector(global Value* values, size_t index, float4 vector) {
+  ((global float4*)values)[index] = vector;
 }
 #define LEAST_VALUE 0.0f
 #endif

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "backends/gpu/kernel_names.hpp"
-#include "backends/opencl/opencl.hpp"
 #include "backends/opencl/device/rounds.hpp"
+#include "backends/opencl/opencl.hpp"
 #include "core/errors.hpp"
 #include "plan/turbo/turbo_tables.hpp"
 
@@ -46,8 +46,8 @@ class TurboBlockKernel : public BlockKernel {
   }
 
   // A float is twice CUDA's half.
-  std::size_t slot_bytes_for(const CallLimits& limits) const override {
-    return 2 * turbo::slot_bytes_for(limits);
+  std::size_t workspace_bytes_for(const CallLimits& limits) const override {
+    return 2 * turbo::workspace_bytes_for(limits);
   }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
@@ -87,8 +87,8 @@ class TurboBlockKernel : public BlockKernel {
     const Limits& limits = device_.limits();
     const std::size_t windows = turbo::windows_of(k);
     const std::size_t usual =
-        limits.is_gpu ? round_up(windows, decoder.group_step()) : turbo::kLargestTeam;
-    for (const std::size_t wanted : {std::min<std::size_t>(usual, turbo::kLargestTeam), windows}) {
+        limits.is_gpu ? round_up(windows, decoder.group_step()) : turbo::kMostWindows;
+    for (const std::size_t wanted : {std::min<std::size_t>(usual, turbo::kMostWindows), windows}) {
       const std::size_t size = decoder.group_size(wanted);
       if (size >= windows && local_bytes(windows, size) <= limits.local_bytes) return size;
     }
@@ -107,11 +107,11 @@ class TurboBlockKernel : public BlockKernel {
     const std::size_t size = group_size(group.k, group.soft);
     const std::size_t channel_bytes = 4 * sizeof(float) * kWindowSteps * windows;
     const std::size_t groups =
-        std::min({std::size_t{group.slot_count}, limits.compute_units * (kItemsForAUnit / size),
+        std::min({std::size_t{group.blocks}, limits.compute_units * (kItemsForAUnit / size),
                   limits.allocation_bytes / channel_bytes});
     const Rules rules{rules_.iterations, rules_.early_stop ? 1U : 0U, 0, rules_.scale, 0};
-    decoder.launch(queue, groups, size, rules, slots_of(group), group.slots, group.warm_up,
-                   tables_of(group).places, crc_weights_.of(group.crc),
+    decoder.launch(queue, groups, size, rules, workspaces_of(group), group.workspaces,
+                   group.warm_up, tables_of(group).places, crc_weights_.of(group.crc),
                    scratch_.of(queue, groups * channel_bytes), Local{local_bytes(windows, size)});
   }
 

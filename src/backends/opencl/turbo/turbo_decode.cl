@@ -2,8 +2,8 @@
 // memory, each bit has its systematic value plus the extrinsic value of the decoder that ran last.
 // A tested pass leaves its decision in the lowest bit of that, where it is as rounding.
 
-#define OCTET_STEPS 8
-#define WINDOW_STEPS (WINDOW_OCTETS * OCTET_STEPS)
+#define SUBWINDOW_STEPS 8
+#define WINDOW_STEPS (WINDOW_SUBWINDOWS * SUBWINDOW_STEPS)
 // One more keeps neighbours in separate banks.
 #define WINDOW_PITCH (WINDOW_STEPS + 1)
 
@@ -11,7 +11,7 @@ typedef struct {
   uint k;
   uint windows;
   uint index;
-  uint octets;
+  uint subwindows;
   global const float* llrs;
   // Null unless they are wanted.
   global float* posteriors;
@@ -28,35 +28,35 @@ INLINE uint entry_of(const Window* window, uint decoder, uint step) {
 INLINE uint bit_at(uint place) { return place - place / WINDOW_PITCH; }
 
 typedef struct {
-  uint places[OCTET_STEPS];
-  float systematic[OCTET_STEPS];
-  float2 llrs[OCTET_STEPS];
-} Octet;
+  uint places[SUBWINDOW_STEPS];
+  float systematic[SUBWINDOW_STEPS];
+  float2 llrs[SUBWINDOW_STEPS];
+} SubwindowLlrs;
 
-INLINE Octet read_octet(const Window* window, uint decoder, uint number) {
-  Octet octet;
+INLINE SubwindowLlrs read_subwindow(const Window* window, uint decoder, uint number) {
+  SubwindowLlrs subwindow;
 #pragma unroll
-  for (uint step = 0; step < OCTET_STEPS; ++step) {
-    const uint entry = entry_of(window, decoder, number * OCTET_STEPS + step);
+  for (uint step = 0; step < SUBWINDOW_STEPS; ++step) {
+    const uint entry = entry_of(window, decoder, number * SUBWINDOW_STEPS + step);
     const float2 channel = window->channel[entry];
-    octet.places[step] = window->places[entry];
-    octet.systematic[step] = channel.x;
-    octet.llrs[step] = (float2)(window->inputs[octet.places[step]], channel.y);
+    subwindow.places[step] = window->places[entry];
+    subwindow.systematic[step] = channel.x;
+    subwindow.llrs[step] = (float2)(window->inputs[subwindow.places[step]], channel.y);
   }
-  return octet;
+  return subwindow;
 }
 
 INLINE Metrics across(const Window* window, uint decoder, uint number, Metrics alpha) {
-  const Octet octet = read_octet(window, decoder, number);
+  const SubwindowLlrs subwindow = read_subwindow(window, decoder, number);
 #pragma unroll
-  for (uint step = 0; step < OCTET_STEPS; ++step) alpha = forward(alpha, octet.llrs[step]);
+  for (uint step = 0; step < SUBWINDOW_STEPS; ++step) alpha = forward(alpha, subwindow.llrs[step]);
   return normalised(alpha);
 }
 
 INLINE Metrics back_across(const Window* window, uint decoder, uint number, Metrics beta) {
-  const Octet octet = read_octet(window, decoder, number);
+  const SubwindowLlrs subwindow = read_subwindow(window, decoder, number);
 #pragma unroll
-  for (uint step = OCTET_STEPS; step-- > 0;) beta = backward(beta, octet.llrs[step]);
+  for (uint step = SUBWINDOW_STEPS; step-- > 0;) beta = backward(beta, subwindow.llrs[step]);
   return normalised(beta);
 }
 
@@ -82,7 +82,7 @@ Metrics through_tail(const Window* window, uint decoder, const Metrics* alpha) {
 }
 
 INLINE void load_window(const Window* window) {
-  for (uint step = 0; step < window->octets * OCTET_STEPS; ++step) {
+  for (uint step = 0; step < window->subwindows * SUBWINDOW_STEPS; ++step) {
     const uint number = window->index * WINDOW_STEPS + step;
     for (uint decoder = 0; decoder < 2; ++decoder) {
       const uint entry = entry_of(window, decoder, step);
@@ -116,7 +116,7 @@ typedef struct {
   Metrics beta;
   // For the last window.
   Metrics tail;
-} Edges;
+} WindowEdges;
 
 // Decisions that a pass changed, and that it left open.
 typedef struct {
@@ -134,40 +134,40 @@ INLINE void hand_over(local float* place, float input, float systematic, float p
 }
 
 // From the window's first `alpha` and last `beta`, it gives the other decoder its inputs. A warm-up
-// starts with `lead` octets.
+// starts with `lead` subwindows.
 INLINE PassCounts run_window(const Window* window, uint decoder, Metrics alpha, Metrics beta,
-                             Edges* edges, uint lead, float scale) {
-  Metrics checkpoints[WINDOW_OCTETS];
-  for (uint number = 0; number < window->octets; ++number) {
+                             WindowEdges* edges, uint lead, float scale) {
+  Metrics checkpoints[WINDOW_SUBWINDOWS];
+  for (uint number = 0; number < window->subwindows; ++number) {
     checkpoints[number] = alpha;
-    if (number + 1 < window->octets || (SOFT && window->posteriors))
+    if (number + 1 < window->subwindows || (SOFT && window->posteriors))
       alpha = across(window, decoder, number, alpha);
   }
-  if (window->index + 1 < window->windows) edges->alpha = checkpoints[WINDOW_OCTETS - lead];
+  if (window->index + 1 < window->windows) edges->alpha = checkpoints[WINDOW_SUBWINDOWS - lead];
   if (SOFT && window->posteriors && window->index + 1 == window->windows)
     through_tail(window, decoder, &alpha);
 
   PassCounts counts = {0, 0};
 #pragma unroll 1
-  for (uint number = window->octets; number-- > 0;) {
+  for (uint number = window->subwindows; number-- > 0;) {
     if (number + 1 == lead) edges->beta = beta;
-    const Octet octet = read_octet(window, decoder, number);
-    Metrics alphas[OCTET_STEPS];
+    const SubwindowLlrs subwindow = read_subwindow(window, decoder, number);
+    Metrics alphas[SUBWINDOW_STEPS];
     alphas[0] = checkpoints[number];
 #pragma unroll
-    for (uint step = 1; step < OCTET_STEPS; ++step)
-      alphas[step] = forward(alphas[step - 1], octet.llrs[step - 1]);
+    for (uint step = 1; step < SUBWINDOW_STEPS; ++step)
+      alphas[step] = forward(alphas[step - 1], subwindow.llrs[step - 1]);
 #pragma unroll
-    for (uint step = OCTET_STEPS; step-- > 0;) {
-      const float2 llrs = octet.llrs[step];
+    for (uint step = SUBWINDOW_STEPS; step-- > 0;) {
+      const float2 llrs = subwindow.llrs[step];
       const float posterior = belief(alphas[step], llrs, beta, false);
-      hand_over(window->inputs + octet.places[step], llrs.x, octet.systematic[step], posterior,
-                scale, &counts);
+      hand_over(window->inputs + subwindow.places[step], llrs.x, subwindow.systematic[step],
+                posterior, scale, &counts);
       if (SOFT && window->posteriors) {
         if (decoder == 1)
-          window->posteriors[3 * bit_at(octet.places[step])] = bounded_llr(posterior);
-        window->posteriors[3 * (window->index * WINDOW_STEPS + number * OCTET_STEPS + step) + 1 +
-                           decoder] = bounded_llr(belief(alphas[step], llrs, beta, true));
+          window->posteriors[3 * bit_at(subwindow.places[step])] = bounded_llr(posterior);
+        window->posteriors[3 * (window->index * WINDOW_STEPS + number * SUBWINDOW_STEPS + step) +
+                           1 + decoder] = bounded_llr(belief(alphas[step], llrs, beta, true));
       }
       beta = backward(beta, llrs);
     }
@@ -178,17 +178,18 @@ INLINE PassCounts run_window(const Window* window, uint decoder, Metrics alpha, 
 
 // The whole work-group calls this. In the warm-up, each runs over its own window and hands the
 // metrics to its neighbours, so none reads an input that another writes.
-INLINE PassCounts half_iteration(const Window* window, uint decoder, Edges* edges, uint warm_up,
-                                 float scale, local float* room) {
-  const uint lead = (warm_up - 1) % WINDOW_OCTETS + 1;
+INLINE PassCounts half_iteration(const Window* window, uint decoder, WindowEdges* edges,
+                                 uint warm_up, float scale, local float* room) {
+  const uint lead = (warm_up - 1) % WINDOW_SUBWINDOWS + 1;
   Metrics alpha = edges->alpha;
   Metrics beta = edges->beta;
-  for (uint left = warm_up, octets = lead; left != 0; left -= octets, octets = WINDOW_OCTETS) {
+  for (uint left = warm_up, subwindows = lead; left != 0;
+       left -= subwindows, subwindows = WINDOW_SUBWINDOWS) {
 #pragma unroll 1
-    for (uint number = WINDOW_OCTETS - octets; number < window->octets; ++number)
+    for (uint number = WINDOW_SUBWINDOWS - subwindows; number < window->subwindows; ++number)
       alpha = across(window, decoder, number, alpha);
 #pragma unroll 1
-    for (uint number = min(octets, window->octets); number-- > 0;)
+    for (uint number = min(subwindows, window->subwindows); number-- > 0;)
       beta = back_across(window, decoder, number, beta);
     alpha = from_neighbour(window, alpha, -1, only_state_zero(), room);
     beta = from_neighbour(window, beta, 1, edges->tail, room);
@@ -213,7 +214,7 @@ INLINE uint2 verdict(const Window* window, const PassCounts* counts, uint iterat
   const uint second = weights ? counts[1].undecided
                               : counts[1].changed + max(counts[0].undecided, counts[1].undecided);
   // With `weights` in its condition, PoCL 3.1 takes this loop to be the same for all work-items.
-  const uint weighted_steps = weights ? window->octets * OCTET_STEPS : 0;
+  const uint weighted_steps = weights ? window->subwindows * SUBWINDOW_STEPS : 0;
   for (uint step = 0; step < weighted_steps; ++step)
     first ^= decision_at(window, step, fillers) ? weights[window->index * WINDOW_STEPS + step] : 0;
   if (first != 0) weights ? atomic_xor(&tally[0], first) : atomic_or(&tally[0], 1);
@@ -227,37 +228,41 @@ INLINE uint2 verdict(const Window* window, const PassCounts* counts, uint iterat
 
 // `scratch` has a channel for each work-group. `room` holds the inputs, and then STATES floats for
 // each work-item.
-kernel void decode_turbo_blocks(const struct Rules rules, const struct Slots slots,
+kernel void decode_turbo_blocks(const struct Rules rules, const struct Workspaces workspaces,
                                 global uchar* memory, uint warm_up, global const ushort* places,
                                 global const uint* crc_weights, global float2* scratch,
                                 local float* room) {
   local uint tally[2];
-  const uint windows = (slots.k + WINDOW_STEPS - 1) / WINDOW_STEPS;
+  const uint windows = (workspaces.k + WINDOW_STEPS - 1) / WINDOW_STEPS;
   const uint own = get_local_id(0);
-  const uint octets =
-      own < windows ? min((uint)WINDOW_OCTETS, slots.k / OCTET_STEPS - own * WINDOW_OCTETS) : 0;
+  const uint subwindows =
+      own < windows
+          ? min((uint)WINDOW_SUBWINDOWS, workspaces.k / SUBWINDOW_STEPS - own * WINDOW_SUBWINDOWS)
+          : 0;
 
-  for (uint number = get_group_id(0); number < slots.count; number += get_num_groups(0)) {
-    global uchar* const slot = slot_at(memory, slots, number);
-    global SlotState* const state = state_of(slot);
+  for (uint number = get_group_id(0); number < workspaces.count; number += get_num_groups(0)) {
+    global uchar* const workspace = workspace_at(memory, workspaces, number);
+    global BlockState* const state = state_of(workspace);
     if (state->passed) continue;
-    const Window window = {slots.k,
-                           windows,
-                           own,
-                           octets,
-                           (global const float*)(slot + slots.llrs_at),
-                           slots.soft ? (global float*)(slot + slots.posteriors_at) : 0,
-                           places,
-                           scratch + get_group_id(0) * 2 * WINDOW_STEPS * windows,
-                           room};
+    const Window window = {
+        workspaces.k,
+        windows,
+        own,
+        subwindows,
+        (global const float*)(workspace + workspaces.llrs_at),
+        workspaces.soft ? (global float*)(workspace + workspaces.posteriors_at) : 0,
+        places,
+        scratch + get_group_id(0) * 2 * WINDOW_STEPS * windows,
+        room};
     load_window(&window);
-    Edges edges[2];
+    WindowEdges edges[2];
     for (uint decoder = 0; decoder < 2; ++decoder) {
       const Metrics unknown = {{0}};
       edges[decoder].alpha = edges[decoder].beta = edges[decoder].tail = unknown;
       if (own + 1 != windows) continue;
       edges[decoder].tail = through_tail(&window, decoder, 0);
-      if (octets <= (warm_up - 1) % WINDOW_OCTETS + 1) edges[decoder].beta = edges[decoder].tail;
+      if (subwindows <= (warm_up - 1) % WINDOW_SUBWINDOWS + 1)
+        edges[decoder].beta = edges[decoder].tail;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -273,11 +278,11 @@ kernel void decode_turbo_blocks(const struct Rules rules, const struct Slots slo
         found = verdict(&window, counts, iteration, state->fillers, crc_weights, tally);
     }
 
-    for (uint octet = 0; octet < octets; ++octet) {
+    for (uint subwindow = 0; subwindow < subwindows; ++subwindow) {
       uint byte = 0;
-      for (uint step = 0; step < OCTET_STEPS; ++step)
-        byte = 2 * byte + decision_at(&window, octet * OCTET_STEPS + step, state->fillers);
-      bits_of(slot)[own * WINDOW_OCTETS + octet] = byte;
+      for (uint step = 0; step < SUBWINDOW_STEPS; ++step)
+        byte = 2 * byte + decision_at(&window, subwindow * SUBWINDOW_STEPS + step, state->fillers);
+      bits_of(workspace)[own * WINDOW_SUBWINDOWS + subwindow] = byte;
     }
     if (own == 0) {
       state->iterations = iteration;

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <map>
 
-#include "codes/outer/bch.hpp"
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
+#include "codes/outer/bch.hpp"
 #include "codes/standards/ldpc_families.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "codes/standards/tables.hpp"

@@ -59,13 +59,13 @@ const Qpp& lte_block_size_for(std::size_t bits) {
 }
 
 std::span<const std::uint16_t> lte_interleaver(std::uint32_t k) {
-  struct Table {
+  struct InterleaverTable {
     std::once_flag built;
     std::vector<std::uint16_t> positions;
   };
-  static std::array<Table, kSizes.size()> tables;
+  static std::array<InterleaverTable, kSizes.size()> tables;
   const Qpp& qpp = lte_block_size_for(k);
-  Table& table = tables[static_cast<std::size_t>(&qpp - kSizes.data())];
+  InterleaverTable& table = tables[static_cast<std::size_t>(&qpp - kSizes.data())];
   std::call_once(table.built, [&] {
     for (std::uint64_t i = 0; i < k; ++i) {
       table.positions.push_back(static_cast<std::uint16_t>((qpp.f1 * i + qpp.f2 * i * i) % k));

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "codes/block_code.hpp"
-#include "codes/standards/circular_buffer.hpp"
 #include "codes/code_name.hpp"
+#include "codes/standards/circular_buffer.hpp"
 #include "codes/standards/ldpc_families.hpp"
 #include "codes/standards/nr/base_graphs.hpp"
 #include "codes/standards/standard_code.hpp"

@@ -10,7 +10,7 @@ namespace parifold {
 namespace {
 
 // The rows or the columns, as the header describes them.
-struct Side {
+struct AlistSide {
   const char* noun = "";
   std::size_t count = 0;
   std::vector<std::uint32_t> degrees;
@@ -164,7 +164,7 @@ class AlistReader {
   }
 
   // Returns their sum.
-  std::uint64_t read_degrees(Side& side, const Side& other) {
+  std::uint64_t read_degrees(AlistSide& side, const AlistSide& other) {
     if (!take(side.count))
       lines_.refuse_line("the file ends after {} of the {} {} degrees", numbers_.size(), side.count,
                          side.noun);
@@ -188,7 +188,7 @@ class AlistReader {
   }
 
   // Leaves list `index` of `side` in `numbers_`: sorted, and counted from 0.
-  void read_list(const Side& side, const Side& other, std::size_t index) {
+  void read_list(const AlistSide& side, const AlistSide& other, std::size_t index) {
     const std::size_t degree = side.degrees[index];
     if (has_entries() && first_odd_line_.empty()) {
       const std::size_t listed = unread_.size() - std::ranges::count(unread_, 0U);
@@ -260,8 +260,8 @@ class AlistReader {
   bool has_keys_ = false;
   bool rows_first_ = false;
   std::size_t punctured_ = 0;
-  Side first_;
-  Side second_;
+  AlistSide first_;
+  AlistSide second_;
   std::vector<std::uint32_t> numbers_;
 };
 

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors.hpp"
-#include "io/stream/limits.hpp"
 #include "io/matrices/entries.hpp"
 #include "io/matrices/readers/readers.hpp"
+#include "io/stream/limits.hpp"
 #include "io/text/number_lines.hpp"
 
 namespace parifold {
@@ -79,7 +79,7 @@ class CscReader {
   using Event = nlohmann::json::parse_event_t;
 
   // A JSON value takes four times the memory of a number, so lists are kept apart.
-  struct List {
+  struct JsonList {
     std::vector<std::uint32_t> numbers;
     std::optional<nlohmann::json> first_other;
   };
@@ -130,9 +130,9 @@ class CscReader {
   }
 
   std::string name_;
-  std::map<std::string, List> lists_;
+  std::map<std::string, JsonList> lists_;
   // That of the key that is being read, if it is one of ours.
-  List* list_ = nullptr;
+  JsonList* list_ = nullptr;
   nlohmann::json json_;
 };
 

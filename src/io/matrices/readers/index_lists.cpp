@@ -8,8 +8,6 @@
 namespace parifold {
 namespace {
 
-using Row = Table::Row;
-
 // These files have no sizes, and people write either side first.
 MatrixFile upright(const Table& table, const MatrixOptions& options, SparseMatrix matrix) {
   if (options.orientation == Orientation::automatic && matrix.rows() > matrix.columns())
@@ -64,9 +62,9 @@ int first_index_of_lists(const Table& table, const MatrixOptions& options) {
   if (options.parameter) return static_cast<int>(*options.parameter);
   const std::int32_t least = std::ranges::min(table.values());
   if (least != 0) return least < 0 ? 0 : 1;
-  if (!table.all_rows([](Row row) { return std::ranges::count(row, 0) < 2; })) return 1;
+  if (!table.all_rows([](Table::Row row) { return std::ranges::count(row, 0) < 2; })) return 1;
   if (table.is_a_rectangle() &&
-      table.all_rows([](Row row) { return std::ranges::find(row, 0) >= row.end() - 1; }))
+      table.all_rows([](Table::Row row) { return std::ranges::find(row, 0) >= row.end() - 1; }))
     refuse(
         "{}: its zeros may be padding or the first column; give --format rows:from=1 or "
         "rows:from=0",
@@ -85,7 +83,7 @@ MatrixFile matrix_of_lists(const Table& table, const MatrixOptions& options) {
   Entries entries(table.name(), static_cast<std::int64_t>(table.rows()),
                   std::int64_t{std::ranges::max(table.values())} + 1 - first_index, first_index);
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    Row list = table[row];
+    Table::Row list = table[row];
     while (!list.empty() && list.back() == first_index - 1) list = list.first(list.size() - 1);
     for (const std::int32_t column : list)
       entries.add(static_cast<std::int64_t>(row) + first_index, column);
@@ -96,14 +94,14 @@ MatrixFile matrix_of_lists(const Table& table, const MatrixOptions& options) {
 // Each line may start with its length or its number, which would pass for an index.
 bool may_have_labels(const Table& table) {
   std::int64_t number = table[0][0] == 0 ? 0 : 1;
-  return table.all_rows([](Row row) { return std::cmp_equal(row[0], row.size() - 1); }) ||
-         table.all_rows([&](Row row) { return row[0] == number++; });
+  return table.all_rows([](Table::Row row) { return std::cmp_equal(row[0], row.size() - 1); }) ||
+         table.all_rows([&](Table::Row row) { return row[0] == number++; });
 }
 
 Format only_possible_format(const Table& table) {
   const auto [least, largest] = std::ranges::minmax(table.values());
   const bool has_twins = !table.all_rows(
-      [](Row row) { return std::set(row.begin(), row.end()).size() == row.size(); });
+      [](Table::Row row) { return std::set(row.begin(), row.end()).size() == row.size(); });
   if (least >= 0 && !has_twins && !table.is_a_rectangle() && !may_have_labels(table)) {
     // Lists name every column, and addresses only a few of the checks.
     const std::set distinct(table.values().begin(), table.values().end());

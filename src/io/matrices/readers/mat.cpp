@@ -1,8 +1,8 @@
 // The matrix among MATLAB's or Octave's variables.
-#include "io/text/line_reader.hpp"
+#include "io/arrays/variables.hpp"
 #include "io/matrices/entries.hpp"
 #include "io/matrices/readers/readers.hpp"
-#include "io/arrays/variables.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace parifold {
 

@@ -1,13 +1,13 @@
 // SciPy's sparse .npz files, and dense arrays.
 #include <cmath>
 
-#include "io/stream/limits.hpp"
-#include "io/text/line_reader.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/matrices/entries.hpp"
 #include "io/matrices/readers/readers.hpp"
 #include "io/matrices/table.hpp"
 #include "io/matrices/writers.hpp"
-#include "io/arrays/npz.hpp"
+#include "io/stream/limits.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace parifold {
 namespace {

@@ -74,8 +74,8 @@ class QcReader {
       if (numbers_[column] != 0 && numbers_[column] != 1)
         lines_.refuse_line("the line after the {} block rows holds flags of 0 or 1, not {}",
                            matrix_.rows.size(), numbers_[column]);
-      for (std::uint32_t lane = 0; numbers_[column] == 0 && lane < matrix_.z; ++lane)
-        marks_.punctured.push_back(matrix_.variable(column, lane));
+      for (std::uint32_t lift = 0; numbers_[column] == 0 && lift < matrix_.z; ++lift)
+        marks_.punctured.push_back(matrix_.variable(column, lift));
     }
   }
 

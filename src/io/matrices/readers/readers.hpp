@@ -3,12 +3,12 @@
 
 #include <variant>
 
-#include "codes/ldpc_code.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
-#include "io/stream/input_file.hpp"
+#include "codes/ldpc_code.hpp"
+#include "io/arrays/npy.hpp"
 #include "io/matrices/marks.hpp"
 #include "io/matrices/options.hpp"
-#include "io/arrays/npy.hpp"
+#include "io/stream/input_file.hpp"
 
 namespace parifold {
 
