@@ -48,11 +48,28 @@ void print_text(const Code& code, const Decoder& decoder) {
                                       : ranges_text(code.message_positions()));
 }
 
+void print_kernels(const Code& code, const InfoArguments& arguments) {
+  for (const KernelInfo& kernel : list_kernels(code, arguments.decoder)) {
+    const char* const verdict = kernel.is_default ? "default" : "can decode it";
+    print_line(arguments.json
+                   ? json_line({{"device", kernel.device},
+                                {"kernel", kernel.name},
+                                {"default", kernel.is_default},
+                                {"objection", kernel.objection}})
+                   : fmt::format("{:<11}{:<23}{}", kernel.device, kernel.name,
+                                 kernel.objection.empty() ? verdict : "no: " + kernel.objection));
+  }
+}
+
 }  // namespace
 
 Status run(const InfoArguments& arguments) {
   const Code code = arguments.code.load();
-  (arguments.json ? print_json : print_text)(code, open_decoder(code, {}));
+  if (arguments.kernels) {
+    print_kernels(code, arguments);
+  } else {
+    (arguments.json ? print_json : print_text)(code, open_decoder(code, arguments.decoder));
+  }
   return Status::done;
 }
 

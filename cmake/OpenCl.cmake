@@ -13,11 +13,11 @@ else()
   message(STATUS "Parifold: building without OpenCL")
 endif()
 
-# Turns each of the given text files into a C++ initialiser: {name, text}.
+# Turns each of the given text files into a C++ initialiser: {path in src/, text}.
 function(embed_files output)
   set(initialisers "")
   foreach(path IN LISTS ARGN)
-    get_filename_component(name ${path} NAME)
+    file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${path})
     file(READ ${path} text)
     string(APPEND initialisers "{\"${name}\", R\"file(${text})file\"},\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})

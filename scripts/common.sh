@@ -26,7 +26,7 @@ install_packages() {
 library_packages=(libboost-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev
   libmatio-dev libxxhash-dev libzip-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
 
-install_build_packages() { install_packages g++ cmake ninja-build "${library_packages[@]}"; }
+install_build_packages() { install_packages ccache g++ cmake ninja-build "${library_packages[@]}"; }
 
 # Builds the given targets, or all, of a preset. The lock lets both ends of a pipe call this at once.
 build_preset() {

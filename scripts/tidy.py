@@ -31,8 +31,15 @@ def flags_for(source: Path, entry: dict[str, str] | None) -> list[str] | None:
         cuda = ["-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
         headers = ["-isystem", str(STUBS), "-isystem", str(toolkit / "include" / "cccl")]
         return ["--", *cuda, *headers, "-Wno-unknown-cuda-version", *OWN_FLAGS]
-    # Of the sources that a build leaves out, only the stand-in for a back end needs no toolkit.
+    # Of the sources that a build leaves out, only the stand-in for CUDA needs no toolkit.
     return ["--", *OWN_FLAGS] if source.name == "absent.cpp" else None
+
+
+def sources_of(unit: Path) -> list[Path]:
+    """The developers' preset compiles a folder's sources as one unit, which includes them."""
+    if unit.parent.name != "Unity":
+        return [unit]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.*)"', unit.read_text())]
 
 
 def included_files() -> dict[Path, list[Path]]:
@@ -41,15 +48,16 @@ def included_files() -> dict[Path, list[Path]]:
     listing = subprocess.check_output(["ninja", "-C", BUILD, "-t", "deps"], text=True)
     for block in listing.strip().split("\n\n"):
         paths = [(BUILD / line.strip()).resolve() for line in block.splitlines()[1:]]
-        if paths:
-            found[paths[0]] = [path for path in paths if path.is_relative_to(Path.cwd())]
+        if paths and paths[0].exists():
+            own = [path for path in paths if path.is_relative_to(Path.cwd()) and path.exists()]
+            found |= dict.fromkeys(sources_of(paths[0]), own)
     return found
 
 
 def check(source: Path, flags: list[str], inputs: list[Path] | None) -> bool:
-    configuration = [*Path().glob(".clang-tidy"), *Path().glob("tests/.clang-tidy")]
-    configuration += [*source.parent.glob(".clang-tidy"), Path(__file__)]
-    content = b"".join(path.read_bytes() for path in [*configuration, *(inputs or [])])
+    settings = [folder / ".clang-tidy" for folder in source.parents]
+    read = [*filter(Path.exists, settings), Path(__file__), *(inputs or [])]
+    content = bytes(source) + b"".join(path.read_bytes() for path in read)
     stamp = PASSED / hashlib.sha256(content).hexdigest()
     if inputs and stamp.exists():
         return True
@@ -67,13 +75,14 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
     for name in MISSING_CUDA_HEADERS:
         (STUBS / name).touch()
-    # Clang cannot read GCC's precompiled header, and without it a missing include shows.
-    commands = re.sub(
-        r" -include \S*cmake_pch.hxx", "", (BUILD / "compile_commands.json").read_text()
-    )
-    (TIDY / "compile_commands.json").write_text(commands)
-    entries = json.loads(commands)
-    entry_of = {Path(entry["file"]).resolve(): entry for entry in entries}
+    entry_of = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        # Clang cannot read GCC's precompiled header, and without it a missing include shows.
+        command = re.sub(r" -include \S*cmake_pch.hxx", "", entry["command"])
+        for source in sources_of(Path(entry["file"]).resolve()):
+            own_command = command.replace(entry["file"], str(source))
+            entry_of[source] = entry | {"file": str(source), "command": own_command}
+    (TIDY / "compile_commands.json").write_text(json.dumps(list(entry_of.values())))
     inputs_of = included_files()
 
     def result_of(name: str) -> bool | None:

@@ -72,7 +72,7 @@ def test_the_library_exports_the_public_interface_and_no_more(prefix):
 
     text = "".join(header.read_text() for header in headers.glob("*.hpp"))
     # The headers only name these.
-    public = set(re.findall(r"\w+", text)) - {"Accelerator", "CodeModel", "HarqState", "State"}
+    public = set(re.findall(r"\w+", text)) - {"CodeModel", "Device", "HarqState", "State"}
     public -= set(re.findall(r"friend struct (\w+)", text))
     names = {
         re.split(r"[(\[=]", symbol)[0]

@@ -12,8 +12,8 @@
 #include "frame_files.hpp"
 #include "open_decoder.hpp"
 #include "runtime/decoder_access.hpp"
-#include "runtime/harq.hpp"
-#include "runtime/harq_file.hpp"
+#include "runtime/harq/harq_file.hpp"
+#include "runtime/harq/harq_state.hpp"
 
 namespace parifold::cli {
 namespace {

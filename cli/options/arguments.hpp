@@ -53,6 +53,8 @@ struct CodesArguments {
 
 struct InfoArguments {
   CodeArguments code;
+  DecoderOptions decoder;
+  bool kernels = false;
   bool json = false;
 };
 

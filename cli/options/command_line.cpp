@@ -123,6 +123,9 @@ void describe(CLI::App& app, CodesArguments& arguments) { add_json(app, argument
 void describe(CLI::App& app, InfoArguments& arguments) {
   add_code(app, arguments.code);
   add_json(app, arguments.json);
+  app.add_flag("--kernels", arguments.kernels,
+               "List each device's kernels instead, and say why any cannot decode the code");
+  add_decoder(app, arguments.decoder, "--iterations");
 }
 
 void describe(CLI::App& app, ConvertArguments& arguments) {

@@ -71,6 +71,7 @@ Decoder open_own_decoder(const Code& code, DecoderOptions options, const Mpi* mp
 
   // The rank's own GPU is asked for by name, so what was passed over is noted here.
   PassedOver passed_over;
+  passed_over.add_if_faulty(cuda_backend());
   Decoder decoder = [&] {
     try {
       return Decoder(code, on_own_gpu);

@@ -7,7 +7,7 @@
 
 namespace parifold {
 
-class Accelerator;
+class Device;
 
 /// On a CPU device, both are ordinary memory.
 enum class Memory : std::uint8_t {
@@ -33,10 +33,10 @@ class Buffer {
 
  private:
   friend class Decoder;
-  Buffer(std::shared_ptr<Accelerator> accelerator, std::size_t size, Memory memory);
+  Buffer(std::shared_ptr<Device> device, std::size_t size, Memory memory);
   void copy(void* to, const void* from, std::size_t size) const;
 
-  std::shared_ptr<Accelerator> accelerator_;
+  std::shared_ptr<Device> device_;
   std::shared_ptr<void> data_;
   std::size_t size_ = 0;
 };

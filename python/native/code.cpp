@@ -6,6 +6,7 @@
 #include "io/arrays/npz.hpp"
 #include "io/matrices/readers/readers.hpp"
 #include "parifold/encoder.hpp"
+#include "runtime/call.hpp"
 
 namespace parifold::python {
 namespace {
@@ -109,6 +110,10 @@ void bind_code(nb::module_& module) {
       .def("edges", &Code::edges)
       .def("blocks", &Code::blocks)
       .def("has_matrix", &Code::has_matrix)
+      .def("selected_bits",
+           [](const Code& code, int selection) {
+             return select_bits(model_of(code), static_cast<Selection>(selection)).count;
+           })
       .def("require_matrix", [](const Code& code) { model_of(code).require_matrix(); })
       .def("has_chosen_message",
            [](const Code& code) { return model_of(code).ldpc().has_chosen_message(); })

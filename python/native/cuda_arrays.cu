@@ -28,7 +28,7 @@ __global__ void convert_bits(BitRows rows) {
 
 template <bool kPacks>
 void launch(int device, void* stream, const BitRows& rows) {
-  const auto card = cuda::open_device(device);
+  const auto card = cuda::open_card(device);
   const ActiveDevice active(*card);
   const auto blocks = static_cast<unsigned>(ceil_div(rows.rows * ceil_div(rows.bits, 8), kThreads));
   convert_bits<kPacks><<<blocks, kThreads, 0, cuda::stream_of({stream})>>>(rows);
@@ -45,7 +45,7 @@ void unpack_on_cuda(int device, void* stream, const BitRows& rows) {
 }
 
 void wait_on_cuda(int device, void* stream) {
-  const auto card = cuda::open_device(device);
+  const auto card = cuda::open_card(device);
   const ActiveDevice active(*card);
   card->finish({stream});
 }

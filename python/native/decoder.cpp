@@ -12,7 +12,7 @@
 #include "plan/ldpc/ldpc_method.hpp"
 #include "runtime/call.hpp"
 #include "runtime/decoder_access.hpp"
-#include "runtime/harq.hpp"
+#include "runtime/harq/harq_state.hpp"
 #include "runtime/host_view.hpp"
 #include "runtime/mistakes.hpp"
 
@@ -141,10 +141,7 @@ constexpr OptionNames kOptions = {"crossover=", "probabilities=True", "positive_
 class MistakeFinder {
  public:
   MistakeFinder(PacedDecoder& paced, std::span<const Call* const> calls, CallStream stream)
-      : paced_(paced),
-        device_(DecoderAccess::accelerator(paced.decoder)),
-        calls_(calls),
-        stream_(stream) {
+      : paced_(paced), device_(DecoderAccess::gpu(paced.decoder)), calls_(calls), stream_(stream) {
     if (stream && paced.has_used_a_stream) calls_ = {};
     wait();
     UnitRangeCheck range;
@@ -196,7 +193,7 @@ class MistakeFinder {
   }
 
   PacedDecoder& paced_;
-  Accelerator* device_;
+  Device* device_;
   std::span<const Call* const> calls_;
   CallStream stream_;
 };

@@ -18,7 +18,7 @@ from ._devices import Device, devices
 from ._encoder import Encoder
 from ._errors import DeviceError, DeviceWarning, Error, InputError, InputWarning
 from ._harq import HarqBuffer
-from ._plot import plot
+from ._plotting.figure import plot
 from ._results import Point, read_results
 from ._simulation import simulate
 

@@ -71,14 +71,10 @@ def _noise_of_each_frame(library: NumPy, name: str, noise: object, batch: Shape)
 
 
 def _bits_in(code: Code, output: str) -> int:
-    if output == "message" and not code.k_is_bound:
-        if code.k == 0:
-            raise InputError(f"{code.name}: the code has no message bits; ask for the codeword")
-        return code.k
     if output not in SELECTIONS:
         hint = f"; {output}=True gives that" if output in ("soft", "extrinsic") else ""
         raise InputError(f"output must be 'message', 'codeword' or 'sent', not {output!r}{hint}")
-    return code.sent if output == "sent" else code.n
+    return code._handle.selected_bits(SELECTIONS[output])
 
 
 def plain_call(code: Code, values: Array) -> tuple[_native.Call, Decoded] | None:

@@ -41,7 +41,7 @@ void BlockCode::encode(const std::uint8_t* message, std::uint8_t* codeword) cons
     next += layout_.payload_bits(block);
     if (layout_.blocks.size() > 1) end_with_crc(block.crc, bits.data(), block.end_of_content());
     if (block.bch != nullptr) block.bch->end_with_parity(bits.data(), block.k);
-    encode_block(block, bits.data(), codeword);
+    encode_block(block, bits.data(), codeword, block.first_variable);
   }
 }
 

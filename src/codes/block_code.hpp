@@ -13,9 +13,9 @@ class BlockCode : public CodeModel {
   // Fills in the layout's offsets and totals. `harq_key` is as `CodeModel::harq_key` describes.
   BlockCode(std::string name, std::string harq_key, FrameLayout layout);
 
-  std::size_t n() const override { return layout_.variables; }
+  std::size_t n() const override { return layout_.facts.variables; }
   std::size_t k() const override { return layout_.message_bits; }
-  std::size_t sent() const override { return layout_.sent; }
+  std::size_t sent() const override { return layout_.facts.sent; }
   bool k_is_bound() const override { return false; }
   std::size_t approximate_k() const override { return k(); }
   std::span<const std::uint32_t> message_positions() const override { return positions().message; }

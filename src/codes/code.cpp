@@ -51,12 +51,13 @@ std::size_t Code::blocks() const { return has_matrix() ? 1 : model_->layout()->b
 
 std::size_t Code::m() const {
   if (has_matrix()) return model_->ldpc().matrix().rows();
-  return model_->is_turbo() ? n() - k() : blocks() * model_->quasi_cyclic()->checks();
+  return model_->kind() == CodeKind::turbo_blocks ? n() - k()
+                                                  : blocks() * model_->quasi_cyclic()->checks();
 }
 
 std::size_t Code::edges() const {
   if (has_matrix()) return model_->ldpc().matrix().edges();
-  return model_->is_turbo() ? 0 : blocks() * model_->quasi_cyclic()->edges();
+  return model_->kind() == CodeKind::turbo_blocks ? 0 : blocks() * model_->quasi_cyclic()->edges();
 }
 
 std::size_t Code::sent() const { return model_->sent(); }

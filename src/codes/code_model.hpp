@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "codes/code_kind.hpp"
 #include "codes/outer/crc.hpp"
 #include "core/errors.hpp"
 #include "core/os/permissions.hpp"
@@ -53,11 +54,15 @@ class CodeModel {
   // Null for a plain matrix that is not a standard's, and for a code that is no plain matrix.
   virtual const StandardLdpc* standard() const { return nullptr; }
   bool is_users_matrix() const { return as_ldpc() != nullptr && standard() == nullptr; }
-  bool is_turbo() const { return as_ldpc() == nullptr && quasi_cyclic() == nullptr; }
+  CodeKind kind() const {
+    if (as_ldpc() != nullptr) return CodeKind::matrix;
+    return quasi_cyclic() != nullptr ? CodeKind::ldpc_blocks : CodeKind::turbo_blocks;
+  }
 
   // Both throw for a code that is no plain matrix.
   void require_matrix() const {
-    if (is_turbo()) refuse("{}: a turbo code has no parity-check matrix, and no syndromes", name_);
+    if (kind() == CodeKind::turbo_blocks)
+      refuse("{}: a turbo code has no parity-check matrix, and no syndromes", name_);
     if (as_ldpc() == nullptr)
       refuse(
           "{}: this is more than a matrix; name the LDPC code alone to have its matrix or "

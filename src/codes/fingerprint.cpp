@@ -36,7 +36,7 @@ std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint
 }  // namespace
 
 std::string fingerprint_of(const CodeModel& code) {
-  if (code.is_turbo()) return {};
+  if (code.kind() == CodeKind::turbo_blocks) return {};
   const LdpcCode* const ldpc = code.as_ldpc();
   if (ldpc == nullptr) return fingerprint_of(code.quasi_cyclic()->expanded(), {}, {});
   return fingerprint_of(

@@ -4,7 +4,7 @@
 
 #include "codes/outer/bch.hpp"
 #include "codes/standards/standard_ldpc.hpp"
-#include "codes/turbo/encoder.hpp"
+#include "codes/turbo/turbo_code.hpp"
 
 namespace parifold {
 
@@ -15,18 +15,24 @@ std::size_t FrameLayout::payload_bits(const CodeBlock& block) const {
 
 void FrameLayout::add_up() {
   for (CodeBlock& block : blocks) {
-    block.first_sent = sent;
-    block.first_variable = variables;
-    sent += block.sent;
-    variables += block.variables;
+    block.first_sent = facts.sent;
+    block.first_variable = facts.variables;
+    facts.sent += block.sent;
+    facts.variables += block.variables;
+    facts.payload_bits += static_cast<std::uint32_t>(payload_bits(block));
   }
+  facts.blocks = static_cast<std::uint32_t>(blocks.size());
+  facts.message_bytes = (message_bits + 7) / 8;
+  facts.transport_crc = static_cast<std::uint32_t>(transport_crc);
+  facts.harq_block_bytes = harq_block_bytes;
 }
 
-void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word) {
+void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word,
+                  std::size_t first) {
   if (block.ldpc != nullptr) {
-    block.ldpc->encode(bits, word, block.first_variable);
+    block.ldpc->encode(bits, word, first);
   } else {
-    turbo::encode(block.interleaver, bits, word, block.first_variable);
+    turbo::encode(block.interleaver, bits, word, first);
   }
 }
 

@@ -6,8 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "codes/frame_facts.h"
 #include "codes/outer/crc.hpp"
-#include "codes/turbo/trellis.hpp"
+#include "codes/turbo/turbo_code.hpp"
 
 namespace parifold {
 
@@ -31,7 +32,9 @@ struct CodeBlock {
   Crc crc = Crc::none;
   const Bch* bch = nullptr;
 
-  // One of the two is set. All three tables last as long as the program.
+  // A turbo block has a trellis and an interleaver, and an LDPC block a matrix. The tables last as
+  // long as the program.
+  common::Trellis trellis = {};
   std::span<const std::uint16_t> interleaver = {};
   const StandardLdpc* ldpc = nullptr;
 
@@ -80,17 +83,18 @@ struct FrameLayout {
   std::uint32_t message_bits = 0;
   // The room for each block's bits in a HARQ buffer: that of the family's largest.
   std::uint32_t harq_block_bytes = 0;
-  std::uint32_t sent = 0;
-  std::uint32_t variables = 0;
+  // `add_up` fills it in.
+  common::FrameFacts facts = {};
 
   // The bits of a block that come from the message and its CRC, rather than being the block's own.
   std::size_t payload_bits(const CodeBlock& block) const;
-  // Fills in the blocks' offsets and the totals.
+  // Fills in the blocks' offsets, and the facts.
   void add_up();
 };
 
-// Encodes the block's k packed bits into its place in a packed word of all variables.
-void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word);
+// Encodes the block's k packed bits into a packed word, from bit `first` on.
+void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word,
+                  std::size_t first);
 
 // Sets `order` to the variables from `first` on, each sent once.
 void send_variables_from(std::uint32_t first, CodeBlock& block);

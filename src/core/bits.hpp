@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/portable.hpp"
+#include "core/common_c.h"
 
 namespace parifold {
 
@@ -16,9 +16,7 @@ PARIFOLD_PORTABLE constexpr std::size_t round_up(std::size_t value, std::size_t 
   return ceil_div(value, step) * step;
 }
 
-PARIFOLD_PORTABLE inline bool get_bit(const std::uint8_t* packed, std::size_t index) {
-  return ((packed[index / 8] >> (7 - index % 8)) & 1) != 0;
-}
+using common::get_bit;
 
 inline void set_bit(std::uint8_t* packed, std::size_t index, bool value) {
   const unsigned mask = 0x80U >> (index % 8);

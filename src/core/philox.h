@@ -1,11 +1,8 @@
 // Philox4x32-10, of Salmon, Moraes, Dror and Shaw: random words that follow from a counter and a
-// key, alike on every machine. This one text serves the host, CUDA and OpenCL.
-#ifndef PARIFOLD_PHILOX_H
-#define PARIFOLD_PHILOX_H
+// key, alike on every machine.
+#pragma once
 
-#ifdef __cplusplus
 #include "core/common_c.h"
-#endif
 
 COMMON_BEGIN
 
@@ -34,5 +31,3 @@ COMMON struct FourWords philox(uint a, uint b, uint c, uint d, ulong key) {
 }
 
 COMMON_END
-
-#endif

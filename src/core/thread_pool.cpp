@@ -26,18 +26,18 @@ class ThreadPool::Crew {
 
   bool is_inherited() const { return process_ != process_id(); }
 
-  void run(std::size_t workers, const Job& job) {
+  void run(std::size_t workers, const Task& task) {
     while (threads_.size() + 1 < workers)
       threads_.emplace_back(&Crew::serve, this, threads_.size() + 1, jobs_posted_);
     {
       const std::lock_guard lock(mutex_);
-      job_ = &job;
+      task_ = &task;
       workers_ = workers;
       busy_ = workers;
       ++jobs_posted_;
     }
     posted_.notify_all();
-    attempt(job, 0);
+    attempt(task, 0);
 
     std::unique_lock lock(mutex_);
     finished_.wait(lock, [&] { return busy_ == 0; });
@@ -52,16 +52,16 @@ class ThreadPool::Crew {
                    [&] { return closing_ || (jobs_posted_ != jobs_seen && worker < workers_); });
       if (closing_) return;
       jobs_seen = jobs_posted_;
-      const Job& job = *job_;
+      const Task& task = *task_;
       lock.unlock();
-      attempt(job, worker);
+      attempt(task, worker);
     }
   }
 
-  void attempt(const Job& job, std::size_t worker) {
+  void attempt(const Task& task, std::size_t worker) {
     std::exception_ptr error;
     try {
-      job(worker);
+      task(worker);
     } catch (...) {
       error = std::current_exception();
     }
@@ -75,7 +75,7 @@ class ThreadPool::Crew {
   std::mutex mutex_;
   std::condition_variable posted_;
   std::condition_variable finished_;
-  const Job* job_ = nullptr;
+  const Task* task_ = nullptr;
   std::size_t jobs_posted_ = 0;
   std::size_t workers_ = 0;
   std::size_t busy_ = 0;
@@ -88,15 +88,15 @@ ThreadPool::ThreadPool(int threads)
 
 ThreadPool::~ThreadPool() { abandon_inherited_crew(); }
 
-void ThreadPool::run_job(std::size_t workers, const Job& job) {
+void ThreadPool::run_task(std::size_t workers, const Task& task) {
   workers = std::min(workers, size_);
   if (workers <= 1) {
-    job(0);
+    task(0);
     return;
   }
   abandon_inherited_crew();
   if (!crew_) crew_ = std::make_unique<Crew>();
-  crew_->run(workers, job);
+  crew_->run(workers, task);
 }
 
 // A fork copies no threads, so the crew's destructor would wait for ever.

@@ -38,14 +38,23 @@ class ThreadPool {
   // Calls `work(worker)` on up to `workers` threads, waits for them and passes on an exception.
   template <class Work>
   void run(std::size_t workers, const Work& work) {
-    run_job(workers, std::cref(work));
+    run_task(workers, std::cref(work));
+  }
+
+  // Calls `work(item)` once for each item below `count`, on any of the threads.
+  template <class Work>
+  void share_out(std::size_t count, const Work& work) {
+    WorkQueue items(count);
+    run(count, [&](std::size_t /*worker*/) {
+      while (const auto item = items.take()) work(*item);
+    });
   }
 
  private:
-  using Job = std::function<void(std::size_t)>;
+  using Task = std::function<void(std::size_t)>;
   class Crew;
 
-  void run_job(std::size_t workers, const Job& job);
+  void run_task(std::size_t workers, const Task& task);
   void abandon_inherited_crew();
 
   std::size_t size_;

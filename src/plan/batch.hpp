@@ -83,6 +83,9 @@ struct Batch {
 
   PARIFOLD_PORTABLE float noise_of(std::size_t frame) const { return noise ? *noise[frame] : 0; }
 
+  PARIFOLD_PORTABLE common::FrameInput input_of(std::size_t frame) const {
+    return {input[frame], format, noise_of(frame)};
+  }
   PARIFOLD_PORTABLE float sigma_of(std::size_t frame) const {
     return common::sigma_of(format.scaling, noise_of(frame));
   }

@@ -1,10 +1,7 @@
-// What is known of the scale of a call's input. This one text serves the host, CUDA and OpenCL.
-#ifndef PARIFOLD_SCALING_H
-#define PARIFOLD_SCALING_H
+// What is known of the scale of a call's input.
+#pragma once
 
-#ifdef __cplusplus
 #include "core/common_c.h"
-#endif
 
 COMMON_BEGIN
 
@@ -77,5 +74,3 @@ COMMON float soft_output_of(float posterior, float output_gain) {
 }
 
 COMMON_END
-
-#endif

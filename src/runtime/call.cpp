@@ -64,7 +64,7 @@ float margin_for(const ScaleNeeds& needs, float k, float sent) {
 
 // A guess at what matters in a frame, from how receivers fill each type.
 float usual_magnitude(Encoding encoding) {
-  return encoding == Encoding::i16 ? 64.0F : encoding == Encoding::i8 ? 6.0F : 3.0F;
+  return encoding == ENCODING_I16 ? 64.0F : encoding == ENCODING_I8 ? 6.0F : 3.0F;
 }
 
 template <class T>
@@ -167,14 +167,14 @@ void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
   const SoftValues values = soft_values_of(input);
   const bool are_integers = !hard && is_integer(values.type());
   InputFormat& format = batch.format;
-  format.encoding = hard ? Encoding::packed_bits : encoding_of(values.type());
+  format.encoding = hard ? ENCODING_BITS : encoding_of(values.type());
   format.probabilities = input.probabilities.size() != 0;
   if (format.probabilities && are_integers) refuse("probabilities cannot be integers");
   format.sizes = sizes_of(code);
   batch.frames = frames_of(code, input, input_all_);
   const std::size_t bytes = hard ? input.bits.size() : values.size() * size_of(values.type());
   batch.input = {static_cast<const std::byte*>(hard ? input.bits.data() : values.data()),
-                 bytes < batch.frames * format.frame_bytes() ? 0 : format.frame_bytes()};
+                 bytes < batch.frames * bytes_in_a_frame(format) ? 0 : bytes_in_a_frame(format)};
 
   const float scale = input.scale.value_or(1);
   // A transport block's scale is fitted block by block.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/gpu/accelerator.hpp"
+#include "backends/device.hpp"
 #include "codes/code_model.hpp"
 #include "parifold/decoder.hpp"
 #include "plan/batch.hpp"
@@ -36,8 +36,8 @@ void check_sigma(double sigma, std::string_view name = "sigma");
 // Turns calls into batches. This is the one place where a call is validated.
 class CallChecker {
  public:
-  // `strongest` is as in common::Scaling. `device` is null on a CPU.
-  CallChecker(ScaleNeeds needs, float strongest, bool input_all, Accelerator* device)
+  // `strongest` is as in common::Scaling. A null `device` stands for the CPU.
+  CallChecker(ScaleNeeds needs, float strongest, bool input_all, Device* device)
       : needs_(needs), strongest_(strongest), input_all_(input_all), device_(device) {}
 
   Batch check(const CodeModel& code, const DecodeInput& input, const DecodeOutput& output) const;
@@ -51,7 +51,7 @@ class CallChecker {
   ScaleNeeds needs_;
   float strongest_;
   bool input_all_;
-  Accelerator* device_;
+  Device* device_;
 };
 
 }  // namespace parifold

@@ -5,11 +5,11 @@
 
 namespace parifold {
 
-class Accelerator;
+class Device;
 
 struct DecoderAccess {
   // Null on a CPU.
-  static Accelerator* accelerator(const Decoder& decoder);
+  static Device* gpu(const Decoder& decoder);
   // The kernel that a call of so many frames uses.
   static std::string kernel_for(const Decoder& decoder, std::size_t frames);
   // Whether the input's scale is taken as true, rather than fitted.

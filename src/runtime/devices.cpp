@@ -1,85 +1,71 @@
 #include "runtime/devices.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "backends/cpu/cpu.hpp"
-#include "backends/cuda/cuda.hpp"
-#include "backends/opencl/opencl.hpp"
-#include "core/os/system.hpp"
-#include "parifold/devices.hpp"
+#include "core/errors.hpp"
 
 namespace parifold {
 
-std::optional<int> index_in(std::string_view name, std::string_view family) {
-  if (name == family) return 0;
-  if (!name.starts_with(family) || name[family.size()] != ':') return std::nullopt;
-  const char* const last = name.data() + name.size();
-  int index = 0;
-  const auto [end, error] = std::from_chars(name.data() + family.size() + 1, last, index);
-  return error == std::errc() && end == last && index >= 0 ? std::optional(index) : std::nullopt;
+std::string DeviceId::name() const {
+  return backend->is_numbered() ? fmt::format("{}:{}", backend->name, index)
+                                : std::string(backend->name);
 }
 
-std::string hardware_of(const std::string& device) {
-  if (device == "reference") return {};
-  if (device == "cpu") return cpu::instruction_set();
-  const auto on_cuda = index_in(device, "cuda");
-  const std::string description =
-      (on_cuda ? cuda::list_devices() : opencl::list_devices())
-          .at(on_cuda ? *on_cuda : index_in(device, "opencl").value_or(0))
-          .description;
-  return description.substr(0, description.find(','));
-}
-
-std::vector<std::string> gpus_of(std::string_view family) {
-  std::vector<std::string> names;
-  const auto add = [&](int index) { names.push_back(fmt::format("{}:{}", family, index)); };
-  if (family == "cuda") {
-    for (int card = 0, cards = cuda::count_cards(); card < cards; ++card) add(card);
-  } else {
-    std::ranges::for_each(opencl::gpus_by_size(), add);
+DeviceId device_named(const std::string& name) {
+  const std::size_t colon = name.find(':');
+  for (const Backend* const backend : backends()) {
+    if (backend->name != name.substr(0, colon)) continue;
+    if (colon == std::string::npos) return {backend, 0};
+    const char* const last = name.data() + name.size();
+    int index = 0;
+    const auto [end, error] = std::from_chars(name.data() + colon + 1, last, index);
+    if (backend->is_numbered() && error == std::errc() && end == last && index >= 0)
+      return {backend, index};
   }
-  return names;
+  refuse("'{}' is not a device; use auto, reference, cpu, cuda[:N] or opencl[:N]", name);
 }
 
-PassedOver::PassedOver() {
-  if (const std::string fault = cuda::driver_fault(); !fault.empty()) add("cuda", fault);
+void PassedOver::add(std::string_view device, std::string_view reason) {
+  reasons_ += fmt::format("{}{} failed ({})", reasons_.empty() ? "" : " and ", device, reason);
 }
 
-void PassedOver::add(const std::string& device, const std::string& reason) {
-  failures_.push_back(fmt::format("{} failed ({})", device, reason));
+void PassedOver::add_if_faulty(const Backend& backend) {
+  if (const std::string fault = backend.driver_fault(); !fault.empty()) add(backend.name, fault);
 }
 
-std::string PassedOver::warning(const std::string& chosen) const {
-  if (failures_.empty()) return {};
-  return fmt::format("using {}, as {}", chosen, fmt::join(failures_, " and "));
+std::string PassedOver::warning(std::string_view chosen) const {
+  return reasons_.empty() ? "" : fmt::format("using {}, as {}", chosen, reasons_);
+}
+
+const KernelType& kernel_on_record(const Backend& backend, std::string_view name) {
+  const KernelType& type = *std::ranges::find(backend.kernels, name, &KernelType::name);
+  return type.twin.empty() ? type : kernel_on_record(backend, type.twin);
 }
 
 std::string device_for_process(const std::string& device, std::size_t number) {
-  for (const char* family : {"cuda", "opencl"}) {
-    if (device != "auto" && device != family) continue;
-    const std::vector<std::string> gpus = gpus_of(family);
-    if (!gpus.empty()) return gpus[number % gpus.size()];
+  for (const Backend* const backend : backends()) {
+    if (!backend->is_numbered() || (device != "auto" && device != backend->name)) continue;
+    const std::vector<int> gpus = backend->automatic_devices();
+    if (!gpus.empty()) return DeviceId{backend, gpus[number % gpus.size()]}.name();
   }
   return device;
 }
 
 std::vector<DeviceInfo> devices() {
-  std::vector<DeviceInfo> found = cuda::list_devices();
-  const std::vector<DeviceInfo> through_opencl = opencl::list_devices();
-  const std::vector<int> gpus = opencl::gpus_by_size();
-  for (const int gpu : gpus) found.push_back(through_opencl[gpu]);
-  found.push_back(
-      {.name = "cpu",
-       .description = fmt::format("{}, {} threads", cpu::instruction_set(), usable_cores())});
-  found.insert(found.end(), through_opencl.begin() + std::ssize(gpus), through_opencl.end());
-  found.push_back(
-      {.name = "reference", .description = "plain float32, to check the others against"});
-  std::ranges::stable_partition(found, &DeviceInfo::available);
-  return found;
+  std::vector<DeviceInfo> automatic;
+  std::vector<DeviceInfo> others;
+  for (const Backend* const backend : backends()) {
+    const std::vector<DeviceInfo> listed = backend->list_devices();
+    const std::vector<int> tried = backend->automatic_devices();
+    for (const int index : tried) automatic.push_back(listed[index]);
+    others.insert(others.end(), listed.begin() + std::ssize(tried), listed.end());
+  }
+  std::ranges::stable_partition(others, &DeviceInfo::available);
+  automatic.insert(automatic.end(), others.begin(), others.end());
+  return automatic;
 }
 
 }  // namespace parifold

@@ -1,35 +1,40 @@
 // The machine's devices, by name.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
+
+#include "backends/backend.hpp"
 
 namespace parifold {
 
-// The N of "family:N", 0 for "family" alone, and nothing for any other name.
-std::optional<int> index_in(std::string_view name, std::string_view family);
+struct DeviceId {
+  const Backend* backend;
+  // Its place in the back end's list.
+  int index;
 
-// The model of a GPU, or the instructions of the CPU, that a name from `devices` stands for.
-std::string hardware_of(const std::string& device);
+  std::string name() const;
+};
 
-// The names of the GPUs of "cuda" or "opencl", in the order in which "auto" tries them.
-std::vector<std::string> gpus_of(std::string_view family);
+// Refuses a name that is no device's. "cuda" stands for "cuda:0", and "auto" for none.
+DeviceId device_named(const std::string& name);
 
-// The faster devices that "auto" could not use, and why.
+// The devices that "auto" could not use, and why.
 class PassedOver {
  public:
-  // It starts with CUDA, if NVIDIA's driver is installed but does not work.
-  PassedOver();
+  void add(std::string_view device, std::string_view reason);
+  // Adds the back end if its driver is installed but gives no device.
+  void add_if_faulty(const Backend& backend);
 
-  void add(const std::string& device, const std::string& reason);
-  // As `Decoder::device_warning`.
-  std::string warning(const std::string& chosen) const;
+  const std::string& reasons() const { return reasons_; }
+  // Empty if no device was passed over.
+  std::string warning(std::string_view chosen) const;
 
  private:
-  std::vector<std::string> failures_;
+  std::string reasons_;
 };
+
+// The entry under which result files keep a kernel's counts.
+const KernelType& kernel_on_record(const Backend& backend, std::string_view name);
 
 // One of the GPUs that "auto", "cuda" or "opencl" leaves open, for the process with this number
 // among those of its host. Any other name stays as it is.

@@ -4,20 +4,19 @@
 #include <cstddef>
 #include <span>
 
-#include "backends/gpu/accelerator.hpp"
+#include "backends/device.hpp"
 
 namespace parifold {
 
-// `device` is null on a CPU.
-inline bool is_on_device(Accelerator* device, const void* pointer) {
-  if (device == nullptr) return false;
+// `device` may be null, which stands for the CPU.
+inline bool is_on_device(Device* device, const void* pointer) {
+  if (device == nullptr || !device->is_gpu()) return false;
   const ActiveDevice active(*device);
   return device->holds(pointer);
 }
 
 // `data` itself, or a copy of its bytes in `room`.
-inline const std::byte* host_view(Accelerator* device, const void* data,
-                                  std::span<std::byte> room) {
+inline const std::byte* host_view(Device* device, const void* data, std::span<std::byte> room) {
   if (!is_on_device(device, data)) return static_cast<const std::byte*>(data);
   const ActiveDevice active(*device);
   device->copy_now(room.data(), data, room.size());

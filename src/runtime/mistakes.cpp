@@ -121,7 +121,7 @@ class MistakeSearch {
                        names_.positive_is_one);
   }
 
-  // An inverted word differs from a codeword in a dozen bits or more: where turbo's trellises start
+  // An inverted word differs from a codeword in a group bits or more: where turbo's trellises start
   // and end, and in the parity of NR's later rows. So the wrong sign leaves that many more values
   // against the codeword of the message that it decodes to.
   bool fits_better_with_the_other_sign() {
@@ -173,7 +173,7 @@ class MistakeSearch {
     std::vector<std::byte> room(values.size() * size_of(values.type()));
     std::vector<float> floats(values.size());
     read_values({.encoding = encoding_of(values.type())},
-                host_view(DecoderAccess::accelerator(decoder_), values.data(), room), 0, floats);
+                host_view(DecoderAccess::gpu(decoder_), values.data(), room), 0, floats);
     return floats;
   }
 
@@ -189,8 +189,7 @@ class MistakeSearch {
     input.probabilities = complements_;
     if (input.bits.empty()) return;
     std::vector<std::byte> room(input.bits.size());
-    const std::byte* const bytes =
-        host_view(DecoderAccess::accelerator(decoder_), input.bits.data(), room);
+    const std::byte* const bytes = host_view(DecoderAccess::gpu(decoder_), input.bits.data(), room);
     inverted_.resize(input.bits.size());
     std::ranges::transform(
         std::span(reinterpret_cast<const std::uint8_t*>(bytes), inverted_.size()),
@@ -214,7 +213,7 @@ class MistakeSearch {
 
 }  // namespace
 
-void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Accelerator* device) {
+void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Device* device) {
   // Real LLRs end this within the first piece, which is therefore short.
   constexpr std::size_t kFirstPiece = 16;
   constexpr std::size_t kPiece = 1024;

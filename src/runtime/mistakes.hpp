@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "backends/gpu/accelerator.hpp"
+#include "backends/device.hpp"
 #include "parifold/decoder.hpp"
 
 namespace parifold {
@@ -26,7 +26,7 @@ constexpr OptionNames kLibraryOptions = {"bits with a crossover", "probabilities
 class UnitRangeCheck {
  public:
   // `device` is null on a CPU. Other kinds of input, and priors for a syndrome, pass.
-  void add(const DecodeInput& input, std::size_t frame_values, Accelerator* device = nullptr);
+  void add(const DecodeInput& input, std::size_t frame_values, Device* device = nullptr);
 
   // Throws if all that has been added looks like that. A frame of one constant value does not.
   void refuse_if_mistaken(const OptionNames& names, std::string_view source = {}) const;

@@ -1,17 +1,26 @@
 // When every block of a frame has passed, the transport block's CRC cannot tell whether a further
 // transmission belongs to it. That transmission is then decoded alone. If it fails, it is compared
-// with the stored word. This one text serves the host, CUDA and OpenCL.
-#ifndef PARIFOLD_REPEATS_H
-#define PARIFOLD_REPEATS_H
+// with the stored word.
+#pragma once
 
-#ifdef __cplusplus
-#include "stages/scale_fit.h"
-#include "stages/variable_kinds.h"
-#endif
+#include "stages/encoding.h"
+#include "stages/recovery.h"
 
 COMMON_BEGIN
 
 #define LEVELS 512
+
+// The kinds of variable. A turbo code's first encoder gives other parity only after the place where
+// a message changes, while any change of the message alters the other parity widely.
+#define MESSAGE_BIT 0
+#define FIRST_PARITY 1
+#define SPREAD_PARITY 2
+#define VARIABLE_KINDS 3
+
+COMMON uint kind_of_variable(const struct Block* block, uint variable) {
+  if (block->is.kind == TURBO_BLOCK) return variable % 3;
+  return variable < block->is.workspaces.k ? MESSAGE_BIT : SPREAD_PARITY;
+}
 
 // For each level of magnitude, the sum of its values' votes.
 struct Agreement {
@@ -20,11 +29,6 @@ struct Agreement {
   // Of the earlier transmissions' sums.
   uint earlier[LEVELS];
 };
-
-COMMON void clear_level(LOCAL struct Agreement* agreement, uint level) {
-  agreement->sent[MESSAGE_BIT][level] = agreement->sent[FIRST_PARITY][level] = 0;
-  agreement->sent[SPREAD_PARITY][level] = agreement->earlier[level] = 0;
-}
 
 // The lower half of a sum of votes counts values, and the upper half those whose sign is not the
 // word's. No block with HARQ has enough variables to overflow either.
@@ -166,6 +170,48 @@ COMMON bool contradicts(LOCAL const struct Agreement* agreement) {
          has_other_parity(agreement, all.count);
 }
 
-COMMON_END
+struct RepeatRoom {
+  struct EncoderRoom encoder;
+  struct Agreement agreement;
+  uint is_new;
+};
 
-#endif
+// The block gets its stored bits back, unless this is new data, with which its sums start anew.
+COMMON void settle_repeat(const struct Block* block, LOCAL struct RepeatRoom* room) {
+  GLOBAL struct BlockState* const state = block->state;
+  if (state->repeats == 0) return;
+  LOCAL struct Agreement* const all = &room->agreement;
+  GLOBAL float* const sums = block->harq_sums;
+  const uint variables = block->is.workspaces.variables;
+  const bool has_failed = state->unsatisfied != 0;
+  uint nans = 0;
+  FOR_EACH_BELOW(level, LEVELS) {
+    for (uint kind = 0; kind < VARIABLE_KINDS; ++kind) all->sent[kind][level] = 0;
+    all->earlier[level] = 0;
+  }
+  if (is_first_in_group()) room->is_new = 0;
+  encode_again(block, block->harq_bits, &room->encoder);
+  FOR_EACH_BELOW(byte, has_failed ? 0 : bytes_of_bits(block)) {
+    if (block->bits[byte] != block->harq_bits[byte]) atomic_or(&room->is_new, 1);
+  }
+  FOR_EACH_BELOW(i, has_failed ? variables : 0) {
+    if (is_known_zero(block, i)) continue;
+    const float value = with_input(block, i, 0, state->input_gain, &nans);
+    atomic_add(&all->sent[kind_of_variable(block, i)][place_of_vote(value)],
+               vote_of(value, block->word[i]));
+    atomic_add(&all->earlier[place_of_vote(sums[i])], vote_of(sums[i], block->word[i]));
+  }
+  wait_for_group();
+  if (is_first_in_group() && has_failed) room->is_new = contradicts(all);
+  wait_for_group();
+  const bool is_new = room->is_new != 0;
+  FOR_EACH_BELOW(i, is_new ? variables : 0)
+  sums[i] = with_input(block, i, 0, state->input_gain, &nans);
+  if (!is_new) recall_bits(block);
+  if (is_first_in_group() && !is_new) {
+    state->passed = 1;
+    state->iterations = state->unsatisfied = 0;
+  }
+}
+
+COMMON_END

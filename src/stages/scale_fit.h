@@ -1,11 +1,8 @@
-// The factor that turns a frame's values into the LLRs that a kernel works on. This one text serves
-// the host, CUDA and OpenCL. A device adds only the loop that counts a sample into a `Fit`.
-#ifndef PARIFOLD_SCALE_FIT_H
-#define PARIFOLD_SCALE_FIT_H
+// The factor that turns a frame's values into the LLRs that a kernel works on. A device adds only
+// the loop that counts a sample into a `Fit`.
+#pragma once
 
-#ifdef __cplusplus
 #include "plan/scaling.h"
-#endif
 
 COMMON_BEGIN
 
@@ -258,5 +255,3 @@ COMMON void advance_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
 }
 
 COMMON_END
-
-#endif

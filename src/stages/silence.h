@@ -1,10 +1,7 @@
-// Whether a frame holds no signal. This one text serves the host, CUDA and OpenCL.
-#ifndef PARIFOLD_SILENCE_H
-#define PARIFOLD_SILENCE_H
+// Whether a frame holds no signal.
+#pragma once
 
-#ifdef __cplusplus
 #include "stages/scale_fit.h"
-#endif
 
 COMMON_BEGIN
 
@@ -93,5 +90,3 @@ COMMON bool is_silence(const struct SilenceSearch* search) {
 }
 
 COMMON_END
-
-#endif

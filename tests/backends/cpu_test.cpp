@@ -133,7 +133,7 @@ void expect_byte_model(const Code& code, const Frames& frames, float scale, floa
     const float steps = cpu::byte_steps_for(ScaleFitter(true).of_frame(batch, 0).magnitude, offset);
     std::vector<int> values(code.n());
     std::ranges::transform(llrs, values.begin(), [&](float llr) {
-      return std::lrint(std::abs(llr) == kCertainLlr ? std::copysign(127.0F, llr)
+      return std::lrint(std::abs(llr) == CERTAIN_LLR ? std::copysign(127.0F, llr)
                                                      : std::clamp(llr * steps, -62.0F, 62.0F));
     });
     const ByteRules rules{7, static_cast<int>(scale * 32768),

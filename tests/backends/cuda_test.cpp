@@ -5,8 +5,10 @@
 #include <array>
 #include <cmath>
 
+#include "codes/code_access.hpp"
+#include "codes/ldpc_code.hpp"
 #include "conformance/matrices/every_kernel.hpp"
-#include "plan/ldpc/chain_types.hpp"
+#include "plan/ldpc/chains.hpp"
 
 namespace parifold::test {
 namespace {
@@ -126,7 +128,7 @@ TEST_F(Cuda, GivesAFrameOnTheChipTheSameResultWithAPartnerAsAlone) {
   }
 }
 
-// With this many, the slots go through the layers in halves, and wait for one another to refill.
+// With this many, the lanes go through the layers in halves, and wait for one another to refill.
 TEST_F(Cuda, GivesALongCodeTheSameResultsHoweverManyFramesAreInFlight) {
   for (const auto& [name, sigma] :
        {std::pair("long:rate=0.1,n=140000", 2.5), std::pair("long:rate=0.9,n=140000", 0.48),
@@ -145,7 +147,7 @@ TEST_F(Cuda, GivesALongCodeTheSameResultsHoweverManyFramesAreInFlight) {
 }
 
 // A path has no cycle, so the reference ends at the exact posteriors.
-TEST_F(Cuda, SolvesAChainOfAnyShapeInOneIteration) {
+TEST_F(Cuda, SolvesAChainOfAnyDegreeInOneIteration) {
   for (std::uint32_t degree = kLeastChainedDegree; degree <= kMostChainedDegree; ++degree) {
     SCOPED_TRACE(degree);
     const ParityChecks matrix = paths_of_checks(140'000, {degree}, longest_chain_of(degree));
@@ -164,6 +166,25 @@ TEST_F(Cuda, SolvesAChainOfAnyShapeInOneIteration) {
       const float exact = expected.extrinsic[i];
       ASSERT_NEAR(decoded.extrinsic[i], exact, 0.02 + 0.07 * std::abs(exact)) << i;
     }
+  }
+}
+
+// The waterfall of such a code is so steep that a hundredth of a decibel shows. The CPU's float32
+// has no chains, and is much faster than the reference.
+TEST_F(Cuda, KeepsALongCodesChainsWithinAHundredthOfADecibelOfFloat32) {
+  for (const auto& [name, sigma] :
+       {std::pair("long:rate=1/2,n=140000", 0.96), std::pair("long:rate=0.1,n=140000", 2.535)}) {
+    const Code code = Code::parse(name);
+    ASSERT_TRUE(with_chains(make_ldpc_plan(dynamic_cast<const LdpcCode&>(model_of(code)), {})));
+    const ParityChecks matrix = checks_of(code);
+    const auto errors = [&](const char* device, Precision precision, double decibels) {
+      const Frames frames = noisy_words(matrix, 48, sigma * std::pow(10, -decibels / 20), 51);
+      Decoder subject(code, {.iterations = 200, .device = device, .precision = precision});
+      return decode_all(subject, frames).frames_unlike(frames.words);
+    };
+    const std::size_t of_float32 = errors("cpu", Precision::f32, 0);
+    EXPECT_TRUE(of_float32 >= 8 && of_float32 <= 40) << name << ": " << of_float32;
+    EXPECT_LE(errors("cuda", Precision::automatic, 0.01), of_float32) << name;
   }
 }
 

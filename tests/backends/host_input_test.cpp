@@ -38,7 +38,7 @@ TEST(HostInput, EveryHalfBecomesItsBoundedLlrOnEveryCpu) {
   }
   for_each_kind_of_cpu([&] {
     std::vector<float> llrs(expected.size());
-    parifold::read_values({.encoding = Encoding::f16}, std::as_bytes(std::span(halves)).data(),
+    parifold::read_values({.encoding = ENCODING_F16}, std::as_bytes(std::span(halves)).data(),
                           kFirst, llrs);
     EXPECT_EQ(apply_gain(-3, llrs), 2 * 1023);
     EXPECT_TRUE(llrs == expected);
@@ -77,12 +77,12 @@ TEST(HostInput, TheFitFindsTheWantedInformationInEveryTypeOnEveryCpu) {
         return ScaleFitter().of_frame(batch, 0).gain;
       };
       const double rate = k / 256.0;
-      const float gain = gain_of(Encoding::i8, bytes.data(), 6);
+      const float gain = gain_of(ENCODING_I8, bytes.data(), 6);
       // Bins of half an octave are coarse for values that end abruptly, as these do.
       EXPECT_NEAR(-gain / exact_factor(bytes, rate + 0.3 * rate * (1 - rate)), 1, 0.1) << k;
       // Where the search starts makes no difference.
-      EXPECT_NEAR(gain_of(Encoding::i16, words.data(), 1e9F) / gain, 1, 0.002) << k;
-      EXPECT_NEAR(gain_of(Encoding::f32, floats.data(), 1e-9F) / gain, 1, 0.002) << k;
+      EXPECT_NEAR(gain_of(ENCODING_I16, words.data(), 1e9F) / gain, 1, 0.002) << k;
+      EXPECT_NEAR(gain_of(ENCODING_F32, floats.data(), 1e-9F) / gain, 1, 0.002) << k;
     }
   });
 }

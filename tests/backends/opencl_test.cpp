@@ -36,8 +36,8 @@ class OpenCl : public testing::Test {
     if (const auto reason = why_missing("opencl")) GTEST_SKIP() << *reason;
   }
 
-  static const opencl::Device& device() {
-    return static_cast<opencl::Device&>(*opencl::open_device(0));
+  static const opencl::OpenClDevice& device() {
+    return static_cast<opencl::OpenClDevice&>(*opencl_backend().open_device(0));
   }
 };
 
@@ -55,7 +55,7 @@ TEST_F(OpenCl, ChoosesItsKernelByTheCode) {
 
 TEST_F(OpenCl, ReportsTheCompilersLog) {
   EXPECT_THAT(
-      [] { opencl::build_program(device(), "kernel void broken(void) { no_such_name = 1; }", ""); },
+      [] { opencl::build_program(device(), "stages/block.h", "-D own_remainder=no_such_name.x"); },
       testing::ThrowsMessage<DeviceError>(HasSubstr("no_such_name")));
 }
 

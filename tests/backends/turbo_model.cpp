@@ -9,7 +9,7 @@ namespace parifold::test {
 namespace {
 
 using namespace turbo;
-using Metrics = std::array<int, kStates>;
+using Metrics = std::array<int, LTE_STATES>;
 
 int times_fraction(int a, int b) { return (a * b + (1 << 14)) >> 15; }
 
@@ -61,14 +61,15 @@ class Constituent {
   }
 
   int gain(std::size_t step, unsigned state, unsigned bit) const {
-    return (bit == 0 ? inputs[step] : 0) + (parity(state, bit) == 0 ? parities[step] : 0);
+    return (bit == 0 ? inputs[step] : 0) +
+           (parity(lte_trellis(), state, bit) == 0 ? parities[step] : 0);
   }
 
   Metrics forward(const Metrics& alpha, std::size_t step) const {
     Metrics next{};
-    for (unsigned state = 0; state < kStates; ++state) {
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
       for (unsigned bit = 0; bit < 2; ++bit) {
-        int& total = next[next_state(state, bit)];
+        int& total = next[next_state(lte_trellis(), state, bit)];
         const int path = alpha[state] + gain(step, state, bit);
         total = state % 2 == 0 ? path : either(total, path);
       }
@@ -78,18 +79,19 @@ class Constituent {
 
   Metrics backward(const Metrics& beta, std::size_t step) const {
     Metrics previous{};
-    for (unsigned state = 0; state < kStates; ++state) {
-      previous[state] = either(beta[next_state(state, 0)] + gain(step, state, 0),
-                               beta[next_state(state, 1)] + gain(step, state, 1));
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
+      previous[state] = either(beta[next_state(lte_trellis(), state, 0)] + gain(step, state, 0),
+                               beta[next_state(lte_trellis(), state, 1)] + gain(step, state, 1));
     }
     return previous;
   }
 
   int extrinsic(const Metrics& alpha, const Metrics& beta, std::size_t step) const {
     std::array<int, 2> totals{};
-    for (unsigned state = 0; state < kStates; ++state) {
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
       for (unsigned bit = 0; bit < 2; ++bit) {
-        const int path = alpha[state] + gain(step, state, bit) + beta[next_state(state, bit)];
+        const int path =
+            alpha[state] + gain(step, state, bit) + beta[next_state(lte_trellis(), state, bit)];
         totals[bit] = state == 0 ? path : either(totals[bit], path);
       }
     }
@@ -122,8 +124,9 @@ std::vector<int> windowed_turbo_posteriors(const CodeBlock& block, const TurboRu
     code.inputs.clear();
     code.parities.clear();
     for (std::size_t i = 0; i < k + kTailSteps; ++i) {
-      code.inputs.push_back(i < k ? handed_over[bit_at(i)] : values[tail_input(k, encoder, i - k)]);
-      code.parities.push_back(values[parity_variable(k, encoder, i)]);
+      code.inputs.push_back(i < k ? handed_over[bit_at(i)]
+                                  : values[tail_input(lte_trellis(), k, encoder, i - k)]);
+      code.parities.push_back(values[parity_variable(lte_trellis(), k, encoder, i)]);
     }
     const std::vector<int> extrinsics = code.extrinsics();
     for (std::size_t i = 0; i < k; ++i) {

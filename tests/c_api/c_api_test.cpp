@@ -84,15 +84,14 @@ TEST(CApi, TakesMessagePositionsAndTheCodeOptionsOfItsFirstRelease) {
   EXPECT_THAT(message_positions(), testing::ElementsAre(0, 1));
 }
 
-TEST(CApi, SaysWhyAutoPassedOverAFasterDevice) {
+TEST(CApi, HasNoWarningForADeviceThatWasNamed) {
   const auto code = code_named("lte-turbo:k=40");
   auto options = sized<parifold_decoder_options>();
-  options.precision = PARIFOLD_PRECISION_F32;
+  options.device = "cpu";
   parifold_decoder* made = nullptr;
   ASSERT_EQ(parifold_decoder_create(code.get(), &options, &made), PARIFOLD_OK);
   const Owned<parifold_decoder> decoder(made, parifold_decoder_free);
-  EXPECT_THAT(parifold_decoder_device_warning(made), HasSubstr("using the slow reference"));
-  EXPECT_STREQ(parifold_decoder_device_warning(decoder_of(code.get()).get()), "");
+  EXPECT_STREQ(parifold_decoder_device_warning(made), "");
   EXPECT_EQ(parifold_decoder_device_warning(nullptr), nullptr);
 }
 

@@ -75,20 +75,30 @@ def test_opencl_gpus_are_tried_from_the_largest_and_keep_their_numbers():
     assert listed[:3] == list(zip(order, [16, 4, 32], strict=True))
 
 
-def test_every_card_is_tried_with_a_block_that_is_too_long(monkeypatch):
-    cards = [d["device"] for d in json_lines("devices") if d["device"].startswith("cuda:")]
-    if not cards:
+def test_a_long_frame_with_bch_stays_on_a_card_with_little_shared_memory(monkeypatch):
+    if not any(device["device"] == "cuda:0" for device in json_lines("devices")):
         pytest.skip("no cuda:0 here")
     monkeypatch.setenv("PARIFOLD_CUDA_SHARED_BYTES", "65536")
-    run = parifold("info", "dvb-s2:n=64800,rate=1/2,bch=1")
-    assert failed_devices(run)[: len(cards)] == cards
-    # The kernel keeps 3072 bytes for its own variables.
-    assert b"a block of 64800 variables does not fit in this card's 62464 bytes" in run.stderr
+    code = "dvb-s2:n=64800,rate=1/2,bch=1"
+    (info,) = json_lines("info", code)
+    assert (info["device"], info["kernel"]) == ("cuda:0", "streamed")
+    good, bad = json_lines("simulate", code, "--ebn0", "1.4,0.3", "--frames", 40)
+    assert (good["device"], good["frame_errors"], bad["frame_errors"]) == ("cuda:0", 0, 40)
 
 
-def test_the_reference_is_not_taken_in_silence():
-    turbo = "simulate", "lte-turbo:k=40", "--ebn0", 3, "--frames", 1, "--precision", "f32"
-    assert (
-        b"using the slow reference, as this code is decoded in float32" in parifold(*turbo).stderr
-    )
-    assert parifold(*turbo, "--device", "reference").stderr == b""
+def test_float32_turbo_is_not_left_to_the_reference():
+    (info,) = json_lines("info", "lte-turbo:k=40", "--precision", "f32")
+    assert info["device"] != "reference"
+
+
+def test_info_lists_the_kernels_and_their_objections(device):
+    code, flags = "nr-ldpc:bg=2,z=16,e=400", ("--device", device, "--schedule", "flooding")
+    kernels = json_lines("info", code, "--kernels", *flags)
+    (default,) = [kernel["kernel"] for kernel in kernels if kernel["default"]]
+    assert json_lines("info", code, *flags)[0]["kernel"] == default
+    for kernel in kernels:
+        run = parifold("info", code, *flags, "--kernel", kernel["kernel"], status=(0, 2))
+        assert (run.returncode == 0) == (kernel["objection"] == "")
+        if kernel["kernel"].startswith("circulants"):
+            assert kernel["objection"] == "it has only the layered schedule"
+            assert kernel["objection"] in run.stderr.decode()

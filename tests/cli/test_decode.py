@@ -18,7 +18,7 @@ def test_recorded_ft8_frames_give_their_codewords(test_data, device):
     flags = "--output", "codeword", "--iterations", 50, "--device", device
     parifold("decode", *files, *flags, status=(0, 1))
     known = np.fromfile(ft8 / "decoded.codewords.u8", np.uint8).reshape(777, 174)
-    assert (np.fromfile("out.u8", np.uint8).reshape(777, 174) == known).all(axis=1).sum() >= 765
+    assert (np.fromfile("out.u8", np.uint8).reshape(777, 174) == known).all(axis=1).sum() >= 776
 
 
 def test_each_kind_of_input_gives_the_messages(link, device):

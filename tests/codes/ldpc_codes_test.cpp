@@ -6,7 +6,6 @@
 
 #include "codes/code_access.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
-#include "codes/outer/bch.hpp"
 #include "core/bits.hpp"
 #include "support/frames.hpp"
 #include "support/named_codes.hpp"
@@ -117,26 +116,6 @@ TEST(LdpcCodes, DvbS2InterleavesInColumns) {
         const std::size_t place = std::string(rate) == "3/5" ? 2 - i / rows : i / rows;
         ASSERT_EQ(sent[i % rows * columns + place], word[i]) << name;
       }
-    }
-  }
-}
-
-TEST(Bch, CorrectsUpToItsLimitAndNoFurther) {
-  std::mt19937 random(3);
-  for (const auto& [m, t] : {std::pair{14U, 12U}, {15U, 12U}, {16U, 12U}, {16U, 10U}, {16U, 8U}}) {
-    const Bch bch(m, t);
-    constexpr std::size_t kBits = 9003;
-    auto word = pack(random_bits(kBits, m), kBits);
-    bch.end_with_parity(word.data(), kBits);
-    auto wrong = word;
-    for (unsigned errors = 0; errors <= t + 3; ++errors) {
-      auto mended = wrong;
-      EXPECT_EQ(bch.correct(mended.data(), 0, kBits), errors <= t) << m << " " << errors;
-      EXPECT_TRUE(mended == (errors <= t ? word : wrong));
-      // The first two are at the ends.
-      const std::size_t bit =
-          errors < 2 ? errors * (kBits - 1) : std::size_t{errors} * 500 + random() % 500;
-      set_bit(wrong.data(), bit, !get_bit(wrong.data(), bit));
     }
   }
 }

@@ -38,7 +38,7 @@ class EveryGpu : public EveryJobDevice {
     }
 
     const Decoder opener = decoder(Code::parse("uncoded:n=1"));
-    Accelerator& device = *DecoderAccess::accelerator(opener);
+    Device& device = *DecoderAccess::gpu(opener);
     const ActiveDevice active(device);
     DeviceFrames frames(device, source);
     frames.make_room(kFrames);
@@ -72,7 +72,6 @@ TEST_P(EveryGpu, MakesTheHostsWordsOfEveryFamily) {
         "dvb-s2:n=16200,rate=3/5,qm=3", "dvb-s2:n=16200,rate=1/4,bch=1",
         "dvb-s2x:n=32400,rate=1/5,bch=1", "ccsds-ar4ja:k=1024,rate=2/3", "ccsds-c2:n=8160",
         "ccsds-tc:n=128", "long:rate=0.1,n=10000"}) {
-    if (is_too_long_for(GetParam(), Code::parse(name))) continue;
     for (const Selection count : {Selection::message, Selection::codeword})
       expect_the_hosts_frames(Code::parse(name), {Noise::crossover, 0.1}, count);
   }

@@ -29,7 +29,6 @@ TEST_P(EveryReceiver, DecodesQamAndFadingAtAnyScaleAsItDoesTrueLlrs) {
         Case{"wifi:n=648,rate=3/4", {8, 25.8, 1}, 40},
         Case{"ccsds-ar4ja:k=1024,rate=1/2", {2, 4.1, 1}, 16}}) {
     const Code code = Code::parse(name);
-    if (is_too_long_for(GetParam(), code)) continue;
     Decoder subject = decoder(code);
     const Bits messages = valid_messages(code, frames, 1);
     const auto llrs = demapped(encode(code, messages), radio, 2);
@@ -244,7 +243,7 @@ TEST_P(EveryKernel, CorrectsAWrongBitAmongVeryStrongOnes) {
     // The wrong bits have every degree.
     for (std::size_t i = 0; i < frames.llrs.size(); ++i)
       frames.llrs[i] = (frames.words[i] != 0) == (i % n == i / n * 54) ? size : -size;
-    for (const DecoderOptions& options : every_method(10)) {
+    for (const DecoderOptions& options : its_methods(10)) {
       Decoder subject = decoder(Code(wifi_matrix()), options);
       const Decoded decoded = decode_all(subject, frames);
       EXPECT_EQ(decoded.frames_unlike(frames.words), 0) << method_name(options) << ", " << size;

@@ -8,6 +8,7 @@
 #include "conformance/matrices/every_kernel.hpp"
 #include "support/allocation_count.hpp"
 #include "support/named_codes.hpp"
+#include "support/reference_counts.hpp"
 #include "support/vectors.hpp"
 
 namespace parifold::test {
@@ -46,37 +47,71 @@ double sigma_that_decodes(const Code& code) {
 TEST_P(EveryLdpcDevice, DecodesEveryNamedCodeThroughNoise) {
   for (const std::string& name : every_ldpc_name()) {
     const Code code = Code::parse(name);
-    if (is_too_long_for(GetParam(), code)) continue;
     const Bits messages = valid_messages(code, code.n() > 10000 ? 1 : 3, 1);
     const auto llrs = received(code, messages, sigma_that_decodes(code), 2);
     ASSERT_EQ(frame_errors(decoder(code), messages, {.llrs = llrs}), 0) << name;
   }
 }
 
-// Each point is where the reference loses 1 to 10 frames in 100. Both see the same noise, ours 0.05
-// dB weaker.
 TEST_P(EveryLdpcDevice, StaysWithinATwentiethOfADecibelOfTheReference) {
-  if (std::string(GetParam()) == "reference") GTEST_SKIP() << "this is the reference";
   struct Case {
     const char* name;
     double ebn0;
-    std::size_t frames;
+    ReferencePoint point;
   };
-  for (const Case& point :
-       {Case{"nr-ldpc:bg=2,z=32", 0.9, 1200}, Case{"nr-ldpc:bg=1,z=96,rows=4", 4.15, 800},
-        Case{"nr:tbs=1000,rate=0.5,g=2048,qm=2", 1.45, 500}, Case{"wimax:n=576,rate=1/2", 2, 2000},
-        Case{"ccsds-c2", 3.62, 150}, Case{"dvb-s2:n=16200,rate=1/2", 0.93, 100}}) {
-    const Code code = Code::parse(point.name);
+  for (const auto& [name, ebn0, point] :
+       {Case{"nr-ldpc:bg=2,z=32", 0.9, {1200, 20}},
+        Case{"nr-ldpc:bg=1,z=96,rows=4", 4.27, {800, 51}},
+        Case{"nr:tbs=1000,rate=0.5,g=2048,qm=2", 1.45, {500, 9}},
+        Case{"wimax:n=576,rate=1/2", 2, {2000, 37}}, Case{"ccsds-c2", 3.62, {150, 9}},
+        Case{"dvb-s2:n=16200,rate=1/2", 1.0, {150, 12}}}) {
+    SCOPED_TRACE(name);
+    const Code code = Code::parse(name);
     const Bits messages = valid_messages(code, point.frames, 3);
-    const auto errors = [&](const char* device, double ebn0) {
-      return frame_errors(Decoder(code, {.device = device}), messages,
-                          {.llrs = received(code, messages, sigma_at(code, ebn0), 4)});
-    };
-    const std::size_t of_reference = errors("reference", point.ebn0);
-    EXPECT_TRUE(of_reference > point.frames / 100 && of_reference < point.frames / 2)
-        << point.name << ": " << of_reference;
-    EXPECT_LE(errors(GetParam(), point.ebn0 + 0.05), of_reference) << point.name;
+    point.expect_no_more(GetParam(), 0.05, [&](double decibels) {
+      return frame_errors(decoder(code), messages,
+                          {.llrs = received(code, messages, sigma_at(code, ebn0 + decibels), 4)});
+    });
   }
+}
+
+// The device has these by a kernel for any matrix, between the same stages.
+TEST_P(EveryLdpcDevice, DecodesBlocksWithEveryMethodAndPrecision) {
+  for (const char* name : {"nr-ldpc:bg=2,z=20,fillers=11,e=402,qm=6,rv=0",
+                           "nr:tbs=3840,bg=2,g=9000,qm=2", "dvb-s2:n=16200,rate=2/3,bch=1"}) {
+    const Code code = Code::parse(name);
+    const Bits messages = valid_messages(code, 3, 38);
+    const auto llrs = received(code, messages, 0.62, 39);
+    for (DecoderOptions options : every_method(25)) {
+      for (const Precision precision : {Precision::automatic, Precision::f32}) {
+        SCOPED_TRACE(
+            fmt::format("{}, {}, f32 {}", name, method_name(options), precision == Precision::f32));
+        options.precision = precision;
+        EXPECT_THAT(decoder(code, options).device(), testing::StartsWith(GetParam()));
+        const Result result = decode(code, {.llrs = llrs}, options);
+        EXPECT_TRUE(result.messages == messages);
+        EXPECT_THAT(result.outcomes, testing::Each(testing::Field(&Outcome::ok, true)));
+      }
+    }
+  }
+}
+
+TEST_P(EveryLdpcDevice, CombinesTransmissionsWithFloodingAndFailsOnNoise) {
+  const Code first = Code::parse("nr:tbs=16896,bg=1,g=21600,qm=6");
+  const Code second = Code::parse("nr:tbs=16896,rate=0.8,g=14400,qm=4,layers=2,rv=2");
+  const DecoderOptions flooding{.schedule = Schedule::flooding};
+  const Bits messages = valid_messages(first, 1, 8);
+  auto earlier = received(first, messages, 0.7, 9);
+  std::copy_n(received(first, messages, 0.4, 10).begin(), 7200, earlier.begin());
+  HarqBuffer harq;
+  EXPECT_THAT(decode(first, {.llrs = earlier}, flooding, &harq).blocks_ok, ElementsAre(1, 0, 0));
+  auto later = received(second, messages, 0.7, 11);
+  std::fill_n(later.begin(), 4800, -9.0F);
+  const Result combined = decode(second, {.llrs = later}, flooding, &harq);
+  EXPECT_TRUE(combined.outcomes[0].ok && combined.messages == messages);
+  for (const float value : {0.0F, NAN})
+    EXPECT_FALSE(
+        decode(first, {.llrs = std::vector(first.sent(), value)}, flooding).outcomes[0].ok);
 }
 
 // As after a faded transmission and a clear one, whose parity cannot decode alone.

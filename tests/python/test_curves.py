@@ -8,7 +8,7 @@ from conftest import ROOT, WIFI, json_lines
 from matplotlib.image import imread
 
 from parifold import Decoder, InputError, plot, read_results, simulate
-from parifold._plot_command import main
+from parifold._plotting.command import main
 
 CODE = "wifi:n=648,rate=1/2"
 

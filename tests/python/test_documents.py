@@ -10,7 +10,11 @@ from conftest import ROOT
 from parifold import _native
 
 PACKAGE = ROOT / "python" / "parifold"
-WITH_EXAMPLES = sorted(path.stem for path in PACKAGE.glob("*.py") if ">>>" in path.read_text())
+WITH_EXAMPLES = sorted(
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
+    for path in PACKAGE.rglob("*.py")
+    if ">>>" in path.read_text()
+)
 
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)

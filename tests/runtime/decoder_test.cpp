@@ -32,18 +32,12 @@ TEST(Decoder, RefusesBadOptions) {
   EXPECT_THROW(Decoder(small_code(), {.device = "cuda:99"}), DeviceError);
 }
 
-TEST(Decoder, SaysWhyAutoTakesTheReference) {
-  const Code block = Code::parse("nr-ldpc:bg=2,z=8,e=200");
-  const Decoder flooding(block, {.schedule = Schedule::flooding});
-  EXPECT_EQ(flooding.device(), "reference");
-  EXPECT_EQ(
-      flooding.device_warning(),
-      "using the slow reference, as this code is decoded with flooding by the reference only");
+TEST(Decoder, NeverLeavesAMethodToTheReference) {
+  const Decoder flooding(Code::parse("nr-ldpc:bg=2,z=8,e=200"), {.schedule = Schedule::flooding});
+  EXPECT_NE(flooding.device(), "reference");
   const Decoder of_jobs(Family::lte, {.message_bits = 40, .sent_bits = 132},
                         {.precision = Precision::f32});
-  EXPECT_THAT(of_jobs.device_warning(), HasSubstr("in float32"));
-  EXPECT_EQ(
-      Decoder(block, {.device = "reference", .schedule = Schedule::flooding}).device_warning(), "");
+  EXPECT_NE(of_jobs.device(), "reference");
 }
 
 TEST(Decoder, RefusesBadCalls) {

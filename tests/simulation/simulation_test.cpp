@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "runtime/kernel_list.hpp"
+#include "runtime/devices.hpp"
 #include "simulation/frames/frame_source.hpp"
 #include "support/every_cpu.hpp"
 #include "support/frames.hpp"
@@ -102,7 +102,7 @@ TEST(Simulation, AStoppedRunHasTheCountsOfItsFirstFrames) {
 }
 
 // Result files add counts to those of earlier releases. So if this fails, raise the revision in
-// runtime/kernel_list.hpp or simulation/frames/frame_source.hpp, and then change the figures.
+// backends/cpu/cpu.cpp or simulation/frames/frame_source.hpp, and then change the figures.
 TEST(Simulation, CountsChangeOnlyWithARevision) {
   const std::vector<std::tuple<const char*, Channel, const char*, int, std::uint64_t>> cases = {
       {"nr-ldpc:bg=2,z=64", {Noise::ebn0, 0}, "circulants-in-lanes", 2, 5263},
@@ -116,7 +116,7 @@ TEST(Simulation, CountsChangeOnlyWithARevision) {
   for_each_kind_of_cpu([&] {
     for (const auto& [name, channel, kernel, revision, bit_errors] : cases) {
       Decoder decoder(Code::parse(name), {.device = "cpu", .kernel = kernel});
-      EXPECT_EQ(kernel_on_record("cpu", kernel).revision, revision);
+      EXPECT_EQ(kernel_on_record(cpu_backend(), kernel).revision, revision);
       EXPECT_EQ(simulate(decoder, channel, {.frames = 100}).bit_errors, bit_errors) << name;
     }
   });

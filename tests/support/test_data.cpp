@@ -28,13 +28,6 @@ std::optional<std::string> why_missing(const std::string& device) {
   return std::nullopt;
 }
 
-bool is_too_long_for(const std::string& device, const Code& code) {
-  constexpr std::size_t kFitsEveryCard = 30000;
-  if (!device.starts_with("cuda") || code.has_matrix() || code.n() / code.blocks() < kFitsEveryCard)
-    return false;
-  return !Decoder(code).device().starts_with("cuda");
-}
-
 std::string read_text(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("cannot read " + path.string());

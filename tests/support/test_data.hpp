@@ -24,9 +24,6 @@ std::filesystem::path example(const std::string& name);
 // Why the device cannot be used here, or nothing if it can.
 std::optional<std::string> why_missing(const std::string& device);
 
-// An older card has too little shared memory for the longest blocks, which "auto" takes elsewhere.
-bool is_too_long_for(const std::string& device, const Code& code);
-
 std::string read_text(const std::filesystem::path& path);
 
 template <class T>

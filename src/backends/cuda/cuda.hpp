@@ -1,29 +1,22 @@
-// The CUDA back end, as the runtime sees it. A build without CUDA links absent.cpp instead.
+// CUDA's kernels, as its table has them.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "backends/gpu/accelerator.hpp"
-#include "backends/gpu/kernel_names.hpp"
-#include "parifold/devices.hpp"
-#include "plan/ldpc/ldpc_plan.hpp"
-#include "plan/turbo/turbo_rules.hpp"
+#include "backends/backend.hpp"
 
 namespace parifold::cuda {
 
-// Each card or, if there is none, one entry that says why.
-std::vector<DeviceInfo> list_devices();
-int count_cards();
-// Why an installed driver gives no card. Empty if it does, or if there is no driver or no card.
-std::string driver_fault();
+std::unique_ptr<StageRunner> make_stages();
 
-std::shared_ptr<Accelerator> open_device(int index);
+Objection objection_to_qc(const KernelRequest& request);
+std::unique_ptr<MatrixKernel> make_qc_kernel(const KernelRequest& request);
+std::unique_ptr<BlockKernel> make_qc_block_kernel(const KernelRequest& request);
 
-// `device` is from `open_device`, is active, and outlives the kernel.
-AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options);
-std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const TurboRules& rules);
-std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const LdpcMethod& method);
+Objection objection_to_on_chip(const KernelRequest& request);
+std::unique_ptr<MatrixKernel> make_on_chip_kernel(const KernelRequest& request);
+
+std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request);
+
+std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
+std::unique_ptr<BlockKernel> make_float_turbo_kernel(const KernelRequest& request);
 
 }  // namespace parifold::cuda

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "backends/gpu/allocations.hpp"
-#include "stages/crc_tables.hpp"
+#include "backends/allocations.hpp"
+#include "codes/outer/crc.hpp"
 
 namespace parifold {
 

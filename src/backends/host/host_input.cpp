@@ -6,7 +6,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "stages/frame_sample.hpp"
+#include "stages/frame_scale.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/host/host_input.cpp"
@@ -26,7 +26,7 @@ constexpr std::size_t kMostLanes = 64;
 template <class T>
 HWY_INLINE void gather_sample(Encoding encoding, const std::byte* frame, const SamplePlaces& places,
                               T* HWY_RESTRICT sample) {
-  const std::size_t whole = encoding != Encoding::packed_bits ? places.whole_runs : 0;
+  const std::size_t whole = encoding != ENCODING_BITS ? places.whole_runs : 0;
 #pragma GCC unroll 8
   for (std::size_t run = 0; run < whole; ++run)
     std::memcpy(sample + run * SAMPLE_RUN, frame + places.starts[run] * sizeof(T),
@@ -34,7 +34,7 @@ HWY_INLINE void gather_sample(Encoding encoding, const std::byte* frame, const S
   for (std::size_t i = whole * SAMPLE_RUN; i < places.runs * SAMPLE_RUN; ++i) {
     const std::size_t index = std::min<std::size_t>(places.starts[i / SAMPLE_RUN] + i % SAMPLE_RUN,
                                                     places.sizes.count - 1);
-    if (encoding == Encoding::packed_bits) {
+    if (encoding == ENCODING_BITS) {
       std::memset(sample + i, 1, sizeof(T));
     } else {
       std::memcpy(sample + i, frame + index * sizeof(T), sizeof(T));
@@ -146,12 +146,12 @@ HWY_INLINE void count_floats(const float* sample, const SamplePlaces& places, co
 }
 
 void to_llrs(std::span<float> probabilities) {
-  for (float& value : probabilities) value = raw_llr(true, value, 1);
+  for (float& value : probabilities) value = raw_llr(1, value);
 }
 
 }  // namespace
 
-void read_floats(const InputFormat& format, const std::byte* frame, std::size_t first,
+void read_floats(const InputFormat& format, const void* frame, std::size_t first,
                  std::span<float> values) {
   with_encoding(format.encoding, [&](auto encoding) HWY_ATTR {
     for (std::size_t i = 0; i < values.size(); ++i)
@@ -171,12 +171,12 @@ FrameScale fit_scale(const InputFormat& format, const SamplePlaces& places, cons
   } else {
     std::array<std::int16_t, kMostSampled> words;
     const auto sample = std::span(floats).first(places.runs * SAMPLE_RUN);
-    if (format.encoding == Encoding::f32) {
+    if (format.encoding == ENCODING_F32) {
       gather_sample(format.encoding, frame, places, floats.data());
       if (format.probabilities) to_llrs(sample);
     } else {
       gather_sample(format.encoding, frame, places, words.data());
-      read_floats(format, reinterpret_cast<const std::byte*>(words.data()), 0, sample);
+      read_floats(format, words.data(), 0, sample);
     }
   }
   const auto fit_with = [&](const common::Scaling& scaling) HWY_ATTR {
@@ -226,7 +226,7 @@ HWY_EXPORT(fit_scale);
 HWY_EXPORT(scale_for_sums);
 HWY_EXPORT(scale_and_bound);
 
-void read_values(const InputFormat& format, const std::byte* frame, std::size_t first,
+void read_values(const InputFormat& format, const void* frame, std::size_t first,
                  std::span<float> values) {
   HWY_DYNAMIC_DISPATCH(read_floats)(format, frame, first, values);
 }
@@ -244,15 +244,16 @@ const SamplePlaces& ScaleFitter::places_for(const common::FitSizes& sizes) {
 
 FrameScale ScaleFitter::of_frame(const Batch& batch, std::size_t frame) {
   return HWY_DYNAMIC_DISPATCH(fit_scale)(batch.format, places_for(batch.format.sizes),
-                                         batch.input[frame], input_gain(batch, frame),
+                                         batch.input[frame], input_gain(batch.input_of(frame)),
                                          batch.sigma_of(frame), for_bytes_);
 }
 
-FrameScale ScaleFitter::of_values(const Batch& batch, std::size_t frame, const float* values,
+FrameScale ScaleFitter::of_values(const common::FrameInput& input, const float* values,
                                   const common::FitSizes& sizes, float gain) {
-  return HWY_DYNAMIC_DISPATCH(fit_scale)(
-      {.scaling = batch.format.scaling, .sizes = sizes}, places_for(sizes),
-      reinterpret_cast<const std::byte*>(values), gain, batch.sigma_of(frame), for_bytes_);
+  return HWY_DYNAMIC_DISPATCH(fit_scale)({.scaling = input.format.scaling, .sizes = sizes},
+                                         places_for(sizes),
+                                         reinterpret_cast<const std::byte*>(values), gain,
+                                         sigma_of(input.format.scaling, input.noise), for_bytes_);
 }
 
 std::uint32_t apply_gain_for_sums(float gain, std::span<float> values) {

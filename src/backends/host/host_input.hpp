@@ -12,7 +12,7 @@
 namespace parifold {
 
 // Values from `first` on, as LLRs before the gain. They may be NaN or infinite.
-void read_values(const InputFormat& format, const std::byte* frame, std::size_t first,
+void read_values(const InputFormat& format, const void* frame, std::size_t first,
                  std::span<float> values);
 
 // Where the runs of a sample start. The first ones are in the message, and the last may be cut off.
@@ -32,8 +32,8 @@ class ScaleFitter {
 
   FrameScale of_frame(const Batch& batch, std::size_t frame);
 
-  // For `shape.count` values that come from the frame, and still lack `gain`.
-  FrameScale of_values(const Batch& batch, std::size_t frame, const float* values,
+  // For `sizes.count` values that come from the frame, and still lack `gain`.
+  FrameScale of_values(const common::FrameInput& input, const float* values,
                        const common::FitSizes& sizes, float gain);
 
  private:

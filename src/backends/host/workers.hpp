@@ -3,19 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "backends/frame_limit.hpp"
-#include "core/os/system.hpp"
 #include "core/thread_pool.hpp"
-#include "parifold/decoder_options.hpp"
-#include "plan/batch.hpp"
 
 namespace parifold {
-
-inline int worker_count(const DecoderOptions& options) {
-  const std::size_t count =
-      options.threads > 0 ? static_cast<std::size_t>(options.threads) : usable_cores();
-  return static_cast<int>(FrameLimit(options).cap(count));
-}
 
 // One decoder's state for each thread of a pool. A thread builds its own when it first has work, so
 // that the memory is near it and an idle thread costs none.
@@ -33,13 +23,14 @@ class Workers {
     });
   }
 
-  template <class... Arguments>
-  void decode_frame_by_frame(const Batch& batch, const Arguments&... arguments) {
-    WorkQueue frames(batch.frames);
-    const auto work = [&](Worker& worker) {
-      while (const auto frame = frames.take()) worker.decode(batch, *frame);
+  // Calls `work(worker, item)` once for each item below `count`.
+  template <class Work, class... Arguments>
+  void share_out(std::size_t count, Work work, const Arguments&... arguments) {
+    WorkQueue items(count);
+    const auto take_all = [&](Worker& worker) {
+      while (const auto item = items.take()) work(worker, *item);
     };
-    run(batch.frames, work, arguments...);
+    run(count, take_all, arguments...);
   }
 
  private:

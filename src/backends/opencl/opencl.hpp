@@ -1,27 +1,23 @@
-// The OpenCL back end, as the runtime sees it. A build without OpenCL links absent.cpp instead.
+// OpenCL's kernels, as its table has them.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <vector>
-
-#include "backends/gpu/accelerator.hpp"
-#include "parifold/devices.hpp"
-#include "plan/ldpc/ldpc_plan.hpp"
-#include "plan/turbo/turbo_rules.hpp"
+#include "backends/backend.hpp"
+#include "backends/opencl/device/device.hpp"
 
 namespace parifold::opencl {
 
-// Every device of every platform, GPUs first. If there is none, one entry that says why.
-std::vector<DeviceInfo> list_devices();
-// The GPUs' places in that list, from the largest GPU to the smallest.
-std::vector<int> gpus_by_size();
+inline OpenClDevice& device_of(const KernelRequest& request) {
+  return static_cast<OpenClDevice&>(request.device);
+}
 
-std::shared_ptr<Accelerator> open_device(int index);
+std::unique_ptr<StageRunner> make_stages(const KernelRequest& request);
 
-// `device` is from `open_device`, and outlives the kernel.
-AnyKernel make_kernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options);
-std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const TurboRules& rules);
-std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const LdpcMethod& method);
+Objection objection_to_qc(const KernelRequest& request);
+std::unique_ptr<MatrixKernel> make_qc_kernel(const KernelRequest& request);
+std::unique_ptr<BlockKernel> make_qc_block_kernel(const KernelRequest& request);
+
+std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request);
+
+std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
 
 }  // namespace parifold::opencl

@@ -2,7 +2,7 @@
 #include <functional>
 #include <utility>
 
-#include "backends/host/engine.hpp"
+#include "backends/host/block_kernel.hpp"
 #include "backends/host/host_frame.hpp"
 #include "backends/host/host_ties.hpp"
 #include "backends/host/workers.hpp"
@@ -53,33 +53,35 @@ class FrameDecoder {
   BeliefPropagation propagation_;
 };
 
-class ReferenceEngine : public Engine {
+class ReferenceKernel : public MatrixKernel {
  public:
-  ReferenceEngine(LdpcPlan plan, const DecoderOptions& options)
-      : plan_(std::move(plan)), pool_(worker_count(options)), workers_(pool_) {}
+  explicit ReferenceKernel(const KernelRequest& request)
+      : plan_(request.plan.matrix()), threads_(request.threads) {}
 
-  void decode(const Batch& batch) override { workers_.decode_frame_by_frame(batch, plan_); }
-  std::string kernel() const override { return kKernel; }
-  std::size_t frames_in_flight() const override { return pool_.size(); }
+  std::size_t frames_in_flight() const override { return threads_.size(); }
+
+  void decode(Queue /*queue*/, const Batch& batch) override {
+    workers_.share_out(
+        batch.frames, [&](FrameDecoder& worker, std::size_t frame) { worker.decode(batch, frame); },
+        *plan_);
+  }
 
  private:
-  LdpcPlan plan_;
-  ThreadPool pool_;
-  Workers<FrameDecoder> workers_;
+  std::shared_ptr<const LdpcPlan> plan_;
+  ThreadPool& threads_;
+  Workers<FrameDecoder> workers_{threads_};
 };
 
 class LdpcBlockDecoder : public BlockDecoder {
  public:
   explicit LdpcBlockDecoder(const LdpcMethod& method) : method_(method) {}
 
-  std::size_t capacity(const CodeBlock& /*block*/) const override { return 1; }
-
-  void decode(std::span<BlockWork> blocks) override {
-    for (BlockWork& work : blocks) decode_block(work);
+  void decode(std::span<BlockValues> blocks) override {
+    for (BlockValues& work : blocks) decode_block(work);
   }
 
  private:
-  void decode_block(BlockWork& work) {
+  void decode_block(BlockValues& work) {
     const CodeBlock& block = *work.block;
     const QuasiCyclic& matrix = block.ldpc->matrix();
     list_checks(matrix);
@@ -121,13 +123,14 @@ class LdpcBlockDecoder : public BlockDecoder {
 
 }  // namespace
 
-std::unique_ptr<JobEngine> make_engine(const LdpcMethod& method, const DecoderOptions& options) {
-  return make_host_job_engine(
-      kKernel, [method] { return std::make_unique<LdpcBlockDecoder>(method); }, options);
+std::unique_ptr<BlockKernel> make_ldpc_block_kernel(const KernelRequest& request) {
+  return make_host_block_kernel(request, [method = LdpcMethod(request.plan.options)] {
+    return std::make_unique<LdpcBlockDecoder>(method);
+  });
 }
 
-std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options) {
-  return std::make_unique<ReferenceEngine>(std::move(plan), options);
+std::unique_ptr<MatrixKernel> make_matrix_kernel(const KernelRequest& request) {
+  return std::make_unique<ReferenceKernel>(request);
 }
 
 }  // namespace parifold::reference

@@ -1,20 +1,13 @@
+// Plain float32 decoding, which defines what the other kernels must do.
 #pragma once
 
-#include <memory>
-
 #include "backends/backend.hpp"
-#include "plan/ldpc/ldpc_plan.hpp"
-#include "plan/turbo/turbo_rules.hpp"
 
 namespace parifold::reference {
 
-constexpr const char* kKernel = "scalar";
-
-// Plain float32 belief propagation, which defines what the other kernels must do.
-std::unique_ptr<Engine> make_engine(LdpcPlan plan, const DecoderOptions& options);
-
-// The same for turbo codes: whole blocks, without windows.
-std::unique_ptr<JobEngine> make_engine(const LdpcMethod& method, const DecoderOptions& options);
-std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options);
+std::unique_ptr<MatrixKernel> make_matrix_kernel(const KernelRequest& request);
+std::unique_ptr<BlockKernel> make_ldpc_block_kernel(const KernelRequest& request);
+// It takes whole blocks, without windows.
+std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
 
 }  // namespace parifold::reference

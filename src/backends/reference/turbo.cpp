@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "backends/host/engine.hpp"
+#include "backends/host/block_kernel.hpp"
 #include "backends/reference/reference.hpp"
 
 namespace parifold::reference {
@@ -13,7 +13,7 @@ using namespace turbo;
 
 constexpr float kImpossible = -1e30F;
 
-using ReferenceMetrics = std::array<float, kStates>;
+using ReferenceMetrics = std::array<float, LTE_STATES>;
 
 constexpr ReferenceMetrics only_state_zero() {
   ReferenceMetrics metrics{};
@@ -65,10 +65,11 @@ class Constituent {
   ReferenceMetrics forward(const TrellisStep& step, const ReferenceMetrics& alpha) const {
     ReferenceMetrics next;
     next.fill(kImpossible);
-    for (unsigned state = 0; state < kStates; ++state) {
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
       for (unsigned bit = 0; bit < 2; ++bit) {
-        add(next[next_state(state, bit)],
-            alpha[state] + cost(step.input, bit) + cost(step.parity, parity(state, bit)));
+        add(next[next_state(lte_trellis(), state, bit)],
+            alpha[state] + cost(step.input, bit) +
+                cost(step.parity, parity(lte_trellis(), state, bit)));
       }
     }
     return normalised(next);
@@ -80,14 +81,14 @@ class Constituent {
     previous.fill(kImpossible);
     std::array by_input = {kImpossible, kImpossible};
     std::array by_parity = by_input;
-    for (unsigned state = 0; state < kStates; ++state) {
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
       for (unsigned bit = 0; bit < 2; ++bit) {
-        const float after = beta[next_state(state, bit)];
+        const float after = beta[next_state(lte_trellis(), state, bit)];
         const float input_cost = cost(step.input, bit);
-        const float parity_cost = cost(step.parity, parity(state, bit));
+        const float parity_cost = cost(step.parity, parity(lte_trellis(), state, bit));
         add(previous[state], input_cost + parity_cost + after);
         add(by_input[bit], alpha[state] + parity_cost + after);
-        add(by_parity[parity(state, bit)], alpha[state] + input_cost + after);
+        add(by_parity[parity(lte_trellis(), state, bit)], alpha[state] + input_cost + after);
       }
     }
     step.input_extrinsic = bounded_llr(by_input[0] - by_input[1]);
@@ -104,14 +105,8 @@ class TurboDecoder : public BlockDecoder {
  public:
   explicit TurboDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
 
-  bool needs_evidence(const CodeBlock& block) const override {
-    return rules_.may_settle_on_noise(block);
-  }
-
-  std::size_t capacity(const CodeBlock& /*block*/) const override { return 1; }
-
-  void decode(std::span<BlockWork> blocks) override {
-    for (BlockWork& work : blocks)
+  void decode(std::span<BlockValues> blocks) override {
+    for (BlockValues& work : blocks)
       work.outcome = decode_block(*work.block, work.llrs, work.bits, work.posteriors);
   }
 
@@ -141,12 +136,12 @@ class TurboDecoder : public BlockDecoder {
       return encoder == 0 ? step : block.interleaver[step];
     };
     const auto input_variable = [&](std::size_t step) {
-      return step < k ? 3 * bit_at(step) : tail_input(k, encoder, step - k);
+      return step < k ? 3 * bit_at(step) : tail_input(lte_trellis(), k, encoder, step - k);
     };
     auto& steps = constituent_.steps;
     for (std::size_t i = 0; i < k + kTailSteps; ++i) {
       steps[i].input = llrs[input_variable(i)] + (i < k ? extrinsics_[bit_at(i)] : 0);
-      steps[i].parity = llrs[parity_variable(k, encoder, i)];
+      steps[i].parity = llrs[parity_variable(lte_trellis(), k, encoder, i)];
     }
     constituent_.run(k + kTailSteps);
 
@@ -154,7 +149,7 @@ class TurboDecoder : public BlockDecoder {
     for (std::size_t i = 0; i < k; ++i) {
       const std::size_t bit = bit_at(i);
       const float belief =
-          bit < block.fillers ? kCertainLlr : steps[i].input + steps[i].input_extrinsic;
+          bit < block.fillers ? CERTAIN_LLR : steps[i].input + steps[i].input_extrinsic;
       const bool same = (belief > 0 && beliefs_[bit] > 0) || (belief < 0 && beliefs_[bit] < 0);
       changed += same ? 0 : 1;
       beliefs_[bit] = belief;
@@ -163,7 +158,8 @@ class TurboDecoder : public BlockDecoder {
     for (std::size_t i = 0; !posteriors.empty() && i < k + kTailSteps; ++i) {
       posteriors[input_variable(i)] =
           i < k ? beliefs_[bit_at(i)] : steps[i].input + steps[i].input_extrinsic;
-      posteriors[parity_variable(k, encoder, i)] = steps[i].parity + steps[i].parity_extrinsic;
+      posteriors[parity_variable(lte_trellis(), k, encoder, i)] =
+          steps[i].parity + steps[i].parity_extrinsic;
     }
     return changed;
   }
@@ -177,9 +173,10 @@ class TurboDecoder : public BlockDecoder {
 
 }  // namespace
 
-std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
-  return make_host_job_engine(
-      kKernel, [rules] { return std::make_unique<TurboDecoder>(rules); }, options);
+std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request) {
+  return make_host_block_kernel(request, [rules = make_turbo_rules(request.plan.options)] {
+    return std::make_unique<TurboDecoder>(rules);
+  });
 }
 
 }  // namespace parifold::reference

@@ -1,9 +1,11 @@
 // DVB's outer code: a shortened binary BCH code, whose parity is appended as a CRC is.
+// stages/outer_code.h decodes it.
 #pragma once
 
-#include <vector>
+#include <cstdint>
+#include <memory>
 
-#include "codes/outer/bch_decoder.hpp"
+#include "codes/outer/bch_math.h"
 
 namespace parifold {
 
@@ -11,27 +13,19 @@ class Bch {
  public:
   // Over the field of 2^m elements, m from 14 to 16. It corrects `t` errors.
   Bch(unsigned m, unsigned t);
-  Bch(const Bch&) = delete;
-  Bch& operator=(const Bch&) = delete;
 
-  std::size_t t() const { return decoder_.t; }
-  std::size_t parity_bits() const { return decoder_.parity_bits; }
-  const BchDecoder& decoder() const { return decoder_; }
+  std::size_t parity_bits() const { return tables_->parity_bits; }
+  const common::BchTables& tables() const { return *tables_; }
 
-  // Both take the first `bits` packed bits. Zeros at the start change nothing.
-  // Overwrites the last of them with the parity of those before.
+  // Overwrites the last of `bits` packed bits with the parity of those before. Zeros at the start
+  // change nothing.
   void end_with_parity(std::uint8_t* packed, std::size_t bits) const;
-  // Returns false, and changes nothing, unless at most t changes from `first` on give a codeword.
-  bool correct(std::uint8_t* packed, std::size_t first, std::size_t bits) const;
 
  private:
-  // Without its top term.
-  BchDecoder::Remainder generator(unsigned m) const;
+  // It lacks its highest term.
+  common::BchRemainder generator(unsigned m) const;
 
-  std::vector<std::uint16_t> powers_;
-  std::vector<std::uint16_t> logarithms_;
-  std::array<BchDecoder::Remainder, 256> byte_steps_{};
-  BchDecoder decoder_;
+  std::unique_ptr<common::BchTables> tables_ = std::make_unique<common::BchTables>();
 };
 
 }  // namespace parifold

@@ -1,36 +1,57 @@
 #include "codes/outer/crc.hpp"
 
-#include <array>
+#include <utility>
 
 #include "core/bits.hpp"
 
 namespace parifold {
 namespace {
 
-// What a byte adds to the remainder when 0 to 7 more bytes follow it.
-using ByteSteps = std::array<std::array<std::uint32_t, 256>, 8>;
-
-std::array<ByteSteps, kCrcKinds> make_byte_steps() {
-  std::array<ByteSteps, kCrcKinds> tables{};
-  for (std::size_t crc = 0; crc < tables.size(); ++crc) {
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-      std::uint32_t remainder = byte << 24;
-      for (auto& table : tables[crc]) {
-        for (int bit = 0; bit < 8; ++bit)
-          remainder = times_x(remainder, polynomial_of(static_cast<Crc>(crc)));
-        table[byte] = remainder;
-      }
-    }
+void fill_tables(Crc crc, CrcTables& tables) {
+  tables.polynomial = polynomial_of(crc);
+  tables.length = length_of(crc);
+  const auto times_x8 = [&](std::uint32_t remainder) {
+    for (int bit = 0; bit < 8; ++bit) remainder = times_x(remainder, tables.polynomial);
+    return remainder;
+  };
+  for (std::uint32_t byte = 0; byte < 256; ++byte) {
+    std::uint32_t remainder = byte << 24;
+    for (auto& steps : tables.byte_steps) steps[byte] = remainder = times_x8(remainder);
   }
-  return tables;
+  const std::uint32_t one = 1U << (32 - tables.length);
+  std::uint32_t step = times_x8(one);
+  for (std::uint32_t* const powers : {tables.low_powers, tables.high_powers}) {
+    std::uint32_t power = one;
+    for (std::uint32_t n = 0; n < CRC_POWERS; ++n)
+      powers[n] = std::exchange(power, common::crc_product(&tables, power, step));
+    step = power;
+  }
 }
 
 }  // namespace
 
+std::span<const CrcTables> crc_tables() {
+  static const std::vector<CrcTables> all = [] {
+    std::vector<CrcTables> tables(kCrcKinds);
+    for (std::size_t kind = 1; kind < kCrcKinds; ++kind)
+      fill_tables(static_cast<Crc>(kind), tables[kind]);
+    return tables;
+  }();
+  return all;
+}
+
+std::vector<std::uint32_t> make_crc_weights(Crc crc) {
+  constexpr std::size_t kLargestBlock = 8448;
+  std::vector<std::uint32_t> weights(kLargestBlock);
+  std::uint32_t power = 1U << (32 - length_of(crc));
+  for (std::size_t bit = kLargestBlock; bit-- > 0;)
+    weights[bit] = std::exchange(power, times_x(power, polynomial_of(crc)));
+  return weights;
+}
+
 std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits) {
   if (crc == Crc::none) return 0;
-  static const auto tables = make_byte_steps();
-  const ByteSteps& steps = tables[static_cast<std::size_t>(crc)];
+  const auto& steps = crc_tables()[static_cast<std::size_t>(crc)].byte_steps;
   std::uint32_t remainder = 0;
   std::size_t byte = 0;
   for (; byte + 8 <= bits / 8; byte += 8) {

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <vector>
 
-#include "core/portable.hpp"
+#include "codes/outer/crc_math.h"
 
 namespace parifold {
 
@@ -21,7 +23,7 @@ constexpr const char* name_of(Crc crc) {
   return kNames[static_cast<std::size_t>(crc)];
 }
 
-// Without its top term. It and the remainders below are moved to the top of the word.
+// As codes/outer/crc_math.h has it.
 PARIFOLD_PORTABLE constexpr std::uint32_t polynomial_of(Crc crc) {
   switch (crc) {
     case Crc::crc24a: return 0x864CFB00;
@@ -33,19 +35,15 @@ PARIFOLD_PORTABLE constexpr std::uint32_t polynomial_of(Crc crc) {
   return 0;
 }
 
-PARIFOLD_PORTABLE constexpr std::uint32_t times_x(std::uint32_t remainder,
-                                                  std::uint32_t polynomial) {
-  return remainder << 1 ^ (remainder >> 31 != 0 ? polynomial : 0);
-}
+using common::CrcTables;
+using common::times_x;
 
-// Of two remainders.
-PARIFOLD_PORTABLE constexpr std::uint32_t crc_product(Crc crc, std::uint32_t a, std::uint32_t b) {
-  std::uint32_t product = 0;
-  for (unsigned bit = 0; bit < length_of(crc); ++bit, a <<= 1) {
-    product = times_x(product, polynomial_of(crc)) ^ (a >> 31 != 0 ? b : 0);
-  }
-  return product;
-}
+// One for each kind of CRC, in the order of the enum.
+std::span<const CrcTables> crc_tables();
+
+// The remainders of falling powers of x, for the bits of any block with a CRC. Zeros may follow a
+// CRC without changing whether it holds, so a shorter block takes the first of them.
+std::vector<std::uint32_t> make_crc_weights(Crc crc);
 
 // Of the first `bits` packed bits. It is 0 if they end in their own CRC.
 std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits);

@@ -16,10 +16,11 @@ void require_no_options(const CodeModel& code, const CodeOptions& options) {
     refuse("{}: z, the orientation and the format are for a matrix file", code.name());
   if (options.punctured.empty() && options.shortened.empty() && options.message_positions.empty())
     return;
-  const char* const advice =
-      code.is_turbo()             ? "in a turbo code's name, e= or g= says how many bits are sent"
-      : code.as_ldpc() == nullptr ? "name the LDPC code alone, and convert that to one"
-                                  : "convert this code to one first";
+  const char* const advice = code.kind() == CodeKind::turbo_blocks
+                                 ? "in a turbo code's name, e= or g= says how many bits are sent"
+                             : code.as_ldpc() == nullptr
+                                 ? "name the LDPC code alone, and convert that to one"
+                                 : "convert this code to one first";
   refuse("{}: lists of positions are for a matrix file; {}", code.name(), advice);
 }
 

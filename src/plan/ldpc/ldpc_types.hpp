@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "plan/input_format.hpp"
+#include "plan/ldpc/node_group.h"
 
 namespace parifold {
 
@@ -11,7 +12,7 @@ namespace parifold {
 constexpr float kLn2 = 0.69314718F;
 constexpr float kLog2E = 1.44269504F;
 
-// No check's message is larger. It is far from kCertainLlr, so that a known bit stays known.
+// No check's message is larger. It is far from CERTAIN_LLR, so that a known bit stays known.
 constexpr float kMessageLimitLog2 = 256;
 
 // In place of where a variable is in the input. Both are below 0.
@@ -19,19 +20,12 @@ constexpr std::int32_t kNotSent = -1;
 constexpr std::int32_t kShortened = -2;
 
 PARIFOLD_PORTABLE constexpr float llr_without_input(std::int32_t source) {
-  return source == kShortened ? kCertainLlr : 0;
+  return source == kShortened ? CERTAIN_LLR : 0;
 }
 
 constexpr std::uint32_t kGroupSize = 32;
 
-// Up to kGroupSize nodes of one degree. Link j of member i is first_link + j * count + i, so that
-// neighbouring lanes read neighbouring entries.
-struct alignas(16) NodeGroup {
-  std::uint32_t first_node;
-  std::uint32_t first_link;
-  std::uint32_t degree;
-  std::uint32_t count;
-};
+using common::NodeGroup;
 
 // A run of check groups that may be updated at the same time.
 struct Layer {

@@ -1,11 +1,7 @@
-// When plan/ldpc/tie_break.hpp looks for a tie, and when it has found one. This one text serves the
-// host, CUDA and OpenCL.
-#ifndef PARIFOLD_TIE_SEARCH_H
-#define PARIFOLD_TIE_SEARCH_H
+// When plan/ldpc/tie_break.hpp looks for a tie, and when it has found one.
+#pragma once
 
-#ifdef __cplusplus
 #include "core/common_c.h"
-#endif
 
 COMMON_BEGIN
 
@@ -26,5 +22,3 @@ COMMON bool is_due_for_a_tie_search(uint iterations) {
 COMMON bool is_stuck(uint odd_checks) { return odd_checks != 0 && odd_checks <= MOST_ODD_CHECKS; }
 
 COMMON_END
-
-#endif

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "codes/frame_layout.hpp"
 #include "parifold/decoder_options.hpp"
-#include "plan/job.hpp"
 #include "plan/scale_needs.hpp"
+#include "plan/verdict.hpp"
 
 namespace parifold {
 

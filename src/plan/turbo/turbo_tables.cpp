@@ -6,26 +6,10 @@
 namespace parifold::turbo {
 namespace {
 
-// The fewer the parity bits, the longer the metrics take to find the state.
-std::uint32_t warm_up_subwindows(const CodeBlock& block) {
-  struct WarmUpStep {
-    double highest_rate;
-    std::uint32_t subwindows;
-  };
-  constexpr std::array kSteps = {WarmUpStep{0.55, 3}, WarmUpStep{0.7, 4}, WarmUpStep{0.83, 6},
-                                 WarmUpStep{0.91, 9}};
-  constexpr std::uint32_t kAboveThose = 12;
-  const auto distinct = static_cast<double>(std::min<std::size_t>(block.sent, block.order->size()));
-  for (const WarmUpStep& step : kSteps) {
-    if (block.k - block.fillers <= step.highest_rate * distinct) return step.subwindows;
-  }
-  return kAboveThose;
-}
-
 // Two blocks share each window's thread.
 std::uint32_t ctas_for(const BlockGroup& group, std::uint32_t threads) {
   return static_cast<std::uint32_t>(
-      ceil_div(ceil_div(group.blocks, 2), threads / windows_of(group.k)));
+      ceil_div(ceil_div(group.workspaces.count, 2), threads / windows_of(group.workspaces.k)));
 }
 
 }  // namespace
@@ -43,21 +27,29 @@ std::vector<Subwindow> step_addresses(const CodeBlock& block) {
   return table;
 }
 
-BlockGroup group_for(const CodeBlock& block, bool soft) {
-  return {.k = block.k,
-          .variables = block.variables,
-          .crc = block.crc,
-          .soft = soft,
-          .warm_up = warm_up_subwindows(block),
-          .workspace_bytes = Workspace::bytes(windows_of(block.k), soft),
-          .state_at = Workspace::state_at(windows_of(block.k))};
+// The fewer the parity bits, the longer the metrics take to find the state.
+std::uint32_t warm_up_subwindows(const CodeBlock& block) {
+  struct WarmUpStep {
+    double highest_rate;
+    std::uint32_t subwindows;
+  };
+  constexpr std::array kSteps = {WarmUpStep{0.55, 3}, WarmUpStep{0.7, 4}, WarmUpStep{0.83, 6},
+                                 WarmUpStep{0.91, 9}};
+  constexpr std::uint32_t kAboveThose = 12;
+  const auto distinct = static_cast<double>(std::min<std::size_t>(block.sent, block.order->size()));
+  for (const WarmUpStep& step : kSteps) {
+    if (block.k - block.fillers <= step.highest_rate * distinct) return step.subwindows;
+  }
+  return kAboveThose;
 }
 
 // A thread block lasts as long as its slowest block, so a larger one must leave clearly fewer
 // threads idle.
-void form_ctas(std::span<BlockGroup> groups, Round& round) {
+CtaGrid form_ctas(std::span<BlockGroup> groups) {
   constexpr std::uint32_t kStep = 32;
-  const std::uint32_t largest_k = std::ranges::max(groups, {}, &BlockGroup::k).k;
+  std::uint32_t largest_k = 0;
+  for (const BlockGroup& group : groups) largest_k = std::max(largest_k, group.workspaces.k);
+  CtaGrid grid;
   const auto least = static_cast<std::uint32_t>(round_up(windows_of(largest_k), kStep));
   std::size_t best = 0;
   for (std::uint32_t threads = least; threads <= kMostWindows; threads += kStep) {
@@ -66,19 +58,13 @@ void form_ctas(std::span<BlockGroup> groups, Round& round) {
       in_all += std::size_t{threads} * ctas_for(group, threads);
     if (threads != least && in_all >= best - best / 8) continue;
     best = in_all;
-    round.cta_threads = threads;
+    grid.threads = threads;
   }
   for (BlockGroup& group : groups) {
-    group.first_cta = round.ctas;
-    round.ctas += ctas_for(group, round.cta_threads);
+    group.first_cta = grid.ctas;
+    grid.ctas += ctas_for(group, grid.threads);
   }
-}
-
-std::size_t workspace_bytes_for(const CallLimits& limits) {
-  // Beyond its message, a block has CRCs, fillers and the rest of its last window.
-  constexpr std::uint32_t kExtraWindows = 4;
-  return limits.blocks * Workspace::bytes(kExtraWindows, false) +
-         ceil_div(limits.message_bits, kLargestBlock) * Workspace::bytes(kMostWindows, false);
+  return grid;
 }
 
 }  // namespace parifold::turbo

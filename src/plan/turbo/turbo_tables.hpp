@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "plan/job.hpp"
 #include "plan/turbo/windows.hpp"
 
 namespace parifold::turbo {
@@ -12,13 +11,16 @@ namespace parifold::turbo {
 // For each decoder and step, by `place_of_subwindow`, the on-chip address of the bit that it reads.
 std::vector<Subwindow> step_addresses(const CodeBlock& block);
 
-// All but its tables and its place in a round.
-BlockGroup group_for(const CodeBlock& block, bool soft);
+// As in Workspaces.
+std::uint32_t warm_up_subwindows(const CodeBlock& block);
 
-// Numbers the groups' thread blocks, and tells `round` how many there are, and how large.
-void form_ctas(std::span<BlockGroup> groups, Round& round);
+// The thread blocks of CUDA's 16-bit kernel.
+struct CtaGrid {
+  std::uint32_t ctas = 0;
+  std::uint32_t threads = 0;
+};
 
-// Enough for any call within `limits` that has no soft output.
-std::size_t workspace_bytes_for(const CallLimits& limits);
+// Numbers the groups' thread blocks.
+CtaGrid form_ctas(std::span<BlockGroup> groups);
 
 }  // namespace parifold::turbo

@@ -1,4 +1,4 @@
-// How a GPU cuts a turbo block into windows, and the device memory that the block has meanwhile.
+// The windows of a turbo block, and the workspace that CUDA's 16-bit kernel has for one.
 #pragma once
 
 #include <cstddef>
@@ -6,14 +6,13 @@
 
 #include "core/bits.hpp"
 #include "plan/round.hpp"
+#include "plan/turbo/window_sizes.h"
 
 namespace parifold::turbo {
 
-// A subwindow is 8 trellis steps, and every block size is a whole number of them. A thread runs
-// one window of 6 subwindows; a block's last window may be shorter.
-constexpr std::uint32_t kSubwindowSteps = 8;
-constexpr std::uint32_t kWindowSubwindows = 6;
-constexpr std::uint32_t kWindowSteps = kWindowSubwindows * kSubwindowSteps;
+constexpr std::uint32_t kSubwindowSteps = SUBWINDOW_STEPS;
+constexpr std::uint32_t kWindowSubwindows = WINDOW_SUBWINDOWS;
+constexpr std::uint32_t kWindowSteps = WINDOW_STEPS;
 // The largest block fills the largest thread block.
 constexpr std::uint32_t kMostWindows = 128;
 
@@ -26,10 +25,6 @@ constexpr std::uint32_t kWindowBytes = 4 * (2 * kWindowSteps + 1);
 
 PARIFOLD_PORTABLE constexpr std::uint32_t address_of_bit(std::uint32_t bit) {
   return bit / kWindowSteps * kWindowBytes + bit % kWindowSteps * 4;
-}
-
-PARIFOLD_PORTABLE constexpr std::uint32_t bit_at_address(std::uint32_t address) {
-  return address / kWindowBytes * kWindowSteps + address % kWindowBytes / 4;
 }
 
 // Sixteen bits for each step: a value, or an entry of a table.
@@ -48,17 +43,17 @@ PARIFOLD_PORTABLE constexpr std::uint32_t place_of_subwindow(std::uint32_t windo
 
 class Workspace {
  public:
-  PARIFOLD_PORTABLE Workspace(std::byte* memory, std::uint32_t windows)
+  PARIFOLD_PORTABLE Workspace(std::uint8_t* memory, std::uint32_t windows)
       : memory_(memory), windows_(windows) {}
 
-  PARIFOLD_PORTABLE static std::uint32_t bytes(std::uint32_t windows, bool soft) {
-    const Workspace workspace(nullptr, windows);
-    return soft ? whole_lines(workspace.excess_at() + 2 * workspace.stream_bytes())
-                : workspace.beliefs_at();
-  }
-
-  PARIFOLD_PORTABLE static std::uint32_t state_at(std::uint32_t windows) {
-    return Workspace(nullptr, windows).stream_bytes();
+  static Workspaces for_blocks(const CodeBlock& block, bool soft) {
+    const Workspace one(nullptr, windows_of(block.k));
+    Workspaces all = workspaces_for(block, sizeof(Half), soft);
+    all.bytes = soft ? whole_lines(one.excess_at() + 2 * one.stream_bytes()) : one.beliefs_at();
+    all.state_at = one.stream_bytes();
+    all.llrs_at = 0;
+    all.posteriors_at = one.excess_at();
+    return all;
   }
 
   // The three streams, by `place_of_subwindow`, and then the tails' 12 values in two subwindows.
@@ -71,7 +66,8 @@ class Workspace {
   // The rest is there only for soft output. Posteriors lie as the channel's values do, but those
   // of the first stream are in the second encoder's order.
   PARIFOLD_PORTABLE Subwindow* beliefs() const { return at<Subwindow>(beliefs_at()); }
-  // For each variable, the part of its LLR that was too large for the decoder.
+  // For each variable, the part of its LLR that was too large for the decoder. The posteriors
+  // are added to it.
   PARIFOLD_PORTABLE float* excess() const { return at<float>(excess_at()); }
 
  private:
@@ -87,17 +83,13 @@ class Workspace {
   }
   PARIFOLD_PORTABLE std::uint32_t bits_at() const { return stream_bytes() + sizeof(BlockState); }
   PARIFOLD_PORTABLE std::uint32_t beliefs_at() const {
-    return whole_lines(bits_at() + kWindowSubwindows * windows_);
+    return whole_lines(bits_at() + kWindowSubwindows * windows_ + 4);
   }
   PARIFOLD_PORTABLE std::uint32_t excess_at() const { return beliefs_at() + stream_bytes(); }
 
-  std::byte* memory_;
+  std::uint8_t* memory_;
   std::uint32_t windows_;
 };
-
-PARIFOLD_PORTABLE inline Workspace workspace_of(const BlockGroup& group, std::size_t index) {
-  return {group.workspace(index), windows_of(group.k)};
-}
 
 // From `step_addresses`.
 PARIFOLD_PORTABLE inline const Subwindow* addresses_of(const BlockGroup& group) {

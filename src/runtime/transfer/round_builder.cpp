@@ -1,160 +1,151 @@
 #include "runtime/transfer/round_builder.hpp"
 
-#include <algorithm>
-#include <type_traits>
+#include "plan/block_tables.hpp"
+#include "runtime/harq/harq_state.hpp"
+#include "stages/pipeline.h"
 
 namespace parifold {
 namespace {
 
-// The part's own frames, with host arrays replaced by their places on the device.
-Batch device_batch(const JobPart& part, Parcel& parcel) {
-  Batch batch = part.of->job->batch.part(part.first, part.frames);
-  std::size_t index = 0;
-  batch.for_each_array([&]<class T>(FrameArray<T>& array) {
-    if (!part.of->on_host[index++]) return;
-    const std::span<T> host(array.data, part.frames * array.stride);
-    if constexpr (std::is_const_v<T>) {
-      array.data = parcel.input(host);
-    } else {
-      array.data = parcel.output(host);
-    }
-  });
-  return batch;
-}
-
-std::vector<std::uint16_t> buffer_places(const CodeBlock& block) {
-  std::vector<std::uint16_t> places(block.variables, 0xFFFF);
-  std::uint16_t place = 0;
-  for (const std::uint16_t variable : *block.order) places[variable] = place++;
-  return places;
+std::uint32_t selection_of(const Batch& batch) {
+  if (!batch.bits) return SELECTS_NOTHING;
+  if (batch.selection.is_message) return SELECTS_MESSAGE;
+  return batch.selection.positions != nullptr ? SELECTS_SENT : SELECTS_VARIABLES;
 }
 
 }  // namespace
 
-Round RoundBuilder::build(std::span<const JobPart> parts, Parcel& parcel) {
-  do {
-    lay_out(parts, parcel);
-  } while (!parcel.make_room());
-  return round_;
-}
-
-void RoundBuilder::reserve(const CallLimits& limits, Parcel& parcel) {
-  jobs_.reserve(limits.frames);
-  series_.reserve(limits.blocks);
-  groups_.reserve(limits.blocks);
-  const std::size_t tables =
-      limits.frames * sizeof(RoundJob) + limits.blocks * (sizeof(BlockSeries) + sizeof(BlockGroup));
-  const std::size_t scratch = kernel_.workspace_bytes_for(limits);
-  parcel.reserve(3 * (limits.frames + 1),
-                 tables + (limits.sent_bits + limits.frames) * sizeof(float),
-                 limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), scratch);
-}
-
-void RoundBuilder::upload_tables(const CodeBlock& block) {
-  kernel_.group_for(block, false);
-  places_of(block);
-}
-
-bool RoundBuilder::has_too_many_tables() const {
-  constexpr std::size_t kMostTables = 2048;
-  return places_.size() > kMostTables;
-}
-
-void RoundBuilder::lay_out(std::span<const JobPart> parts, Parcel& parcel) {
-  parcel.clear();
+void RoundBuilder::begin() {
+  kernel_ = nullptr;
   round_ = {};
   jobs_.clear();
-  series_.clear();
+  segments_.clear();
   groups_.clear();
-  for (const JobPart& part : parts) add_job(part, parcel);
-  for (BlockGroup& group : groups_) {
-    group.workspaces = parcel.scratch<std::byte>(std::size_t{group.blocks} * group.workspace_bytes);
-    round_.most_variables_in_a_block = std::max(round_.most_variables_in_a_block, group.variables);
-  }
-  kernel_.form_ctas(groups_, round_);
-  round_.jobs = parcel.input<RoundJob>(jobs_);
-  round_.series = parcel.input<BlockSeries>(series_);
-  round_.groups = parcel.input<BlockGroup>(groups_);
-  round_.job_count = static_cast<std::uint32_t>(jobs_.size());
-  round_.group_count = static_cast<std::uint32_t>(groups_.size());
 }
 
-void RoundBuilder::add_job(const JobPart& part, Parcel& parcel) {
-  const FrameLayout& layout = *part.of->job->layout;
-  RoundJob& job = jobs_.emplace_back();
-  job.batch = device_batch(part, parcel);
-  job.first_frame = round_.frames;
-  job.first_block = round_.blocks;
-  job.first_series = static_cast<std::uint32_t>(series_.size());
-  job.blocks = static_cast<std::uint32_t>(layout.blocks.size());
-  job.variables = layout.variables;
-  job.transport_crc = layout.transport_crc;
+void RoundBuilder::add(const CheckedJob& job, std::size_t first_frame, std::size_t frames,
+                       Transfer& transfer) {
+  DeviceJob& part = jobs_.emplace_back();
+  part.batch = transfer.stage(job.batch.part(first_frame, frames), job.on_host);
+  if (job.layout == nullptr) return;
 
-  const Batch& batch = job.batch;
-  const bool soft = batch.soft || batch.extrinsic;
-  if (part.of->harq != nullptr) job.harq = part.of->harq->arrays(part.first);
-  round_.compares |= job.harq.passed != nullptr && !job.harq.fresh;
-  if (batch.bits && !batch.selection.is_message) {
-    job.unpacked = {parcel.scratch<std::uint8_t>(part.frames * batch.selection.count),
-                    batch.selection.count};
-    job.selects_sent = batch.selection.positions != nullptr;
-    round_.unpacked = true;
-  }
-  add_series(layout, part.frames, soft);
-
-  round_.soft |= soft;
-  round_.frames += static_cast<std::uint32_t>(part.frames);
-  round_.blocks += static_cast<std::uint32_t>(part.frames * job.blocks);
-  round_.most_blocks_in_a_frame = std::max(round_.most_blocks_in_a_frame, job.blocks);
+  kernel_ = static_cast<BlockKernel*>(job.kernel);
+  part.first_frame = round_.frames;
+  part.first_segment = static_cast<std::uint32_t>(segments_.size());
+  round_.frames += static_cast<std::uint32_t>(frames);
+  if (job.harq != nullptr) job.harq->describe(first_frame, part);
+  common::JobFacts& facts = part.facts;
+  facts.frame = job.layout->facts;
+  facts.selection = selection_of(job.batch);
+  facts.selected = job.batch.selection.count;
+  const bool soft = job.batch.soft || job.batch.extrinsic;
+  const std::uint32_t stages = stages_of_job(facts, job.batch.format, soft);
+  facts.results_at = transfer.scratch(frames * facts.frame.blocks * sizeof(common::BlockResult));
+  if ((stages & STAGE(convert_input)) != 0)
+    facts.converted_at = transfer.scratch(frames * facts.frame.sent * sizeof(float));
+  if (facts.selection > SELECTS_MESSAGE)
+    facts.unpacked_at = transfer.scratch(frames * facts.selected);
+  add_segments(*job.layout, stages, soft);
 }
 
-void RoundBuilder::add_series(const FrameLayout& layout, std::size_t frames, bool soft) {
+void RoundBuilder::add_segments(const FrameLayout& layout, std::uint32_t stages, bool soft) {
+  const DeviceJob& job = jobs_.back();
   std::uint32_t payload_so_far = 0;
-  for (const CodeBlock& block : layout.blocks) {
-    const std::uint32_t group = group_of(block, soft);
-    const auto payload_bits = static_cast<std::uint32_t>(layout.payload_bits(block));
-    series_.push_back({.group = group,
-                       .first_workspace = groups_[group].blocks,
-                       .places = places_of(block),
-                       .buffer_size = static_cast<std::uint32_t>(block.order->size()),
-                       .start = block.start,
-                       .sent = block.sent,
-                       .columns = block.columns,
-                       .fillers = block.fillers,
-                       .first_filler = static_cast<std::uint32_t>(block.first_filler()),
-                       .first_content = static_cast<std::uint32_t>(block.first_content()),
-                       .first_sent = block.first_sent,
-                       .first_variable = block.first_variable,
-                       .first_payload_bit = payload_so_far,
-                       .payload_bits = payload_bits,
-                       .fitted = fitted_variables(block),
-                       .needs_evidence = kernel_.needs_evidence(block)});
-    round_.compares |= series_.back().needs_evidence;
-    groups_[group].blocks += static_cast<std::uint32_t>(frames);
-    payload_so_far += payload_bits;
+  for (std::uint32_t first = 0, end = 0; first < layout.blocks.size(); first = end) {
+    const CodeBlock& block = layout.blocks[first];
+    while (end < layout.blocks.size() && are_alike(layout.blocks[end], block)) ++end;
+    DeviceSegment& segment = segments_.emplace_back(tables_of(block, *kernel_));
+    segment.job = static_cast<std::uint32_t>(jobs_.size() - 1);
+    segment.group = number_of(kernel_->group_for(block, soft));
+    segment.first_block = round_.blocks;
+
+    common::Segment& facts = segment.facts = segment_of(layout, block);
+    facts.stages = kernel_->stages_for(block, stages);
+    facts.first_index = first;
+    facts.blocks = end - first;
+    facts.first_payload_bit = payload_so_far;
+    payload_so_far += facts.blocks * facts.payload_bits;
+    // Its workspaces count from those of its group, until that has a place.
+    Workspaces& of_group = groups_[segment.group].workspaces;
+    facts.workspaces = of_group;
+    facts.workspaces.at = std::size_t{of_group.count} * of_group.bytes;
+    facts.workspaces.count = static_cast<std::uint32_t>(job.batch.frames * facts.blocks);
+    of_group.count += facts.workspaces.count;
+
+    round_.blocks += facts.workspaces.count;
+    round_.stages |= facts.stages;
+    round_.most_variables_in_a_block = std::max(round_.most_variables_in_a_block, block.variables);
   }
+  round_.soft |= soft;
 }
 
-std::uint32_t RoundBuilder::group_of(const CodeBlock& block, bool soft) {
-  const BlockGroup group = kernel_.group_for(block, soft);
+std::uint32_t RoundBuilder::number_of(const BlockGroup& group) {
+  const auto kind_of = [](const BlockGroup& some) {
+    const Workspaces& sizes = some.workspaces;
+    return std::tuple(some.tables, sizes.k, sizes.variables, sizes.crc, sizes.soft, sizes.warm_up);
+  };
   // Blocks of one kind tend to come together, so the search starts from the last group.
   for (auto index = static_cast<std::uint32_t>(groups_.size()); index-- > 0;) {
-    if (groups_[index].is_like(group)) return index;
+    if (kind_of(groups_[index]) == kind_of(group)) return index;
   }
   groups_.push_back(group);
   return static_cast<std::uint32_t>(groups_.size() - 1);
 }
 
-BufferPlaces RoundBuilder::places_of(const CodeBlock& block) {
+const Round& RoundBuilder::end(Transfer& transfer) {
+  round_.jobs = jobs_;
+  if (kernel_ == nullptr) return round_;
+  for (BlockGroup& group : groups_)
+    group.workspaces.at =
+        transfer.scratch(std::size_t{group.workspaces.count} * group.workspaces.bytes);
+  for (DeviceSegment& segment : segments_)
+    segment.facts.workspaces.at += groups_[segment.group].workspaces.at;
+  kernel_->number_ctas(groups_);
+  round_.segments = segments_;
+  round_.groups = groups_;
+  round_.crcs = static_cast<const CrcTables*>(crcs_.get());
+  round_.memory = transfer.memory();
+  if (device_.reads_round_tables())
+    round_.on_device = {transfer.input(round_.jobs), transfer.input(round_.segments),
+                        transfer.input(round_.groups), round_.crcs, round_.memory};
+  return round_;
+}
+
+void RoundBuilder::reserve(const CallLimits& limits, BlockKernel& kernel, const CodeBlock& largest,
+                           Transfer& transfer) {
+  jobs_.reserve(limits.frames);
+  segments_.reserve(limits.blocks);
+  groups_.reserve(limits.blocks);
+  const std::size_t tables = limits.frames * sizeof(DeviceJob) +
+                             limits.blocks * (sizeof(DeviceSegment) + sizeof(BlockGroup));
+  const std::size_t values = (limits.sent_bits + limits.frames) * sizeof(float);
+  // A small block's workspace is up to this much more than its share of the largest one's.
+  constexpr std::size_t kMoreForABlock = 1024;
+  const std::size_t scratch =
+      limits.variables * kernel.group_for(largest, false).workspaces.bytes / largest.variables +
+      limits.blocks * kMoreForABlock + values;
+  if (!device_.is_gpu()) return transfer.reserve(0, 0, 0, scratch);
+  transfer.reserve(3 * (limits.frames + 1), tables + values,
+                   limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), scratch);
+}
+
+DeviceSegment RoundBuilder::tables_of(const CodeBlock& block, const BlockKernel& kernel) {
+  if (!crcs_) crcs_ = device_.upload(crc_tables());
+  auto& code = codes_[{block.ldpc, block.bch, block.interleaver.data()}];
+  if (!code) code = device_.upload<std::uint8_t>(make_code_tables(block));
+  DeviceSegment segment{.block = &block,
+                        .code = static_cast<const common::CodeTables*>(code.get())};
+  if (block.order_is_a_run || !kernel.needs_buffer_places()) return segment;
+
   const SendingOrder& order = *block.order;
-  if (block.order_is_a_run) {
-    return {.first = order.front(),
-            .gap = static_cast<std::uint32_t>(order.back() + 1 - order.front() - order.size()),
-            .after_gap = block.k};
-  }
   auto& places = places_[{block.k, block.fillers, order.size(), order[0], order[1 % order.size()]}];
-  if (!places) places = device_.upload<std::uint16_t>(buffer_places(block));
-  return {.table = static_cast<const std::uint16_t*>(places.get())};
+  if (!places) {
+    std::vector<std::uint16_t> table;
+    list_buffer_places(block, table);
+    places = device_.upload<std::uint16_t>(table);
+  }
+  segment.places = static_cast<const std::uint16_t*>(places.get());
+  return segment;
 }
 
 }  // namespace parifold

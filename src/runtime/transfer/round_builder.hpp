@@ -1,65 +1,50 @@
 #pragma once
 
 #include <array>
-#include <bitset>
+#include <cstdint>
 #include <map>
-#include <span>
 #include <vector>
 
-#include "plan/round.hpp"
-#include "runtime/transfer/parcel.hpp"
-#include "runtime/transfer/resident_harq.hpp"
+#include "runtime/transfer/transfer.hpp"
 
 namespace parifold {
 
-// A job, and what the engine has found out about it.
-struct SurveyedJob {
-  const BlockJob* job = nullptr;
-  // In the order of Batch::for_each_array.
-  std::bitset<Batch::kArrays> on_host = {};
-  ResidentHarq* harq = nullptr;
-};
-
-// Some of a job's frames.
-struct JobPart {
-  const SurveyedJob* of;
-  std::size_t first;
-  std::size_t frames;
-};
-
-// Describes rounds to the device, and keeps the sending orders that it has seen there.
+// Makes the tables of one round at a time, and keeps those of the codes on the device.
 class RoundBuilder {
  public:
-  RoundBuilder(Accelerator& device, RoundKernel& kernel) : device_(device), kernel_(kernel) {}
+  explicit RoundBuilder(Device& device) : device_(device) {}
 
-  // Leaves `parcel` ready to upload, which it must do before the next round is built.
-  Round build(std::span<const JobPart> parts, Parcel& parcel);
-  // Of that round.
-  RoundOnHost tables() const { return {jobs_, series_, groups_}; }
+  void begin();
+  // The jobs of a round have one kernel.
+  void add(const CheckedJob& job, std::size_t first_frame, std::size_t frames, Transfer& transfer);
+  // The round lasts until the next one begins, and `transfer` must upload it before that.
+  const Round& end(Transfer& transfer);
 
-  // For the message bits and outcomes of rounds within `limits`.
-  void reserve(const CallLimits& limits, Parcel& parcel);
-  void upload_tables(const CodeBlock& block);
+  // For the message bits and outcomes of rounds within `limits`, whose largest block is `largest`.
+  void reserve(const CallLimits& limits, BlockKernel& kernel, const CodeBlock& largest,
+               Transfer& transfer);
+  // Brings the tables of such a block to the device.
+  DeviceSegment tables_of(const CodeBlock& block, const BlockKernel& kernel);
 
-  // Fillers and limited buffers allow endless kinds of block, so the tables can pile up.
-  bool has_too_many_tables() const;
+  // Fillers and limited buffers allow endless kinds of block, so their tables can pile up.
+  bool has_too_many_tables() const { return places_.size() > 2048; }
   // The device must be done with them.
   void forget_tables() { places_.clear(); }
 
  private:
-  void lay_out(std::span<const JobPart> parts, Parcel& parcel);
-  void add_job(const JobPart& part, Parcel& parcel);
-  void add_series(const FrameLayout& layout, std::size_t frames, bool soft);
-  std::uint32_t group_of(const CodeBlock& block, bool soft);
-  BufferPlaces places_of(const CodeBlock& block);
+  void add_segments(const FrameLayout& layout, std::uint32_t stages, bool soft);
+  std::uint32_t number_of(const BlockGroup& group);
 
-  Accelerator& device_;
-  RoundKernel& kernel_;
+  Device& device_;
+  // Null in a round of a plain matrix.
+  BlockKernel* kernel_ = nullptr;
   Round round_;
-  std::vector<RoundJob> jobs_;
-  std::vector<BlockSeries> series_;
+  std::vector<DeviceJob> jobs_;
+  std::vector<DeviceSegment> segments_;
   std::vector<BlockGroup> groups_;
-
+  std::shared_ptr<void> crcs_;
+  // By the block's matrix, outer code and interleaver.
+  std::map<std::array<const void*, 3>, std::shared_ptr<void>> codes_;
   // By the block's size and fillers, and its buffer's length and first two variables.
   std::map<std::array<std::size_t, 5>, std::shared_ptr<void>> places_;
 };

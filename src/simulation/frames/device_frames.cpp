@@ -6,7 +6,7 @@
 
 namespace parifold {
 
-DeviceFrames::DeviceFrames(Accelerator& device, const FrameSource& source)
+DeviceFrames::DeviceFrames(Device& device, const FrameSource& source)
     : device_(device),
       source_(source),
       kernels_(device.make_simulation_kernels()),

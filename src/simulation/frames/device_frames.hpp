@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/gpu/allocations.hpp"
+#include "backends/allocations.hpp"
 #include "backends/gpu/simulation/simulation_kernels.hpp"
 #include "simulation/frames/frame_source.hpp"
 #include "simulation/results/counts.hpp"
@@ -11,7 +11,7 @@ namespace parifold {
 // active.
 class DeviceFrames {
  public:
-  DeviceFrames(Accelerator& device, const FrameSource& source);
+  DeviceFrames(Device& device, const FrameSource& source);
 
   // What a frame takes of the device's memory, and the most that it takes of one buffer.
   std::size_t frame_bytes() const;
@@ -39,7 +39,7 @@ class DeviceFrames {
   void launch(SimulationStep step, std::uint32_t count, std::size_t per_item,
               std::size_t frames_per_item, std::initializer_list<const void*> buffers);
 
-  Accelerator& device_;
+  Device& device_;
   const FrameSource& source_;
   std::unique_ptr<SimulationKernels> kernels_;
   std::shared_ptr<Queue> queue_;

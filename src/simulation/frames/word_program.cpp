@@ -12,8 +12,6 @@
 namespace parifold {
 namespace {
 
-using Remainder = BchDecoder::Remainder;
-
 Slices inputs(std::size_t count) {
   Slices slices(count);
   std::iota(slices.begin(), slices.end(), 0);
@@ -22,16 +20,17 @@ Slices inputs(std::size_t count) {
 
 // Overwrites the last bits with the remainder of those before them.
 void end_with_remainder(XorProgram& sums, std::span<Slice> bits, std::uint32_t length,
-                        const Remainder& generator) {
+                        const common::BchRemainder& generator) {
   if (length == 0) return;
   const std::size_t first = bits.size() - length;
   std::vector<Slices> terms(length);
-  Remainder of_this_bit = generator;
+  common::BchRemainder of_this_bit = generator;
   for (std::size_t bit = first; bit-- > 0;) {
     for (std::uint32_t i = 0; i < length; ++i) {
-      if (of_this_bit.bit_from_top(i)) terms[i].push_back(bits[bit]);
+      if (bit_from_top(&of_this_bit, i)) terms[i].push_back(bits[bit]);
     }
-    of_this_bit.shift_and_add(1, of_this_bit.bit_from_top(0) ? generator : Remainder{});
+    shift_and_add(&of_this_bit, 1,
+                  bit_from_top(&of_this_bit, 0) ? generator : common::BchRemainder{});
   }
   for (std::size_t i = 0; i < length; ++i) bits[first + i] = sums.sum(terms[i]);
 }
@@ -173,10 +172,10 @@ Slices turbo_codeword(XorProgram& sums, const CodeBlock& block, const Slices& bi
   for (std::size_t encoder = 0; encoder < 2; ++encoder) {
     const Slices entering = register_inputs(sums, encoder == 0 ? bits : interleaved);
     for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
-      word[turbo::parity_variable(block.k, encoder, step)] =
+      word[parity_variable(lte_trellis(), block.k, encoder, step)] =
           filtered(sums, entering, step, {0, 1, 3});
       if (step >= block.k)
-        word[turbo::tail_input(block.k, encoder, step - block.k)] =
+        word[tail_input(lte_trellis(), block.k, encoder, step - block.k)] =
             filtered(sums, entering, step, {2, 3});
     }
   }
@@ -196,7 +195,7 @@ Slices encode_blocks(XorProgram& sums, const FrameLayout& layout, Slices payload
     if (layout.blocks.size() > 1)
       end_with_crc(sums, std::span(bits).first(block.end_of_content()), block.crc);
     if (block.bch != nullptr) {
-      const BchDecoder& bch = block.bch->decoder();
+      const common::BchTables& bch = block.bch->tables();
       end_with_remainder(sums, bits, bch.parity_bits, bch.byte_steps[1]);
     }
     const Slices variables = block.ldpc != nullptr

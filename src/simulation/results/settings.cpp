@@ -8,7 +8,6 @@
 #include "plan/ldpc/ldpc_method.hpp"
 #include "plan/turbo/turbo_rules.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/kernel_list.hpp"
 
 namespace parifold {
 namespace {
@@ -20,7 +19,7 @@ Setting number(const char* name, Number value) {
 }
 
 Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
-  if (code.is_turbo()) {
+  if (code.kind() == CodeKind::turbo_blocks) {
     const TurboRules rules = make_turbo_rules(options);
     return {{"algorithm", name_of(rules.log_map ? Algorithm::log_map : Algorithm::max_log_map)},
             {"schedule", ""},
@@ -79,10 +78,10 @@ Settings method_settings(const Decoder& decoder, const SimulationOptions& option
 }
 
 Settings machine_settings(const Decoder& decoder) {
-  const std::string family = decoder.device().substr(0, decoder.device().find(':'));
-  const ListedKernel& kernel = kernel_on_record(family, decoder.kernel());
-  return {{"device", family},
-          {"hardware", hardware_of(decoder.device())},
+  const auto [backend, index] = device_named(decoder.device());
+  const KernelType& kernel = kernel_on_record(*backend, decoder.kernel());
+  return {{"device", std::string(backend->name)},
+          {"hardware", backend->hardware(index)},
           {"kernel", std::string(kernel.name)},
           number("kernel_revision", kernel.revision)};
 }

@@ -10,7 +10,7 @@ class DeviceRunner : public FrameRunner {
  public:
   DeviceRunner(Decoder& decoder, const FrameSource& source)
       : decoder_(decoder),
-        device_(*DecoderAccess::accelerator(decoder)),
+        device_(*DecoderAccess::gpu(decoder)),
         frames_(device_, source),
         largest_batch_(fitting_batch()) {}
 
@@ -44,7 +44,7 @@ class DeviceRunner : public FrameRunner {
   }
 
   Decoder& decoder_;
-  Accelerator& device_;
+  Device& device_;
   DeviceFrames frames_;
   std::size_t largest_batch_;
 };
@@ -52,7 +52,7 @@ class DeviceRunner : public FrameRunner {
 }  // namespace
 
 std::unique_ptr<FrameRunner> make_device_runner(Decoder& decoder, const FrameSource& source) {
-  const ActiveDevice active(*DecoderAccess::accelerator(decoder));
+  const ActiveDevice active(*DecoderAccess::gpu(decoder));
   return std::make_unique<DeviceRunner>(decoder, source);
 }
 

@@ -154,7 +154,7 @@ def test_an_alist_that_is_wrapped_at_any_width():
 
 
 def test_dvbs_tables_give_the_standards_codes():
-    tables = (ROOT / "src" / "codes" / "tables" / "dvb_s2.txt").read_text()
+    tables = (ROOT / "src" / "codes" / "standards" / "dvb" / "dvb_s2.txt").read_text()
     found = re.findall(r"\[(\d+) (\S+)\]\n.*\n((?:\d.*\n)+)", tables)
     assert len(found) > 20
     for n, rate, addresses in found[::4]:

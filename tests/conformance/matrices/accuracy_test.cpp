@@ -4,6 +4,7 @@
 #include <map>
 
 #include "conformance/matrices/every_kernel.hpp"
+#include "support/reference_counts.hpp"
 
 namespace parifold::test {
 namespace {
@@ -64,7 +65,7 @@ TEST_P(EveryKernel, MinSumScalesAndThenOffsets) {
 TEST_P(EveryKernel, SoftOutputFollowsTheReference) {
   const Code code(wifi_matrix());
   const Frames frames = noisy_words(wifi_matrix(), 5, 0.9, 2);
-  for (DecoderOptions options : every_method(3)) {
+  for (DecoderOptions options : its_methods(3)) {
     SCOPED_TRACE(method_name(options));
     options.early_stop = false;
     Decoder subject = decoder(code, options);
@@ -86,31 +87,21 @@ TEST_P(EveryKernel, SoftOutputFollowsTheReference) {
   }
 }
 
-// Both see the same noise, ours 0.05 dB weaker, so a few thousand frames are enough to tell.
 TEST_P(EveryKernel, StaysWithinATwentiethOfADecibelOfTheReference) {
-  constexpr std::size_t kFrames = 4000;
-  const std::map<std::string, double> sigma_for_one_percent = {{"layered sum-product", 0.787},
-                                                               {"flooding sum-product", 0.734},
-                                                               {"layered min-sum", 0.765},
-                                                               {"flooding min-sum", 0.708}};
-  static std::map<std::string, std::size_t> reference_errors;
-  const Code code(wifi_matrix());
-  for (DecoderOptions options : every_method(10)) {
-    const std::string method = method_name(options);
-    const auto errors = [&](Decoder subject, double sigma) {
-      const Frames frames = noisy_words(wifi_matrix(), kFrames, sigma, 3);
+  const std::map<std::string, std::pair<double, ReferencePoint>> sigmas_and_points = {
+      {"layered sum-product", {0.795, {3000, 59}}},
+      {"flooding sum-product", {0.742, {3000, 61}}},
+      {"layered min-sum", {0.773, {3000, 62}}},
+      {"flooding min-sum", {0.716, {3000, 45}}}};
+  for (const DecoderOptions& options : its_methods(10)) {
+    SCOPED_TRACE(method_name(options));
+    const auto& [sigma, point] = sigmas_and_points.at(method_name(options));
+    point.expect_no_more(GetParam().device, 0.05, [&](double decibels) {
+      const Frames frames =
+          noisy_words(wifi_matrix(), point.frames, sigma * std::pow(10, -decibels / 20), 3);
+      Decoder subject = decoder(Code(wifi_matrix()), options);
       return decode_all(subject, frames).frames_unlike(frames.words);
-    };
-    const double sigma = sigma_for_one_percent.at(method);
-    options.device = "reference";
-    if (!reference_errors.contains(method))
-      reference_errors[method] = errors(Decoder(code, options), sigma);
-    EXPECT_GT(reference_errors[method], kFrames / 200) << method;
-    EXPECT_LT(reference_errors[method], kFrames / 50) << method;
-    if (GetParam().device == "reference") continue;
-    EXPECT_LE(errors(decoder(code, options), sigma * std::pow(10, -0.05 / 20)),
-              reference_errors[method])
-        << method;
+    });
   }
 }
 
@@ -145,7 +136,7 @@ TEST_P(EveryKernel, RecoversWhatPeelingRecoversOfErasures) {
       }
     }
   }
-  for (DecoderOptions options : every_method(100)) {
+  for (DecoderOptions options : its_methods(100)) {
     SCOPED_TRACE(method_name(options));
     if (options.algorithm == Algorithm::min_sum) options.scale = 1;
     Decoder subject = decoder(Code(matrix), options);
@@ -169,7 +160,7 @@ TEST_P(EveryKernel, DecodesRecordedFt8Frames) {
       decoder(Code::parse(test_data("recordings/ft8/ft8_174_91.alist")), {.iterations = 50});
   const std::size_t right = 777 - decode_all(subject, {.llrs = llrs}, 777).frames_unlike(codewords);
   RecordProperty("right", static_cast<int>(right));
-  EXPECT_GE(right, 765);
+  EXPECT_GE(right, GetParam().exact() ? 777 : 776);
 }
 
 }  // namespace

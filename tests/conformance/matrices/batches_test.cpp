@@ -16,7 +16,7 @@ const Frames& half_failing() {
 
 TEST_P(EveryKernel, ReportsGoodAndFailingFramesTruthfully) {
   const Frames& frames = half_failing();
-  for (DecoderOptions options : every_method(20)) {
+  for (DecoderOptions options : its_methods(20)) {
     for (const bool early_stop : {true, false}) {
       SCOPED_TRACE(method_name(options) + (early_stop ? "" : ", no early stop"));
       options.early_stop = early_stop;
@@ -34,7 +34,7 @@ TEST_P(EveryKernel, ReportsGoodAndFailingFramesTruthfully) {
 
 TEST_P(EveryKernel, GivesTheSameResultsInBatchesOfAnySize) {
   const Frames& frames = half_failing();
-  for (const DecoderOptions& options : every_method(12)) {
+  for (const DecoderOptions& options : its_methods(12)) {
     SCOPED_TRACE(method_name(options));
     Decoder subject = decoder(Code(wifi_matrix()), options);
     Decoded pieces;
@@ -47,9 +47,9 @@ TEST_P(EveryKernel, GivesTheSameResultsInBatchesOfAnySize) {
   }
 }
 
-TEST_P(EveryKernel, GivesTheSameResultsWhenFramesWaitForASlot) {
+TEST_P(EveryKernel, GivesTheSameResultsWhenFramesWaitForALane) {
   const Frames& frames = half_failing();
-  for (DecoderOptions options : every_method(12)) {
+  for (DecoderOptions options : its_methods(12)) {
     Decoder roomy = decoder(Code(wifi_matrix()), options);
     const Decoded expected = decode_all(roomy, frames);
     for (const int limit : {1, 3, 13}) {
@@ -77,7 +77,7 @@ TEST_P(EveryKernel, DecodesTowardASyndromeAsItDecodesTheShiftedWord) {
   const Frames& frames = half_failing();
   std::vector<float> shifted = frames.llrs;
   for (std::size_t i = 0; i < shifted.size(); ++i) shifted[i] *= frames.words[i] != 0 ? -1 : 1;
-  for (const DecoderOptions& options : every_method(12)) {
+  for (const DecoderOptions& options : its_methods(12)) {
     SCOPED_TRACE(method_name(options));
     Decoder subject = decoder(Code(wifi_matrix()), options);
     const Decoded toward_syndrome = decode_all(subject, frames);

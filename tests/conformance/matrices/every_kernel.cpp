@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "parifold/devices.hpp"
+
 namespace parifold::test {
 
 void PrintTo(const KernelChoice& choice, std::ostream* out) {
@@ -13,20 +15,41 @@ void EveryKernel::SetUp() {
   if (const auto reason = why_missing(GetParam().device)) GTEST_SKIP() << *reason;
 }
 
+namespace {
+
+DecoderOptions on_kernel(const KernelChoice& choice, DecoderOptions options) {
+  options.device = choice.device;
+  options.kernel = choice.kernel;
+  options.precision = choice.precision;
+  return options;
+}
+
+std::string objection_of(const KernelChoice& choice, const Code& code,
+                         const DecoderOptions& options) {
+  const std::vector<KernelInfo> kernels = list_kernels(code, on_kernel(choice, options));
+  return std::ranges::find(kernels, choice.kernel, &KernelInfo::name)->objection;
+}
+
+}  // namespace
+
 Decoder EveryKernel::decoder(const Code& code, DecoderOptions options) {
-  options.device = GetParam().device;
-  options.kernel = GetParam().kernel;
-  options.precision = GetParam().precision;
-  // Where this kernel does not apply, the test gets the one that users would.
-  if (options.kernel.starts_with("circulants")) options.kernel = "auto";
-  if (options.kernel == "on-chip") {
-    try {
-      return Decoder(code, options);
-    } catch (const InputError&) {
-      options.kernel = "auto";
-    }
+  if (const std::string reason = objection_of(GetParam(), code, options); !reason.empty()) {
+    [&] { GTEST_SKIP() << reason; }();
+    // GoogleTest takes this exception to mean that the result is already reported.
+    throw testing::AssertionException({testing::TestPartResult::kSkip, "", 0, ""});
   }
-  return Decoder(code, options);
+  return Decoder(code, on_kernel(GetParam(), std::move(options)));
+}
+
+bool EveryKernel::takes(const Code& code, const DecoderOptions& options) {
+  return objection_of(GetParam(), code, options).empty();
+}
+
+std::vector<DecoderOptions> EveryKernel::its_methods(int iterations) {
+  const Code code(wifi_matrix());
+  std::vector<DecoderOptions> methods = every_method(iterations);
+  std::erase_if(methods, [&](const DecoderOptions& options) { return !takes(code, options); });
+  return methods;
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -30,7 +30,12 @@ class EveryKernel : public testing::TestWithParam<KernelChoice> {
  protected:
   void SetUp() override;
 
+  // If the kernel does not take the code with these options, this ends the test as skipped.
   static Decoder decoder(const Code& code, DecoderOptions options = {});
+  // Whether it does, for a test that goes on to other codes.
+  static bool takes(const Code& code, const DecoderOptions& options = {});
+  // Those of `every_method` that the kernel has.
+  static std::vector<DecoderOptions> its_methods(int iterations);
 };
 
 // Both algorithms with both schedules.

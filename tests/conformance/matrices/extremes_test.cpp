@@ -117,7 +117,7 @@ void expect_harmless_on(const ParityChecks& matrix, double sigma, Decoder subjec
 
 TEST_P(EveryKernel, TakesExtremeValuesInEveryFormOfInput) {
   const Code code = Code::parse("nr-ldpc:bg=2,z=8");
-  for (const DecoderOptions& options : every_method(8)) {
+  for (const DecoderOptions& options : its_methods(8)) {
     SCOPED_TRACE(method_name(options));
     expect_harmless_on(checks_of(code), 0.8, decoder(code, options));
   }
@@ -133,7 +133,7 @@ TEST_P(EveryKernel, TakesExtremeValuesInLeavesAndWideChecks) {
       if (has_leaf) row.push_back(static_cast<std::uint32_t>(matrix.variables++));
     }
   }
-  for (const DecoderOptions& options : every_method(8)) {
+  for (const DecoderOptions& options : its_methods(8)) {
     SCOPED_TRACE(method_name(options));
     expect_harmless_on(matrix, 0.6, decoder(Code(matrix), options));
   }
@@ -144,9 +144,7 @@ TEST_P(EveryKernel, TakesExtremeValuesAtAVariableOfDegree3000) {
   const std::uint32_t z = GetParam().kernel.starts_with("circulants") ? 8 : 1;
   ParityChecks star{.variables = 3001 * z};
   for (std::uint32_t leaf = z; leaf < star.variables; ++leaf) star.rows.push_back({leaf % z, leaf});
-  for (const DecoderOptions& options : every_method(2)) {
-    // No quasi-cyclic kernel floods.
-    if (z > 1 && options.schedule == Schedule::flooding) continue;
+  for (const DecoderOptions& options : its_methods(2)) {
     SCOPED_TRACE(method_name(options));
     expect_harmless_on(star, 0.5, decoder(Code(star), options));
   }

@@ -127,7 +127,7 @@ TEST_P(EveryKernel, DecodesAMatrixOfEveryDegree) {
   Frames frames = noisy_words(matrix, 13, 0.6, 27);
   for (std::size_t i = 402; i < frames.llrs.size(); i += 403)
     frames.llrs[i] = frames.words[i] != 0 ? -1 : 1;
-  for (const DecoderOptions& options : every_method(40)) {
+  for (const DecoderOptions& options : its_methods(40)) {
     SCOPED_TRACE(method_name(options));
     Decoder subject = decoder(Code(matrix), options);
     const Decoded decoded = decode_all(subject, frames);
@@ -150,7 +150,7 @@ TEST_P(EveryKernel, IsNeverOkWithAnUndecidedBitOrAnImpossibleSyndrome) {
   const std::vector llrs = {1.F, 2.F, 3.F, 4.F, 1.F, 2.F, 3.F, 0.F,
                             1.F, 2.F, 3.F, 4.F, 0.F, 0.F, 0.F, 0.F};
   const std::vector<std::uint8_t> syndromes = {0, 0, 0b01000000, 0};
-  for (const DecoderOptions& options : every_method(5)) {
+  for (const DecoderOptions& options : its_methods(5)) {
     Decoder subject = decoder(Code(matrix), options);
     const Decoded decoded = decode_all(subject, {.llrs = llrs, .syndromes = syndromes}, 4);
     expect_truthful(matrix, syndromes, decoded, 5);
@@ -164,7 +164,7 @@ TEST_P(EveryKernel, NeverOverturnsAKnownBit) {
   for (std::uint32_t leaf = 1; leaf <= 40; ++leaf) star.rows.push_back({0, leaf});
   std::vector llrs(41, -15.0F);
   llrs[0] = INFINITY;
-  for (DecoderOptions options : every_method(10)) {
+  for (DecoderOptions options : its_methods(10)) {
     if (options.algorithm == Algorithm::min_sum) options.offset = 0.5F;
     Decoder subject = decoder(Code(star), options);
     EXPECT_EQ(decode_all(subject, {.llrs = llrs}, 1).bits, Bits(41)) << method_name(options);
@@ -207,7 +207,7 @@ TEST_P(EveryKernel, KeepsExtremeValuesToTheirOwnFrames) {
     if (i % 50 == 0) frames.llrs[5 * n + i] = NAN;
     if (i % 3 == 0) frames.llrs[6 * n + i] = INFINITY;
   }
-  for (const DecoderOptions& options : every_method(30)) {
+  for (const DecoderOptions& options : its_methods(30)) {
     SCOPED_TRACE(method_name(options));
     Decoder subject = decoder(Code(matrix), options);
     const Decoded decoded = decode_all(subject, frames);

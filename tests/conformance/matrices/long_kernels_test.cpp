@@ -20,7 +20,7 @@ TEST_P(EveryKernel, AnswersEveryEdgeOfAWideCheckExactly) {
   }
   Frames frames = noisy_words(matrix, 11, 0.3, 60);
   for (float& llr : frames.llrs) llr = std::round(llr * 4) / 16;
-  for (const DecoderOptions& options : every_method(1)) {
+  for (const DecoderOptions& options : its_methods(1)) {
     SCOPED_TRACE(method_name(options));
     DecoderOptions plain = options;
     plain.device = "reference";
@@ -70,15 +70,14 @@ ParityChecks cycles_of_eight(std::uint32_t z) {
 }
 
 TEST_P(EveryKernel, TipsATieInALongCodeButCallsNoGuessOk) {
-  if (GetParam().kernel == "on-chip") GTEST_SKIP() << "no long code fits there";
   // Only that kernel needs every variable to be in a check.
   const std::uint32_t z = GetParam().kernel == "circulants-in-lanes" ? 1 << 15 : 4;
   ParityChecks matrix = cycles_of_eight(z);
-  // Elsewhere, a chain puts its joint right, and is then not to be taken for the tie.
-  constexpr std::uint32_t kJoint = 102;
+  // Elsewhere, a chain puts its shared variable right, and is then not to be taken for the tie.
+  constexpr std::uint32_t kShared = 102;
   if (z == 4)
     matrix.rows.insert(matrix.rows.end(),
-                       {{100, 101, kJoint}, {kJoint, 103, 104}, {104, 105, 106}});
+                       {{100, 101, kShared}, {kShared, 103, 104}, {104, 105, 106}});
   const auto on_cycle = [&](std::uint32_t i) { return i / 4 * z + i % 4 * (z / 4); };
   // Half of the cycle is wrong in the first two frames, and all of it is erased in the third.
   Frames frames = noisy_words(matrix, 3, 1, 65);
@@ -89,7 +88,7 @@ TEST_P(EveryKernel, TipsATieInALongCodeButCallsNoGuessOk) {
       float& llr = frames.llrs[frame * matrix.variables + variable];
       llr = llr < 0 ? -for_the_truth : for_the_truth;
     };
-    if (z == 4) set(kJoint, -4);
+    if (z == 4) set(kShared, -4);
     const unsigned wrong = frame == 0 ? 0x55 : 0xC3;
     for (std::uint32_t i = 0; i < 8; ++i)
       set(on_cycle(i), frame == 2 ? 0.0F : (wrong >> i & 1) != 0 ? -4.0F : 4.0F);
@@ -113,7 +112,6 @@ TEST_P(EveryKernel, TipsATieInALongCodeButCallsNoGuessOk) {
 }
 
 TEST_P(EveryKernel, PassesKnownBitsAlongThePathsOfALongCodeButGuessesNoErasure) {
-  if (GetParam().kernel == "on-chip") GTEST_SKIP() << "no long code fits there";
   const ParityChecks matrix = paths_of_checks(140'000, {3, 5, 8}, 7);
   Frames frames = noisy_words(matrix, 3, 1, 66);
   for (std::size_t i = 0; i < frames.llrs.size(); ++i)

@@ -79,8 +79,11 @@ TEST(Properties, EncodingAndSyndromesAreLinearInEveryFamily) {
 // Adding a word to what was sent moves the syndrome and flips those signs, and changes nothing
 // else.
 TEST_P(EveryKernel, DecodesAnyMatrixTowardASyndromeAsItDecodesTheShiftedWord) {
+  unsigned taken = 0;
   for (unsigned seed = 0; seed < 8; ++seed) {
     const ParityChecks matrix = any_matrix(seed);
+    if (!takes(Code(matrix))) continue;
+    ++taken;
     const Frames frames = noisy_words(matrix, 5, 0.7, seed);
     const auto sent = sent_variables(matrix);
     std::vector<float> shifted = frames.llrs;
@@ -97,7 +100,7 @@ TEST_P(EveryKernel, DecodesAnyMatrixTowardASyndromeAsItDecodesTheShiftedWord) {
       toward.bits = sum(toward.bits, frames.words);
       return std::pair(toward, decode_all(subject, {.llrs = shifted}, frames.count));
     };
-    for (DecoderOptions options : every_method(10)) {
+    for (DecoderOptions options : its_methods(10)) {
       SCOPED_TRACE(method_name(options) + ", seed " + std::to_string(seed));
       // A posterior that passes through 0 may put off the stop for one of the two.
       const auto [stopped, plain_stopped] = both_ways(options);
@@ -112,6 +115,7 @@ TEST_P(EveryKernel, DecodesAnyMatrixTowardASyndromeAsItDecodesTheShiftedWord) {
       EXPECT_TRUE(toward.soft == plain.soft);
     }
   }
+  EXPECT_GE(taken, 3);
 }
 
 }  // namespace

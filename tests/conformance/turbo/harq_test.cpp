@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "conformance/every_job_device.hpp"
-#include "runtime/harq.hpp"
+#include "runtime/harq/harq_state.hpp"
 #include "support/radio.hpp"
 
 namespace parifold::test {
@@ -52,10 +52,7 @@ TEST_P(EveryTurboKernel, LeavesABufferAsItWasIfTheCallIsRefusedOrUndone) {
   const auto integers = scaled<std::int16_t>(llrs, 100);
   Decoder subject = decoder(code);
   HarqBuffer harq;
-  const auto sums = [&] {
-    const HarqState& state = HarqAccess::state(harq);
-    return (state.is_on_device ? state.device->download() : state.host).soft;
-  };
+  const auto sums = [&] { return HarqAccess::state(harq).values().soft; };
   const Job job{code, {.llrs = llrs}, {}, &harq};
   for (int transmission = 0; transmission < 3; ++transmission) {
     subject.decode_jobs({&job, 1});

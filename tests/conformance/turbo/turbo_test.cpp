@@ -6,6 +6,7 @@
 
 #include "codes/standards/lte/interleaver.hpp"
 #include "conformance/every_job_device.hpp"
+#include "support/reference_counts.hpp"
 
 namespace parifold::test {
 
@@ -48,34 +49,46 @@ TEST_P(EveryTurboKernel, DecodesWithEachCrcFillersAndRateMatching) {
   }
 }
 
-// Short blocks and heavy puncturing are where windows break. Both see the same noise, ours 0.1 dB
-// weaker.
+// Short blocks and heavy puncturing are where windows break.
 TEST_P(EveryTurboKernel, StaysWithinATenthOfADecibelOfTheReference) {
-  if (std::string(GetParam()) == "reference") GTEST_SKIP() << "this is the reference";
   struct Case {
     const char* name;
     double ebn0;
-    std::size_t frames;
+    ReferencePoint point;
     Algorithm algorithm = Algorithm::max_log_map;
   };
-  for (const Case& point :
-       {Case{"lte-turbo:k=40", 2.7, 20000}, Case{"lte-turbo:k=1024", 0.85, 2000},
-        Case{"lte-turbo:k=1024,e=1138", 4.7, 3000},
-        Case{"lte-turbo:k=1024", 0.7, 600, Algorithm::log_map}}) {
-    const Code code = Code::parse(point.name);
+  for (const auto& [name, ebn0, point, algorithm] :
+       {Case{"lte-turbo:k=40", 2.5, {6000, 106}}, Case{"lte-turbo:k=1024", 0.8, {1200, 19}},
+        Case{"lte-turbo:k=1024,e=1138", 4.5, {1500, 34}},
+        Case{"lte-turbo:k=6144,e=6606", 4.5, {300, 24}},
+        Case{"lte-turbo:k=1024", 0.65, {500, 16}, Algorithm::log_map}}) {
+    SCOPED_TRACE(name);
+    const Code code = Code::parse(name);
     const Bits messages = valid_messages(code, point.frames, 17);
-    const auto errors = [&](const char* device, double ebn0) {
-      const auto llrs =
-          received(code, messages, 1 / std::sqrt(2 * code.rate() * std::pow(10, ebn0 / 10)), 18);
+    point.expect_no_more(GetParam(), 0.1, [&](double decibels) {
+      const double snr = 2 * code.rate() * std::pow(10, (ebn0 + decibels) / 10);
       std::vector<std::uint8_t> bits(messages.size() / 8);
-      Decoder(code, {.device = device, .algorithm = point.algorithm})
-          .decode({.llrs = llrs}, {.bits = bits});
+      decoder(code, {.algorithm = algorithm})
+          .decode({.llrs = received(code, messages, 1 / std::sqrt(snr), 18)}, {.bits = bits});
       return Decoded{unpack(bits, code.k()), {}, {}, std::vector<Outcome>(point.frames)}
           .frames_unlike(messages);
-    };
-    const std::size_t of_reference = errors("reference", point.ebn0);
-    EXPECT_GT(of_reference, point.frames / 250) << point.name;
-    EXPECT_LE(errors(GetParam(), point.ebn0 + 0.1), of_reference) << point.name;
+    });
+  }
+}
+
+TEST_P(EveryTurboKernel, FollowsTheReferenceInFloat32) {
+  const Code code = Code::parse("lte-turbo:k=512,crc=24b,e=900");
+  const auto llrs = received(code, valid_messages(code, 40, 33), 0.8, 34);
+  for (const Algorithm algorithm : {Algorithm::max_log_map, Algorithm::log_map}) {
+    Decoder subject = decoder(code, {.algorithm = algorithm, .precision = Precision::f32});
+    EXPECT_THAT(subject.device(), testing::StartsWith(GetParam()));
+    Decoder reference(code, {.device = "reference", .algorithm = algorithm});
+    const Decoded decoded = decode_all(subject, {.llrs = llrs}, 40);
+    const Decoded expected = decode_all(reference, {.llrs = llrs}, 40);
+    EXPECT_GT(expected.frames_ok(), 5);
+    EXPECT_LT(expected.frames_ok(), 40);
+    // A GPU's kernel cuts a block into windows, so it may differ in a frame or two.
+    EXPECT_NEAR(decoded.frames_ok(), expected.frames_ok(), 2);
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include "backends/cpu/cpu.hpp"
 #include "backends/cpu/qc/qc_frames.hpp"
-#include "backends/host/engine.hpp"
+#include "backends/host/block_kernel.hpp"
 
 namespace parifold::cpu {
 namespace {
@@ -23,7 +23,7 @@ class QcBlockDecoder : public BlockDecoder {
   }
 
   // A block that is done rides along with the others, but is not written again.
-  void decode(std::span<BlockWork> blocks) override {
+  void decode(std::span<BlockValues> blocks) override {
     const CodeBlock& kind = *blocks[0].block;
     const LdpcRules rules = method_.rules_for(kind.ldpc);
     frames_.begin(kind.ldpc->matrix(), rules, blocks.size());
@@ -56,12 +56,12 @@ class QcBlockDecoder : public BlockDecoder {
 
  private:
   // A row whose own parity was never sent tells the others nothing. Only soft output needs it.
-  void find_idle_rows(std::span<const BlockWork> blocks, bool soft) {
+  void find_idle_rows(std::span<const BlockValues> blocks, bool soft) {
     const StandardLdpc& code = *blocks[0].block->ldpc;
     const QuasiCyclic& matrix = code.matrix();
     idle_rows_.assign(matrix.rows.size(), 0);
     for (std::size_t row = code.core_rows(); !soft && row < matrix.rows.size(); ++row) {
-      const auto is_unsent = [&](const BlockWork& work) {
+      const auto is_unsent = [&](const BlockValues& work) {
         std::uint32_t any = 0;
         for (const float llr :
              work.llrs.subspan(std::size_t{matrix.rows[row].back().column} * matrix.z, matrix.z))
@@ -73,8 +73,8 @@ class QcBlockDecoder : public BlockDecoder {
   }
 
   // Returns false if the block is to go on.
-  bool retire(std::size_t lane, BlockWork& work, std::uint32_t unsatisfied, std::uint32_t iteration,
-              bool last) {
+  bool retire(std::size_t lane, BlockValues& work, std::uint32_t unsatisfied,
+              std::uint32_t iteration, bool last) {
     const CodeBlock& block = *work.block;
     const std::span<const T> posteriors = frames_.posteriors(lane);
     work.undecided = frames_.kernels().decide(posteriors.first(block.k), work.bits);
@@ -97,13 +97,14 @@ class QcBlockDecoder : public BlockDecoder {
 
 }  // namespace
 
-std::unique_ptr<JobEngine> make_engine(const LdpcMethod& method, const DecoderOptions& options) {
+std::unique_ptr<BlockKernel> make_qc_block_kernel(const KernelRequest& request) {
+  const LdpcMethod method(request.plan.options);
   const auto make = [method]() -> std::unique_ptr<BlockDecoder> {
     if (method.rules_for(nullptr).check_rule == CheckRule::min_sum)
       return std::make_unique<QcBlockDecoder<std::int8_t>>(method);
     return std::make_unique<QcBlockDecoder<std::int16_t>>(method);
   };
-  return make_host_job_engine(kCirculantsInLanes, make, options);
+  return make_host_block_kernel(request, make);
 }
 
 }  // namespace parifold::cpu

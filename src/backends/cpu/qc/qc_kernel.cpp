@@ -1,6 +1,4 @@
 // Batches of one quasi-cyclic matrix.
-#include "backends/cpu/qc/qc_kernel.hpp"
-
 #include <hwy/cache_control.h>
 
 #include <algorithm>
@@ -106,7 +104,7 @@ class QcWorker {
     const std::uint8_t* const syndrome = batch.syndromes ? batch.syndromes[frame] : nullptr;
     prefetch(batch, frame + 2);
     const FrameScale scale = scales_[lane] = fitter_.of_frame(batch, frame);
-    if (batch.format.encoding == Encoding::i8 && scale.magnitude != 0 && first_sent_) {
+    if (batch.format.encoding == ENCODING_I8 && scale.magnitude != 0 && first_sent_) {
       const std::span sent(reinterpret_cast<const std::int8_t*>(batch.input[frame]), plan_.sent);
       frames_.load(lane, sent, *first_sent_, scale.gain, scale.magnitude, syndrome);
       return 0;
@@ -154,47 +152,42 @@ class QcWorker {
 };
 
 template <class T>
-class CpuQcKernel : public Engine {
+class CpuQcKernel : public MatrixKernel {
  public:
-  CpuQcKernel(LdpcPlan plan, const DecoderOptions& options)
-      : plan_(std::move(plan)),
-        pool_(worker_count(options)),
-        together_(frames_to_fill(*plan_.quasi_cyclic, make_qc_lanes<T>()->lanes(),
-                                 plan_.rules.early_stop)) {
-    if (options.frames_in_flight > 0)
-      together_ = std::min(together_, std::bit_floor(options.frames_in_flight / pool_.size()));
+  explicit CpuQcKernel(const KernelRequest& request)
+      : plan_(request.plan.matrix()),
+        threads_(request.threads),
+        together_(frames_to_fill(*plan_->quasi_cyclic, make_qc_lanes<T>()->lanes(),
+                                 plan_->rules.early_stop)) {
+    if (const std::size_t most = request.plan.options.frames_in_flight; most > 0)
+      together_ = std::min(together_, std::bit_floor(most / threads_.size()));
   }
+
+  std::size_t frames_in_flight() const override { return threads_.size() * together_; }
 
   // A few frames are spread over the threads rather than put together.
-  void decode(const Batch& batch) override {
+  void decode(Queue /*queue*/, const Batch& batch) override {
     const std::size_t together =
-        std::min(together_, std::bit_ceil(ceil_div(batch.frames, pool_.size())));
-    const std::size_t groups = ceil_div(batch.frames, together);
-    WorkQueue queue(groups);
-    const auto work = [&](QcWorker<T>& worker) {
-      while (const auto group = queue.take())
-        worker.decode(batch, *group * together,
-                      std::min(together, batch.frames - *group * together));
+        std::min(together_, std::bit_ceil(ceil_div(batch.frames, threads_.size())));
+    const auto work = [&](QcWorker<T>& worker, std::size_t group) {
+      worker.decode(batch, group * together, std::min(together, batch.frames - group * together));
     };
-    workers_.run(groups, work, plan_, together_);
+    workers_.share_out(ceil_div(batch.frames, together), work, *plan_, together_);
   }
 
-  std::string kernel() const override { return kCirculantsInLanes; }
-  std::size_t frames_in_flight() const override { return pool_.size() * together_; }
-
  private:
-  LdpcPlan plan_;
-  ThreadPool pool_;
+  std::shared_ptr<const LdpcPlan> plan_;
+  ThreadPool& threads_;
   std::size_t together_;
-  Workers<QcWorker<T>> workers_{pool_};
+  Workers<QcWorker<T>> workers_{threads_};
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_qc_engine(LdpcPlan plan, const DecoderOptions& options) {
-  if (plan.rules.check_rule == CheckRule::min_sum)
-    return std::make_unique<CpuQcKernel<std::int8_t>>(std::move(plan), options);
-  return std::make_unique<CpuQcKernel<std::int16_t>>(std::move(plan), options);
+std::unique_ptr<MatrixKernel> make_qc_kernel(const KernelRequest& request) {
+  if (request.plan.matrix()->rules.check_rule == CheckRule::min_sum)
+    return std::make_unique<CpuQcKernel<std::int8_t>>(request);
+  return std::make_unique<CpuQcKernel<std::int16_t>>(request);
 }
 
 }  // namespace parifold::cpu

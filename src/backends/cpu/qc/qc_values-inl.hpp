@@ -31,7 +31,7 @@ class QcValues : public QcLanes<T> {
     int certain = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       to[i] = rounded(values[i], steps);
-      certain |= std::abs(values[i]) >= kCertainLlr ? 1 : 0;
+      certain |= std::abs(values[i]) >= CERTAIN_LLR ? 1 : 0;
     }
     return certain != 0;
   }

@@ -42,7 +42,7 @@ std::uint32_t LlrSample::count_from(std::int32_t level) const {
 }
 
 float LlrSample::decisive(std::size_t needed) const {
-  return decisive_magnitude<std::size_t>(size_, needed, variables_, kCertainLlr,
+  return decisive_magnitude<std::size_t>(size_, needed, variables_, CERTAIN_LLR,
                                          [&](std::int32_t level) { return count_from(level); });
 }
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "backends/cpu/cpu.hpp"
-#include "backends/host/engine.hpp"
+#include "backends/host/block_kernel.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/turbo/turbo_decoder.cpp"
@@ -48,7 +48,7 @@ void deal_into_rows(const TurboWindows& windows, const std::int16_t* values, std
   for (std::size_t i = 0; i < length; ++i) streams[i % 3][i / 3].lanes[0] = values[i];
 #else
   std::array<const std::int16_t*, kMostWindows> starts{};
-  const std::size_t variables = turbo::variables(windows.count * windows.rows);
+  const std::size_t variables = turbo_variables(lte_trellis(), windows.count * windows.rows);
   for (std::size_t lane = 0; lane < starts.size(); ++lane)
     starts[lane] =
         values + lane / windows.count % blocks * variables + lane % windows.count * length;
@@ -82,21 +82,17 @@ class WindowedDecoder : public BlockDecoder {
  public:
   explicit WindowedDecoder(const TurboRules& rules) : rules_(rules) {}
 
-  bool needs_evidence(const CodeBlock& block) const override {
-    return rules_.may_settle_on_noise(block);
-  }
-
   std::size_t capacity(const CodeBlock& block) const override {
     return kWindowLanes / TurboWindows::count_for(block.k, kWindowLanes);
   }
 
   // A block that is done rides along with the others, but is not written again.
-  void decode(std::span<BlockWork> blocks) override {
+  void decode(std::span<BlockValues> blocks) override {
     select_windows(*blocks[0].block);
     load(blocks);
-    const bool soft =
-        std::ranges::any_of(blocks, [](const BlockWork& work) { return !work.posteriors.empty(); });
-    for (BlockWork& work : blocks) work.outcome = {};
+    const bool soft = std::ranges::any_of(
+        blocks, [](const BlockValues& work) { return !work.posteriors.empty(); });
+    for (BlockValues& work : blocks) work.outcome = {};
 
     std::size_t running = blocks.size();
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
@@ -107,7 +103,7 @@ class WindowedDecoder : public BlockDecoder {
       const WindowRow undecided = count_undecided();
       gather_signs();
       for (std::size_t index = 0; index < blocks.size(); ++index) {
-        BlockWork& work = blocks[index];
+        BlockValues& work = blocks[index];
         if (work.outcome.iterations != 0) continue;
         const CodeBlock& block = *work.block;
         pack_decisions(index, work);
@@ -146,7 +142,7 @@ class WindowedDecoder : public BlockDecoder {
     beliefs_ = take();
   }
 
-  static void quantise(const BlockWork& work, float steps, std::int16_t* values) {
+  static void quantise(const BlockValues& work, float steps, std::int16_t* values) {
     // Adding this leaves the nearest integer in the low bits.
     constexpr float kRounder = 0x1.8p23F;
     constexpr float kLargest = kLargestChannelValue;
@@ -159,9 +155,11 @@ class WindowedDecoder : public BlockDecoder {
     for (std::size_t i = 0; i < work.block->fillers; ++i) values[3 * i] = kLargestInput;
   }
 
-  void load(std::span<const BlockWork> blocks) {
+  void load(std::span<const BlockValues> blocks) {
     const std::size_t k = blocks[0].block->k;
-    const auto values_of = [&](std::size_t index) { return &values_[index * turbo::variables(k)]; };
+    const auto values_of = [&](std::size_t index) {
+      return &values_[index * turbo_variables(lte_trellis(), k)];
+    };
     for (std::size_t index = 0; index < blocks.size(); ++index) {
       steps_[index] = steps_for_an_llr(*blocks[index].block, blocks[index].llrs, rules_.log_map);
       quantise(blocks[index], steps_[index], values_of(index));
@@ -178,7 +176,8 @@ class WindowedDecoder : public BlockDecoder {
       const std::size_t last = (index + 1) * windows_->count - 1;
       for (std::size_t decoder = 0; decoder < 2; ++decoder) {
         for (std::size_t step = 0; step < turbo::kTailSteps; ++step) {
-          const std::int16_t* const tail = values_of(index) + turbo::tail_input(k, decoder, step);
+          const std::int16_t* const tail =
+              values_of(index) + tail_input(lte_trellis(), k, decoder, step);
           codes_[decoder].inputs[rows + step].lanes[last] = tail[0];
           codes_[decoder].parities[rows + step].lanes[last] = tail[1];
         }
@@ -260,7 +259,7 @@ class WindowedDecoder : public BlockDecoder {
   }
 
   // Those bytes need not start on a byte of the block.
-  void pack_decisions(std::size_t index, const BlockWork& work) const {
+  void pack_decisions(std::size_t index, const BlockValues& work) const {
     const std::size_t rows = windows_->rows;
     const std::size_t count = windows_->count;
     std::uint8_t* const bits = work.bits;
@@ -278,7 +277,7 @@ class WindowedDecoder : public BlockDecoder {
     for (std::size_t i = 0; i < work.block->fillers; ++i) set_bit(bits, i, false);
   }
 
-  void write_posteriors(std::size_t index, const BlockWork& work) const {
+  void write_posteriors(std::size_t index, const BlockValues& work) const {
     const CodeBlock& block = *work.block;
     const std::span<const float> llrs = work.llrs;
     const std::span<float> posteriors = work.posteriors;
@@ -295,10 +294,10 @@ class WindowedDecoder : public BlockDecoder {
       if (step < block.k) {
         // The beliefs lack the part of an LLR that was too large for the decoder.
         const float excess = llrs[3 * step] - std::clamp(llrs[3 * step], -largest, largest);
-        posteriors[3 * step] = step < block.fillers ? kCertainLlr : at(beliefs_) + excess;
+        posteriors[3 * step] = step < block.fillers ? CERTAIN_LLR : at(beliefs_) + excess;
       }
       for (std::size_t decoder = 0; decoder < 2; ++decoder) {
-        const std::size_t parity = turbo::parity_variable(block.k, decoder, step);
+        const std::size_t parity = parity_variable(lte_trellis(), block.k, decoder, step);
         posteriors[parity] = llrs[parity] + at(codes_[decoder].parity_extrinsics);
         if (step >= block.k) posteriors[parity - 1] = llrs[parity - 1] + at(extrinsics_[decoder]);
       }
@@ -311,7 +310,7 @@ class WindowedDecoder : public BlockDecoder {
   std::map<std::uint32_t, TurboWindows> known_windows_;
   const TurboWindows* windows_ = nullptr;
   std::vector<std::int16_t> values_ =
-      std::vector<std::int16_t>(turbo::variables(turbo::kLargestBlock));
+      std::vector<std::int16_t>(turbo_variables(lte_trellis(), turbo::kLargestBlock));
   // For each block, the integer that stands for an LLR of 1.
   std::array<float, kWindowLanes> steps_{};
   std::vector<StateRows> alphas_;
@@ -337,9 +336,10 @@ namespace parifold::cpu {
 
 HWY_EXPORT(make_windowed_decoder);
 
-std::unique_ptr<JobEngine> make_engine(const TurboRules& rules, const DecoderOptions& options) {
-  const auto make = [rules] { return HWY_DYNAMIC_DISPATCH(make_windowed_decoder)(rules); };
-  return make_host_job_engine(kWindowsInLanes, make, options);
+std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request) {
+  return make_host_block_kernel(request, [rules = make_turbo_rules(request.plan.options)] {
+    return HWY_DYNAMIC_DISPATCH(make_windowed_decoder)(rules);
+  });
 }
 
 }  // namespace parifold::cpu

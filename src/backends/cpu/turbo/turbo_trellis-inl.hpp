@@ -29,7 +29,7 @@ struct alignas(kWindowLanes * sizeof(std::int16_t)) WindowRow {
 };
 
 // The metrics of all states at one step.
-using StateRows = std::array<WindowRow, turbo::kStates>;
+using StateRows = std::array<WindowRow, LTE_STATES>;
 
 // What a constituent decoder keeps. After a window's rows come the tail's three, in the last
 // window.
@@ -59,7 +59,7 @@ class VectorTrellis {
     // A window starts from where the one before it ends, and the first from state zero.
     StateRows edge = code.alpha_before_end;
     steps.forward(rows - warm_up, rows, edge);
-    for (unsigned state = 0; state < turbo::kStates; ++state) {
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
       auto& lanes = edge[state].lanes;
       std::shift_right(lanes.begin(), lanes.end(), 1);
       for (std::size_t first = 0; first < kWindowLanes; first += windows.count)
@@ -70,12 +70,12 @@ class VectorTrellis {
     steps.forward(rows - warm_up, rows + (kSoft ? turbo::kTailSteps : 0), edge);
 
     StateRows tail;
-    for (unsigned state = 0; state < turbo::kStates; ++state)
+    for (unsigned state = 0; state < LTE_STATES; ++state)
       tail[state].lanes.fill(state == 0 ? 0 : kImpossibleState);
     steps.template backward<kSoft, kSoft>(rows, rows + turbo::kTailSteps, tail);
     edge = code.beta_after_start;
     steps.template backward<false, false>(0, warm_up, edge);
-    for (unsigned state = 0; state < turbo::kStates; ++state) {
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
       auto& lanes = edge[state].lanes;
       std::shift_left(lanes.begin(), lanes.end(), 1);
       for (std::size_t last = windows.count - 1; last < kWindowLanes; last += windows.count)
@@ -87,7 +87,7 @@ class VectorTrellis {
   }
 
  private:
-  using Metrics = std::array<Windows, turbo::kStates>;
+  using Metrics = std::array<Windows, LTE_STATES>;
 
   // ln(e^a + e^b). The correction ln(1 + e^-x) is a parabola that reaches zero at x = 3.25.
   static HWY_INLINE Windows either(Windows a, Windows b) {
@@ -103,7 +103,8 @@ class VectorTrellis {
     Windows both;
 
     HWY_INLINE Windows added_to(Windows metric, unsigned state, unsigned bit) const {
-      if (turbo::parity(state, bit) == 0) return metric + (bit == 0 ? both : parity);
+      if (common::parity(lte_trellis(), state, bit) == 0)
+        return metric + (bit == 0 ? both : parity);
       return bit == 0 ? metric + input : metric;
     }
   };
@@ -111,20 +112,20 @@ class VectorTrellis {
   static HWY_INLINE void normalise(Metrics& metrics) {
     const Windows first = metrics[0];
 #pragma GCC unroll 8
-    for (unsigned state = 0; state < turbo::kStates; ++state) metrics[state] -= first;
+    for (unsigned state = 0; state < LTE_STATES; ++state) metrics[state] -= first;
   }
   // One by one, as the compiler would copy a whole array through memory.
   static HWY_INLINE void assign(const Metrics& from, Metrics& to) {
 #pragma GCC unroll 8
-    for (unsigned state = 0; state < turbo::kStates; ++state) to[state] = from[state];
+    for (unsigned state = 0; state < LTE_STATES; ++state) to[state] = from[state];
   }
   static HWY_INLINE void load(const StateRows& rows, Metrics& metrics) {
 #pragma GCC unroll 8
-    for (unsigned state = 0; state < turbo::kStates; ++state) metrics[state] = rows[state].get();
+    for (unsigned state = 0; state < LTE_STATES; ++state) metrics[state] = rows[state].get();
   }
   static HWY_INLINE void store(const Metrics& metrics, StateRows& rows) {
 #pragma GCC unroll 8
-    for (unsigned state = 0; state < turbo::kStates; ++state) rows[state].set(metrics[state]);
+    for (unsigned state = 0; state < LTE_STATES; ++state) rows[state].set(metrics[state]);
   }
 
   struct WindowSteps {
@@ -148,9 +149,9 @@ class VectorTrellis {
         const BranchVectors gains = local.branches(row);
         Metrics next;
 #pragma GCC unroll 8
-        for (unsigned state = 0; state < turbo::kStates; ++state) {
+        for (unsigned state = 0; state < LTE_STATES; ++state) {
           const unsigned from = state << 1 & 7;
-          const unsigned bit = state >> 2 ^ turbo::feedback(from);
+          const unsigned bit = state >> 2 ^ feedback(lte_trellis(), from);
           next[state] = either(gains.added_to(alpha[from], from, bit),
                                gains.added_to(alpha[from + 1], from + 1, bit ^ 1));
         }
@@ -173,13 +174,13 @@ class VectorTrellis {
         std::array<Windows, 2> by_input;
         std::array<Windows, 2> by_parity;
 #pragma GCC unroll 8
-        for (unsigned state = 0; state < turbo::kStates; ++state) {
+        for (unsigned state = 0; state < LTE_STATES; ++state) {
           std::array<Windows, 2> onward;
 #pragma GCC unroll 2
           for (unsigned bit = 0; bit < 2; ++bit) {
-            onward[bit] = gains.added_to(beta[turbo::next_state(state, bit)], state, bit);
+            onward[bit] = gains.added_to(beta[next_state(lte_trellis(), state, bit)], state, bit);
             const Windows path = local.alphas[row][state].get() + onward[bit];
-            const unsigned parity = turbo::parity(state, bit);
+            const unsigned parity = common::parity(lte_trellis(), state, bit);
             by_input[bit] = state == 0 ? path : either(by_input[bit], path);
             by_parity[parity] = state == 0 ? path : either(by_parity[parity], path);
           }

@@ -14,7 +14,7 @@ constexpr std::size_t kWarmUp = 64;
 }  // namespace
 
 float steps_for_an_llr(const CodeBlock& block, std::span<const float> llrs, bool log_map) {
-  const float decisive = LlrSample(llrs).decisive(turbo::needed_variables(block.k, block.fillers));
+  const float decisive = LlrSample(llrs).decisive(block.k + block.fillers);
   // Log-MAP needs true LLRs, unless they are so large that its correction makes no difference.
   constexpr float kStepsPerNat = 16;
   constexpr float kDecisiveSteps = 30;

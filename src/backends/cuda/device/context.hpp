@@ -23,7 +23,7 @@ class Context {
   // Makes the card's context if it has none, and leaves the thread's as it was.
   explicit Context(int card);
 
-  // As `Accelerator`'s. Neither changes anything on a thread that has this context already.
+  // As `Device`'s. Neither changes anything on a thread that has this context already.
   void* enter() const noexcept;
   void leave(void* previous) const noexcept;
 

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "backends/cuda/cuda.hpp"
 #include "backends/cuda/device/context.hpp"
 #include "backends/gpu/simulation/simulation_kernels.hpp"
 #include "core/errors.hpp"
@@ -14,41 +13,12 @@ namespace {
 
 cudaEvent_t event_of(Event event) { return static_cast<cudaEvent_t>(event.handle); }
 
-struct CardList {
-  int count = 0;
-  std::string why_none;
-  // Whether there may be a card that the driver keeps from us.
-  bool is_faulty = false;
-};
-
-std::string version_text(int version) {
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-}
-
-CardList count_devices() {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    return {0, "no NVIDIA driver is installed"};
-  }
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess && count > 0) return {count, {}};
-  cudaGetLastError();
-  if (status == cudaErrorInsufficientDriver) {
-    return {0,
-            fmt::format("the NVIDIA driver is for CUDA {}, and this build has CUDA {}; update the "
-                        "driver, or build with an older toolkit",
-                        version_text(driver), version_text(CUDART_VERSION)),
-            true};
-  }
-  const cudaError_t cause = status == cudaSuccess ? cudaErrorNoDevice : status;
-  return {0, cudaGetErrorString(cause),
-          cause != cudaErrorNoDevice && cause != cudaErrorStubLibrary};
-}
-
-class CudaDevice : public Accelerator {
+class CudaDevice : public Device {
  public:
   explicit CudaDevice(int index) : index_(index), context_(index) {}
+
+  bool takes_streams() const override { return true; }
+  bool reads_round_tables() const override { return true; }
 
   void* enter() noexcept override { return context_.enter(); }
   void leave(void* previous) noexcept override { context_.leave(previous); }
@@ -182,37 +152,6 @@ std::size_t shared_bytes_for_a_block() {
   return std::min(own, bytes);
 }
 
-std::vector<DeviceInfo> list_devices() {
-  const CardList card_list = count_devices();
-  if (card_list.count == 0)
-    return {{.name = "cuda", .description = card_list.why_none, .available = false}};
-  std::vector<DeviceInfo> devices;
-  for (int index = 0; index < card_list.count; ++index) {
-    cudaDeviceProp card{};
-    check(cudaGetDeviceProperties(&card, index), "describe a device");
-    devices.push_back({.name = fmt::format("cuda:{}", index),
-                       .description = fmt::format("{}, sm_{}{}, {} multiprocessors", card.name,
-                                                  card.major, card.minor, card.multiProcessorCount),
-                       .memory_bytes = card.totalGlobalMem});
-  }
-  return devices;
-}
-
-int count_cards() { return count_devices().count; }
-
-std::string driver_fault() {
-  const CardList card_list = count_devices();
-  return card_list.is_faulty ? card_list.why_none : std::string();
-}
-
-std::shared_ptr<Accelerator> open_device(int index) {
-  const CardList card_list = count_devices();
-  if (index >= card_list.count) {
-    fail_device("cuda:{} is not available: {}", index,
-                card_list.count == 0 ? card_list.why_none
-                                     : fmt::format("the last one is cuda:{}", card_list.count - 1));
-  }
-  return std::make_shared<CudaDevice>(index);
-}
+std::shared_ptr<Device> open_card(int index) { return std::make_shared<CudaDevice>(index); }
 
 }  // namespace parifold::cuda

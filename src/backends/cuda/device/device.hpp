@@ -2,12 +2,14 @@
 
 #include <cuda_runtime_api.h>
 
-#include "backends/gpu/allocations.hpp"
+#include "backends/allocations.hpp"
 
 namespace parifold::cuda {
 
 // Throws a DeviceError that says what was being done.
 void check(cudaError_t status, const char* action);
+
+std::shared_ptr<Device> open_card(int index);
 
 // Of the active device.
 std::size_t attribute(cudaDeviceAttr which);

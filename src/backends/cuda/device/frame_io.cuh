@@ -3,7 +3,7 @@
 
 #include "plan/batch.hpp"
 #include "plan/ldpc/ldpc_types.hpp"
-#include "stages/frame_sample.hpp"
+#include "stages/frame_scale.h"
 
 namespace parifold::cuda {
 
@@ -19,9 +19,9 @@ struct Prior {
 __device__ inline Prior read_prior(const InputFormat& format, const std::byte* frame,
                                    std::int32_t source, float gain) {
   if (source < 0) return {llr_without_input(source) * kLog2E, false};
-  const float llr =
-      raw_llr(format.probabilities,
-              input_value(format.encoding, frame, static_cast<std::size_t>(source)), gain);
+  const float llr = raw_llr(format.probabilities,
+                            input_value(format.encoding, frame, static_cast<std::size_t>(source))) *
+                    gain;
   return {bounded_llr(llr) * kLog2E, std::isnan(llr)};
 }
 
@@ -43,47 +43,13 @@ __device__ inline unsigned total_over_warp(unsigned value) {
 #endif
 }
 
-// Counts one value of a sample, whose run starts at `start`.
-__device__ inline void count_value(common::Fit& fit, const common::FitSizes& sizes,
-                                   std::uint32_t start, int window, float value) {
-  if (common::is_counted(value))
-    atomicAdd(&fit.counts[start < sizes.message ? 0 : 1][common::bin_for(value, window)], 1);
-}
-
-// The fit of stages/scale_fit.h. The whole block calls this.
-template <class ValueAt>
-__device__ FrameScale fit_scale(const common::Scaling& scaling, const common::FitSizes sizes,
-                                float gain, float sigma, ValueAt value_at) {
+// The whole block calls this.
+__device__ inline FrameScale scale_of_frame(const Batch& batch, std::size_t frame) {
   __shared__ common::Fit fit;
-  if (threadIdx.x == 0) common::begin_fit(&fit, scaling, gain);
-  __syncthreads();
-  while (fit.is_done == 0) {
-    const int window = fit.window;
-#pragma unroll 1
-    for (std::uint32_t i = threadIdx.x; i < common::sample_runs(sizes.count) * SAMPLE_RUN;
-         i += blockDim.x) {
-      const std::uint32_t start = common::start_of_run(i / SAMPLE_RUN, sizes.count);
-      count_value(fit, sizes, start, window,
-                  value_at(min(start + i % SAMPLE_RUN, sizes.count - 1)));
-    }
-    __syncthreads();
-    if (threadIdx.x == 0) common::advance_fit(&fit, scaling, sizes, sigma);
-    __syncthreads();
-  }
+  fit_frame(batch.input_of(frame), &fit);
   const FrameScale scale{fit.gain, fit.output_gain};
   __syncthreads();
   return scale;
-}
-
-// The whole block calls this.
-__device__ inline FrameScale scale_of_frame(const Batch& batch, std::size_t frame) {
-  const InputFormat& format = batch.format;
-  const std::byte* const input = batch.input[frame];
-  return fit_scale(format.scaling, format.sizes, input_gain(batch, frame), batch.sigma_of(frame),
-                   [&](std::uint32_t i) {
-                     return raw_llr(format.probabilities, input_value(format.encoding, input, i),
-                                    1);
-                   });
 }
 
 // Writes the padding after `ok` too, so that no undefined byte goes back to the host.

@@ -4,6 +4,8 @@
 
 #include "backends/cuda/device/device.hpp"
 #include "backends/gpu/simulation/simulation_kernels.hpp"
+#include "core/bits.hpp"
+#include "core/group.h"
 #include "core/philox.h"
 
 namespace parifold::common {
@@ -11,11 +13,9 @@ namespace {
 
 __device__ uint get_global_id(int /*dimension*/) { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ uint popcount(uint word) { return __popc(word); }
-__device__ void atomic_add(uint* total, uint value) { atomicAdd(total, value); }
 
 #undef COMMON
 #define COMMON __device__ __forceinline__
-#define GLOBAL
 #define KERNEL __global__
 #include "backends/gpu/simulation/simulation_kernels.cl"
 

@@ -1,5 +1,7 @@
 #include "backends/cuda/on_chip/on_chip.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -20,9 +22,9 @@ std::size_t shared_bytes(const LdpcPlan& plan) {
 
 std::size_t most_shared_bytes() { return shared_bytes_for_a_block() - kReservedBytes; }
 
-class OnChipKernel : public OneShotKernel {
+class OnChipKernel : public MatrixKernel {
  public:
-  OnChipKernel(Accelerator& device, const LdpcPlan& plan, const DecoderOptions& options)
+  OnChipKernel(Device& device, const LdpcPlan& plan, const DecoderOptions& options)
       : tables_(device),
         plan_{.rules = plan.rules,
               .n = plan.n,
@@ -44,13 +46,11 @@ class OnChipKernel : public OneShotKernel {
     threads_ = choose_threads(plan);
   }
 
-  std::string name() const override { return kOnChip; }
-
   std::size_t frames_in_flight() const override {
     return limit_.cap(frames_in_a_word_ * resident_blocks_);
   }
 
-  void launch(Queue queue, const Batch& batch) override {
+  void decode(Queue queue, const Batch& batch) override {
     limit_.for_each_part(batch, [&](Batch part) {
       std::array<void*, 2> arguments = {&plan_, &part};
       check(cudaLaunchKernel(function_,
@@ -104,14 +104,17 @@ class OnChipKernel : public OneShotKernel {
 
 }  // namespace
 
-bool fits_on_chip(const LdpcPlan& plan) {
-  return std::max({plan.n, plan.m, plan.edges}) <= 65536 &&
-         shared_bytes(plan) <= most_shared_bytes();
+Objection objection_to_on_chip(const KernelRequest& request) {
+  const LdpcPlan& plan = *request.plan.matrix();
+  if (std::max({plan.n, plan.m, plan.edges}) <= 65536 && shared_bytes(plan) <= most_shared_bytes())
+    return {};
+  return {fmt::format("{} variables and {} edges are too many for its shared memory", plan.n,
+                      plan.edges)};
 }
 
-std::unique_ptr<OneShotKernel> make_on_chip_kernel(Accelerator& device, const LdpcPlan& plan,
-                                                   const DecoderOptions& options) {
-  return std::make_unique<OnChipKernel>(device, plan, options);
+std::unique_ptr<MatrixKernel> make_on_chip_kernel(const KernelRequest& request) {
+  return std::make_unique<OnChipKernel>(request.device, *request.plan.matrix(),
+                                        request.plan.options);
 }
 
 }  // namespace parifold::cuda

@@ -2,17 +2,9 @@
 // precision, or one in float32.
 #pragma once
 
-#include <memory>
-
-#include "backends/gpu/accelerator.hpp"
 #include "plan/ldpc/ldpc_plan.hpp"
 
 namespace parifold::cuda {
-
-bool fits_on_chip(const LdpcPlan& plan);
-
-std::unique_ptr<OneShotKernel> make_on_chip_kernel(Accelerator& device, const LdpcPlan& plan,
-                                                   const DecoderOptions& options);
 
 // The plan in device memory. What fits on the chip has indices of 16 bits.
 struct OnChipPlan {

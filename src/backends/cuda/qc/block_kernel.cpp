@@ -1,149 +1,117 @@
 // Rounds of LDPC blocks.
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "backends/cuda/cuda.hpp"
-#include "backends/cuda/device/round.hpp"
 #include "backends/cuda/qc/workspace.hpp"
 #include "backends/gpu/crc_weights.hpp"
-#include "core/errors.hpp"
 #include "plan/qc/nr_base_graphs.hpp"
+#include "stages/pipeline.h"
 
 namespace parifold::cuda {
 namespace {
 
-class LdpcRoundKernel : public RoundKernel {
+class QcBlockKernel : public StagedKernel {
  public:
-  LdpcRoundKernel(Accelerator& device, const LdpcMethod& method)
-      : method_(method),
-        launcher_(device, method.rules_for(nullptr).check_rule),
-        memory_(device),
-        powers_(memory_.upload(make_crc_powers())),
-        multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)) {}
-
-  std::string name() const override { return kCirculantsInThreads; }
-  std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
-  std::size_t most_variables() const override { return kLargeLdpcBlockVariables; }
-
-  std::size_t workspace_bytes_for(const CallLimits& limits) const override {
-    return ldpc_workspace_bytes(limits, sizeof(Half));
+  explicit QcBlockKernel(const KernelRequest& request)
+      : StagedKernel(request.plan, make_stages()),
+        method_(request.plan.options),
+        launcher_(request.device, method_.rules_for(nullptr).check_rule),
+        memory_(request.device),
+        multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)) {
+    fused_stages_ = STAGE(recover);
   }
+
+  std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
-    BlockGroup group{.tables = tables_for(block, soft),
-                     .k = block.k,
-                     .variables = block.variables,
-                     .crc = block.crc,
-                     .soft = soft};
-    group.workspace_bytes = static_cast<std::uint32_t>(LdpcWorkspace::bytes(group));
-    return group;
+    return {tables_for(*block.ldpc, soft) + static_cast<std::size_t>(block.crc),
+            workspaces_for(block, sizeof(Half), soft)};
   }
 
-  void form_ctas(std::span<BlockGroup> groups, Round& round) const override {
-    for (BlockGroup& group : groups) {
-      group.first_cta = round.ctas;
-      round.ctas += ctas_for(group);
-    }
-  }
-
-  void launch(Queue queue, const Round& round, const RoundOnHost& tables) override {
-    const std::span<const BlockGroup> groups = tables.groups;
-    cudaStream_t stream = stream_of(queue);
-    fill_ldpc_workspaces(stream, round);
-    decode(queue, round, groups);
-    const auto has_outer_code = [&](const BlockGroup& group) { return on_host(group).bch.t != 0; };
-    if (round.soft || round.unpacked || round.compares ||
-        std::ranges::any_of(groups, has_outer_code))
-      finish_ldpc_blocks(stream, round);
-    join_blocks(stream, round, powers_);
-    check(cudaGetLastError(), "launch the LDPC decoder");
+  void number_ctas(std::span<BlockGroup> groups) override {
+    ctas_ = 0;
+    for (BlockGroup& group : groups)
+      group.first_cta = std::exchange(ctas_, ctas_ + ctas_for(group));
   }
 
  private:
-  const LdpcBlockTables& on_host(const BlockGroup& group) const {
-    return uploaded_.at(group.tables);
-  }
+  const QcLayout& layout_of(const BlockGroup& group) const { return layouts_.at(group.tables); }
 
   std::uint32_t ctas_for(const BlockGroup& group) const {
-    return static_cast<std::uint32_t>(ceil_div(group.blocks, on_host(group).cta.layout.frames));
+    return static_cast<std::uint32_t>(ceil_div(group.workspaces.count, layout_of(group).frames));
   }
 
-  // The thread blocks of a launch all take the room of its largest. A few are done soonest side by
-  // side, but many should be packed closely.
-  void decode(Queue queue, const Round& round, std::span<const BlockGroup> groups) const {
-    if (round.ctas > groups.size() * multiprocessors_) {
-      for (const BlockGroup& group : groups) {
-        launcher_.launch(queue, on_host(group).cta.layout, ctas_for(group),
-                         {.call = {},
-                          .groups = round.groups + (&group - groups.data()),
-                          .group_count = 1,
-                          .first_cta = group.first_cta});
-      }
-      return;
+  void decode(Queue queue, const Round& round) override {
+    fill_qc_workspaces(stream_of(queue), round);
+    // The thread blocks of a launch all take the room of its largest. A few are done soonest side
+    // by side, but many should be packed closely.
+    if (ctas_ > round.groups.size() * multiprocessors_) {
+      launch_each_group(queue, round);
+    } else {
+      launch_each_variant(queue, round);
     }
+    mend_qc_posteriors(stream_of(queue), round);
+  }
+
+  void launch_each_group(Queue queue, const Round& round) const {
+    for (std::size_t i = 0; i < round.groups.size(); ++i) {
+      const BlockGroup& group = round.groups[i];
+      launcher_.launch(queue, layout_of(group), ctas_for(group),
+                       {{}, round.on_device.groups.subspan(i, 1), round.memory, group.first_cta});
+    }
+  }
+
+  void launch_each_variant(Queue queue, const Round& round) const {
     for (const QcVariant variant : kQcVariants) {
       QcLayout largest{.variant = variant};
-      for (const BlockGroup& group : groups) {
-        const QcLayout& layout = on_host(group).cta.layout;
+      for (const BlockGroup& group : round.groups) {
+        const QcLayout& layout = layout_of(group);
         if (layout.variant != variant) continue;
         largest.threads = std::max(largest.threads, layout.threads);
         largest.chip_bytes = std::max(largest.chip_bytes, layout.chip_bytes);
       }
       if (largest.threads != 0)
-        launcher_.launch(queue, largest, round.ctas,
-                         {.call = {}, .groups = round.groups, .group_count = round.group_count});
+        launcher_.launch(queue, largest, ctas_, {{}, round.on_device.groups, round.memory});
     }
   }
 
   // A radio's first call with a code should not wait, so the tables for every CRC come at once.
-  const LdpcBlockTables* tables_for(const CodeBlock& block, bool soft) {
-    const LdpcBlockTables*& by_crc = kinds_[{block.ldpc, block.bch, soft}];
-    if (by_crc == nullptr) {
-      std::vector<LdpcBlockTables> tables(kCrcKinds, make_tables(block, soft));
-      for (std::size_t kind = 1; kind < kCrcKinds; ++kind)
-        tables[kind].crc_weights = crc_weights_.of(static_cast<Crc>(kind));
-      by_crc = memory_.upload(tables);
-      for (std::size_t kind = 0; kind < kCrcKinds; ++kind) uploaded_[by_crc + kind] = tables[kind];
-    }
-    return by_crc + static_cast<std::size_t>(block.crc);
-  }
-
-  LdpcBlockTables make_tables(const CodeBlock& block, bool soft) {
-    const StandardLdpc& code = *block.ldpc;
+  const QcBlockTables* tables_for(const StandardLdpc& code, bool soft) {
+    const QcBlockTables*& by_crc = tables_[{&code, soft}];
+    if (by_crc != nullptr) return by_crc;
     const LdpcRules rules = method_.rules_for(&code);
     const QcRequest request{.matrix = code.matrix(), .chip_bytes = QcLauncher::chip_bytes()};
     std::optional<QcPlan> plan;
     if (rules.check_rule == CheckRule::min_sum && !soft && code.core_rows() == kNrCoreRows)
       plan = plan_unrolled_qc(request);
     if (!plan) plan = plan_table_driven_qc(request);
-    if (!plan) {
-      fail_device(
-          "cuda: a block of {} variables does not fit in this card's {} bytes of shared memory; "
-          "use cpu",
-          block.variables, request.chip_bytes);
-    }
-    return {.cta = launcher_.upload(*plan, rules),
-            .tested_rows = static_cast<std::uint32_t>(code.core_rows()),
-            .encoder = upload_encoder(memory_, plan_encoder(code)),
-            .bch = upload_outer_code(memory_, block.bch)};
+    std::vector<QcBlockTables> tables(kCrcKinds, {launcher_.upload(plan.value(), rules),
+                                                  static_cast<std::uint32_t>(code.core_rows())});
+    for (std::size_t kind = 0; kind < kCrcKinds; ++kind)
+      tables[kind].crc_weights = crc_weights_.of(static_cast<Crc>(kind));
+    by_crc = memory_.upload(tables);
+    for (std::size_t kind = 0; kind < kCrcKinds; ++kind) layouts_[by_crc + kind] = plan->layout;
+    return by_crc;
   }
 
   LdpcMethod method_;
   QcLauncher launcher_;
   Allocations memory_;
-  const CrcPowers* powers_;
   CrcWeights crc_weights_{memory_};
   std::size_t multiprocessors_;
-  std::map<std::tuple<const StandardLdpc*, const Bch*, bool>, const LdpcBlockTables*> kinds_;
-  // By their address on the device.
-  std::map<const void*, LdpcBlockTables> uploaded_;
+  // By the matrix, and whether it has soft output.
+  std::map<std::pair<const StandardLdpc*, bool>, const QcBlockTables*> tables_;
+  // By the address of their tables on the device.
+  std::map<const void*, QcLayout> layouts_;
+  // The thread blocks of the round that was numbered last.
+  std::uint32_t ctas_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const LdpcMethod& method) {
-  return std::make_unique<LdpcRoundKernel>(device, method);
+std::unique_ptr<BlockKernel> make_qc_block_kernel(const KernelRequest& request) {
+  return std::make_unique<QcBlockKernel>(request);
 }
 
 }  // namespace parifold::cuda

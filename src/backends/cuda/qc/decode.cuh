@@ -1,7 +1,6 @@
 // A thread block takes its frames from input to output.
 #pragma once
 
-#include "backends/cuda/device/round.cuh"
 #include "backends/cuda/qc/output.cuh"
 #include "backends/cuda/qc/workspace.hpp"
 
@@ -9,16 +8,15 @@ namespace parifold::cuda {
 
 __device__ inline void describe_cta(const QcLaunch& launch, CtaState& cta) {
   std::uint32_t number = launch.first_cta + blockIdx.x;
-  if (launch.groups == nullptr) {
+  if (launch.groups.empty()) {
     cta.call = launch.call;
   } else {
-    const BlockGroup& group =
-        owner_of(number, launch.groups, launch.group_count, &BlockGroup::first_cta);
-    cta.call = call_for_workspaces(group);
+    const BlockGroup& group = owner_of(number, launch.groups, &BlockGroup::first_cta);
+    cta.call = call_for_workspaces(group, launch.memory);
     number -= group.first_cta;
   }
   cta.first_frame = std::size_t{number} * cta.call.tables.layout.frames;
-  cta.frames_to_next_turn = launch.groups == nullptr
+  cta.frames_to_next_turn = launch.groups.empty()
                                 ? std::size_t{gridDim.x} * cta.call.tables.layout.frames
                                 : cta.call.batch.frames;
   cta.votes = {};

@@ -157,20 +157,19 @@ class QcInput {
   __device__ __forceinline__ Run<float> read_values(std::uint32_t first) const {
     const auto as_it_is = [](auto value) { return static_cast<float>(value); };
     switch (format_.encoding) {
-      case Encoding::f32: return read_floats<float>(first, as_it_is);
-      case Encoding::i16: return read_floats<std::int16_t>(first, as_it_is);
-      case Encoding::i8: return read_floats<std::int8_t>(first, as_it_is);
-      case Encoding::f16:
+      case ENCODING_F32: return read_floats<float>(first, as_it_is);
+      case ENCODING_I16: return read_floats<std::int16_t>(first, as_it_is);
+      case ENCODING_I8: return read_floats<std::int8_t>(first, as_it_is);
+      case ENCODING_F16:
         return read_floats<std::uint16_t>(
             first, [](std::uint16_t bits) { return __half2float(__ushort_as_half(bits)); });
-      case Encoding::packed_bits: break;
+      default: break;
     }
     Run<float> values;
 #pragma unroll
     for (unsigned i = 0; i < kRun * kFrames; ++i) {
       const std::uint32_t index = min(first + i / kFrames * lanes_, sent_ - 1);
-      values[i / kFrames][i % kFrames] =
-          input_value(Encoding::packed_bits, frames_[i % kFrames], index);
+      values[i / kFrames][i % kFrames] = input_value(ENCODING_BITS, frames_[i % kFrames], index);
     }
     return values;
   }

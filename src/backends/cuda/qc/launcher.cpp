@@ -18,7 +18,7 @@ std::size_t ctas_on_a_multiprocessor(const void* function, std::uint32_t threads
 
 }  // namespace
 
-QcLauncher::QcLauncher(Accelerator& device, CheckRule rule) : rule_(rule), memory_(device) {}
+QcLauncher::QcLauncher(Device& device, CheckRule rule) : rule_(rule), memory_(device) {}
 
 std::size_t QcLauncher::chip_bytes() { return shared_bytes_for_a_block() - kCtaOwnBytes; }
 

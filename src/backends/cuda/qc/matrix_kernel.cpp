@@ -1,8 +1,9 @@
 // Batches of a quasi-cyclic matrix.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "backends/cuda/cuda.hpp"
-#include "backends/cuda/qc/matrix_kernel.hpp"
 #include "backends/cuda/qc/qc.hpp"
 #include "backends/frame_limit.hpp"
 #include "plan/qc/nr_base_graphs.hpp"
@@ -10,9 +11,16 @@
 namespace parifold::cuda {
 namespace {
 
-class QcMatrixKernel : public OneShotKernel {
+std::optional<QcPlan> table_driven_plan(const Plan& plan) {
+  if (plan.block != nullptr)
+    return plan_table_driven_qc({plan.block->ldpc->matrix(), {}, QcLauncher::chip_bytes()});
+  const LdpcPlan& matrix = *plan.matrix();
+  return plan_table_driven_qc({*matrix.quasi_cyclic, matrix.sources, QcLauncher::chip_bytes()});
+}
+
+class QcMatrixKernel : public MatrixKernel {
  public:
-  QcMatrixKernel(Accelerator& device, const LdpcPlan& plan, QcPlan table_driven,
+  QcMatrixKernel(Device& device, const LdpcPlan& plan, QcPlan table_driven,
                  const DecoderOptions& options)
       : launcher_(device, plan.rules.check_rule),
         rules_(plan.rules),
@@ -31,10 +39,9 @@ class QcMatrixKernel : public OneShotKernel {
     resident_frames_ = resident_ctas_ * usual.frames;
   }
 
-  std::string name() const override { return kCirculantsInThreads; }
   std::size_t frames_in_flight() const override { return limit_.cap(resident_frames_); }
 
-  void launch(Queue queue, const Batch& batch) override {
+  void decode(Queue queue, const Batch& batch) override {
     const std::uint32_t checks = batch.wants_only_the_message() ? core_checks_ : checks_;
     const QcTables& tables = unrolled_ && checks == core_checks_ && !batch.syndromes
                                  ? *unrolled_
@@ -58,7 +65,7 @@ class QcMatrixKernel : public OneShotKernel {
     return std::min(turns, resident_ctas_ * (rules_.early_stop ? kCtasInTurn : 1));
   }
 
-  // Where there is a shape, most users never need these, or their pages.
+  // Where the rows are unrolled, most users never need these, or their pages.
   const QcTables& table_driven_tables() {
     if (!table_driven_) table_driven_ = launcher_.upload(table_driven_plan_, rules_);
     return *table_driven_;
@@ -78,19 +85,27 @@ class QcMatrixKernel : public OneShotKernel {
 
 }  // namespace
 
-std::unique_ptr<OneShotKernel> make_qc_kernel(Accelerator& device, const LdpcPlan& plan,
-                                              const DecoderOptions& options) {
-  // With fewer on a multiprocessor, the kernels that take a row's checks from anywhere are faster.
+Objection objection_to_qc(const KernelRequest& request) {
   constexpr std::size_t kLeastThreads = 96;
-  if (plan.quasi_cyclic == nullptr || plan.has_shortened || options.precision == Precision::f32)
-    return nullptr;
+  const Plan& plan = request.plan;
+  if (std::string reason = plan.objection_to_qc(); !reason.empty()) return {std::move(reason)};
+  const bool is_plain = plan.kind == CodeKind::matrix;
+  if (is_plain && plan.matrix()->has_shortened) return {"it takes no shortened variables"};
   const std::size_t chip_bytes = QcLauncher::chip_bytes();
-  auto table_driven = plan_table_driven_qc({*plan.quasi_cyclic, plan.sources, chip_bytes});
-  if (!table_driven) return nullptr;
-  const std::size_t threads =
-      chip_bytes / table_driven->layout.messages_at * table_driven->layout.threads;
-  if (threads < kLeastThreads && options.kernel != kCirculantsInThreads) return nullptr;
-  return std::make_unique<QcMatrixKernel>(device, plan, std::move(*table_driven), options);
+  const std::optional<QcPlan> fitted = table_driven_plan(plan);
+  if (!fitted)
+    return {
+        fmt::format("a frame does not fit in this card's {} bytes of shared memory", chip_bytes)};
+  // The other kernels take a row's checks from anywhere, and so have more threads.
+  if (is_plain && chip_bytes / fitted->layout.messages_at * fitted->layout.threads < kLeastThreads)
+    return {"a multiprocessor would have too few threads", true};
+  return {};
+}
+
+std::unique_ptr<MatrixKernel> make_qc_kernel(const KernelRequest& request) {
+  const Plan& plan = request.plan;
+  return std::make_unique<QcMatrixKernel>(request.device, *plan.matrix(),
+                                          table_driven_plan(plan).value(), plan.options);
 }
 
 }  // namespace parifold::cuda

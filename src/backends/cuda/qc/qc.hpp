@@ -38,8 +38,9 @@ struct QcLaunch {
   // The thread blocks take turns at its frames until all are done. If there are groups, each thread
   // block instead makes a call from one of them, and takes one turn.
   QcCall call;
-  const BlockGroup* groups = nullptr;
-  std::uint32_t group_count = 0;
+  std::span<const BlockGroup> groups = {};
+  // As in RoundTables.
+  std::uint8_t* memory = nullptr;
   std::uint32_t first_cta = 0;
   MessagePages pages = {};
 };
@@ -54,7 +55,7 @@ const void* unrolled_function(QcVariant variant);
 // Keeps what the launches of one algorithm need on the active device.
 class QcLauncher {
  public:
-  QcLauncher(Accelerator& device, CheckRule rule);
+  QcLauncher(Device& device, CheckRule rule);
 
   // The most that a thread block can have.
   static std::size_t chip_bytes();

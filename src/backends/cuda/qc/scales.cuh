@@ -13,7 +13,16 @@ namespace parifold::cuda {
 __device__ inline bool has_words_of_bytes(const Batch& batch) {
   const std::size_t offsets = reinterpret_cast<std::uintptr_t>(batch.input.data) |
                               batch.input.stride | batch.format.sizes.count;
-  return batch.format.encoding == Encoding::i8 && offsets % sizeof(unsigned) == 0;
+  return batch.format.encoding == ENCODING_I8 && offsets % sizeof(unsigned) == 0;
+}
+
+using SampleRun = std::array<float, SAMPLE_RUN>;
+
+__device__ __forceinline__ SampleRun read_run(Encoding encoding, const void* frame,
+                                              std::uint32_t start, std::uint32_t count) {
+  SampleRun run;
+  common::read_run(encoding, frame, start, count, run.data());
+  return run;
 }
 
 class QcScales {
@@ -33,7 +42,7 @@ class QcScales {
     // replaces it, a gain of 1 only says that the frame is not silent.
 #pragma unroll 1
     for (std::uint32_t i = layout_.threads - 1 - threadIdx.x; i < count_; i += layout_.threads)
-      cta_.gains[i] = fit_of(i).is_done == 0 && is_silent(format_, batch_.input[frame(i)]) ? 0 : 1;
+      cta_.gains[i] = fit_of(i).is_done == 0 && is_silent(&format_, batch_.input[frame(i)]) ? 0 : 1;
     if (threadIdx.x == 0) {
       cta_.first_scale = 0;
       cta_.scale_count = count_;
@@ -92,7 +101,7 @@ class QcScales {
     const std::uint32_t bits = common::log2_of_sample_runs(sizes.count);
     const std::uint32_t items = (count_ + kAtOnce - 1) / kAtOnce << bits;
     const std::uint32_t threads = layout_.threads;
-    const bool is_probability = kEncoding <= Encoding::f16 && format_.probabilities;
+    const bool is_probability = kEncoding <= ENCODING_F16 && format_.probabilities;
 #pragma unroll 1
     for (std::uint32_t item = threadIdx.x; item < items; item += threads) {
       const std::uint32_t run = item & ((1U << bits) - 1);
@@ -111,7 +120,7 @@ class QcScales {
         const int window = fit_of(first + i).window;
 #pragma unroll
         for (const float value : values_of(runs[i]))
-          count_value(fit_of(first + i), sizes, start, window,
+          count_value(&fit_of(first + i), sizes, start, window,
                       is_probability ? llr_of_probability(value) : value);
       }
     }
@@ -119,12 +128,12 @@ class QcScales {
 
   static __device__ SampleRun values_of(const SampleRun& run) { return run; }
   static __device__ SampleRun values_of(unsigned word) {
-    return read_run(Encoding::i8, reinterpret_cast<const std::byte*>(&word), 0, SAMPLE_RUN);
+    return read_run(ENCODING_I8, &word, 0, SAMPLE_RUN);
   }
 
   __device__ void count_samples() const {
     if (has_words_of_bytes(batch_)) {
-      count_samples<Encoding::i8>([](const std::byte* frame, std::uint32_t start) {
+      count_samples<ENCODING_I8>([](const std::byte* frame, std::uint32_t start) {
         return __ldg(reinterpret_cast<const unsigned*>(frame + start));
       });
       return;

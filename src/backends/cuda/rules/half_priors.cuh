@@ -12,7 +12,7 @@ __device__ inline __half2 prior_of(float low, float high, unsigned& nans) {
   const __half2 pair = __floats2half2_rn(low, high);
   const unsigned is_nan = __hneu2_mask(pair, pair);
   nans += is_nan & kOneInEachHalf;
-  return at_most(pair_of(bits_of(pair) & ~is_nan), kCertainLlr * kLog2E);
+  return at_most(pair_of(bits_of(pair) & ~is_nan), CERTAIN_LLR * kLog2E);
 }
 
 __device__ inline float llr_of_probability(float of_one) {
@@ -25,7 +25,7 @@ __device__ inline float log2_gain(const InputFormat& format, float gain) {
   // No byte then passes a certain LLR.
   constexpr float kLargest = 224;
   gain *= kLog2E;
-  if (format.scaling.mode != SCALE_UNKNOWN || format.encoding != Encoding::i8) return gain;
+  if (format.scaling.mode != SCALE_UNKNOWN || format.encoding != ENCODING_I8) return gain;
   return __half2float(__float2half_rn(fminf(fmaxf(gain, -kLargest), kLargest)));
 }
 

@@ -5,14 +5,13 @@
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/device/device.hpp"
 #include "backends/cuda/rules/degrees.hpp"
-#include "backends/gpu/lane_budget.hpp"
 #include "plan/ldpc/chains.hpp"
 #include "plan/ldpc/tie_break.hpp"
 
 namespace parifold::cuda {
 namespace {
 
-static_assert(LaneBudget::kMostLanes == std::size_t{kMostVectors} * kVectorLanes);
+static_assert(StreamedKernel::kMostLanes == std::size_t{kMostVectors} * kVectorLanes);
 
 // With more, a multiprocessor holds too few checks to keep the memory busy.
 std::uint32_t widest_degree() {
@@ -34,27 +33,25 @@ bool suits_halves(const LdpcPlan& plan, const Chains& chains) {
   return !chains.layers.empty() || plan.layers.size() >= 24;
 }
 
-class StreamedKernel : public LaneKernel {
+class CudaStreamedKernel : public StreamedKernel {
  public:
-  StreamedKernel(Accelerator& device, const LdpcPlan& plan, const Chains& chains,
-                 const DecoderOptions& options)
-      : device_(device),
-        tables_(device),
-        memory_(device),
+  CudaStreamedKernel(Device& device, const LdpcPlan& plan, const Chains& chains,
+                     const DecoderOptions& options)
+      : StreamedKernel(device, plan, options, (plan.n + plan.m) / 8 + sizeof(LaneRecord),
+                       suits_halves(plan, chains) ? 2 : 1),
+        device_(device),
         has_halves_(suits_halves(plan, chains)),
-        budget_(device, plan, options, (plan.n + plan.m) / 8 + sizeof(LaneRecord),
-                has_halves_ ? 2 : 1),
         plan_{.rules = plan.rules,
-              .compact = budget_.is_compact(),
+              .compact = is_compact_,
               .n = plan.n,
               .m = plan.m,
               .sent = plan.sent,
               .multiprocessors =
                   static_cast<std::uint32_t>(attribute(cudaDevAttrMultiProcessorCount)),
-              .checks = upload(plan.checks),
-              .variables = upload(plan.variables),
+              .checks = checks_,
+              .variables = variables_,
               .chains = tables_.upload(chains.groups),
-              .sources = tables_.upload(plan.sources),
+              .sources = sources_,
               .ends_in_leaf = nullptr,
               .leaf_edges = nullptr,
               .widest_degree = widest_degree(),
@@ -65,37 +62,33 @@ class StreamedKernel : public LaneKernel {
     check(prepare_wide_checks(plan_), "load the kernel");
   }
 
-  std::string name() const override { return kStreamed; }
-  std::size_t frames_in_flight() const override { return budget_.most_lanes(); }
+ private:
   const std::uint64_t* progress() const override { return &state_.counters->first_unfinished; }
 
-  std::size_t begin(Queue queue, std::size_t frames) override {
-    const std::size_t lanes =
-        budget_.lanes_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
-    state_.open_lanes = static_cast<std::uint32_t>(lanes);
-    state_.vectors = static_cast<std::uint32_t>(LaneBudget::padded(lanes) / kVectorLanes);
+  void empty_lanes(Queue queue, std::uint32_t lanes, std::uint32_t open_lanes) override {
+    state_.open_lanes = open_lanes;
+    state_.vectors = lanes / kVectorLanes;
     device_.clear(queue, state_.flags, state_.vectors * sizeof(VectorFlags));
     device_.clear(queue, state_.counters, sizeof(Counters));
     // A batch without syndromes loads none, and needs them all to be zero.
     device_.clear(queue, state_.syndromes, std::size_t{state_.vectors} * plan_.m);
-    steps_ = 0;
-    return lanes;
   }
 
-  void step(Queue queue, const Batch& batch, std::size_t available) override {
-    cudaStream_t stream = stream_of(queue);
-    if (steps_ != 0) {
-      update_checks(queue);
-      if (plan_.rules.flooding) launch_variable_updates(plan_, state_, stream);
-      launch_final_count(plan_, state_, stream);
-    }
-    launch_refill(plan_, state_, batch, available, steps_++ % plan_.period == 0, stream);
-    if (plan_.rules.breaks_ties && steps_ > FIRST_TIE_SEARCH)
-      launch_tie_breaks(plan_, state_, stream);
+  void iterate(Queue queue, const Batch& /*batch*/) override {
+    update_checks(queue);
+    if (rules_.flooding) launch_variable_updates(plan_, state_, stream_of(queue));
+    launch_final_count(plan_, state_, stream_of(queue));
+  }
+
+  void refill(Queue queue, const Batch& batch, std::size_t available, std::size_t step) override {
+    launch_refill(plan_, state_, batch, available, step % plan_.period == 0, stream_of(queue));
     check(cudaGetLastError(), "launch the kernel");
   }
 
- private:
+  void break_ties(Queue queue, const Batch& /*batch*/) override {
+    launch_tie_breaks(plan_, state_, stream_of(queue));
+  }
+
   // Where a check's edges are while it is updated.
   enum class Hold : std::uint8_t { registers, shared_memory, device_memory };
 
@@ -124,13 +117,6 @@ class StreamedKernel : public LaneKernel {
         ++launches_.back().layer.groups;
       }
     }
-  }
-
-  StreamedPlan::Side upload(const NodeTable& table) {
-    return {.groups = tables_.upload(table.groups),
-            .nodes = tables_.upload(table.nodes),
-            .links = tables_.upload(table.links),
-            .group_count = static_cast<std::uint32_t>(table.groups.size())};
   }
 
   void update_checks(Queue queue) {
@@ -176,13 +162,11 @@ class StreamedKernel : public LaneKernel {
     plan_.leaf_edges = tables_.upload(edges);
   }
 
-  void allocate(std::size_t lanes, Queue queue) {
+  void allocate(Queue queue, std::size_t lanes) override {
     const std::size_t vectors = lanes / kVectorLanes;
-    state_.posteriors = memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue);
-    state_.priors = plan_.rules.flooding
-                        ? memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue)
-                        : nullptr;
-    state_.messages = memory_.zeros<std::byte>(lanes * budget_.message_bytes(), queue);
+    state_.posteriors = posteriors_;
+    state_.priors = priors_;
+    state_.messages = messages_;
     state_.syndromes = memory_.zeros<std::uint8_t>(vectors * plan_.m, queue);
     state_.flags = memory_.zeros<VectorFlags>(vectors, queue);
     state_.leaving = memory_.zeros<std::uint8_t>(vectors, queue);
@@ -192,11 +176,8 @@ class StreamedKernel : public LaneKernel {
     state_.counters = memory_.zeros<Counters>(1, queue);
   }
 
-  Accelerator& device_;
-  Allocations tables_;
-  Allocations memory_;
+  Device& device_;
   bool has_halves_;
-  LaneBudget budget_;
   StreamedPlan plan_;
   // The layers, cut where their checks need another kernel.
   std::vector<Launch> launches_;
@@ -204,18 +185,19 @@ class StreamedKernel : public LaneKernel {
   std::shared_ptr<Queue> side_queue_ = device_.make_queue();
   std::shared_ptr<Event> handed_over_ = device_.make_event();
   StreamedState state_{};
-  std::size_t steps_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<LaneKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
-                                                 const DecoderOptions& options) {
+std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request) {
+  const LdpcPlan& plan = *request.plan.matrix();
+  const DecoderOptions& options = request.plan.options;
   if (options.precision == Precision::automatic) {
     if (const auto chained = with_chains(plan))
-      return std::make_unique<StreamedKernel>(device, chained->plan, chained->chains, options);
+      return std::make_unique<CudaStreamedKernel>(request.device, chained->plan, chained->chains,
+                                                  options);
   }
-  return std::make_unique<StreamedKernel>(device, plan, Chains{}, options);
+  return std::make_unique<CudaStreamedKernel>(request.device, plan, Chains{}, options);
 }
 
 }  // namespace parifold::cuda

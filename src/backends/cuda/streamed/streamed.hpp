@@ -4,17 +4,12 @@
 
 #include <cuda_runtime_api.h>
 
-#include <memory>
-
-#include "backends/gpu/accelerator.hpp"
+#include "backends/gpu/streamed_kernel.hpp"
 #include "plan/ldpc/chain_types.hpp"
 #include "plan/ldpc/ldpc_plan.hpp"
 #include "plan/ldpc/tie_break.hpp"
 
 namespace parifold::cuda {
-
-std::unique_ptr<LaneKernel> make_streamed_kernel(Accelerator& device, const LdpcPlan& plan,
-                                                 const DecoderOptions& options);
 
 constexpr std::uint32_t kVectorLanes = 8;
 // One thread block schedules them all.
@@ -65,13 +60,6 @@ struct Tie {
 
 // The plan in device memory.
 struct StreamedPlan {
-  struct Side {
-    const NodeGroup* groups;
-    const std::uint32_t* nodes;
-    const std::uint32_t* links;
-    std::uint32_t group_count;
-  };
-
   LdpcRules rules;
   // Halves and 8-bit messages, or else floats.
   bool compact;
@@ -79,8 +67,8 @@ struct StreamedPlan {
   std::uint32_t m;
   std::uint32_t sent;
   std::uint32_t multiprocessors;
-  Side checks;
-  Side variables;
+  DeviceNodeTable checks;
+  DeviceNodeTable variables;
   const ChainGroup* chains;
   const std::int32_t* sources;
   // Leaves and shared variables that keep their priors: for each group, whether its checks end in

@@ -1,7 +1,7 @@
 // The iterations. A thread block holds as many pairs of blocks as it has threads for, all of one
 // group.
 #include "backends/cuda/device/device.hpp"
-#include "backends/cuda/device/round.cuh"
+#include "backends/cuda/device/frame_io.cuh"
 #include "backends/cuda/turbo/window.cuh"
 
 namespace parifold::cuda {
@@ -31,31 +31,44 @@ struct EdgeMetrics {
   PairMetrics tail;
 };
 
+// Appends a byte to a message whose remainder, times `weight`, is `remainder`. Threads that each
+// take a piece, weighted by x to the number of bits after it, can then add up their remainders.
+__device__ std::uint32_t append_weighted(std::uint32_t remainder, std::uint32_t byte,
+                                         std::uint32_t weight, std::uint32_t polynomial) {
+#pragma unroll
+  for (unsigned mask = 0x80; mask != 0; mask >>= 1)
+    remainder = times_x(remainder, polynomial) ^ ((byte & mask) != 0 ? weight : 0);
+  return remainder;
+}
+
 template <class Arithmetic, bool kSoft>
 class PairDecoder {
  public:
-  __device__ PairDecoder(const BlockGroup& group, const TurboRules& rules, std::byte* chip)
+  __device__ PairDecoder(const BlockGroup& group, std::uint8_t* memory, const TurboRules& rules,
+                         std::byte* chip)
       : group_(group),
+        memory_(memory),
         rules_(rules),
-        pair_(threadIdx.x / turbo::windows_of(group.k)),
-        first_workspace_(
-            2 *
-            ((blockIdx.x - group.first_cta) * (blockDim.x / turbo::windows_of(group.k)) + pair_)),
+        pair_(threadIdx.x / turbo::windows_of(group.workspaces.k)),
+        first_workspace_(2 * ((blockIdx.x - group.first_cta) *
+                                  (blockDim.x / turbo::windows_of(group.workspaces.k)) +
+                              pair_)),
         checkpoints_(chip),
         tally_(reinterpret_cast<PairTally*>(chip + blockDim.x * Checkpoints::kBytesForAThread) +
                pair_),
-        window_(group, {workspace(0), workspace(1)}, threadIdx.x % turbo::windows_of(group.k), chip,
+        window_(group, {workspace(0), workspace(1)},
+                threadIdx.x % turbo::windows_of(group.workspaces.k), chip,
                 blockDim.x * own_bytes_for_a_thread(Checkpoints::kShared) +
-                    pair_ * turbo::windows_of(group.k) * turbo::kWindowBytes),
-        warm_up_(group.warm_up) {
-    if (pair_ >= blockDim.x / turbo::windows_of(group.k)) return;
+                    pair_ * turbo::windows_of(group.workspaces.k) * turbo::kWindowBytes),
+        warm_up_(group.workspaces.warm_up) {
+    if (pair_ >= blockDim.x / turbo::windows_of(group.workspaces.k)) return;
     for (unsigned block = 0; block < 2; ++block) {
-      if (first_workspace_ + block < group.blocks && workspace(block).state().passed == 0)
+      if (first_workspace_ + block < group.workspaces.count && workspace(block).state().passed == 0)
         running_ |= 1U << block;
     }
   }
 
-  __device__ void run(const CrcPowers* powers) {
+  __device__ void run(const CrcTables* crcs) {
     // Indexed at run time, these stay out of the registers.
     EdgeMetrics edges[2];
     if (running_ != 0) start(edges);
@@ -70,7 +83,7 @@ class PairDecoder {
         if (decoder == 0 || tested) __syncthreads();
       }
       if (!tested) continue;
-      if (running_ != 0) add_to_tally(first, second, powers);
+      if (running_ != 0) add_to_tally(first, second, crcs);
       __syncthreads();
       if (running_ != 0) retire_those_done(iteration);
     }
@@ -79,7 +92,9 @@ class PairDecoder {
  private:
   // A missing block's place is taken by one that exists.
   __device__ turbo::Workspace workspace(unsigned block) const {
-    return turbo::workspace_of(group_, min(first_workspace_ + block, group_.blocks - 1));
+    return {workspace_at(memory_, group_.workspaces,
+                         min(first_workspace_ + block, group_.workspaces.count - 1)),
+            turbo::windows_of(group_.workspaces.k)};
   }
 
   // A warm-up starts with this many subwindows, and then crosses whole windows.
@@ -152,7 +167,7 @@ class PairDecoder {
       if (subwindow == last_of_lead) edges.beta = metrics;
     };
     const unsigned factor = Arithmetic::factor_of(rules_.scale);
-    const unsigned wanted = kSoft && group_.soft ? running_ : 0;
+    const unsigned wanted = kSoft && group_.workspaces.soft != 0 ? running_ : 0;
     return tested ? window_.template run_output<true>(decoder, alpha, beta, checkpoints_, factor,
                                                       wanted, next_, first_subwindow(), keep_edge)
                   : window_.template run_output<false>(decoder, alpha, beta, checkpoints_, factor,
@@ -172,20 +187,20 @@ class PairDecoder {
   }
 
   __device__ void add_to_tally(const PairPassCounts& first, const PairPassCounts& second,
-                               const CrcPowers* powers) const {
+                               const CrcTables* crcs) const {
     const auto add = [](unsigned& total, unsigned more) {
       if (more != 0) atomicAdd(&total, more);
     };
-    if (group_.crc == Crc::none) {
+    if (group_.crc() == Crc::none) {
       add(tally_->unsettled[0], first.changed + first.undecided);
       add(tally_->unsettled[1], second.changed + __vmaxu2(first.undecided, second.undecided));
       return;
     }
     add(tally_->unsettled[1], second.undecided);
     const unsigned bytes_after =
-        group_.k / 8 - window_.index() * kWindowSubwindows - window_.subwindows();
-    const std::uint32_t weight = powers[static_cast<unsigned>(group_.crc)].low[bytes_after];
-    const std::uint32_t polynomial = polynomial_of(group_.crc);
+        group_.workspaces.k / 8 - window_.index() * kWindowSubwindows - window_.subwindows();
+    const std::uint32_t weight = crcs[group_.workspaces.crc].low_powers[bytes_after];
+    const std::uint32_t polynomial = polynomial_of(group_.crc());
 #pragma unroll 1
     for (unsigned block = 0; block < 2; ++block) {
       if ((running_ >> block & 1) == 0) continue;
@@ -202,12 +217,13 @@ class PairDecoder {
 #pragma unroll 1
     for (unsigned block = 0; block < 2; ++block) {
       const auto unsettled = [&](unsigned decoder) {
-        return min(tally_->unsettled[decoder] >> 16 * block & 0xFFFF, group_.k);
+        return min(tally_->unsettled[decoder] >> 16 * block & 0xFFFF, group_.workspaces.k);
       };
       // Before the first iteration, nothing was decided.
       const Verdict verdict =
-          group_.crc == Crc::none
-              ? Verdict::by_changes(iteration == 1 ? group_.k : unsettled(0), unsettled(1))
+          group_.crc() == Crc::none
+              ? Verdict::by_changes(iteration == 1 ? group_.workspaces.k : unsettled(0),
+                                    unsettled(1))
               : Verdict::by_crc(tally_->remainders[block], unsettled(1) != 0);
       if ((running_ >> block & 1) == 0 || !rules_.stops(iteration, verdict)) continue;
       running_ &= ~(1U << block);
@@ -222,6 +238,7 @@ class PairDecoder {
   }
 
   const BlockGroup& group_;
+  std::uint8_t* memory_;
   const TurboRules& rules_;
   // In the thread block, and among the group's workspaces.
   unsigned pair_;
@@ -237,12 +254,12 @@ class PairDecoder {
 
 template <bool kLogMap, bool kSoft>
 __global__ void __launch_bounds__(turbo::kMostWindows, kSoft || !Checkpoints::kAllShared ? 2 : 3)
-    decode(Round round, TurboRules rules, const CrcPowers* powers) {
+    decode(const RoundTables round, const TurboRules rules) {
   extern __shared__ uint4 chip[];
-  const BlockGroup& group =
-      owner_of(blockIdx.x, round.groups, round.group_count, &BlockGroup::first_cta);
-  PairDecoder<TurboArithmetic<kLogMap>, kSoft>(group, rules, reinterpret_cast<std::byte*>(chip))
-      .run(powers);
+  const BlockGroup& group = owner_of(blockIdx.x, round.groups, &BlockGroup::first_cta);
+  PairDecoder<TurboArithmetic<kLogMap>, kSoft>(group, round.memory, rules,
+                                               reinterpret_cast<std::byte*>(chip))
+      .run(round.crcs);
 }
 
 auto decode_function(const TurboRules& rules, bool soft) {
@@ -252,7 +269,7 @@ auto decode_function(const TurboRules& rules, bool soft) {
 
 }  // namespace
 
-WorkspaceDecoderFit load_workspace_decoder(const TurboRules& rules) {
+TurboOccupancy load_turbo_decoder(const TurboRules& rules) {
   cudaFuncAttributes built{};
   check(cudaFuncGetAttributes(&built, decode_function(rules, false)), "load the turbo decoder");
   const std::size_t for_a_thread =
@@ -270,11 +287,11 @@ WorkspaceDecoderFit load_workspace_decoder(const TurboRules& rules) {
   return {for_a_thread, static_cast<std::size_t>(std::max(ctas, 1))};
 }
 
-void decode_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules,
-                       const WorkspaceDecoderFit& fit, const CrcPowers* powers) {
-  const auto kernel = decode_function(rules, round.soft);
-  const std::size_t bytes = round.cta_threads * fit.bytes_for_a_thread;
-  kernel<<<round.ctas, round.cta_threads, bytes, stream>>>(round, rules, powers);
+void decode_turbo_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules,
+                             turbo::CtaGrid grid, const TurboOccupancy& occupancy) {
+  const std::size_t bytes = grid.threads * occupancy.shared_bytes_for_a_thread;
+  decode_function(rules, round.soft)<<<grid.ctas, grid.threads, bytes, stream>>>(round.on_device,
+                                                                                 rules);
 }
 
 }  // namespace parifold::cuda

@@ -20,13 +20,12 @@ struct Decisive {
   bool is_doubtful;
 };
 
-// A warp calls this, and each lane reads one dozen as a sample. Values from `certain` on are known.
-__device__ Decisive find_decisive(const RoundBlock& block, const Recovery& recovery,
-                                  float certain) {
+// A warp calls this, and each lane reads one tile as a sample. Values from `certain` on are known.
+__device__ Decisive find_decisive(const Block& block, const Recovery& recovery, float certain) {
   // An odd stride meets every column of the sub-block interleaver.
-  const std::uint32_t stride = (recovery.dozens() + kWarpSize - 1) / kWarpSize | 1;
-  const std::uint32_t lanes = (recovery.dozens() + stride - 1) / stride;
-  Dozen<float> values{};
+  const std::uint32_t stride = (recovery.tiles() + kWarpSize - 1) / kWarpSize | 1;
+  const std::uint32_t lanes = (recovery.tiles() + stride - 1) / stride;
+  Tile<float> values{};
   std::uint32_t nans = 0;
   if (threadIdx.x < lanes) values = recovery.recover(threadIdx.x * stride, nans);
   const auto count_from = [&](std::int32_t level) {
@@ -35,17 +34,17 @@ __device__ Decisive find_decisive(const RoundBlock& block, const Recovery& recov
     for (const float value : values) count += level_of(value) >= level ? 1 : 0;
     return total_over_warp(count);
   };
+  // A filler takes away one unknown bit, and fixes two variables.
   const float magnitude = decisive_magnitude<std::uint32_t>(
-      lanes * kDozen,
-      static_cast<std::uint32_t>(turbo::needed_variables(block.group.k, block.series.fillers)),
-      turbo::variables(block.group.k), certain, count_from);
+      lanes * kTileVariables, block.is.workspaces.k + block.is.fillers,
+      block.is.workspaces.variables, certain, count_from);
   return {magnitude, 16 * count_from(level_of(magnitude / 64)) < 15 * count_from(1)};
 }
 
-// A dozen is half a subwindow of each stream or, if `is_tail`, one and a half of the tails'.
+// A tile is half a subwindow of each stream or, if `is_tail`, one and a half of the tails'.
 template <class Arithmetic>
 __device__ void write_channel(const turbo::Workspace& workspace, std::uint32_t windows,
-                              std::uint32_t dozen, bool is_tail, const Dozen<float>& values,
+                              std::uint32_t tile, bool is_tail, const Tile<float>& values,
                               float units) {
   auto* const half_subwindows = reinterpret_cast<uint2*>(workspace.channel());
   const auto two = [&](unsigned first, unsigned second, float limit) {
@@ -53,7 +52,7 @@ __device__ void write_channel(const turbo::Workspace& workspace, std::uint32_t w
   };
   if (is_tail) {
 #pragma unroll
-    for (unsigned i = 0; i < kDozen; i += 4) {
+    for (unsigned i = 0; i < kTileVariables; i += 4) {
       half_subwindows[2 * workspace.tail_place() + i / 4] = {two(i, i + 1, kLimitInUnits),
                                                              two(i + 2, i + 3, kLimitInUnits)};
     }
@@ -62,17 +61,18 @@ __device__ void write_channel(const turbo::Workspace& workspace, std::uint32_t w
 #pragma unroll
   for (unsigned stream = 0; stream < 3; ++stream) {
     const float limit = stream == 0 ? Arithmetic::kLargestSystematic : kLimitInUnits;
-    half_subwindows[2 * turbo::place_of_subwindow(windows, stream, dozen / 2) + dozen % 2] = {
+    half_subwindows[2 * turbo::place_of_subwindow(windows, stream, tile / 2) + tile % 2] = {
         two(stream, stream + 3, limit), two(stream + 6, stream + 9, limit)};
   }
 }
 
 // Chooses the block's scales and writes its workspace's state. The whole thread block calls this.
 template <bool kLogMap>
-__device__ void begin_workspace(const RoundBlock& block) {
+__device__ void begin_workspace(const Block& block) {
   __shared__ Decisive decisive;
   __shared__ bool is_silence;
-  const Batch& batch = block.job.batch;
+  __shared__ common::Fit fit;
+  const common::FrameInput& input = block.arrays.input;
   const auto share_decisive = [&](float gain, float certain) {
     if (threadIdx.x < kWarpSize) {
       const Decisive found = find_decisive(block, Recovery(block, gain), certain);
@@ -80,96 +80,87 @@ __device__ void begin_workspace(const RoundBlock& block) {
     }
     __syncthreads();
   };
-  if (threadIdx.x == blockDim.x - 1) is_silence = is_silent(batch.format, batch.input[block.frame]);
-  share_decisive(batch.given_gain(block.frame), LARGEST_SUM / 2);
-  const float gain = is_silence ? 0 : batch.given_gain(block.frame);
+  if (threadIdx.x == blockDim.x - 1) is_silence = is_silent(&input.format, input.values);
+  const float given = given_gain(input.format.scaling, input.noise);
+  share_decisive(given, LARGEST_SUM / 2);
+  const float gain = is_silence ? 0 : given;
   const bool is_doubtful = decisive.is_doubtful || is_silence;
+
   // Max-log-MAP decides the same at any scale, so its bits alone seldom need the fit.
   FrameScale scale;
-  if (kLogMap || is_doubtful || block.group.soft || block.series.needs_evidence)
-    scale = fit_block(block, block.series, Recovery(block, gain).earlier_sums(), gain,
-                      turbo_fillers_of(block.series));
-  if (is_doubtful) share_decisive(gain, fminf(kCertainLlr / scale.gain, LARGEST_SUM / 2));
-  const bool repeats = block.repeats();
-  const bool passed = block.passed_earlier() && !repeats;
-  if (passed) block.recall_bits();
+  if (kLogMap || is_doubtful ||
+      (block.is.stages & (STAGE(write_soft_output) | STAGE(require_evidence))) != 0) {
+    fit_block(&block, gain, &fit);
+    scale = {fit.gain, fit.output_gain};
+  }
+  if (is_doubtful) share_decisive(gain, fminf(CERTAIN_LLR / scale.gain, LARGEST_SUM / 2));
+  begin_block(&block, gain, scale.gain, scale.output_gain);
   if (threadIdx.x != 0) return;
-  const float units = kLogMap ? fminf(scale.gain, kMostDecisiveUnitsForLogMap / decisive.magnitude)
-                              : kDecisiveUnits / decisive.magnitude;
-  block.state() = {.units = units,
-                   .input_gain = gain,
-                   .factor = scale.gain,
-                   .output_gain = scale.output_gain,
-                   .fillers = block.series.fillers,
-                   .nans = 0,
-                   .passed = passed ? 1U : 0U,
-                   .repeats = repeats ? 1U : 0U,
-                   .iterations = 0,
-                   .unsatisfied = 0,
-                   .undecided = 0};
+  block.state->units = kLogMap ? fminf(scale.gain, kMostDecisiveUnitsForLogMap / decisive.magnitude)
+                               : kDecisiveUnits / decisive.magnitude;
 }
 
 // Writes the values of a workspace that has begun. The whole thread block calls this.
 template <bool kLogMap>
-__device__ void fill_workspace(const RoundBlock& block) {
-  const turbo::Workspace workspace = turbo::workspace_of(block.group, block.in_group());
+__device__ void fill_workspace(const Block& block) {
+  const std::uint32_t windows = turbo::windows_of(block.is.workspaces.k);
+  const turbo::Workspace workspace(block.word, windows);
   const Recovery recovery(block, workspace.state().input_gain);
   const float units = workspace.state().units;
   const float factor = workspace.state().factor;
-  const std::uint32_t windows = turbo::windows_of(block.group.k);
-  const bool soft = block.group.soft;
+  const bool soft = block.is.workspaces.soft != 0;
   std::uint32_t nans = 0;
 #pragma unroll 1
-  for (std::uint32_t dozen = threadIdx.x; dozen < recovery.dozens(); dozen += blockDim.x) {
-    Dozen<float> values = recovery.recover(dozen, nans);
-    write_channel<TurboArithmetic<kLogMap>>(workspace, windows, dozen,
-                                            dozen + 1 == recovery.dozens(), values, units);
-    recovery.remember(dozen, values);
+  for (std::uint32_t tile = threadIdx.x; tile < recovery.tiles(); tile += blockDim.x) {
+    Tile<float> values = recovery.recover(tile, nans);
+    write_channel<TurboArithmetic<kLogMap>>(workspace, windows, tile, tile + 1 == recovery.tiles(),
+                                            values, units);
+    recovery.remember(tile, values);
     if (!soft) continue;
     const float limit = kLimitInUnits / units;
 #pragma unroll
     for (float& value : values) value = bounded_llr((value - clamped(value, limit)) * factor);
-    store_dozen(workspace.excess(), dozen, values);
+    store_tile(workspace.excess(), tile, values);
   }
   if (nans != 0) atomicAdd(&workspace.state().nans, nans);
 }
 
 template <bool kLogMap>
-__global__ void __launch_bounds__(kMostFillThreads) begin(Round round) {
-  begin_workspace<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+__global__ void __launch_bounds__(kMostFillThreads) begin(const RoundTables round) {
+  begin_workspace<kLogMap>(block_numbered(round, blockIdx.x));
 }
 
 template <bool kLogMap, bool kBegins>
-__global__ void __launch_bounds__(kMostFillThreads) fill(Round round) {
-  prefetch_input(RoundBlock::numbered(round, blockIdx.x));
+__global__ void __launch_bounds__(kMostFillThreads) fill(const RoundTables round) {
+  prefetch_input(block_numbered(round, blockIdx.x));
   if constexpr (kBegins) {
-    begin_workspace<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+    begin_workspace<kLogMap>(block_numbered(round, blockIdx.x));
     __syncthreads();
   }
   // Finding the block again costs less than keeping it in registers through the fit.
-  fill_workspace<kLogMap>(RoundBlock::numbered(round, blockIdx.x));
+  fill_workspace<kLogMap>(block_numbered(round, blockIdx.x));
 }
 
 template <bool kLogMap>
 void launch(cudaStream_t stream, const Round& round) {
-  const std::size_t dozens = round.most_variables_in_a_block / kDozen;
+  const std::size_t tiles = round.most_variables_in_a_block / kTileVariables;
   const auto threads_for = [&](std::size_t turns) {
-    return static_cast<unsigned>(round_up(ceil_div(dozens, turns), kWarpSize));
+    return static_cast<unsigned>(round_up(ceil_div(tiles, turns), kWarpSize));
   };
   // A few blocks are done soonest in one launch, with many threads each.
   if (round.blocks < 256) {
-    const unsigned threads = threads_for(ceil_div(dozens, kMostFillThreads));
-    fill<kLogMap, true><<<round.blocks, threads, 0, stream>>>(round);
+    const unsigned threads = threads_for(ceil_div(tiles, kMostFillThreads));
+    fill<kLogMap, true><<<round.blocks, threads, 0, stream>>>(round.on_device);
     return;
   }
   // Beginning is mostly one warp's work, for which no other warp should wait.
-  begin<kLogMap><<<round.blocks, kWarpSize, 0, stream>>>(round);
-  fill<kLogMap, false><<<round.blocks, threads_for(7), 0, stream>>>(round);
+  begin<kLogMap><<<round.blocks, kWarpSize, 0, stream>>>(round.on_device);
+  fill<kLogMap, false><<<round.blocks, threads_for(7), 0, stream>>>(round.on_device);
 }
 
 }  // namespace
 
-void fill_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules) {
+void fill_turbo_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules) {
   (rules.log_map ? launch<true> : launch<false>)(stream, round);
 }
 

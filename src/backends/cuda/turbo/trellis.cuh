@@ -4,12 +4,12 @@
 #include <array>
 
 #include "backends/cuda/turbo/arithmetic.cuh"
-#include "codes/turbo/trellis.hpp"
+#include "codes/turbo/turbo_code.hpp"
 
 namespace parifold::cuda {
 
 struct alignas(16) PairMetrics {
-  std::array<Pair, turbo::kStates> of;
+  std::array<Pair, LTE_STATES> of;
 };
 
 // A branch gains each LLR whose bit is 0.
@@ -36,7 +36,7 @@ struct PairTrellis {
 
   __device__ static void normalise(PairMetrics& metrics) {
 #pragma unroll
-    for (unsigned state = 1; state < turbo::kStates; ++state)
+    for (unsigned state = 1; state < LTE_STATES; ++state)
       metrics.of[state] = Arithmetic::subtract(metrics.of[state], metrics.of[0]);
     metrics.of[0] = 0;
   }
@@ -44,11 +44,12 @@ struct PairTrellis {
   __device__ static PairMetrics forward(const PairMetrics& alpha, const PairBranches& gains) {
     PairMetrics next;
 #pragma unroll
-    for (unsigned state = 0; state < turbo::kStates; ++state) {
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
       const unsigned even = state << 1 & 7;
       // The branch from this one has input 0.
-      const unsigned from = even + (state >> 2 ^ turbo::feedback(even));
-      next.of[state] = merged(alpha.of[from], alpha.of[from ^ 1], turbo::parity(from, 0), gains);
+      const unsigned from = even + (state >> 2 ^ feedback(lte_trellis(), even));
+      next.of[state] =
+          merged(alpha.of[from], alpha.of[from ^ 1], parity(lte_trellis(), from, 0), gains);
     }
     return next;
   }
@@ -56,10 +57,10 @@ struct PairTrellis {
   __device__ static PairMetrics backward(const PairMetrics& beta, const PairBranches& gains) {
     PairMetrics previous;
 #pragma unroll
-    for (unsigned state = 0; state < turbo::kStates; ++state) {
-      previous.of[state] =
-          merged(beta.of[turbo::next_state(state, 0)], beta.of[turbo::next_state(state, 1)],
-                 turbo::parity(state, 0), gains);
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
+      previous.of[state] = merged(beta.of[next_state(lte_trellis(), state, 0)],
+                                  beta.of[next_state(lte_trellis(), state, 1)],
+                                  parity(lte_trellis(), state, 0), gains);
     }
     return previous;
   }
@@ -97,9 +98,9 @@ struct PairTrellis {
     Pair total = 0;
     bool is_first = true;
 #pragma unroll
-    for (unsigned state = 0; state < turbo::kStates; ++state) {
-      if (turbo::parity(state, input) != parity) continue;
-      const Pair after = beta.of[turbo::next_state(state, input)];
+    for (unsigned state = 0; state < LTE_STATES; ++state) {
+      if (common::parity(lte_trellis(), state, input) != parity) continue;
+      const Pair after = beta.of[next_state(lte_trellis(), state, input)];
       total = is_first ? Arithmetic::add(alpha.of[state], after)
                        : Arithmetic::sum_or(alpha.of[state], after, total);
       is_first = false;

@@ -4,65 +4,56 @@
 
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/device/device.hpp"
-#include "plan/turbo/turbo_tables.hpp"
+#include "stages/pipeline.h"
 
 namespace parifold::cuda {
 namespace {
 
-class WindowedKernel : public RoundKernel {
+class PairedTurboKernel : public StagedKernel {
  public:
-  WindowedKernel(Accelerator& device, const TurboRules& rules)
-      : rules_(rules),
-        tables_(device),
-        powers_(tables_.upload(make_crc_powers())),
-        fit_(load_workspace_decoder(rules)),
-        resident_ctas_(fit_.ctas * attribute(cudaDevAttrMultiProcessorCount)) {}
+  explicit PairedTurboKernel(const KernelRequest& request)
+      : StagedKernel(request.plan, make_stages()),
+        rules_(make_turbo_rules(request.plan.options)),
+        tables_(request.device),
+        occupancy_(load_turbo_decoder(rules_)),
+        resident_ctas_(occupancy_.ctas * attribute(cudaDevAttrMultiProcessorCount)) {
+    fused_stages_ = STAGE(recover);
+  }
 
-  std::string name() const override { return kWindowsInThreads; }
   std::size_t frames_in_flight() const override { return 2 * resident_ctas_; }
-  std::size_t most_variables() const override { return turbo::variables(turbo::kLargestBlock); }
-  bool needs_evidence(const CodeBlock& block) const override {
-    return rules_.may_settle_on_noise(block);
-  }
-  std::size_t workspace_bytes_for(const CallLimits& limits) const override {
-    return turbo::workspace_bytes_for(limits);
-  }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
     const turbo::Subwindow*& addresses = addresses_[block.k];
     if (addresses == nullptr) addresses = tables_.upload(turbo::step_addresses(block));
-    BlockGroup group = turbo::group_for(block, soft);
-    group.tables = addresses;
+    BlockGroup group{addresses, turbo::Workspace::for_blocks(block, soft)};
+    group.workspaces.warm_up = turbo::warm_up_subwindows(block);
     return group;
   }
 
-  void form_ctas(std::span<BlockGroup> groups, Round& round) const override {
-    turbo::form_ctas(groups, round);
-  }
-
-  void launch(Queue queue, const Round& round, const RoundOnHost& /*tables*/) override {
-    cudaStream_t stream = stream_of(queue);
-    fill_workspaces(stream, round, rules_);
-    decode_workspaces(stream, round, rules_, fit_, powers_);
-    write_turbo_variables(stream, round);
-    join_blocks(stream, round, powers_);
-    check(cudaGetLastError(), "launch the turbo decoder");
-  }
+  void number_ctas(std::span<BlockGroup> groups) override { grid_ = turbo::form_ctas(groups); }
 
  private:
+  void decode(Queue queue, const Round& round) override {
+    fill_turbo_workspaces(stream_of(queue), round, rules_);
+    decode_turbo_workspaces(stream_of(queue), round, rules_, grid_, occupancy_);
+    write_turbo_posteriors(stream_of(queue), round);
+  }
+
   TurboRules rules_;
   Allocations tables_;
-  const CrcPowers* powers_;
-  WorkspaceDecoderFit fit_;
+  TurboOccupancy occupancy_;
   std::size_t resident_ctas_;
   // By the block's size.
   std::map<std::uint32_t, const turbo::Subwindow*> addresses_;
+  // The grid of the round that was numbered last.
+  turbo::CtaGrid grid_;
 };
 
 }  // namespace
 
-std::unique_ptr<RoundKernel> make_kernel(Accelerator& device, const TurboRules& rules) {
-  return std::make_unique<WindowedKernel>(device, rules);
+std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request) {
+  if (request.plan.options.precision == Precision::f32) return make_float_turbo_kernel(request);
+  return std::make_unique<PairedTurboKernel>(request);
 }
 
 }  // namespace parifold::cuda

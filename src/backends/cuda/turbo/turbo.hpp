@@ -1,31 +1,32 @@
-// The turbo decoder's three stages. Each adds its launches to the stream.
+// The launches of the 16-bit turbo kernel. Each adds to the stream.
 #pragma once
 
-#include "backends/cuda/device/round.hpp"
+#include <cuda_runtime_api.h>
+
 #include "plan/turbo/turbo_rules.hpp"
-#include "plan/turbo/windows.hpp"
+#include "plan/turbo/turbo_tables.hpp"
 
 namespace parifold::cuda {
 
 // In a workspace, the values that matter are about 2, and none counts for more than this.
 constexpr float kLimitInUnits = 64;
 
-// Input to workspaces: scaling, rate recovery and HARQ.
-void fill_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules);
+// The stage `recover`, in this kernel's format.
+void fill_turbo_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules);
 
-struct WorkspaceDecoderFit {
-  // Of shared memory.
-  std::size_t bytes_for_a_thread;
-  // How many of the largest a multiprocessor holds.
+// How the decoder fits on the active device.
+struct TurboOccupancy {
+  std::size_t shared_bytes_for_a_thread;
+  // How many of the largest thread blocks a multiprocessor holds.
   std::size_t ctas;
 };
 
 // Readies the active device.
-WorkspaceDecoderFit load_workspace_decoder(const TurboRules& rules);
-void decode_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules,
-                       const WorkspaceDecoderFit& fit, const CrcPowers* powers);
+TurboOccupancy load_turbo_decoder(const TurboRules& rules);
+void decode_turbo_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules,
+                             turbo::CtaGrid grid, const TurboOccupancy& occupancy);
 
-// Workspaces to soft output, and to bits other than the message.
-void write_turbo_variables(cudaStream_t stream, const Round& round);
+// Turns the decoder's beliefs into float posteriors.
+void write_turbo_posteriors(cudaStream_t stream, const Round& round);
 
 }  // namespace parifold::cuda

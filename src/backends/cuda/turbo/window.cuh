@@ -106,10 +106,10 @@ class PairWindow {
         workspaces_(workspaces),
         chip_(chip),
         first_byte_(first_byte),
-        windows_(turbo::windows_of(group.k)),
+        windows_(turbo::windows_of(group.workspaces.k)),
         index_(index),
-        subwindows_(min(kWindowSubwindows, group.k / kSubwindowSteps - index * kWindowSubwindows)) {
-  }
+        subwindows_(min(kWindowSubwindows,
+                        group.workspaces.k / kSubwindowSteps - index * kWindowSubwindows)) {}
 
   __device__ unsigned index() const { return index_; }
   __device__ unsigned subwindows() const { return subwindows_; }

@@ -1,11 +1,8 @@
 // From random words to LLRs, for the host and for every GPU. It uses operations that all of them
 // round alike and that vectorise, and must be compiled without fused multiply-adds.
-#ifndef PARIFOLD_CHANNEL_MATH_H
-#define PARIFOLD_CHANNEL_MATH_H
+#pragma once
 
-#ifdef __cplusplus
 #include "core/common_c.h"
-#endif
 
 COMMON_BEGIN
 
@@ -131,5 +128,3 @@ COMMON void demap(uint bits, bool max_log, uint label, float step, float gaussia
 }
 
 COMMON_END
-
-#endif

@@ -1,6 +1,9 @@
 // Makes a simulation's frames and scores them, for both CUDA and OpenCL. The words are made by a
 // program of sums (simulation/frames/xor_program.hpp), on slices that lie [group][slice]. Every
 // frame is the same as simulation/frames/frame_source.cpp makes it.
+#include "backends/gpu/simulation/simulation_types.h"
+#include "core/group.h"
+#include "core/philox.h"
 
 struct __attribute__((aligned(16))) FourLlrs {
   float llr[4];

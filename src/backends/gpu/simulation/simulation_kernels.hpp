@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "backends/gpu/accelerator.hpp"
+#include "backends/device.hpp"
 #include "backends/gpu/simulation/simulation_types.h"
 
 namespace parifold {

@@ -1,10 +1,7 @@
 // What the host shares with the kernels that make and score a simulation's frames.
-#ifndef PARIFOLD_SIMULATION_TYPES_H
-#define PARIFOLD_SIMULATION_TYPES_H
+#pragma once
 
-#ifdef __cplusplus
 #include "backends/gpu/simulation/channel_math.h"
-#endif
 
 COMMON_BEGIN
 
@@ -40,5 +37,3 @@ struct SimulationFacts {
 };
 
 COMMON_END
-
-#endif

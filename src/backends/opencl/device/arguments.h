@@ -1,17 +1,9 @@
 // What kernels take by value or share in memory with the host. This is both C++ and OpenCL C.
-#ifndef PARIFOLD_OPENCL_ARGUMENTS_H
-#define PARIFOLD_OPENCL_ARGUMENTS_H
+#pragma once
 
-#ifdef __cplusplus
-#include <cstdint>
+#include "plan/segment.h"
 
-#include "plan/scaling.h"
-namespace parifold::opencl {
-using uint = std::uint32_t;
-using ulong = std::uint64_t;
-using common::FitSizes;
-using common::Scaling;
-#endif
+COMMON_BEGIN
 
 // A FrameArray, in bytes from the start of its buffer.
 struct Frames {
@@ -31,13 +23,8 @@ struct BatchFacts {
   struct Frames outcomes;
   struct Frames blocks_ok;
   ulong frames;
-  uint encoding;
-  uint probabilities;
-  struct Scaling scaling;
-  struct FitSizes sizes;
+  struct InputFormat format;
   uint selected;
-  uint selects_message;
-  uint unused;
 };
 
 struct Rules {
@@ -124,79 +111,4 @@ struct QcFacts {
   uint keeps_leaves;
 };
 
-// The workspaces of a BlockGroup. Each has its state and bits, a float for each variable, and
-// perhaps a second one for its posterior.
-struct Workspaces {
-  ulong at;
-  uint bytes;
-  uint count;
-  uint llrs_at;
-  uint posteriors_at;
-  uint k;
-  uint variables;
-  uint has_crc;
-  uint soft;
-};
-
-// Blocks that follow one another in each frame of a job, and are alike. The other fields are those
-// of the first one's BlockSeries.
-struct BlockRun {
-  struct Workspaces workspaces;
-  // Of the first frame's block after the run, if there is one: where its bits are.
-  ulong next_bits_at;
-  uint next_workspace_bytes;
-  uint first_index;
-  uint blocks;
-  uint first_workspace;
-
-  uint first_in_buffer;
-  uint gap;
-  uint after_gap;
-  uint buffer_size;
-  uint start;
-  uint sent;
-  uint columns;
-  uint fillers;
-  uint first_filler;
-  uint first_content;
-  uint first_sent;
-  uint first_variable;
-  uint first_payload_bit;
-  uint payload_bits;
-  uint first_fitted;
-  struct FitSizes fitted;
-};
-
-// A RoundJob but for its batch. Offsets are into the HARQ buffer and the round's memory.
-struct JobFacts {
-  ulong harq_soft_at;
-  ulong harq_passed_at;
-  ulong harq_bits_at;
-  ulong unpacked_at;
-  uint harq_block_bytes;
-  uint harq_is_fresh;
-  uint has_unpacked;
-  uint selects_sent;
-  uint is_turbo;
-  uint first_frame;
-  uint blocks;
-  uint variables;
-  uint payload_bytes;
-  // Of the transport block's CRC.
-  uint crc_kind;
-  uint crc_polynomial;
-  uint crc_length;
-};
-
-// What the blocks of a frame add up to.
-struct FrameTally {
-  uint iterations;
-  uint unsatisfied;
-  uint nans;
-  uint remainder;
-};
-
-#ifdef __cplusplus
-}  // namespace parifold::opencl
-#endif
-#endif
+COMMON_END

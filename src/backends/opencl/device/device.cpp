@@ -19,7 +19,7 @@ void forget(cl_event& event) {
 
 }  // namespace
 
-Device::Device(cl_device_id id)
+OpenClDevice::OpenClDevice(cl_device_id id)
     : id_(id),
       limits_(limits_of(id)),
       free_bytes_(device_fact<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE)) {
@@ -27,10 +27,10 @@ Device::Device(cl_device_id id)
   cl_int status = CL_SUCCESS;
   context_ = api().clCreateContext(nullptr, 1, &id, nullptr, nullptr, &status);
   check(status, "open the device");
-  queue_ = Device::make_queue();
+  queue_ = OpenClDevice::make_queue();
 }
 
-Device::Allocation Device::allocation_with(const void* pointer) const {
+OpenClDevice::Allocation OpenClDevice::allocation_with(const void* pointer) const {
   const auto* const address = static_cast<const std::byte*>(pointer);
   const std::lock_guard lock(mutex_);
   const auto after = allocations_.upper_bound(address);
@@ -41,14 +41,14 @@ Device::Allocation Device::allocation_with(const void* pointer) const {
   return allocation.offset < allocation.bytes ? allocation : Allocation{};
 }
 
-Device::BufferPlace Device::place_of(const void* pointer) const {
+OpenClDevice::BufferPlace OpenClDevice::place_of(const void* pointer) const {
   const Allocation allocation = allocation_with(pointer);
   return allocation.is_pinned ? BufferPlace{} : BufferPlace{allocation.buffer, allocation.offset};
 }
 
 // Pinned memory is a buffer that stays mapped. Where one that large cannot be had, it is ordinary
 // memory.
-std::shared_ptr<void> Device::allocate(std::size_t bytes, Memory memory) {
+std::shared_ptr<void> OpenClDevice::allocate(std::size_t bytes, Memory memory) {
   const bool pinned = memory == Memory::pinned;
   bytes = std::max<std::size_t>(bytes, 1);
   const bool is_too_large = bytes > limits_.allocation_bytes;
@@ -89,14 +89,14 @@ std::shared_ptr<void> Device::allocate(std::size_t bytes, Memory memory) {
 }
 
 // A driver may grant more than it has, which makes the count negative.
-std::size_t Device::free_bytes() {
+std::size_t OpenClDevice::free_bytes() {
   const std::lock_guard lock(mutex_);
   return static_cast<std::ptrdiff_t>(free_bytes_) < 0
              ? 0
              : std::min(free_bytes_, limits_.allocation_bytes);
 }
 
-std::shared_ptr<Queue> Device::make_queue() {
+std::shared_ptr<Queue> OpenClDevice::make_queue() {
   cl_int status = CL_SUCCESS;
   cl_command_queue handle = api().clCreateCommandQueue(context_, id_, 0, &status);
   check(status, "create a queue");
@@ -107,7 +107,7 @@ std::shared_ptr<Queue> Device::make_queue() {
           }};
 }
 
-std::shared_ptr<Event> Device::make_event() {
+std::shared_ptr<Event> OpenClDevice::make_event() {
   struct Holder {
     cl_event latest = nullptr;
     Event event{static_cast<void*>(&latest)};
@@ -117,7 +117,7 @@ std::shared_ptr<Event> Device::make_event() {
   return {holder, &holder->event};
 }
 
-void Device::clear(Queue queue, void* memory, std::size_t bytes) {
+void OpenClDevice::clear(Queue queue, void* memory, std::size_t bytes) {
   const cl_uint zero = 0;
   const std::size_t pattern = bytes % sizeof zero == 0 ? sizeof zero : 1;
   check(api().clEnqueueFillBuffer(queue_of(queue), place_of(memory).buffer, &zero, pattern, 0,
@@ -126,7 +126,7 @@ void Device::clear(Queue queue, void* memory, std::size_t bytes) {
 }
 
 // As in CUDA, pageable memory may be used again as soon as this returns.
-void Device::copy(Queue queue, void* to, const void* from, std::size_t bytes) {
+void OpenClDevice::copy(Queue queue, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   require_no_fork();
   const Allocation target = allocation_with(to);
@@ -154,20 +154,20 @@ void Device::copy(Queue queue, void* to, const void* from, std::size_t bytes) {
   check(api().clFlush(handle), "copy");
 }
 
-void Device::record(Queue queue, Event event) {
+void OpenClDevice::record(Queue queue, Event event) {
   forget(latest_of(event));
   check(api().clEnqueueMarkerWithWaitList(queue_of(queue), 0, nullptr, &latest_of(event)),
         "record an event");
   check(api().clFlush(queue_of(queue)), "record an event");
 }
 
-void Device::hold_until(Queue queue, Event event) {
+void OpenClDevice::hold_until(Queue queue, Event event) {
   if (latest_of(event) != nullptr)
     check(api().clEnqueueBarrierWithWaitList(queue_of(queue), 1, &latest_of(event), nullptr),
           "order two queues");
 }
 
-bool Device::reached(Event event) {
+bool OpenClDevice::reached(Event event) {
   cl_int state = CL_COMPLETE;
   if (latest_of(event) != nullptr)
     check(api().clGetEventInfo(latest_of(event), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
@@ -177,14 +177,14 @@ bool Device::reached(Event event) {
   return state == CL_COMPLETE;
 }
 
-void Device::wait(Event event) {
+void OpenClDevice::wait(Event event) {
   require_no_fork();
   if (latest_of(event) != nullptr) check(api().clWaitForEvents(1, &latest_of(event)), "decode");
 }
 
-void Device::finish(Queue queue) { check(api().clFinish(queue_of(queue)), "decode"); }
+void OpenClDevice::finish(Queue queue) { check(api().clFinish(queue_of(queue)), "decode"); }
 
-void Device::copy_now(void* to, const void* from, std::size_t bytes) {
+void OpenClDevice::copy_now(void* to, const void* from, std::size_t bytes) {
   copy(*queue_, to, from, bytes);
   finish(*queue_);
 }

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "backends/gpu/accelerator.hpp"
+#include "backends/device.hpp"
 #include "backends/opencl/device/limits.hpp"
 
 namespace parifold::opencl {
@@ -14,7 +14,7 @@ inline cl_command_queue queue_of(Queue queue) {
 
 // OpenCL 1.2 has buffers, where the runtime wants pointers. So each buffer is given addresses that
 // nothing else can have, and that lead back to it.
-class Device : public Accelerator {
+class OpenClDevice : public Device {
  public:
   // A null buffer if the pointer is not to this device's memory.
   struct BufferPlace {
@@ -22,7 +22,7 @@ class Device : public Accelerator {
     std::size_t offset = 0;
   };
 
-  explicit Device(cl_device_id id);
+  explicit OpenClDevice(cl_device_id id);
 
   cl_device_id id() const { return id_; }
   cl_context context() const { return context_; }

@@ -4,34 +4,13 @@
 
 namespace parifold::opencl {
 
-Rules rules_of(const LdpcRules& rules) {
+common::Rules rules_of(const LdpcRules& rules) {
   return {rules.iterations, rules.early_stop ? 1U : 0U, rules.flooding ? 1U : 0U, rules.scale,
           rules.offset * kLog2E};
 }
 
-BatchFacts facts_of(const Device& device, const Batch& batch) {
-  const auto frames = [&](const auto& array) {
-    return Frames{device.place_of(array.data).offset, array.frame_bytes(), array.wrap};
-  };
-  return {.input = frames(batch.input),
-          .noise = frames(batch.noise),
-          .syndromes = frames(batch.syndromes),
-          .bits = frames(batch.bits),
-          .soft = frames(batch.soft),
-          .extrinsic = frames(batch.extrinsic),
-          .outcomes = frames(batch.outcomes),
-          .blocks_ok = frames(batch.blocks_ok),
-          .frames = batch.frames,
-          .encoding = static_cast<uint>(batch.format.encoding),
-          .probabilities = batch.format.probabilities ? 1U : 0U,
-          .scaling = batch.format.scaling,
-          .sizes = batch.format.sizes,
-          .selected = batch.selection.count,
-          .selects_message = batch.selection.is_message ? 1U : 0U,
-          .unused = 0};
-}
-
-Function::Function(const Device& device, cl_program program, const char* name) : device_(device) {
+Function::Function(const OpenClDevice& device, cl_program program, const char* name)
+    : device_(device) {
   cl_int status = CL_SUCCESS;
   cl_kernel made = api().clCreateKernel(program, name, &status);
   check(status, "load a kernel");
@@ -46,7 +25,13 @@ Function::Function(const Device& device, cl_program program, const char* name) :
 }
 
 void Function::add_batch(const Batch& batch) {
-  add(facts_of(device_, batch));
+  const auto frames = [&](const auto& array) {
+    return common::Frames{device_.place_of(array.data).offset, array.frame_bytes(), array.wrap};
+  };
+  add(common::BatchFacts{frames(batch.input), frames(batch.noise), frames(batch.syndromes),
+                         frames(batch.bits), frames(batch.soft), frames(batch.extrinsic),
+                         frames(batch.outcomes), frames(batch.blocks_ok), batch.frames,
+                         batch.format, batch.selection.count});
   Batch(batch).for_each_array([&](const auto& array) { add_buffer(array.data); });
   add_buffer(batch.selection.positions);
 }

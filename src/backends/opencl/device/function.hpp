@@ -3,22 +3,28 @@
 
 #include "backends/opencl/device/arguments.h"
 #include "backends/opencl/device/program.hpp"
+#include "plan/batch.hpp"
 #include "plan/ldpc/ldpc_types.hpp"
 
 namespace parifold::opencl {
+
+using common::QcFacts;
+using common::StreamedCounters;
+using common::StreamedFacts;
+using common::StreamedLane;
+using common::uint;
 
 // An argument that is room in local memory.
 struct Local {
   std::size_t bytes;
 };
 
-Rules rules_of(const LdpcRules& rules);
-BatchFacts facts_of(const Device& device, const Batch& batch);
+common::Rules rules_of(const LdpcRules& rules);
 
 // It serves one thread at a time.
 class Function {
  public:
-  Function(const Device& device, cl_program program, const char* name);
+  Function(const OpenClDevice& device, cl_program program, const char* name);
 
   // The work-items in a group: `wanted`, or as many as this function can have.
   std::size_t group_size(std::size_t wanted) const { return std::min(wanted, largest_group_); }
@@ -61,7 +67,7 @@ class Function {
   void set(std::size_t bytes, const void* value);
   void enqueue(Queue queue, std::size_t groups, std::size_t size) const;
 
-  const Device& device_;
+  const OpenClDevice& device_;
   Owned<cl_kernel> kernel_;
   std::size_t largest_group_ = 1;
   std::size_t group_step_ = 1;
@@ -71,12 +77,12 @@ class Function {
 // Memory for the launches of each queue, which may overlap those of the others. It only grows.
 class QueueScratch {
  public:
-  explicit QueueScratch(Device& device) : device_(device) {}
+  explicit QueueScratch(OpenClDevice& device) : device_(device) {}
 
   void* of(Queue queue, std::size_t bytes);
 
  private:
-  Device& device_;
+  OpenClDevice& device_;
   std::map<void*, std::pair<std::shared_ptr<void>, std::size_t>> rooms_;
 };
 

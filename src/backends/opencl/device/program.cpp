@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <ranges>
+#include <set>
 
 #include "backends/opencl/device/binary_cache.hpp"
-#include "codes/outer/bch_decoder.hpp"
 #include "core/errors.hpp"
 #include "plan/qc/qc_types.hpp"
-#include "plan/turbo/windows.hpp"
-#include "stages/crc_tables.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -32,32 +32,24 @@ std::string constants() {
       text += fmt::format("#define {} ({})\n", name, static_cast<int>(value));
     }
   };
-  define("CERTAIN_LLR", kCertainLlr);
   define("MESSAGE_LIMIT", kMessageLimitLog2);
   define("GROUP_SIZE", kGroupSize);
   define("NOT_SENT", kNotSent);
   define("SHORTENED", kShortened);
-  define("ENCODING_F32", Encoding::f32);
-  define("ENCODING_F16", Encoding::f16);
-  define("ENCODING_I16", Encoding::i16);
-  define("ENCODING_I8", Encoding::i8);
   define("STEP_COPY", QcStep::kCopy);
   define("STEP_MERGE", QcStep::kMerge);
   define("STEP_LONG_UPDATE", QcStep::kLongUpdate);
   define("STEP_END", QcStep::kEnd);
-  define("CRC_POWERS", kCrcPowers);
-  define("BCH_MOST_ERRORS", BchDecoder::kMostErrors);
-  define("WINDOW_SUBWINDOWS", turbo::kWindowSubwindows);
   return text;
 }
 
-bool build(cl_program program, const Device& device, const std::string& options) {
+bool build(cl_program program, const OpenClDevice& device, const std::string& options) {
   cl_device_id id = device.id();
   return api().clBuildProgram(program, 1, &id, options.c_str(), nullptr, nullptr) == CL_SUCCESS;
 }
 
 // Null if the driver does not take it.
-Owned<cl_program> from_binary(const Device& device, const std::string& binary,
+Owned<cl_program> from_binary(const OpenClDevice& device, const std::string& binary,
                               const std::string& options) {
   cl_device_id id = device.id();
   const std::size_t size = binary.size();
@@ -70,7 +62,7 @@ Owned<cl_program> from_binary(const Device& device, const std::string& binary,
   return build(made, device, options) ? program : nullptr;
 }
 
-Owned<cl_program> from_source(const Device& device, const std::string& source,
+Owned<cl_program> from_source(const OpenClDevice& device, const std::string& source,
                               const std::string& options) {
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;
@@ -98,25 +90,34 @@ std::string binary_of(cl_program program) {
              : "";
 }
 
-}  // namespace
-
-std::string source_of(std::initializer_list<std::string_view> files) {
-  std::string source = constants();
-  const auto add = [&](std::string_view name) {
-    source += fmt::format("#line 1 \"{}\"\n{}", name,
-                          std::ranges::find(kFiles, name, &EmbeddedFile::name)->text);
-  };
-  for (const std::string_view name :
-       {"common_c.h", "scaling.h", "scale_fit.h", "silence.h", "evidence.h", "variable_kinds.h",
-        "repeats.h", "tie_search.h", "arguments.h"})
-    add(name);
-  add("batch.cl");
-  std::ranges::for_each(files, add);
-  return source;
+// Adds an embedded file to `source`, with the text of each embedded file that it includes and that
+// is not yet among those `added`.
+void add_file(std::string_view name, std::set<std::string_view>& added, std::string& source) {
+  constexpr std::string_view kInclude = "#include \"";
+  const auto* const file = std::ranges::find(kFiles, name, &EmbeddedFile::name);
+  if (file == std::end(kFiles) || !added.insert(name).second) return;
+  source += fmt::format("#line 1 \"{}\"\n", name);
+  std::size_t number = 1;
+  for (const auto& characters : std::views::split(file->text, '\n')) {
+    const std::string_view line(characters.begin(), characters.end());
+    ++number;
+    if (line.starts_with(kInclude)) {
+      add_file(line.substr(kInclude.size(), line.size() - kInclude.size() - 1), added, source);
+      source += fmt::format("#line {} \"{}\"", number, name);
+    } else if (line != "#pragma once") {
+      source += line;
+    }
+    source += '\n';
+  }
 }
 
-cl_program build_program(const Device& device, const std::string& source,
+}  // namespace
+
+cl_program build_program(const OpenClDevice& device, std::string_view file,
                          const std::string& options) {
+  std::string source = constants();
+  std::set<std::string_view> added;
+  add_file(file, added, source);
   // No kernel needs subnormal floats, and they triple the cost of exp2 and log2.
   const std::string all_options = "-cl-std=CL1.2 -cl-denorms-are-zero -w " + options;
   std::string key;
@@ -126,7 +127,8 @@ cl_program build_program(const Device& device, const std::string& source,
   key += all_options + '\n' + source;
 
   static std::mutex mutex;
-  static auto& built = *new std::map<std::pair<const Device*, std::string>, Owned<cl_program>>;
+  static auto& built =
+      *new std::map<std::pair<const OpenClDevice*, std::string>, Owned<cl_program>>;
   const std::lock_guard lock(mutex);
   Owned<cl_program>& program = built[{&device, key}];
   if (program) return program.get();

@@ -6,7 +6,7 @@ namespace parifold::opencl {
 namespace {
 
 // Without this, the noise can differ from the host's in its last bits.
-const char* exact_rounding(const Device& device) {
+const char* exact_rounding(const OpenClDevice& device) {
   const auto abilities = device_fact<cl_device_fp_config>(device.id(), CL_DEVICE_SINGLE_FP_CONFIG);
   return (abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0
              ? "-cl-fp32-correctly-rounded-divide-sqrt"
@@ -15,11 +15,9 @@ const char* exact_rounding(const Device& device) {
 
 class OpenClSimulationKernels : public SimulationKernels {
  public:
-  explicit OpenClSimulationKernels(const Device& device) {
-    cl_program program = build_program(
-        device,
-        source_of({"philox.h", "channel_math.h", "simulation_types.h", "simulation_kernels.cl"}),
-        exact_rounding(device));
+  explicit OpenClSimulationKernels(const OpenClDevice& device) {
+    cl_program program = build_program(device, "backends/gpu/simulation/simulation_kernels.cl",
+                                       exact_rounding(device));
     for (const char* const name :
          {"draw_words", "add_up", "pack_bits", "score_frames", "receive_bits", "receive_qam"})
       functions_.emplace_back(device, program, name);
@@ -36,7 +34,7 @@ class OpenClSimulationKernels : public SimulationKernels {
 
 }  // namespace
 
-std::unique_ptr<SimulationKernels> Device::make_simulation_kernels() {
+std::unique_ptr<SimulationKernels> OpenClDevice::make_simulation_kernels() {
   return std::make_unique<OpenClSimulationKernels>(*this);
 }
 

@@ -12,7 +12,7 @@ namespace {
 // For the kernel's own local variables, and the driver's.
 constexpr std::size_t kOwnLocalBytes = 256;
 
-bool fits(const Device& device, const QcProgram& program, std::uint32_t z) {
+bool fits(const OpenClDevice& device, const QcProgram& program, std::uint32_t z) {
   return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
 }
 
@@ -27,7 +27,7 @@ std::size_t scratch_words(const OpenClQcTables& tables, CheckRule rule) {
 
 }  // namespace
 
-bool OpenClQcLauncher::fits_on_chip(const Device& device, const QuasiCyclic& matrix) {
+bool OpenClQcLauncher::fits_on_chip(const OpenClDevice& device, const QuasiCyclic& matrix) {
   return fits(device, program_without_leaves(matrix, count_leaves(matrix)), matrix.z);
 }
 
@@ -104,7 +104,7 @@ const void* OpenClQcLauncher::fit_scales(Queue queue, const Batch& batch) {
   if (batch.format.scaling.mode == SCALE_READY) return nullptr;
   void* const scales = scales_.of(queue, batch.frames * 2 * sizeof(float));
   if (!fit_scales_)
-    fit_scales_.emplace(device_, build_program(device_, source_of({"frame_scales.cl"}), ""),
+    fit_scales_.emplace(device_, build_program(device_, "backends/opencl/qc/frame_scales.cl"),
                         "fit_scales");
   fit_scales_->launch(queue, batch.frames, kItems, batch, scales);
   return scales;
@@ -115,10 +115,7 @@ Function& OpenClQcLauncher::function_for(const OpenClQcTables& tables) {
   if (function) return *function;
   const std::string options = fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DON_CHIP={:d}",
                                           rule_ == CheckRule::min_sum, tables.on_chip);
-  cl_program program = build_program(device_,
-                                     source_of({"check_rules.cl", "message_bytes.cl",
-                                                "qc_records.cl", "qc_rows.cl", "qc_frames.cl"}),
-                                     options);
+  cl_program program = build_program(device_, "backends/opencl/qc/qc_frames.cl", options);
   return function.emplace(device_, program, "decode_frames");
 }
 

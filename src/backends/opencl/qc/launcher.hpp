@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "backends/gpu/allocations.hpp"
+#include "backends/allocations.hpp"
 #include "backends/opencl/device/function.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
 #include "plan/qc/qc_types.hpp"
@@ -31,10 +31,10 @@ struct OpenClQcCall {
 // Keeps what the launches of one algorithm need.
 class OpenClQcLauncher {
  public:
-  OpenClQcLauncher(Device& device, CheckRule rule)
+  OpenClQcLauncher(OpenClDevice& device, CheckRule rule)
       : device_(device), rule_(rule), memory_(device), scratch_(device), scales_(device) {}
 
-  static bool fits_on_chip(const Device& device, const QuasiCyclic& matrix);
+  static bool fits_on_chip(const OpenClDevice& device, const QuasiCyclic& matrix);
 
   OpenClQcTables upload(const QuasiCyclic& matrix, const LdpcRules& rules, std::uint32_t sent);
   std::size_t frames_in_flight(const OpenClQcTables& tables);
@@ -47,7 +47,7 @@ class OpenClQcLauncher {
   Function& function_for(const OpenClQcTables& tables);
   std::size_t group_size(const OpenClQcTables& tables);
 
-  Device& device_;
+  OpenClDevice& device_;
   CheckRule rule_;
   Allocations memory_;
   QueueScratch scratch_;

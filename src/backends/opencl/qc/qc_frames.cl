@@ -1,4 +1,5 @@
 // A work-group takes frames of a quasi-cyclic code from input to output, one after another.
+#include "backends/opencl/qc/qc_rows.cl"
 
 typedef struct {
   uint nans;
@@ -52,7 +53,7 @@ INLINE uint set_prior(const QcFrame* frame, uint column, uint lane, float llr) {
   return prior != 0 ? row + 1 : 0;
 }
 
-INLINE void load_frame(const QcFrame* frame, const Batch* batch, global const uchar* input,
+INLINE void load_frame(const QcFrame* frame, const BatchView* batch, global const uchar* input,
                        float gain, global const int* sources, local QcTally* tally) {
   const struct QcFacts is = frame->is;
   const uint columns = is.columns + is.rows - is.first_leaf_row;
@@ -82,7 +83,7 @@ INLINE void load_frame(const QcFrame* frame, const Batch* batch, global const uc
 INLINE void tally_message(const QcFrame* frame, global const uint* weights, local QcTally* tally) {
   uint undecided = 0;
   uint remainder = 0;
-  for (uint bit = get_local_id(0); bit < frame->is.k; bit += get_local_size(0)) {
+  FOR_EACH_BELOW(bit, frame->is.k) {
     undecided += frame->values[bit] == 0;
     if (weights && frame->values[bit] < 0) remainder ^= weights[bit];
   }
@@ -108,7 +109,7 @@ INLINE uint test(const QcFrame* frame, global const uint* weights, bool is_last,
   return unsatisfied;
 }
 
-INLINE void store_frame(const QcFrame* frame, const Batch* batch, ulong number, float2 scale,
+INLINE void store_frame(const QcFrame* frame, const BatchView* batch, ulong number, float2 scale,
                         global const int* sources) {
   const uint selected = batch->bits ? batch->is.selected : 0;
   for (uint first = 8 * get_local_id(0); first < selected; first += 8 * get_local_size(0)) {
@@ -119,14 +120,15 @@ INLINE void store_frame(const QcFrame* frame, const Batch* batch, ulong number, 
     FRAME_OF(batch, bits, number)[first / 8] = byte & 0xFF00 >> min(selected - first, 8u);
   }
   const uint variables = batch->soft || batch->extrinsic ? variables_of(frame->is) : 0;
-  for (uint variable = get_local_id(0); variable < variables; variable += get_local_size(0)) {
+  FOR_EACH_BELOW(variable, variables) {
     const float posterior = posterior_of(frame, variable);
     if (batch->soft)
       FLOATS_OF(batch, soft, number)[variable] = soft_output_of(posterior * LN2, scale.y);
     const int source = source_of(sources, variable);
     if (!batch->extrinsic || source < 0) continue;
-    const float prior = prior_of(
-        frame->is, variable, input_llr(batch, FRAME_OF(batch, input, number), source) * scale.x);
+    const float prior =
+        prior_of(frame->is, variable,
+                 llrs_from(batch, FRAME_OF(batch, input, number), (int4)source, scale.x).x);
     FLOATS_OF(batch, extrinsic, number)
     [source] = soft_output_of((posterior - prior) * LN2, scale.y);
   }
@@ -149,7 +151,7 @@ kernel void decode_frames(const struct QcFacts is, BATCH_PARAMETERS,
                           global const uint4* restrict edges, global const int* sources,
                           global const uint* crc_weights, global const float2* scales,
                           global uint* scratch, uint scratch_words, local float* room) {
-  const Batch batch = BATCH;
+  const BatchView batch = BATCH;
   local QcTally tally;
   global Record* const records =
       (global Record*)(scratch + COUNTER_WORDS + get_group_id(0) * scratch_words);
@@ -165,8 +167,8 @@ kernel void decode_frames(const struct QcFacts is, BATCH_PARAMETERS,
 
   for (ulong number = get_group_id(0); number < batch.is.frames;
        number = take_next_frame(scratch, &tally)) {
-    global BlockState* const state =
-        workspaces.count != 0 ? state_of(workspace_at(batch.bits, workspaces, number)) : 0;
+    global struct BlockState* const state =
+        workspaces.count != 0 ? state_at(batch.bits, workspaces, number) : 0;
     if (state && state->passed) continue;
     global const uchar* const input = FRAME_OF(&batch, input, number);
     frame.syndrome = batch.syndromes ? FRAME_OF(&batch, syndromes, number) : 0;
@@ -192,7 +194,7 @@ kernel void decode_frames(const struct QcFacts is, BATCH_PARAMETERS,
     store_frame(&frame, &batch, number, scale, sources);
     // Every variable that is put out is in a row that is tested, so the rows say if any is
     // undecided.
-    const Outcome outcome = {unsatisfied == 0, iteration, unsatisfied, tally.nans};
+    const struct FrameOutcome outcome = {unsatisfied == 0, iteration, unsatisfied, tally.nans};
     if (get_local_id(0) == 0 && batch.outcomes) *OUTCOME_OF(&batch, number) = outcome;
     if (get_local_id(0) == 0 && state) {
       state->iterations = iteration;

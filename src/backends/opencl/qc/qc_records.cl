@@ -1,6 +1,7 @@
 // What the quasi-cyclic kernel keeps of a check: its leaf's prior in `y`, and what it sent over
 // `count` edges, which are at most 8. Up to 4 edges need only `x`, and zero holds no messages.
 // `take_out` subtracts the messages from `values`, and `put_in` adds new ones and records them.
+#include "backends/opencl/rules/message_bytes.cl"
 
 #if MIN_SUM
 // There are only two sizes. At its ends, `x` has 12 bits of each, as it goes to a positive value.

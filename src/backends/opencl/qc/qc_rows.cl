@@ -1,5 +1,6 @@
 // One iteration of a quasi-cyclic matrix, by the steps of plan/qc/qc_program.hpp. A work-item runs
 // the same lanes of every block row. Posteriors are [column][lane], in local memory if ON_CHIP.
+#include "backends/opencl/qc/qc_records.cl"
 
 #if ON_CHIP
 #define VALUES local
@@ -9,8 +10,7 @@
 #define FENCE CLK_GLOBAL_MEM_FENCE
 #endif
 
-#define FOR_OWN_LANES(is) \
-  for (uint lane = get_local_id(0); lane < (is).z; lane += get_local_size(0))
+#define FOR_OWN_LANES(is) FOR_EACH_BELOW(lane, (is).z)
 
 typedef struct __attribute__((aligned(16))) {
   uint kind;
@@ -135,7 +135,7 @@ typedef struct {
 // `kind` is the step's.
 INLINE void update_row(const QcFrame* frame, const uint kind, const RowStep step, uint row,
                        StepCursor* next) {
-  for (uint lane = get_local_id(0); lane < frame->is.pitch; lane += get_local_size(0)) {
+  FOR_EACH_BELOW(lane, frame->is.pitch) {
     StepCursor own = *next;
     next->at += get_local_size(0);
     next->record = *next->at;

@@ -1,5 +1,6 @@
 // What a check sends, for WIDTH frames at once: cuda/check_rules.cuh has the same rules. LLRs are
 // in units of log2. MIN_SUM chooses between them.
+#include "backends/opencl/device/batch.cl"
 
 #if WIDTH == 1
 typedef float Floats;

@@ -1,4 +1,5 @@
 // Messages of 8 bits.
+#include "backends/opencl/rules/check_rules.cl"
 
 // A size of 7 bits has 4 of exponent and 3 of mantissa, of itself plus 1/64. That sum keeps the
 // step from shrinking toward zero, with no need for subnormal floats. It is scaled so that those

@@ -1,14 +1,10 @@
-#include "backends/opencl/streamed/streamed.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "backends/gpu/allocations.hpp"
-#include "backends/gpu/kernel_names.hpp"
-#include "backends/gpu/lane_budget.hpp"
+#include "backends/gpu/streamed_kernel.hpp"
 #include "backends/opencl/device/function.hpp"
-#include "plan/ldpc/tie_search.h"
+#include "backends/opencl/opencl.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -23,13 +19,11 @@ bool has_unchecked_variables(const LdpcPlan& plan) {
   return std::ranges::count(checked, false) != 0;
 }
 
-class StreamedKernel : public LaneKernel {
+class OpenClStreamedKernel : public StreamedKernel {
  public:
-  StreamedKernel(Device& device, const LdpcPlan& plan, const DecoderOptions& options)
-      : device_(device),
-        tables_(device),
-        memory_(device),
-        budget_(device, plan, options, plan.m + sizeof(StreamedLane) + UNSETTLED_COPIES),
+  OpenClStreamedKernel(OpenClDevice& device, const LdpcPlan& plan, const DecoderOptions& options)
+      : StreamedKernel(device, plan, options, plan.m + sizeof(StreamedLane) + UNSETTLED_COPIES),
+        device_(device),
         facts_{.rules = rules_of(plan.rules),
                .n = plan.n,
                .m = plan.m,
@@ -37,62 +31,24 @@ class StreamedKernel : public LaneKernel {
                .lanes = 0,
                .open_lanes = 0},
         layers_(plan.layers),
-        checks_(upload(plan.checks)),
-        variables_(upload(plan.variables)),
-        sources_(tables_.upload(plan.sources)),
         has_unchecked_variables_(has_unchecked_variables(plan)),
-        breaks_ties_(plan.rules.breaks_ties),
-        iteration_(build_program(
-            device,
-            source_of({"check_rules.cl", "message_bytes.cl", "streamed_storage.cl",
-                       "streamed_iteration.cl"}),
-            fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}", budget_.is_compact(),
-                        plan.rules.check_rule == CheckRule::min_sum))),
-        refill_(build_program(
-            device, source_of({"streamed_storage.cl", "streamed_refill.cl", "streamed_ties.cl"}),
-            fmt::format("-DCOMPACT={:d}", budget_.is_compact()))) {}
-
-  std::string name() const override { return kStreamed; }
-  std::size_t frames_in_flight() const override { return budget_.most_lanes(); }
-  const std::uint64_t* progress() const override { return &counters_->first_unfinished; }
-
-  std::size_t begin(Queue queue, std::size_t frames) override {
-    const std::size_t lanes =
-        budget_.lanes_for(frames, memory_, [&](std::size_t count) { allocate(count, queue); });
-    facts_.open_lanes = static_cast<uint>(lanes);
-    facts_.lanes = static_cast<uint>(LaneBudget::padded(lanes));
-    device_.clear(queue, flags_, facts_.lanes);
-    device_.clear(queue, counters_, sizeof *counters_);
-    steps_ = 0;
-    return lanes;
-  }
-
-  void step(Queue queue, const Batch& batch, std::size_t available) override {
-    const std::uint8_t* const syndromes = batch.syndromes ? syndromes_ : nullptr;
-    if (steps_++ != 0) iterate(queue, syndromes);
-    refill(queue, batch, available);
-    if (breaks_ties_ && steps_ > FIRST_TIE_SEARCH) break_ties(queue, syndromes);
-  }
+        iteration_(build_program(device, "backends/opencl/streamed/streamed_iteration.cl",
+                                 fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}", is_compact_,
+                                             rules_.check_rule == CheckRule::min_sum))),
+        refill_(build_program(device, "backends/opencl/streamed/streamed_refill.cl",
+                              fmt::format("-DCOMPACT={:d}", is_compact_))) {}
 
  private:
-  struct Side {
-    const NodeGroup* groups;
-    const std::uint32_t* nodes;
-    const std::uint32_t* links;
-    std::uint32_t group_count;
-  };
+  const std::uint64_t* progress() const override { return &counters_->first_unfinished; }
 
-  Side upload(const NodeTable& table) {
-    return {tables_.upload(table.groups), tables_.upload(table.nodes), tables_.upload(table.links),
-            static_cast<std::uint32_t>(table.groups.size())};
+  void empty_lanes(Queue queue, std::uint32_t lanes, std::uint32_t open_lanes) override {
+    facts_.lanes = lanes;
+    facts_.open_lanes = open_lanes;
+    device_.clear(queue, flags_, lanes);
+    device_.clear(queue, counters_, sizeof *counters_);
   }
 
-  void allocate(std::size_t lanes, Queue queue) {
-    posteriors_ = memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue);
-    priors_ = facts_.rules.flooding != 0
-                  ? memory_.zeros<std::byte>(lanes * budget_.posterior_bytes(), queue)
-                  : nullptr;
-    messages_ = memory_.zeros<std::byte>(lanes * budget_.message_bytes(), queue);
+  void allocate(Queue queue, std::size_t lanes) override {
     syndromes_ = memory_.zeros<std::uint8_t>(lanes * facts_.m, queue);
     flags_ = memory_.zeros<std::uint8_t>(lanes, queue);
     unsettled_ = memory_.zeros<std::uint8_t>(lanes * UNSETTLED_COPIES, queue);
@@ -109,10 +65,11 @@ class StreamedKernel : public LaneKernel {
     return device_.limits().compute_units * (device_.limits().is_gpu ? 2048 : 128);
   }
 
-  void iterate(Queue queue, const std::uint8_t* syndromes) {
+  void iterate(Queue queue, const Batch& batch) override {
+    const std::uint8_t* const syndromes = batch.syndromes ? syndromes_ : nullptr;
     for (const Layer& layer : layers_) {
-      Function& update = budget_.is_compact() && layer.largest_degree <= 6 ? update_checks_up_to_6_
-                                                                           : update_any_checks_;
+      Function& update =
+          is_compact_ && layer.largest_degree <= 6 ? update_checks_up_to_6_ : update_any_checks_;
       update.launch_items(queue, items_for(layer.groups), facts_, checks_.groups, layer.first_group,
                           layer.groups, checks_.links, posteriors_, messages_, syndromes, flags_,
                           unsettled_);
@@ -126,14 +83,15 @@ class StreamedKernel : public LaneKernel {
         lanes_);
   }
 
-  void refill(Queue queue, const Batch& batch, std::uint64_t available) {
+  void refill(Queue queue, const Batch& batch, std::size_t available,
+              std::size_t /*step*/) override {
     const auto for_each_run = [&](Function& function, std::size_t count, const auto&... arguments) {
       function.launch_items(
           queue, std::min(ceil_div(count, REFILL_RUN) * facts_.open_lanes, items_to_fill()), facts_,
           batch, lanes_, lists_, counters_, arguments...);
     };
-    schedule_.launch(queue, 1, kScheduleItems, facts_, batch, available, lanes_, flags_, unsettled_,
-                     lists_, counters_);
+    schedule_.launch(queue, 1, kScheduleItems, facts_, batch, std::uint64_t{available}, lanes_,
+                     flags_, unsettled_, lists_, counters_);
     if (batch.bits) for_each_run(write_bits_, batch.selection.count, posteriors_);
     if (batch.soft || batch.extrinsic || has_unchecked_variables_)
       for_each_run(write_variables_, facts_.n, posteriors_, sources_);
@@ -144,7 +102,8 @@ class StreamedKernel : public LaneKernel {
     if (batch.syndromes) for_each_run(read_syndromes_, facts_.m, syndromes_, checks_.nodes);
   }
 
-  void break_ties(Queue queue, const std::uint8_t* syndromes) {
+  void break_ties(Queue queue, const Batch& batch) override {
+    const std::uint8_t* const syndromes = batch.syndromes ? syndromes_ : nullptr;
     find_odd_checks_.launch_items(queue, round_up(items_to_fill(), facts_.open_lanes), facts_,
                                   checks_.groups, checks_.group_count, checks_.links, posteriors_,
                                   syndromes, flags_, lanes_);
@@ -152,17 +111,10 @@ class StreamedKernel : public LaneKernel {
                                  posteriors_, flags_, lanes_);
   }
 
-  Device& device_;
-  Allocations tables_;
-  Allocations memory_;
-  LaneBudget budget_;
+  OpenClDevice& device_;
   StreamedFacts facts_;
   std::vector<Layer> layers_;
-  Side checks_;
-  Side variables_;
-  const std::int32_t* sources_;
   bool has_unchecked_variables_;
-  bool breaks_ties_;
 
   cl_program iteration_;
   Function update_checks_up_to_6_{
@@ -181,23 +133,19 @@ class StreamedKernel : public LaneKernel {
   Function find_odd_checks_{device_, refill_, "find_odd_checks"};
   Function turn_decisions_{device_, refill_, "turn_decisions"};
 
-  std::byte* posteriors_ = nullptr;
-  std::byte* priors_ = nullptr;
-  std::byte* messages_ = nullptr;
   std::uint8_t* syndromes_ = nullptr;
   std::uint8_t* flags_ = nullptr;
   std::uint8_t* unsettled_ = nullptr;
   std::uint32_t* lists_ = nullptr;
   StreamedLane* lanes_ = nullptr;
   StreamedCounters* counters_ = nullptr;
-  std::size_t steps_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<LaneKernel> make_streamed_kernel(Device& device, const LdpcPlan& plan,
-                                                 const DecoderOptions& options) {
-  return std::make_unique<StreamedKernel>(device, plan, options);
+std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request) {
+  return std::make_unique<OpenClStreamedKernel>(device_of(request), *request.plan.matrix(),
+                                                request.plan.options);
 }
 
 }  // namespace parifold::opencl

@@ -1,5 +1,7 @@
 // One iteration over all lanes. It is also the stop test: if every check held and no decision
 // changed from its start to its end, the decisions are a codeword.
+#include "backends/opencl/rules/message_bytes.cl"
+#include "backends/opencl/streamed/streamed_storage.cl"
 
 #if COMPACT
 typedef uint Messages;
@@ -175,13 +177,13 @@ INLINE void update_check(const StreamedCheck* check, const bool is_low, uint deg
 
 // A layer of low degrees has a kernel of its own for each schedule, which needs fewer registers.
 INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
-                         global const NodeGroup* groups, uint group_count, global const uint* links,
-                         global Value* posteriors, global Messages* messages,
-                         global const uchar4* syndromes, global const uchar4* flags,
-                         global uchar* unsettled) {
+                         global const struct NodeGroup* groups, uint group_count,
+                         global const uint* links, global Value* posteriors,
+                         global Messages* messages, global const uchar4* syndromes,
+                         global const uchar4* flags, global uchar* unsettled) {
   const ItemPosition position = position_in(is, flags);
   if (position.worker / GROUP_WORKERS >= group_count || all((position.flags & ACTIVE) == 0)) return;
-  const NodeGroup group = groups[position.worker / GROUP_WORKERS];
+  const struct NodeGroup group = groups[position.worker / GROUP_WORKERS];
   LaneMarks marks = NO_MARKS;
 #pragma unroll 1
   for (uint member = position.worker % GROUP_WORKERS; member < group.count;
@@ -194,28 +196,29 @@ INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
   report(unsettled, &position, &marks);
 }
 
-#define LAYER_KERNEL(name, is_low, floods)                                                    \
-  kernel void name(struct StreamedFacts is, global const NodeGroup* groups, uint first_group, \
-                   uint group_count, global const uint* links, global Value* posteriors,      \
-                   global Messages* messages, global const uchar4* syndromes,                 \
-                   global const uchar4* flags, global uchar* unsettled) {                     \
-    is.rules.flooding = (floods);                                                             \
-    update_layer(is_low, is, groups + first_group, group_count, links, posteriors, messages,  \
-                 syndromes, flags, unsettled);                                                \
+#define LAYER_KERNEL(name, is_low, floods)                                                   \
+  kernel void name(struct StreamedFacts is, global const struct NodeGroup* groups,           \
+                   uint first_group, uint group_count, global const uint* links,             \
+                   global Value* posteriors, global Messages* messages,                      \
+                   global const uchar4* syndromes, global const uchar4* flags,               \
+                   global uchar* unsettled) {                                                \
+    is.rules.flooding = (floods);                                                            \
+    update_layer(is_low, is, groups + first_group, group_count, links, posteriors, messages, \
+                 syndromes, flags, unsettled);                                               \
   }
 
 LAYER_KERNEL(update_checks_up_to_6, true, false)
 LAYER_KERNEL(flood_checks_up_to_6, true, true)
 LAYER_KERNEL(update_any_checks, false, is.rules.flooding)
 
-kernel void update_variables(const struct StreamedFacts is, global const NodeGroup* groups,
+kernel void update_variables(const struct StreamedFacts is, global const struct NodeGroup* groups,
                              uint group_count, global const uint* nodes, global const uint* links,
                              global Value* posteriors, global const Value* priors,
                              global const Messages* messages, global const uchar4* flags,
                              global uchar* unsettled) {
   const ItemPosition position = position_in(is, flags);
   if (position.worker / GROUP_WORKERS >= group_count || all((position.flags & ACTIVE) == 0)) return;
-  const NodeGroup group = groups[position.worker / GROUP_WORKERS];
+  const struct NodeGroup group = groups[position.worker / GROUP_WORKERS];
   if (group.degree == 0) return;
   LaneMarks marks = NO_MARKS;
   for (uint member = position.worker % GROUP_WORKERS; member < group.count;
@@ -240,7 +243,7 @@ kernel void update_variables(const struct StreamedFacts is, global const NodeGro
 }
 
 // For the frames that have run out of iterations.
-kernel void count_unsatisfied(const struct StreamedFacts is, global const NodeGroup* groups,
+kernel void count_unsatisfied(const struct StreamedFacts is, global const struct NodeGroup* groups,
                               uint group_count, global const uint* links,
                               global const Value* posteriors, global const uchar4* syndromes,
                               global const uchar4* flags, global struct StreamedLane* lanes) {
@@ -249,7 +252,7 @@ kernel void count_unsatisfied(const struct StreamedFacts is, global const NodeGr
   if (position.worker / GROUP_WORKERS >= workers || all((position.flags & LAST) == 0)) return;
   uint4 counts = 0;
   for (uint index = position.worker / GROUP_WORKERS; index < group_count; index += workers) {
-    const NodeGroup group = groups[index];
+    const struct NodeGroup group = groups[index];
     for (uint member = position.worker % GROUP_WORKERS; member < group.count;
          member += GROUP_WORKERS) {
       uint4 odd = syndrome_signs(syndromes, &position, group.first_node + member);

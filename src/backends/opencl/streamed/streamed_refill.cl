@@ -1,16 +1,17 @@
 // Between two iterations: frames that are done leave their lanes, and waiting frames enter them.
 // `lists` has the lanes that are left and, a row further, those that are entered.
+#include "backends/opencl/streamed/streamed_ties.cl"
 
 // Returns whether its frame is done.
-INLINE bool retire(const struct StreamedFacts is, const Batch* batch,
+INLINE bool retire(const struct StreamedFacts is, const BatchView* batch,
                    global struct StreamedLane* lane, uint flags, bool is_settled) {
   ++lane->iterations;
   if (!(flags & LAST) && !(is.rules.early_stop && is_settled)) return false;
   lane->leaving_frame = lane->frame;
   lane->leaving_gain = lane->gain;
   lane->leaving_output_gain = lane->output_gain;
-  const Outcome outcome = {lane->unsatisfied == 0 && !lane->has_guessed, lane->iterations,
-                           lane->unsatisfied, lane->nans};
+  const struct FrameOutcome outcome = {lane->unsatisfied == 0 && !lane->has_guessed,
+                                       lane->iterations, lane->unsatisfied, lane->nans};
   if (batch->outcomes) *OUTCOME_OF(batch, lane->frame) = outcome;
   return true;
 }
@@ -20,7 +21,7 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
                      global struct StreamedLane* lanes, global uchar* all_flags,
                      global uchar* unsettled, global uint* lists,
                      global struct StreamedCounters* counters) {
-  const Batch batch = BATCH;
+  const BatchView batch = BATCH;
   local uint leaving;
   local uint vacant;
   local uint oldest;
@@ -31,7 +32,7 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-  for (uint index = get_local_id(0); index < is.open_lanes; index += get_local_size(0)) {
+  FOR_EACH_BELOW(index, is.open_lanes) {
     global struct StreamedLane* const lane = lanes + index;
     uint marks = 0;
     for (uint copy = 0; copy < UNSETTLED_COPIES; ++copy)
@@ -75,7 +76,7 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
        (index = (list)[item % (length)], true);                             \
        item += get_global_size(0))
 
-INLINE float prior_of(const Batch* batch, ulong frame, int source, float gain, uint* nans) {
+INLINE float prior_of(const BatchView* batch, ulong frame, int source, float gain, uint* nans) {
   const float llr = llrs_from(batch, FRAME_OF(batch, input, frame), (int4)source, gain).x;
   *nans += isnan(llr) ? 1 : 0;
   return bounded_llr(llr) * LOG2E;
@@ -85,7 +86,7 @@ kernel void write_bits(const struct StreamedFacts is, BATCH_PARAMETERS,
                        global const struct StreamedLane* lanes, global const uint* lists,
                        global const struct StreamedCounters* counters,
                        global const Value* posteriors) {
-  const Batch batch = BATCH;
+  const BatchView batch = BATCH;
   const uint length = counters->leaving;
   FOR_EACH_RUN (lists, length, batch.is.selected) {
     uint byte = 0;
@@ -104,7 +105,7 @@ kernel void write_variables(const struct StreamedFacts is, BATCH_PARAMETERS,
                             global const struct StreamedLane* lanes, global const uint* lists,
                             global const struct StreamedCounters* counters,
                             global const Value* posteriors, global const int* sources) {
-  const Batch batch = BATCH;
+  const BatchView batch = BATCH;
   const uint length = counters->leaving;
   FOR_EACH_RUN (lists, length, is.n) {
     const ulong frame = lanes[index].leaving_frame;
@@ -130,7 +131,7 @@ kernel void write_variables(const struct StreamedFacts is, BATCH_PARAMETERS,
 kernel void fit_scales(const struct StreamedFacts is, BATCH_PARAMETERS,
                        global struct StreamedLane* lanes, global const uint* lists,
                        global const struct StreamedCounters* counters) {
-  const Batch batch = BATCH;
+  const BatchView batch = BATCH;
   local struct Fit fit;
   for (uint entry = get_group_id(0); entry < counters->entering; entry += get_num_groups(0)) {
     global struct StreamedLane* const lane = lanes + lists[is.lanes + entry];
@@ -147,7 +148,7 @@ kernel void read_values(const struct StreamedFacts is, BATCH_PARAMETERS,
                         global struct StreamedLane* lanes, global const uint* lists,
                         global const struct StreamedCounters* counters, global Value* posteriors,
                         global Value* priors, global const int* sources) {
-  const Batch batch = BATCH;
+  const BatchView batch = BATCH;
   const uint length = counters->entering;
   FOR_EACH_RUN (lists + is.lanes, length, is.n) {
     const ulong frame = lanes[index].frame;
@@ -173,7 +174,7 @@ kernel void read_syndromes(const struct StreamedFacts is, BATCH_PARAMETERS,
                            global const struct StreamedLane* lanes, global const uint* lists,
                            global const struct StreamedCounters* counters, global uchar* syndromes,
                            global const uint* rows) {
-  const Batch batch = BATCH;
+  const BatchView batch = BATCH;
   const uint length = counters->entering;
   FOR_EACH_RUN (lists + is.lanes, length, is.m) {
     global const uchar* const syndrome = FRAME_OF(&batch, syndromes, lanes[index].frame);

@@ -1,18 +1,13 @@
 // Posteriors are [variable][lane] and messages [edge][lane]. With COMPACT, they are halves and
 // bytes.
+#include "backends/opencl/device/batch.cl"
+#include "plan/ldpc/node_group.h"
 
 #define ACTIVE 1
 // In its first iteration: the stored messages are an earlier frame's.
 #define FRESH 2
 // In the last iteration allowed.
 #define LAST 4
-
-typedef struct {
-  uint first_node;
-  uint first_link;
-  uint degree;
-  uint count;
-} NodeGroup;
 
 // What an overflowed half is reported as.
 #define LARGEST_POSTERIOR 1e30f

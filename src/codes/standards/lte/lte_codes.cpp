@@ -13,9 +13,10 @@ namespace {
 
 CodeBlock make_block(std::uint32_t k, std::uint32_t fillers, Crc crc) {
   return {.k = k,
-          .variables = static_cast<std::uint32_t>(turbo::variables(k)),
+          .variables = static_cast<std::uint32_t>(turbo_variables(lte_trellis(), k)),
           .fillers = fillers,
           .crc = crc,
+          .trellis = lte_trellis(),
           .interleaver = lte_interleaver(k)};
 }
 
@@ -113,7 +114,8 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
 }
 
 std::optional<OtherOrder> other_stream_order(const CodeModel& code) {
-  if (!code.is_turbo() || code.layout()->transport_crc != Crc::none) return std::nullopt;
+  if (code.kind() != CodeKind::turbo_blocks || code.layout()->transport_crc != Crc::none)
+    return std::nullopt;
   const CodeBlock& block = code.layout()->blocks.front();
   // Rate matching never starts with the first two bits of d0.
   const SendingOrder& order = *block.order;

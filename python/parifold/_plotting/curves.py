@@ -1,0 +1,82 @@
+"""Points gathered into curves, with what a plot says of each."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import _native
+from .._results import Point
+
+# The code comes first, and then those that best tell two curves apart.
+SETTINGS = _native.curve_columns()
+BITS_IN_A_SYMBOL = {"bpsk": 1, "qpsk": 2, "16qam": 4, "64qam": 6, "256qam": 8}
+# Far enough apart for any code's limit.
+LEVELS = {"esn0": (-45, 60), "sigma": (1e-3, 200), "crossover": (1e-12, 0.5), "erasure": (0, 1)}
+# The others are shown as "name value".
+WORDING = {
+    "modulation": "{}",
+    "fading": "fading: {}",
+    "demapper": "{} demapper",
+    "algorithm": "{}",
+    "schedule": "{}",
+    "iterations": "{} iterations",
+    "device": "{}",
+    "kernel": "{}",
+    "hardware": "{}",
+}
+
+
+@dataclass
+class Curve:
+    noise: str
+    settings: Mapping[str, str]
+    points: list[Point]
+
+    @property
+    def rate(self) -> float:
+        return float(self.settings["k"]) / float(self.settings["sent"])
+
+    def shannon_limit(self) -> float | None:
+        """The level of noise at which its channel's capacity is its rate."""
+        from scipy.optimize import brentq
+
+        noise = "esn0" if self.noise == "ebn0" else self.noise
+        modulation, fading = self.settings["modulation"], self.settings["fading"]
+
+        def spare(level: float) -> float:
+            return _native.Channel(noise, level, modulation, fading, "exact").capacity() - self.rate
+
+        low, high = LEVELS[noise]
+        if self.rate >= 1 or spare(low) * spare(high) >= 0:
+            return None
+        level = float(brentq(spare, low, high, xtol=1e-7))
+        if self.noise == "ebn0":
+            level -= 10 * math.log10(self.rate * BITS_IN_A_SYMBOL[modulation])
+        return level
+
+
+def curves_of(points: Iterable[Point]) -> list[Curve]:
+    """In the order of their first points. Of two at one level, the one with more frames stays."""
+    groups: dict[tuple[str, ...], dict[float, Point]] = {}
+    for point in points:
+        group = groups.setdefault((point.noise, *(point.settings[name] for name in SETTINGS)), {})
+        group[point.value] = max(group.get(point.value, point), point, key=lambda p: p.frames)
+    in_order = [[group[value] for value in sorted(group)] for group in groups.values()]
+    return [Curve(points[0].noise, points[0].settings, points) for points in in_order]
+
+
+def labels_of(curves: list[Curve]) -> list[str]:
+    """Each curve's code, and as few settings as tell those of one code apart."""
+    names = [curve.settings["code"] for curve in curves]
+    labels = [name if ":" in name else Path(name).name for name in names]
+    for name in SETTINGS[1:]:
+        rivals: dict[str, set[str]] = {}
+        for label, curve in zip(labels, curves, strict=True):
+            rivals.setdefault(label, set()).add(curve.settings[name])
+        wording = WORDING.get(name, name.replace("_", " ") + " {}")
+        labels = [
+            f"{label}, {wording.format(curve.settings[name])}" if len(rivals[label]) > 1 else label
+            for label, curve in zip(labels, curves, strict=True)
+        ]
+    return labels

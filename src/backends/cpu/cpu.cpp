@@ -1,0 +1,57 @@
+#include "backends/cpu/cpu.hpp"
+
+#include <fmt/format.h>
+
+#include "backends/host/host_backend.hpp"
+#include "backends/reference/reference.hpp"
+#include "core/os/system.hpp"
+
+namespace parifold {
+namespace cpu {
+namespace {
+
+std::vector<KernelType> kernel_table() {
+  return {
+      {.name = "circulants-in-lanes",
+       .revision = 2,
+       .objection =
+           [](const KernelRequest& request) { return Objection{request.plan.objection_to_qc()}; },
+       .for_matrix = make_qc_kernel,
+       .for_ldpc_blocks = make_qc_block_kernel},
+      {.name = kFramesInLanes,
+       .revision = 2,
+       .objection = objection_to_frames_in_lanes,
+       .for_matrix = make_frames_in_lanes_kernel},
+      {.name = kChecksInLanes, .twin = kFramesInLanes, .for_matrix = make_checks_in_lanes_kernel},
+      {.name = "windows-in-lanes",
+       .revision = 2,
+       .objection =
+           [](const KernelRequest& request) {
+             const bool is_exact = request.plan.options.precision == Precision::f32;
+             return Objection{is_exact ? "it has only automatic precision" : ""};
+           },
+       .for_turbo_blocks = make_turbo_kernel},
+      {.name = "scalar", .revision = 2, .for_turbo_blocks = reference::make_turbo_kernel},
+  };
+}
+
+class CpuBackend : public HostBackend {
+ public:
+  CpuBackend() : HostBackend("cpu", kernel_table()) {}
+
+  std::vector<DeviceInfo> list_devices() const override {
+    return {{.name = "cpu",
+             .description = fmt::format("{}, {} threads", instruction_set(), usable_cores())}};
+  }
+  std::vector<int> automatic_devices() const override { return {0}; }
+};
+
+}  // namespace
+}  // namespace cpu
+
+const Backend& cpu_backend() {
+  static const cpu::CpuBackend backend;
+  return backend;
+}
+
+}  // namespace parifold

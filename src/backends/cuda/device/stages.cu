@@ -1,0 +1,60 @@
+// The stages of stages/pipeline.h, as CUDA. A thread block takes a code block.
+#include <algorithm>
+
+#include "backends/cuda/cuda.hpp"
+#include "backends/cuda/device/device.hpp"
+#include "stages/round_blocks.hpp"
+
+namespace parifold::cuda {
+namespace {
+
+constexpr unsigned kMostStageThreads = 512;
+
+// A kernel has only the stages of `kCompiled`, so that the usual ones need few registers.
+template <std::uint32_t kCompiled>
+__global__ void __launch_bounds__(kMostStageThreads)
+    run_stages(const RoundTables round, std::uint32_t stages) {
+  const Block block = kCompiled == STAGE(end_frame) ? first_block_of_frame(round, blockIdx.x)
+                                                    : block_numbered(round, blockIdx.x);
+#define RUN_STAGE(name, Room)                            \
+  if constexpr ((kCompiled & STAGE(name)) != 0) {        \
+    __shared__ common::Room room;                        \
+    if ((stages & block.is.stages & STAGE(name)) != 0) { \
+      common::name(&block, &room);                       \
+      __syncthreads();                                   \
+    }                                                    \
+  }
+  ALL_STAGES(RUN_STAGE)
+}
+
+template <std::uint32_t kCompiled>
+void launch_stages(Queue queue, const Round& round, std::uint32_t stages, std::size_t threads) {
+  if ((stages & kCompiled) == 0) return;
+  threads = std::min<std::size_t>(round_up(threads, 64), kMostStageThreads);
+  run_stages<kCompiled>
+      <<<kCompiled == STAGE(end_frame) ? round.frames : round.blocks,
+         static_cast<unsigned>(threads), 0, stream_of(queue)>>>(round.on_device, stages);
+}
+
+class CudaStages : public StageRunner {
+ public:
+  void run(Queue queue, const Round& round, std::uint32_t stages) override {
+    constexpr std::uint32_t kJoining = STAGE(join_block) | STAGE(end_frame);
+    // A few blocks are done soonest with many threads each. Many hide each other's waits.
+    const bool is_small = round.blocks < 256;
+    const std::size_t threads = ceil_div(round.most_variables_in_a_block, is_small ? 8 : 96);
+    launch_stages<kStagesBeforeDecoding>(queue, round, stages, threads);
+    launch_stages<kStagesAfterDecoding & ~kJoining>(queue, round, stages, threads);
+    // A frame of one block needs no launch of its own to end it.
+    const std::uint32_t later = round.blocks == round.frames ? 0 : STAGE(end_frame);
+    launch_stages<kJoining>(queue, round, stages & ~later, is_small ? 256 : 64);
+    launch_stages<STAGE(end_frame)>(queue, round, stages & later, 256);
+    check(cudaGetLastError(), "launch the decoder");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<StageRunner> make_stages() { return std::make_unique<CudaStages>(); }
+
+}  // namespace parifold::cuda

@@ -1,0 +1,117 @@
+#include "plan/block_tables.hpp"
+
+#include <cstring>
+
+#include "codes/outer/bch.hpp"
+#include "codes/standards/standard_ldpc.hpp"
+#include "plan/round.hpp"
+
+namespace parifold {
+namespace {
+
+struct CirculantRows {
+  std::vector<common::CirculantRow> rows;
+  std::vector<Circulant> terms;
+
+  void add(Circulant target, std::span<const Circulant> more) {
+    terms.insert(terms.end(), more.begin(), more.end());
+    rows.push_back({target.column, target.shift, static_cast<std::uint32_t>(terms.size())});
+  }
+};
+
+// StandardLdpc::parity_steps, after those that the generator stands for.
+CirculantRows encoder_steps(const StandardLdpc& code) {
+  CirculantRows steps;
+  for (const auto& sums : code.generator()) {
+    for (std::uint32_t column = 0; column < sums.size(); ++column) {
+      for (std::uint32_t shift = 0; shift < code.matrix().z; ++shift) {
+        if (sums[column][shift] != 0) steps.terms.push_back({column, shift});
+      }
+    }
+    steps.add({static_cast<std::uint32_t>(sums.size() + steps.rows.size()), 0}, {});
+  }
+  for (const ParityStep& step : code.parity_steps()) steps.add(step.target, step.terms);
+  return steps;
+}
+
+}  // namespace
+
+Workspaces workspaces_for(const CodeBlock& block, std::size_t llr_bytes, bool soft) {
+  const auto lines = [](std::size_t bytes) {
+    return static_cast<std::uint32_t>(round_up(bytes, 128));
+  };
+  const std::uint32_t llrs_at = lines(sizeof(BlockState) + packed_bytes(block.k) + 4);
+  const std::uint32_t posteriors_at = llrs_at + lines(block.variables * llr_bytes);
+  return {.bytes = posteriors_at + (soft ? lines(block.variables * sizeof(float)) : 0),
+          .llrs_at = llrs_at,
+          .posteriors_at = posteriors_at,
+          .k = block.k,
+          .variables = block.variables,
+          .crc = static_cast<std::uint32_t>(block.crc),
+          .soft = soft ? 1U : 0U};
+}
+
+common::Segment segment_of(const FrameLayout& layout, const CodeBlock& block) {
+  const SendingOrder& order = *block.order;
+  const std::uint32_t first = block.order_is_a_run ? order.front() : 0;
+  const std::uint32_t end = block.order_is_a_run ? order.back() + 1U : block.variables;
+  common::Segment segment{};
+  segment.kind = block.ldpc != nullptr ? LDPC_BLOCK : TURBO_BLOCK;
+  segment.first_in_buffer = segment.first_fitted = first;
+  segment.buffer_size = static_cast<std::uint32_t>(order.size());
+  segment.gap = end - first - segment.buffer_size;
+  segment.start = block.start;
+  segment.sent = block.sent;
+  segment.columns = block.columns;
+  segment.fillers = block.fillers;
+  segment.first_filler = static_cast<std::uint32_t>(block.first_filler());
+  segment.first_content = static_cast<std::uint32_t>(block.first_content());
+  segment.first_sent = block.first_sent;
+  segment.first_variable = block.first_variable;
+  segment.payload_bits = static_cast<std::uint32_t>(layout.payload_bits(block));
+  segment.fitted = {end - first, block.k - block.fillers,
+                    block.ldpc != nullptr ? block.k - first : 0};
+  return segment;
+}
+
+// Blocks of one frame share their order only if they have the same size, fillers and start.
+bool are_alike(const CodeBlock& a, const CodeBlock& b) {
+  return a.order == b.order && a.sent == b.sent;
+}
+
+std::vector<std::uint8_t> make_code_tables(const CodeBlock& block) {
+  std::vector<std::uint8_t> bytes(sizeof(common::CodeTables));
+  const auto append = [&](std::span<const std::byte> table) {
+    const std::size_t at = round_up(bytes.size(), sizeof(std::uint64_t));
+    bytes.resize(at + table.size());
+    std::memcpy(bytes.data() + at, table.data(), table.size());
+    return static_cast<std::uint32_t>(at);
+  };
+  common::CodeTables tables{};
+  if (const StandardLdpc* const code = block.ldpc) {
+    const QuasiCyclic& matrix = code->matrix();
+    CirculantRows sums = encoder_steps(*code);
+    tables.z = matrix.z;
+    tables.staircase = matrix.staircase ? 1 : 0;
+    tables.encoder_steps = static_cast<std::uint32_t>(sums.rows.size());
+    tables.tested_rows = static_cast<std::uint32_t>(code->core_rows() % matrix.rows.size());
+    for (const auto& row : std::span(matrix.rows).first(tables.tested_rows)) sums.add({}, row);
+    tables.rows_at = append(std::as_bytes(std::span(sums.rows)));
+    tables.terms_at = append(std::as_bytes(std::span(sums.terms)));
+  } else {
+    tables.trellis = block.trellis;
+    tables.interleaver_at = append(std::as_bytes(block.interleaver));
+  }
+  if (block.bch != nullptr)
+    tables.bch_at = append(std::as_bytes(std::span(&block.bch->tables(), 1)));
+  std::memcpy(bytes.data(), &tables, sizeof tables);
+  return bytes;
+}
+
+void list_buffer_places(const CodeBlock& block, std::vector<std::uint16_t>& places) {
+  places.assign(block.variables, 0xFFFF);
+  std::uint16_t place = 0;
+  for (const std::uint16_t variable : *block.order) places[variable] = place++;
+}
+
+}  // namespace parifold

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "backends/backend.hpp"
+#include "runtime/devices.hpp"
+#include "runtime/engine.hpp"
+
+namespace parifold {
+
+struct ChosenKernel {
+  const KernelType* type = nullptr;
+  std::shared_ptr<Kernel> kernel = {};
+};
+
+// A decoder's device, the kernels that it has chosen there, and its engine.
+class Placement {
+ public:
+  Placement(DeviceId id, DecoderOptions options);
+
+  const DeviceId id;
+  const DecoderOptions options;
+  const std::shared_ptr<Device> device;
+  // As `Decoder::device_warning`.
+  std::string warning;
+
+  // Both throw if no kernel takes the code, or the one that the options name does not.
+  const ChosenKernel& choose_for_matrix(const Plan& plan);
+  const ChosenKernel& choose_for(const CodeBlock& block);
+
+  // Makes the kernels and tables for blocks like `samples`, and the memory for calls within
+  // `limits`.
+  void get_ready(std::span<const CodeBlock> samples, const CallLimits& limits = {});
+
+  Objection objection_of(const KernelType& type, const Plan& plan);
+  Engine& engine() { return engine_; }
+
+ private:
+  const KernelType& choose_type(const Plan& plan);
+
+  ThreadPool threads_;
+  ChosenKernel for_matrix_;
+  // By the block's matrix, which is null for a turbo block.
+  std::map<const StandardLdpc*, ChosenKernel> for_blocks_;
+  // It is destroyed first, and waits for the kernels' work.
+  Engine engine_;
+};
+
+// Opens the device that the options name, and calls `prepare`. If either throws a DeviceError,
+// "auto" tries the next device.
+std::unique_ptr<Placement> place(const DecoderOptions& options,
+                                 const std::function<void(Placement&)>& prepare);
+
+}  // namespace parifold

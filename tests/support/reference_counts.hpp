@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string_view>
+
+namespace parifold::test {
+
+// A channel on which the slow reference loses a known number of seeded frames. Its own run of a
+// test checks that count, and the other devices are held against it.
+struct ReferencePoint {
+  std::size_t frames;
+  std::size_t lost;
+
+  // `errors` takes the decibels by which to weaken the noise. The reference gets none, and another
+  // device gets `allowance`.
+  template <class Errors>
+  void expect_no_more(std::string_view device, double allowance, Errors errors) const {
+    // With 1 to 10 frames lost in 100, the curve is steep enough to show the allowance.
+    EXPECT_GE(100 * lost, frames);
+    EXPECT_LE(10 * lost, frames);
+    if (device == "reference") {
+      // Another C library may round a few frames the other way.
+      EXPECT_NEAR(errors(0.0), lost, 1 + lost / 50);
+    } else {
+      EXPECT_LE(errors(allowance), lost);
+    }
+  }
+};
+
+}  // namespace parifold::test
