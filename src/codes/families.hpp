@@ -4,19 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "codes/code_model.hpp"
+#include "codes/standards/family.hpp"
 
 namespace parifold {
-
-struct CodeFamily {
-  // What a name has before its colon.
-  std::string name;
-  std::string summary;
-  std::string example;
-  // Each one's name, and the values that it takes.
-  std::vector<std::pair<std::string, std::string>> parameters;
-  std::shared_ptr<const CodeModel> (*make)(const std::string& name);
-};
 
 const std::vector<CodeFamily>& code_families();
 

@@ -6,8 +6,8 @@
 
 #include "backends/frame_limit.hpp"
 #include "codes/code_access.hpp"
-#include "codes/standards/ldpc_families.hpp"
 #include "codes/standards/lte/lte_codes.hpp"
+#include "codes/standards/nr/nr_codes.hpp"
 #include "core/errors.hpp"
 #include "core/os/system.hpp"
 #include "plan/ldpc/ldpc_method.hpp"

@@ -11,9 +11,9 @@ import numpy as np
 
 from .. import _native
 from .._arguments import PathLike, path_bytes, wrong_type
-from .curves import Curve, curves_of, labels_of
 from .._errors import InputError
 from .._results import Point, read_results
+from .curves import Curve, curves_of, labels_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

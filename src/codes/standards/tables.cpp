@@ -46,6 +46,22 @@ std::vector<std::vector<std::string_view>> table_words(std::string_view file,
   return lines;
 }
 
+std::vector<ParameterHelp> sizes_and_rates(std::string_view file,
+                                           const std::vector<ParameterHelp>& more) {
+  std::vector<ParameterHelp> lines;
+  for (const std::string_view label : table_labels(file)) {
+    const std::size_t space = label.find(' ');
+    const std::string start = fmt::format("n={},rate", label.substr(0, space));
+    if (lines.empty() || lines.back().first != start) {
+      lines.emplace_back(start, label.substr(space + 1));
+    } else {
+      lines.back().second += fmt::format(", {}", label.substr(space + 1));
+    }
+  }
+  lines.insert(lines.end(), more.begin(), more.end());
+  return lines;
+}
+
 NumberTable table_numbers(std::string_view file, std::string_view label) {
   NumberTable table;
   for (const auto& words : table_words(file, label)) {

@@ -4,7 +4,7 @@
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
-#include "codes/standards/ldpc_families.hpp"
+#include "codes/standards/family.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "codes/standards/tables.hpp"
 
@@ -103,8 +103,6 @@ StandardLdpc::Description describe_c2() {
           .generator = std::move(generator)};
 }
 
-}  // namespace
-
 std::shared_ptr<const CodeModel> ar4ja_code(const std::string& name) {
   const Parameters parameters(name, {"k", "rate"});
   const std::uint32_t k = parameters.one_of("k", std::array{1024U, 4096U, 16384U});
@@ -147,6 +145,28 @@ std::shared_ptr<const CodeModel> telecommand_code(const std::string& name) {
                                      .correction = {.offset = 0.4F}};
   });
   return std::make_shared<StandardCode>(name, code, positions_from(0, n));
+}
+
+}  // namespace
+
+std::vector<CodeFamily> ccsds_families() {
+  return {
+      {"ccsds-ar4ja",
+       "CCSDS deep space",
+       "ccsds-ar4ja:k=1024,rate=1/2",
+       {{"k", "1024, 4096, 16384"}, {"rate", "1/2, 2/3, 4/5"}},
+       ar4ja_code},
+      {"ccsds-c2",
+       "CCSDS near earth",
+       "ccsds-c2",
+       {{"n", "8160 for the shortened form (8176)"}},
+       c2_code},
+      {"ccsds-tc",
+       "CCSDS telecommand",
+       "ccsds-tc:n=128",
+       {{"n", "128, 256, 512"}},
+       telecommand_code},
+  };
 }
 
 }  // namespace parifold

@@ -5,7 +5,7 @@
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
 #include "codes/outer/bch.hpp"
-#include "codes/standards/ldpc_families.hpp"
+#include "codes/standards/family.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "codes/standards/tables.hpp"
 
@@ -122,8 +122,6 @@ std::vector<std::uint32_t> sending_order(const Parameters& parameters, const std
   return order;
 }
 
-}  // namespace
-
 std::shared_ptr<const CodeModel> dvb_code(const std::string& name, const std::string& file) {
   const Parameters parameters(name, {"n", "rate", "bch", "qm"});
   const std::string label = label_of(parameters, file);
@@ -143,6 +141,23 @@ std::shared_ptr<const CodeModel> dvb_code(const std::string& name, const std::st
   block.order = std::make_shared<const SendingOrder>(order.begin(), order.end());
   return std::make_shared<BlockCode>(name, "",
                                      FrameLayout{.blocks = {block}, .message_bits = sizes.k_bch});
+}
+
+}  // namespace
+
+std::vector<CodeFamily> dvb_families() {
+  const ParameterHelp bch{"bch", "1 adds the outer BCH code (0)"};
+  return {
+      {"dvb-s2", "DVB-S2", "dvb-s2:n=64800,rate=1/2",
+       sizes_and_rates("dvb_s2", {bch, {"qm", "3, 4 or 5 adds S2's bit interleaver (2: none)"}}),
+       [](const std::string& name) { return dvb_code(name, "dvb_s2"); }},
+      {"dvb-s2x", "what DVB-S2X adds; the input must be de-interleaved",
+       "dvb-s2x:n=64800,rate=13/45", sizes_and_rates("dvb_s2x", {bch}),
+       [](const std::string& name) { return dvb_code(name, "dvb_s2x"); }},
+      {"dvb-t2", "DVB-T2; the input must be de-interleaved", "dvb-t2:n=64800,rate=2/3",
+       sizes_and_rates("dvb_t2", {bch}),
+       [](const std::string& name) { return dvb_code(name, "dvb_t2"); }},
+  };
 }
 
 }  // namespace parifold

@@ -1,6 +1,6 @@
 // Wi-Fi and WiMAX: 24 block columns, the message and then a dual-diagonal parity.
 #include "codes/code_name.hpp"
-#include "codes/standards/ldpc_families.hpp"
+#include "codes/standards/family.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "codes/standards/tables.hpp"
 
@@ -25,8 +25,6 @@ StandardLdpc::Description describe(const NumberTable& table, std::uint32_t z, Sh
 std::shared_ptr<const CodeModel> sent_whole(const std::string& name, const StandardLdpc& code) {
   return std::make_shared<StandardCode>(name, code, positions_from(0, code.matrix().variables()));
 }
-
-}  // namespace
 
 std::shared_ptr<const CodeModel> wifi_code(const std::string& name) {
   const Parameters parameters(name, {"n", "rate"});
@@ -57,6 +55,21 @@ std::shared_ptr<const CodeModel> wimax_code(const std::string& name) {
                         return rate == "2/3a" ? entry % z : entry * z / kLargestZ;
                       });
                     }));
+}
+
+}  // namespace
+
+std::vector<CodeFamily> ieee_families() {
+  return {
+      {"wifi", "IEEE 802.11n", "wifi:n=648,rate=5/6", sizes_and_rates("wifi", {}), wifi_code},
+      {"wimax",
+       "IEEE 802.16e",
+       "wimax:n=576,rate=2/3a",
+       {{"n", "576 to 2304 by 96"},
+        {"rate", "1/2, 2/3a, 2/3b, 3/4a, 3/4b, 5/6"},
+        {"table", "copied takes the widespread rate-5/6 table with 50 in place of 68 (standard)"}},
+       wimax_code},
+  };
 }
 
 }  // namespace parifold

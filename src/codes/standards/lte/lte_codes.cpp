@@ -4,6 +4,7 @@
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
+#include "codes/standards/family.hpp"
 #include "codes/standards/lte/interleaver.hpp"
 #include "codes/standards/lte/rate_matching.hpp"
 #include "core/bits.hpp"
@@ -65,22 +66,6 @@ std::vector<CodeBlock> segment(std::uint32_t tbs) {
   return blocks;
 }
 
-}  // namespace
-
-std::vector<CodeBlock> every_lte_block() {
-  std::vector<CodeBlock> blocks;
-  for (const Qpp& size : lte_block_sizes()) {
-    blocks.push_back(make_block(size.k, 0, Crc::none));
-    set_lte_sending_order(blocks.back(), lte_buffer_size(size.k), 0);
-  }
-  return blocks;
-}
-
-std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits) {
-  return frames + (message_bits + frames * length_of(Crc::crc24a)) /
-                      (turbo::kLargestBlock - length_of(Crc::crc24b));
-}
-
 std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
   const Parameters parameters(name, {"k", "crc", "fillers", "e", "rv", "ncb", "order"});
   const std::uint32_t k = block_size(parameters);
@@ -113,22 +98,6 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
                   .harq_block_bytes = turbo::kLargestBlockBytes});
 }
 
-std::optional<OtherOrder> other_stream_order(const CodeModel& code) {
-  if (code.kind() != CodeKind::turbo_blocks || code.layout()->transport_crc != Crc::none)
-    return std::nullopt;
-  const CodeBlock& block = code.layout()->blocks.front();
-  // Rate matching never starts with the first two bits of d0.
-  const SendingOrder& order = *block.order;
-  if (block.sent != block.variables || order.size() != block.variables || order[0] != 0 ||
-      order[1] > 3)
-    return std::nullopt;
-  const char* const other = block.sends_all_in_order ? "streams" : "interleaved";
-  return OtherOrder{fmt::format("lte-turbo:k={},fillers={}{}{},order={}", block.k, block.fillers,
-                                block.crc != Crc::none ? ",crc=" : "",
-                                block.crc != Crc::none ? name_of(block.crc) : "", other),
-                    other};
-}
-
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
   const Parameters parameters(name, {"tbs", "g", "qm", "layers", "rv", "nir"});
   const TransportParameters transport(parameters);
@@ -155,6 +124,65 @@ std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
                                                  .transport_crc = Crc::crc24a,
                                                  .message_bits = tbs,
                                                  .harq_block_bytes = turbo::kLargestBlockBytes});
+}
+
+}  // namespace
+
+std::vector<CodeFamily> lte_families() {
+  return {
+      {"lte-turbo",
+       "an LTE turbo code block",
+       "lte-turbo:k=6144",
+       {{"k", "40 to 512 by 8, to 1024 by 16, to 2048 by 32, to 6144 by 64"},
+        kCrcHelp,
+        {"fillers", "zeros at the start (0)"},
+        kEHelp,
+        kRvHelp,
+        kNcbHelp,
+        {"order",
+         "without e: interleaved (the default), or streams for all of d0, d1 and then d2"}},
+       lte_code_block},
+      {"lte",
+       "an LTE transport block",
+       "lte:tbs=9000,g=11400,qm=6",
+       {kTbsHelp,
+        kGHelp,
+        kQmHelp,
+        kLayersHelp,
+        kRvHelp,
+        {"nir", "the size of a limited soft buffer (no limit)"}},
+       lte_transport_block},
+  };
+}
+
+std::vector<CodeBlock> every_lte_block() {
+  std::vector<CodeBlock> blocks;
+  for (const Qpp& size : lte_block_sizes()) {
+    blocks.push_back(make_block(size.k, 0, Crc::none));
+    set_lte_sending_order(blocks.back(), lte_buffer_size(size.k), 0);
+  }
+  return blocks;
+}
+
+std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits) {
+  return frames + (message_bits + frames * length_of(Crc::crc24a)) /
+                      (turbo::kLargestBlock - length_of(Crc::crc24b));
+}
+
+std::optional<OtherOrder> other_stream_order(const CodeModel& code) {
+  if (code.kind() != CodeKind::turbo_blocks || code.layout()->transport_crc != Crc::none)
+    return std::nullopt;
+  const CodeBlock& block = code.layout()->blocks.front();
+  // Rate matching never starts with the first two bits of d0.
+  const SendingOrder& order = *block.order;
+  if (block.sent != block.variables || order.size() != block.variables || order[0] != 0 ||
+      order[1] > 3)
+    return std::nullopt;
+  const char* const other = block.sends_all_in_order ? "streams" : "interleaved";
+  return OtherOrder{fmt::format("lte-turbo:k={},fillers={}{}{},order={}", block.k, block.fillers,
+                                block.crc != Crc::none ? ",crc=" : "",
+                                block.crc != Crc::none ? name_of(block.crc) : "", other),
+                    other};
 }
 
 }  // namespace parifold

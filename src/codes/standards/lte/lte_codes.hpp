@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,12 +8,6 @@
 #include "codes/frame_layout.hpp"
 
 namespace parifold {
-
-// lte-turbo:k=[,crc=,fillers=,e=,rv=,ncb=]
-std::shared_ptr<const CodeModel> lte_code_block(const std::string& name);
-
-// lte:tbs=,g=,qm=[,layers=,rv=,nir=]
-std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name);
 
 // One of each size, rate matched from its whole buffer.
 std::vector<CodeBlock> every_lte_block();

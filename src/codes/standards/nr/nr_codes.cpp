@@ -1,11 +1,13 @@
 // 5G NR: 3GPP TS 38.212 5.2.2 and 5.4.2.
+#include "codes/standards/nr/nr_codes.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
 #include "codes/standards/circular_buffer.hpp"
-#include "codes/standards/ldpc_families.hpp"
+#include "codes/standards/family.hpp"
 #include "codes/standards/nr/base_graphs.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "core/bits.hpp"
@@ -89,24 +91,6 @@ std::uint32_t lifting_size_for(const Graph& graph, const Segmentation& parts) {
   return *std::ranges::lower_bound(lifting_sizes(), ceil_div(parts.block_bits(), columns));
 }
 
-}  // namespace
-
-std::vector<CodeBlock> every_nr_block() {
-  std::vector<CodeBlock> blocks;
-  for (const Graph& graph : kGraphs) {
-    for (const std::uint32_t z : lifting_sizes()) {
-      blocks.push_back(make_block(lifted(graph, z, graph.rows), 0, Crc::none));
-      send_variables_from(kPuncturedColumns * z, blocks.back());
-    }
-  }
-  return blocks;
-}
-
-std::size_t most_nr_blocks(std::size_t frames, std::size_t message_bits) {
-  return frames + (message_bits + frames * length_of(Crc::crc24a)) /
-                      (kGraphs[1].largest_k() - length_of(Crc::crc24b));
-}
-
 std::shared_ptr<const CodeModel> nr_code_block(const std::string& name) {
   const Parameters parameters(name, {"bg", "z", "rows", "crc", "fillers", "e", "rv", "qm", "ncb"});
   const Graph& graph = kGraphs.at(parameters.required("bg", 1, 2) - 1);
@@ -171,6 +155,54 @@ std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
                   .transport_crc = parts.transport_crc,
                   .message_bits = transport.tbs,
                   .harq_block_bytes = kHarqBlockBytes});
+}
+
+}  // namespace
+
+std::vector<CodeFamily> nr_families() {
+  return {
+      {"nr-ldpc",
+       "a 5G NR code block",
+       "nr-ldpc:bg=1,z=384",
+       {{"bg", "1 or 2"},
+        {"z", "2, 3, 5, 7, 9, 11, 13 or 15 times a power of two, up to 384"},
+        {"rows", "4 to 46, or to 42 for graph 2 (all)"},
+        kCrcHelp,
+        {"fillers", "zeros at the end (0)"},
+        kEHelp,
+        kRvHelp,
+        {"qm", "1, 2, 4, 6, 8 or 10, for the bit interleaver (1)"},
+        kNcbHelp},
+       nr_code_block},
+      {"nr",
+       "a 5G NR transport block",
+       "nr:tbs=7680,rate=340/1024,g=23040,qm=4",
+       {kTbsHelp,
+        {"rate", "the target code rate, such as 0.5 or 490/1024"},
+        {"bg", "1 or 2, in place of rate"},
+        kGHelp,
+        kQmHelp,
+        kLayersHelp,
+        kRvHelp,
+        {"tbs-lbrm", "the size that limits the buffer (no limit)"}},
+       nr_transport_block},
+  };
+}
+
+std::vector<CodeBlock> every_nr_block() {
+  std::vector<CodeBlock> blocks;
+  for (const Graph& graph : kGraphs) {
+    for (const std::uint32_t z : lifting_sizes()) {
+      blocks.push_back(make_block(lifted(graph, z, graph.rows), 0, Crc::none));
+      send_variables_from(kPuncturedColumns * z, blocks.back());
+    }
+  }
+  return blocks;
+}
+
+std::size_t most_nr_blocks(std::size_t frames, std::size_t message_bits) {
+  return frames + (message_bits + frames * length_of(Crc::crc24a)) /
+                      (kGraphs[1].largest_k() - length_of(Crc::crc24b));
 }
 
 }  // namespace parifold
