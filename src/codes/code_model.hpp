@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "codes/code_kind.hpp"
 #include "codes/outer/crc.hpp"
+#include "core/bit_picker.hpp"
 #include "core/errors.hpp"
 #include "core/os/permissions.hpp"
 
@@ -44,6 +46,8 @@ class CodeModel {
   void complete_message(std::uint8_t* message) const { end_with_crc(message_crc(), message, k()); }
   // One packed message to one packed word of all n variables.
   virtual void encode(const std::uint8_t* message, std::uint8_t* codeword) const = 0;
+  // The rest of encoding: from that word to the packed bits that are sent.
+  void pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent_bits) const;
 
   // A code is a plain matrix, or is made of code blocks, or can be taken as either.
   virtual const LdpcCode* as_ldpc() const { return nullptr; }
@@ -60,15 +64,7 @@ class CodeModel {
   }
 
   // Both throw for a code that is no plain matrix.
-  void require_matrix() const {
-    if (kind() == CodeKind::turbo_blocks)
-      refuse("{}: a turbo code has no parity-check matrix, and no syndromes", name_);
-    if (as_ldpc() == nullptr)
-      refuse(
-          "{}: this is more than a matrix; name the LDPC code alone to have its matrix or "
-          "syndromes",
-          name_);
-  }
+  void require_matrix() const;
   const LdpcCode& ldpc() const {
     require_matrix();
     return *as_ldpc();
@@ -83,6 +79,8 @@ class CodeModel {
  private:
   std::string name_;
   Readers readers_;
+  mutable std::once_flag has_picker_;
+  mutable BitPicker picker_;
 };
 
 }  // namespace parifold

@@ -16,8 +16,7 @@ Encoder::Encoder(Code code) : code_(std::move(code)) {}
 void Encoder::encode(std::span<const std::uint8_t> messages, std::span<std::uint8_t> sent) const {
   const std::size_t message_bytes = packed_bytes(code_.message_positions().size());
   if (message_bytes == 0) refuse("{}: the code has no message bits", code_.name());
-  const auto positions = model_of(code_).sent_positions();
-  const std::size_t sent_bytes = packed_bytes(positions.size());
+  const std::size_t sent_bytes = packed_bytes(code_.sent());
   const std::size_t frames = count_frames("messages", messages.size(), message_bytes, "bytes");
   require_frames("sent", sent.size(), sent_bytes, "bytes", frames);
   require_zero_padding("messages", messages, code_.k());
@@ -27,8 +26,7 @@ void Encoder::encode(std::span<const std::uint8_t> messages, std::span<std::uint
   codeword.resize(packed_bytes(code_.n()));
   for (std::size_t frame = 0; frame < frames; ++frame) {
     model_of(code_).encode(&messages[frame * message_bytes], codeword.data());
-    pack_bits(&sent[frame * sent_bytes], positions.size(),
-              [&](std::size_t i) { return get_bit(codeword.data(), positions[i]); });
+    model_of(code_).pick_sent_bits(codeword.data(), &sent[frame * sent_bytes]);
   }
 }
 

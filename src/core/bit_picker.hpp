@@ -9,6 +9,7 @@ namespace parifold {
 // Packs the bits at some positions of a word. Positions that follow one another are copied whole.
 class BitPicker {
  public:
+  BitPicker() = default;
   template <class PositionAt>
   BitPicker(std::size_t count, PositionAt position_at) : count_(count) {
     for (std::size_t i = 0; i < count; ++i) {
@@ -34,7 +35,7 @@ class BitPicker {
     std::uint32_t length;
   };
 
-  std::size_t count_;
+  std::size_t count_ = 0;
   std::vector<Run> runs_;
 };
 

@@ -152,15 +152,16 @@ class MistakeSearch {
     input.positive_is_one = positive_is_one;
     DecoderAccess::decode_unchecked(decoder_,
                                     {code_, input, {.bits = messages, .outcomes = outcomes_}});
-    const auto positions = model.sent_positions();
     std::vector<std::uint8_t> word(packed_bytes(model.n()));
+    std::vector<std::uint8_t> sent(packed_bytes(model.sent()));
     std::vector<std::ptrdiff_t> wrong(outcomes_.size(), -1);
     for (std::size_t frame = 0; frame < wrong.size(); ++frame) {
       if (!outcomes_[frame].ok) continue;
       model.encode(&messages[frame * packed_bytes(model.k())], word.data());
+      model.pick_sent_bits(word.data(), sent.data());
       wrong[frame] = 0;
       for (std::size_t i = 0; i < count; ++i) {
-        const bool is_one = get_bit(word.data(), decoder_.options().input_all ? i : positions[i]);
+        const bool is_one = get_bit((decoder_.options().input_all ? word : sent).data(), i);
         const float value = values[frame * count + i];
         wrong[frame] += (is_one == positive_is_one ? value < 0 : value > 0) ? 1 : 0;
       }

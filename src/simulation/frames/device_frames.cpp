@@ -26,16 +26,15 @@ DeviceFrames::DeviceFrames(Device& device, const FrameSource& source)
   rows_ = tables_.upload(rows);
   terms_ = tables_.upload(program.sums.terms());
 
-  const auto upload = [&](std::size_t count, auto slice_at) {
-    Slices slices(count);
-    for (std::size_t i = 0; i < count; ++i) slices[i] = slice_at(i);
-    return List{tables_.upload(slices), static_cast<std::uint32_t>(count)};
+  const auto upload = [&](const Slices& slices) {
+    return List{tables_.upload(slices), static_cast<std::uint32_t>(slices.size())};
   };
-  const auto positions = code.sent_positions();
-  sent_ = upload(positions.size(), [&](std::size_t i) { return program.variables[positions[i]]; });
-  syndrome_ = upload(program.syndrome.size(), [&](std::size_t i) { return program.syndrome[i]; });
-  counted_ = upload(source.counted_bits(),
-                    [&](std::size_t i) { return program.variables[source.counted_variable(i)]; });
+  sent_ = upload(program.sent);
+  syndrome_ = upload(program.syndrome);
+  Slices counted(source.counted_bits());
+  for (std::size_t i = 0; i < counted.size(); ++i)
+    counted[i] = program.variables[source.counted_variable(i)];
+  counted_ = upload(counted);
 }
 
 std::size_t DeviceFrames::frame_bytes() const {

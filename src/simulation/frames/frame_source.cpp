@@ -40,10 +40,7 @@ FrameSource::FrameSource(const Decoder& decoder, std::uint64_t seed, Selection c
       selection_(resolved(count, code_)),
       counted_(select_bits(model_of(code_), selection_)),
       counted_bits_(counts_the_encoders_input() ? 0 : counted_.count,
-                    [&](std::size_t i) { return counted_[i]; }),
-      sent_bits_(code_.sent(), [positions = model_of(code_).sent_positions()](std::size_t i) {
-        return positions[i];
-      }) {
+                    [&](std::size_t i) { return counted_[i]; }) {
   if (decoder.options().input_all)
     refuse("a simulation gives only the sent bits, so its decoder cannot have input_all");
 }
@@ -82,7 +79,7 @@ void FrameSource::make(const ChannelModel& channel, std::uint64_t frame, Scratch
   } else {
     counted_bits_.pick(word, truth);
   }
-  sent_bits_.pick(word, scratch.sent.data());
+  code.pick_sent_bits(word, scratch.sent.data());
   receive(channel.noise_level(), random, scratch.sent.data(), llrs);
 }
 

@@ -47,7 +47,6 @@ class FrameSource {
   Selection selection_;
   BitSelection counted_;
   BitPicker counted_bits_;
-  BitPicker sent_bits_;
 };
 
 }  // namespace parifold

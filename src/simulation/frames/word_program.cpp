@@ -206,6 +206,12 @@ Slices encode_blocks(XorProgram& sums, const FrameLayout& layout, Slices payload
   return word;
 }
 
+// As CodeModel::pick_sent_bits.
+void pick_sent_bits(const CodeModel& code, WordProgram& program) {
+  for (const std::uint32_t variable : code.sent_positions())
+    program.sent.push_back(program.variables[variable]);
+}
+
 }  // namespace
 
 WordProgram program_for_codewords(const CodeModel& code) {
@@ -220,6 +226,7 @@ WordProgram program_for_codewords(const CodeModel& code) {
   } else {
     program.variables = encode_blocks(program.sums, *code.layout(), message);
   }
+  pick_sent_bits(code, program);
   return program;
 }
 
@@ -234,6 +241,7 @@ WordProgram program_for_syndromes(const LdpcCode& code) {
       terms.push_back(program.variables[variable]);
     program.syndrome.push_back(program.sums.sum(terms));
   }
+  pick_sent_bits(code, program);
   return program;
 }
 

@@ -9,8 +9,9 @@ namespace parifold {
 struct WordProgram {
   std::size_t random_bits;
   XorProgram sums;
-  // Where the n variables end up, and the m bits of the syndrome if there is one.
+  // Where the n variables end up, the bits that are sent, and the syndrome if there is one.
   Slices variables = {};
+  Slices sent = {};
   Slices syndrome = {};
 };
 

@@ -18,7 +18,7 @@ std::span<const Slice> run_of(std::span<const Slice> terms, std::size_t first, s
 
 // The inputs are drawn 32 at a time.
 XorProgram::XorProgram(std::size_t inputs)
-    : stage_after_(round_up(inputs, 32)), zero_(add_row(0, 0, 0)) {}
+    : stage_after_(round_up(inputs, 32)), zero_(add_row(0, 0, 0)), one_(add_row(0, 1, 0)) {}
 
 Slice XorProgram::sum(std::span<const Slice> terms) {
   if (terms.size() > kMostTerms) {

@@ -1,4 +1,4 @@
-// Every encoder here is linear, so each is a list of sums of bits. A device runs that list on
+// Every encoder here is affine, so each is a list of sums of bits. A device runs that list on
 // slices, which hold one bit of 32 frames, and needs no code for any family.
 #pragma once
 
@@ -19,6 +19,7 @@ class XorProgram {
   explicit XorProgram(std::size_t inputs);
 
   Slice zero() const { return zero_; }
+  Slice one() const { return one_; }
   Slice sum(std::span<const Slice> terms);
   // Element i is the sum of the terms up to i.
   Slices running_sums(std::span<const Slice> terms);
@@ -42,6 +43,7 @@ class XorProgram {
   std::vector<std::vector<common::XorRow>> stages_;
   Slices terms_;
   Slice zero_;
+  Slice one_;
 };
 
 }  // namespace parifold

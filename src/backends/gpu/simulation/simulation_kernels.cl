@@ -54,7 +54,7 @@ KERNEL void add_up(const struct SimulationFacts is, GLOBAL uint* slices,
   if (own.first_frame >= is.frames) return;
   const struct XorRow row = rows[is.first + own.part];
   GLOBAL const uint* const from = slices + own.at + row.offset;
-  uint sum = 0;
+  uint sum = row.terms == 0 ? -row.offset : 0;
   for (uint i = 0; i < row.terms; ++i) sum ^= from[terms[row.first_term + i]];
   slices[own.at + row.target] = sum;
 }

@@ -11,6 +11,7 @@ COMMON_BEGIN
 #define FRAMES_RECEIVED_TOGETHER 8
 
 // Makes slice `target` the sum of some others: those that a run of terms names, plus `offset`.
+// Without terms, `offset` is the constant bit that the slice has in every frame.
 struct __attribute__((aligned(16))) XorRow {
   uint target;
   uint first_term;
