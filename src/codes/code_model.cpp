@@ -1,6 +1,20 @@
 #include "codes/code_model.hpp"
 
+#include "codes/frame_layout.hpp"
+#include "codes/standards/gold_sequence.h"
+
 namespace parifold {
+namespace {
+
+void scramble(std::uint32_t c_init, std::uint8_t* packed, std::size_t bits) {
+  common::GoldSequence sequence = common::gold_sequence_at(c_init, 0);
+  for (std::size_t byte = 0; byte < packed_bytes(bits); ++byte) {
+    const std::uint32_t flips = take_gold_bits(&sequence, 8);
+    packed[byte] ^= pack_byte(byte, bits, [&](std::size_t i) { return (flips >> i % 8 & 1) != 0; });
+  }
+}
+
+}  // namespace
 
 void CodeModel::pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent_bits) const {
   std::call_once(has_picker_, [&] {
@@ -8,6 +22,8 @@ void CodeModel::pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent_bits
         BitPicker(sent(), [positions = sent_positions()](std::size_t i) { return positions[i]; });
   });
   picker_.pick(word, sent_bits);
+  if (layout() != nullptr && layout()->facts.is_scrambled != 0)
+    scramble(layout()->facts.c_init, sent_bits, sent());
 }
 
 void CodeModel::require_matrix() const {

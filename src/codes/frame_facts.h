@@ -15,6 +15,9 @@ struct FrameFacts {
   // As in FrameLayout. A CRC is its place in the enum.
   uint transport_crc;
   uint harq_block_bytes;
+  // Whether the sent bits are scrambled, and if so by which of gold_sequence.h's sequences.
+  uint is_scrambled;
+  uint c_init;
 };
 
 COMMON_END

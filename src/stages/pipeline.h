@@ -7,12 +7,14 @@
 #include "stages/outer_code.h"
 #include "stages/recovery.h"
 #include "stages/repeats.h"
+#include "stages/scrambling.h"
 #include "stages/variables.h"
 #include "stages/verdict.h"
 
 // Each entry has the stage's function, and the type of the memory that its group shares.
 #define STAGES_BEFORE_DECODING(X) \
   X(convert_input, NoRoom)        \
+  X(descramble, NoRoom)           \
   X(recover, Fit)
 
 #define STAGES_AFTER_DECODING(X)     \
@@ -22,6 +24,7 @@
   X(settle_repeat, RepeatRoom)       \
   X(encode_variables, EncoderRoom)   \
   X(write_soft_output, NoRoom)       \
+  X(scramble_output, NoRoom)         \
   X(join_block, JoinRoom)
 
 #define ALL_STAGES(X) STAGES_BEFORE_DECODING(X) STAGES_AFTER_DECODING(X) X(end_frame, FrameRoom)
@@ -41,6 +44,9 @@ COMMON uint stages_of_job(const struct JobFacts job, const struct InputFormat fo
   if (job.selection > SELECTS_MESSAGE || (soft && job.has_earlier != 0))
     stages |= STAGE(encode_variables);
   if (soft) stages |= STAGE(write_soft_output);
+  if (job.frame.is_scrambled != 0) stages |= STAGE(convert_input) | STAGE(descramble);
+  if (job.frame.is_scrambled != 0 && (soft || job.selection == SELECTS_SENT))
+    stages |= STAGE(scramble_output);
   return stages;
 }
 

@@ -7,6 +7,7 @@
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
 #include "codes/outer/bch.hpp"
+#include "codes/standards/gold_sequence.h"
 #include "codes/standards/standard_ldpc.hpp"
 
 namespace parifold {
@@ -210,6 +211,12 @@ Slices encode_blocks(XorProgram& sums, const FrameLayout& layout, Slices payload
 void pick_sent_bits(const CodeModel& code, WordProgram& program) {
   for (const std::uint32_t variable : code.sent_positions())
     program.sent.push_back(program.variables[variable]);
+  if (code.layout() == nullptr || code.layout()->facts.is_scrambled == 0) return;
+  common::GoldSequence sequence = common::gold_sequence_at(code.layout()->facts.c_init, 0);
+  for (Slice& bit : program.sent) {
+    if ((take_gold_bits(&sequence, 1) & 1) != 0)
+      bit = program.sums.sum(std::array{bit, program.sums.one()});
+  }
 }
 
 }  // namespace

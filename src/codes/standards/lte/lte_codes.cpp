@@ -1,6 +1,7 @@
 #include "codes/standards/lte/lte_codes.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
@@ -98,8 +99,23 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
                   .harq_block_bytes = turbo::kLargestBlockBytes});
 }
 
+// TS 36.211 5.3.1 and 6.3.1.
+common::FrameFacts lte_scrambling(const Parameters& parameters) {
+  common::FrameFacts facts = {};
+  if (std::ranges::none_of(std::array{"rnti", "cell", "subframe", "q"},
+                           [&](const char* key) { return parameters.text(key).has_value(); }))
+    return facts;
+  facts.is_scrambled = 1;
+  facts.c_init = parameters.required("rnti", 0, 65535) << 14;
+  facts.c_init += parameters.optional("q", 0, 1).value_or(0) << 13;
+  facts.c_init += parameters.required("subframe", 0, 9) << 9;
+  facts.c_init += parameters.required("cell", 0, 503);
+  return facts;
+}
+
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
-  const Parameters parameters(name, {"tbs", "g", "qm", "layers", "rv", "nir"});
+  const Parameters parameters(
+      name, {"tbs", "g", "qm", "layers", "rv", "nir", "rnti", "cell", "subframe", "q"});
   const TransportParameters transport(parameters);
   const std::uint32_t tbs = transport.tbs;
   const std::uint32_t nir = parameters.optional("nir", 0, 1U << 31).value_or(0);
@@ -123,7 +139,8 @@ std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
                                      FrameLayout{.blocks = std::move(blocks),
                                                  .transport_crc = Crc::crc24a,
                                                  .message_bits = tbs,
-                                                 .harq_block_bytes = turbo::kLargestBlockBytes});
+                                                 .harq_block_bytes = turbo::kLargestBlockBytes,
+                                                 .facts = lte_scrambling(parameters)});
 }
 
 }  // namespace
@@ -150,7 +167,11 @@ std::vector<CodeFamily> lte_families() {
         kQmHelp,
         kLayersHelp,
         kRvHelp,
-        {"nir", "the size of a limited soft buffer (no limit)"}},
+        {"nir", "the size of a limited soft buffer (no limit)"},
+        {"rnti", "0 to 65535; with cell and subframe, the bits are scrambled (they are not)"},
+        {"cell", "the physical cell identity, 0 to 503"},
+        {"subframe", "0 to 9"},
+        {"q", "the codeword's number, 0 or 1 (0)"}},
        lte_transport_block},
   };
 }

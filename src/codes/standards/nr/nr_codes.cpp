@@ -130,8 +130,20 @@ std::shared_ptr<const CodeModel> nr_code_block(const std::string& name) {
   return plain;
 }
 
+// TS 38.211 6.3.1.1 and 7.3.1.1.
+common::FrameFacts nr_scrambling(const Parameters& parameters) {
+  common::FrameFacts facts = {};
+  if (!parameters.text("rnti") && !parameters.text("nid") && !parameters.text("q")) return facts;
+  facts.is_scrambled = 1;
+  facts.c_init = parameters.required("rnti", 0, 65535) << 15;
+  facts.c_init += parameters.optional("q", 0, 1).value_or(0) << 14;
+  facts.c_init += parameters.required("nid", 0, 1023);
+  return facts;
+}
+
 std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
-  const Parameters parameters(name, {"tbs", "rate", "bg", "g", "qm", "layers", "rv", "tbs-lbrm"});
+  const Parameters parameters(
+      name, {"tbs", "rate", "bg", "g", "qm", "layers", "rv", "tbs-lbrm", "rnti", "nid", "q"});
   const TransportParameters transport(parameters);
   const Graph& graph = graph_for(parameters, transport.tbs);
   const Segmentation parts = segment(parameters, graph, transport.tbs);
@@ -154,7 +166,8 @@ std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
       FrameLayout{.blocks = std::move(blocks),
                   .transport_crc = parts.transport_crc,
                   .message_bits = transport.tbs,
-                  .harq_block_bytes = kHarqBlockBytes});
+                  .harq_block_bytes = kHarqBlockBytes,
+                  .facts = nr_scrambling(parameters)});
 }
 
 }  // namespace
@@ -184,7 +197,10 @@ std::vector<CodeFamily> nr_families() {
         kQmHelp,
         kLayersHelp,
         kRvHelp,
-        {"tbs-lbrm", "the size that limits the buffer (no limit)"}},
+        {"tbs-lbrm", "the size that limits the buffer (no limit)"},
+        {"rnti", "0 to 65535; with nid, the bits are scrambled (they are not)"},
+        {"nid", "the scrambling identity, 0 to 1023"},
+        {"q", "the codeword's number, 0 or 1 (0)"}},
        nr_transport_block},
   };
 }
