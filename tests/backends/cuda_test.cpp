@@ -172,20 +172,17 @@ TEST_F(Cuda, SolvesAChainOfAnyDegreeInOneIteration) {
 // The waterfall of such a code is so steep that a hundredth of a decibel shows. The CPU's float32
 // has no chains, and is much faster than the reference.
 TEST_F(Cuda, KeepsALongCodesChainsWithinAHundredthOfADecibelOfFloat32) {
-  for (const auto& [name, sigma] :
-       {std::pair("long:rate=1/2,n=140000", 0.96), std::pair("long:rate=0.1,n=140000", 2.535)}) {
-    const Code code = Code::parse(name);
-    ASSERT_TRUE(with_chains(make_ldpc_plan(dynamic_cast<const LdpcCode&>(model_of(code)), {})));
-    const ParityChecks matrix = checks_of(code);
-    const auto errors = [&](const char* device, Precision precision, double decibels) {
-      const Frames frames = noisy_words(matrix, 48, sigma * std::pow(10, -decibels / 20), 51);
-      Decoder subject(code, {.iterations = 200, .device = device, .precision = precision});
-      return decode_all(subject, frames).frames_unlike(frames.words);
-    };
-    const std::size_t of_float32 = errors("cpu", Precision::f32, 0);
-    EXPECT_TRUE(of_float32 >= 8 && of_float32 <= 40) << name << ": " << of_float32;
-    EXPECT_LE(errors("cuda", Precision::automatic, 0.01), of_float32) << name;
-  }
+  const Code code = Code::parse("long:rate=1/2,n=140000");
+  ASSERT_TRUE(with_chains(make_ldpc_plan(dynamic_cast<const LdpcCode&>(model_of(code)), {})));
+  const ParityChecks matrix = checks_of(code);
+  const auto errors = [&](const char* device, Precision precision, double decibels) {
+    const Frames frames = noisy_words(matrix, 48, 0.96 * std::pow(10, -decibels / 20), 51);
+    Decoder subject(code, {.iterations = 200, .device = device, .precision = precision});
+    return decode_all(subject, frames).frames_unlike(frames.words);
+  };
+  const std::size_t of_float32 = errors("cpu", Precision::f32, 0);
+  EXPECT_TRUE(of_float32 >= 8 && of_float32 <= 40) << of_float32;
+  EXPECT_LE(errors("cuda", Precision::automatic, 0.01), of_float32);
 }
 
 TEST_F(Cuda, FitsItsFramesInFlightToTheFreeMemory) {

@@ -55,7 +55,10 @@ TEST_F(OpenCl, ChoosesItsKernelByTheCode) {
 
 TEST_F(OpenCl, ReportsTheCompilersLog) {
   EXPECT_THAT(
-      [] { opencl::build_program(device(), "stages/block.h", "-D own_remainder=no_such_name.x"); },
+      [] {
+        opencl::build_program(device(), "backends/opencl/device/stages.cl",
+                              "-D CODE_KIND=no_such_name");
+      },
       testing::ThrowsMessage<DeviceError>(HasSubstr("no_such_name")));
 }
 

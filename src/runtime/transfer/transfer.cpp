@@ -142,6 +142,9 @@ void Transfer::upload(Queue queue) {
   for (const StagedArray& array : inputs_.large)
     device_.copy(queue, room_.at(array.at), array.host, array.bytes);
   if (inputs_.small.empty()) return;
+  // One array has nothing to be gathered with.
+  if (const StagedArray& only = inputs_.small.front(); inputs_.small.size() == 1)
+    return device_.copy(queue, inputs_.gathered.at(only.at), only.host, only.bytes);
   for (const StagedArray& array : inputs_.small)
     std::memcpy(inputs_.pinned.at(array.at), array.host, array.bytes);
   device_.copy(queue, inputs_.gathered.at(0), inputs_.pinned.at(0), inputs_.gathered.used);
@@ -165,12 +168,12 @@ void Transfer::start_download(Queue queue) {
   if (!outputs_.small.empty())
     device_.copy(queue, outputs_.pinned.at(0), outputs_.gathered.at(0), outputs_.gathered.used);
   if (!is_own) device_.record(queue, *done_);
-  progress_ = is_own ? Progress::in_own_queue : Progress::in_callers_stream;
+  state_ = is_own ? RoundState::in_own_queue : RoundState::in_callers_stream;
 }
 
 // A download to pageable memory blocks the host, so the large ones have waited until now.
 void Transfer::collect() {
-  if (progress_ != Progress::in_own_queue) return;
+  if (state_ != RoundState::in_own_queue) return;
   for (const StagedArray& array : outputs_.large)
     device_.copy(*queue_, array.host, room_.at(array.at), array.bytes);
   device_.finish(*queue_);
@@ -178,22 +181,22 @@ void Transfer::collect() {
     std::memcpy(array.host, direct_.at(array.at), array.bytes);
   for (const StagedArray& array : outputs_.small)
     std::memcpy(array.host, outputs_.pinned.at(array.at), array.bytes);
-  progress_ = Progress::idle;
+  state_ = RoundState::idle;
 }
 
 void Transfer::finish() {
   collect();
-  if (progress_ == Progress::in_callers_stream) device_.wait(*done_);
-  progress_ = Progress::idle;
+  if (state_ == RoundState::in_callers_stream) device_.wait(*done_);
+  state_ = RoundState::idle;
 }
 
 void Transfer::abandon() noexcept {
   drain(device_, *queue_);
   try {
-    if (progress_ == Progress::in_callers_stream) device_.wait(*done_);
+    if (state_ == RoundState::in_callers_stream) device_.wait(*done_);
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device has stopped.
   }
-  progress_ = Progress::idle;
+  state_ = RoundState::idle;
 }
 
 }  // namespace parifold

@@ -92,7 +92,7 @@ class Transfer {
     void count(std::size_t bytes);
   };
 
-  enum class Progress : std::uint8_t { idle, in_own_queue, in_callers_stream };
+  enum class RoundState : std::uint8_t { idle, in_own_queue, in_callers_stream };
 
   void clear();
   void* add(const void* host, std::size_t bytes, Direction& direction);
@@ -105,7 +105,7 @@ class Transfer {
   std::shared_ptr<Queue> queue_ = device_.make_queue();
   std::shared_ptr<Event> done_ = device_.make_event();
   bool kernels_reach_pinned_ = device_.kernels_reach_pinned();
-  Progress progress_ = Progress::idle;
+  RoundState state_ = RoundState::idle;
   Direction inputs_;
   Direction outputs_;
   // The outputs that kernels write to pinned memory themselves.
