@@ -23,7 +23,7 @@ inline void set_bit(std::uint8_t* packed, std::size_t index, bool value) {
   packed[index / 8] = static_cast<std::uint8_t>((packed[index / 8] & ~mask) | (value ? mask : 0));
 }
 
-// Other bits stay as they are.
+// Copies `count` bits, and leaves the target's other bits as they are.
 inline void copy_bits(const std::uint8_t* source, std::size_t from, std::size_t count,
                       std::uint8_t* target, std::size_t to) {
   for (; count != 0 && to % 8 != 0; --count) set_bit(target, to++, get_bit(source, from++));
@@ -40,7 +40,7 @@ inline void copy_bits(const std::uint8_t* source, std::size_t from, std::size_t 
     set_bit(target, to + i, get_bit(source, from + i));
 }
 
-// A byte, 0 or 1, for each of the eight.
+// Returns a byte, 0 or 1, for each of the eight bits.
 PARIFOLD_PORTABLE constexpr std::uint64_t spread_bits(std::uint8_t packed) {
   return (packed * std::uint64_t{0x8040201008040201} >> 7) & 0x0101010101010101;
 }

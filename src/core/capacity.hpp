@@ -4,7 +4,7 @@ namespace parifold {
 
 double binary_entropy(double probability);
 
-// Bits for each use of BPSK over AWGN.
+// The capacity of BPSK over Gaussian noise, in bits per symbol.
 double awgn_capacity(double sigma);
 
 }  // namespace parifold

@@ -26,7 +26,7 @@ inline void require_frames(std::string_view buffer, std::size_t size, std::size_
   }
 }
 
-// A 1 there is data that would be lost. The frames are packed, and counted from `first`.
+// Refuses a 1 in the padding of packed frames, as it would be lost. Errors count from `first`.
 inline void require_zero_padding(std::string_view name, std::span<const std::uint8_t> frames,
                                  std::size_t bits, std::uint64_t first = 0) {
   const std::size_t bytes = (bits + 7) / 8;

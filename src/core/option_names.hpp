@@ -19,27 +19,19 @@ inline constexpr std::array kModulationNames = {"bpsk", "qpsk", "16qam", "64qam"
 inline constexpr std::array kFadingNames = {"none", "rayleigh"};
 inline constexpr std::array kDemapperNames = {"exact", "max-log"};
 
-inline const char* name_of(Algorithm value) {
-  return kAlgorithmNames.at(static_cast<std::size_t>(value));
-}
-inline const char* name_of(Schedule value) {
-  return kScheduleNames.at(static_cast<std::size_t>(value));
-}
-inline const char* name_of(Precision value) {
-  return kPrecisionNames.at(static_cast<std::size_t>(value));
-}
-inline const char* name_of(Selection value) {
-  return kSelectionNames.at(static_cast<std::size_t>(value));
-}
-inline const char* name_of(Noise value) { return kNoiseNames.at(static_cast<std::size_t>(value)); }
-inline const char* name_of(Modulation value) {
-  return kModulationNames.at(static_cast<std::size_t>(value));
-}
-inline const char* name_of(Fading value) {
-  return kFadingNames.at(static_cast<std::size_t>(value));
-}
-inline const char* name_of(Demapper value) {
-  return kDemapperNames.at(static_cast<std::size_t>(value));
+constexpr const auto& option_names(Algorithm /*value*/) { return kAlgorithmNames; }
+constexpr const auto& option_names(Schedule /*value*/) { return kScheduleNames; }
+constexpr const auto& option_names(Precision /*value*/) { return kPrecisionNames; }
+constexpr const auto& option_names(Selection /*value*/) { return kSelectionNames; }
+constexpr const auto& option_names(Noise /*value*/) { return kNoiseNames; }
+constexpr const auto& option_names(Modulation /*value*/) { return kModulationNames; }
+constexpr const auto& option_names(Fading /*value*/) { return kFadingNames; }
+constexpr const auto& option_names(Demapper /*value*/) { return kDemapperNames; }
+
+template <class Option>
+  requires requires(Option value) { option_names(value); }
+const char* name_of(Option value) {
+  return option_names(value).at(static_cast<std::size_t>(value));
 }
 
 }  // namespace parifold

@@ -21,9 +21,9 @@ std::string text_of_path(const std::filesystem::path& path);
 // The absolute path without links, which is where writing to `path` leads. It need not exist.
 std::filesystem::path final_path(const std::string& path);
 
-// Of a regular file.
+// What the system knows about a regular file.
 struct FileFacts {
-  // The same for all of its names.
+  // All names of one file have the same identity.
   std::string identity;
   // It changes whenever the file is written or replaced.
   std::string version;

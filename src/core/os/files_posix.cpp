@@ -28,7 +28,7 @@ constexpr mode_t kPrivateMode = 0600;
 
 int duplicate(int descriptor) { return ::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); }
 
-// In the place of a closed standard stream, a file would get the messages that are meant for that.
+// Avoids descriptors 0 to 2, where a file would receive a closed standard stream's messages.
 int open_file(const fs::path& path, int flags, mode_t mode = 0) {
   const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, mode);
   if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
@@ -50,7 +50,7 @@ int open_nameless([[maybe_unused]] const fs::path& folder, [[maybe_unused]] mode
   return -1;
 }
 
-// Opened by its name, the file behind it would be replaced, not added to.
+// These paths name open descriptors. Opening one anew would replace its file instead of appending.
 std::optional<int> descriptor_named(std::string_view path) {
   if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
   if (path == "/dev/stderr") return STDERR_FILENO;
@@ -84,27 +84,12 @@ bool set_access_list(int /*descriptor*/, const std::vector<char>& /*list*/) { re
 const timespec& time_of_writing(const struct stat& status) { return status.st_mtimespec; }
 #endif
 
-std::optional<FileFacts> facts_of(const std::string& path, int standard_stream) {
-  struct stat status{};
-  if ((path == "-" ? ::fstat(standard_stream, &status) : ::stat(path.c_str(), &status)) != 0 ||
-      !S_ISREG(status.st_mode))
-    return std::nullopt;
-  Readers readers{.everyone = (status.st_mode & S_IROTH) != 0};
-  if (!readers.everyone && (status.st_mode & S_IRGRP) != 0 && access_list_of(path).empty())
-    readers.group = status.st_gid;
-  const timespec& time = time_of_writing(status);
-  return FileFacts{
-      fmt::format("{}:{}", status.st_dev, status.st_ino),
-      fmt::format("{} {} {}.{}", status.st_ino, status.st_size, time.tv_sec, time.tv_nsec),
-      readers};
-}
-
 mode_t mode_within(const Readers& readers, const struct stat& status) {
   if (readers.everyone) return status.st_mode & 0777;
   return status.st_mode & (readers.group == status.st_gid ? 0770 : 0700);
 }
 
-// It is written over, and then cut, so that the file is never empty.
+// Writes over the file and then truncates it, so that it is never empty.
 bool overwrite(int to, const std::string& from) {
   const int source = open_file(from, O_RDONLY);
   std::array<char, 1 << 16> block;
@@ -195,12 +180,20 @@ fs::path final_path(const std::string& path) {
   return error ? target : folder / target.filename();
 }
 
-std::optional<FileFacts> facts_of_input(const std::string& path) {
-  return facts_of(path, STDIN_FILENO);
-}
-
-std::optional<FileFacts> facts_of_output(const std::string& path) {
-  return facts_of(path, STDOUT_FILENO);
+std::optional<FileFacts> facts_of(const std::string& path, bool is_output) {
+  const int standard_stream = is_output ? STDOUT_FILENO : STDIN_FILENO;
+  struct stat status{};
+  if ((path == "-" ? ::fstat(standard_stream, &status) : ::stat(path.c_str(), &status)) != 0 ||
+      !S_ISREG(status.st_mode))
+    return std::nullopt;
+  Readers readers{.everyone = (status.st_mode & S_IROTH) != 0};
+  if (!readers.everyone && (status.st_mode & S_IRGRP) != 0 && access_list_of(path).empty())
+    readers.group = status.st_gid;
+  const timespec& time = time_of_writing(status);
+  return FileFacts{
+      fmt::format("{}:{}", status.st_dev, status.st_ino),
+      fmt::format("{} {} {}.{}", status.st_ino, status.st_size, time.tv_sec, time.tv_nsec),
+      readers};
 }
 
 std::shared_ptr<void> try_to_lock(const fs::path& lock, std::span<const std::uint32_t> bytes,

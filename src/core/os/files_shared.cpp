@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 std::atomic<void (*)(const std::string&, double)> waiting_handler = nullptr;
 
-// Every build must get the same. Two names may share a byte, and then merely take turns.
+// Every build must choose the same byte. Two names may share one, and then merely take turns.
 std::uint32_t byte_to_lock(std::string name) {
   // Some file systems ignore the case of letters.
   for (char& letter : name) letter |= 'a' - 'A';
@@ -26,6 +26,9 @@ std::uint32_t byte_to_lock(std::string name) {
 }
 
 }  // namespace
+
+std::optional<FileFacts> facts_of_input(const std::string& path) { return facts_of(path, false); }
+std::optional<FileFacts> facts_of_output(const std::string& path) { return facts_of(path, true); }
 
 void on_waiting_for_a_lock(void (*handler)(const std::string&, double)) {
   waiting_handler = handler;

@@ -66,7 +66,7 @@ std::wstring final_path_of(int descriptor) {
   return path.substr(0, length < room ? length : 0);
 }
 
-// Of a file or a folder. Empty if there is none.
+// Resolves the links of a file or a folder. Returns an empty path if it does not exist.
 fs::path without_links(const fs::path& path) {
   const int descriptor = ::HandleToLong(::CreateFileW(
       path.c_str(), 0, kShareAll, nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr));
@@ -141,26 +141,6 @@ std::vector<std::byte> private_permissions() {
   return permissions;
 }
 
-std::optional<FileFacts> facts_of(const std::string& path, DWORD standard_stream) {
-  // Opening a pipe by its name would use up its connection.
-  if (path.starts_with(R"(\\.\)")) return std::nullopt;
-  const int descriptor =
-      path == "-" ? duplicate(standard_stream) : open_existing(native_path(path), 0);
-  if (descriptor < 0) return std::nullopt;
-  BY_HANDLE_FILE_INFORMATION file{};
-  std::optional<FileFacts> facts;
-  if (is_regular(descriptor) && ::GetFileInformationByHandle(handle_of(descriptor), &file)) {
-    const std::string identity =
-        fmt::format("{}:{}:{}", file.dwVolumeSerialNumber, file.nFileIndexHigh, file.nFileIndexLow);
-    facts = {identity,
-             fmt::format("{} {} {}:{}", identity, file.nFileSizeLow,
-                         file.ftLastWriteTime.dwHighDateTime, file.ftLastWriteTime.dwLowDateTime),
-             {.everyone = !is_private(final_path_of(descriptor))}};
-  }
-  close_descriptor(descriptor);
-  return facts;
-}
-
 }  // namespace
 
 void close_descriptor(int descriptor) { ::CloseHandle(handle_of(descriptor)); }
@@ -188,15 +168,28 @@ fs::path final_path(const std::string& path) {
   return folder.empty() ? whole : folder / whole.filename();
 }
 
-std::optional<FileFacts> facts_of_input(const std::string& path) {
-  return facts_of(path, STD_INPUT_HANDLE);
+std::optional<FileFacts> facts_of(const std::string& path, bool is_output) {
+  const DWORD standard_stream = is_output ? STD_OUTPUT_HANDLE : STD_INPUT_HANDLE;
+  // Opening a pipe by its name would use up its connection.
+  if (path.starts_with(R"(\\.\)")) return std::nullopt;
+  const int descriptor =
+      path == "-" ? duplicate(standard_stream) : open_existing(native_path(path), 0);
+  if (descriptor < 0) return std::nullopt;
+  BY_HANDLE_FILE_INFORMATION file{};
+  std::optional<FileFacts> facts;
+  if (is_regular(descriptor) && ::GetFileInformationByHandle(handle_of(descriptor), &file)) {
+    const std::string identity =
+        fmt::format("{}:{}:{}", file.dwVolumeSerialNumber, file.nFileIndexHigh, file.nFileIndexLow);
+    facts = {identity,
+             fmt::format("{} {} {}:{}", identity, file.nFileSizeLow,
+                         file.ftLastWriteTime.dwHighDateTime, file.ftLastWriteTime.dwLowDateTime),
+             {.everyone = !is_private(final_path_of(descriptor))}};
+  }
+  close_descriptor(descriptor);
+  return facts;
 }
 
-std::optional<FileFacts> facts_of_output(const std::string& path) {
-  return facts_of(path, STD_OUTPUT_HANDLE);
-}
-
-// Windows has handles enough. It deletes no file that is open without leave to do so.
+// Windows has no shortage of handles. Deleting the lock file fails while another holder uses it.
 std::shared_ptr<void> try_to_lock(const fs::path& lock, std::span<const std::uint32_t> bytes,
                                   bool /*spare_descriptors*/, const std::string& user) {
   const HANDLE file =

@@ -35,7 +35,7 @@ std::vector<std::string> mpi_libraries(bool mpich_first);
 // Where this user's files that can be made again belong. Empty if there is no such place.
 std::string cache_folder();
 
-// From the source that the system has for keys.
+// Uses the system's cryptographic random source.
 void fill_with_secret_randomness(std::span<std::byte> bytes);
 
 bool standard_error_is_terminal();

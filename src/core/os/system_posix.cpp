@@ -131,7 +131,7 @@ void catch_interruptions(Reaction reaction) {
   };
   action.sa_flags = reaction == Reaction::note ? SA_RESTART : 0;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    // As under nohup.
+    // A signal that is ignored, as under nohup, stays ignored.
     struct sigaction old{};
     if (::sigaction(signal, nullptr, &old) == 0 && old.sa_handler != SIG_IGN)
       ::sigaction(signal, &action, nullptr);

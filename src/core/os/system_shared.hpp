@@ -6,9 +6,10 @@
 
 namespace parifold {
 
-// Each system has its own of these three.
+// Each system has its own of these four.
 std::string last_system_error();
 void close_descriptor(int descriptor);
+std::optional<FileFacts> facts_of(const std::string& path, bool is_output);
 // Locks these bytes of the file `lock`, or all if there are none, until the result is freed. The
 // last holder removes the file. Null if another holds one of them. Errors name `user`.
 std::shared_ptr<void> try_to_lock(const std::filesystem::path& lock,

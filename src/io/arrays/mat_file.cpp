@@ -109,7 +109,7 @@ class MatFile {
     if (Mat_GetVersion(file_.get()) == MAT_FT_MAT5) test_checksums(path, name_);
   }
 
-  // Without their values.
+  // Lists the variables without reading their values.
   std::vector<Variable> list() const {
     std::vector<Variable> all;
     while (const MatVariable top{Mat_VarReadNextInfo(file_.get()), Mat_VarFree}) {

@@ -15,7 +15,7 @@ struct NpyHeader {
   bool fortran_order = false;
 
   std::uint64_t values() const;
-  // As Python prints it.
+  // The shape as Python prints it, such as "(3,)".
   std::string shape_text() const;
 };
 

@@ -49,7 +49,7 @@ NpyArray read_member(zip_t* archive, const std::string& key, const std::string& 
   return array;
 }
 
-// Without ".npy". Other members keep their whole names, and count only if `all` is set.
+// Returns the arrays' names without ".npy". With `all`, it adds the other members' whole names.
 std::set<std::string> names_in(zip_t* archive, bool all) {
   std::set<std::string> names;
   const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive, 0));

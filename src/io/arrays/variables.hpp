@@ -7,10 +7,10 @@
 
 namespace parifold {
 
-// One that is no array of numbers, such as a cell array, has no shape.
+// A variable that is no array of numbers, such as a cell array, has no shape.
 struct Variable {
   struct Entry {
-    // From 1.
+    // Rows and columns count from 1.
     std::int64_t row;
     std::int64_t column;
     double value;
@@ -31,12 +31,12 @@ struct Variable {
 // It gets the variables, whose values need not be read yet, and returns one of them.
 using ChooseVariable = std::function<const Variable&(const std::vector<Variable>&)>;
 
-// Whether it may be such a file. One of version 4 has no mark, so any binary file may.
+// Whether this may be a MAT or Octave file. MAT version 4 has no signature, so any binary file may.
 bool has_variables(InputFile& file);
-// From a MAT file of any version, or Octave's text. It refuses a complex one.
+// Reads a MAT file of any version, or Octave's text. It refuses a complex variable.
 Variable read_variable(InputFile& file, const ChooseVariable& choose);
-// The one among those that `fit`: the only one, or the only one that is called `usual_name`, in any
-// case of letters. `what` is a noun for messages.
+// Returns the only variable that `fits`. If several do, it takes the one called `usual_name`, in
+// any case of letters. `what` is a noun for messages.
 const Variable& only_one_of(const std::vector<Variable>& variables, const std::string& file_name,
                             std::string_view what, std::string_view usual_name,
                             const std::function<bool(const Variable&)>& fits);

@@ -122,10 +122,10 @@ class BinaryFrames : public FrameReader {
       return bytes % stored_bytes_of(type, values) == 0;
     };
     std::string hint = hint_for([&](std::size_t values) { return fits_as(type_, values); });
-    for (const auto& [type, type_name] : bare_types_for(shape_.content)) {
-      if (fits_as(type, shape_.values))
-        return hint + fmt::format("; the type {}{} would fit", type_name,
-                                  type == FileType::f16 ? " or i16" : "");
+    for (const KnownType& known : kKnownTypes) {
+      if (known.content == shape_.content && fits_as(known.type, shape_.values))
+        return hint + fmt::format("; the type {}{} would fit", known.name,
+                                  known.type == FileType::f16 ? " or i16" : "");
     }
     return hint;
   }
@@ -146,7 +146,7 @@ class BinaryFrames : public FrameReader {
   }
 
   bool read_frame(std::byte* frame) override {
-    // Not sooner, as a live pipe may be long in bringing its first byte.
+    // The constructor cannot do this, as a live pipe's first byte may take long to come.
     if (frames_read() == 0 && !total_frames_) look_for_another_format();
     if (file_.read({stored_.empty() ? frame : stored_.data(), stored_bytes_}) != stored_bytes_) {
       check_length(file_.position() - start_);
@@ -169,8 +169,8 @@ class BinaryFrames : public FrameReader {
     return true;
   }
 
-  // Packed data has only bytes of 0 and 1 once in 8 times for each 1. Sparse data could do so for a
-  // few, so those count only in a whole file that has the length of unpacked frames.
+  // A packed byte with one 1 in it has the value 1 only once in 8 times, so many such bytes mean
+  // unpacked bits. A few could be sparse data, and count only if the length fits unpacked frames.
   static constexpr std::uint64_t kFewOnes = 3;
   static constexpr std::uint64_t kManyOnes = 32;
 

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/soft_types.hpp"
-#include "parifold/bits.hpp"
-
 namespace parifold {
 
 std::unique_ptr<FrameReader> FrameReader::open(InputFile file, FileType type,
@@ -20,11 +17,6 @@ std::string FrameReader::hint_for(const std::function<bool(std::size_t)>& fits) 
       return fmt::format("; frames of {} would fit, which is {}", values, what);
   }
   return {};
-}
-
-std::size_t FrameReader::frame_bytes() const {
-  return shape_.content == Content::bits ? packed_bytes(shape_.values)
-                                         : shape_.values * size_of(soft_type_);
 }
 
 std::size_t FrameReader::read(std::span<std::byte> frames, Patience patience) {

@@ -23,7 +23,7 @@ class FrameReader {
   // Whether the file stores integers, even if they come out as floats. Text does if no number in
   // it, up to the first frame that is not all zeros, has a point or an exponent.
   bool holds_integers() const { return holds_integers_; }
-  std::size_t frame_bytes() const;
+  std::size_t frame_bytes() const { return shape_.bytes_in_memory(soft_type_); }
   // Known where the file's size or header gives it.
   std::optional<std::uint64_t> total_frames() const { return total_frames_; }
   std::uint64_t frames_read() const { return frames_read_; }
@@ -39,7 +39,7 @@ class FrameReader {
   FrameReader(InputFile file, FrameShape shape)
       : file_(std::move(file)), shape_(std::move(shape)) {}
 
-  // The end of a message: what frames of one of these lengths would be. Empty if there is none.
+  // Returns a hint for an error message that names a mistaken frame length which fits, or "".
   std::string hint_for(const std::function<bool(std::size_t)>& fits) const;
 
   // False at the end of the file.

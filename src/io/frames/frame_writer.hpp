@@ -16,7 +16,7 @@ class FrameWriter {
   // Soft values are multiplied by `scale`.
   FrameWriter(OutputFile& file, FileType type, FrameShape shape, float scale = 1);
 
-  // Of one frame as `write` takes it: packed bits, or floats.
+  // The size of one frame as `write` takes it: packed bits, or floats.
   std::size_t frame_bytes() const { return shape_.bytes_in_memory(); }
   void write(std::span<const std::byte> frames);
   void close();

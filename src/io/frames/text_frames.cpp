@@ -34,7 +34,7 @@ class TextFrames : public FrameReader {
   }
 
   bool read_frame(std::byte* frame) override {
-    // Not sooner, as a live pipe may be long in bringing its first byte.
+    // The constructor cannot do this, as a live pipe's first byte may take long to come.
     if (frames_read() == 0) unpack_gzip(file_, kNoLimit);
     if (taken_ == values_.size()) {
       values_.clear();
@@ -73,7 +73,7 @@ class TextFrames : public FrameReader {
   bool read_line() {
     if (!lines_.next()) return false;
     const std::size_t before = values_.size();
-    // As "1,5,-2,25" would be, with commas for both jobs.
+    // In "1,5,-2,25", every other comma could be a decimal one.
     bool may_be_halves = shape_.content == Content::soft && lines_.separator() == ',';
     for (bool is_second = false; const auto field = lines_.field(); is_second = !is_second) {
       add_field(*field);

@@ -26,8 +26,8 @@ constexpr std::array<std::string_view, kParts> kHeadings = {"variables", "checks
 
 bool differ(double a, double b) { return std::abs(a - b) > kTolerance * std::max(a, b); }
 
-// Without what a spreadsheet adds, and with decimal points. A comma between digits is a decimal
-// one unless it stands before a degree and its colon, as in "2:1,3:0".
+// Drops the separators and quotes that a spreadsheet adds, and turns decimal commas into points. A
+// comma before a degree and its colon, as in "2:1,3:0", is no decimal one.
 std::string in_plain_form(std::string_view line) {
   const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
   std::string plain(line);
@@ -71,7 +71,8 @@ class EnsembleReader {
     const Ensemble ensemble = has(kRho) ? Ensemble{as_nodes(kLambda), as_nodes(kRho)}
                                         : Ensemble{parts_[kVariables], parts_[kChecks]};
     require_balance(ensemble);
-    require_a_rate_below_1(ensemble);
+    if (ensemble.rate() >= 1 || ensemble.rate() < 0)
+      refuse("{}: it punctures at least as many variables as it has checks", lines_.file_name());
     return ensemble;
   }
 
@@ -170,11 +171,6 @@ class EnsembleReader {
     if (total_share(ensemble.checks) >= total_share(ensemble.variables))
       refuse("{}: {:g} checks for {:g} variables leave no message", lines_.file_name(),
              total_share(ensemble.checks), total_share(ensemble.variables));
-  }
-
-  void require_a_rate_below_1(const Ensemble& ensemble) const {
-    if (ensemble.rate() >= 1 || ensemble.rate() < 0)
-      refuse("{}: it punctures at least as many variables as it has checks", lines_.file_name());
   }
 
   LineReader lines_;

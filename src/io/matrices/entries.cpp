@@ -54,7 +54,7 @@ void Entries::add(std::int64_t row, std::int64_t column, double value) {
     refuse_twin(*twin);
 }
 
-// Whether the two add up to 0 or mean one edge, only their writer knows.
+// A repeated entry is ambiguous: the two could cancel, or mean one edge.
 void Entries::refuse_twin(Edge edge) const {
   refuse("{}: row {}, column {} is given twice", name_, edge.row + first_index_,
          edge.column + first_index_);

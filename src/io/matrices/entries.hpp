@@ -10,7 +10,7 @@ namespace parifold {
 
 // Refuses sizes that are 0 or past the limit.
 void require_sizes(std::string_view name, std::int64_t rows, std::int64_t columns);
-// Refuses sizes that so few ones cannot vouch for, as memory would then follow a header's word.
+// Refuses sizes far above the number of ones, so that a false header cannot exhaust the memory.
 void require_enough_edges(std::string_view name, std::size_t rows, std::size_t columns,
                           std::size_t edges);
 
@@ -22,9 +22,9 @@ class Entries {
 
   // A zero is no edge.
   void add(std::int64_t row, std::int64_t column, double value = 1);
-  // Every value of the matrix.
+  // Reads every value of the matrix from `file`.
   void add_dense(InputFile& file, const Element& element, bool by_columns);
-  // The sizes shrink to those that the entries need, the zeros among them too.
+  // Shrinks the sizes to the largest row and column that any entry names, even a zero.
   void fit_sizes();
 
   SparseMatrix matrix() &&;

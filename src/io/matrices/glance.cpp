@@ -11,7 +11,7 @@ namespace {
 // What the first lines of numbers look like.
 struct Glance {
   std::vector<std::size_t> lengths;
-  // Those of all the lines. What is no number is -1.
+  // The numbers of all lines. A field that is no number counts as -1.
   std::vector<double> numbers;
   std::size_t bits = 0;
 
@@ -48,7 +48,7 @@ Glance glance_at(const std::string& name, std::string_view start, bool as_a_tabl
   return glance;
 }
 
-// Two sizes, their largest degrees, and degrees that keep to those, wherever the lines break.
+// Looks for two sizes, two largest degrees and degrees within those, wherever the lines break.
 bool is_a_wrapped_alist(const Glance& glance) {
   const std::vector<double>& all = glance.numbers;
   if (all.size() < 8 || std::ranges::min(all) < 0 || std::min(all[0], all[1]) < 2 ||
@@ -74,7 +74,7 @@ bool has_pairs(const Glance& glance) {
   return true;
 }
 
-// These three start with a line of three numbers, which say how long later lines are.
+// The next three formats start with a line of three numbers, which say how long later lines are.
 bool is_cscmat(const Glance& glance) {
   const std::vector<double>& all = glance.numbers;
   return glance.line_has(1, all[1] + 1) && all[3] == 0 && all[2] == all[2 + glance.lengths[1]] &&

@@ -5,8 +5,8 @@
 
 namespace parifold {
 
-// Of UTF-8 text that has only numbers to go by, from its start, which stays unread. It is automatic
-// for a table that must be seen whole.
+// Guesses the format of UTF-8 text that holds only numbers from its start, which stays unread.
+// Returns automatic for a table that must be read whole to tell.
 Format likeliest_format(InputFile& file, const std::string& extension, bool has_z);
 
 }  // namespace parifold

@@ -12,11 +12,11 @@ namespace parifold {
 struct Marks {
   std::vector<std::uint32_t> punctured = {};
   std::vector<std::uint32_t> shortened = {};
-  // Empty unless the user chose them.
+  // The message positions, if the user chose them.
   std::vector<std::uint32_t> message = {};
 
   bool empty() const { return punctured.empty() && shortened.empty() && message.empty(); }
-  // It passes over any other comment.
+  // Adds the positions that the comment lists. Other comments are ignored.
   void read_comment(const std::string& file_name, std::string_view comment);
   std::string as_comments(char comment_sign) const;
 };

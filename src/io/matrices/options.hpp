@@ -23,7 +23,7 @@ enum class Format : std::uint8_t {
   dvb,
 };
 
-// What the user says of a matrix file.
+// The user's options for reading a matrix file.
 struct MatrixOptions {
   MatrixOptions() = default;
   explicit MatrixOptions(const CodeOptions& options);

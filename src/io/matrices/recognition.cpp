@@ -20,7 +20,7 @@ bool has_libldpc_keys(std::string_view start) {
   return false;
 }
 
-// Empty unless the file says what it is.
+// Returns nothing unless the file has a signature or keywords that identify its format.
 std::optional<MatrixFile> read_by_its_mark(InputFile& file, MatrixOptions options) {
   if (options.z && options.format == Format::automatic) options.format = Format::shifts;
   std::string_view start = file.ahead(InputFile::kBufferBytes);
@@ -54,7 +54,7 @@ MatrixFile read_numbers(InputFile& file, const MatrixOptions& options) {
   }
 }
 
-// It sets the options' format. A fault may lie in the guess, so its message names that.
+// Sets the options' format. An error may come from a wrong guess, so its message names the guess.
 MatrixFile read_by_a_guess(InputFile& file, MatrixOptions& options) {
   const std::string extension = extension_of(without_gz(file.name()));
   options.format = likeliest_format(file, extension, options.z.has_value());

@@ -39,7 +39,8 @@ void Table::refuse_if_numbered(bool has_cells, bool has_heading) const {
 }
 
 Table Table::of_text(InputFile& file, bool has_shifts) {
-  // The shifts of an array code count up, however many they are, and so does many a first list.
+  // A first row that counts up is never taken for a header: an array code's shifts and many index
+  // lists count up too.
   NumberLines lines(
       file,
       {.least_numbered_columns = kMostNodes, .has_dashes = has_shifts, .has_lists = !has_shifts});
@@ -56,9 +57,10 @@ Table Table::of_text(InputFile& file, bool has_shifts) {
   return table;
 }
 
-Table Table::of_array(std::string name, const NpyHeader& header, std::span<const std::byte> bytes) {
+Table Table::of_array(std::string name, const NpyArray& array) {
+  const NpyHeader& header = array.header;
   Table table(std::move(name), "row");
-  if (header.values() == 0 || bytes.size() != header.values() * header.element.size)
+  if (header.values() == 0 || array.data.size() != header.values() * header.element.size)
     refuse("{}: its bytes are not those of the shape {}", table.name_, header.shape_text());
   const std::size_t rows = header.shape[0];
   std::vector<double> numbers(header.shape[1]);
@@ -66,7 +68,7 @@ Table Table::of_array(std::string name, const NpyHeader& header, std::span<const
     for (std::size_t column = 0; column < numbers.size(); ++column) {
       const std::size_t index =
           header.fortran_order ? column * rows + row : row * numbers.size() + column;
-      numbers[column] = header.element.value(&bytes[index * header.element.size]);
+      numbers[column] = array.value(index);
     }
     table.add_row(numbers, row);
   }

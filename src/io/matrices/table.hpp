@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/errors.hpp"
-#include "io/arrays/npy.hpp"
+#include "io/arrays/npz.hpp"
 #include "io/matrices/readers/readers.hpp"
 
 namespace parifold {
@@ -15,12 +15,11 @@ class Table {
   using Row = std::span<const std::int32_t>;
 
   static Table of_text(InputFile& file, bool has_shifts);
-  // Of an array with two axes, whose values are in `bytes`.
-  static Table of_array(std::string name, const NpyHeader& header,
-                        std::span<const std::byte> bytes);
+  // The array must have two axes.
+  static Table of_array(std::string name, const NpyArray& array);
 
   const std::string& name() const { return name_; }
-  // It is never 0.
+  // A table has at least one row.
   std::size_t rows() const { return places_.size(); }
   Row operator[](std::size_t row) const {
     return values().subspan(starts_[row], starts_[row + 1] - starts_[row]);
@@ -58,12 +57,12 @@ class Table {
   std::vector<std::uint32_t> places_;
 };
 
-// As the options' format says or, if that is automatic, as the only thing that the table can be.
+// Reads the table in the options' format. If that is automatic, only one format may fit.
 MatrixFile matrix_of_table(const Table& table, const MatrixOptions& options);
 
 MatrixFile matrix_of_shifts(const Table& table, const MatrixOptions& options);
 MatrixFile matrix_of_addresses(const Table& table, const MatrixOptions& options);
-// Of the DVB frame that a table of addresses is for, if any.
+// Returns the length of the DVB frame that a table of addresses fits, if there is one.
 std::optional<std::uint32_t> standard_length_for(const Table& table);
 
 }  // namespace parifold

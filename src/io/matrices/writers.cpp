@@ -1,6 +1,6 @@
 #include "io/matrices/writers.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -49,7 +49,7 @@ std::vector<std::int64_t> block_flags(const LdpcCode& code, const QuasiCyclic& m
   return is_sent;
 }
 
-// 0 unless they are the last variables.
+// Returns the number of punctured variables if they are the last ones, and otherwise 0.
 std::size_t punctured_at_the_end(const LdpcCode& code) {
   const auto punctured = code.punctured_positions();
   return !punctured.empty() && punctured.front() + punctured.size() == code.n() ? punctured.size()
@@ -79,13 +79,10 @@ void write_qc(const LdpcCode& code, Marks marks, OutputFile& file) {
   if (matrix == nullptr || matrix->staircase)
     refuse("{}: it is not made of circulants of 7 or more, as a .qc file needs; use .alist",
            code.name());
-  const auto write_all = [&](const std::vector<std::int64_t>& numbers) {
-    write_line(file, numbers.size(), [&](std::size_t i) { return numbers[i]; });
-  };
-  write_all({matrix->columns, std::ssize(matrix->rows), matrix->z});
+  file.write(fmt::format("{} {} {}\n", matrix->columns, matrix->rows.size(), matrix->z));
   const std::vector<std::int64_t> flags = block_flags(code, *matrix);
   if (!flags.empty()) marks.punctured.clear();
-  // After the sizes, by which the format is known.
+  // The comments follow the sizes, because readers recognise the format by its start.
   file.write(marks.as_comments('#'));
   for (const auto& row : matrix->rows) {
     std::vector<std::int64_t> shifts(matrix->columns, -1);
@@ -93,9 +90,9 @@ void write_qc(const LdpcCode& code, Marks marks, OutputFile& file) {
       if (std::exchange(shifts[circulant.column], circulant.shift) != -1)
         refuse("{}: a .qc file cannot hold a sum of circulants; use .alist", code.name());
     }
-    write_all(shifts);
+    file.write(fmt::format("{}\n", fmt::join(shifts, " ")));
   }
-  write_all(flags);
+  if (!flags.empty()) file.write(fmt::format("{}\n", fmt::join(flags, " ")));
 }
 
 void write_matrix_market(const SparseMatrix& matrix, const Marks& marks, OutputFile& file) {
@@ -160,7 +157,7 @@ const std::set<std::string>& arrays_of_a_sparse_matrix() {
   return names;
 }
 
-// Another file may well have an array named "data".
+// Names such as "data" are common, so they may be replaced only in a sparse matrix's file.
 OutputFile& open_matrix_file(Transaction& files, const std::string& path, const Readers& readers) {
   const bool is_sparse = extension_of(path) == "npz" && facts_of_output(path) &&
                          arrays_in_npz(path).contains("format");

@@ -7,10 +7,10 @@ namespace parifold {
 
 enum class MatrixFormat : std::uint8_t { alist, qc, matrix_market, npz };
 
-// By the extension. It throws for one that cannot be written.
+// Chooses the format by the extension, and refuses an extension that cannot be written.
 MatrixFormat format_to_save(const std::string& path);
 
-// Those that SciPy's sparse files have, and our marks.
+// The names of the arrays in SciPy's sparse files, and of our marks.
 const std::set<std::string>& arrays_of_a_sparse_matrix();
 
 // It may replace an .npz file that holds only a matrix.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/soft_types.hpp"
 #include "parifold/bits.hpp"
-#include "parifold/soft_values.hpp"
 
 namespace parifold {
 
@@ -17,6 +18,29 @@ enum class FileType : std::uint8_t { f64, f32, f16, i16, i8, bin, u8, npy, mat, 
 constexpr bool is_text(FileType type) { return type >= FileType::txt; }
 
 enum class Content : std::uint8_t { bits, soft };
+
+struct KnownType {
+  std::string_view name;
+  FileType type;
+  // Empty if the type can hold both bits and soft values.
+  std::optional<Content> content;
+  std::optional<SoftType> soft_type;
+};
+
+inline constexpr std::array<KnownType, 12> kKnownTypes{{
+    {"f64", FileType::f64, Content::soft, {}},
+    {"f32", FileType::f32, Content::soft, SoftType::f32},
+    {"f16", FileType::f16, Content::soft, SoftType::f16},
+    {"i16", FileType::i16, Content::soft, SoftType::i16},
+    {"i8", FileType::i8, Content::soft, SoftType::i8},
+    {"bin", FileType::bin, Content::bits, {}},
+    {"u8", FileType::u8, Content::bits, {}},
+    {"npy", FileType::npy, {}, {}},
+    {"mat", FileType::mat, {}, {}},
+    {"txt", FileType::txt, {}, {}},
+    {"csv", FileType::csv, {}, {}},
+    {"tsv", FileType::tsv, {}, {}},
+}};
 
 // What one frame of a file holds. In memory, bits are always packed.
 struct FrameShape {
@@ -27,13 +51,13 @@ struct FrameShape {
   // If a file's name alone says that its bits are packed: the flag that says otherwise.
   std::string type_flag = {};
 
-  // As packed bits, or floats.
-  std::size_t bytes_in_memory() const {
-    return content == Content::bits ? packed_bytes(values) : values * sizeof(float);
+  // Bits are packed, and soft values have the given type.
+  std::size_t bytes_in_memory(SoftType type = SoftType::f32) const {
+    return content == Content::bits ? packed_bytes(values) : values * size_of(type);
   }
 };
 
-// In lower case, without the dot.
+// Returns the extension in lower case, without the dot.
 std::string extension_of(const std::string& path);
 // The name of what a .gz file unpacks to.
 std::string without_gz(const std::string& path);
@@ -42,10 +66,7 @@ std::string without_gz(const std::string& path);
 FileType file_type_of(const std::string& path, const std::string& named, Content content,
                       std::string_view flag);
 
-// The types of bare values that hold `content`, and their names.
-std::vector<std::pair<FileType, std::string_view>> bare_types_for(Content content);
-
-// For the types that hold soft values as the decoder takes them.
+// Returns nothing unless the decoder takes the values of this type as they are.
 std::optional<SoftType> soft_type_of(FileType type);
 
 }  // namespace parifold

@@ -25,7 +25,7 @@ class InputFile {
   InputFile(std::string name, Source source);
   // The bytes must outlive it.
   InputFile(std::string name, std::span<const std::byte> bytes);
-  // With a copy of the bytes.
+  // Makes a file that owns a copy of the bytes.
   static InputFile holding(std::string name, std::span<const std::byte> bytes);
   InputFile(InputFile&&) = default;
   InputFile& operator=(InputFile&&) = default;
@@ -43,9 +43,9 @@ class InputFile {
   std::span<const std::byte> peek();
   // The next `count` bytes, up to kBufferBytes, or all that are left. They stay unread.
   std::string_view ahead(std::size_t count);
-  // Of what `peek` or `ahead` has shown.
+  // Skips bytes that `peek` or `ahead` has shown.
   void skip(std::size_t bytes);
-  // Memory follows the bytes that really come. It stops when it has more than `most`.
+  // Reads to the end, or until it has more than `most` bytes. Memory grows only as bytes arrive.
   std::vector<std::byte> read_rest(std::uint64_t most);
   bool stalled() const { return unread_.empty() && source_.stalled(); }
 

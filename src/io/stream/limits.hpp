@@ -7,7 +7,7 @@
 namespace parifold {
 
 constexpr std::uint64_t kLongestLine = std::uint64_t{1} << 28;
-// Of a compressed file, and of an array that has to be held whole. Streams of frames have no limit.
+// This limits a compressed file, and an array that is held whole. Streams of frames have no limit.
 constexpr std::uint64_t kMostUnpackedBytes = std::uint64_t{1} << 31;
 constexpr std::uint64_t kMostJsonBytes = std::uint64_t{1} << 29;
 constexpr std::uint64_t kMostUtf16Bytes = std::uint64_t{1} << 30;

@@ -31,7 +31,7 @@ class Transaction {
   void commit(const std::function<void()>& last_step = {});
 
  private:
-  // By their identity.
+  // The keys of both maps are the files' identities.
   std::map<std::string, std::string> input_names_;
   std::map<std::string, bool> output_is_replaced_;
   std::optional<FileLocks> locks_;

@@ -12,9 +12,9 @@ constexpr std::uint64_t kNoLimit = ~std::uint64_t{0};
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// Of gzip members or a zlib stream, which fill `packed`.
+// Unpacks the gzip members or the zlib stream that `packed` consists of.
 InputFile inflated(InputFile packed, std::uint64_t most_bytes);
-// It leaves any other file as it is.
+// Replaces a gzipped file by its content, and leaves any other file as it is.
 void unpack_gzip(InputFile& file, std::uint64_t most_bytes = kMostUnpackedBytes);
 
 // Text is UTF-8, unless a byte-order mark says UTF-16. Returns whether there was a mark, which is

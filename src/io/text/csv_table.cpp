@@ -1,7 +1,6 @@
 #include "io/text/csv_table.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <filesystem>
 
@@ -14,20 +13,12 @@
 namespace parifold {
 namespace {
 
-template <class Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
-
 // A spreadsheet would run such text, or make a number of it, unless an apostrophe comes first.
 bool needs_an_apostrophe(std::string_view text) {
   return text.find_first_of("=+-@' \t\r\n") == 0 || number_from(text);
 }
 
-// No cells at all say that the line goes on.
+// Returns no cells if a quote is open, which means that the row goes on in the next line.
 std::vector<std::string> split(std::string_view line, char separator) {
   return csv_cells(line, {separator}).value_or(std::vector<std::string>());
 }
@@ -127,28 +118,22 @@ void CsvTable::refuse_row(std::size_t row, std::string_view why) const {
   refuse("{}: line {}: {}", path_, rows_[row].number, why);
 }
 
-// The header keeps its text: with other quotes, it could show another separator.
-void CsvTable::add_column(const std::string& name) {
-  if (!header_.cells.empty()) header_.text += separator_;
-  header_.text += spelled(name, separator_);
-  header_.cells.push_back(name);
-}
-
 void CsvTable::set(std::size_t row, const Cells& cells) {
   if (row == rows_.size()) rows_.emplace_back();
   Line& line = rows_[row];
   for (const auto& [name, value] : cells) {
     const std::size_t column = column_of(name).value_or(header_.cells.size());
-    if (column == header_.cells.size()) add_column(name);
+    if (column == header_.cells.size()) {
+      // The header keeps its text: with other quotes, it could show another separator.
+      if (column != 0) header_.text += separator_;
+      header_.text += spelled(name, separator_);
+      header_.cells.push_back(name);
+    }
     line.cells.resize(std::max(line.cells.size(), header_.cells.size()));
     line.cells[column] = value;
     if (has_decimal_commas_ && number_in<double>(value))
       std::ranges::replace(line.cells[column], '.', ',');
   }
-  spell_out(line);
-}
-
-void CsvTable::spell_out(Line& line) const {
   line.text.clear();
   for (const std::string& cell : line.cells) line.text += spelled(cell, separator_) + separator_;
   line.text.pop_back();

@@ -26,7 +26,7 @@ class CsvTable {
   bool has_column(std::string_view name) const { return column_of(name).has_value(); }
   // Empty if the row has none.
   std::string_view cell(std::size_t row, std::string_view name) const;
-  // In any case of letters, and with or without the apostrophe of `users_text`.
+  // Ignores the case of letters, and the apostrophe that `users_text` adds.
   bool has_text(std::size_t row, std::string_view name, std::string_view text) const;
   // These two refuse any other text. The second takes a decimal comma too.
   std::uint64_t whole_number(std::size_t row, std::string_view name) const;
@@ -35,7 +35,7 @@ class CsvTable {
 
   // `row` may be one past the last. Its other cells stay, and new columns go at the end.
   void set(std::size_t row, const Cells& cells);
-  // In UTF-8. A byte-order mark stays, as Excel needs it to show other letters than ASCII.
+  // Writes UTF-8. A byte-order mark stays, as Excel needs it to show other letters than ASCII.
   void write(OutputFile& file) const;
 
  private:
@@ -47,8 +47,6 @@ class CsvTable {
 
   std::optional<std::size_t> column_of(std::string_view name) const;
   bool take_as_header(const Line& line, std::string_view landmark);
-  void add_column(const std::string& name);
-  void spell_out(Line& line) const;
 
   std::string path_;
   char separator_ = ',';

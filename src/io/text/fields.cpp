@@ -36,7 +36,7 @@ std::string with_quoted_text_hidden(std::string_view line) {
   return hidden;
 }
 
-// As Python and MATLAB print a matrix.
+// Python and MATLAB print the rows of a matrix in brackets.
 std::string_view without_brackets(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of("[ \t"), line.size()));
   return line.substr(0, line.find_last_not_of("],;| \t") + 1);

@@ -13,7 +13,7 @@ struct Heading {
   std::size_t numbers = 0;
   bool numbers_columns = false;
   bool names_columns = false;
-  // Those that it names, but for one of row numbers.
+  // The columns that it names, not counting a column of row numbers.
   std::size_t columns = 0;
   // The values at its end, as in "H = [1 0 1". Bits that run together count one each.
   std::size_t last_values = 0;

@@ -45,7 +45,7 @@ std::string quoted(std::string_view text) {
 bool LineReader::next() {
   if (number_ == 0) turn_into_utf8(file_);
   while (read_line()) {
-    // Files that were joined each bring their mark.
+    // Concatenated files have a byte-order mark at the start of each part.
     if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
     if (text_.find('\0') != std::string::npos)
       refuse_line(

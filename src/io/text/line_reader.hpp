@@ -26,9 +26,9 @@ class LineReader {
   explicit LineReader(InputFile& file) : file_(file) {}
 
   bool next();
-  // Without blanks at either end.
+  // The current line without blanks at either end.
   std::string_view line() const { return line_; }
-  // With them, as a tab may be a separator.
+  // The current line with its blanks, as a tab may be a separator.
   std::string_view whole_line() const { return text_; }
   std::size_t number() const { return number_; }
   const std::string& file_name() const { return file_.name(); }

@@ -1,14 +1,13 @@
 #include "io/text/number_lines.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
 namespace parifold {
 namespace {
 
-// It is no comment and no title: skipping its line would lose a row in silence.
+// A spreadsheet's error cell starts with #, but skipping it as a comment would lose a row.
 bool is_error_cell(std::string_view text) {
   constexpr std::string_view kErrors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
                                           "#NAME?", "#NUM!",   "#NULL!"};
@@ -158,9 +157,7 @@ double NumberLines::real(std::string_view field) {
 
 std::int64_t NumberLines::whole(std::string_view field, std::string_view use) const {
   constexpr double kLargest = 0x1p53;
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value);
-  if (error == std::errc() && end == field.data() + field.size()) return value;
+  if (const auto value = number_in<std::int64_t>(field)) return *value;
   const auto number = number_from(field);
   if (!number || *number != std::floor(*number))
     refuse_line("{} is not a whole number, {}", quoted(field), use);

@@ -29,15 +29,15 @@ class NumberLines {
   NumberLines(InputFile& file, Layout layout) : lines_(file), layout_(std::move(layout)) {}
   explicit NumberLines(InputFile& file) : NumberLines(file, Layout{}) {}
 
-  // The line that it finds has at least one field.
+  // Moves to the next row of values, which has at least one field. Returns false at the end.
   bool next();
-  // Whatever is on it, unless it is a comment.
+  // Moves to the next line that is no comment, even if it is a title or a header.
   bool next_line();
   std::string_view line() const { return line_; }
   // Makes `field` go on from this part of the line.
   void read_from(std::string_view part) { fields_ = LineFields(part); }
 
-  // The line's next. It refuses an empty one.
+  // Returns the line's next field, and refuses an empty one.
   std::optional<std::string_view> field();
   // Both refuse any other text. `use` ends the message, as in "as an alist file needs".
   double real(std::string_view field);
@@ -76,7 +76,7 @@ class NumberLines {
   std::size_t heading_line_ = 0;
   std::size_t headings_ = 0;
   std::size_t rows_ = 0;
-  // One since the last heading or row that has separators alone.
+  // The number of a line with only separators since the last heading or row, or 0.
   std::size_t empty_line_ = 0;
   // What the next row's first field must be, if rows are numbered.
   std::optional<double> row_number_;

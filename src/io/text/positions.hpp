@@ -6,7 +6,7 @@
 
 namespace parifold {
 
-// From text such as "0-767,800", in its order. Blanks may stand for the commas. Errors name
+// Parses text such as "0-767,800", keeping its order. Blanks may stand for the commas. Errors name
 // `place`.
 std::vector<std::uint32_t> positions_from_text(std::string_view place, std::string_view text);
 

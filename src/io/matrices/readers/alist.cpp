@@ -40,7 +40,8 @@ class AlistReader {
       : lines_(file, {.on_comment = std::bind_front(&AlistReader::read_comment, this)}),
         orientation_(orientation) {}
 
-  // A file that was pasted from a page may break its lines anywhere. So lines only explain a fault.
+  // A file that was pasted from a page may break its lines anywhere. So line breaks are used only
+  // to explain an error.
   MatrixFile read() {
     try {
       read_header();
@@ -163,7 +164,7 @@ class AlistReader {
     if (first_edges > kMostEdges) lines_.refuse_line("a matrix has at most {} edges", kMostEdges);
   }
 
-  // Returns their sum.
+  // Returns the sum of the degrees.
   std::uint64_t read_degrees(AlistSide& side, const AlistSide& other) {
     if (!take(side.count))
       lines_.refuse_line("the file ends after {} of the {} {} degrees", numbers_.size(), side.count,
@@ -219,7 +220,7 @@ class AlistReader {
     return lists;
   }
 
-  // The second half is optional, but the degrees in the header vouch for it either way.
+  // The second half is optional, but the header's degrees are checked either way.
   void check_second_half(const SparseMatrix& expected) {
     const bool present = has_entries();
     for (std::size_t index = 0; index < second_.count; ++index) {
@@ -252,9 +253,9 @@ class AlistReader {
 
   NumberLines lines_;
   Marks marks_;
-  // The fault that the file has if its line breaks are meant.
+  // The error to report if reading fails: the first line whose length is not as expected.
   std::string first_odd_line_;
-  // Of the current line.
+  // The numbers of the current line that are not yet taken.
   std::deque<std::uint32_t> unread_;
   Orientation orientation_;
   bool has_keys_ = false;

@@ -15,18 +15,10 @@ namespace {
 
 constexpr std::uint32_t kNoEntry = ~0U;
 
-// Its sizes count blocks of z.
-struct Columns {
-  std::uint32_t z;
-  std::size_t row_count;
-  std::size_t column_count;
-  std::span<const std::uint32_t> starts;
-  std::span<const std::uint32_t> rows;
-  std::span<const std::uint32_t> shifts;
-};
-
-MatrixFile matrix_of(const std::string& name, const Columns& columns) {
-  const auto& [z, row_count, column_count, starts, rows, shifts] = columns;
+// The counts, rows and starts are in blocks of z by z.
+MatrixFile matrix_of(const std::string& name, std::uint32_t z, std::size_t row_count,
+                     std::size_t column_count, std::span<const std::uint32_t> starts,
+                     std::span<const std::uint32_t> rows, std::span<const std::uint32_t> shifts) {
   if (rows.size() > kMostEdges / z) refuse("{}: a matrix has at most {} edges", name, kMostEdges);
   if (starts.size() != column_count + 1 || starts.front() != 0 || starts.back() != rows.size() ||
       !std::ranges::is_sorted(starts))
@@ -72,7 +64,7 @@ class CscReader {
     const std::uint32_t row_count = number("n_rows", kMostNodes / z);
     const auto& rows = list("rowval", row_count - 1);
     const auto shifts = has_shifts ? list("nzval", z) : std::vector<std::uint32_t>(rows.size());
-    return matrix_of(name_, {z, row_count, columns, list("colptr", rows.size()), rows, shifts});
+    return matrix_of(name_, z, row_count, columns, list("colptr", rows.size()), rows, shifts);
   }
 
  private:
@@ -131,7 +123,7 @@ class CscReader {
 
   std::string name_;
   std::map<std::string, JsonList> lists_;
-  // That of the key that is being read, if it is one of ours.
+  // The list of the key that is being parsed. It is null for a key that we ignore.
   JsonList* list_ = nullptr;
   nlohmann::json json_;
 };
@@ -160,7 +152,7 @@ class CscmatReader {
     }
     if (lines_.next_line()) lines_.refuse_line("there is more than its three lists");
     if (!z_) std::ranges::replace(values, 0U, kNoEntry);
-    return matrix_of(lines_.file_name(), {z, sizes[0], sizes[1], starts, rows, values});
+    return matrix_of(lines_.file_name(), z, sizes[0], sizes[1], starts, rows, values);
   }
 
  private:
@@ -184,11 +176,9 @@ class CscmatReader {
   std::vector<std::uint32_t> numbers(const char* what, std::uint32_t most, int base) {
     std::vector<std::uint32_t> list;
     while (const auto field = lines_.field()) {
-      const char* const end = field->data() + field->size();
-      std::int64_t value = -1;
-      if (base == 10) value = lines_.whole(*field, "as a .cscmat file needs");
-      if ((base != 10 && std::from_chars(field->data(), end, value, base).ptr != end) ||
-          value < 0 || value > most)
+      const std::int64_t value = base == 10 ? lines_.whole(*field, "as a .cscmat file needs")
+                                            : number_in<std::int64_t>(*field, base).value_or(-1);
+      if (value < 0 || value > most)
         lines_.refuse_line("{} is not from 0 to {}, as needed in {}", parifold::quoted(*field),
                            most, what);
       list.push_back(static_cast<std::uint32_t>(value));

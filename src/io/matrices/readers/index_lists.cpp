@@ -18,7 +18,7 @@ MatrixFile upright(const Table& table, const MatrixOptions& options, SparseMatri
   return {std::move(matrix)};
 }
 
-// As MatrixMarket's first line, without the banner.
+// Whether the first line has the rows, columns and entries, as in MatrixMarket.
 bool starts_with_sizes_and_count(const Table& table) {
   return table[0].size() == 3 && table.rows() > 2 && std::cmp_equal(table[0][2], table.rows() - 1);
 }

@@ -35,10 +35,17 @@ class SparseReader {
       const bool by_rows = format == "csr";
       const NpyArray& others = list("indices", count);
       const std::int64_t lists = index(shape, by_rows ? 0 : 1);
-      for_each_in_lists(lists, count, [&](std::int64_t own, std::size_t i) {
-        entries.add(by_rows ? own : index(others, i), by_rows ? index(others, i) : own,
-                    data.value(i));
-      });
+      const NpyArray& starts = list("indptr", lists + 1);
+      std::size_t next = 0;
+      for (std::int64_t own = -1; own < lists; ++own) {
+        const auto end = static_cast<std::size_t>(index(starts, own + 1));
+        if (end < next || end > (own < 0 ? 0 : count) || (own + 1 == lists && end != count))
+          refuse("{}: indptr must rise from 0 to {}, the length of data", name_, count);
+        for (; next < end; ++next) {
+          const std::int64_t other = index(others, next);
+          entries.add(by_rows ? own : other, by_rows ? other : own, data.value(next));
+        }
+      }
     }
     return {std::move(entries).matrix(), marks()};
   }
@@ -74,18 +81,6 @@ class SparseReader {
     return marks;
   }
 
-  template <class Visit>
-  void for_each_in_lists(std::int64_t lists, std::size_t count, Visit visit) const {
-    const NpyArray& starts = list("indptr", lists + 1);
-    std::size_t next = 0;
-    for (std::int64_t own = -1; own < lists; ++own) {
-      const auto end = static_cast<std::size_t>(index(starts, own + 1));
-      if (end < next || end > (own < 0 ? 0 : count) || (own + 1 == lists && end != count))
-        refuse("{}: indptr must rise from 0 to {}, the length of data", name_, count);
-      for (; next < end; ++next) visit(own, next);
-    }
-  }
-
   const std::string& name_;
   const NpzArrays& arrays_;
 };
@@ -98,7 +93,7 @@ MatrixFile matrix_of_array(const NpyHeader& header, InputFile& values, const Mat
     refuse("{}: an array of shape {} is no matrix of numbers", values.name(), header.shape_text());
   if (options.is_of_a_table())
     return matrix_of_table(
-        Table::of_array(values.name(), header, values.read_rest(kMostUnpackedBytes)), options);
+        Table::of_array(values.name(), {header, values.read_rest(kMostUnpackedBytes)}), options);
   Entries entries(values.name(), static_cast<std::int64_t>(header.shape[0]),
                   static_cast<std::int64_t>(header.shape[1]), first_index);
   entries.add_dense(values, header.element, header.fortran_order);

@@ -12,7 +12,7 @@
 
 namespace parifold {
 
-// What a file says.
+// The content of a matrix file.
 struct MatrixFile {
   std::variant<SparseMatrix, QuasiCyclic> matrix;
   Marks marks = {};

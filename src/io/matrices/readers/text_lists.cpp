@@ -97,7 +97,7 @@ class LibldpcReader {
     if (edges_ && count != edges_)
       refuse("{}: nnz is {}, but there are {} entries", lines_.file_name(), *edges_, count);
     if (!rows_) entries.fit_sizes();
-    return {std::move(entries).matrix(), {std::move(punctured_), std::move(shortened_)}};
+    return {std::move(entries).matrix(), std::move(marks_)};
   }
 
  private:
@@ -119,8 +119,8 @@ class LibldpcReader {
       if (key == "nc") columns_ = read_size(key);
       if (key == "mc") rows_ = read_size(key);
       if (key == "nnz") edges_ = read_size(key);
-      if (key.starts_with("puncture")) read_positions(key, punctured_);
-      if (key.starts_with("shorten")) read_positions(key, shortened_);
+      if (key.starts_with("puncture")) read_positions(key, marks_.punctured);
+      if (key.starts_with("shorten")) read_positions(key, marks_.shortened);
     }
     return false;
   }
@@ -131,7 +131,7 @@ class LibldpcReader {
     return numbers.front();
   }
 
-  // The key has their number, as in "puncture [128]".
+  // The key may give the number of positions, as in "puncture [128]".
   void read_positions(std::string_view key, std::vector<std::uint32_t>& positions) {
     positions.clear();
     for (const std::int64_t position : lines_.wholes(kUse, kMostNodes)) {
@@ -151,8 +151,7 @@ class LibldpcReader {
   std::optional<std::int64_t> rows_;
   std::optional<std::int64_t> columns_;
   std::optional<std::int64_t> edges_;
-  std::vector<std::uint32_t> punctured_;
-  std::vector<std::uint32_t> shortened_;
+  Marks marks_;
 };
 
 }  // namespace
