@@ -1,4 +1,4 @@
-// The kernels of the CPU's vectors, as its table has them.
+// The SIMD kernels that the table in cpu.cpp lists.
 #pragma once
 
 #include "backends/backend.hpp"

@@ -39,10 +39,10 @@ struct LanesOf {
     return hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&lanes));
   }
 
-  static HWY_INLINE std::uint32_t lanes_in(Mask mask) {
+  static HWY_INLINE std::uint64_t lanes_in(Mask mask) {
     std::uint64_t lanes = 0;
     hn::StoreMaskBits(kTag, mask, reinterpret_cast<std::uint8_t*>(&lanes));
-    return static_cast<std::uint32_t>(lanes);
+    return lanes;
   }
 
   static HWY_INLINE Vector signs_of(std::uint32_t lanes) {

@@ -69,8 +69,8 @@ class BlockWorker {
             .bits = block.bits};
   }
 
-  // The stage of that name, with vectors, and by sent values rather than by variables. Returns
-  // FrameScale::magnitude.
+  // Rate recovery, in place of the shared stage `recover`. It loops over the sent values rather
+  // than the variables, so that it vectorises. Returns FrameScale::magnitude.
   float recover(const Block& block) {
     const CodeBlock& code = *block.on_host;
     const std::span llrs(block.llrs, code.variables);
@@ -120,7 +120,8 @@ class BlockWorker {
   }
 
   void finish(Block& block) {
-    // Few calls go from variables to sent bits, and keeping their tables would allocate.
+    // Few calls map variables back to sent bits. Their table is rebuilt, as caching it would
+    // allocate.
     if (!block.on_host->order_is_a_run &&
         (block.state->repeats != 0 || block.arrays.extrinsic != nullptr ||
          block.job.selection == SELECTS_SENT)) {

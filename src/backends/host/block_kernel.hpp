@@ -13,15 +13,15 @@ namespace parifold {
 // One block, as a decoder gets it and leaves it.
 struct BlockValues {
   const CodeBlock* block = nullptr;
-  // Both have all the block's variables, unless no posteriors are wanted.
+  // Both cover all the block's variables, but `posteriors` is empty if no soft output is wanted.
   std::span<const float> llrs = {};
   std::span<float> posteriors = {};
   // Room for the block's k packed bits.
   std::uint8_t* bits = nullptr;
   Outcome outcome = {};
-  // As in BlockState.
+  // Message bits whose posterior is exactly 0.
   std::uint32_t undecided = 0;
-  // As in FrameScale.
+  // FrameScale::magnitude of `llrs`.
   float magnitude = 0;
 };
 

@@ -57,7 +57,7 @@ class HostStages : public StageRunner {
 
 }  // namespace
 
-// Decoders share it, so that a HARQ buffer need not move from one to another.
+// All decoders share one device, so that a HARQ buffer need not move from one to another.
 std::shared_ptr<Device> HostBackend::open_device(int /*index*/) const {
   static const auto device = std::make_shared<HostDevice>();
   return device;

@@ -13,7 +13,7 @@ class HostBackend : public Backend {
   using Backend::Backend;
 
   bool is_numbered() const final { return false; }
-  // Its queues do their work at once.
+  // The device's queues do their work before they return.
   std::shared_ptr<Device> open_device(int index) const final;
   std::unique_ptr<StageRunner> make_stages(const KernelRequest& request) const final;
 };
@@ -21,7 +21,7 @@ class HostBackend : public Backend {
 // Runs those of `stages` that the block needs, on the calling thread.
 void run_stages(const Block& block, std::uint32_t stages);
 
-// Runs `end_frame` on each of the round's frames that has at least so many blocks.
+// Runs `end_frame` on each of the round's frames that has at least `least_blocks` blocks.
 void end_frames(ThreadPool& threads, const Round& round, std::uint32_t least_blocks);
 
 }  // namespace parifold

@@ -9,6 +9,18 @@
 
 namespace parifold {
 
+// Fills `sent` with a frame's bounded LLRs. Returns how many values were NaN.
+inline std::uint32_t read_sent(const Batch& batch, std::size_t frame, float gain,
+                               std::span<float> sent) {
+  read_values(batch.format, batch.input[frame], 0, sent);
+  return apply_gain(gain, sent);
+}
+
+// The LLR of a variable, from its entry in LdpcPlan::sources.
+inline float llr_from(std::span<const float> sent, std::int32_t source) {
+  return source < 0 ? llr_without_input(source) : sent[static_cast<std::size_t>(source)];
+}
+
 // Moves single frames between a batch in host memory and an array of all n LLRs, of type float or
 // int16_t.
 template <class T>
@@ -24,16 +36,8 @@ class HostFrame {
   void store(const Batch& batch, std::size_t frame, std::span<const T> posteriors, Outcome outcome);
 
  private:
-  struct SentFacts {
-    std::uint32_t nans;
-    float output_gain;
-  };
-
-  // An LLR in the array's units.
+  // Converts an LLR to the array's units.
   T held(float llr) const;
-
-  // Fills `sent_` with LLRs.
-  SentFacts read_sent(const Batch& batch, std::size_t frame);
 
   const LdpcPlan& plan_;
   float units_per_nat_;

@@ -42,7 +42,7 @@ HWY_INLINE void gather_sample(Encoding encoding, const std::byte* frame, const S
   }
 }
 
-// Of the message bits, and of all values.
+// Counts for the message bits, and then for all values.
 template <std::size_t kBounds>
 using CountsAbove = std::array<std::array<std::uint16_t, kBounds>, 2>;
 

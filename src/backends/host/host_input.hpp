@@ -27,12 +27,13 @@ struct SamplePlaces {
 // The fit of stages/scale_fit.h, for one thread.
 class ScaleFitter {
  public:
-  // Unless it is `for_bytes`, a scale that is believed gets no magnitude.
+  // An 8-bit kernel needs FrameScale::magnitude even where the scale is given, and sets
+  // `for_bytes`.
   explicit ScaleFitter(bool for_bytes = false) : for_bytes_(for_bytes) {}
 
   FrameScale of_frame(const Batch& batch, std::size_t frame);
 
-  // For `sizes.count` values that come from the frame, and still lack `gain`.
+  // Fits `sizes.count` values of the frame, which have not yet been multiplied by `gain`.
   FrameScale of_values(const common::FrameInput& input, const float* values,
                        const common::FitSizes& sizes, float gain);
 
@@ -43,10 +44,10 @@ class ScaleFitter {
   SamplePlaces places_;
 };
 
-// Makes values bounded LLRs. Returns how many were NaN.
+// Multiplies the values by the gain and bounds them. Returns how many were NaN.
 std::uint32_t apply_gain(float gain, std::span<float> values);
 
-// The same with the much wider bound of values that are to be added up.
+// As `apply_gain`, with the much wider bound of values that are to be added up.
 std::uint32_t apply_gain_for_sums(float gain, std::span<float> values);
 
 }  // namespace parifold

@@ -1,7 +1,10 @@
 // How the CPU's integer kernels hold LLRs that are too large for them.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 
 namespace parifold {
 
@@ -14,6 +17,15 @@ constexpr float kKnownWordLlr = 532;
 inline float within_reach_of_words(float llr) {
   const float size = std::abs(llr);
   return size > kLargestWordLlr && size < kKnownWordLlr ? std::copysign(kLargestWordLlr, llr) : llr;
+}
+
+// Clamps to +-`largest` and rounds to the nearest integer, the same on every instruction set.
+template <class T>
+inline T round_within(float value, float largest) {
+  // Adding this leaves the nearest integer in the low bits.
+  constexpr float kRounder = 0x1.8p23F;
+  return static_cast<T>(std::bit_cast<std::int32_t>(
+      std::copysign(std::min(std::abs(value), largest), value) + kRounder));
 }
 
 // A posterior lacks the part of its LLR that was cut off, unless it has overturned that LLR.

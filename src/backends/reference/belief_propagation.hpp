@@ -13,10 +13,10 @@ class BeliefPropagation {
   void remove_checks();
   void add_check(std::uint32_t row, std::span<const std::uint32_t> variables);
 
-  // Both arrays last until the next start. Without a syndrome, the target is a codeword.
+  // Both arrays must last until the next start. Without a syndrome, the target is a codeword.
   void start(const LdpcRules& rules, std::span<const float> priors, const std::uint8_t* syndrome);
   void iterate();
-  // Among the matrix's first `rows`.
+  // Counts the unsatisfied checks among the matrix's first `rows`.
   std::uint32_t unsatisfied(std::size_t rows) const;
   std::span<const float> posteriors() const { return posteriors_; }
   void set_posterior(std::uint32_t variable, float value) { posteriors_[variable] = value; }

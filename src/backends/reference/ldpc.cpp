@@ -77,14 +77,10 @@ class LdpcBlockDecoder : public BlockDecoder {
   explicit LdpcBlockDecoder(const LdpcMethod& method) : method_(method) {}
 
   void decode(std::span<BlockValues> blocks) override {
-    for (BlockValues& work : blocks) decode_block(work);
-  }
-
- private:
-  void decode_block(BlockValues& work) {
+    BlockValues& work = blocks[0];
     const CodeBlock& block = *work.block;
     const QuasiCyclic& matrix = block.ldpc->matrix();
-    list_checks(matrix);
+    load_checks(matrix);
     const LdpcRules rules = method_.rules_for(block.ldpc);
     propagation_.start(rules, work.llrs, nullptr);
     const auto posteriors = propagation_.posteriors();
@@ -104,8 +100,9 @@ class LdpcBlockDecoder : public BlockDecoder {
     if (!work.posteriors.empty()) std::ranges::copy(posteriors, work.posteriors.begin());
   }
 
-  void list_checks(const QuasiCyclic& matrix) {
-    if (std::exchange(listed_, &matrix) == &matrix) return;
+ private:
+  void load_checks(const QuasiCyclic& matrix) {
+    if (std::exchange(loaded_, &matrix) == &matrix) return;
     propagation_.remove_checks();
     for (std::size_t row = 0; row < matrix.rows.size(); ++row) {
       for (std::size_t lane = 0; lane < matrix.z; ++lane) {
@@ -117,7 +114,7 @@ class LdpcBlockDecoder : public BlockDecoder {
 
   LdpcMethod method_;
   BeliefPropagation propagation_;
-  const QuasiCyclic* listed_ = nullptr;
+  const QuasiCyclic* loaded_ = nullptr;
   std::vector<std::uint32_t> variables_;
 };
 

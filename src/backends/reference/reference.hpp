@@ -7,7 +7,7 @@ namespace parifold::reference {
 
 std::unique_ptr<MatrixKernel> make_matrix_kernel(const KernelRequest& request);
 std::unique_ptr<BlockKernel> make_ldpc_block_kernel(const KernelRequest& request);
-// It takes whole blocks, without windows.
+// The turbo kernel decodes whole blocks, without windows.
 std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
 
 }  // namespace parifold::reference

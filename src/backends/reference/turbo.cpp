@@ -106,28 +106,26 @@ class TurboDecoder : public BlockDecoder {
   explicit TurboDecoder(const TurboRules& rules) : rules_(rules), constituent_(rules.log_map) {}
 
   void decode(std::span<BlockValues> blocks) override {
-    for (BlockValues& work : blocks)
-      work.outcome = decode_block(*work.block, work.llrs, work.bits, work.posteriors);
-  }
-
- private:
-  Outcome decode_block(const CodeBlock& block, std::span<const float> llrs, std::uint8_t* bits,
-                       std::span<float> posteriors) {
+    BlockValues& work = blocks[0];
+    const CodeBlock& block = *work.block;
     std::fill_n(extrinsics_.begin(), block.k, 0.0F);
     std::fill_n(beliefs_.begin(), block.k, 0.0F);
     for (std::uint32_t iteration = 1;; ++iteration) {
-      const std::uint32_t changed_by_first = half_iteration(block, llrs, 0, posteriors);
-      const std::uint32_t changed_by_second = half_iteration(block, llrs, 1, posteriors);
-      pack_bits(bits, block.k, [&](std::size_t i) { return beliefs_[i] < 0; });
+      const std::uint32_t changed_by_first = half_iteration(block, work.llrs, 0, work.posteriors);
+      const std::uint32_t changed_by_second = half_iteration(block, work.llrs, 1, work.posteriors);
+      pack_bits(work.bits, block.k, [&](std::size_t i) { return beliefs_[i] < 0; });
       const bool any_undecided =
           std::count(beliefs_.begin(), beliefs_.begin() + block.k, 0.0F) != 0;
       const Verdict verdict =
-          block.crc == Crc::none ? Verdict::by_changes(changed_by_first, changed_by_second)
-                                 : Verdict::by_crc(crc_of(block.crc, bits, block.k), any_undecided);
-      if (rules_.stops(iteration, verdict)) return verdict.outcome(iteration);
+          block.crc == Crc::none
+              ? Verdict::by_changes(changed_by_first, changed_by_second)
+              : Verdict::by_crc(crc_of(block.crc, work.bits, block.k), any_undecided);
+      work.outcome = verdict.outcome(iteration);
+      if (rules_.stops(iteration, verdict)) return;
     }
   }
 
+ private:
   // Returns how many decisions it changed or left open.
   std::uint32_t half_iteration(const CodeBlock& block, std::span<const float> llrs,
                                std::size_t encoder, std::span<float> posteriors) {

@@ -15,14 +15,14 @@ constexpr std::uint32_t kMostChainedDegree = 8;
 
 constexpr std::uint32_t kLongestChain = 5;
 
-// As many as fit in a thread's registers.
+// A chain has as many checks as fit in a thread's registers.
 PARIFOLD_PORTABLE constexpr std::uint32_t longest_chain_of(std::uint32_t degree) {
   return degree <= 5 ? kLongestChain : degree == 6 ? 3 : 2;
 }
 
-// Up to kGroupSize chains of one shape. Their checks are `length` groups in a row, from `first` on.
-// A check's last link is its shared variable to the next, and the link before is that to the one
-// before. Where a chain ends, these are links like any other.
+// Up to kGroupSize chains of one degree and length. Their checks are `length` consecutive groups,
+// from `first` on. A check's last link is the variable that it shares with the next check, and the
+// link before is the one shared with the previous check. At a chain's ends, these are plain links.
 struct ChainGroup {
   NodeGroup first;
   std::uint32_t length;

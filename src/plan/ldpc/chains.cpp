@@ -10,7 +10,7 @@
 namespace parifold {
 namespace {
 
-// With fewer, the added layers cost more than the shared variables save.
+// Where shared variables are rarer, the added layers cost more than the chains save.
 constexpr std::size_t kMostEdgesForASharedVariable = 32;
 
 // Its checks in order, and the shared variable after each but the last.
@@ -49,7 +49,7 @@ class ChainFinder {
 
   struct ChainColumn {
     std::uint32_t degree = 0;
-    // The exclusive or of them all.
+    // The exclusive or of the column's rows, which gives either of two rows from the other.
     std::uint32_t rows = 0;
   };
 
@@ -87,7 +87,7 @@ class ChainFinder {
     return check;
   }
 
-  // To a check that has nothing else in common with the chain, as that would close a cycle.
+  // Finds a next check that has nothing else in common with the chain, as that would close a cycle.
   ChainStep step_from(std::uint32_t check) const {
     for (const std::uint32_t column : matrix_.row(check)) {
       if (columns_[column].degree != 2) continue;

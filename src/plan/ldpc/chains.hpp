@@ -10,7 +10,7 @@ namespace parifold {
 
 struct Chains {
   std::vector<ChainGroup> groups;
-  // Runs of those.
+  // Each layer is a run of `groups`.
   std::vector<Layer> layers;
 };
 

@@ -13,7 +13,7 @@ using Layers = std::vector<std::vector<std::uint32_t>>;
 // joins the first layer that has room for it.
 Layers split_into_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> waiting);
 
-// The same, but the heavy rows choose first.
+// As `split_into_layers`, but rows of high degree are placed first, which gives fewer layers.
 Layers fewest_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> rows);
 
 // Whether it is worth decoding block row by block row, with all of a row's checks at once.

@@ -16,7 +16,7 @@ class StandardLdpc;
 // A longer code fits on no chip, and is planned for streaming.
 constexpr std::size_t kLongestShortCode = 1 << 17;
 
-// No code's default is more.
+// No code has a larger default.
 constexpr int kIterationsForLongCodes = 300;
 
 class LdpcMethod {

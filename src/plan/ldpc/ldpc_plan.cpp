@@ -28,7 +28,7 @@ void list_sources(const LdpcCode& code, bool input_all, LdpcPlan& plan) {
   if (input_all) {
     std::iota(plan.sources.begin(), plan.sources.end(), 0);
     plan.sent = plan.n;
-    plan.sent_in_order = true;
+    plan.first_sent = 0;
     return;
   }
   const auto sent = code.sent_positions();
@@ -38,8 +38,9 @@ void list_sources(const LdpcCode& code, bool input_all, LdpcPlan& plan) {
     plan.sources[variable] = kShortened;
   plan.sent = static_cast<std::uint32_t>(sent.size());
   plan.has_shortened = !code.shortened_positions().empty();
-  plan.sent_in_order =
-      !plan.has_shortened && sent.back() + 1 == plan.sent && std::ranges::is_sorted(sent);
+  const auto is_gap = [](std::uint32_t a, std::uint32_t b) { return b != a + 1; };
+  if (!plan.has_shortened && std::ranges::adjacent_find(sent, is_gap) == sent.end())
+    plan.first_sent = sent.front();
 }
 
 // A short code's kernels keep its block rows in order, and the reference must agree with them. For

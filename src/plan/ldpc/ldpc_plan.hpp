@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "codes/standards/standard_ldpc.hpp"
@@ -14,7 +15,7 @@ namespace parifold {
 // All that a back end needs to know of a matrix and the options.
 struct LdpcPlan {
   LdpcRules rules;
-  // It belongs to the code.
+  // The code owns the matrix.
   const SparseMatrix* matrix = nullptr;
   std::uint32_t n = 0;
   std::uint32_t m = 0;
@@ -27,15 +28,15 @@ struct LdpcPlan {
   // A leaf is a variable of degree 1. In these groups, each check's last link is to one. There are
   // none with flooding.
   std::vector<std::uint32_t> groups_with_leaves;
-  // Flooding has one.
+  // Flooding has a single layer.
   std::vector<Layer> layers;
   // Links are edges. For flooding only.
   NodeTable variables;
   // Each variable's place in a frame of input, or kNotSent or kShortened.
   std::vector<std::int32_t> sources;
   bool has_shortened = false;
-  // Whether the input is simply the first variables, and the others are unknown.
-  bool sent_in_order = false;
+  // Set if the input is consecutive variables from this one on, and the others are unknown.
+  std::optional<std::uint32_t> first_sent;
 
   // Null unless the matrix can be decoded by the block rows of this form. It belongs to the code.
   const QuasiCyclic* quasi_cyclic = nullptr;

@@ -15,7 +15,7 @@ constexpr float kLog2E = 1.44269504F;
 // No check's message is larger. It is far from CERTAIN_LLR, so that a known bit stays known.
 constexpr float kMessageLimitLog2 = 256;
 
-// In place of where a variable is in the input. Both are below 0.
+// Entries of LdpcPlan::sources for variables that have no input. Both are below 0.
 constexpr std::int32_t kNotSent = -1;
 constexpr std::int32_t kShortened = -2;
 

@@ -1,7 +1,7 @@
 // Matrices whose rows a GPU has written out one by one, so that their messages can be in registers.
 //
-// A shape gives degrees. Columns and shifts still come from a table, but for the first row: its
-// columns are kept turned by its shifts, so that it needs none. After the core, each row
+// A graph fixes only the degrees. Columns and shifts still come from a table, but for the first
+// row: its columns are kept turned by its shifts, so that it needs none. After the core, each row
 // also has a leaf, which is a column that no other row has and that is never updated. A matrix may
 // end after any row from the core's last on.
 #pragma once
@@ -18,7 +18,7 @@ struct NrGraph1 {
   static constexpr std::uint32_t kCoreColumns = 26;
   static constexpr std::array<std::uint8_t, 19> kFirstRow = {0,  1,  2,  3,  5,  6,  9,  10, 11, 12,
                                                              13, 15, 16, 18, 19, 20, 21, 22, 23};
-  // Without the leaves.
+  // The degree of each row, not counting its leaf.
   static constexpr std::array<std::uint8_t, 46> kDegrees = {
       19, 19, 19, 19, 2, 7, 8, 6, 9, 8, 6, 7, 6, 5, 6, 6, 5, 5, 5, 5, 5, 5, 4,
       4,  5,  4,  4,  3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 3, 4, 4, 3, 4, 3, 4, 4, 3};

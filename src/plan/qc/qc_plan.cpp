@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::uint32_t kWarp = 32;
 constexpr std::uint32_t kWordBytes = 4;
-// With more, the messages to a known bit could overflow a half.
+// With a higher degree, the messages to a known bit could overflow a half.
 constexpr std::size_t kLargestColumnDegree = 100;
 
 // The same matrix, with each block cut into `parts` by `parts`. Lane l becomes lane l / parts of
@@ -136,7 +136,7 @@ class Placer {
            edge.column * value_bytes_;
   }
 
-  // The first rows' go on the chip, as far as that leaves it the threads to hide its waits.
+  // The first rows' messages go on the chip, as long as enough threads still fit to hide latency.
   void place_messages() {
     constexpr std::size_t kEnoughThreads = 256;
     const std::uint32_t vec4_bytes = kWarp * kEdgesInVec4 * value_bytes_ / 2;

@@ -1,4 +1,4 @@
-// A quasi-cyclic matrix as the tables of cta_types.hpp, fitted to a device.
+// A quasi-cyclic matrix as the tables of qc_types.hpp, fitted to a device.
 #pragma once
 
 #include <optional>
@@ -25,7 +25,7 @@ struct QcRequest {
   const QuasiCyclic& matrix;
   // As in LdpcPlan. If it is empty, all variables are sent in order.
   std::span<const std::int32_t> sources = {};
-  // The most that a thread block can have.
+  // The most on-chip memory that a thread block can have.
   std::size_t chip_bytes = 0;
 };
 
@@ -33,7 +33,7 @@ struct QcRequest {
 std::optional<QcPlan> plan_table_driven_qc(const QcRequest& request);
 
 // For min-sum toward a codeword, where only the core's rows are tested and only its columns are
-// wanted. None if the matrix has no such shape, or if two frames do not fit.
+// wanted. None if the matrix is not an NR base graph, or if two frames do not fit.
 std::optional<QcPlan> plan_unrolled_qc(const QcRequest& request);
 
 }  // namespace parifold

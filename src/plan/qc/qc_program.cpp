@@ -58,7 +58,7 @@ class ProgramWriter {
     }
 
     std::ranges::stable_sort(copies, {}, &Copy::rank);
-    const std::size_t first_copy = list(copies);
+    const std::size_t first_copy = append(copies);
     add_copies(QcStep::kCopy, first_copy, copies);
     const auto degree = static_cast<std::uint32_t>(circulants.size());
     const std::uint32_t kind =
@@ -72,18 +72,18 @@ class ProgramWriter {
     }
 
     const auto tested = std::span(circulants).first(circulants.size() - (has_open_edge ? 1 : 0));
-    program_.tests.push_back(step_of(kind, copies.empty() ? vec4 : list(tested), tested.size()));
+    program_.tests.push_back(step_of(kind, copies.empty() ? vec4 : append(tested), tested.size()));
   }
 
-  // Both return the first vec4.
-  std::size_t list(std::span<const Circulant> edges) {
+  // Both overloads append to the edges, and return the first vec4 that they added.
+  std::size_t append(std::span<const Circulant> edges) {
     const std::size_t first = program_.edges.size();
     program_.edges.insert(program_.edges.end(), edges.begin(), edges.end());
     program_.edges.resize(round_up(program_.edges.size(), kEdgesInVec4), certain_);
     return first / kEdgesInVec4;
   }
 
-  std::size_t list(const std::vector<Copy>& copies) {
+  std::size_t append(const std::vector<Copy>& copies) {
     const std::size_t first = program_.edges.size();
     for (const Copy& copy : copies) {
       program_.edges.insert(program_.edges.end(),

@@ -25,8 +25,8 @@ QcProgram make_qc_program(const QuasiCyclic& matrix);
 // The circulants in each block column.
 std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix);
 
-// A leaf is a last circulant without a shift, whose column no other has. These are of the last
-// rows, and are the last columns.
+// A leaf is a last circulant without a shift, whose column no other has. This counts the
+// leaves that are in the last rows and the last columns.
 std::uint32_t count_leaves(const QuasiCyclic& matrix);
 QcProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves);
 

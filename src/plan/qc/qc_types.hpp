@@ -1,4 +1,4 @@
-// How a GPU's thread block of threads holds frames of a quasi-cyclic code in its on-chip memory.
+// How a GPU's thread block holds frames of a quasi-cyclic code in its on-chip memory.
 //
 // A thread runs one lane of every block row. It has a record of `pitch` bytes, with that lane's
 // value in each block column. A value is two halves, for two frames, unless the code is too long
@@ -70,28 +70,28 @@ struct QcLayout {
   std::uint32_t certain_column = 0;
   std::uint32_t syndrome_columns = 0;
 
-  // On the chip, after the records. The offsets, the steps and the tests are the program. That of a
-  // shape is only offsets, and has a place of its own.
+  // On the chip, after the records. The offsets, the steps and the tests are the program. An
+  // unrolled variant has only offsets, and keeps them elsewhere.
   std::uint32_t offsets_at = 0;
   std::uint32_t steps_at = 0;
   std::uint32_t tests_at = 0;
   std::uint32_t messages_at = 0;
   std::uint32_t chip_bytes = 0;
 
-  // Each has one test.
+  // The number of block rows, each of which has one test step.
   std::uint32_t rows = 0;
   // The edge of the first row's test that lane 0 lacks.
   std::uint32_t open_edge = kNoOffset;
-  // The vec4s of a listed variant's messages that are on the chip. The
+  // The vec4s of a table-driven variant's messages that are on the chip. The
   // others are in a page of device memory. Both parts have room for what is fetched past their end.
   std::uint32_t near_vec4s = 0;
-  // For 32 threads. Each is 0 if it holds nothing.
+  // The size of each part for 32 threads, or 0 if it holds nothing.
   std::uint32_t near_bytes = 0;
   std::uint32_t page_bytes = 0;
 
   std::uint32_t variables = 0;
   std::uint32_t sent = 0;
-  // From the check of one lane to that of the next.
+  // The difference between the check numbers of neighbouring lanes.
   std::uint32_t check_stride = 0;
 };
 
@@ -107,7 +107,7 @@ struct QcTables {
   QcLayout layout;
   LdpcRules rules;
   const std::uint32_t* program = nullptr;
-  // Of the values that are sent, in their order, and then of all that start as zero.
+  // The places of the sent values, in their order, and then of all values that start as zero.
   const std::uint32_t* input_places = nullptr;
   std::uint32_t input_place_count = 0;
   const std::uint32_t* variable_places = nullptr;

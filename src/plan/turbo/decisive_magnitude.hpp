@@ -17,7 +17,7 @@ PARIFOLD_PORTABLE inline std::int16_t level_of(float llr) {
   return static_cast<std::int16_t>(level < kLeast ? 0 : level);
 }
 
-// Of the value that has `rank`, from 1 for the strongest. `count_from` is as below.
+// The magnitude of the value that has `rank`, from 1 for the strongest. `count_from` is as below.
 template <class CountFrom>
 PARIFOLD_PORTABLE float magnitude_at(std::uint32_t rank, CountFrom count_from) {
   std::int32_t level = 0;

@@ -15,7 +15,7 @@ struct TurboRules {
   bool log_map = false;
   bool early_stop = true;
   std::uint32_t iterations = 0;
-  // Of the extrinsic LLRs that one constituent decoder gives the other.
+  // Multiplies the extrinsic LLRs that one constituent decoder gives the other.
   float scale = 1;
 
   ScaleNeeds scale_needs() const {

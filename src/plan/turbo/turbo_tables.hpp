@@ -11,7 +11,7 @@ namespace parifold::turbo {
 // For each decoder and step, by `place_of_subwindow`, the on-chip address of the bit that it reads.
 std::vector<Subwindow> step_addresses(const CodeBlock& block);
 
-// As in Workspaces.
+// How many subwindows a window runs through to estimate its starting metrics.
 std::uint32_t warm_up_subwindows(const CodeBlock& block);
 
 // The thread blocks of CUDA's 16-bit kernel.

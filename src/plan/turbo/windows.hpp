@@ -91,7 +91,7 @@ class Workspace {
   std::uint32_t windows_;
 };
 
-// From `step_addresses`.
+// The group's table from `step_addresses`.
 PARIFOLD_PORTABLE inline const Subwindow* addresses_of(const BlockGroup& group) {
   return static_cast<const Subwindow*>(group.tables);
 }

@@ -1,7 +1,6 @@
 // The LDPC code blocks of jobs.
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "backends/cpu/cpu.hpp"
 #include "backends/cpu/qc/qc_frames.hpp"
@@ -22,7 +21,6 @@ class QcBlockDecoder : public BlockDecoder {
         {to_fill, kMostBlocksAtOnce, std::bit_floor(kMostBlockVariables / block.variables)});
   }
 
-  // A block that is done rides along with the others, but is not written again.
   void decode(std::span<BlockValues> blocks) override {
     const CodeBlock& kind = *blocks[0].block;
     const LdpcRules rules = method_.rules_for(kind.ldpc);
@@ -37,21 +35,13 @@ class QcBlockDecoder : public BlockDecoder {
     find_idle_rows(blocks, soft);
     frames_.start(idle_rows_);
 
-    std::uint32_t running = (1U << blocks.size()) - 1;
-    for (std::uint32_t iteration = 1; running != 0; ++iteration) {
-      frames_.iterate();
-      const bool last = iteration == rules.iterations;
-      if (!last && !rules.early_stop) continue;
-      const std::uint32_t counted = running & by_checks;
-      const LaneCounts counts =
-          frames_.count_unsatisfied(kind.ldpc->core_rows(), counted, last ? counted : 0);
-      bool unloaded = false;
-      for (std::size_t i = 0; i < blocks.size(); ++i) {
-        if ((running >> i & 1) == 0 || (counts[i] != 0 && !last)) continue;
-        if (!std::exchange(unloaded, true)) frames_.unload(soft ? kind.variables : kind.k);
-        if (retire(i, blocks[i], counts[i], iteration, last)) running &= ~(1U << i);
-      }
-    }
+    const auto try_to_retire = [&](std::size_t i, std::uint32_t unsatisfied,
+                                   std::uint32_t iteration) {
+      return retire(i, blocks[i], unsatisfied, iteration, iteration == rules.iterations);
+    };
+    frames_.decode(
+        by_checks, kind.ldpc->core_rows(), soft ? kind.variables : kind.k,
+        [](std::uint32_t /*iterations_done*/) {}, try_to_retire);
   }
 
  private:

@@ -23,7 +23,7 @@ HWY_INLINE void close_ring(T* ring, std::size_t length) {
 // A rule's `update` closes the rings that it writes.
 template <class T>
 struct RowPass {
-  // Places count from here. They are as in QcSchedule::Row.
+  // Places count from `posteriors`, and are laid out as QcSchedule::ScheduledRow describes.
   T* posteriors;
   const std::uint32_t* places;
   std::size_t degree;
@@ -36,7 +36,7 @@ struct RowPass {
   const T* signs;
   // Four vectors for each edge.
   T* scratch;
-  // Min-sum's: one vector, and a fraction of 32768.
+  // Min-sum's correction: a vector of offsets, and the scale as a fraction of 32768.
   const T* offsets;
   std::int16_t scale;
 

@@ -11,7 +11,7 @@
 namespace parifold::cpu {
 namespace {
 
-// Eight values of a column at a time, which are stored as one.
+// Gathers eight values of a column at a time, so that one store writes them.
 template <class T>
 void transpose(const T* from, std::size_t rows, std::size_t columns, T* to) {
   constexpr std::size_t kRun = 8;
@@ -31,7 +31,8 @@ void transpose(const T* from, std::size_t rows, std::size_t columns, T* to) {
 // A longer row spreads its fixed cost, but leaves the first-level cache sooner. Frames that stop
 // early wait for the others, so there are then fewer of them.
 std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool early_stop) {
-  // With a frame in each lane, every load is aligned, which pays while the second level holds them.
+  // With a frame in each lane, every load is aligned. That pays while the frames fit in the L2
+  // cache.
   constexpr std::size_t kMostEdges = 3000;
   if (!early_stop && matrix.edges() <= kMostEdges) return std::min(lanes, kMostFramesTogether);
   const std::size_t wanted = (early_stop ? 3 : 6) * lanes;
@@ -40,7 +41,7 @@ std::size_t frames_to_fill(const QuasiCyclic& matrix, std::size_t lanes, bool ea
 
 float byte_steps_for(float magnitude, float offset) {
   constexpr float kTypicalSteps = 13;
-  // Without one, the frame has only unknown and known bits.
+  // A frame of magnitude 0 has only unknown and known bits.
   const float steps = magnitude != 0 ? kTypicalSteps / magnitude : 1;
   // The offset is made a whole number of steps.
   const float whole = std::round(offset * steps);
@@ -51,10 +52,10 @@ template <class T>
 void QcFrames<T>::begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count) {
   matrix_ = &matrix;
   rules_ = rules;
-  width_ = std::bit_ceil(count);
-  lanes_->sizes(matrix, width_);
+  count_ = count;
+  lanes_->resize(matrix, std::bit_ceil(count_));
   // Lanes without a frame run on whatever is there.
-  std::fill_n(targets_.begin(), width_, QcTarget{});
+  std::fill_n(targets_.begin(), std::bit_ceil(count_), QcTarget{});
   known_.clear();
   if (matrix.staircase) in_order_.resize(matrix.variables());
 }
@@ -105,13 +106,7 @@ void QcFrames<T>::load(std::size_t frame, std::span<const std::int8_t> sent, std
 
 template <class T>
 void QcFrames<T>::start(std::span<const std::uint8_t> idle_rows) {
-  lanes_->start(std::span(targets_).first(width_), rules_.scale, idle_rows);
-}
-
-template <class T>
-void QcFrames<T>::iterate() {
-  lanes_->iterate();
-  for (const KnownBit& bit : known_) lanes_->set(bit.frame, bit.index, bit.value);
+  lanes_->start(std::span(targets_).first(std::bit_ceil(count_)), rules_.scale, idle_rows);
 }
 
 template <class T>

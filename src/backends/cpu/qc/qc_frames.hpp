@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "backends/cpu/qc/qc_lanes.hpp"
@@ -19,9 +20,9 @@ class QcFrames {
  public:
   const QcLanes<T>& kernels() const { return *lanes_; }
 
-  // Each of the `count` is then loaded.
+  // Each of the `count` frames must then be loaded.
   void begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count);
-  // `llrs` are bounded, and have every variable. `magnitude` is that of those that matter.
+  // `llrs` are bounded, and have every variable. `magnitude` is FrameScale::magnitude.
   void load(std::size_t frame, std::span<const float> llrs, float magnitude,
             const std::uint8_t* syndrome);
   // `sent` are the variables from `first` on, and the rest are unknown.
@@ -29,14 +30,36 @@ class QcFrames {
             float magnitude, const std::uint8_t* syndrome);
   void start(std::span<const std::uint8_t> idle_rows = {});
 
-  void iterate();
-  LaneCounts count_unsatisfied(std::size_t rows, std::uint32_t wanted, std::uint32_t exact) {
-    return lanes_->count_unsatisfied(rows, wanted, exact);
+  // Iterates until every frame is done. Those that are done first are still iterated with the rest.
+  //
+  // `before_iteration(iterations_done)` may change posteriors. The frames in the mask `checked` are
+  // tested by the first block `rows`. Once a frame passes, is not `checked` or reaches the limit,
+  // its first `variables` are unloaded, and `retire(frame, unsatisfied, iteration)` returns whether
+  // it is done.
+  template <class BeforeIteration, class Retire>
+  void decode(std::uint32_t checked, std::size_t rows, std::size_t variables,
+              BeforeIteration before_iteration, Retire retire) {
+    std::uint32_t running = ~0U >> (32 - count_);
+    for (std::uint32_t iteration = 1; running != 0; ++iteration) {
+      before_iteration(iteration - 1);
+      lanes_->iterate();
+      for (const KnownBit& bit : known_) lanes_->set(bit.frame, bit.index, bit.value);
+      const bool last = iteration == rules_.iterations;
+      if (!last && !rules_.early_stop) continue;
+      const std::uint32_t counted = running & checked;
+      const LaneCounts counts = lanes_->count_unsatisfied(rows, counted, last ? counted : 0);
+      bool unloaded = false;
+      for (std::size_t i = 0; i < count_; ++i) {
+        if ((running >> i & 1) == 0 || (counts[i] != 0 && !last)) continue;
+        if (!std::exchange(unloaded, true)) unload(variables);
+        if (retire(i, counts[i], iteration)) running &= ~(1U << i);
+      }
+    }
   }
 
   // Makes the posteriors of at least the first `variables` ready.
   void unload(std::size_t variables);
-  // In the order of the variables. They last until the next are asked for.
+  // Returns the posteriors in the order of the variables. They last until the next call.
   std::span<const T> posteriors(std::size_t frame);
   void set_posterior(std::size_t frame, std::size_t variable, T value) {
     lanes_->set(frame, matrix_->index_of(variable), value);
@@ -59,7 +82,7 @@ class QcFrames {
   std::unique_ptr<QcLanes<T>> lanes_ = make_qc_lanes<T>();
   const QuasiCyclic* matrix_ = nullptr;
   LdpcRules rules_;
-  std::size_t width_ = 0;
+  std::size_t count_ = 0;
   std::size_t unloaded_ = 0;
   std::array<float, kMostFramesTogether> steps_{};
   std::array<QcTarget, kMostFramesTogether> targets_{};

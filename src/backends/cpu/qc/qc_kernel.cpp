@@ -4,35 +4,22 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
-#include <utility>
 
 #include "backends/cpu/cpu.hpp"
 #include "backends/cpu/qc/qc_frames.hpp"
-#include "backends/host/host_input.hpp"
+#include "backends/host/host_frame.hpp"
 #include "backends/host/host_ties.hpp"
 #include "backends/host/workers.hpp"
 
 namespace parifold::cpu {
 namespace {
 
-// The first of the variables that are sent, if the rest follow it in order and the others are
-// unknown.
-std::optional<std::size_t> first_of_a_run(const LdpcPlan& plan) {
-  if (plan.has_shortened) return std::nullopt;
-  const auto first =
-      static_cast<std::size_t>(std::ranges::find(plan.sources, 0) - plan.sources.begin());
-  for (std::size_t i = 0; i < plan.sent; ++i) {
-    if (first + i >= plan.n || std::cmp_not_equal(plan.sources[first + i], i)) return std::nullopt;
-  }
-  return first;
-}
-
 template <class T>
 class QcWorker {
  public:
-  // It takes its memory now, as it may get no frames until a later call.
+  // The worker takes its memory now, because it may get no frames until a later call.
   QcWorker(const LdpcPlan& plan, std::size_t together)
-      : plan_(plan), first_sent_(first_of_a_run(plan)), sent_(plan.sent), llrs_(plan.n) {
+      : plan_(plan), sent_(plan.sent), llrs_(plan.n) {
     frames_.begin(*plan.quasi_cyclic, plan.rules, together);
     frames_.start();
   }
@@ -47,26 +34,18 @@ class QcWorker {
 
     const std::size_t rows = plan_.checks_to_test(batch) / plan_.quasi_cyclic->z;
     const bool wants_all = batch.soft || batch.extrinsic || batch.selection.positions != nullptr;
-    std::uint32_t running = ~0U >> (32 - count);
-    for (std::uint32_t iteration = 1; running != 0; ++iteration) {
-      if (is_time_to_seek_ties(rules, iteration - 1)) seek_ties(batch, first, count, ties);
-      frames_.iterate();
-      const bool last = iteration == rules.iterations;
-      if (!last && !rules.early_stop) continue;
-      const LaneCounts counts = frames_.count_unsatisfied(rows, running, last ? running : 0);
-      bool unloaded = false;
-      for (std::size_t i = 0; i < count; ++i) {
-        if ((running >> i & 1) == 0 || (counts[i] != 0 && !last)) continue;
-        if (!std::exchange(unloaded, true))
-          frames_.unload(wants_all ? plan_.n : batch.selection.count);
-        running &= ~(1U << i);
-        store(batch, first + i, i);
-        // Every variable is in a check, so an undecided one is counted.
-        if (batch.outcomes)
-          *batch.outcomes[first + i] = {counts[i] == 0 && !ties[i].has_guessed, iteration,
-                                        counts[i], nans[i]};
-      }
-    }
+    const auto before_iteration = [&](std::uint32_t iterations_done) {
+      if (is_time_to_seek_ties(rules, iterations_done)) seek_ties(batch, first, count, ties);
+    };
+    const auto retire = [&](std::size_t i, std::uint32_t unsatisfied, std::uint32_t iteration) {
+      store(batch, first + i, i);
+      // Every variable is in a check, so an undecided one counts as an unsatisfied check.
+      const bool ok = unsatisfied == 0 && !ties[i].has_guessed;
+      if (batch.outcomes) *batch.outcomes[first + i] = {ok, iteration, unsatisfied, nans[i]};
+      return true;
+    };
+    frames_.decode(~0U, rows, wants_all ? plan_.n : batch.selection.count, before_iteration,
+                   retire);
   }
 
  private:
@@ -90,31 +69,21 @@ class QcWorker {
                  std::bind_front(&QcFrames<T>::set_posterior, &frames_, i));
   }
 
-  // Fills `sent_`, and returns how many values were NaN.
-  std::uint32_t read_sent(const Batch& batch, std::size_t frame, float gain) {
-    read_values(batch.format, batch.input[frame], 0, sent_);
-    return apply_gain(gain, sent_);
-  }
-
-  float llr_from(std::int32_t source) const {
-    return source < 0 ? llr_without_input(source) : sent_[static_cast<std::size_t>(source)];
-  }
-
   std::uint32_t load(const Batch& batch, std::size_t frame, std::size_t lane) {
     const std::uint8_t* const syndrome = batch.syndromes ? batch.syndromes[frame] : nullptr;
     prefetch(batch, frame + 2);
     const FrameScale scale = scales_[lane] = fitter_.of_frame(batch, frame);
-    if (batch.format.encoding == ENCODING_I8 && scale.magnitude != 0 && first_sent_) {
+    if (batch.format.encoding == ENCODING_I8 && scale.magnitude != 0 && plan_.first_sent) {
       const std::span sent(reinterpret_cast<const std::int8_t*>(batch.input[frame]), plan_.sent);
-      frames_.load(lane, sent, *first_sent_, scale.gain, scale.magnitude, syndrome);
+      frames_.load(lane, sent, *plan_.first_sent, scale.gain, scale.magnitude, syndrome);
       return 0;
     }
-    const std::uint32_t nans = read_sent(batch, frame, scale.gain);
-    if (first_sent_) {
-      std::ranges::copy(sent_, &llrs_[*first_sent_]);
+    const std::uint32_t nans = read_sent(batch, frame, scale.gain, sent_);
+    if (plan_.first_sent) {
+      std::ranges::copy(sent_, &llrs_[*plan_.first_sent]);
     } else {
       std::ranges::transform(plan_.sources, llrs_.begin(),
-                             [&](std::int32_t source) { return llr_from(source); });
+                             [&](std::int32_t source) { return llr_from(sent_, source); });
     }
     frames_.load(lane, llrs_, scale.magnitude, syndrome);
     return nans;
@@ -131,10 +100,10 @@ class QcWorker {
     }
     if (!batch.soft && !batch.extrinsic) return;
     const FrameScale scale = scales_[lane];
-    read_sent(batch, frame, scale.gain);
+    read_sent(batch, frame, scale.gain, sent_);
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
-      const float llr = llr_from(source);
+      const float llr = llr_from(sent_, source);
       const float soft = frames_.soft_output(lane, posteriors[variable], llr);
       if (batch.soft) batch.soft[frame][variable] = common::soft_output_of(soft, scale.output_gain);
       if (batch.extrinsic && source >= 0)
@@ -143,7 +112,6 @@ class QcWorker {
   }
 
   const LdpcPlan& plan_;
-  std::optional<std::size_t> first_sent_;
   QcFrames<T> frames_;
   ScaleFitter fitter_{sizeof(T) == 1};
   std::array<FrameScale, kMostFramesTogether> scales_;

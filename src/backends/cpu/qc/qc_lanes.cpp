@@ -1,12 +1,9 @@
 #include "backends/cpu/qc/qc_lanes.hpp"
 
-#include <hwy/aligned_allocator.h>
-
-#include <new>
 #include <utility>
 
+#include "backends/cpu/aligned_array.hpp"
 #include "backends/cpu/qc/qc_schedule.hpp"
-#include "core/os/system.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/qc/qc_lanes.cpp"
@@ -20,26 +17,6 @@ HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
 namespace {
 
-// Aligned memory that only grows.
-template <class T>
-class Room {
- public:
-  T* fit(std::size_t count) {
-    if (count <= size_) return memory_.get();
-    size_ = 0;
-    memory_ = hwy::AllocateAligned<T>(count);
-    if (!memory_) throw std::bad_alloc();
-    prefer_huge_pages(memory_.get(), count * sizeof(T));
-    std::fill_n(memory_.get(), count, T{0});
-    size_ = count;
-    return memory_.get();
-  }
-
- private:
-  hwy::AlignedFreeUniquePtr<T[]> memory_;
-  std::size_t size_ = 0;
-};
-
 template <class Rule>
 class Lanes final : public QcValues<typename Rule::T> {
   using T = typename Rule::T;
@@ -48,13 +25,13 @@ class Lanes final : public QcValues<typename Rule::T> {
   using Base::kTag;
 
  public:
-  void sizes(const QuasiCyclic& matrix, std::size_t width) override {
+  void resize(const QuasiCyclic& matrix, std::size_t width) override {
     is_laid_out_ &= &matrix == matrix_ && width == width_;
     matrix_ = &matrix;
     width_ = width;
     frame_stride_ = round_up(matrix.variables(), kLanes);
     const std::size_t size = width * frame_stride_ + kLanes;
-    frames_ = frame_room_.fit(2 * size);
+    frames_ = frame_memory_.fit(2 * size);
     other_frames_ = frames_ + size;
   }
 
@@ -112,7 +89,7 @@ class Lanes final : public QcValues<typename Rule::T> {
 
   LaneCounts count_unsatisfied(std::size_t rows, std::uint32_t wanted,
                                std::uint32_t exact) override {
-    // Times a mask of frames, it is the mask of their lanes.
+    // Multiplying a mask of frames by this gives the mask of their lanes.
     std::uint64_t every_frame = 0;
     for (std::size_t lane = 0; lane < kLanes; lane += width_)
       every_frame |= std::uint64_t{1} << lane;
@@ -173,7 +150,7 @@ class Lanes final : public QcValues<typename Rule::T> {
     const std::size_t posteriors = schedule_.buffers() * schedule_.buffer_size();
     const std::size_t scratch = 4 * largest_degree * kLanes;
     T* next =
-        room_.fit(posteriors + message_count + scratch + kLanes + matrix_->rows.size() * ring);
+        memory_.fit(posteriors + message_count + scratch + kLanes + matrix_->rows.size() * ring);
     const auto take = [&](std::size_t count) { return std::exchange(next, next + count); };
     posteriors_ = take(posteriors);
     messages_ = take(message_count);
@@ -219,7 +196,7 @@ class Lanes final : public QcValues<typename Rule::T> {
     std::copy_n(hidden.begin(), width_, to);
   }
 
-  // For the one check of a staircase that lacks it.
+  // Updates a staircase's first row, whose first check lacks the last edge.
   HWY_NOINLINE void update_without_last_edge(const RowPass<T>& pass) const {
     const std::size_t last = pass.degree - 1;
     std::fill_n(pass.messages + last * kLanes, width_, T{0});
@@ -247,7 +224,7 @@ class Lanes final : public QcValues<typename Rule::T> {
     close_ring(posteriors_ + merge.target, pass.length);
   }
 
-  // Of one vector of a row's checks.
+  // Returns the mask of the unsatisfied checks in one vector of a row.
   HWY_INLINE std::uint64_t failing_lanes(std::size_t row, std::size_t first_lane,
                                          std::span<const std::uint32_t> places) const {
     auto signs = has_syndromes_ ? hn::Load(kTag, signs_of(row) + first_lane) : hn::Zero(kTag);
@@ -260,7 +237,7 @@ class Lanes final : public QcValues<typename Rule::T> {
       signs = hn::Xor(signs, posterior);
       least = hn::Min(least, hn::BitCast(unsigned_tag, posterior));
     }
-    return Base::bits_of(
+    return Rule::lanes_in(
         hn::Lt(hn::Or(signs, hn::BitCast(kTag, least) - hn::Set(kTag, 1)), hn::Zero(kTag)));
   }
 
@@ -270,12 +247,12 @@ class Lanes final : public QcValues<typename Rule::T> {
   bool is_laid_out_ = false;
   QcSchedule schedule_;
 
-  Room<T> frame_room_;
+  AlignedArray<T> frame_memory_;
   T* frames_ = nullptr;
   T* other_frames_ = nullptr;
   std::size_t frame_stride_ = 0;
 
-  Room<T> room_;
+  AlignedArray<T> memory_;
   T* posteriors_ = nullptr;
   T* messages_ = nullptr;
   bool is_first_ = true;

@@ -18,11 +18,11 @@ constexpr std::int8_t kLargestChannelByte = 62;
 
 constexpr std::size_t kMostFramesTogether = kMostLanes;
 
-// What a frame is decoded toward, and by.
+// The settings that differ between frames that are decoded together.
 struct QcTarget {
   // Packed; null for a codeword.
   const std::uint8_t* syndrome = nullptr;
-  // Min-sum's, in steps.
+  // Min-sum's offset, in quantisation steps.
   std::uint8_t offset = 0;
 };
 
@@ -38,12 +38,12 @@ class QcLanes {
   virtual bool quantise(std::span<const float> values, float steps, T* to) const = 0;
   virtual void quantise(std::span<const std::int8_t> values, float gain, float steps,
                         T* to) const = 0;
-  // Packs the decisions, and returns how many are open.
+  // Packs the decisions, and returns how many values are exactly 0.
   virtual std::uint32_t decide(std::span<const T> values, std::uint8_t* bits) const = 0;
 
   // `width` is a power of two, up to the lanes. Each frame's `values` are then to be filled.
-  virtual void sizes(const QuasiCyclic& matrix, std::size_t width) = 0;
-  // A vector can be loaded and stored at any of them.
+  virtual void resize(const QuasiCyclic& matrix, std::size_t width) = 0;
+  // A whole vector can be loaded or stored at any of a frame's values.
   virtual T* values(std::size_t frame) = 0;
   // There is a target for each frame of the width. Block rows that are marked as idle are left out.
   virtual void start(std::span<const QcTarget> targets, float scale,

@@ -33,11 +33,11 @@ class QcSchedule {
     std::uint32_t target;
   };
 
-  // `idle_rows` marks those to leave out, and may be shorter than the matrix.
+  // `idle_rows` marks the block rows to leave out, and may be shorter than the matrix.
   void build(const QuasiCyclic& matrix, std::size_t width, std::size_t lanes,
              std::span<const std::uint8_t> idle_rows);
 
-  // The values of a ring, that in whole vectors, and the size of a buffer.
+  // A ring's number of values, that number rounded up to whole vectors, and a buffer's size.
   std::size_t length() const { return length_; }
   std::size_t padded_length() const { return buffer_size_ - lanes_; }
   std::size_t buffer_size() const { return buffer_size_; }
@@ -45,7 +45,7 @@ class QcSchedule {
 
   std::span<const ScheduledRow> rows() const { return rows_; }
   const std::uint32_t* places() const { return places_.data(); }
-  // Row after row.
+  // The merges of all rows, in the order of the rows.
   const Merge* merges() const { return merges_.data(); }
 
   // Between iterations: a column's buffer, and where in it one of the block's lanes is.
@@ -53,11 +53,12 @@ class QcSchedule {
   std::size_t place_of(std::size_t column, std::size_t lane) const {
     return offset(columns_[column].turn, lane);
   }
-  // And, vector by vector, where the variables of a row's edges are. No earlier row may be idle.
+  // Between iterations: vector by vector, where the variables of a row's edges are. No earlier row
+  // may be idle.
   const std::uint32_t* resting_places(std::size_t row) const {
     return &resting_places_[rows_[row].first_place + rows_[row].degree];
   }
-  // From one vector of a ring to the next.
+  // The place of a ring's next vector.
   std::size_t stepped(std::size_t place) const {
     return place + lanes_ - (place + lanes_ < length_ ? 0 : length_);
   }
@@ -86,7 +87,7 @@ class QcSchedule {
   std::vector<ScheduledColumn> columns_;
   std::vector<ScheduledRow> rows_;
   std::vector<std::uint32_t> places_;
-  // Laid out in the same way.
+  // Laid out as `places_` is.
   std::vector<std::uint32_t> resting_places_;
   std::vector<Merge> merges_;
   // The latest to be freed is taken first, as it is still in the cache.

@@ -85,7 +85,7 @@ class QcValues : public QcLanes<T> {
         const std::size_t last = values.size() - kLanes;
         const auto vector = hn::LoadU(kTag, &values[last]);
         open += static_cast<std::size_t>(
-            std::popcount(bits_of(hn::Eq(vector, hn::Zero(kTag))) >> (first - last)));
+            std::popcount(LanesOf<T>::lanes_in(hn::Eq(vector, hn::Zero(kTag))) >> (first - last)));
         store_decisions(vector, bits + last / 8);
         return static_cast<std::uint32_t>(open);
       }
@@ -97,13 +97,7 @@ class QcValues : public QcLanes<T> {
   }
 
  protected:
-  static HWY_INLINE std::uint64_t bits_of(typename LanesOf<T>::Mask mask) {
-    std::uint64_t bits = 0;
-    hn::StoreMaskBits(kTag, mask, reinterpret_cast<std::uint8_t*>(&bits));
-    return bits;
-  }
-
-  // The 2 or 4 `parts` of `from` take turns in `to`.
+  // Interleaves the 2 or 4 `parts` of `from` into `to`.
   static HWY_INLINE void shuffle(const T* from, T* to, std::size_t size, std::size_t parts) {
     const std::size_t part = size / parts;
     for (std::size_t i = 0; i < part; i += kLanes) {
@@ -136,11 +130,8 @@ class QcValues : public QcLanes<T> {
  private:
   static HWY_INLINE T rounded(float llr, float steps) {
     const float value = (sizeof(T) == 1 ? llr : within_reach_of_words(llr)) * steps;
-    // Adding this leaves the nearest integer in the low bits.
-    constexpr float kRounder = 0x1.8p23F;
     constexpr float kLargest = sizeof(T) == 1 ? kLargestChannelByte : std::numeric_limits<T>::max();
-    return static_cast<T>(std::bit_cast<std::int32_t>(
-        std::copysign(std::min(std::abs(value), kLargest), value) + kRounder));
+    return round_within<T>(value, kLargest);
   }
 
   // A byte's first bit is its most significant, so each eight lanes are reversed.
@@ -149,7 +140,7 @@ class QcValues : public QcLanes<T> {
     const auto order =
         hn::Xor(hn::And(hn::Iota(bytes, 0), hn::Set(bytes, 15)), hn::Set(bytes, 7 * sizeof(T)));
     const auto reversed = hn::BitCast(kTag, hn::TableLookupBytes(vector, order));
-    const std::uint64_t negative = bits_of(hn::Lt(reversed, hn::Zero(kTag)));
+    const std::uint64_t negative = LanesOf<T>::lanes_in(hn::Lt(reversed, hn::Zero(kTag)));
     std::memcpy(bits, &negative, kLanes / 8);
   }
 };

@@ -116,7 +116,7 @@ struct FloatingPoint : LanesOf<float> {
 
     Vector least_;
     Vector second_;
-    // Of the least reliable edge, of all the others, and of all.
+    // The odds of the least reliable edge, of the other edges combined, and of all combined.
     Vector largest_odds_;
     Vector other_odds_;
     Vector all_odds_;

@@ -51,13 +51,13 @@ class KnownBits {
 
   struct KnownVariable {
     std::uint32_t index;
-    // The lanes in which it is known to be each.
+    // The lanes in which the variable is known to be 0, and known to be 1.
     std::uint32_t zeros = 0;
     std::uint32_t ones = 0;
   };
 
   std::vector<KnownVariable> at_risk_;
-  // Those that have any.
+  // The lanes that have any known variable.
   std::uint32_t lanes_ = 0;
 };
 

@@ -1,6 +1,6 @@
 // The two kernels for any matrix.
 #include "backends/cpu/cpu.hpp"
-#include "backends/cpu/sparse/sparse_workers.hpp"
+#include "backends/cpu/sparse/sparse_worker.hpp"
 #include "backends/host/workers.hpp"
 
 namespace parifold::cpu {
@@ -20,21 +20,19 @@ class SparseKernel : public MatrixKernel {
     return threads_.size() * (has_frames_in_lanes_ ? loops_.lanes : 1);
   }
 
-  // Idle lanes cost as much as busy ones.
+  // Idle lanes cost as much as busy ones, so a small call goes to checks-in-lanes.
   std::string_view stand_in(std::size_t frames) const override {
     const bool fills_lanes = frames >= ceil_div(3 * frames_in_flight(), 4);
     return has_frames_in_lanes_ && (is_forced_ || fills_lanes) ? "" : kChecksInLanes;
   }
 
   void decode(Queue /*queue*/, const Batch& batch) override {
-    if (stand_in(batch.frames).empty()) {
-      WorkQueue frames(batch.frames);
-      const auto work = [&](FramesInLanesWorker<T>& worker) { worker.decode(batch, frames); };
-      frame_workers_.run(ceil_div(batch.frames, loops_.lanes), work, *plan_, loops_);
-    } else {
-      const auto work = [&](auto& worker, std::size_t frame) { worker.decode(batch, frame); };
-      check_workers_.share_out(batch.frames, work, *plan_, loops_);
-    }
+    const bool in_lanes = stand_in(batch.frames).empty();
+    WorkQueue frames(batch.frames);
+    const auto work = [&](SparseWorker<T>& worker) { worker.decode(batch, frames); };
+    auto& workers = in_lanes ? frame_workers_ : check_workers_;
+    workers.run(ceil_div(batch.frames, in_lanes ? loops_.lanes : 1), work, *plan_, loops_,
+                in_lanes);
   }
 
  private:
@@ -43,8 +41,8 @@ class SparseKernel : public MatrixKernel {
   ThreadPool& threads_;
   bool is_forced_;
   bool has_frames_in_lanes_;
-  Workers<FramesInLanesWorker<T>> frame_workers_{threads_};
-  Workers<ChecksInLanesWorker<T>> check_workers_{threads_};
+  Workers<SparseWorker<T>> frame_workers_{threads_};
+  Workers<SparseWorker<T>> check_workers_{threads_};
 };
 
 // Calls `visit` with the loops of the precision that the plan asks for.
@@ -68,10 +66,10 @@ std::unique_ptr<MatrixKernel> make_sparse_kernel(const KernelRequest& request,
 std::string instruction_set() { return ldpc_kernels().instruction_set; }
 
 Objection objection_to_frames_in_lanes(const KernelRequest& request) {
-  // Past this for each thread, a vector of frames has left the caches, and one frame has not.
+  // A thread whose frames need more than this is faster with one frame, which stays in the caches.
   constexpr std::size_t kMostBytes = std::size_t{32} << 20;
   return with_loops(request.plan, [&]<class T>(const LdpcKernels<T>& loops) -> Objection {
-    if (LaneMemory<T>::bytes(*request.plan.matrix(), loops.lanes) > kMostBytes)
+    if (ArraySizes(*request.plan.matrix(), loops.lanes).total() * sizeof(T) > kMostBytes)
       return {"a vector of these frames would not stay in the caches", true};
     const std::size_t limit = request.plan.options.frames_in_flight;
     if (limit != 0 && limit < request.threads.size() * loops.lanes)

@@ -209,12 +209,12 @@ struct Kernels {
           sign = hn::Xor(sign, posterior);
           undecided = hn::Or(undecided, hn::Eq(posterior, hn::Zero(Arithmetic::kTag)));
         }
-        const std::uint32_t odd =
+        const std::uint64_t odd =
             Arithmetic::lanes_in(Arithmetic::has_sign_bit(sign)) ^
             Layout::syndrome(state.syndromes, index, group.first_node, member);
         const std::size_t members = std::min(Layout::kMembers, group.count - member);
-        wanted &=
-            exact | ~Layout::count(odd | Arithmetic::lanes_in(undecided), members, wanted, counts);
+        const auto failed = static_cast<std::uint32_t>(odd | Arithmetic::lanes_in(undecided));
+        wanted &= exact | ~Layout::count(failed, members, wanted, counts);
       }
     }
     return counts;

@@ -1,5 +1,5 @@
-#include "backends/cpu/turbo/llr_sample.hpp"
-
+// Chooses the scale of a turbo block from a sample of its LLRs.
+#include "backends/cpu/turbo/turbo_windows.hpp"
 #include "plan/input_format.hpp"
 #include "plan/turbo/decisive_magnitude.hpp"
 
@@ -11,10 +11,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
 
-// Reads on to the end of a vector.
+// Reads up to the next multiple of 32 levels.
 std::uint32_t count_above(const std::int16_t* levels, std::size_t size, std::int16_t level) {
   namespace hn = hwy::HWY_NAMESPACE;
-  const hn::CappedTag<std::int16_t, LlrSample::kMostLanes> tag;
+  const hn::CappedTag<std::int16_t, 32> tag;
   std::size_t count = 0;
   for (std::size_t i = 0; i < size; i += hn::Lanes(tag))
     count += hn::CountTrue(tag, hn::Gt(hn::LoadU(tag, levels + i), hn::Set(tag, level)));
@@ -29,21 +29,26 @@ namespace parifold::cpu {
 
 HWY_EXPORT(count_above);
 
-LlrSample::LlrSample(std::span<const float> llrs) : variables_(llrs.size()) {
-  // It shares no factor with 6, so that the sample has every stream and column of a turbo block.
-  std::size_t stride = ceil_div(llrs.size(), kMost) | 1;
+float steps_for_an_llr(const CodeBlock& block, std::span<const float> llrs, bool log_map) {
+  // Zeros follow the sample, so that it can be counted in whole vectors.
+  std::array<std::int16_t, std::size_t{12} * 32> levels{};
+  // The stride shares no factor with 6, so that the sample has every stream and column of a block.
+  std::size_t stride = ceil_div(llrs.size(), levels.size()) | 1;
   if (stride % 3 == 0) stride += 2;
-  for (std::size_t i = 0; i < llrs.size(); i += stride) levels_[size_++] = level_of(llrs[i]);
-}
+  std::size_t size = 0;
+  for (std::size_t i = 0; i < llrs.size(); i += stride) levels[size++] = level_of(llrs[i]);
 
-std::uint32_t LlrSample::count_from(std::int32_t level) const {
-  return HWY_DYNAMIC_DISPATCH(count_above)(levels_.data(), size_,
-                                           static_cast<std::int16_t>(level - 1));
-}
-
-float LlrSample::decisive(std::size_t needed) const {
-  return decisive_magnitude<std::size_t>(size_, needed, variables_, CERTAIN_LLR,
-                                         [&](std::int32_t level) { return count_from(level); });
+  const auto count_from = [&](std::int32_t level) {
+    return HWY_DYNAMIC_DISPATCH(count_above)(levels.data(), size,
+                                             static_cast<std::int16_t>(level - 1));
+  };
+  const float decisive = decisive_magnitude<std::size_t>(size, block.k + block.fillers, llrs.size(),
+                                                         CERTAIN_LLR, count_from);
+  // Log-MAP needs true LLRs, unless they are so large that its correction makes no difference.
+  constexpr float kStepsPerNat = 16;
+  constexpr float kDecisiveSteps = 30;
+  return log_map ? std::min(kStepsPerNat, 4 * kDecisiveSteps / decisive)
+                 : kDecisiveSteps / decisive;
 }
 
 }  // namespace parifold::cpu

@@ -1,13 +1,12 @@
 // A turbo block's iterations: into windows, between the two constituent decoders, and out again.
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <map>
 #include <numeric>
 #include <utility>
 
 #include "backends/cpu/cpu.hpp"
 #include "backends/host/block_kernel.hpp"
+#include "backends/host/integer_llrs.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/turbo/turbo_decoder.cpp"
@@ -86,7 +85,7 @@ class WindowedDecoder : public BlockDecoder {
     return kWindowLanes / TurboWindows::count_for(block.k, kWindowLanes);
   }
 
-  // A block that is done rides along with the others, but is not written again.
+  // A block that is done is still iterated with the others, but is not written again.
   void decode(std::span<BlockValues> blocks) override {
     select_windows(*blocks[0].block);
     load(blocks);
@@ -121,7 +120,7 @@ class WindowedDecoder : public BlockDecoder {
   }
 
  private:
-  // Over the lanes of a block.
+  // Sums the counts over the lanes of block `index`.
   std::uint32_t total_of(std::size_t index, const WindowRow& counts) const {
     const auto* const first = &counts.lanes[index * windows_->count];
     return std::accumulate(first, first + windows_->count, 0U);
@@ -143,15 +142,9 @@ class WindowedDecoder : public BlockDecoder {
   }
 
   static void quantise(const BlockValues& work, float steps, std::int16_t* values) {
-    // Adding this leaves the nearest integer in the low bits.
-    constexpr float kRounder = 0x1.8p23F;
-    constexpr float kLargest = kLargestChannelValue;
     const std::span<const float> llrs = work.llrs;
-    for (std::size_t i = 0; i < llrs.size(); ++i) {
-      const float size = std::min(std::abs(llrs[i]) * steps, kLargest);
-      values[i] = static_cast<std::int16_t>(
-          std::bit_cast<std::int32_t>(std::copysign(size, llrs[i]) + kRounder));
-    }
+    for (std::size_t i = 0; i < llrs.size(); ++i)
+      values[i] = round_within<std::int16_t>(llrs[i] * steps, kLargestChannelValue);
     for (std::size_t i = 0; i < work.block->fillers; ++i) values[3 * i] = kLargestInput;
   }
 
@@ -185,7 +178,7 @@ class WindowedDecoder : public BlockDecoder {
     }
   }
 
-  // From the other decoder's order to that of `decoder`.
+  // Permutes rows from the other decoder's order to that of `decoder`.
   void reorder(std::size_t decoder, const WindowRow* from, WindowRow* to) const {
     for (const auto& source : windows_->sources[decoder])
       (to++)->set(shuffled(from[source.row], source));
@@ -258,7 +251,7 @@ class WindowedDecoder : public BlockDecoder {
     }
   }
 
-  // Those bytes need not start on a byte of the block.
+  // Packs the bytes of `gather_signs`. A window need not start on a byte boundary of the block.
   void pack_decisions(std::size_t index, const BlockValues& work) const {
     const std::size_t rows = windows_->rows;
     const std::size_t count = windows_->count;

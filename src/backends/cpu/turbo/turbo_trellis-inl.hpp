@@ -39,7 +39,7 @@ struct WindowedConstituent {
   // The systematic values plus the other decoder's extrinsic ones.
   WindowRow* inputs;
   WindowRow* parity_extrinsics;
-  // From the last iteration, where each warm-up starts.
+  // Each warm-up starts from these metrics of the previous iteration.
   StateRows alpha_before_end;
   StateRows beta_after_start;
 };
@@ -114,7 +114,7 @@ class VectorTrellis {
 #pragma GCC unroll 8
     for (unsigned state = 0; state < LTE_STATES; ++state) metrics[state] -= first;
   }
-  // One by one, as the compiler would copy a whole array through memory.
+  // Copies state by state, because the compiler would copy a whole array through memory.
   static HWY_INLINE void assign(const Metrics& from, Metrics& to) {
 #pragma GCC unroll 8
     for (unsigned state = 0; state < LTE_STATES; ++state) to[state] = from[state];

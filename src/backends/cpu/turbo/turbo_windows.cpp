@@ -1,9 +1,5 @@
 #include "backends/cpu/turbo/turbo_windows.hpp"
 
-#include <algorithm>
-
-#include "backends/cpu/turbo/llr_sample.hpp"
-
 namespace parifold::cpu {
 namespace {
 
@@ -12,15 +8,6 @@ constexpr std::size_t kLeastRows = 64;
 constexpr std::size_t kWarmUp = 64;
 
 }  // namespace
-
-float steps_for_an_llr(const CodeBlock& block, std::span<const float> llrs, bool log_map) {
-  const float decisive = LlrSample(llrs).decisive(block.k + block.fillers);
-  // Log-MAP needs true LLRs, unless they are so large that its correction makes no difference.
-  constexpr float kStepsPerNat = 16;
-  constexpr float kDecisiveSteps = 30;
-  return log_map ? std::min(kStepsPerNat, 4 * kDecisiveSteps / decisive)
-                 : kDecisiveSteps / decisive;
-}
 
 std::size_t TurboWindows::count_for(std::size_t k, std::size_t lanes) {
   std::size_t count = lanes;
