@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <span>
-#include <type_traits>
 
 #include "core/errors.hpp"
 #include "parifold/code.hpp"
@@ -16,7 +16,7 @@ struct parifold_code {  // NOLINT(readability-identifier-naming)
 
 namespace parifold::c_api {
 
-// Keeps the message of the exception that is being handled.
+// Stores the current exception's message for `parifold_last_error`, and returns its status.
 parifold_status note_failure() noexcept;
 
 template <class Action>
@@ -68,6 +68,11 @@ Struct current(const char* name, const Struct* theirs, std::size_t first_size = 
     refuse("{} sets a field that release {} does not have", name, parifold_version());
   std::memcpy(&ours, theirs, shared);
   return ours;
+}
+
+template <class Number>
+std::optional<Number> unless_zero(Number value) {
+  return value != 0 ? std::optional(value) : std::nullopt;
 }
 
 // C lets an enumeration hold any integer, and C++ does not.

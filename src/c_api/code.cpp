@@ -19,7 +19,7 @@ CodeOptions options_from(const parifold_code_options* theirs) {
   const auto options =
       current("parifold_code_options", theirs, offsetof(parifold_code_options, format));
   return {.orientation = chosen("orientation", options.orientation, Orientation::rows_first),
-          .z = options.z != 0 ? std::optional(options.z) : std::nullopt,
+          .z = unless_zero(options.z),
           .punctured = list_at("punctured", options.punctured, options.punctured_count),
           .shortened = list_at("shortened", options.shortened, options.shortened_count),
           .format = options.format != nullptr ? options.format : "",

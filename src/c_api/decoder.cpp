@@ -32,11 +32,6 @@ static_assert(sizeof(parifold_outcome) == sizeof(Outcome) &&
 
 namespace {
 
-template <class Number>
-std::optional<Number> unless_zero(Number value) {
-  return value != 0 ? std::optional(value) : std::nullopt;
-}
-
 DecoderOptions options_from(const parifold_decoder_options* theirs) {
   const auto options = current("parifold_decoder_options", theirs);
   return {.iterations = unless_zero(options.iterations),
@@ -207,7 +202,7 @@ parifold_status parifold_decode_jobs(parifold_decoder* decoder, const parifold_j
     std::vector<Job>& list = decoder->jobs;
     list.clear();
     for (std::size_t i = 0; i < count; ++i) {
-      // They lie as far apart as the caller's release made them.
+      // The stride is the struct's size in the release that the caller was built with.
       const std::size_t stride = given("jobs", jobs)->size;
       const auto job = current(
           "parifold_job",

@@ -5,7 +5,7 @@
 
 namespace {
 
-// Of a fixed size, as it must also serve when memory has run out.
+// The buffer has a fixed size, because it must also work when memory has run out.
 thread_local std::array<char, 1024> last_error;
 
 parifold_status note(parifold_status status, std::string_view message) {

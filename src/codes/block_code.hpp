@@ -7,7 +7,7 @@
 
 namespace parifold {
 
-// A code block that is more than a matrix, or a transport block of several.
+// A code block with a CRC, rate matching or an outer code, or a transport block of several blocks.
 class BlockCode : public CodeModel {
  public:
   // Fills in the layout's offsets and totals. `harq_key` is as `CodeModel::harq_key` describes.
@@ -16,8 +16,6 @@ class BlockCode : public CodeModel {
   std::size_t n() const override { return layout_.facts.variables; }
   std::size_t k() const override { return layout_.message_bits; }
   std::size_t sent() const override { return layout_.facts.sent; }
-  bool k_is_bound() const override { return false; }
-  std::size_t approximate_k() const override { return k(); }
   std::span<const std::uint32_t> message_positions() const override { return positions().message; }
   std::span<const std::uint32_t> sent_positions() const override { return positions().sent; }
   Crc message_crc() const override;
@@ -31,7 +29,7 @@ class BlockCode : public CodeModel {
     std::vector<std::uint32_t> message;
     std::vector<std::uint32_t> sent;
   };
-  // A radio makes a code for each block that it decodes, and never asks for these.
+  // Listed on first use, because a radio makes a code for each block and never needs the lists.
   const Positions& positions() const;
 
   std::string harq_key_;

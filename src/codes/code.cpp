@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "codes/construct/adapted_code.hpp"
-#include "codes/fingerprint.hpp"
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/errors.hpp"
@@ -39,10 +37,6 @@ SparseMatrix checked_matrix(const ParityChecks& checks) {
 Code::Code(const ParityChecks& matrix)
     : Code(std::make_shared<LdpcCode>("matrix", checked_matrix(matrix), matrix.punctured,
                                       matrix.shortened, matrix.message_positions)) {}
-
-Code Code::adapted(const Adaptation& adaptation) const {
-  return Code(adapted_code(model_, adaptation));
-}
 
 const std::string& Code::name() const { return model_->name(); }
 std::size_t Code::n() const { return model_->n(); }
@@ -85,8 +79,6 @@ std::size_t Code::leaked_bits() const {
   const std::size_t doubtful = has_matrix() ? model_->ldpc().count_unrecoverable() : 0;
   return sent() - std::min(sent(), k() - std::min(k(), doubtful));
 }
-
-std::string Code::fingerprint() const { return fingerprint_of(*model_); }
 
 std::map<std::size_t, std::size_t> Code::variable_degrees() const {
   if (!has_matrix()) return {};

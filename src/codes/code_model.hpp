@@ -21,27 +21,27 @@ class StandardLdpc;
 struct FrameLayout;
 struct QuasiCyclic;
 
-// What every family of codes answers. A `Code` is a handle to one of these.
+// The interface that every family of codes implements. A `Code` is a handle to one.
 class CodeModel {
  public:
   explicit CodeModel(std::string name) : name_(std::move(name)) {}
   virtual ~CodeModel() = default;
 
   const std::string& name() const { return name_; }
-  // Of the file that it was read from, if any.
+  // Who may read the file that the code came from, if it came from one.
   const Readers& readers() const { return readers_; }
   void set_readers(const Readers& readers) { readers_ = readers; }
   virtual std::size_t n() const = 0;
   virtual std::size_t k() const = 0;
   virtual std::size_t sent() const = 0;
-  virtual bool k_is_bound() const = 0;
-  // Near k, and quick to work out at any size.
-  virtual std::size_t approximate_k() const = 0;
+  virtual bool k_is_bound() const { return false; }
+  // An estimate of k that is quick to compute at any size.
+  virtual std::size_t approximate_k() const { return k(); }
   virtual std::span<const std::uint32_t> message_positions() const = 0;
   // The variable behind each bit that is sent.
   virtual std::span<const std::uint32_t> sent_positions() const = 0;
 
-  // What a valid message ends in.
+  // The CRC that a valid message ends in.
   virtual Crc message_crc() const { return Crc::none; }
   void complete_message(std::uint8_t* message) const { end_with_crc(message_crc(), message, k()); }
   // One packed message to one packed word of all n variables.
@@ -53,7 +53,7 @@ class CodeModel {
   virtual const LdpcCode* as_ldpc() const { return nullptr; }
   virtual const FrameLayout* layout() const { return nullptr; }
 
-  // Of the matrix, or of each block's. Null if it has no such form.
+  // The quasi-cyclic form of the matrix, or of each block's matrix. Null if there is none.
   virtual const QuasiCyclic* quasi_cyclic() const { return nullptr; }
   // Null for a plain matrix that is not a standard's, and for a code that is no plain matrix.
   virtual const StandardLdpc* standard() const { return nullptr; }

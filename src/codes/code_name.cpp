@@ -126,7 +126,7 @@ std::string Parameters::rate_among(const std::vector<std::string_view>& labels) 
 
   std::vector<std::string_view> equal;
   std::vector<std::string_view> nearest;
-  // The labels rise.
+  // The labels are sorted by rate.
   for (const std::string_view label : labels) {
     const Rate rate(label);
     if (wanted.names(rate)) equal.push_back(label);

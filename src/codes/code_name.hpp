@@ -15,7 +15,7 @@
 
 namespace parifold {
 
-// It is many times what any standard uses.
+// This limit is many times what any standard uses.
 constexpr std::uint32_t kMostSentBits = 1 << 26;
 
 // The "key=value,..." that follow a family's name.
@@ -30,7 +30,7 @@ class Parameters {
                                         std::uint32_t most) const;
   std::uint32_t required(const std::string& key, std::uint32_t least, std::uint32_t most) const;
 
-  // `values` rise. Any other is answered with the nearest.
+  // `values` must be sorted. Any other value is refused with a message that names the nearest.
   std::uint32_t one_of(const std::string& key, std::span<const std::uint32_t> values) const;
   void require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
                         std::string_view step_name = {}) const;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "codes/code_name.hpp"
-#include "codes/construct/long_codes.hpp"
 #include "codes/ldpc_code.hpp"
 
 namespace parifold {
@@ -19,17 +18,8 @@ std::shared_ptr<const CodeModel> no_code(const std::string& name) {
   return std::make_shared<LdpcCode>(name, std::move(matrix), std::span<const std::uint32_t>());
 }
 
-std::vector<CodeFamily> own_families() {
+std::vector<CodeFamily> uncoded_families() {
   return {
-      {"long",
-       "a long code close to capacity",
-       "long:rate=1/2,n=100000",
-       {{"rate", "0.02, 0.05, 0.1 or 1/2 for awgn; 0.5 to 0.8 by 0.05, or 0.9, for bsc"},
-        {"channel", "awgn or bsc (awgn if it has the rate)"},
-        {"n", "about how many variables, from 10000 to 4194304 (1048576)"},
-        {"seed", "picks one of many alike matrices (1)"},
-        {"version", "of the construction (1)"}},
-       long_code},
       {"uncoded",
        "no code at all, for a channel's own error rates",
        "uncoded:n=1000",
@@ -38,15 +28,7 @@ std::vector<CodeFamily> own_families() {
   };
 }
 
-std::vector<CodeFamily> list_families() {
-  std::vector<CodeFamily> all;
-  for (const auto list :
-       {lte_families, nr_families, ieee_families, dvb_families, ccsds_families, own_families})
-    std::ranges::move(list(), std::back_inserter(all));
-  return all;
-}
-
-// Levenshtein's, whatever the case of the text's letters.
+// The Levenshtein distance, ignoring the case of `text`.
 std::size_t edit_distance(std::string_view text, std::string_view name) {
   std::vector<std::size_t> distances(name.size() + 1);
   std::iota(distances.begin(), distances.end(), 0);
@@ -81,7 +63,13 @@ void refuse_if_meant_as_a_name(const std::string& text) {
 }
 
 const std::vector<CodeFamily>& code_families() {
-  static const std::vector<CodeFamily> families = list_families();
+  static const std::vector<CodeFamily> families = [] {
+    std::vector<CodeFamily> all;
+    for (const auto list : {lte_families, nr_families, ieee_families, dvb_families, ccsds_families,
+                            long_families, uncoded_families})
+      std::ranges::move(list(), std::back_inserter(all));
+    return all;
+  }();
   return families;
 }
 

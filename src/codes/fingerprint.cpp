@@ -1,11 +1,11 @@
-#include "codes/fingerprint.hpp"
-
+// docs/long-codes.md defines the fingerprint. Users store it, so it must never change.
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
 
 #include "codes/ldpc_code.hpp"
+#include "parifold/code.hpp"
 
 namespace parifold {
 namespace {
@@ -35,10 +35,10 @@ std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint
 
 }  // namespace
 
-std::string fingerprint_of(const CodeModel& code) {
-  if (code.kind() == CodeKind::turbo_blocks) return {};
-  const LdpcCode* const ldpc = code.as_ldpc();
-  if (ldpc == nullptr) return fingerprint_of(code.quasi_cyclic()->expanded(), {}, {});
+std::string Code::fingerprint() const {
+  if (model_->kind() == CodeKind::turbo_blocks) return {};
+  const LdpcCode* const ldpc = model_->as_ldpc();
+  if (ldpc == nullptr) return fingerprint_of(model_->quasi_cyclic()->expanded(), {}, {});
   return fingerprint_of(
       ldpc->matrix(), ldpc->punctured_positions(), ldpc->shortened_positions(),
       ldpc->has_chosen_message() ? ldpc->message_positions() : std::span<const std::uint32_t>());

@@ -18,7 +18,7 @@ class StandardLdpc;
 // The variables of a block that can be sent, in the order of its circular buffer.
 using SendingOrder = std::vector<std::uint16_t>;
 
-// Of any family's blocks.
+// No family has a block with more variables.
 constexpr std::size_t kMostBlockVariables = 64800;
 
 struct CodeBlock {
@@ -28,7 +28,7 @@ struct CodeBlock {
   // Inputs that are known to be 0. They are the first or the last.
   std::uint32_t fillers = 0;
   bool fillers_last = false;
-  // What the other inputs end in. A block has at most one of the two.
+  // The other inputs end in a CRC, in BCH parity, or in neither.
   Crc crc = Crc::none;
   const Bch* bch = nullptr;
 
@@ -42,7 +42,7 @@ struct CodeBlock {
   std::shared_ptr<const SendingOrder> order = {};
   std::uint32_t start = 0;
   std::uint32_t sent = 0;
-  // They are written into this many columns, and sent row by row.
+  // The bit interleaver writes the bits into this many columns, and sends them row by row.
   std::uint32_t columns = 1;
 
   // Where the block starts among the frame's sent bits, and among its variables.
@@ -83,7 +83,7 @@ struct FrameLayout {
   std::uint32_t message_bits = 0;
   // The room for each block's bits in a HARQ buffer: that of the family's largest.
   std::uint32_t harq_block_bytes = 0;
-  // `add_up` fills it in.
+  // `add_up` fills in all but the scrambling.
   common::FrameFacts facts = {};
 
   // The bits of a block that come from the message and its CRC, rather than being the block's own.

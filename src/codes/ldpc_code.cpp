@@ -89,13 +89,15 @@ LdpcCode::LdpcCode(std::string name, SparseMatrix matrix, SentPositions sent)
       sent_positions_(std::move(sent.variables)) {}
 
 LdpcCode::LdpcCode(std::string name, const QuasiCyclic& matrix,
-                   std::span<const std::uint32_t> punctured)
+                   std::span<const std::uint32_t> punctured, std::string_view intended_channel)
     : LdpcCode(std::move(name), matrix.expanded(), punctured) {
+  intended_channel_ = intended_channel;
   if (matrix.z > 1) std::call_once(searched_, [&] { quasi_cyclic_ = matrix; });
 }
 
 LdpcCode::LdpcCode(const LdpcCode& other, SentPositions sent)
     : CodeModel(other.name()), matrix_(other.matrix_), sent_positions_(std::move(sent.variables)) {
+  intended_channel_ = other.intended_channel_;
   set_readers(other.readers());
 }
 

@@ -17,17 +17,18 @@ class LdpcCode : public CodeModel {
  public:
   LdpcCode(std::string name, SparseMatrix matrix, std::span<const std::uint32_t> punctured,
            std::span<const std::uint32_t> shortened = {}, std::vector<std::uint32_t> message = {});
-  LdpcCode(std::string name, const QuasiCyclic& matrix, std::span<const std::uint32_t> punctured);
+  LdpcCode(std::string name, const QuasiCyclic& matrix, std::span<const std::uint32_t> punctured,
+           std::string_view intended_channel = {});
 
   const SparseMatrix& matrix() const { return *matrix_; }
-  // Both rise. Shortened variables are always 0.
+  // Both lists are sorted. Shortened variables are always 0.
   std::vector<std::uint32_t> punctured_positions() const;
   virtual std::span<const std::uint32_t> shortened_positions() const { return shortened_; }
   // Whether the user said where the message lies.
   virtual bool has_chosen_message() const { return !chosen_message_.empty(); }
-  // Those of the punctured variables that the checks do not give, one by one, from all others.
+  // Counts the punctured variables that peeling cannot recover when all other variables are known.
   std::size_t count_unrecoverable() const;
-  // Of one packed word, packed.
+  // The word and the syndrome are both packed.
   void find_syndrome(const std::uint8_t* word, std::uint8_t* syndrome) const;
   void clear_shortened(std::uint8_t* word) const;
 
@@ -39,8 +40,9 @@ class LdpcCode : public CodeModel {
   std::span<const std::uint32_t> message_positions() const override;
   std::span<const std::uint32_t> sent_positions() const override { return sent_positions_; }
   void encode(const std::uint8_t* message, std::uint8_t* codeword) const override;
+  std::string_view intended_channel() const override { return intended_channel_; }
   const LdpcCode* as_ldpc() const override { return this; }
-  // The first call looks for it.
+  // The first call searches the matrix for a quasi-cyclic form.
   const QuasiCyclic* quasi_cyclic() const override;
 
  protected:
@@ -48,7 +50,7 @@ class LdpcCode : public CodeModel {
     std::vector<std::uint32_t> variables;
   };
   LdpcCode(std::string name, SparseMatrix matrix, SentPositions sent);
-  // With the same matrix and name.
+  // Shares the matrix and the name of `other`.
   LdpcCode(const LdpcCode& other, SentPositions sent);
 
  private:
@@ -61,6 +63,7 @@ class LdpcCode : public CodeModel {
   std::shared_ptr<const SparseMatrix> matrix_;
   std::vector<std::uint32_t> sent_positions_;
   std::vector<std::uint32_t> shortened_;
+  std::string_view intended_channel_;
   std::vector<std::uint32_t> chosen_message_;
   // With a chosen message: each variable's column in the echelon form, which has the message first.
   std::vector<std::uint32_t> columns_;

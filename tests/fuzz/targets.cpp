@@ -105,7 +105,7 @@ void harq(Bytes bytes) { HarqBuffer::load(OwnFile(bytes).path); }
 // What is saved must be found again, whatever else the file has.
 void results(Bytes bytes) {
   const OwnFile file(bytes);
-  const ResultsRow row(file.path, {{"code", "=a,\"b"}, {"value", "1.5", Setting::Kind::real}}, 8);
+  const ResultsRow row{file.path, {{"code", "=a,\"b"}, {"value", "1.5", Setting::Kind::real}}, 8};
   const std::uint64_t frames = row.load().standing.counts.frames % 1000 + 1;
   row.save({.counts = {.frames = frames, .iterations = frames}});
   require(row.load().standing.counts.frames >= frames);

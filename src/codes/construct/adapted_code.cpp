@@ -1,11 +1,12 @@
-#include "codes/construct/adapted_code.hpp"
-
+// Rate adaptation: a code with some of its variables punctured, and some shortened to zero.
+// Two parties work out the positions independently, so the way they are chosen must never change.
 #include <algorithm>
 #include <cmath>
 
 #include "codes/ldpc_code.hpp"
 #include "core/bits.hpp"
 #include "core/seeded_draws.hpp"
+#include "parifold/code.hpp"
 
 namespace parifold {
 namespace {
@@ -16,7 +17,7 @@ static_assert(
 
 using PositionList = std::vector<std::uint32_t>;
 
-// `positions` keep their order, and `removed` rise.
+// The result keeps the order of `positions`. `removed` must be sorted.
 PositionList without(std::span<const std::uint32_t> positions, const PositionList& removed) {
   PositionList rest;
   std::ranges::copy_if(positions, std::back_inserter(rest), [&](std::uint32_t position) {
@@ -27,7 +28,7 @@ PositionList without(std::span<const std::uint32_t> positions, const PositionLis
 
 class AdaptedCode : public LdpcCode {
  public:
-  // Both lists rise.
+  // Both lists must be sorted.
   AdaptedCode(std::shared_ptr<const CodeModel> mother, const PositionList& punctured,
               PositionList shortened)
       : LdpcCode(mother->ldpc(),
@@ -43,9 +44,8 @@ class AdaptedCode : public LdpcCode {
   bool has_chosen_message() const override { return mother_->ldpc().has_chosen_message(); }
   const QuasiCyclic* quasi_cyclic() const override { return mother_->quasi_cyclic(); }
   const StandardLdpc* standard() const override { return mother_->standard(); }
-  std::string_view intended_channel() const override { return mother_->intended_channel(); }
 
-  // The mother says why there are none.
+  // If the positions are unknown, the mother code throws the error that says why.
   std::span<const std::uint32_t> message_positions() const override {
     return k_is_bound() ? mother_->message_positions() : message_;
   }
@@ -96,7 +96,7 @@ AdaptedCounts counts_for(const LdpcCode& code, const Adaptation& adaptation) {
   return {static_cast<std::size_t>(taken - shortened), static_cast<std::size_t>(shortened)};
 }
 
-// The first of `order` that hold the message, where that is known: the encoder then still works.
+// Takes the first message positions in `order`, if they are known, so that the encoder still works.
 PositionList choose_shortened(const LdpcCode& code, const PositionList& order, std::size_t count) {
   PositionList message;
   if (!code.k_is_bound() && count != 0)
@@ -151,9 +151,8 @@ PositionList choose_punctured(const LdpcCode& code, PositionList order, std::siz
 
 }  // namespace
 
-std::shared_ptr<const CodeModel> adapted_code(std::shared_ptr<const CodeModel> mother,
-                                              const Adaptation& adaptation) {
-  const LdpcCode& code = mother->ldpc();
+Code Code::adapted(const Adaptation& adaptation) const {
+  const LdpcCode& code = model_->ldpc();
   if (dynamic_cast<const AdaptedCode*>(&code) != nullptr)
     refuse("{}: it is adapted already; adapt the code that it came from", code.name());
   if (!code.shortened_positions().empty())
@@ -164,7 +163,7 @@ std::shared_ptr<const CodeModel> adapted_code(std::shared_ptr<const CodeModel> m
   PositionList shortened = choose_shortened(code, order, counts.shortened);
   const PositionList punctured =
       choose_punctured(code, without(order, shortened), counts.punctured);
-  return std::make_shared<AdaptedCode>(std::move(mother), punctured, std::move(shortened));
+  return Code(std::make_shared<AdaptedCode>(model_, punctured, std::move(shortened)));
 }
 
 }  // namespace parifold

@@ -33,7 +33,7 @@ EdgeBlocks columns_of(const std::vector<NodeKind>& kinds) {
   return columns;
 }
 
-// The checks' sockets of one type, in the order in which they are dealt. Any stretch has each kind
+// The checks' sockets of one type, in the order in which they are dealt. Any run has each kind
 // of check in proportion, and each row's sockets lie far apart. So every row gets its share of
 // every kind of variable, and a small base matrix has no weak spots.
 class Sockets {
@@ -98,25 +98,25 @@ class Sockets {
 };
 
 // A column's edges of one type.
-struct Bunch {
+struct ColumnEdges {
   std::uint32_t edges;
   std::uint32_t degree;
   std::uint32_t column;
   std::size_t type;
 
-  friend auto operator<=>(const Bunch&, const Bunch&) = default;
+  friend auto operator<=>(const ColumnEdges&, const ColumnEdges&) = default;
 };
 
 // Cycles do the most harm among variables with few edges, so those get the first choice.
-std::vector<Bunch> bunches_of(const EdgeBlocks& columns) {
-  std::vector<Bunch> bunches;
+std::vector<ColumnEdges> edge_groups_of(const EdgeBlocks& columns) {
+  std::vector<ColumnEdges> groups;
   for (std::uint32_t column = 0; column < columns.size(); ++column) {
     const NodeKind& kind = *columns[column];
     for (std::size_t type = 0; type < kind.sockets.size(); ++type)
-      bunches.push_back({kind.sockets[type], kind.degree(), column, type});
+      groups.push_back({kind.sockets[type], kind.degree(), column, type});
   }
-  std::ranges::sort(bunches);
-  return bunches;
+  std::ranges::sort(groups);
+  return groups;
 }
 
 class Growth {
@@ -133,8 +133,8 @@ class Growth {
       sockets_.emplace_back(rows_, type, draws);
     for (const NodeKind* kind : columns_) circulants_ += kind->degree();
     effort_ = std::clamp<std::size_t>(kStepsForAMatrix / (circulants_ * kCandidates), 64, 4096);
-    for (const Bunch& bunch : bunches_of(columns_)) {
-      for (std::uint32_t edge = 0; edge < bunch.edges; ++edge) place(bunch);
+    for (const ColumnEdges& group : edge_groups_of(columns_)) {
+      for (std::uint32_t edge = 0; edge < group.edges; ++edge) place(group);
     }
   }
 
@@ -154,19 +154,20 @@ class Growth {
 
  private:
   // Large blocks have enough shifts to choose from. Small ones need a choice of rows too.
-  void place(const Bunch& bunch) {
-    Sockets& sockets = sockets_[bunch.type];
-    sockets.offer(graph_, bunch.column, z_ < 2 * kCandidates ? kCandidates : 1, offered_);
+  void place(const ColumnEdges& group) {
+    Sockets& sockets = sockets_[group.type];
+    sockets.offer(graph_, group.column, z_ < 2 * kCandidates ? kCandidates : 1, offered_);
     if (offered_.empty())
       refuse("variables of degree {} need more checks than there are at this length and block size",
-             bunch.degree);
+             group.degree);
     std::uint32_t best_row = offered_.front();
-    Circulant best{bunch.column, 0};
-    // A column's first shift only numbers its lifts.
-    std::uint32_t longest = graph_.column_degree(bunch.column) == 0 ? LiftedGraph::kNoCycle : 0;
-    for (std::size_t trial = 0; trial < kCandidates && longest != LiftedGraph::kNoCycle; ++trial) {
-      const std::uint32_t row = offered_[trial % offered_.size()];
-      const Circulant circulant{bunch.column, draws_.below(z_)};
+    Circulant best{group.column, 0};
+    // A column's first circulant closes no cycle, so any shift will do.
+    std::uint32_t longest = graph_.column_degree(group.column) == 0 ? LiftedGraph::kNoCycle : 0;
+    for (std::size_t attempt = 0; attempt < kCandidates && longest != LiftedGraph::kNoCycle;
+         ++attempt) {
+      const std::uint32_t row = offered_[attempt % offered_.size()];
+      const Circulant circulant{group.column, draws_.below(z_)};
       const std::uint32_t cycle = graph_.shortest_cycle(row, circulant, effort_);
       if (cycle > longest) std::tie(longest, best_row, best) = std::tie(cycle, row, circulant);
     }

@@ -9,7 +9,7 @@
 namespace parifold {
 namespace {
 
-// With fewer, a base matrix strays from its ensemble. With more, its blocks get small.
+// With fewer columns, a base matrix strays from its ensemble. With more, its blocks get small.
 constexpr std::size_t kLeastColumns = 1000;
 constexpr std::size_t kMostColumns = 2400;
 
@@ -41,7 +41,7 @@ std::size_t exact_unit(const Ensemble& ensemble) {
   return 1;
 }
 
-// Large blocks are whole bytes.
+// A block size of 64 or more is rounded to whole bytes.
 Size nearest_size(std::size_t n, std::optional<std::uint32_t> z, std::size_t unit) {
   if (z || n < kMostColumns) return {nearest_multiple(n, z.value_or(1), unit), z.value_or(1)};
   Size best{0, 0};

@@ -13,7 +13,7 @@ namespace parifold {
 struct NodeKind {
   // How many there are, in any unit that all kinds share.
   double share = 0;
-  // For each type of edge. Types past the end have none.
+  // The number of edges of each type. Types past the end have none.
   std::vector<std::uint32_t> sockets = {};
   bool punctured = false;
 
@@ -28,7 +28,7 @@ struct Ensemble {
   std::vector<NodeKind> checks;
 
   std::size_t edge_types() const;
-  // If no check is redundant.
+  // The design rate, which assumes that no check is redundant.
   double rate() const;
 };
 

@@ -1,27 +1,15 @@
-#include "codes/construct/long_codes.hpp"
-
 #include <algorithm>
 
 #include "codes/code_name.hpp"
 #include "codes/construct/edge_growth.hpp"
 #include "codes/construct/long_ensembles.hpp"
 #include "codes/ldpc_code.hpp"
+#include "codes/standards/family.hpp"
 
 namespace parifold {
 namespace {
 
-class LongCode : public LdpcCode {
- public:
-  LongCode(std::string name, const GrownMatrix& grown, std::string_view channel)
-      : LdpcCode(std::move(name), grown.matrix, grown.punctured), channel_(channel) {}
-
-  std::string_view intended_channel() const override { return channel_; }
-
- private:
-  std::string_view channel_;
-};
-
-// A rate alone is for AWGN if there is such a code.
+// Without a channel, a rate names the AWGN code if there is one.
 const LongEnsemble& ensemble_of(const Parameters& parameters) {
   const auto channel = parameters.text("channel");
   if (channel && channel != "awgn" && channel != "bsc")
@@ -36,8 +24,6 @@ const LongEnsemble& ensemble_of(const Parameters& parameters) {
   return *std::ranges::find(long_ensembles(), parameters.rate_among(rates), &LongEnsemble::rate);
 }
 
-}  // namespace
-
 std::shared_ptr<const CodeModel> long_code(const std::string& name) {
   const Parameters parameters(name, {"rate", "channel", "n", "seed", "version"});
   if (parameters.optional("version", 1, ~0U).value_or(1) != 1)
@@ -45,8 +31,24 @@ std::shared_ptr<const CodeModel> long_code(const std::string& name) {
   const LongEnsemble& entry = ensemble_of(parameters);
   const std::uint32_t n = parameters.optional("n", 10'000, 1 << 22).value_or(1 << 20);
   const std::uint32_t seed = parameters.optional("seed", 0, ~0U).value_or(1);
-  return std::make_shared<LongCode>(name, grow_matrix(base_for(entry.ensemble, n, {}), seed),
-                                    entry.channel);
+  const GrownMatrix grown = grow_matrix(base_for(entry.ensemble, n, {}), seed);
+  return std::make_shared<LdpcCode>(name, grown.matrix, grown.punctured, entry.channel);
+}
+
+}  // namespace
+
+std::vector<CodeFamily> long_families() {
+  return {
+      {"long",
+       "a long code close to capacity",
+       "long:rate=1/2,n=100000",
+       {{"rate", "0.02, 0.05, 0.1 or 1/2 for awgn; 0.5 to 0.8 by 0.05, or 0.9, for bsc"},
+        {"channel", "awgn or bsc (awgn if it has the rate)"},
+        {"n", "about how many variables, from 10000 to 4194304 (1048576)"},
+        {"seed", "picks one of many alike matrices (1)"},
+        {"version", "of the construction (1)"}},
+       long_code},
+  };
 }
 
 }  // namespace parifold

@@ -12,7 +12,7 @@ struct LongEnsemble {
   Ensemble ensemble;
 };
 
-// Those of version 1, by rising rate for each channel.
+// The ensembles of version 1, sorted by rate for each channel.
 const std::vector<LongEnsemble>& long_ensembles();
 
 }  // namespace parifold

@@ -18,7 +18,7 @@ void add_shifted(std::span<std::uint8_t> to, std::span<const std::uint8_t> bits,
 void add_product(std::span<std::uint8_t> to, const CirculantSum& sum,
                  std::span<const std::uint8_t> bits);
 
-// Of a square matrix that has one, where z is a power of two.
+// The matrix must be square and invertible, and z must be a power of two.
 CirculantMatrix inverse(CirculantMatrix matrix);
 
 }  // namespace parifold

@@ -23,7 +23,7 @@ struct Circulant {
 struct QuasiCyclic {
   std::uint32_t z = 0;
   std::uint32_t columns = 0;
-  // Each is sorted.
+  // Each row's circulants are sorted.
   std::vector<std::vector<Circulant>> rows = {};
   // DVB's form. Checks and parity bits are numbered across the blocks, lift by lift, and the last
   // circulant of the first row lacks its 1 in lift 0.

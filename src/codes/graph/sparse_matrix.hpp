@@ -32,10 +32,10 @@ class SparseMatrix {
   SparseMatrix transposed() const;
   // How many rows have each number of ones.
   std::map<std::size_t, std::size_t> row_degrees() const;
-  // The product with one packed word, packed.
+  // Multiplies the matrix by a word. The word and the product are both packed.
   void multiply(const std::uint8_t* word, std::uint8_t* product) const;
 
-  // `name` is for the message.
+  // The error message starts with `name`.
   void require_degrees_within_limit(std::string_view name) const;
 
   friend bool operator==(const SparseMatrix&, const SparseMatrix&) = default;

@@ -22,7 +22,7 @@ class Bch {
   void end_with_parity(std::uint8_t* packed, std::size_t bits) const;
 
  private:
-  // It lacks its highest term.
+  // The generator polynomial, without its highest term.
   common::BchRemainder generator(unsigned m) const;
 
   std::unique_ptr<common::BchTables> tables_ = std::make_unique<common::BchTables>();

@@ -17,13 +17,13 @@ PARIFOLD_PORTABLE constexpr unsigned length_of(Crc crc) {
   return crc == Crc::none ? 0 : crc == Crc::crc8 ? 8 : crc == Crc::crc16 ? 16 : 24;
 }
 
-// As in a code's name; 0 for none.
+// The CRC as a code's name spells it, or "0" for none.
 constexpr const char* name_of(Crc crc) {
   constexpr const char* kNames[kCrcKinds] = {"0", "24a", "24b", "16", "8"};
   return kNames[static_cast<std::size_t>(crc)];
 }
 
-// As codes/outer/crc_math.h has it.
+// The polynomial in the form that codes/outer/crc_math.h uses.
 PARIFOLD_PORTABLE constexpr std::uint32_t polynomial_of(Crc crc) {
   switch (crc) {
     case Crc::crc24a: return 0x864CFB00;
@@ -45,7 +45,7 @@ std::span<const CrcTables> crc_tables();
 // CRC without changing whether it holds, so a shorter block takes the first of them.
 std::vector<std::uint32_t> make_crc_weights(Crc crc);
 
-// Of the first `bits` packed bits. It is 0 if they end in their own CRC.
+// The CRC of the first `bits` packed bits. It is 0 if they end in their own CRC.
 std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits);
 
 // Overwrites the last of `bits` packed bits with the CRC of those before them.

@@ -1,4 +1,4 @@
-// What each standard tells the list of families: how its codes are named and made.
+// Each family of codes describes here how its codes are named and made.
 #pragma once
 
 #include <memory>
@@ -28,6 +28,7 @@ std::vector<CodeFamily> nr_families();
 std::vector<CodeFamily> ieee_families();
 std::vector<CodeFamily> dvb_families();
 std::vector<CodeFamily> ccsds_families();
+std::vector<CodeFamily> long_families();
 
 // The parameters that LTE and NR share.
 using SharedHelp = std::pair<const char*, const char*>;

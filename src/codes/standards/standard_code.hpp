@@ -15,7 +15,7 @@ class StandardCode : public LdpcCode {
   StandardCode(std::string name, const StandardLdpc& code,
                std::vector<std::uint32_t> sent_positions);
 
-  // Lets it be a job, and have a HARQ buffer.
+  // A layout lets the code be decoded as a job, and have a HARQ buffer.
   void set_layout(FrameLayout layout, std::string harq_key);
 
   std::size_t k() const override { return code_.k(); }

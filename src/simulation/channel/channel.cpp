@@ -29,7 +29,7 @@ NoiseLevel gaussian_level(const Channel& channel, const Code& code) {
   level.axis_bits = std::max(static_cast<unsigned>(channel.modulation), 1U);
   level.fades = channel.fading == Fading::rayleigh ? 1 : 0;
   level.max_log = channel.demapper == Demapper::max_log ? 1 : 0;
-  // With the levels at the odd numbers.
+  // The mean energy of a symbol whose amplitudes are the odd numbers.
   const double energy = level.axes * (std::pow(4, level.axis_bits) - 1) / 3;
   const double sigma = sigma_of(channel, code, level.axes * level.axis_bits) * std::sqrt(energy);
   level.step = static_cast<float>(1 / sigma);

@@ -13,7 +13,7 @@ class ChannelModel {
 
   // In bits for each bit sent, for a decoder that is given each bit's exact LLR.
   double capacity() const;
-  // An LLR that few exceed.
+  // A magnitude that few of the channel's LLRs exceed.
   double large_llr() const;
   const Channel& channel() const { return channel_; }
   const common::NoiseLevel& noise_level() const { return level_; }

@@ -16,7 +16,7 @@ namespace {
 
 using common::NoiseLevel;
 
-// Of axes.
+// The number of axes (I or Q components) that are processed together.
 constexpr std::uint32_t kChunk = 256;
 using Words = std::array<std::uint32_t, kChunk>;
 using Floats = std::array<float, kChunk>;

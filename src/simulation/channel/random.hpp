@@ -12,11 +12,12 @@ namespace parifold {
 class FrameRandom {
  public:
   enum class Use : std::uint8_t { word = FOR_THE_WORD, noise = FOR_NOISE, fading = FOR_FADING };
-  using Block = RandomWords;
 
   FrameRandom(std::uint64_t seed, const Channel& channel, std::uint64_t frame);
 
-  Block block(Use use, std::uint32_t index) const { return philox(counter(use, index), key_); }
+  RandomWords block(Use use, std::uint32_t index) const {
+    return philox(counter(use, index), key_);
+  }
 
   RandomWords counter(Use use, std::uint32_t index) const {
     return {index, static_cast<std::uint32_t>(use), static_cast<std::uint32_t>(frame_),

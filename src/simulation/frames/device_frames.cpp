@@ -17,7 +17,7 @@ DeviceFrames::DeviceFrames(Device& device, const FrameSource& source)
   const WordProgram program = source.syndrome_bytes() == 0 ? program_for_codewords(code)
                                                            : program_for_syndromes(code.ldpc());
   facts_.slices = static_cast<std::uint32_t>(program.sums.slices());
-  random_bits_ = static_cast<std::uint32_t>(program.random_bits);
+  random_bits_ = program.random_bits;
   std::vector<common::XorRow> rows;
   for (const auto& stage : program.sums.stages()) {
     stage_rows_.push_back(static_cast<std::uint32_t>(stage.size()));
@@ -27,7 +27,7 @@ DeviceFrames::DeviceFrames(Device& device, const FrameSource& source)
   terms_ = tables_.upload(program.sums.terms());
 
   const auto upload = [&](const Slices& slices) {
-    return List{tables_.upload(slices), static_cast<std::uint32_t>(slices.size())};
+    return std::span<const Slice>(tables_.upload(slices), slices.size());
   };
   sent_ = upload(program.sent);
   syndrome_ = upload(program.syndrome);
@@ -38,12 +38,12 @@ DeviceFrames::DeviceFrames(Device& device, const FrameSource& source)
 }
 
 std::size_t DeviceFrames::frame_bytes() const {
-  return packed_bytes(facts_.slices) + sizeof(float) * sent_.count + source_.syndrome_bytes() +
-         packed_bytes(counted_.count) + sizeof(Outcome) + sizeof(FrameScore);
+  return packed_bytes(facts_.slices) + sizeof(float) * sent_.size() + source_.syndrome_bytes() +
+         packed_bytes(counted_.size()) + sizeof(Outcome) + sizeof(FrameScore);
 }
 
 std::size_t DeviceFrames::most_bytes_in_a_buffer() const {
-  return std::max({packed_bytes(facts_.slices), sizeof(float) * sent_.count, sizeof(Outcome)});
+  return std::max({packed_bytes(facts_.slices), sizeof(float) * sent_.size(), sizeof(Outcome)});
 }
 
 void DeviceFrames::generate(const ChannelModel& channel, std::uint64_t first_frame,
@@ -59,24 +59,24 @@ void DeviceFrames::generate(const ChannelModel& channel, std::uint64_t first_fra
     launch(SimulationStep::add_up, rows, 1, GROUP_FRAMES, {slices_, rows_, terms_});
     facts_.first += rows;
   }
-  if (syndrome_.count != 0)
-    launch(SimulationStep::pack_bits, syndrome_.count, 8, GROUP_FRAMES,
-           {slices_, syndrome_.slices, syndromes_});
+  if (!syndrome_.empty())
+    launch(SimulationStep::pack_bits, syndrome_.size(), 8, GROUP_FRAMES,
+           {slices_, syndrome_.data(), syndromes_});
   const std::size_t axis_bits = facts_.level.axis_bits;
-  launch(axis_bits == 1 ? SimulationStep::receive_bits : SimulationStep::receive_qam, sent_.count,
-         4 * axis_bits, FRAMES_RECEIVED_TOGETHER, {slices_, sent_.slices, llrs_});
+  launch(axis_bits == 1 ? SimulationStep::receive_bits : SimulationStep::receive_qam, sent_.size(),
+         4 * axis_bits, FRAMES_RECEIVED_TOGETHER, {slices_, sent_.data(), llrs_});
   device_.finish(*queue_);
 }
 
 DecodeInput DeviceFrames::input() const {
   const std::size_t frames = facts_.frames;
-  return {.llrs = SoftValues(llrs_, frames * sent_.count, SoftType::f32),
+  return {.llrs = SoftValues(llrs_, frames * sent_.size(), SoftType::f32),
           .syndromes = {syndromes_, frames * source_.syndrome_bytes()}};
 }
 
 DecodeOutput DeviceFrames::output() const {
   const std::size_t frames = facts_.frames;
-  return {.bits = {decided_, frames * packed_bytes(counted_.count)},
+  return {.bits = {decided_, frames * packed_bytes(counted_.size())},
           .outcomes = {outcomes_, frames},
           .selection = source_.selection()};
 }
@@ -84,8 +84,8 @@ DecodeOutput DeviceFrames::output() const {
 std::span<const FrameScore> DeviceFrames::score() {
   const std::size_t bytes = facts_.frames * sizeof(FrameScore);
   device_.clear(*queue_, scores_, bytes);
-  launch(SimulationStep::score_frames, counted_.count, 8, GROUP_FRAMES,
-         {slices_, counted_.slices, decided_, outcomes_, scores_});
+  launch(SimulationStep::score_frames, counted_.size(), 8, GROUP_FRAMES,
+         {slices_, counted_.data(), decided_, outcomes_, scores_});
   device_.copy(*queue_, scores_on_host_.get(), scores_, bytes);
   device_.finish(*queue_);
   return {static_cast<const FrameScore*>(scores_on_host_.get()), facts_.frames};
@@ -95,18 +95,18 @@ void DeviceFrames::make_room(std::size_t frames) {
   capacity_ = 0;
   buffers_.release();
   slices_ = buffers_.allocate<std::uint32_t>(ceil_div(frames, GROUP_FRAMES) * facts_.slices);
-  llrs_ = buffers_.allocate<float>(frames * sent_.count);
+  llrs_ = buffers_.allocate<float>(frames * sent_.size());
   syndromes_ = buffers_.allocate<std::uint8_t>(frames * source_.syndrome_bytes());
-  decided_ = buffers_.allocate<std::uint8_t>(frames * packed_bytes(counted_.count));
+  decided_ = buffers_.allocate<std::uint8_t>(frames * packed_bytes(counted_.size()));
   outcomes_ = buffers_.allocate<Outcome>(frames);
   scores_ = buffers_.allocate<FrameScore>(frames);
   scores_on_host_ = device_.allocate(frames * sizeof(FrameScore), Memory::pinned);
   capacity_ = frames;
 }
 
-void DeviceFrames::launch(SimulationStep step, std::uint32_t count, std::size_t per_item,
+void DeviceFrames::launch(SimulationStep step, std::size_t count, std::size_t per_item,
                           std::size_t frames_per_item, std::initializer_list<const void*> buffers) {
-  facts_.count = count;
+  facts_.count = static_cast<std::uint32_t>(count);
   kernels_->launch(*queue_, step,
                    ceil_div(count, per_item) * ceil_div(facts_.frames, frames_per_item), facts_,
                    buffers);

@@ -30,13 +30,8 @@ class DeviceFrames {
  private:
   using SimulationStep = SimulationKernels::SimulationStep;
 
-  struct List {
-    const std::uint32_t* slices = nullptr;
-    std::uint32_t count = 0;
-  };
-
   // A work-item takes `per_item` of the `count` rows or bits, in `frames_per_item` frames.
-  void launch(SimulationStep step, std::uint32_t count, std::size_t per_item,
+  void launch(SimulationStep step, std::size_t count, std::size_t per_item,
               std::size_t frames_per_item, std::initializer_list<const void*> buffers);
 
   Device& device_;
@@ -46,13 +41,14 @@ class DeviceFrames {
   common::SimulationFacts facts_{};
 
   Allocations tables_;
-  std::uint32_t random_bits_ = 0;
+  std::size_t random_bits_ = 0;
   std::vector<std::uint32_t> stage_rows_;
   const common::XorRow* rows_ = nullptr;
   const std::uint32_t* terms_ = nullptr;
-  List sent_;
-  List syndrome_;
-  List counted_;
+  // These lists of slices are in the device's memory.
+  std::span<const std::uint32_t> sent_;
+  std::span<const std::uint32_t> syndrome_;
+  std::span<const std::uint32_t> counted_;
 
   Allocations buffers_;
   std::size_t capacity_ = 0;

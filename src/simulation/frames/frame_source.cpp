@@ -22,7 +22,7 @@ Selection resolved(Selection count, const Code& code) {
 }
 
 void fill_with_random_bits(const FrameRandom& random, std::uint8_t* packed, std::size_t bits) {
-  constexpr std::size_t kBlockBytes = sizeof(FrameRandom::Block);
+  constexpr std::size_t kBlockBytes = sizeof(RandomWords);
   const std::size_t bytes = packed_bytes(bits);
   for (std::size_t first = 0; first < bytes; first += kBlockBytes) {
     const auto block =

@@ -9,7 +9,7 @@
 
 namespace parifold {
 
-// Of how frames follow from their numbers. Result files keep apart the counts of different ones.
+// Raise this when the generated frames change. Results files keep each revision's counts apart.
 constexpr int kFrameRevision = 1;
 
 // Makes any frame of a simulation from its number. Where a standard's message counts, a random
@@ -23,9 +23,9 @@ class FrameSource {
   std::uint64_t seed() const { return seed_; }
   Selection selection() const { return selection_; }
   std::size_t counted_bits() const { return counted_.count; }
-  // The variable behind one of them.
+  // The variable that holds counted bit `index`.
   std::size_t counted_variable(std::size_t index) const;
-  // 0 if codewords are sent.
+  // Returns 0 if codewords are sent, as they need no syndrome.
   std::size_t syndrome_bytes() const;
 
   // One thread's working memory.

@@ -28,7 +28,7 @@ class TestFrames {
   void clear_output();
 
   void decode(FramePlace place, std::size_t first, std::size_t count);
-  // Of a frame whose output is in pinned memory.
+  // The frame's output must be in pinned memory.
   FrameScore score(std::size_t frame) const;
 
  private:

@@ -2,22 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
-#include "codes/frame_layout.hpp"
-#include "codes/ldpc_code.hpp"
 #include "codes/outer/bch.hpp"
 #include "codes/standards/gold_sequence.h"
-#include "codes/standards/standard_ldpc.hpp"
+#include "codes/standards/standard_code.hpp"
 
 namespace parifold {
 namespace {
-
-Slices inputs(std::size_t count) {
-  Slices slices(count);
-  std::iota(slices.begin(), slices.end(), 0);
-  return slices;
-}
 
 // Overwrites the last bits with the remainder of those before them.
 void end_with_remainder(XorProgram& sums, std::span<Slice> bits, std::uint32_t length,
@@ -68,7 +59,7 @@ class ParityFinder {
   }
 
  private:
-  // Of those of the circulants that are in the first `columns`.
+  // Sums the products of the circulants that lie in the first `columns` block columns.
   Slices add_up(std::span<const Circulant> circulants, std::size_t columns) {
     Slices block;
     Slices terms;
@@ -223,7 +214,7 @@ void pick_sent_bits(const CodeModel& code, WordProgram& program) {
 
 WordProgram program_for_codewords(const CodeModel& code) {
   WordProgram program{code.k(), XorProgram(code.k())};
-  Slices message = inputs(code.k());
+  Slices message = positions_from(0, code.k());
   end_with_crc(program.sums, message, code.message_crc());
   if (const StandardLdpc* const standard = code.standard()) {
     Slices with_shortened(standard->k(), program.sums.zero());
@@ -238,7 +229,7 @@ WordProgram program_for_codewords(const CodeModel& code) {
 }
 
 WordProgram program_for_syndromes(const LdpcCode& code) {
-  WordProgram program{code.n(), XorProgram(code.n()), inputs(code.n())};
+  WordProgram program{code.n(), XorProgram(code.n()), positions_from(0, code.n())};
   for (const std::uint32_t variable : code.shortened_positions())
     program.variables[variable] = program.sums.zero();
   Slices terms;

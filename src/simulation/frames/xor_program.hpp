@@ -34,7 +34,7 @@ class XorProgram {
   const Slices& terms() const { return terms_; }
 
  private:
-  // Of the terms from `first_term` to the last.
+  // Adds a row that sums the terms from `first_term` to the last.
   Slice add_row(std::size_t first_term, std::uint32_t offset, std::size_t stage);
   std::size_t first_stage_for(std::span<const Slice> terms) const;
 

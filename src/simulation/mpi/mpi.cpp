@@ -31,7 +31,8 @@ int number_in(const char* name) {
   return static_cast<int>(std::strtol(variable(name).c_str(), nullptr, 10));
 }
 
-// 1 without a launcher, and 0 if one has not said. Slurm's tasks need not be ranks.
+// Returns 1 without a launcher, and 0 if the launcher gives no count. Slurm's tasks need not be
+// ranks.
 int launched_ranks() {
   if (variable(kLibraryVariable) == "none") return 1;
   for (const char* const name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
@@ -103,7 +104,7 @@ bool Mpi::is_missed_by_slurm() {
 std::unique_ptr<Mpi> Mpi::join() {
   const int launched = launched_ranks();
   if (launched == 1) return nullptr;
-  std::unique_ptr<Mpi> mpi(new Mpi(std::make_unique<Library>()));
+  std::unique_ptr<Mpi> mpi(new Mpi);
   if (launched != 0 && mpi->size() != launched)
     refuse(
         "{} ranks were started, but {} finds {}; set PARIFOLD_MPI_LIBRARY to the launcher's MPI "
@@ -112,7 +113,7 @@ std::unique_ptr<Mpi> Mpi::join() {
   return mpi;
 }
 
-Mpi::Mpi(std::unique_ptr<Library> library) : library_(std::move(library)) {
+Mpi::Mpi() : library_(std::make_unique<Library>()) {
   int provided = 0;
   library_->init(nullptr, nullptr, kThreadFunneled, &provided);
   library_->rank(library_->world, &rank_);
@@ -136,7 +137,7 @@ void Mpi::find_neighbours() {
   local_size_ = std::ranges::count(hosts, own);
 }
 
-// Its size goes first.
+// The size is sent first, so that the receiver can make room.
 void Mpi::send(int to, const std::string& message) const {
   const auto size = static_cast<int>(message.size());
   library_->send(&size, sizeof size, library_->bytes, to, kTag, library_->world);

@@ -24,7 +24,7 @@ class Mpi {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
-  // Among the ranks of this host.
+  // The rank and the size, counting only the ranks on this host.
   std::size_t local_rank() const { return local_rank_; }
   std::size_t local_size() const { return local_size_; }
 
@@ -35,7 +35,7 @@ class Mpi {
 
  private:
   struct Library;
-  explicit Mpi(std::unique_ptr<Library> library);
+  Mpi();
   void find_neighbours();
 
   std::unique_ptr<Library> library_;

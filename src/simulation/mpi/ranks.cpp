@@ -13,8 +13,7 @@ enum class Answer : std::uint8_t { fine, bad_input, device_failure };
 // Plain bytes, as all ranks run one program.
 class Message {
  public:
-  Message() = default;
-  explicit Message(std::string bytes) : bytes_(std::move(bytes)) {}
+  explicit Message(std::string bytes = {}) : bytes_(std::move(bytes)) {}
 
   const std::string& bytes() const { return bytes_; }
 
@@ -70,11 +69,11 @@ class Message {
 
 // Only rank 0 acts on the last of these. Another value elsewhere shows that the user meant runs of
 // their own, which would be lost.
-Settings shared_settings(const RangeSimulator& range_simulator, const SimulationOptions& options,
+Settings shared_settings(const LocalWorker& worker, const SimulationOptions& options,
                          const std::string& points) {
   const Budget budget(options);
-  return joined({code_settings(range_simulator.source()),
-                 method_settings(range_simulator.decoder(), options),
+  return joined({code_settings(worker.source()),
+                 method_settings(worker.decoder(), options),
                  {{"the points", points},
                   {"frames", std::to_string(budget.frames)},
                   {"errors", std::to_string(budget.errors)},
@@ -83,15 +82,15 @@ Settings shared_settings(const RangeSimulator& range_simulator, const Simulation
 }
 
 void work_until_dismissed(const Mpi& mpi, RankSetup setup) {
-  RangeSimulator range_simulator(setup.decoder, setup.options);
+  LocalWorker worker(setup.decoder, setup.options);
   mpi.send(0, Message()
                   .put(Answer::fine)
-                  .put(range_simulator.least_batch())
-                  .put_settings(shared_settings(range_simulator, setup.options, setup.points))
+                  .put(worker.batch())
+                  .put_settings(shared_settings(worker, setup.options, setup.points))
                   .put_settings(machine_settings(setup.decoder))
                   .bytes());
   for (Message order(mpi.receive(0)); !order.bytes().empty(); order = Message(mpi.receive(0))) {
-    const RangeResult result = range_simulator.work(order.take<FrameRange>());
+    const RangeResult result = worker.work(order.take<FrameRange>());
     mpi.send(0, Message()
                     .put(Answer::fine)
                     .put(result.first)
@@ -170,7 +169,7 @@ OtherRanks::~OtherRanks() {
 
 void OtherRanks::help(Simulator& simulator, const SimulationOptions& options,
                       const std::string& points) {
-  const Settings ours = shared_settings(simulator.range_simulator(), options, points);
+  const Settings ours = shared_settings(simulator.local_worker(), options, points);
   for (const auto& rank : ranks_) simulator.add_helper(*rank, rank->greet(ours));
 }
 

@@ -16,7 +16,7 @@ class OtherRanks {
   explicit OtherRanks(Mpi& mpi);
   ~OtherRanks();
 
-  // Waits until all are ready. It throws what any has thrown, or if its settings are others.
+  // Waits until all are ready. Throws if a rank has failed or has different settings.
   void help(Simulator& simulator, const SimulationOptions& options, const std::string& points);
 
  private:
@@ -28,11 +28,11 @@ class OtherRanks {
 struct RankSetup {
   Decoder decoder;
   SimulationOptions options;
-  // In any words that all ranks use alike.
+  // Describes the channel points. Any text will do if all ranks build it the same way.
   std::string points;
 };
 
-// The whole life of a rank other than 0, which is told of any failure.
+// The main loop of every rank but 0. Any failure is reported to rank 0.
 void work_for_rank_zero(const Mpi& mpi, const std::function<RankSetup()>& set_up);
 
 }  // namespace parifold

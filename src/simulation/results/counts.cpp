@@ -1,8 +1,7 @@
 #include "simulation/results/counts.hpp"
 
 #include <bit>
-
-#include "simulation/results/confidence.hpp"
+#include <boost/math/special_functions/beta.hpp>
 
 namespace parifold {
 
@@ -45,9 +44,12 @@ SimulationResult Counts::result(std::size_t counted_bits) const {
           .most_iterations = static_cast<std::uint32_t>(most_iterations)};
 }
 
+// The Clopper-Pearson interval, which leaves a probability of 2.5% on each side.
 Interval SimulationResult::fer_interval() const {
-  const auto [low, high] = interval_of_95_percent(frame_errors, frames);
-  return {low, high};
+  const auto failed = static_cast<double>(frame_errors);
+  const auto passed = static_cast<double>(frames - frame_errors);
+  return {frame_errors == 0 ? 0 : boost::math::ibeta_inv(failed, passed + 1, 0.025),
+          frame_errors == frames ? 1 : boost::math::ibeta_inv(failed + 1, passed, 0.975)};
 }
 
 }  // namespace parifold

@@ -13,7 +13,7 @@ using common::FrameScore;
 FrameScore score_of(std::span<const std::uint8_t> truth, std::span<const std::uint8_t> decided,
                     const Outcome& outcome);
 
-// Of some frames. All are whole numbers, so the order in which they are added changes nothing.
+// Error counts for some frames. They are integers, so the order of addition changes nothing.
 struct Counts {
   std::uint64_t frames = 0;
   std::uint64_t frame_errors = 0;
@@ -41,7 +41,7 @@ struct Counts {
 
   void add(const Counts& other);
 
-  // With the counts and their rates, and nothing else.
+  // Fills in only the counts and the rates that follow from them.
   SimulationResult result(std::size_t counted_bits) const;
 };
 

@@ -13,7 +13,7 @@
 namespace parifold {
 namespace {
 
-// So that frames of other codes and seeds keep their own files.
+// The tag goes into file names, so that runs with other codes or seeds do not overwrite them.
 std::uint32_t tag_of(const Settings& settings) {
   std::string text;
   for (const Setting& setting : settings) {

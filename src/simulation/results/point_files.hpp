@@ -14,7 +14,7 @@ class PointFiles {
   std::optional<ResultsRow> row;
   std::optional<FailureFiles> failures;
 
-  // `failed` are the last of `errors` in all.
+  // `failed` lists the latest failed frames, and `errors` counts all failed frames so far.
   void save_failures(const std::vector<std::uint64_t>& failed, std::uint64_t errors,
                      std::uint64_t first_frame) const {
     const std::uint64_t before = errors - failed.size();

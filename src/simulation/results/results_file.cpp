@@ -30,7 +30,7 @@ bool has_setting(const CsvTable& table, std::size_t row, const Setting& setting)
   const std::string_view cell = table.cell(row, setting.name);
   if (setting.kind == Setting::Kind::remark || table.has_text(row, setting.name, setting.value))
     return true;
-  // As floats, which is how the noise takes its level.
+  // Values are compared as floats, because the noise generator takes its level as a float.
   return setting.kind == Setting::Kind::real && !cell.empty() &&
          static_cast<float>(table.real_number(row, setting.name)) ==
              static_cast<float>(number_from(setting.value).value_or(NAN));
@@ -58,7 +58,7 @@ Standing standing_in(const CsvTable& table, std::size_t row) {
   return standing;
 }
 
-// Notes, and a header that is repeated, are not.
+// Rows that hold notes or a repeated header are not points.
 bool is_a_point(const CsvTable& table, std::size_t row) {
   const std::string_view version = table.cell(row, kVersionColumn);
   if (version.find_first_of("0123456789") != 0 || table.cell(row, "frames").empty()) return false;
@@ -118,36 +118,29 @@ Found find_row(const CsvTable& table, const Settings& settings) {
 
 }  // namespace
 
-ResultsRow::ResultsRow(std::string path, Settings settings, std::size_t counted_bits,
-                       const Readers& readers)
-    : path_(std::move(path)),
-      settings_(std::move(settings)),
-      counted_bits_(counted_bits),
-      readers_(readers) {}
-
 ResultsRow::Loaded ResultsRow::load() const {
-  const Found found = find_row(CsvTable(path_, kVersionColumn), settings_);
+  const Found found = find_row(CsvTable(path, kVersionColumn), settings);
   if (const std::uint64_t frames = found.standing.counts.frames; frames != 0)
-    return {found.standing, fmt::format("{} has its first {} frames", path_, frames)};
+    return {found.standing, fmt::format("{} has its first {} frames", path, frames)};
   if (found.near_miss.empty()) return {};
-  return {{}, fmt::format("it gets a new row, as {} has it only for {}", path_, found.near_miss)};
+  return {{}, fmt::format("it gets a new row, as {} has it only for {}", path, found.near_miss)};
 }
 
 void ResultsRow::save(const Standing& standing) const {
   Transaction files;
-  files.lock({&path_, 1});
-  CsvTable table(path_, kVersionColumn);
-  const Found found = find_row(table, settings_);
+  files.lock({&path, 1});
+  CsvTable table(path, kVersionColumn);
+  const Found found = find_row(table, settings);
   if (standing.counts.frames <= found.standing.counts.frames) return;
 
   CsvTable::Cells cells = {{kVersionColumn, std::to_string(kVersion)}};
-  for (const auto& [name, value, kind] : settings_)
+  for (const auto& [name, value, kind] : settings)
     cells.emplace_back(name, kind == Setting::Kind::remark || name == kFingerprintColumn
                                  ? CsvTable::users_text(value)
                                  : value);
   for (const auto& [name, member] : kCountColumns)
     cells.emplace_back(name, std::to_string(standing.counts.*member));
-  const SimulationResult result = standing.counts.result(counted_bits_);
+  const SimulationResult result = standing.counts.result(counted_bits);
   const Interval interval = result.fer_interval();
   for (const auto& [name, value] : {std::pair("seconds", standing.seconds),
                                     {"decode_seconds", standing.decode_seconds},
@@ -158,7 +151,7 @@ void ResultsRow::save(const Standing& standing) const {
                                     {"mean_iterations", result.mean_iterations}})
     cells.emplace_back(name, fmt::format("{:.6g}", value));
   table.set(found.row, cells);
-  table.write(files.open(path_, readers_));
+  table.write(files.open(path, readers));
   files.commit();
 }
 

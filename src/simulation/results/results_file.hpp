@@ -10,28 +10,23 @@
 namespace parifold {
 
 // One point's row. Each call reads the file anew, as other runs may share it.
-class ResultsRow {
- public:
-  ResultsRow(std::string path, Settings settings, std::size_t counted_bits,
-             const Readers& readers = {});
+struct ResultsRow {
+  std::string path;
+  Settings settings;
+  std::size_t counted_bits;
+  Readers readers = {};
 
   struct Loaded {
     // No frames if there is no such row yet.
     Standing standing = {};
-    // What a user would want to know of that, if anything.
+    // A note for the user about the row that was found or missed. It may be empty.
     std::string remark = {};
   };
 
   // Both throw if the file is of another kind.
   Loaded load() const;
-  // A row that has come further stays.
+  // A stored row with at least as many frames is left as it is.
   void save(const Standing& standing) const;
-
- private:
-  std::string path_;
-  Settings settings_;
-  std::size_t counted_bits_;
-  Readers readers_;
 };
 
 struct StoredPoint {

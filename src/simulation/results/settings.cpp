@@ -30,14 +30,12 @@ Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
   const LdpcRules rules = code.as_ldpc() != nullptr
                               ? ldpc_rules_for(code.ldpc(), options)
                               : LdpcMethod(options).rules_for(code.layout()->blocks[0].ldpc);
-  return {
-      {"algorithm", name_of(rules.check_rule == CheckRule::min_sum ? Algorithm::min_sum
-                                                                   : Algorithm::sum_product)},
-      {"schedule", name_of(options.schedule)},
-      number("iterations", rules.iterations),
-      rules.check_rule == CheckRule::min_sum ? number("scale", rules.scale) : Setting{"scale", ""},
-      rules.check_rule == CheckRule::min_sum ? number("offset", rules.offset)
-                                             : Setting{"offset", ""}};
+  const bool is_min_sum = rules.check_rule == CheckRule::min_sum;
+  return {{"algorithm", name_of(is_min_sum ? Algorithm::min_sum : Algorithm::sum_product)},
+          {"schedule", name_of(options.schedule)},
+          number("iterations", rules.iterations),
+          is_min_sum ? number("scale", rules.scale) : Setting{"scale", ""},
+          is_min_sum ? number("offset", rules.offset) : Setting{"offset", ""}};
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ Settings code_settings(const FrameSource& source);
 Settings channel_settings(const Channel& channel);
 // With the defaults filled in, as a later release may have others.
 Settings method_settings(const Decoder& decoder, const SimulationOptions& options);
-// What does the arithmetic. Ranks may differ in these alone.
+// The device and kernel that decode. Ranks may differ only in these settings.
 Settings machine_settings(const Decoder& decoder);
 
 Settings joined(std::initializer_list<Settings> parts);

@@ -8,11 +8,11 @@
 namespace parifold {
 
 struct BenchmarkOptions {
-  // Of one run. The default is several times the caches, or what takes about two seconds.
+  // Frames in one run. By default they fill the caches several times, or take about two seconds.
   std::optional<std::size_t> frames = {};
-  // If it is more, further frames are decoded for the error rate alone, and need no memory.
+  // If this exceeds `frames`, the rest are decoded only for the error rate, in the same memory.
   std::size_t counted_frames = 0;
-  // Of one call. The default is the whole run.
+  // Frames in one call. The default is the whole run.
   std::optional<std::size_t> batch = {};
   std::size_t runs = 5;
   SoftType input_type = SoftType::f32;
@@ -22,13 +22,13 @@ struct BenchmarkOptions {
 
 // Times are medians over the runs, in seconds.
 struct BenchmarkResult {
-  // Of the frames that were timed, and any others that were asked for.
+  // Errors in the timed frames and in any further counted frames.
   SimulationResult errors;
-  // Of the first alone.
+  // These two cover only the timed frames.
   std::size_t timed_frames = 0;
   double timed_mean_iterations = 0;
   std::size_t batch = 0;
-  // The one that calls of that size use.
+  // The kernel that decodes a call of `batch` frames.
   std::string kernel;
 
   // A whole run, with the caller's buffers in each kind of memory.

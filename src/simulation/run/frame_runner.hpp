@@ -11,7 +11,7 @@ namespace parifold {
 class FrameRunner {
  public:
   struct Scored {
-    // They last until the next batch.
+    // The scores are valid until the next batch.
     std::span<const FrameScore> scores;
     double decode_seconds;
   };
@@ -23,7 +23,6 @@ class FrameRunner {
 };
 
 // Both arguments outlive the result.
-std::unique_ptr<FrameRunner> make_host_runner(Decoder& decoder, const FrameSource& source);
-std::unique_ptr<FrameRunner> make_device_runner(Decoder& decoder, const FrameSource& source);
+std::unique_ptr<FrameRunner> make_frame_runner(Decoder& decoder, const FrameSource& source);
 
 }  // namespace parifold

@@ -7,12 +7,12 @@
 namespace parifold {
 namespace {
 
-// Long enough that the slowest frames of a long code, which end it, cost little.
-constexpr double kAssignmentSeconds = 0.75;
+// A range lasts long enough that waiting for its slowest frames costs little.
+constexpr double kRangeSeconds = 0.75;
 constexpr double kOverdueSeconds = 2;
 constexpr double kFewFrames = 32;
-// Its parts take 72 bytes for each frame error.
-constexpr double kMostErrorsInAnAssignment = 1 << 18;
+// A range's result takes 72 bytes for each frame error.
+constexpr double kMostErrorsInARange = 1 << 18;
 
 double real(std::uint64_t count) { return static_cast<double>(count); }
 
@@ -44,9 +44,9 @@ std::optional<FrameRange> Ledger::assign(std::size_t batch, double speed) {
   const double frames_for_an_error = real(seen_.frames + 1) / real(seen_.frame_errors + 1);
   const double needed = std::min(real(budget_.errors - seen_.frame_errors) * frames_for_an_error,
                                  real(budget_.frames - next_));
-  const double wanted = std::min({std::max(real(batch), speed * kAssignmentSeconds),
+  const double wanted = std::min({std::max(real(batch), speed * kRangeSeconds),
                                   std::max(needed / real(workers_), kFewFrames),
-                                  kMostErrorsInAnAssignment * frames_for_an_error});
+                                  kMostErrorsInARange * frames_for_an_error});
   auto count = static_cast<std::uint64_t>(wanted);
   if (count > batch && wanted < needed) count -= count % batch;
   count = std::min(count, budget_.frames - next_);

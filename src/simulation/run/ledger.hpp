@@ -28,7 +28,7 @@ class Ledger {
   std::vector<std::uint64_t> accept(RangeResult result);
 
   const Standing& standing() const { return standing_; }
-  // From 0 to 1.
+  // The fraction of the point that is done, from 0 to 1.
   double completed() const;
   bool is_complete() const;
 
@@ -49,10 +49,10 @@ class Ledger {
   Stopwatch stopwatch_;
 
   std::uint64_t next_;
-  // Both by their first frame: what is out, and what came back before its turn.
+  // Ranges in progress, and results that came back early. The key is the first frame.
   std::map<std::uint64_t, PendingRange> pending_;
   std::map<std::uint64_t, RangeResult> waiting_;
-  // Of all that came back.
+  // The counts of all results received, including those that are waiting.
   Counts seen_;
 };
 

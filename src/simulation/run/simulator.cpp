@@ -15,9 +15,8 @@ namespace parifold {
 Simulator::Simulator(Decoder& decoder, SimulationOptions options)
     : options_(std::move(options)),
       budget_(options_),
-      range_simulator_(decoder, options_),
-      own_worker_(make_local_worker(range_simulator_)),
-      workers_{{own_worker_.get()}} {}
+      local_worker_(decoder, options_),
+      workers_{{&local_worker_}} {}
 
 void Simulator::add_helper(Worker& worker, const Settings& machine) {
   workers_.push_back({&worker});
@@ -26,13 +25,13 @@ void Simulator::add_helper(Worker& worker, const Settings& machine) {
 
 bool Simulator::has_unlike_machines() const {
   return !helpers_machines_.empty() &&
-         !std::ranges::equal(all_machines(), machine_settings(range_simulator_.decoder()), {},
+         !std::ranges::equal(all_machines(), machine_settings(local_worker_.decoder()), {},
                              &Setting::value, &Setting::value);
 }
 
 // Each value that any worker has, in an order that does not depend on theirs.
 Settings Simulator::all_machines() const {
-  Settings all = machine_settings(range_simulator_.decoder());
+  Settings all = machine_settings(local_worker_.decoder());
   for (std::size_t i = 0; i < all.size(); ++i) {
     std::set values = {all[i].value};
     for (const Settings& machine : helpers_machines_) values.insert(machine.at(i).value);
@@ -41,29 +40,25 @@ Settings Simulator::all_machines() const {
   return all;
 }
 
-const Settings& Simulator::settings_of_code() {
-  if (code_settings_.empty()) code_settings_ = code_settings(range_simulator_.source());
-  return code_settings_;
-}
-
 PointFiles Simulator::files_for(const Channel& channel) {
-  const FrameSource& source = range_simulator_.source();
+  const FrameSource& source = local_worker_.source();
   PointFiles files;
+  if (options_.results_file.empty() && options_.failures_folder.empty()) return files;
+  if (code_settings_.empty()) code_settings_ = code_settings(source);
+  const Settings point = joined({code_settings_, channel_settings(channel)});
   if (!options_.results_file.empty())
-    files.row.emplace(
+    files.row = ResultsRow{
         options_.results_file,
-        joined({settings_of_code(), channel_settings(channel),
-                method_settings(range_simulator_.decoder(), options_), all_machines()}),
-        source.counted_bits(), model_of(source.code()).readers());
+        joined({point, method_settings(local_worker_.decoder(), options_), all_machines()}),
+        source.counted_bits(), model_of(source.code()).readers()};
   if (!options_.failures_folder.empty())
-    files.failures.emplace(options_.failures_folder, source, channel,
-                           joined({settings_of_code(), channel_settings(channel)}));
+    files.failures.emplace(options_.failures_folder, source, channel, point);
   return files;
 }
 
 SimulationResult Simulator::run(const Channel& channel,
                                 const std::function<void(const std::string&)>& remark) {
-  const double capacity = ChannelModel(channel, range_simulator_.source().code()).capacity();
+  const double capacity = ChannelModel(channel, local_worker_.source().code()).capacity();
   PointFiles files = files_for(channel);
   const ResultsRow::Loaded loaded = files.row ? files.row->load() : ResultsRow::Loaded();
   if (remark && !loaded.remark.empty()) remark(loaded.remark);
@@ -130,8 +125,8 @@ std::vector<RangeResult> Simulator::collect() {
 
 SimulationResult Simulator::result_of(const Ledger& ledger, double capacity) const {
   const Standing& standing = ledger.standing();
-  const double rate = range_simulator_.source().code().rate();
-  SimulationResult result = standing.counts.result(range_simulator_.source().counted_bits());
+  const double rate = local_worker_.source().code().rate();
+  SimulationResult result = standing.counts.result(local_worker_.source().counted_bits());
   result.capacity = capacity;
   result.efficiency = rate / capacity;
   result.inefficiency = (1 - rate) / (1 - capacity);

@@ -11,8 +11,8 @@ class Simulator {
   // The decoder must outlive it.
   Simulator(Decoder& decoder, SimulationOptions options);
 
-  const RangeSimulator& range_simulator() const { return range_simulator_; }
-  // It must outlive the last run.
+  const LocalWorker& local_worker() const { return local_worker_; }
+  // The worker must outlive the last run.
   void add_helper(Worker& worker, const Settings& machine);
   bool has_unlike_machines() const;
 
@@ -26,9 +26,9 @@ class Simulator {
   struct WorkerStatus {
     Worker* worker;
     bool is_busy = false;
-    // With a point that has ended.
+    // Whether the worker is still busy with a point that has ended.
     bool is_stale = false;
-    // At this point.
+    // Frames per second, and frames done, at the current point.
     double speed = 0;
     std::uint64_t frames = 0;
   };
@@ -37,16 +37,14 @@ class Simulator {
   void hand_out(Ledger& ledger);
   std::vector<RangeResult> collect();
   SimulationResult result_of(const Ledger& ledger, double capacity) const;
-  const Settings& settings_of_code();
   Settings all_machines() const;
 
   SimulationOptions options_;
   Budget budget_;
-  RangeSimulator range_simulator_;
-  std::unique_ptr<Worker> own_worker_;
+  LocalWorker local_worker_;
   std::vector<WorkerStatus> workers_;
   std::vector<Settings> helpers_machines_;
-  // A fingerprint takes a pass over the matrix.
+  // Cached, because the fingerprint takes a pass over the matrix.
   Settings code_settings_;
 };
 

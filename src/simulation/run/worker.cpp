@@ -1,6 +1,5 @@
 #include "simulation/run/worker.hpp"
 
-#include <future>
 #include <utility>
 
 #include "core/stopwatch.hpp"
@@ -9,27 +8,12 @@
 namespace parifold {
 namespace {
 
-class LocalWorker : public Worker {
- public:
-  explicit LocalWorker(RangeSimulator& range_simulator)
-      : range_simulator_(range_simulator), batch_(range_simulator.least_batch()) {}
-
-  std::size_t batch() const override { return batch_; }
-
-  void start(const FrameRange& range) override {
-    work_ = std::async(std::launch::async, &RangeSimulator::work, &range_simulator_, range);
-  }
-
-  std::optional<RangeResult> finished(std::chrono::microseconds patience) override {
-    if (work_.wait_for(patience) != std::future_status::ready) return std::nullopt;
-    return work_.get();
-  }
-
- private:
-  RangeSimulator& range_simulator_;
-  std::size_t batch_;
-  std::future<RangeResult> work_;
-};
+// A GPU takes about as long for many frames as for a few, so its ranges soon grow by themselves. A
+// CPU's ranges would shrink until some threads had nothing to do.
+std::size_t least_batch(const Decoder& decoder) {
+  constexpr std::size_t kOnAGpu = 32;
+  return decoder.on_gpu() ? kOnAGpu : ThreadPool(decoder.options().threads).size();
+}
 
 }  // namespace
 
@@ -39,22 +23,24 @@ Counts RangeResult::total() const {
   return total;
 }
 
-RangeSimulator::RangeSimulator(Decoder& decoder, const SimulationOptions& options)
+LocalWorker::LocalWorker(Decoder& decoder, const SimulationOptions& options)
     : decoder_(decoder),
       source_(decoder, options.seed, options.count),
       first_frame_(options.first_frame),
-      tolerated_errors_(options.tolerated_errors) {}
+      tolerated_errors_(options.tolerated_errors),
+      batch_(least_batch(decoder)) {}
 
-// A GPU takes about as long for many frames as for a few, so its share soon grows by itself. A CPU
-// would shrink its own until the threads have nothing to do.
-std::size_t RangeSimulator::least_batch() const {
-  constexpr std::size_t kOnAGpu = 32;
-  return decoder_.on_gpu() ? kOnAGpu : ThreadPool(decoder_.options().threads).size();
+void LocalWorker::start(const FrameRange& range) {
+  running_ = std::async(std::launch::async, &LocalWorker::work, this, range);
 }
 
-RangeResult RangeSimulator::work(const FrameRange& range) {
-  if (!runner_)
-    runner_ = (decoder_.on_gpu() ? make_device_runner : make_host_runner)(decoder_, source_);
+std::optional<RangeResult> LocalWorker::finished(std::chrono::microseconds patience) {
+  if (running_.wait_for(patience) != std::future_status::ready) return std::nullopt;
+  return running_.get();
+}
+
+RangeResult LocalWorker::work(const FrameRange& range) {
+  if (!runner_) runner_ = make_frame_runner(decoder_, source_);
   const Stopwatch stopwatch;
   const ChannelModel channel(range.channel, source_.code());
   RangeResult result{.first = range.first, .parts = {}};
@@ -75,10 +61,6 @@ RangeResult RangeSimulator::work(const FrameRange& range) {
   if (part.frames != 0) result.parts.push_back(part);
   result.seconds = stopwatch.seconds();
   return result;
-}
-
-std::unique_ptr<Worker> make_local_worker(RangeSimulator& range_simulator) {
-  return std::make_unique<LocalWorker>(range_simulator);
 }
 
 }  // namespace parifold

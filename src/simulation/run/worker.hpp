@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <future>
 #include <optional>
 
 #include "simulation/run/frame_runner.hpp"
@@ -14,7 +15,7 @@ struct FrameRange {
   std::uint64_t count = 0;
 };
 
-// What became of them.
+// Error counts for a range of frames.
 struct RangeResult {
   std::uint64_t first = 0;
   // A part ends at each frame error, so that a point can end at any of them.
@@ -25,40 +26,42 @@ struct RangeResult {
   Counts total() const;
 };
 
-// One decoder's part in a simulation.
-class RangeSimulator {
- public:
-  // The decoder must outlive it.
-  RangeSimulator(Decoder& decoder, const SimulationOptions& options);
-
-  const Decoder& decoder() const { return decoder_; }
-  const FrameSource& source() const { return source_; }
-
-  std::size_t least_batch() const;
-  RangeResult work(const FrameRange& range);
-
- private:
-  Decoder& decoder_;
-  FrameSource source_;
-  std::uint64_t first_frame_;
-  std::uint64_t tolerated_errors_;
-  // A point that a result file has whole needs none.
-  std::unique_ptr<FrameRunner> runner_;
-};
-
 // Works on one range at a time, while the caller goes on.
 class Worker {
  public:
   virtual ~Worker() = default;
 
-  // It gets at least this many frames, if they are needed.
+  // The worker is given at least this many frames, if the point still needs them.
   virtual std::size_t batch() const = 0;
   virtual void start(const FrameRange& range) = 0;
   // Waits no longer than `patience`. It throws what the work has thrown.
   virtual std::optional<RangeResult> finished(std::chrono::microseconds patience) = 0;
 };
 
-// It runs in a thread of its own.
-std::unique_ptr<Worker> make_local_worker(RangeSimulator& range_simulator);
+// Simulates frames with a decoder of this process. `start` calls `work` in a second thread.
+class LocalWorker : public Worker {
+ public:
+  // The decoder must outlive the worker.
+  LocalWorker(Decoder& decoder, const SimulationOptions& options);
+
+  const Decoder& decoder() const { return decoder_; }
+  const FrameSource& source() const { return source_; }
+  RangeResult work(const FrameRange& range);
+
+  std::size_t batch() const override { return batch_; }
+  void start(const FrameRange& range) override;
+  std::optional<RangeResult> finished(std::chrono::microseconds patience) override;
+
+ private:
+  Decoder& decoder_;
+  FrameSource source_;
+  std::uint64_t first_frame_;
+  std::uint64_t tolerated_errors_;
+  std::size_t batch_;
+  // Made on first use, because a point that is complete in the results file needs no runner.
+  std::unique_ptr<FrameRunner> runner_;
+  // Declared last, so that its destructor waits for the thread while the other members still exist.
+  std::future<RangeResult> running_;
+};
 
 }  // namespace parifold

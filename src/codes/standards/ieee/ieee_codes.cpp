@@ -22,17 +22,14 @@ StandardLdpc::Description describe(const NumberTable& table, std::uint32_t z, Sh
   return {.matrix = std::move(matrix), .correction = {.offset = 0.5F}};
 }
 
-std::shared_ptr<const CodeModel> sent_whole(const std::string& name, const StandardLdpc& code) {
-  return std::make_shared<StandardCode>(name, code, positions_from(0, code.matrix().variables()));
-}
-
 std::shared_ptr<const CodeModel> wifi_code(const std::string& name) {
   const Parameters parameters(name, {"n", "rate"});
   const std::string label = parameters.size_and_rate(table_labels("wifi"));
-  return sent_whole(name, standard_ldpc("wifi " + label, [&] {
-                      const auto z = static_cast<std::uint32_t>(std::stoul(label)) / kColumns;
-                      return describe(table_numbers("wifi", label), z, std::identity());
-                    }));
+  const auto n = static_cast<std::uint32_t>(std::stoul(label));
+  const StandardLdpc& code = standard_ldpc("wifi " + label, [&] {
+    return describe(table_numbers("wifi", label), n / kColumns, std::identity());
+  });
+  return std::make_shared<StandardCode>(name, code, positions_from(0, n));
 }
 
 std::shared_ptr<const CodeModel> wimax_code(const std::string& name) {
@@ -48,13 +45,14 @@ std::shared_ptr<const CodeModel> wimax_code(const std::string& name) {
   if (variant == "copied" && rate != "5/6")
     parameters.refuse_name("only rate 5/6 has a copied table that differs");
 
-  return sent_whole(name, standard_ldpc(fmt::format("wimax {} {} {}", z, rate, variant), [&] {
-                      NumberTable table = table_numbers("wimax", rate);
-                      if (variant == "copied") table[3][0] = 50;
-                      return describe(table, z, [&](std::uint32_t entry) {
-                        return rate == "2/3a" ? entry % z : entry * z / kLargestZ;
-                      });
-                    }));
+  const StandardLdpc& code = standard_ldpc(fmt::format("wimax {} {} {}", z, rate, variant), [&] {
+    NumberTable table = table_numbers("wimax", rate);
+    if (variant == "copied") table[3][0] = 50;
+    return describe(table, z, [&](std::uint32_t entry) {
+      return rate == "2/3a" ? entry % z : entry * z / kLargestZ;
+    });
+  });
+  return std::make_shared<StandardCode>(name, code, positions_from(0, code.matrix().variables()));
 }
 
 }  // namespace

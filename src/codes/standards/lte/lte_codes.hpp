@@ -9,7 +9,7 @@
 
 namespace parifold {
 
-// One of each size, rate matched from its whole buffer.
+// One block of each size, rate matched from its whole buffer.
 std::vector<CodeBlock> every_lte_block();
 
 // The most code blocks that frames with so many message bits in all can have.

@@ -19,7 +19,7 @@ std::uint32_t rows_of(std::uint32_t k) {
   return static_cast<std::uint32_t>(ceil_div(k + 4, kSubBlockColumns));
 }
 
-// Nothing for a null: the interleaver's padding, or a filler in the first two streams.
+// Returns nothing for a null bit: the interleaver's padding, or a filler in the first two streams.
 std::optional<std::uint16_t> variable_at(const CodeBlock& block, std::uint32_t place) {
   const std::uint32_t rows = rows_of(block.k);
   const std::uint32_t stream_size = rows * kSubBlockColumns;

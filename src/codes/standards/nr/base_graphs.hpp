@@ -27,7 +27,7 @@ struct Graph {
 inline constexpr std::array kGraphs = {Graph{1, 22, 46, {0, 17, 33, 56}},
                                        Graph{2, 10, 42, {0, 13, 25, 43}}};
 
-// In rising order.
+// The lifting sizes are sorted.
 const std::vector<std::uint32_t>& lifting_sizes();
 // The graph's first `rows` block rows.
 const StandardLdpc& lifted(const Graph& graph, std::uint32_t z, std::uint32_t rows);

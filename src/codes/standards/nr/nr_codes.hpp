@@ -6,7 +6,7 @@
 
 namespace parifold {
 
-// One of each graph and lifting size.
+// One block for each base graph and lifting size.
 std::vector<CodeBlock> every_nr_block();
 
 // The most code blocks that frames with so many message bits in all can have.

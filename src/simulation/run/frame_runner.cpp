@@ -1,10 +1,34 @@
+#include "simulation/run/frame_runner.hpp"
+
 #include "core/stopwatch.hpp"
 #include "runtime/decoder_access.hpp"
 #include "simulation/frames/device_frames.hpp"
-#include "simulation/run/frame_runner.hpp"
+#include "simulation/frames/test_frames.hpp"
 
 namespace parifold {
 namespace {
+
+class HostRunner : public FrameRunner {
+ public:
+  HostRunner(Decoder& decoder, const FrameSource& source)
+      : frames_(decoder, source, SoftType::f32, decoder.batch_size()),
+        pool_(decoder.options().threads) {}
+
+  std::size_t largest_batch() const override { return frames_.capacity(); }
+
+  Scored run(const ChannelModel& channel, std::uint64_t first_frame, std::size_t count) override {
+    frames_.generate(pool_, channel, first_frame, count);
+    const double seconds = seconds_of([&] { frames_.decode(FramePlace::pinned, 0, count); });
+    scores_.resize(count);
+    for (std::size_t frame = 0; frame < count; ++frame) scores_[frame] = frames_.score(frame);
+    return {scores_, seconds};
+  }
+
+ private:
+  TestFrames frames_;
+  ThreadPool pool_;
+  std::vector<FrameScore> scores_;
+};
 
 class DeviceRunner : public FrameRunner {
  public:
@@ -51,7 +75,8 @@ class DeviceRunner : public FrameRunner {
 
 }  // namespace
 
-std::unique_ptr<FrameRunner> make_device_runner(Decoder& decoder, const FrameSource& source) {
+std::unique_ptr<FrameRunner> make_frame_runner(Decoder& decoder, const FrameSource& source) {
+  if (!decoder.on_gpu()) return std::make_unique<HostRunner>(decoder, source);
   const ActiveDevice active(*DecoderAccess::gpu(decoder));
   return std::make_unique<DeviceRunner>(decoder, source);
 }
