@@ -31,33 +31,6 @@ COMMON uint start_of_run(uint run, uint count) {
   return (uint)((ulong)fraction * runs_in(count) >> 32) * SAMPLE_RUN;
 }
 
-// A level is a magnitude to half an octave. The histogram has a bin for each level of a window,
-// and its outer bins also take all that is beyond them.
-#define FIT_BINS 32
-#define TOP_BIN 30
-// It holds infinities, and values that no factor in a float's range could bring down.
-#define KNOWN_BIN 31
-#define KNOWN_LEVEL 470
-
-struct Fit {
-  // How many message bits reach each bin, and how many of all values. Zeros and NaNs do not count.
-  uint counts[2][FIT_BINS];
-  // The level of bin 0.
-  int window;
-  // Once the window has moved down, it never moves up again.
-  uint has_descended;
-  uint is_done;
-  // The result multiplies the values that were counted.
-  float gain;
-  // It takes the kernel's posteriors to soft output.
-  float output_gain;
-  // About the magnitude of the LLRs that matter, for a kernel of few bits; 0 if nothing was fitted.
-  float magnitude;
-  // For a caller that fits several frames at once. It also makes the size odd, so that a GPU's
-  // threads can each search a Fit without bank conflicts.
-  uint frame;
-};
-
 COMMON int level_for(float value) {
   return (int)(((as_uint(value) & 0x7FFFFFFFu) + 0x200000) >> 22);
 }

@@ -8,7 +8,7 @@ endif()
 
 # The parsers need no decoder, which would take most of the time to build.
 get_target_property(sources parifold_core SOURCES)
-list(FILTER sources INCLUDE REGEX "^(core|codes|io)/|harq_(buffer|file)|/(confidence|counts|results_file)")
+list(FILTER sources INCLUDE REGEX "^(core|codes|io)/|harq_(buffer|file)|/(counts|results_file)")
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(parifold_fuzz targets.cpp ${sources})
 target_include_directories(parifold_fuzz PRIVATE

@@ -1,4 +1,6 @@
+#include <zlib.h>
 #include <algorithm>
+
 #include <atomic>
 #include <chrono>
 #include <map>
@@ -6,7 +8,6 @@
 #include <thread>
 #include <utility>
 
-#include "codes/outer/crc.hpp"
 #include "core/errors.hpp"
 #include "core/os/system_shared.hpp"
 #include "core/stopwatch.hpp"
@@ -22,7 +23,7 @@ std::atomic<void (*)(const std::string&, double)> waiting_handler = nullptr;
 std::uint32_t byte_to_lock(std::string name) {
   // Some file systems ignore the case of letters.
   for (char& letter : name) letter |= 'a' - 'A';
-  return crc_of(Crc::crc24a, reinterpret_cast<const std::uint8_t*>(name.data()), 8 * name.size());
+  return crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size()) & 0xFFFFFF;
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "core/bits.hpp"
 #include "plan/qc/nr_base_graphs.hpp"
 #include "plan/qc/qc_program.hpp"
-#include "stages/scale_fit.h"
+#include "plan/scaling.h"
 
 namespace parifold {
 namespace {
