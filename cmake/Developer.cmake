@@ -2,8 +2,9 @@
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # The setting lets it cache sources that use a precompiled header.
-  set(launcher env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  # The settings let it cache sources that use a precompiled header, and share them among checkouts.
+  set(launcher env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+    ${CCACHE})
   set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${launcher})
 endif()
@@ -40,6 +41,7 @@ function(shorten_build)
   list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
   target_precompile_headers(parifold_core PRIVATE ${headers})
   compile_by_folder(parifold_core "^backends/(cpu|host|reference)/|/noise.cpp")
+  target_precompile_headers(parifold_cli PRIVATE ${headers})
   compile_by_folder(parifold_cli "/command_line.cpp")
   if(PARIFOLD_TESTS)
     target_precompile_headers(parifold_tests PRIVATE ${headers} <random> <gmock/gmock.h>)

@@ -75,6 +75,9 @@ build_with_python() {
 # GoogleTest's filters: for the tests of error rates, and for those that PoCL spends minutes compiling.
 slow_tests='*Decibel*:PublishedCurve.*:*ScalesItsInputWell*'
 opencl_tests='*opencl*:*OpenCl*'
+# The CPU's and CUDA's conformance tests, and a few that reach each OpenCL kernel.
+quick_tests='*/cpu*:*/cuda*:*Cpu*:*ReportsGoodAndFailing*/opencl*:*UsesTheTailBits/opencl'
+quick_tests+=":*EveryOutputOfARateMatched*/opencl-$slow_tests"
 
 use_test_data() {
   PARIFOLD_TEST_DATA=$(realpath -m "${PARIFOLD_TEST_DATA:-$root/../shared}")

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,13 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _without_opencl_in_tests_of_files(request, monkeypatch, tmp_path):
+    """They run the command thousands of times, and loading PoCL would take most of each run."""
+    if request.path.parent.name == "files" and "device" not in request.fixturenames:
+        monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+
+
 @pytest.fixture
 def test_data():
     if not (TEST_DATA / "recordings").exists():
@@ -69,9 +77,14 @@ def test_data():
     return TEST_DATA
 
 
+@cache
+def listed_devices():
+    return [device["device"] for device in json_lines("devices")]
+
+
 @pytest.fixture(params=["reference", "cpu", "cuda:0", "opencl:0"])
 def device(request):
-    if not any(d["device"] == request.param for d in json_lines("devices")):
+    if request.param not in listed_devices():
         pytest.skip(f"no {request.param} here")
     return request.param
 
