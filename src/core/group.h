@@ -7,7 +7,11 @@
 // Shares the numbers below `end` among the group's threads.
 #define FOR_EACH_BELOW(i, end) for (uint i = get_local_id(0); (i) < (end); (i) += get_local_size(0))
 
-#ifdef __cplusplus
+#ifndef __cplusplus
+// In a loop with barriers, an `if` in this place crashes the compiler of PoCL 5.
+#define IN_FIRST_THREAD FOR_EACH_BELOW(thread, 1)
+#else
+#define IN_FIRST_THREAD if (is_first_in_group())
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 

@@ -43,8 +43,7 @@ COMMON void count_value(LOCAL struct Fit* fit, const struct FitSizes sizes, uint
 COMMON void advance_together(LOCAL struct Fit* fit, const struct FrameInput* input,
                              const struct FitSizes sizes) {
   barrier(CLK_LOCAL_MEM_FENCE);
-  // One thread does it. With an `if` in this place, the compiler of PoCL 5 crashes.
-  FOR_EACH_BELOW(thread, 1) {
+  IN_FIRST_THREAD {
     advance_fit(fit, input->format.scaling, sizes, sigma_of(input->format.scaling, input->noise));
   }
   barrier(CLK_LOCAL_MEM_FENCE);

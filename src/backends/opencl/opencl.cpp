@@ -109,6 +109,7 @@ class OpenClBackend : public Backend {
                   devices.empty() ? device_list().why_none
                                   : fmt::format("the last one is opencl:{}", devices.size() - 1));
     }
+    require_no_fork();
     static std::mutex mutex;
     static auto& opened = *new std::map<int, std::shared_ptr<OpenClDevice>>;
     const std::lock_guard lock(mutex);

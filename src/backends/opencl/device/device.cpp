@@ -23,7 +23,6 @@ OpenClDevice::OpenClDevice(cl_device_id id)
     : id_(id),
       limits_(limits_of(id)),
       free_bytes_(device_fact<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE)) {
-  require_no_fork();
   cl_int status = CL_SUCCESS;
   context_ = api().clCreateContext(nullptr, 1, &id, nullptr, nullptr, &status);
   check(status, "open the device");
