@@ -12,4 +12,5 @@ set_target_properties(parifold_cli PROPERTIES OUTPUT_NAME parifold)
 target_compile_definitions(parifold_cli PRIVATE PARIFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(parifold_cli PRIVATE parifold_core parifold_internals CLI11::CLI11)
 # Parsing needs no speed, and optimising it takes longer than building the kernels.
-set_source_files_properties(options/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(options/command_line.cpp PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

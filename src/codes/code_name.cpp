@@ -71,7 +71,10 @@ std::optional<std::uint32_t> Parameters::optional(const std::string& key, std::u
   if (!given) return std::nullopt;
   const char* const last = given->data() + given->size();
   std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(given->data(), last, value);
+  // Radios log an RNTI in hexadecimal.
+  const bool is_hex = given->starts_with("0x") || given->starts_with("0X");
+  const auto [end, error] =
+      std::from_chars(given->data() + (is_hex ? 2 : 0), last, value, is_hex ? 16 : 10);
   if (error != std::errc() || end != last || value < least || value > most) {
     refuse_name("{} must be a whole number from {} to {}, not '{}'", key, least, most, *given);
   }

@@ -57,6 +57,11 @@ def test_the_published_nr_chains_are_encoded_and_decoded(test_data, device):
             assert Path("out.bin").read_bytes() == payload, code
 
 
+def test_an_rnti_may_be_hexadecimal():
+    code = "nr:tbs=64,bg=2,g=200,qm=2,nid=5,rnti="
+    assert sent_bits(code + "0x46aB", bytes(8)) == sent_bits(code + "18091", bytes(8)) != bytes(25)
+
+
 def test_a_simulation_sends_scrambled_frames(device):
     code = "nr:tbs=1000,rate=0.5,g=2048,qm=2,rnti=17921,nid=500"
     flags = "--ebn0", "4,-1", "--frames", 40, "--device", device
