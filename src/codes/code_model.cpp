@@ -2,6 +2,7 @@
 
 #include "codes/frame_layout.hpp"
 #include "codes/standards/gold_sequence.h"
+#include "parifold/bits.hpp"
 
 namespace parifold {
 namespace {

@@ -139,6 +139,7 @@ struct Decoder::State {
   }
 };
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is exported.
 Decoder::Decoder(Code code, DecoderOptions options) {
   const CodeModel& model = model_of(code);
   if (options.input_all) model.require_matrix();
@@ -152,6 +153,7 @@ Decoder::Decoder(Code code, DecoderOptions options) {
   state_ = std::make_unique<State>(std::move(code), model.kind(), options, prepare);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is exported.
 Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options) {
   constexpr std::size_t kMostFrames = std::size_t{1} << 16;
   constexpr std::size_t kMostBits = std::size_t{1} << 26;

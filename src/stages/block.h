@@ -11,6 +11,9 @@ struct CodeBlock;
 }
 #endif
 
+// OpenCL C has no name for a null pointer.
+#define NO_ARRAY(type) ((GLOBAL type*)0)  // NOLINT(bugprone-macro-parentheses)
+
 COMMON_BEGIN
 
 // The caller's arrays for one frame. An output that the call lacks is null.
@@ -72,7 +75,7 @@ COMMON void locate_block(struct Block* block, uint number, bool is_converted, GL
   is->first_payload_bit += later * is->payload_bits;
 
   const struct FrameInput* const input = &block->arrays.input;
-  block->converted = (GLOBAL float*)0;
+  block->converted = NO_ARRAY(float);
   block->encoding = input->format.encoding;
   block->values =
       (GLOBAL const uchar*)input->values + is->first_sent * whole_bytes_of(block->encoding);
@@ -93,8 +96,8 @@ COMMON void locate_block(struct Block* block, uint number, bool is_converted, GL
       (GLOBAL struct BlockResult*)(memory + block->job.results_at) + frame * facts.blocks;
   block->unpacked = memory + block->job.unpacked_at + frame * block->job.selected;
 
-  block->harq_passed = block->harq_bits = (GLOBAL uchar*)0;
-  block->harq_sums = (GLOBAL float*)0;
+  block->harq_passed = block->harq_bits = NO_ARRAY(uchar);
+  block->harq_sums = NO_ARRAY(float);
   if (!harq) return;
   block->harq_passed = harq + block->job.harq_passed_at + frame * facts.blocks;
   block->harq_sums = (GLOBAL float*)(harq + block->job.harq_sums_at) + frame * facts.variables +

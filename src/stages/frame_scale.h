@@ -60,7 +60,7 @@ COMMON void fit_frame(const struct FrameInput input, LOCAL struct Fit* fit) {
       float four[SAMPLE_RUN];
       read_run(input.format.encoding, input.values, start, sizes.count, four);
       UNROLLED
-      for (uint i = 0; i < SAMPLE_RUN; ++i)
+      for (uint i = 0; i < SAMPLE_RUN; ++i)  // NOLINT(modernize-loop-convert)
         count_value(fit, sizes, start, fit->window, raw_llr(input.format.probabilities, four[i]));
     }
     advance_together(fit, &input, sizes);

@@ -33,7 +33,7 @@ COMMON_BEGIN
 
 // A set of stages is a sum of their bits.
 #define NUMBER_STAGE(name, Room) name##_stage,
-enum StageNumber { ALL_STAGES(NUMBER_STAGE) STAGE_COUNT };
+enum StageNumber { ALL_STAGES(NUMBER_STAGE) STAGE_COUNT };  // NOLINT(performance-enum-size)
 #define STAGE(name) (1U << COMMON_NAME(name##_stage))
 
 // The stages that a job needs for any of its blocks. Codes and kernels add their own.

@@ -70,8 +70,8 @@ struct OpenSums {
 };
 
 COMMON struct OpenSums open_sums(const struct Block* block) {
-  GLOBAL float* const sums = passed_earlier(block) ? (GLOBAL float*)0 : block->harq_sums;
-  const struct OpenSums open = {sums, block->job.has_earlier != 0 ? sums : (GLOBAL float*)0};
+  GLOBAL float* const sums = passed_earlier(block) ? NO_ARRAY(float) : block->harq_sums;
+  const struct OpenSums open = {sums, block->job.has_earlier != 0 ? sums : NO_ARRAY(float)};
   return open;
 }
 
@@ -87,7 +87,7 @@ COMMON float combine(const struct Block* block, const struct OpenSums open, uint
 // The whole group calls this. It fits the scale of the sums, without changing them.
 COMMON void fit_block(const struct Block* block, float gain, LOCAL struct Fit* fit) {
   const struct FitSizes sizes = block->is.fitted;
-  const struct OpenSums unchanged = {(GLOBAL float*)0, open_sums(block).earlier};
+  const struct OpenSums unchanged = {NO_ARRAY(float), open_sums(block).earlier};
   if (is_first_in_group()) begin_fit(fit, block->arrays.input.format.scaling, 1);
   barrier(CLK_LOCAL_MEM_FENCE);
   while (fit->is_done == 0) {

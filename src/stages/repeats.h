@@ -186,6 +186,7 @@ COMMON void settle_repeat(const struct Block* block, LOCAL struct RepeatRoom* ro
   const bool has_failed = state->unsatisfied != 0;
   uint nans = 0;
   FOR_EACH_BELOW(level, LEVELS) {
+    // NOLINTNEXTLINE(modernize-loop-convert)
     for (uint kind = 0; kind < VARIABLE_KINDS; ++kind) all->sent[kind][level] = 0;
     all->earlier[level] = 0;
   }

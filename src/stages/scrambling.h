@@ -25,15 +25,14 @@ COMMON void flip_scrambled(const struct Block* block, GLOBAL float* values, GLOB
 
 COMMON void descramble(const struct Block* block, LOCAL struct NoRoom* room) {
   (void)room;
-  flip_scrambled(block, block->converted, (GLOBAL uchar*)0);
+  flip_scrambled(block, block->converted, NO_ARRAY(uchar));
 }
 
 COMMON void scramble_output(const struct Block* block, LOCAL struct NoRoom* room) {
   (void)room;
   const uint first = block->is.first_sent;
-  flip_scrambled(block,
-                 block->arrays.extrinsic ? block->arrays.extrinsic + first : (GLOBAL float*)0,
-                 block->job.selection == SELECTS_SENT ? block->unpacked + first : (GLOBAL uchar*)0);
+  flip_scrambled(block, block->arrays.extrinsic ? block->arrays.extrinsic + first : NO_ARRAY(float),
+                 block->job.selection == SELECTS_SENT ? block->unpacked + first : NO_ARRAY(uchar));
 }
 
 COMMON_END

@@ -21,7 +21,7 @@ struct ReferencePoint {
     EXPECT_LE(10 * lost, frames);
     if (device == "reference") {
       // Another C library may round a few frames the other way.
-      EXPECT_NEAR(errors(0.0), lost, 1 + lost / 50);
+      EXPECT_NEAR(errors(0.0), lost, 1 + 0.02 * static_cast<double>(lost));
     } else {
       EXPECT_LE(errors(allowance), lost);
     }

@@ -272,17 +272,17 @@ __global__ void __launch_bounds__(kMostOnChipThreads, 1)
   FramesOnChip<Word, Rule, kLayered> chip(plan, shared);
 
   const std::size_t first = std::size_t{blockIdx.x} * Word::kFrames;
-  std::array<FrameOrigin, Word::kFrames> sources;
+  // The iterations need all the registers, so these wait in shared memory.
+  __shared__ std::array<FrameOrigin, Word::kFrames> sources;
   unsigned running = 0;
-#pragma unroll
+#pragma unroll 1
   for (unsigned i = 0; i < Word::kFrames; ++i) {
-    if (threadIdx.x == 0) nans[i] = 0;
-    if (i > 0 && first + i >= batch.frames) {
-      sources[i] = sources[0];
-      continue;
-    }
-    sources[i] = {first + i, scale_of_frame(batch, first + i)};
-    running |= 1U << i;
+    const bool exists = first + i < batch.frames;
+    const FrameScale scale = exists ? scale_of_frame(batch, first + i) : FrameScale();
+    running |= exists ? 1U << i : 0;
+    if (threadIdx.x != 0) continue;
+    nans[i] = 0;
+    sources[i] = exists ? FrameOrigin{first + i, scale} : sources[0];
   }
   __syncthreads();
   chip.load(batch, sources, nans);

@@ -86,12 +86,13 @@ class QcBlockKernel : public StagedKernel {
     if (rules.check_rule == CheckRule::min_sum && !soft && code.core_rows() == kNrCoreRows)
       plan = plan_unrolled_qc(request);
     if (!plan) plan = plan_table_driven_qc(request);
-    std::vector<QcBlockTables> tables(kCrcKinds, {launcher_.upload(plan.value(), rules),
-                                                  static_cast<std::uint32_t>(code.core_rows())});
+    const QcPlan& fitted = plan.value();  // NOLINT(*-optional-access): there was no objection.
+    std::vector<QcBlockTables> tables(
+        kCrcKinds, {launcher_.upload(fitted, rules), static_cast<std::uint32_t>(code.core_rows())});
     for (std::size_t kind = 0; kind < kCrcKinds; ++kind)
       tables[kind].crc_weights = crc_weights_.of(static_cast<Crc>(kind));
     by_crc = memory_.upload(tables);
-    for (std::size_t kind = 0; kind < kCrcKinds; ++kind) layouts_[by_crc + kind] = plan->layout;
+    for (std::size_t kind = 0; kind < kCrcKinds; ++kind) layouts_[by_crc + kind] = fitted.layout;
     return by_crc;
   }
 

@@ -104,8 +104,9 @@ Objection objection_to_qc(const KernelRequest& request) {
 
 std::unique_ptr<MatrixKernel> make_qc_kernel(const KernelRequest& request) {
   const Plan& plan = request.plan;
-  return std::make_unique<QcMatrixKernel>(request.device, *plan.matrix(),
-                                          table_driven_plan(plan).value(), plan.options);
+  QcPlan fitted = table_driven_plan(plan).value();  // NOLINT(*-optional-access): no objection.
+  return std::make_unique<QcMatrixKernel>(request.device, *plan.matrix(), std::move(fitted),
+                                          plan.options);
 }
 
 }  // namespace parifold::cuda

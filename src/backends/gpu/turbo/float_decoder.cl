@@ -6,6 +6,7 @@
 #include "core/group.h"
 #include "plan/turbo/window_sizes.h"
 
+// NOLINTBEGIN(modernize-*): this text is C.
 // One more keeps neighbours in separate banks.
 #define WINDOW_PITCH (WINDOW_STEPS + 1)
 
@@ -297,3 +298,4 @@ COMMON void decode_turbo_block(uint iterations, uint early_stop, float scale,
     state->unsatisfied = found.x;
   }
 }
+// NOLINTEND(modernize-*)

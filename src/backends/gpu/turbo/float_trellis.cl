@@ -2,6 +2,7 @@
 
 #include "plan/segment.h"
 
+// NOLINTBEGIN(modernize-*): this text is C.
 typedef struct {
   float of[LTE_STATES];
 } Metrics;
@@ -80,3 +81,4 @@ COMMON float belief(const Metrics alpha, float2 llrs, const Metrics beta, const 
   }
   return totals[0] - totals[1];
 }
+// NOLINTEND(modernize-*)

@@ -1,4 +1,6 @@
 // backends/gpu/simulation/simulation_kernels.cl, as OpenCL.
+#include <vector>
+
 #include "backends/gpu/simulation/simulation_kernels.hpp"
 #include "backends/opencl/device/function.hpp"
 

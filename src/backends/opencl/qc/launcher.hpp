@@ -8,6 +8,7 @@
 #include "backends/opencl/device/function.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
 #include "plan/qc/qc_types.hpp"
+#include "plan/round.hpp"
 
 namespace parifold::opencl {
 
