@@ -14,7 +14,8 @@ __device__ std::uint32_t read_in_passing(const std::uint16_t* entry) {
 
 struct FrameOrigin {
   std::size_t frame;
-  FrameScale scale;
+  float gain;
+  float output_gain;
 };
 
 // A word's frames in shared memory. A warp works on a group, and each of its lanes on one member.
@@ -118,11 +119,11 @@ class FramesOnChip {
       undecided |= posterior == 0;
       if (batch.soft)
         batch.soft[from.frame][variable] =
-            common::soft_output_of(posterior * kLn2, from.scale.output_gain);
+            common::soft_output_of(posterior * kLn2, from.output_gain);
       if (!batch.extrinsic || plan_.sources[variable] < 0) continue;
       const float prior = Word::part(Word::join({prior_of(batch, from, variable).llr}), 0);
       batch.extrinsic[from.frame][plan_.sources[variable]] =
-          common::soft_output_of((posterior - prior) * kLn2, from.scale.output_gain);
+          common::soft_output_of((posterior - prior) * kLn2, from.output_gain);
     }
     return __syncthreads_or(undecided) != 0;
   }
@@ -133,8 +134,7 @@ class FramesOnChip {
   static __device__ std::uint32_t warps() { return blockDim.x / kWarpSize; }
 
   __device__ Prior prior_of(const Batch& batch, FrameOrigin from, std::uint32_t variable) const {
-    return read_prior(batch.format, batch.input[from.frame], plan_.sources[variable],
-                      from.scale.gain);
+    return read_prior(batch.format, batch.input[from.frame], plan_.sources[variable], from.gain);
   }
 
   __device__ unsigned syndrome_marks(std::uint32_t index) const {
@@ -282,7 +282,7 @@ __global__ void __launch_bounds__(kMostOnChipThreads, 1)
     running |= exists ? 1U << i : 0;
     if (threadIdx.x != 0) continue;
     nans[i] = 0;
-    sources[i] = exists ? FrameOrigin{first + i, scale} : sources[0];
+    sources[i] = exists ? FrameOrigin{first + i, scale.gain, scale.output_gain} : sources[0];
   }
   __syncthreads();
   chip.load(batch, sources, nans);
