@@ -86,7 +86,7 @@ class LazyDevice : public Device {
     count_call();
   }
   void copy_now(void* to, const void* from, std::size_t bytes) override {
-    std::memcpy(to, from, bytes);
+    if (bytes != 0) std::memcpy(to, from, bytes);
   }
 
  private:
