@@ -62,7 +62,8 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
            "Where to decode (auto)");
   add_number(app, "--threads", decoder.threads, "CPU threads (one for each core)");
   add_number(app, iterations_flag, decoder.iterations,
-             "The most iterations for a frame (100; long: 300; a standard LDPC code 25; turbo 8)");
+             "The most iterations for a frame (100; long: 300; a standard LDPC code 25, or 50 with "
+             "flooding; turbo 8)");
   add_choice(app, "--algorithm", decoder.algorithm, in_order<Algorithm>(kAlgorithmNames),
              "The first two for LDPC codes (sum-product; min-sum for a standard's), the others for "
              "turbo (max-log-map)");

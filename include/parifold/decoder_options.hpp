@@ -17,7 +17,7 @@ enum class Precision : std::uint8_t {
 
 struct DecoderOptions {
   /// The most iterations for a frame. The default depends on the code: 100 for a matrix, 300 for a
-  /// `long:` code, 25 for a standard's LDPC code and 8 for turbo.
+  /// `long:` code, 25 for a standard's LDPC code (50 with flooding) and 8 for turbo.
   std::optional<int> iterations = {};
   /// "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". A named device works or throws.
   std::string device = "auto";

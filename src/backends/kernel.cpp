@@ -57,6 +57,7 @@ BlockKernel::BlockKernel(const Plan& plan) {
 }
 
 std::uint32_t BlockKernel::stages_for(const CodeBlock& block, std::uint32_t stages) const {
+  if (block.crc != block.stopping_crc()) stages |= STAGE(test_short_crc);
   if (block.bch != nullptr) stages |= STAGE(apply_outer_code);
   if (turbo_rules_ && turbo_rules_->may_settle_on_noise(block)) stages |= STAGE(require_evidence);
   return stages & ~fused_stages_;

@@ -54,6 +54,8 @@ struct CodeBlock {
   // Whether `order` is a run of variables, which leaves out nothing but fillers that end at k.
   bool order_is_a_run = false;
 
+  // The CRC that a kernel tests in every iteration. One of 8 bits would hold by chance too often.
+  Crc stopping_crc() const { return crc == Crc::crc8 ? Crc::none : crc; }
   // The inputs that are not fillers.
   std::size_t first_content() const { return fillers_last ? 0 : fillers; }
   std::size_t end_of_content() const { return first_content() + k - fillers; }

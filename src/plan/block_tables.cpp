@@ -47,7 +47,7 @@ Workspaces workspaces_for(const CodeBlock& block, std::size_t llr_bytes, bool so
           .posteriors_at = posteriors_at,
           .k = block.k,
           .variables = block.variables,
-          .crc = static_cast<std::uint32_t>(block.crc),
+          .crc = static_cast<std::uint32_t>(block.stopping_crc()),
           .soft = soft ? 1U : 0U};
 }
 
@@ -63,6 +63,7 @@ common::Segment segment_of(const FrameLayout& layout, const CodeBlock& block) {
   segment.start = block.start;
   segment.sent = block.sent;
   segment.columns = block.columns;
+  segment.crc = static_cast<std::uint32_t>(block.crc);
   segment.fillers = block.fillers;
   segment.first_filler = static_cast<std::uint32_t>(block.first_filler());
   segment.first_content = static_cast<std::uint32_t>(block.first_content());

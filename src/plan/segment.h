@@ -50,7 +50,7 @@ struct Workspaces {
   uint state_at INITIALLY(0);
   uint llrs_at INITIALLY(0);
   uint posteriors_at INITIALLY(0);
-  // As in CodeBlock. A CRC is its place in the enum.
+  // As in CodeBlock. The CRC is the one that stops the kernel, by its place in the enum.
   uint k INITIALLY(0);
   uint variables INITIALLY(0);
   uint crc INITIALLY(0);
@@ -93,7 +93,7 @@ struct Segment {
   // The variables that the scale is fitted to. Fillers count as unsent.
   uint first_fitted;
   struct FitSizes fitted;
-  uint unused;
+  uint crc;
 };
 
 // A sum of a block row's circulants, whose terms follow those of the row before.

@@ -123,16 +123,17 @@ std::vector<KernelInfo> list_kernels(const Code& code, const DecoderOptions& opt
                         : Plan(model.layout()->blocks.front(), options);
   std::vector<DeviceInfo> listed = {{.name = options.device, .description = {}}};
   if (options.device == "auto") listed = devices();
+  DecoderOptions unforced = options;
+  unforced.kernel = "auto";
   std::vector<KernelInfo> kernels;
   for (const DeviceInfo& device : listed) {
     if (!device.available) continue;
-    Placement placement(device_named(device.name), options);
-    bool has_default = false;
+    Placement placement(device_named(device.name), unforced);
+    const KernelType& chosen = placement.choose_type(plan);
     for (const KernelType& type : placement.id.backend->kernels) {
       const Objection objection = placement.objection_of(type, plan);
-      const bool is_default = objection.reason.empty() && !std::exchange(has_default, true);
       kernels.push_back({placement.id.name(), std::string(type.name),
-                         objection.is_advice ? "" : objection.reason, is_default});
+                         objection.is_advice ? "" : objection.reason, &type == &chosen});
     }
   }
   return kernels;

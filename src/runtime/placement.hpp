@@ -35,12 +35,11 @@ class Placement {
   // `limits`.
   void get_ready(std::span<const CodeBlock> samples, const CallLimits& limits = {});
 
+  const KernelType& choose_type(const Plan& plan);
   Objection objection_of(const KernelType& type, const Plan& plan);
   Engine& engine() { return engine_; }
 
  private:
-  const KernelType& choose_type(const Plan& plan);
-
   ThreadPool threads_;
   ChosenKernel for_matrix_;
   // By the block's matrix, which is null for a turbo block.

@@ -43,7 +43,7 @@ COMMON void join_block(const struct Block* block, LOCAL struct JoinRoom* room) {
         own_remainder(block, frame.transport_crc, block->is.first_content + block->is.payload_bits,
                       frame.payload_bits - first_bit - block->is.payload_bits));
   // Only a CRC lets a block pass.
-  const bool passed = block->state->unsatisfied == 0 && block->is.workspaces.crc != 0;
+  const bool passed = block->state->unsatisfied == 0 && block->is.crc != 0;
   FOR_EACH_BELOW(byte, block->harq_bits ? frame.harq_block_bytes : 0) {
     block->harq_bits[byte] = passed && byte < bytes_of_bits(block) ? block->bits[byte] : 0;
   }

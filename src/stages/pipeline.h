@@ -19,6 +19,7 @@
 
 #define STAGES_AFTER_DECODING(X)     \
   X(judge_block, VerdictRoom)        \
+  X(test_short_crc, VerdictRoom)     \
   X(apply_outer_code, OuterCodeRoom) \
   X(require_evidence, EvidenceRoom)  \
   X(settle_repeat, RepeatRoom)       \

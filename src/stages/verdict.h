@@ -1,4 +1,4 @@
-// Gives a block its bits and its verdict, after a kernel that knows only its matrix.
+// What is left of a block's verdict after its kernel.
 #pragma once
 
 #include "stages/encoding.h"
@@ -11,6 +11,7 @@ struct VerdictRoom {
   uint unsatisfied;
 };
 
+// Gives a block its bits and its verdict, after a kernel that knows only its matrix.
 COMMON void judge_block(const struct Block* block, LOCAL struct VerdictRoom* room) {
   GLOBAL struct BlockState* const state = block->state;
   if (state->passed != 0) return;
@@ -44,6 +45,17 @@ COMMON void judge_block(const struct Block* block, LOCAL struct VerdictRoom* roo
   state->iterations = state->of_matrix.iterations;
   state->unsatisfied = max(by_crc, sizes.crc != 0 ? 0 : by_rows);
   state->undecided = room->undecided;
+}
+
+// Tests a CRC that is too short to stop the kernel, once the block has passed without it.
+COMMON void test_short_crc(const struct Block* block, LOCAL struct VerdictRoom* room) {
+  if (is_first_in_group()) room->remainder = 0;
+  wait_for_group();
+  const uint end = block->is.first_content + block->is.workspaces.k - block->is.fillers;
+  atomic_xor(&room->remainder, own_remainder(block, block->is.crc, end, 0));
+  wait_for_group();
+  if (is_first_in_group() && (room->remainder | block->state->unsatisfied) != 0)
+    block->state->unsatisfied = 1;
 }
 
 COMMON_END

@@ -201,6 +201,16 @@ TEST_F(Cuda, FitsItsFramesInFlightToTheFreeMemory) {
   EXPECT_LT(cramped.batch_size(), roomy.batch_size());
   EXPECT_TRUE(decode_all(cramped, frames) == expected);
   EXPECT_THROW(roomy.allocate(total, Memory::device), DeviceError);
+
+  std::vector<Buffer> rest;
+  const auto fill_the_card = [&] {
+    while (true) rest.push_back(roomy.allocate(1 << 20, Memory::device));
+  };
+  EXPECT_THROW(fill_the_card(), DeviceError);
+  Decoder elsewhere(code);
+  EXPECT_NE(elsewhere.device(), "cuda:0");
+  EXPECT_THAT(elsewhere.device_warning(), testing::HasSubstr("cuda:0 failed"));
+  EXPECT_EQ(decode_all(elsewhere, frames).bits, expected.bits);
 }
 
 }  // namespace

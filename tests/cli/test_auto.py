@@ -3,10 +3,11 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, json_lines, parifold, refusal
+from conftest import PROGRAM, ROOT, json_lines, parifold, refusal
 
 DRIVERS = Path(__file__).with_name("drivers")
 SIMULATE = "simulate", "wifi:n=648,rate=1/2", "--ebn0", 3, "--frames", 1
@@ -62,6 +63,23 @@ def test_an_old_driver_is_named(link):
         assert f"as cuda failed ({reason}" in parifold(*command, status=(0, 1)).stderr.decode()
     assert reason in refusal(*SIMULATE, "--device", "cuda", status=3)
     assert parifold(*SIMULATE, "--device", "cpu").stderr == b""
+
+
+C_CALLS = """
+import sys
+from ctypes import CDLL, byref, c_char_p, c_void_p
+library, code, decoder = CDLL(sys.argv[1]), c_void_p(), c_void_p()
+assert library.parifold_code_parse(b"lte-turbo:k=40", None, byref(code)) == 0
+assert library.parifold_decoder_create(code, None, byref(decoder)) == 0
+library.parifold_decoder_device_warning.restype = c_char_p
+print(library.parifold_decoder_device_warning(decoder).decode())
+"""
+
+
+@pytest.mark.usefixtures("old_driver")
+def test_the_c_interface_has_the_warning():
+    command = sys.executable, "-c", C_CALLS, PROGRAM.with_name("libparifold.so")
+    assert "as cuda failed (the NVIDIA driver is for" in subprocess.check_output(command, text=True)
 
 
 @pytest.mark.usefixtures("no_cuda_card", "full_opencl_gpus")

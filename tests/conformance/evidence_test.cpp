@@ -56,6 +56,34 @@ TEST_P(EveryReceiver, RefusesBitsAndProbabilitiesThatAreGivenAsLlrs) {
   }
 }
 
+// Tested in every iteration, a CRC of 8 bits would pass about 25 of these 1000 failures.
+TEST_P(EveryReceiver, PassesNoWrongBlockByAShortCrc) {
+  for (const char* name :
+       {"nr-ldpc:bg=2,z=16,crc=8,fillers=3,e=320,qm=2", "lte-turbo:k=160,crc=8,fillers=3,e=320"}) {
+    const Code code = Code::parse(name);
+    for (const Precision precision : {Precision::automatic, Precision::f32}) {
+      Decoder subject = decoder(code, {.precision = precision});
+      Bits messages = valid_messages(code, 2000, 1);
+      const Tally found = tally(subject, {.llrs = received(code, messages, 0.9, 2)}, messages);
+      EXPECT_NEAR(found.right, 1000, 250) << name;
+      EXPECT_GT(found.ok, 0.95 * static_cast<double>(found.right)) << name;
+      EXPECT_LE(found.ok_and_wrong, 1) << name;
+
+      messages.resize(2 * code.k());
+      messages.back() ^= 1;
+      const Tally clean = tally(subject, {.llrs = received(code, messages, 0.3, 3)}, messages);
+      EXPECT_TRUE(clean.right == 2 && clean.ok == 1) << name;
+    }
+  }
+}
+
+TEST_P(EveryReceiver, GivesFloodingTwiceTheIterations) {
+  const Code code = Code::parse("nr-ldpc:bg=2,z=16,e=320");
+  const Result result =
+      decode(code, {.llrs = noise(code.sent(), 1, 1)}, {.schedule = Schedule::flooding});
+  EXPECT_EQ(result.outcomes[0].iterations, 50);
+}
+
 TEST_P(EveryReceiver, PassesNoSilenceThatRoundsToOneSign) {
   for (const char* name : kCodes) {
     const Code code = Code::parse(name);

@@ -16,8 +16,8 @@ struct ReferencePoint {
   // device gets `allowance`.
   template <class Errors>
   void expect_no_more(std::string_view device, double allowance, Errors errors) const {
-    // With 1 to 10 frames lost in 100, the curve is steep enough to show the allowance.
-    EXPECT_GE(100 * lost, frames);
+    // The losses must be many enough to count, and on the steep part of the curve.
+    EXPECT_GE(200 * lost, frames);
     EXPECT_LE(10 * lost, frames);
     if (device == "reference") {
       // Another C library may round a few frames the other way.

@@ -23,6 +23,11 @@ struct BlockValues {
   std::uint32_t undecided = 0;
   // FrameScale::magnitude of `llrs`.
   float magnitude = 0;
+
+  Verdict verdict(const Verdict& without_crc) const {
+    if (block->stopping_crc() == Crc::none) return without_crc;
+    return Verdict::by_crc(crc_of(block->crc, bits, block->end_of_content()), undecided != 0);
+  }
 };
 
 constexpr std::size_t kMostBlocksAtOnce = 16;

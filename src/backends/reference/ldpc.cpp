@@ -89,11 +89,8 @@ class LdpcBlockDecoder : public BlockDecoder {
       pack_bits(work.bits, block.k, [&](std::size_t i) { return posteriors[i] < 0; });
       work.undecided =
           static_cast<std::uint32_t>(std::ranges::count(posteriors.first(block.k), 0.0F));
-      const Verdict verdict =
-          block.crc == Crc::none
-              ? Verdict::by_checks(propagation_.unsatisfied(block.ldpc->core_rows() * matrix.z))
-              : Verdict::by_crc(crc_of(block.crc, work.bits, block.end_of_content()),
-                                work.undecided != 0);
+      const Verdict verdict = work.verdict(
+          Verdict::by_checks(propagation_.unsatisfied(block.ldpc->core_rows() * matrix.z)));
       work.outcome = verdict.outcome(iteration);
       if (iteration == rules.iterations || (rules.early_stop && verdict.settled)) break;
     }

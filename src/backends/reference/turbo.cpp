@@ -114,12 +114,9 @@ class TurboDecoder : public BlockDecoder {
       const std::uint32_t changed_by_first = half_iteration(block, work.llrs, 0, work.posteriors);
       const std::uint32_t changed_by_second = half_iteration(block, work.llrs, 1, work.posteriors);
       pack_bits(work.bits, block.k, [&](std::size_t i) { return beliefs_[i] < 0; });
-      const bool any_undecided =
-          std::count(beliefs_.begin(), beliefs_.begin() + block.k, 0.0F) != 0;
+      work.undecided = std::count(beliefs_.begin(), beliefs_.begin() + block.k, 0.0F);
       const Verdict verdict =
-          block.crc == Crc::none
-              ? Verdict::by_changes(changed_by_first, changed_by_second)
-              : Verdict::by_crc(crc_of(block.crc, work.bits, block.k), any_undecided);
+          work.verdict(Verdict::by_changes(changed_by_first, changed_by_second));
       work.outcome = verdict.outcome(iteration);
       if (rules_.stops(iteration, verdict)) return;
     }

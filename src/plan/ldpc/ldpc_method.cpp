@@ -37,11 +37,12 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
   if (!std::isfinite(offset) || offset < 0) {
     refuse("min-sum's offset must be 0 or more, not {}", offset);
   }
+  const bool flooding = options.schedule == Schedule::flooding;
   rules_ = {
       .check_rule = rule,
-      .flooding = options.schedule == Schedule::flooding,
+      .flooding = flooding,
       .early_stop = options.early_stop,
-      .iterations = iterations_of(options, kind == Defaults::standard    ? 25
+      .iterations = iterations_of(options, kind == Defaults::standard    ? (flooding ? 50 : 25)
                                            : kind == Defaults::long_code ? kIterationsForLongCodes
                                                                          : 100),
       .scale = scale,

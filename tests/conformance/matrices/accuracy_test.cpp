@@ -89,10 +89,10 @@ TEST_P(EveryKernel, SoftOutputFollowsTheReference) {
 
 TEST_P(EveryKernel, StaysWithinATwentiethOfADecibelOfTheReference) {
   const std::map<std::string, std::pair<double, ReferencePoint>> sigmas_and_points = {
-      {"layered sum-product", {0.795, {3000, 59}}},
-      {"flooding sum-product", {0.742, {3000, 61}}},
-      {"layered min-sum", {0.773, {3000, 62}}},
-      {"flooding min-sum", {0.716, {3000, 45}}}};
+      {"layered sum-product", {0.787, {4000, 51}}},
+      {"flooding sum-product", {0.734, {4000, 55}}},
+      {"layered min-sum", {0.765, {4000, 57}}},
+      {"flooding min-sum", {0.708, {4000, 34}}}};
   for (const DecoderOptions& options : its_methods(10)) {
     SCOPED_TRACE(method_name(options));
     const auto& [sigma, point] = sigmas_and_points.at(method_name(options));

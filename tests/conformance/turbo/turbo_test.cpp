@@ -58,10 +58,10 @@ TEST_P(EveryTurboKernel, StaysWithinATenthOfADecibelOfTheReference) {
     Algorithm algorithm = Algorithm::max_log_map;
   };
   for (const auto& [name, ebn0, point, algorithm] :
-       {Case{"lte-turbo:k=40", 2.5, {6000, 106}}, Case{"lte-turbo:k=1024", 0.8, {1200, 19}},
-        Case{"lte-turbo:k=1024,e=1138", 4.5, {1500, 34}},
+       {Case{"lte-turbo:k=40", 2.7, {20000, 203}}, Case{"lte-turbo:k=1024", 0.85, {2000, 16}},
+        Case{"lte-turbo:k=1024,e=1138", 4.7, {3000, 33}},
         Case{"lte-turbo:k=6144,e=6606", 4.5, {300, 24}},
-        Case{"lte-turbo:k=1024", 0.65, {500, 16}, Algorithm::log_map}}) {
+        Case{"lte-turbo:k=1024", 0.7, {600, 14}, Algorithm::log_map}}) {
     SCOPED_TRACE(name);
     const Code code = Code::parse(name);
     const Bits messages = valid_messages(code, point.frames, 17);

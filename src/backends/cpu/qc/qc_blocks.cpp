@@ -29,7 +29,7 @@ class QcBlockDecoder : public BlockDecoder {
     bool soft = false;
     for (std::size_t i = 0; i < blocks.size(); ++i) {
       frames_.load(i, blocks[i].llrs, blocks[i].magnitude, nullptr);
-      by_checks |= blocks[i].block->crc == Crc::none ? 1U << i : 0;
+      by_checks |= blocks[i].block->stopping_crc() == Crc::none ? 1U << i : 0;
       soft |= !blocks[i].posteriors.empty();
     }
     find_idle_rows(blocks, soft);
@@ -65,14 +65,9 @@ class QcBlockDecoder : public BlockDecoder {
   // Returns false if the block is to go on.
   bool retire(std::size_t lane, BlockValues& work, std::uint32_t unsatisfied,
               std::uint32_t iteration, bool last) {
-    const CodeBlock& block = *work.block;
     const std::span<const T> posteriors = frames_.posteriors(lane);
-    work.undecided = frames_.kernels().decide(posteriors.first(block.k), work.bits);
-    const Verdict verdict =
-        block.crc == Crc::none
-            ? Verdict::by_checks(unsatisfied)
-            : Verdict::by_crc(crc_of(block.crc, work.bits, block.end_of_content()),
-                              work.undecided != 0);
+    work.undecided = frames_.kernels().decide(posteriors.first(work.block->k), work.bits);
+    const Verdict verdict = work.verdict(Verdict::by_checks(unsatisfied));
     if (!verdict.settled && !last) return false;
     work.outcome = verdict.outcome(iteration);
     for (std::size_t i = 0; i < work.posteriors.size(); ++i)

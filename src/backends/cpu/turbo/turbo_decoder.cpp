@@ -104,13 +104,10 @@ class WindowedDecoder : public BlockDecoder {
       for (std::size_t index = 0; index < blocks.size(); ++index) {
         BlockValues& work = blocks[index];
         if (work.outcome.iterations != 0) continue;
-        const CodeBlock& block = *work.block;
         pack_decisions(index, work);
-        const Verdict verdict = block.crc == Crc::none
-                                    ? Verdict::by_changes(total_of(index, changed_by_first),
-                                                          total_of(index, changed_by_second))
-                                    : Verdict::by_crc(crc_of(block.crc, work.bits, block.k),
-                                                      total_of(index, undecided) != 0);
+        work.undecided = total_of(index, undecided);
+        const Verdict verdict = work.verdict(Verdict::by_changes(
+            total_of(index, changed_by_first), total_of(index, changed_by_second)));
         if (!rules_.stops(iteration, verdict)) continue;
         if (!work.posteriors.empty()) write_posteriors(index, work);
         work.outcome = verdict.outcome(iteration);

@@ -25,7 +25,7 @@ class QcBlockKernel : public StagedKernel {
   std::size_t frames_in_flight() const override { return 2 * multiprocessors_; }
 
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
-    return {tables_for(*block.ldpc, soft) + static_cast<std::size_t>(block.crc),
+    return {tables_for(*block.ldpc, soft) + static_cast<std::size_t>(block.stopping_crc()),
             workspaces_for(block, sizeof(Half), soft)};
   }
 
