@@ -82,13 +82,10 @@ void QcFrames<T>::end_frame(std::size_t frame) {
 template <class T>
 void QcFrames<T>::load(std::size_t frame, std::span<const float> llrs, float magnitude,
                        const std::uint8_t* syndrome) {
-  constexpr T kCertain = std::numeric_limits<T>::max();
   T* const values = begin_frame(frame, magnitude, syndrome);
   const bool any_certain = lanes_->quantise(llrs, steps_[frame], values);
-  for (std::size_t i = 0; any_certain && i < llrs.size(); ++i) {
-    if (std::abs(llrs[i]) < CERTAIN_LLR) continue;
-    values[i] = llrs[i] < 0 ? -kCertain : kCertain;
-    if (sizeof(T) != 1)
+  for (std::size_t i = 0; sizeof(T) != 1 && any_certain && i < llrs.size(); ++i) {
+    if (std::abs(llrs[i]) >= CERTAIN_LLR)
       known_.push_back({static_cast<std::uint32_t>(frame), matrix_->index_of(i), values[i]});
   }
   end_frame(frame);

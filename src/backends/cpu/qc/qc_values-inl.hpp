@@ -33,6 +33,9 @@ class QcValues : public QcLanes<T> {
       to[i] = rounded(values[i], steps);
       certain |= std::abs(values[i]) >= CERTAIN_LLR ? 1 : 0;
     }
+    constexpr float kMost = std::numeric_limits<T>::max();
+    for (std::size_t i = 0, end = certain != 0 ? values.size() : 0; i < end; ++i)
+      to[i] = std::abs(values[i]) < CERTAIN_LLR ? to[i] : T(std::copysign(kMost, values[i]));
     return certain != 0;
   }
 
