@@ -1,5 +1,6 @@
 // What is asked of the CUDA back end beyond conformance.
 #include <cuda_runtime_api.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <array>
