@@ -1,25 +1,30 @@
 #include "codes/graph/circulant_algebra.hpp"
 
 #include <algorithm>
+#include <functional>
 
-#include "core/bits.hpp"
+#include "codes/graph/packed_blocks.hpp"
 
 namespace parifold {
 namespace {
 
-void add_bytes(std::uint8_t* __restrict to, const std::uint8_t* __restrict from,
-               std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) to[i] ^= from[i];
-}
-
 // Shifts add, while a block's bits are read at lift + shift, so one factor is taken backward.
 CirculantSum product(const CirculantSum& a, const CirculantSum& b) {
-  CirculantSum backward(a.size());
-  for (std::size_t shift = 0; shift < a.size(); ++shift)
-    backward[(a.size() - shift) % a.size()] = a[shift];
-  CirculantSum result(a.size());
-  add_product(result, backward, b);
+  const std::size_t z = a.size();
+  CirculantSum result(z);
+  pack_bits(result.data(), z, [&](std::size_t shift) { return b[shift] != 0; });
+  PackedBlocks blocks;
+  blocks.start(z, 1);
+  blocks.set(0, result.data(), 0);
+  for (std::size_t shift = 0; shift < z; ++shift) result[(z - shift) % z] = a[shift];
+  blocks.add_product(0, result);
+  blocks.solve_for(0);
+  unpack_bits(blocks.bytes_of(0), z, result.data());
   return result;
+}
+
+void add(CirculantSum& to, const CirculantSum& term) {
+  std::ranges::transform(to, term, to.begin(), std::bit_xor());
 }
 
 // With z a power of two, a^z is 1 if this holds, and otherwise 0.
@@ -35,35 +40,6 @@ CirculantSum inverse_of(CirculantSum power) {
 }
 
 }  // namespace
-
-void add_shifted(std::span<std::uint8_t> to, std::span<const std::uint8_t> bits,
-                 std::size_t shift) {
-  add_bytes(to.data(), bits.data() + shift, bits.size() - shift);
-  add_bytes(to.data() + bits.size() - shift, bits.data(), shift);
-}
-
-// On packed bits. Shifts that are equal modulo 8 read the same bytes, so each class is added up in
-// whole bytes, and then moved into place.
-void add_product(std::span<std::uint8_t> to, const CirculantSum& sum,
-                 std::span<const std::uint8_t> bits) {
-  const std::size_t z = bits.size();
-  const std::size_t bytes = ceil_div(z, 8) + 1;
-  thread_local std::vector<std::uint8_t> room;
-  room.assign(4 * bytes, 0);
-  std::uint8_t* const twice = room.data();
-  std::uint8_t* const part = twice + 2 * bytes;
-  std::uint8_t* const total = part + bytes;
-  pack_bits(twice, 2 * z, [&](std::size_t i) { return bits[i < z ? i : i - z] != 0; });
-  for (std::size_t offset = 0; offset < 8; ++offset) {
-    std::fill_n(part, bytes, 0);
-    for (std::size_t shift = offset; shift < z; shift += 8) {
-      if (sum[shift] != 0) add_bytes(part, twice + shift / 8, bytes);
-    }
-    for (std::size_t i = 0; i + 1 < bytes; ++i)
-      total[i] ^= static_cast<std::uint8_t>((part[i] << 8 | part[i + 1]) << offset >> 8);
-  }
-  for (std::size_t i = 0; i < z; ++i) to[i] ^= get_bit(total, i) ? 1 : 0;
-}
 
 CirculantMatrix inverse(CirculantMatrix matrix) {
   const std::size_t size = matrix.size();
@@ -82,7 +58,7 @@ CirculantMatrix inverse(CirculantMatrix matrix) {
       const CirculantSum multiple = matrix[row][pivot];
       if (row == pivot || std::ranges::count(multiple, 1) == 0) continue;
       for (std::size_t column = pivot; column < 2 * size; ++column)
-        add_shifted(matrix[row][column], product(matrix[pivot][column], multiple), 0);
+        add(matrix[row][column], product(matrix[pivot][column], multiple));
     }
   }
   for (auto& row : matrix) row.erase(row.begin(), row.begin() + static_cast<std::ptrdiff_t>(size));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "codes/graph/circulant_algebra.hpp"
+#include "codes/graph/packed_blocks.hpp"
 #include "core/bits.hpp"
 
 namespace parifold {
@@ -94,16 +94,16 @@ SparseMatrix QuasiCyclic::expanded() const {
 }
 
 void QuasiCyclic::multiply(const std::uint8_t* word, std::uint8_t* product) const {
-  // A byte for each bit. Kept between calls, so that a stream of them allocates nothing.
-  thread_local std::vector<std::uint8_t> room;
-  room.assign(variables() + checks(), 0);
-  unpack_bits(word, variables(), room.data());
-  const auto block = [&](std::size_t index) { return std::span(room).subspan(index * z, z); };
+  // Kept between calls, so that a stream of them allocates nothing.
+  thread_local PackedBlocks blocks;
+  blocks.start(z, columns + 1);
+  for (std::size_t column = 0; column < columns; ++column) blocks.set(column, word, column * z);
+  product[(checks() - 1) / 8] = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (const Circulant& circulant : rows[row])
-      add_shifted(block(columns + row), block(circulant.column), circulant.shift);
+    for (const Circulant& circulant : rows[row]) blocks.add(circulant.column, circulant.shift);
+    blocks.solve_for(columns);
+    blocks.copy(columns, product, row * z);
   }
-  pack_bits(product, checks(), [sums = &room[variables()]](std::size_t i) { return sums[i] != 0; });
 }
 
 std::optional<QuasiCyclic> find_quasi_cyclic(const SparseMatrix& matrix) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/bits.hpp"
+#include "codes/graph/packed_blocks.hpp"
 
 namespace parifold {
 namespace {
@@ -61,78 +61,96 @@ std::vector<ParityStep> list_parity_steps(const StandardLdpc::Description& code)
   return steps;
 }
 
-// A codeword in the making, block by block and with a byte for each bit. Unknown blocks are zero.
-class Blocks {
+// Rows of bits become columns. The first row is the top byte.
+std::uint64_t transposed(std::uint64_t square) {
+  for (const auto& [distance, mask] : {std::pair(7, 0x00AA00AA00AA00AAULL),
+                                       {14, 0x0000CCCC0000CCCCULL},
+                                       {28, 0x00000000F0F0F0F0ULL}}) {
+    const std::uint64_t changes = (square ^ square >> distance) & mask;
+    square ^= changes ^ changes << distance;
+  }
+  return square;
+}
+
+// A codeword in the making, block by block.
+class ParityBlocks {
  public:
   void start(const QuasiCyclic& matrix, const std::uint8_t* message) {
     matrix_ = &matrix;
     first_parity_ = matrix.columns - matrix.rows.size();
-    bits_.assign(matrix.variables(), 0);
-    unpack_bits(message, first_parity_ * matrix.z, bits_.data());
+    // Each row's sum over the message has a place after the variables.
+    blocks_.start(matrix.z, matrix.columns + matrix.rows.size());
+    for (std::size_t column = 0; column < first_parity_; ++column)
+      blocks_.set(column, message, column * matrix.z);
   }
 
   void solve_by_inverse(const CirculantMatrix& inverse) {
-    const std::size_t first = inverse.size() - kInvertedBlocks;
     for (std::size_t row = 0; row < inverse.size(); ++row) {
-      add_up(matrix_->rows[row], first_parity_);
-      for (std::size_t i = first; i < inverse.size(); ++i)
-        add_product(block(first_parity_ + i), inverse[i][row], sum_);
+      for (const Circulant& circulant : matrix_->rows[row]) {
+        if (circulant.column < first_parity_) blocks_.add(circulant.column, circulant.shift);
+      }
+      blocks_.solve_for(matrix_->columns + row);
     }
+    multiply(inverse, inverse.size() - kInvertedBlocks, matrix_->columns);
   }
 
-  void generate(const CirculantMatrix& generator) {
-    for (std::size_t i = 0; i < generator.size(); ++i) {
-      for (std::size_t column = 0; column < first_parity_; ++column)
-        add_product(block(first_parity_ + i), generator[i][column], block(column));
+  // Row i of the factors, from `first_row` on, gives parity block i.
+  void multiply(const CirculantMatrix& factors, std::size_t first_row, std::size_t first_block) {
+    for (std::size_t row = first_row; row < factors.size(); ++row) {
+      for (std::size_t i = 0; i < factors[row].size(); ++i)
+        blocks_.add_product(first_block + i, factors[row][i]);
+      blocks_.solve_for(first_parity_ + row);
     }
   }
 
   void take(const ParityStep& step) {
-    add_up(step.terms, matrix_->columns);
-    add_shifted(block(step.target.column), sum_, (matrix_->z - step.target.shift) % matrix_->z);
+    for (const Circulant& term : step.terms) blocks_.add(term.column, term.shift);
+    blocks_.solve_for(step.target.column, step.target.shift);
   }
 
-  // This leaves the parity in the order of the variables, not by blocks.
-  void climb_staircase() {
+  void write(std::uint8_t* word, std::size_t first, bool is_staircase) {
     const std::size_t z = matrix_->z;
-    const std::size_t rows = matrix_->rows.size();
-    std::uint8_t* parity = &bits_[first_parity_ * z];
-    sum_.assign(parity, parity + rows * z);
-    std::uint8_t running = 0;
-    for (std::size_t lift = 0; lift < z; ++lift) {
-      for (std::size_t row = 0; row < rows; ++row) *parity++ = running ^= sum_[row * z + lift];
+    const std::size_t columns = is_staircase ? first_parity_ : matrix_->columns;
+    for (std::size_t column = 0; column < columns; ++column)
+      blocks_.copy(column, word, first + column * z);
+    if (!is_staircase) return;
+    interleave_parity();
+    unsigned carry = 0;
+    for (std::uint8_t& byte : parity_) {
+      unsigned sums = byte;
+      for (const unsigned distance : {1, 2, 4}) sums ^= sums >> distance;
+      byte = static_cast<std::uint8_t>(sums ^ -carry);
+      carry ^= sums & 1;
     }
-  }
-
-  void write(std::uint8_t* word, std::size_t first) const {
-    const std::size_t whole = first % 8 == 0 ? bits_.size() / 8 * 8 : 0;
-    const std::uint8_t* const bits = bits_.data();
-    for (std::size_t i = 0; i < whole; i += 8) {
-      std::uint64_t eight = 0;
-      std::memcpy(&eight, bits + i, sizeof eight);
-      // The product has each byte's bit in its top byte, the first highest.
-      word[(first + i) / 8] = static_cast<std::uint8_t>(eight * 0x8040201008040201 >> 56);
-    }
-    for (std::size_t i = whole; i < bits_.size(); ++i) set_bit(word, first + i, bits[i] != 0);
+    copy_bits(parity_.data(), 0, matrix_->checks(), word, first + columns * z);
   }
 
  private:
-  std::span<std::uint8_t> block(std::size_t column) {
-    return std::span(bits_).subspan(column * matrix_->z, matrix_->z);
-  }
-
-  // Sets `sum_` from those of the circulants that are in the first `columns`.
-  void add_up(std::span<const Circulant> circulants, std::size_t columns) {
-    sum_.assign(matrix_->z, 0);
-    for (const Circulant& circulant : circulants) {
-      if (circulant.column < columns) add_shifted(sum_, block(circulant.column), circulant.shift);
+  // A staircase goes through each block's first bit, then each block's second, and so on.
+  void interleave_parity() {
+    const std::size_t rows = matrix_->rows.size();
+    parity_.assign(matrix_->checks() / 8 + 2, 0);
+    for (std::size_t row = 0; row < rows; row += 8) {
+      for (std::size_t lift = 0; lift < matrix_->z; lift += 8) {
+        std::uint64_t square = 0;
+        for (std::size_t i = row; i < row + 8; ++i)
+          square = square << 8 | (i < rows ? blocks_.bytes_of(first_parity_ + i)[lift / 8] : 0);
+        square = transposed(square);
+        for (std::size_t i = lift; i < std::min<std::size_t>(lift + 8, matrix_->z);
+             ++i, square <<= 8) {
+          const std::size_t to = i * rows + row;
+          const std::uint64_t bits = square >> 56 << 8 >> to % 8;
+          parity_[to / 8] |= bits >> 8;
+          parity_[to / 8 + 1] |= bits & 0xFF;
+        }
+      }
     }
   }
 
   const QuasiCyclic* matrix_ = nullptr;
   std::size_t first_parity_ = 0;
-  std::vector<std::uint8_t> bits_;
-  std::vector<std::uint8_t> sum_;
+  PackedBlocks blocks_;
+  std::vector<std::uint8_t> parity_;
 };
 
 }  // namespace
@@ -146,13 +164,12 @@ StandardLdpc::StandardLdpc(Description description) : description_(std::move(des
 void StandardLdpc::encode(const std::uint8_t* message, std::uint8_t* word,
                           std::size_t first) const {
   // Kept between calls, so that a stream of them allocates nothing.
-  thread_local Blocks blocks;
+  thread_local ParityBlocks blocks;
   blocks.start(matrix(), message);
   if (description_.form == ParityForm::invertible) blocks.solve_by_inverse(parity_inverse());
-  blocks.generate(description_.generator);
+  blocks.multiply(description_.generator, 0, 0);
   for (const ParityStep& step : steps_) blocks.take(step);
-  if (description_.form == ParityForm::staircase) blocks.climb_staircase();
-  blocks.write(word, first);
+  blocks.write(word, first, description_.form == ParityForm::staircase);
 }
 
 const CirculantMatrix& StandardLdpc::parity_inverse() const {
