@@ -17,6 +17,7 @@ from typing import Any
 from workloads import GENERATED, ROWS, Row, Target
 
 ROOT = Path(__file__).resolve().parent.parent
+TEST_DATA = Path(os.environ.get("PARIFOLD_TEST_DATA", ROOT.parent / "shared"))
 GPU_BACK_ENDS = ("cuda", "opencl")
 PEER_RUNS = 5
 # A run on a GPU is at least this much input, which is many times its cache.
@@ -37,11 +38,10 @@ class Figure:
 
 
 def parse_arguments() -> argparse.Namespace:
-    test_data = Path(os.environ.get("PARIFOLD_TEST_DATA", ROOT.parent / "shared"))
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("rows", nargs="*", help="default: each row that has a target on the device")
     parser.add_argument("--device", help="default: the best one")
-    parser.add_argument("--matrices", type=Path, default=test_data / "matrices")
+    parser.add_argument("--matrices", type=Path, default=TEST_DATA / "matrices")
     parser.add_argument("--peers", type=Path, help="a JSON file of peers' commands")
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "parifold")
     arguments = parser.parse_args()
@@ -50,10 +50,10 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def parifold(program: Path, *arguments: str) -> dict[str, Any]:
+def parifold(program: Path, *arguments: str, statuses: tuple[int, ...] = (0,)) -> dict[str, Any]:
     """The first line of a command's JSON."""
     run = subprocess.run([program, *arguments, "--json"], stdout=subprocess.PIPE, check=False)
-    if run.returncode != 0:
+    if run.returncode not in statuses:
         sys.exit(run.returncode)
     result: dict[str, Any] = json.loads(run.stdout.splitlines()[0])
     return result

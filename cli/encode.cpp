@@ -34,7 +34,7 @@ Status encode_bytes(const EncodeArguments& arguments, const Code& code) {
 }  // namespace
 
 Status run(const EncodeArguments& arguments) {
-  constexpr std::size_t kChunkBits = std::size_t{8} << 20;
+  constexpr std::size_t kChunkBits = std::size_t{64} << 20;
   const Code code = arguments.code.load();
   const bool syndrome = arguments.syndrome;
   if (arguments.files.pad) return encode_bytes(arguments, code);
@@ -57,7 +57,7 @@ Status run(const EncodeArguments& arguments) {
   std::vector<std::uint8_t> input(capacity * reader->frame_bytes());
   std::vector<std::uint8_t> output(capacity * writer.frame_bytes());
   while (const std::size_t frames = reader->read(std::as_writable_bytes(std::span(input)),
-                                                 FrameReader::Patience::until_stalled)) {
+                                                 FrameReader::Patience::at_hand)) {
     const auto from = std::span(input).first(frames * reader->frame_bytes());
     const auto to = std::span(output).first(frames * writer.frame_bytes());
     if (arguments.from_sent) {

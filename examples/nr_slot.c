@@ -45,7 +45,11 @@ static parifold_job job_for(User* user) {
       .size = sizeof user->input, .frames = 1, .values = user->llrs, .type = PARIFOLD_I8};
   user->output = (parifold_output){
       .size = sizeof user->output, .bits = user->decoded, .outcomes = &user->outcome};
-  return (parifold_job){sizeof(parifold_job), user->code, &user->input, &user->output, user->harq};
+  return (parifold_job){.size = sizeof(parifold_job),
+                        .code = user->code,
+                        .input = &user->input,
+                        .output = &user->output,
+                        .harq = user->harq};
 }
 
 static void report(const User* user, int number) {

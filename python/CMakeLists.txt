@@ -10,15 +10,9 @@ nanobind_add_module(parifold_python STABLE_ABI NB_SUPPRESS_WARNINGS
   native/arrays.cpp
   native/code.cpp
   native/decoder.cpp
+  native/encoder.cpp
   native/module.cpp
   native/simulation.cpp)
-if(PARIFOLD_HAS_CUDA)
-  target_sources(parifold_python PRIVATE native/cuda_arrays.cu)
-else()
-  target_sources(parifold_python PRIVATE native/absent.cpp)
-endif()
-# Packing bits is the one loop here, and is not for making small.
-set_source_files_properties(native/arrays.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_link_libraries(parifold_python PRIVATE parifold_core parifold_internals)
 # PyTorch brings a CUDA runtime of its own, which must not be mixed with ours.
 if(NOT APPLE)

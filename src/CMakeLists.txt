@@ -50,7 +50,7 @@ if(PARIFOLD_HAS_CUDA)
   target_link_libraries(parifold_internals INTERFACE CUDA::cudart_static)
   target_compile_options(parifold_internals INTERFACE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;$<$<BOOL:${PARIFOLD_TESTS}>:-lineinfo>>")
-  set_source_files_properties(backends/cuda/device/simulation.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+  set_source_files_properties(backends/cuda/device/frames.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 endif()
 
 if(PARIFOLD_HAS_OPENCL)

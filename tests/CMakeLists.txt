@@ -19,15 +19,18 @@ add_executable(example_decode ${PROJECT_SOURCE_DIR}/examples/decode.cpp)
 target_link_libraries(example_decode PRIVATE parifold::parifold)
 add_executable(example_reconcile ${PROJECT_SOURCE_DIR}/examples/reconcile.cpp)
 target_link_libraries(example_reconcile PRIVATE parifold::parifold)
-add_executable(example_nr_slot ${PROJECT_SOURCE_DIR}/examples/nr_slot.c)
-target_link_libraries(example_nr_slot PRIVATE parifold::parifold)
-set_target_properties(example_nr_slot PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+foreach(example nr_slot radio_loop)
+  add_executable(example_${example} ${PROJECT_SOURCE_DIR}/examples/${example}.c)
+  target_link_libraries(example_${example} PRIVATE parifold::parifold)
+  set_target_properties(example_${example} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+endforeach()
 
 add_executable(oai_test adapters/oai_test.c)
 target_link_libraries(oai_test PRIVATE parifold_oai Threads::Threads m)
 if(PARIFOLD_SANITIZE)
   # Clang links the sanitizers' C++ parts, which the library needs, only into a C++ program.
-  set_target_properties(oai_test example_nr_slot PROPERTIES LINKER_LANGUAGE CXX)
+  set_target_properties(oai_test example_nr_slot example_radio_loop
+    PROPERTIES LINKER_LANGUAGE CXX)
 endif()
 
 add_subdirectory(fuzz)

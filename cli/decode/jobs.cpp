@@ -38,10 +38,9 @@ class LoadedJob {
     source.finish();
     input_ = decoder.allocate(frames_ * source.input_bytes(), Memory::pinned);
     input_.write(std::span(bytes).first(input_.size()));
-    output_ = decoder.allocate(frames_ * sink_.output_bytes(), Memory::pinned);
-    outcomes_ = decoder.allocate(frames_ * sink_.outcome_bytes(), Memory::pinned);
+    output_ = sink_.make_room(frames_);
     job_.input = source.describe(input_.as<std::byte>(), {}, source.first_frames(frames_));
-    job_.output = sink_.describe(output_, outcomes_, frames_);
+    job_.output = sink_.describe(output_, 0, frames_);
   }
 
   const Job& job() const { return job_; }
@@ -58,7 +57,7 @@ class LoadedJob {
   void write(Transaction& files, DecodeReport& report) {
     if (job_.harq != nullptr) write_harq(harq_, arguments_.harq, readers_, files);
     sink_.open(files, readers_);
-    sink_.write(output_, outcomes_, frames_, report);
+    sink_.write(job_.output, report);
     sink_.close();
   }
 
@@ -69,8 +68,7 @@ class LoadedJob {
   DecodeSink sink_;
   std::size_t frames_ = 0;
   Buffer input_;
-  Buffer output_;
-  Buffer outcomes_;
+  OutputRoom output_;
   HarqBuffer harq_;
 };
 
@@ -80,6 +78,8 @@ Status decode_in_one_call(const DecodeArguments& arguments) {
   const auto list = arguments.jobs.empty() ? std::vector{arguments} : read_job_list(arguments);
   DecodeReport report(arguments, list);
   Decoder decoder = open_decoder(list.front().code.load(), arguments.decoder);
+
+  report.note_start();
 
   Transaction files;
   files.add_inputs({arguments.jobs});

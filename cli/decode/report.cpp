@@ -54,6 +54,7 @@ void DecodeReport::print_totals(const std::string& device) const {
                           {"nans", nans_},
                           {"mean_iterations", mean_iterations},
                           {"seconds", stopwatch_.seconds()},
+                          {"start_seconds", start_seconds_},
                           {"device", device}}));
   } else {
     note(fmt::format("{} of {} frames decoded on {}, in {:.1f} iterations on average",

@@ -16,6 +16,8 @@ class DecodeReport {
   DecodeReport(const DecodeArguments& arguments, std::span<const DecodeArguments> jobs);
 
   void open(Transaction& files, const Readers& readers);
+  // The code is loaded and the decoder is ready.
+  void note_start() { start_seconds_ = stopwatch_.seconds(); }
   // Frames are numbered within their job.
   void start_job(std::size_t job);
   // `blocks_ok` is empty for a code without blocks.
@@ -26,6 +28,7 @@ class DecodeReport {
 
  private:
   Stopwatch stopwatch_;
+  double start_seconds_ = 0;
   std::string path_;
   bool json_;
   OutputFile* file_ = nullptr;

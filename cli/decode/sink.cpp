@@ -5,7 +5,7 @@
 #include "codes/code_access.hpp"
 #include "core/errors.hpp"
 #include "frame_files.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
 
 namespace parifold::cli {
 namespace {
@@ -63,17 +63,22 @@ void DecodeSink::close() {
   bytes_.reset();
 }
 
-DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
+OutputRoom DecodeSink::make_room(std::size_t frames) const {
+  return {std::make_unique_for_overwrite<std::byte[]>(frames * frame_bytes_),
+          std::make_unique_for_overwrite<std::byte[]>(frames * sizeof(Outcome)),
+          std::make_unique_for_overwrite<std::uint8_t[]>(frames * blocks_)};
+}
+
+DecodeOutput DecodeSink::describe(const OutputRoom& room, std::size_t first,
                                   std::size_t frames) const {
-  DecodeOutput call{
-      .outcomes = outcomes.as<Outcome>().first(frames),
-      .blocks_ok = outcomes.as<std::uint8_t>().subspan(frames * sizeof(Outcome), frames * blocks_)};
-  const std::size_t bytes = frames * output_bytes();
-  if (kind_ == OutputKind::soft || kind_ == OutputKind::extrinsic) {
-    (kind_ == OutputKind::soft ? call.soft : call.extrinsic) =
-        output.as<float>().first(bytes / sizeof(float));
+  DecodeOutput call{.outcomes = {reinterpret_cast<Outcome*>(room.outcomes.get()) + first, frames},
+                    .blocks_ok = {room.blocks_ok.get() + first * blocks_, frames * blocks_}};
+  std::byte* const values = room.values.get() + first * frame_bytes_;
+  if (shape_.content == Content::soft) {
+    (kind_ == OutputKind::soft ? call.soft : call.extrinsic) = {reinterpret_cast<float*>(values),
+                                                                frames * shape_.values};
   } else {
-    call.bits = output.as<std::uint8_t>().first(bytes);
+    call.bits = {reinterpret_cast<std::uint8_t*>(values), frames * frame_bytes_};
     call.selection = kind_ == OutputKind::message ? Selection::message
                      : kind_ == OutputKind::sent  ? Selection::sent
                                                   : Selection::codeword;
@@ -81,14 +86,16 @@ DecodeOutput DecodeSink::describe(const Buffer& output, const Buffer& outcomes,
   return call;
 }
 
-void DecodeSink::write(const Buffer& output, const Buffer& outcomes, std::size_t frames,
-                       DecodeReport& report) {
-  const DecodeOutput call = describe(output, outcomes, frames);
-  if (frames_) frames_->write(output.as<std::byte>().first(frames * output_bytes()));
-  for (std::size_t frame = 0; bytes_ && frame < frames; ++frame)
-    bytes_->write(&call.bits[frame * output_bytes()]);
-  last_is_ok_ = call.outcomes.back().ok;
-  report.add(call.outcomes, call.blocks_ok);
+void DecodeSink::write(const DecodeOutput& output, DecodeReport& report) {
+  if (frames_) {
+    frames_->write(shape_.content == Content::bits
+                       ? std::as_bytes(output.bits)
+                       : std::as_bytes(kind_ == OutputKind::soft ? output.soft : output.extrinsic));
+  }
+  for (std::size_t frame = 0; bytes_ && frame < output.outcomes.size(); ++frame)
+    bytes_->write(&output.bits[frame * frame_bytes_]);
+  last_is_ok_ = output.outcomes.back().ok;
+  report.add(output.outcomes, output.blocks_ok);
 }
 
 }  // namespace parifold::cli

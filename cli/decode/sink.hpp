@@ -7,6 +7,13 @@
 
 namespace parifold::cli {
 
+// Room for the outputs of some frames. Memory that no frame uses is never touched.
+struct OutputRoom {
+  std::unique_ptr<std::byte[]> values;
+  std::unique_ptr<std::byte[]> outcomes;
+  std::unique_ptr<std::uint8_t[]> blocks_ok;
+};
+
 // The file that `decode` writes, and the shape of what goes into it.
 class DecodeSink {
  public:
@@ -15,13 +22,12 @@ class DecodeSink {
   // Before the first `write`.
   void open(Transaction& files, const Readers& readers);
 
-  // For each frame. The buffer of outcomes has those of the frames, and then those of their blocks.
-  std::size_t output_bytes() const { return frame_bytes_; }
-  std::size_t outcome_bytes() const { return sizeof(Outcome) + blocks_; }
+  // All that a frame takes of an OutputRoom.
+  std::size_t bytes_for_a_frame() const { return frame_bytes_ + sizeof(Outcome) + blocks_; }
+  OutputRoom make_room(std::size_t frames) const;
 
-  DecodeOutput describe(const Buffer& output, const Buffer& outcomes, std::size_t frames) const;
-  void write(const Buffer& output, const Buffer& outcomes, std::size_t frames,
-             DecodeReport& report);
+  DecodeOutput describe(const OutputRoom& room, std::size_t first, std::size_t frames) const;
+  void write(const DecodeOutput& output, DecodeReport& report);
   void close();
 
  private:

@@ -3,16 +3,24 @@
 #include <algorithm>
 #include <array>
 
-#include "backends/host/host_input.hpp"
 #include "codes/code_access.hpp"
 #include "core/errors.hpp"
 #include "core/soft_types.hpp"
 #include "frame_files.hpp"
 #include "io/arrays/element.hpp"
 #include "options/value_list.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
 
 namespace parifold::cli {
+namespace {
+
+float value_at(std::span<const std::byte> values, SoftType type, std::size_t index) {
+  return with_type(type, [&]<class T>(T /*type*/) {
+    return static_cast<float>(number_of(reinterpret_cast<const T*>(values.data())[index]));
+  });
+}
+
+}  // namespace
 
 Readers add_inputs(Transaction& files, const DecodeArguments& job) {
   return files.add_inputs(
@@ -66,11 +74,10 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
 
 void DecodeSource::read_noise(const std::string& path) {
   const auto reader = open_frames(path, "", "", {Content::soft, 1, {}});
-  std::array<float, 1> room{};
+  std::array<double, 1> room{};
   const auto frame = std::as_writable_bytes(std::span(room)).first(reader->frame_bytes());
   while (reader->read(frame, FrameReader::Patience::fill) != 0) {
-    read_values({.encoding = encoding_of(reader->soft_type())}, frame.data(), 0,
-                std::span(&noise_.emplace_back(), 1));
+    noise_.push_back(value_at(frame, reader->soft_type(), 0));
     const std::string name =
         fmt::format("{}: the value for frame {}", reader->name(), noise_.size() - 1);
     are_bits_ ? check_crossover(noise_.back(), name) : check_sigma(noise_.back(), name);
@@ -92,23 +99,62 @@ std::optional<std::uint64_t> DecodeSource::total_frames() const {
 }
 
 Chunk DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndromes) {
-  const std::size_t frames = values_->read(input, FrameReader::Patience::until_stalled);
+  // A frame whose syndrome has come must not wait for the next one's. Values that can be supplied
+  // are read only as far as the checks need.
+  std::size_t most = input.size() / input_bytes();
+  if (syndromes_ && !syndromes_->total_frames()) most = 1;
+  if (frames_read_ == 0 && values_->can_read_anywhere())
+    most = std::min(most, frames_to_explain(sent_));
+  std::size_t frames =
+      values_->read(input.first(most * input_bytes()), FrameReader::Patience::at_hand);
   if (frames == 0 && values_->frames_read() == 1 && syndromes_) {
     std::ranges::copy(sample_input_, input.begin());
     const std::size_t room = input.size() / input_bytes() * syndrome_bytes();
-    return next_chunk(syndromes_->read(syndromes.first(room), FrameReader::Patience::until_stalled),
+    return next_chunk(syndromes_->read(syndromes.first(room), FrameReader::Patience::at_hand),
                       true);
   }
+  const auto look_at = [&](std::size_t count) {
+    range_.add({.llrs = {input.data(), count * sent_, values_->soft_type()}}, sent_);
+  };
+  // Silence at the start must not pass for a file of bits, so more frames are waited for.
+  if (checks_range()) look_at(frames);
+  if (range_.seems_mistaken()) {
+    frames += values_->read(input.subspan(frames * input_bytes()), FrameReader::Patience::fill);
+    look_at(frames);
+  }
+  range_.refuse_if_mistaken(kOptions, values_->name());
   if (probabilities_) check_probabilities(input, frames);
+  read_syndromes(syndromes, frames);
+  keep_samples(input.first(frames * input_bytes()), syndromes.first(frames * syndrome_bytes()));
+  return next_chunk(frames, false);
+}
+
+void DecodeSource::read_syndromes(std::span<std::byte> syndromes, std::size_t frames) {
   if (syndromes_ && syndromes_->read(syndromes.first(frames * syndrome_bytes()),
                                      FrameReader::Patience::fill) != frames) {
-    refuse_counts(values_->frames_read(), syndromes_->frames_read(), "at least ");
+    refuse_counts(frames_read_ + frames, syndromes_->frames_read(), "at least ");
   }
-  keep_samples(input.first(frames * input_bytes()), syndromes.first(frames * syndrome_bytes()));
-  const Chunk chunk = next_chunk(frames, false);
-  range_.add(describe(input, syndromes, chunk), sent_);
-  range_.refuse_if_mistaken(kOptions, values_->name());
-  return chunk;
+}
+
+// The checks and the samples come first.
+bool DecodeSource::can_supply() const {
+  return values_->can_read_anywhere() && !probabilities_ &&
+         (!checks_range() || range_.has_passed()) && frames_read_ >= frames_to_explain(sent_) &&
+         values_->total_frames() == total_frames() && values_->total_frames() > 1U &&
+         (!syndromes_ || syndromes_->total_frames());
+}
+
+Chunk DecodeSource::skip(std::span<std::byte> syndromes, std::size_t most_frames) {
+  const std::size_t frames =
+      std::min<std::uint64_t>(most_frames, values_->total_frames().value_or(0) - frames_read_);
+  read_syndromes(syndromes, frames);
+  return next_chunk(frames, false);
+}
+
+FrameSupply DecodeSource::supply_of(const Chunk& chunk) const {
+  return [this, start = chunk.first * input_bytes()](std::uint64_t at, std::span<std::byte> bytes) {
+    values_->read_at(start + at, bytes);
+  };
 }
 
 void DecodeSource::keep_samples(std::span<const std::byte> input,
@@ -154,17 +200,15 @@ void DecodeSource::finish() {
   std::vector<std::byte> one_more(syndrome_bytes());
   if (syndromes_->read(one_more, FrameReader::Patience::fill) != 0) {
     refuse("{}: there are more syndromes than the {} frames of {}", syndromes_->name(),
-           values_->frames_read(), values_->name());
+           frames_read_, values_->name());
   }
   finish_reading(*syndromes_);
 }
 
 // LLRs given as probabilities would otherwise pass for unknown bits.
 void DecodeSource::check_probabilities(std::span<const std::byte> input, std::size_t frames) const {
-  const bool halves = values_->soft_type() == SoftType::f16;
   for (std::size_t i = 0; i < frames * sent_; ++i) {
-    const float value = halves ? to_float(reinterpret_cast<const Half*>(input.data())[i])
-                               : reinterpret_cast<const float*>(input.data())[i];
+    const float value = value_at(input, values_->soft_type(), i);
     if (value < 0 || value > 1) {
       refuse("{}: frame {}, position {}: {} is not a probability", values_->name(),
              values_->frames_read() - frames + i / sent_, i % sent_, value);

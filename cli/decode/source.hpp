@@ -6,6 +6,7 @@
 #include "io/stream/transaction.hpp"
 #include "options/arguments.hpp"
 #include "runtime/mistakes.hpp"
+#include "runtime/transfer/staging.hpp"
 
 namespace parifold::cli {
 
@@ -32,8 +33,13 @@ class DecodeSource {
   std::size_t syndrome_bytes() const { return syndromes_ ? syndromes_->frame_bytes() : 0; }
   std::optional<std::uint64_t> total_frames() const;
 
-  // Reads as many frames as fit or have come.
+  // Waits for a frame, and reads as many more as fit and have come.
   Chunk read(std::span<std::byte> input, std::span<std::byte> syndromes);
+  // Whether the rest of the values need no reading here, as a decoder's threads can fetch them.
+  bool can_supply() const;
+  // As `read`, but for the values, which `supply_of` the chunk then has.
+  Chunk skip(std::span<std::byte> syndromes, std::size_t most_frames);
+  FrameSupply supply_of(const Chunk& chunk) const;
   DecodeInput describe(std::span<const std::byte> input, std::span<const std::byte> syndromes,
                        const Chunk& chunk) const;
   Chunk first_frames(std::size_t frames) const {
@@ -49,6 +55,8 @@ class DecodeSource {
  private:
   void read_noise(const std::string& path);
   Chunk next_chunk(std::size_t frames, bool shares_values);
+  bool checks_range() const { return !are_bits_ && !probabilities_ && !syndromes_; }
+  void read_syndromes(std::span<std::byte> syndromes, std::size_t frames);
   void keep_samples(std::span<const std::byte> input, std::span<const std::byte> syndromes);
   void check_probabilities(std::span<const std::byte> input, std::size_t frames) const;
   [[noreturn]] void refuse_counts(std::uint64_t frames, std::uint64_t syndromes,

@@ -59,8 +59,9 @@ void add_files(CLI::App& app, FileArguments& files, const std::string& input,
 void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iterations_flag) {
   app.option_defaults()->group("Decoder");
   add_text(app, "--device", decoder.device, "auto|reference|cpu|cuda[:N]|opencl[:N]",
-           "Where to decode (auto)");
-  add_number(app, "--threads", decoder.threads, "CPU threads (one for each core)");
+           "Where to decode (auto); cuda:0,cuda:1 or cuda:all shares the frames among like cards");
+  add_number(app, "--threads", decoder.threads,
+             "Threads that decode on a CPU, or stage a GPU's arrays (one for each core)");
   add_number(app, iterations_flag, decoder.iterations,
              "The most iterations for a frame (100; long: 300; a standard LDPC code 25, or 50 with "
              "flooding; turbo 8)");

@@ -61,12 +61,44 @@ struct Adaptation {
   std::optional<std::size_t> positions = {};
 };
 
-/// An immutable code. Copies are cheap, and threads may share one.
+/// The codes that a decoder of jobs takes.
+enum class Family : std::uint8_t {
+  lte,  ///< `lte:` and `lte-turbo:`.
+  nr,   ///< `nr:` and `nr-ldpc:`.
+};
+
+/// A transport block as numbers. They mean what they do in an `lte:` or `nr:` name.
+struct Grant {
+  Family family = Family::nr;
+  std::uint32_t tbs = 0;
+  std::uint32_t g = 0;
+  std::uint32_t qm = 0;
+  std::uint32_t layers = 1;
+  std::uint32_t rv = 0;
+  /// NR needs one of these two.
+  double rate = 0;
+  std::uint32_t bg = 0;
+  /// LTE's `nir`, or NR's `tbs-lbrm`. 0 is no limit.
+  std::uint32_t buffer_limit = 0;
+  bool scrambled = false;
+  std::uint32_t rnti = 0;
+  /// In LTE, the `cell`.
+  std::uint32_t nid = 0;
+  /// Only LTE's scrambling uses it.
+  std::uint32_t subframe = 0;
+  std::uint32_t q = 0;
+};
+
+/// A code. Copies are cheap and independent, and threads may share one.
 class Code {
  public:
   /// Takes a name, such as "lte-turbo:k=6144", or reads a matrix file of any format.
   static Code parse(const std::string& name, const CodeOptions& options = {});
   explicit Code(const ParityChecks& matrix);
+  explicit Code(const Grant& grant);
+  /// The same as assigning `Code(grant)`. It allocates nothing if this code came from a grant, has
+  /// no copies, and is in no call that is in flight.
+  void assign(const Grant& grant);
   /// Needs `has_matrix`, and a code that is not adapted yet. The matrix and n stay as they are.
   Code adapted(const Adaptation& adaptation) const;
 

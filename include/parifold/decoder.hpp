@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,6 +15,7 @@
 #include "parifold/harq_buffer.hpp"
 #include "parifold/outcome.hpp"
 #include "parifold/soft_values.hpp"
+#include "parifold/ticket.hpp"
 
 namespace parifold {
 
@@ -46,6 +49,10 @@ struct DecodeInput {
   /// One for each frame, in place of `sigma` or `crossover`.
   std::span<const float> sigmas = {};
   std::span<const float> crossovers = {};
+
+  /// In place of `bits` and `syndromes`, if those are not packed.
+  BitValues unpacked_bits = {};
+  BitValues unpacked_syndromes = {};
 };
 
 /// A set of a frame's bits.
@@ -68,6 +75,8 @@ struct DecodeOutput {
   Selection selection = Selection::automatic;
   /// For an LTE or NR code, 1 or 0 for each of a frame's `Code::blocks`.
   std::span<std::uint8_t> blocks_ok = {};
+  /// `bits` gets a byte, 0 or 1, for each bit.
+  bool unpacked = false;
 };
 
 /// One code's part in a call that mixes many, such as a transport block of a subframe.
@@ -77,12 +86,8 @@ struct Job {
   DecodeOutput output;
   /// Earlier transmissions to combine this one with. Each job of a call needs its own.
   HarqBuffer* harq = nullptr;
-};
-
-/// The codes that a decoder of jobs takes.
-enum class Family : std::uint8_t {
-  lte,  ///< `lte:` and `lte-turbo:`.
-  nr,   ///< `nr:` and `nr-ldpc:`.
+  /// The most for a frame, in place of the call's or the decoder's.
+  std::optional<int> iterations = {};
 };
 
 /// The largest call that a decoder of jobs is made ready for. Each counts all the call's jobs.
@@ -97,11 +102,17 @@ struct CallOptions {
   /// A `cudaStream_t` to run on; every buffer must then be in device memory. The call may return
   /// before the work is done: the results are ready in the stream's order.
   std::optional<void*> stream = {};
+  /// The most for a frame, in place of the decoder's.
+  std::optional<int> iterations = {};
 };
 
-/// Decodes frames of one code on one device. A frame's result does not depend on the others, on
-/// their number or on the threads. One thread at a time may use a decoder; separate decoders run
-/// side by side.
+/// Runs in one of the decoder's threads when a call has ended, with its error or with null. Later
+/// calls wait for it. It must not throw, use or destroy the decoder, or wait for a later call.
+using Callback = std::function<void(std::exception_ptr)>;
+
+/// Decodes frames of one code on one device, or on several like cards. A frame's result does not
+/// depend on the others, on their number or on the threads. One thread at a time may use a decoder;
+/// separate decoders run side by side.
 class Decoder {
  public:
   explicit Decoder(Code code, DecoderOptions options = {});
@@ -110,6 +121,7 @@ class Decoder {
   Decoder(Family family, const JobLimits& limits, DecoderOptions options = {});
   Decoder(Decoder&&) noexcept;
   Decoder& operator=(Decoder&&) noexcept;
+  /// Waits for the calls in flight.
   ~Decoder();
 
   /// Decodes any number of frames. On a GPU, each buffer may be in host or device memory. Only a
@@ -119,6 +131,16 @@ class Decoder {
   /// A decoder that was built for a code takes jobs of that code's family too. If a job is refused,
   /// none is decoded and no HARQ buffer changes.
   void decode_jobs(std::span<const Job> jobs, const CallOptions& call = {});
+
+  /// These two check a call, and then return while it is in flight. Its buffers must stay until it
+  /// is done. Calls end in their order, and a ninth waits for the first. None may name a stream.
+  Ticket submit(const DecodeInput& input, const DecodeOutput& output, const CallOptions& call = {},
+                Callback callback = {});
+  Ticket submit_jobs(std::span<const Job> jobs, const CallOptions& call = {},
+                     Callback callback = {});
+
+  /// Empties the buffer, and gives it the memory for any transport block of up to `message_bits`.
+  void reserve(HarqBuffer& harq, std::size_t message_bits);
 
   /// For input of which most frames fail. It tries the first few with the other sign, with a fitted
   /// scale and with a turbo code's streams in the other order. If one of those decodes them, it
@@ -133,7 +155,7 @@ class Decoder {
   /// It throws for a decoder of jobs, as do `decode` and `batch_size`.
   const Code& code() const;
   const DecoderOptions& options() const;
-  /// The device in use, such as "cuda:0"; never "auto".
+  /// The device in use, such as "cuda:0" or "cuda:0,cuda:1"; never "auto".
   const std::string& device() const;
   /// If "auto" passed over a faster device, a message that says what it chose and why. Otherwise
   /// empty, as on a machine that has no GPU.

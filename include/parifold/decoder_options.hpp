@@ -20,6 +20,7 @@ struct DecoderOptions {
   /// `long:` code, 25 for a standard's LDPC code (50 with flooding) and 8 for turbo.
   std::optional<int> iterations = {};
   /// "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". A named device works or throws.
+  /// Like cards share each call if they are listed, as in "cuda:0,cuda:1" or "cuda:all".
   std::string device = "auto";
   /// The default depends on the code: sum-product for a matrix, min-sum for a standard's LDPC code
   /// and max-log-MAP for turbo.
@@ -32,7 +33,7 @@ struct DecoderOptions {
   std::optional<float> scale = {};
   std::optional<float> offset = {};
   Precision precision = Precision::automatic;
-  /// CPU threads; 0 is one for each core.
+  /// The threads that decode on a CPU, or stage a GPU's arrays; 0 is one for each core.
   int threads = 0;
   /// The most frames decoded at a time; 0 leaves it to the device.
   std::size_t frames_in_flight = 0;

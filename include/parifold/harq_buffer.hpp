@@ -10,7 +10,7 @@ struct HarqState;
 /// The soft values of earlier transmissions of a code block or transport block, and the blocks that
 /// have passed. The first transmission fixes the code and the number of frames; later ones may
 /// change rv, g, e, qm and layers, and nothing else. A call that throws leaves the buffer as it
-/// was.
+/// was. Any use of a buffer that is in a call in flight waits for that call.
 class HarqBuffer {
  public:
   HarqBuffer();

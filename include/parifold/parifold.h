@@ -6,7 +6,7 @@
  *
  * Later releases add fields only at the end, so a built program keeps working. A null pointer to
  * options gives the defaults. Nothing that a call is given needs to outlive it, but for the buffers
- * of a call on a stream. Each `free` takes null.
+ * of a call that is submitted or on a stream. Each `free` takes null.
  *
  * Frames lie one after another. Bits are packed MSB first, and each frame is padded to a whole
  * byte. An LLR is ln(P(0) / P(1)): positive means 0. */
@@ -72,6 +72,33 @@ parifold_status parifold_code_from_rows(size_t rows, size_t variables, const uin
                                         const uint32_t* columns,
                                         const parifold_code_options* options, parifold_code** code);
 
+typedef enum { PARIFOLD_LTE = 0, PARIFOLD_NR = 1 } parifold_family;
+
+/* A transport block as numbers. They mean what they do in an "lte:" or "nr:" name. */
+typedef struct {
+  size_t size;
+  parifold_family family;
+  uint32_t tbs;
+  uint32_t g;
+  uint32_t qm;
+  uint32_t layers; /* 0 gives 1. */
+  uint32_t rv;
+  /* NR needs one of these two. */
+  double rate;
+  uint32_t bg;
+  uint32_t buffer_limit; /* LTE's nir, or NR's tbs-lbrm. */
+  bool scrambled;
+  uint32_t rnti;
+  uint32_t nid;      /* In LTE, the cell. */
+  uint32_t subframe; /* Only LTE's scrambling uses it. */
+  uint32_t q;
+} parifold_grant;
+
+parifold_status parifold_code_from_grant(const parifold_grant* grant, parifold_code** code);
+/* Makes it that grant's code. No other thread may be using the handle. It allocates nothing if the
+ * code came from a grant, and is in no call that is in flight. */
+parifold_status parifold_code_set_grant(parifold_code* code, const parifold_grant* grant);
+
 /* Brings a matrix to another rate: by puncturing to a higher one, and by shortening to a lower. */
 typedef struct {
   size_t size;
@@ -113,7 +140,18 @@ parifold_status parifold_code_fingerprint(const parifold_code* code, char finger
 /* As .alist, .qc, .mtx or .npz. */
 parifold_status parifold_code_save(const parifold_code* code, const char* path);
 
-/* Encoding, in host memory. */
+/* For a call of a decoder or an encoder. */
+typedef struct {
+  size_t size;
+  /* Runs on a `cudaStream_t`, and may return sooner than the results are ready. Every buffer must
+   * then be in device memory. */
+  bool on_stream;
+  void* stream;
+  /* The most for a frame, in place of the decoder's. */
+  int32_t iterations;
+} parifold_call_options;
+
+/* Encoding. The first three work in host memory, in the caller's thread. */
 
 /* Messages of k bits to the bits to send. */
 parifold_status parifold_encode(const parifold_code* code, size_t frames, const uint8_t* messages,
@@ -124,6 +162,24 @@ parifold_status parifold_syndrome(const parifold_code* code, size_t frames, cons
 /* The same for words of the sent bits, such as a key. Punctured ones get secret random values. */
 parifold_status parifold_syndrome_from_sent(const parifold_code* code, size_t frames,
                                             const uint8_t* sent, uint8_t* syndromes);
+
+/* An encoder uses all cores, or a GPU for frames in that one's memory. Threads may share one. */
+typedef struct parifold_encoder parifold_encoder;
+
+typedef enum {
+  PARIFOLD_ENCODE = 0,
+  PARIFOLD_SYNDROME = 1,
+  PARIFOLD_SYNDROME_FROM_SENT = 2
+} parifold_encoding;
+
+/* `device` is "cuda[:N]" or "opencl[:N]", or null for the CPU alone. */
+parifold_status parifold_encoder_create(const parifold_code* code, const char* device,
+                                        parifold_encoder** encoder);
+/* With `unpacked`, the input and the output have a byte for each bit. */
+parifold_status parifold_encoder_run(const parifold_encoder* encoder, parifold_encoding encoding,
+                                     size_t frames, const uint8_t* input, uint8_t* output,
+                                     bool unpacked, const parifold_call_options* call);
+void parifold_encoder_free(parifold_encoder* encoder);
 
 /* HARQ: the earlier transmissions of an LTE or NR block. */
 
@@ -157,7 +213,8 @@ typedef enum { PARIFOLD_PRECISION_AUTO = 0, PARIFOLD_PRECISION_F32 = 1 } parifol
 
 typedef struct {
   size_t size;
-  /* "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". A named device works or fails. */
+  /* "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]", or a list of like cards such as
+   * "cuda:0,cuda:1" or "cuda:all". A named device works or fails. */
   const char* device;
   int32_t iterations;
   int32_t threads;
@@ -174,8 +231,6 @@ typedef struct {
   bool input_all;
   size_t frames_in_flight;
 } parifold_decoder_options;
-
-typedef enum { PARIFOLD_LTE = 0, PARIFOLD_NR = 1 } parifold_family;
 
 /* The largest call that a decoder of jobs is made ready for. Each counts all the call's jobs. */
 typedef struct {
@@ -200,6 +255,10 @@ const char* parifold_decoder_device(const parifold_decoder* decoder);
 const char* parifold_decoder_device_warning(const parifold_decoder* decoder);
 /* How many frames a call should have to keep the device busy. */
 parifold_status parifold_decoder_batch_size(const parifold_decoder* decoder, size_t* frames);
+/* Empties the buffer, and gives it the memory for any transport block of up to `message_bits`. */
+parifold_status parifold_decoder_reserve(parifold_decoder* decoder, parifold_harq* harq,
+                                         size_t message_bits);
+/* Waits for the calls in flight. */
 void parifold_decoder_free(parifold_decoder* decoder);
 
 typedef enum {
@@ -213,7 +272,11 @@ typedef enum {
   PARIFOLD_F32 = 0,
   PARIFOLD_F16 = 1,
   PARIFOLD_I16 = 2,
-  PARIFOLD_I8 = 3
+  PARIFOLD_I8 = 3,
+  /* These must be in host memory. */
+  PARIFOLD_F64 = 4,
+  PARIFOLD_I32 = 5,
+  PARIFOLD_I64 = 6
 } parifold_soft_type;
 
 typedef struct {
@@ -238,6 +301,12 @@ typedef struct {
   /* One for each frame, in place of `sigma` or `crossover`. */
   const float* sigmas;
   const float* crossovers;
+  /* Hard bits and syndromes have a byte, 0 or 1, for each bit. */
+  bool unpacked;
+  /* For soft values in host memory that do not follow one another: how many values on the next
+   * frame starts, and the next value. With a `value_stride` of 0, neither is used. */
+  ptrdiff_t frame_stride;
+  ptrdiff_t value_stride;
 } parifold_input;
 
 /* What became of one frame. This struct alone has no size, and never grows. */
@@ -268,15 +337,9 @@ typedef struct {
   float* extrinsic;
   /* For an LTE or NR code, a byte of 1 or 0 for each code block. */
   uint8_t* blocks_ok;
+  /* `bits` gets a byte, 0 or 1, for each bit. */
+  bool unpacked;
 } parifold_output;
-
-typedef struct {
-  size_t size;
-  /* Runs on a `cudaStream_t`, and may return sooner than the results are ready. Every buffer must
-   * then be in device memory. */
-  bool on_stream;
-  void* stream;
-} parifold_call_options;
 
 /* A frame that does not converge is no error: see its outcome. On a GPU, each buffer may be in host
  * or device memory. */
@@ -298,11 +361,35 @@ typedef struct {
   const parifold_output* output;
   /* Optional. Each job of a call needs its own. */
   parifold_harq* harq;
+  /* The most for a frame, in place of the call's or the decoder's. */
+  int32_t iterations;
 } parifold_job;
 
 /* If a job is refused, none is decoded. After any error, no HARQ buffer has changed. */
 parifold_status parifold_decode_jobs(parifold_decoder* decoder, const parifold_job* jobs,
                                      size_t count, const parifold_call_options* call);
+
+/* Calls in flight. They end in their order, and a ninth waits for the first. */
+
+/* A decoder numbers the calls that are submitted to it. 0 is none, and is done. */
+typedef uint64_t parifold_ticket;
+
+/* Runs in one of the decoder's threads when a call has ended. After a failure,
+ * `parifold_last_error` says why. It must not use the decoder or a later call's HARQ buffers. */
+typedef void (*parifold_callback)(void* context, parifold_status status);
+
+/* These two check a call, and then return while it is in flight. Its buffers must stay until it is
+ * done, and any use of its HARQ buffers waits for that. `callback` and `ticket` may be null. */
+parifold_status parifold_submit(parifold_decoder* decoder, const parifold_input* input,
+                                const parifold_output* output, const parifold_call_options* call,
+                                parifold_callback callback, void* context, parifold_ticket* ticket);
+parifold_status parifold_submit_jobs(parifold_decoder* decoder, const parifold_job* jobs,
+                                     size_t count, const parifold_call_options* call,
+                                     parifold_callback callback, void* context,
+                                     parifold_ticket* ticket);
+/* Any thread may call these two. The first never waits. The second returns the call's status. */
+parifold_status parifold_poll(const parifold_decoder* decoder, parifold_ticket ticket, bool* done);
+parifold_status parifold_wait(const parifold_decoder* decoder, parifold_ticket ticket);
 
 /* Memory that suits a decoder's device. It may outlive the decoder. */
 

@@ -1,75 +1,68 @@
-// Python has a byte for each bit, and the library packs them.
+// The caller's arrays, and those that are made for it.
+#include <nanobind/stl/vector.h>
+
+#include "backends/backend.hpp"
 #include "bindings.hpp"
-#include "core/bits.hpp"
-#include "core/thread_pool.hpp"
-#include "cuda_arrays.hpp"
-#include "parifold/code.hpp"
 
 namespace parifold::python {
 namespace {
 
-// Less is not worth a thread.
-constexpr std::size_t kBitsForAThread = std::size_t{1} << 20;
-
-// As the product gathers the lowest bit of each byte, each must be 0 or 1.
-void pack_row(const std::uint8_t* bytes, std::size_t bits, std::uint8_t* packed) {
-  for (std::size_t i = 0; i < bits / 8; ++i) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, bytes + 8 * i, sizeof eight);
-    packed[i] = static_cast<std::uint8_t>(eight * 0x8040201008040201 >> 56);
-  }
-  if (bits % 8 != 0)
-    packed[bits / 8] = pack_byte(bits / 8, bits, [&](std::size_t i) { return bytes[i] != 0; });
-}
-
-template <bool kPacks>
-void convert_rows(const BitRows& all, std::size_t first, std::size_t end) {
-  for (std::size_t row = first; row < end; ++row) {
-    std::uint8_t* const packed = all.packed + row * packed_bytes(all.bits);
-    if constexpr (kPacks) {
-      pack_row(all.bytes + row * all.bits, all.bits, packed);
-    } else {
-      unpack_bits(packed, all.bits, all.bytes + row * all.bits);
-    }
+SoftType type_of(nb::dlpack::dtype element) {
+  using Kind = nb::dlpack::dtype_code;
+  switch (static_cast<Kind>(element.code)) {
+    case Kind::Float:
+      return element.bits == 16   ? SoftType::f16
+             : element.bits == 32 ? SoftType::f32
+                                  : SoftType::f64;
+    case Kind::Int:
+      if (element.bits <= 16) return element.bits == 8 ? SoftType::i8 : SoftType::i16;
+      return element.bits == 32 ? SoftType::i32 : SoftType::i64;
+    default: return SoftType::u8;
   }
 }
 
-template <bool kPacks>
-void convert(std::uint8_t* packed, const LentArray& bytes, CallStream stream, int threads) {
-  if (!bytes.is_valid() || bytes.size() == 0) return;
-  const std::size_t bits = bytes.shape(bytes.ndim() - 1);
-  const BitRows all{bytes.size() / bits, bits, packed, span_of<std::uint8_t>(bytes).data()};
-  if (stream)
-    return (kPacks ? pack_on_cuda : unpack_on_cuda)(bytes.device_id(), handle_of(*stream), all);
-  if (bytes.size() < 2 * kBitsForAThread) return convert_rows<kPacks>(all, 0, all.rows);
-
-  ThreadPool pool(threads);
-  const std::size_t parts = std::min(pool.size(), bytes.size() / kBitsForAThread);
-  pool.run(parts, [&](std::size_t part) {
-    convert_rows<kPacks>(all, all.rows * part / parts, all.rows * (part + 1) / parts);
-  });
+// For libraries whose own arrays cannot be written to.
+nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape, const std::string& type,
+                                    int card) {
+  const nb::dlpack::dtype element = type == "float32" ? nb::dtype<float>()
+                                    : type == "int32" ? nb::dtype<std::int32_t>()
+                                    : type == "int8"  ? nb::dtype<std::int8_t>()
+                                    : type == "bool"  ? nb::dtype<bool>()
+                                                      : nb::dtype<std::uint8_t>();
+  std::size_t bytes = element.bits / 8;
+  for (const std::size_t length : shape) bytes *= length;
+  const auto device = cuda_backend().open_device(card);
+  const ActiveDevice active(*device);
+  using Memory = std::shared_ptr<void>;
+  auto* const memory = new Memory(device->allocate(bytes, parifold::Memory::device));
+  const nb::capsule owner(memory, [](void* old) noexcept { delete static_cast<Memory*>(old); });
+  return {memory->get(),           shape.size(), shape.data(), owner, nullptr, element,
+          nb::device::cuda::value, card};
 }
 
-template <bool kPacks>
-void convert_arrays(const LentArray& packed, const LentArray& bytes, CallStream stream,
-                    int threads) {
-  convert<kPacks>(span_of<std::uint8_t>(packed).data(), bytes, stream, threads);
+void wait_for_stream(int card, std::uintptr_t stream) {
+  const auto device = cuda_backend().open_device(card);
+  const ActiveDevice active(*device);
+  device->finish({handle_of(stream)});
 }
 
 }  // namespace
 
-void unpack(std::uint8_t* packed, const LentArray& bytes, CallStream stream, int threads) {
-  convert<false>(packed, bytes, stream, threads);
+BitValues values_in(const LentFrames& frames) {
+  if (!frames.is_valid() || frames.size() == 0) return {};
+  const std::size_t last = frames.ndim() - 1;
+  const auto length = static_cast<std::ptrdiff_t>(frames.shape(last));
+  // The stride of an axis of length 1 means nothing.
+  Strides strides{length, length == 1 ? 1 : frames.stride(last)};
+  for (std::size_t axis = 0; axis < last; ++axis) {
+    if (frames.shape(axis) != 1) strides.frame = frames.stride(axis);
+  }
+  return {frames.data(), frames.size(), type_of(frames.dtype()), strides};
 }
 
 void bind_arrays(nb::module_& module) {
-  const auto value = nb::arg();
-  const auto maybe = nb::arg().none();
-  module.def("pack", convert_arrays<true>, value, value, maybe, value, WithoutGil());
-  module.def("unpack", convert_arrays<false>, value, value, maybe, value, WithoutGil());
-  module.def(
-      "wait", [](int device, std::uintptr_t stream) { wait_on_cuda(device, handle_of(stream)); },
-      WithoutGil());
+  module.def("allocate", allocate);
+  module.def("wait", wait_for_stream, WithoutGil());
 }
 
 }  // namespace parifold::python

@@ -1,5 +1,5 @@
 // The extension module is private. python/parifold checks the arguments' types and shapes, and
-// gives it arrays that are contiguous.
+// gives it arrays that are contiguous, or frames with even strides.
 #pragma once
 
 #include <fmt/format.h>
@@ -14,6 +14,7 @@
 #include <span>
 
 #include "core/errors.hpp"
+#include "parifold/soft_values.hpp"
 
 namespace parifold::python {
 
@@ -24,6 +25,7 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 void bind_arrays(nb::module_& module);
 void bind_code(nb::module_& module);
 void bind_decoder(nb::module_& module);
+void bind_encoder(nb::module_& module);
 void bind_simulation(nb::module_& module);
 
 // In host or device memory. None is an array without elements.
@@ -42,8 +44,14 @@ inline void* handle_of(std::uintptr_t stream) {
   return reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
 }
 
-// Fills `bytes`, if there is such an array, with one for each bit of its frames.
-void unpack(std::uint8_t* packed, const LentArray& bytes, CallStream stream, int threads);
+inline std::optional<void*> handle_of(CallStream stream) {
+  return stream ? std::optional(handle_of(*stream)) : std::nullopt;
+}
+
+// Frames along the last axis, whose other axes step evenly from one frame to the next.
+using LentFrames = nb::ndarray<nb::ro>;
+
+BitValues values_in(const LentFrames& frames);
 
 // `names` are in the order of the enumeration.
 template <class Enum>

@@ -1,12 +1,10 @@
-// Codes and encoding.
 #include "bindings.hpp"
 #include "codes/code_access.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/option_names.hpp"
 #include "io/arrays/npz.hpp"
 #include "io/matrices/readers/readers.hpp"
-#include "parifold/encoder.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
 
 namespace parifold::python {
 namespace {
@@ -82,11 +80,6 @@ nb::tuple rows_of(const Code& code) {
                         as_bytes([&] { return std::span(columns); }));
 }
 
-template <auto kMethod>
-void run_encoder(const Code& code, const LentArray& input, const LentArray& output) {
-  (Encoder(code).*kMethod)(span_of<const std::uint8_t>(input), span_of<std::uint8_t>(output));
-}
-
 }  // namespace
 
 void bind_code(nb::module_& module) {
@@ -124,15 +117,11 @@ void bind_code(nb::module_& module) {
       .def("punctured_positions", positions<&Code::punctured_positions>)
       .def("shortened_positions", positions<&Code::shortened_positions>)
       .def("rows", rows_of)
-      .def("save",
-           [](const Code& code, const nb::bytes& path) {
-             const std::string name = path.c_str();
-             const nb::gil_scoped_release free;
-             code.save(name);
-           })
-      .def("encode", run_encoder<&Encoder::encode>, WithoutGil())
-      .def("syndrome", run_encoder<&Encoder::syndrome>, WithoutGil())
-      .def("syndrome_from_sent", run_encoder<&Encoder::syndrome_from_sent>, WithoutGil());
+      .def("save", [](const Code& code, const nb::bytes& path) {
+        const std::string name = path.c_str();
+        const nb::gil_scoped_release free;
+        code.save(name);
+      });
 }
 
 }  // namespace parifold::python

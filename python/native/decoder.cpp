@@ -7,10 +7,10 @@
 #include "bindings.hpp"
 #include "codes/code_access.hpp"
 #include "core/option_names.hpp"
-#include "core/soft_types.hpp"
 #include "core/stopwatch.hpp"
 #include "plan/ldpc/ldpc_method.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
+#include "runtime/calls/call_queue.hpp"
 #include "runtime/decoder_access.hpp"
 #include "runtime/harq/harq_state.hpp"
 #include "runtime/host_view.hpp"
@@ -23,25 +23,9 @@ namespace {
 struct Call {
   Job job;
   std::size_t frames;
-  std::array<LentArray, 8> arrays;
-  LentArray unpacked;
-  // On the host, packed bits that the caller does not want need no array.
-  std::unique_ptr<std::uint8_t[]> own_bits = {};
-
-  void finish(const Decoder& decoder, CallStream stream) const {
-    unpack(job.output.bits.data(), unpacked, stream, decoder.options().threads);
-  }
+  std::array<LentFrames, 2> inputs;
+  std::array<LentArray, 6> arrays;
 };
-
-SoftValues soft_values_in(const LentArray& values) {
-  const bool is_float =
-      values.dtype().code == static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float);
-  const SoftType type = values.itemsize() == 4   ? SoftType::f32
-                        : values.itemsize() == 1 ? SoftType::i8
-                        : is_float               ? SoftType::f16
-                                                 : SoftType::i16;
-  return {values.data(), values.size(), type};
-}
 
 enum class InputKind : std::uint8_t { llrs, probabilities, samples, bits };
 
@@ -51,15 +35,24 @@ struct Reading {
   InputKind kind;
 
   // `noise` is each frame's sigma or crossover, if it is valid.
-  DecodeInput of(const LentArray& values, const LentArray& noise) const {
+  DecodeInput of(const LentFrames& values, const LentArray& noise, const LentFrames& syndromes,
+                 bool packed) const {
     DecodeInput whole = input;
+    const auto set_bits = [&](const BitValues& given, auto& as_packed, BitValues& unpacked) {
+      if (packed) {
+        as_packed = {static_cast<const std::uint8_t*>(given.data()), given.size()};
+      } else {
+        unpacked = given;
+      }
+    };
+    set_bits(values_in(syndromes), whole.syndromes, whole.unpacked_syndromes);
     if (kind == InputKind::bits) {
-      whole.bits = span_of<const std::uint8_t>(values);
+      set_bits(values_in(values), whole.bits, whole.unpacked_bits);
       whole.crossovers = span_of<const float>(noise);
     } else {
       (kind == InputKind::probabilities ? whole.probabilities
        : kind == InputKind::samples     ? whole.samples
-                                        : whole.llrs) = soft_values_in(values);
+                                        : whole.llrs) = SoftValues(values_in(values));
       whole.sigmas = span_of<const float>(noise);
     }
     return whole;
@@ -79,27 +72,20 @@ void make_reading(Reading* place, const std::string& kind_name, std::optional<do
 }
 
 void make_call(Call* place, const Code& code, const Reading& reading, int selection,
-               HarqBuffer* harq, const LentArray& values, const LentArray& noise,
-               const LentArray& syndromes, const LentArray& bits, const LentArray& unpacked,
-               const LentArray& outcomes, const LentArray& soft, const LentArray& extrinsic,
-               const LentArray& blocks_ok) {
-  Job job{code,
-          reading.of(values, noise),
-          {span_of<std::uint8_t>(bits), span_of<Outcome>(outcomes), span_of<float>(soft),
-           span_of<float>(extrinsic), static_cast<Selection>(selection),
-           span_of<std::uint8_t>(blocks_ok)},
-          harq};
-  job.input.syndromes = span_of<const std::uint8_t>(syndromes);
-  const std::size_t frames = job.output.outcomes.size();
-  Call& call =
-      *new (place) Call{std::move(job),
-                        frames,
-                        {values, noise, syndromes, bits, outcomes, soft, extrinsic, blocks_ok},
-                        unpacked};
-  if (bits.is_valid()) return;
-  const std::size_t bytes = frames * packed_bytes(unpacked.shape(unpacked.ndim() - 1));
-  call.own_bits = std::make_unique_for_overwrite<std::uint8_t[]>(bytes);
-  call.job.output.bits = {call.own_bits.get(), bytes};
+               HarqBuffer* harq, std::optional<int> iterations, bool packed,
+               const LentFrames& values, const LentArray& noise, const LentFrames& syndromes,
+               const LentArray& bits, const LentArray& outcomes, const LentArray& soft,
+               const LentArray& extrinsic, const LentArray& blocks_ok) {
+  new (place) Call{{code,
+                    reading.of(values, noise, syndromes, packed),
+                    {span_of<std::uint8_t>(bits), span_of<Outcome>(outcomes), span_of<float>(soft),
+                     span_of<float>(extrinsic), static_cast<Selection>(selection),
+                     span_of<std::uint8_t>(blocks_ok), !packed},
+                    harq,
+                    iterations},
+                   span_of<Outcome>(outcomes).size(),
+                   {values, syndromes},
+                   {noise, bits, outcomes, soft, extrinsic, blocks_ok}};
 }
 
 std::size_t values_in_a_frame(const Decoder& decoder, const Call& call) {
@@ -121,15 +107,12 @@ Job part_of(const Decoder& decoder, const Call& call, std::size_t first, std::si
   return part;
 }
 
-CallOptions on(CallStream stream) {
-  return {stream ? std::optional(handle_of(*stream)) : std::nullopt};
-}
-
 // How many times longer these frames would have taken if none had stopped early.
-double worst_slowdown(const DecoderOptions& options, std::span<const Outcome> outcomes) {
+double worst_slowdown(const DecoderOptions& options, const Job& job) {
+  const std::span<const Outcome> outcomes = job.output.outcomes;
   double iterations = 0;
   for (const Outcome& outcome : outcomes) iterations += std::max(outcome.iterations, 1U);
-  return options.iterations.value_or(kIterationsForLongCodes) *
+  return job.iterations.value_or(options.iterations.value_or(kIterationsForLongCodes)) *
          static_cast<double>(outcomes.size()) / iterations;
 }
 
@@ -214,29 +197,59 @@ std::string decode(PacedDecoder& paced, Call& call, CallStream stream) {
     count = left < paced.part_frames * 3 / 2 ? left : paced.part_frames;
     const Job part = part_of(decoder, call, first, count);
     const Stopwatch stopwatch;
-    DecoderAccess::decode_unchecked(decoder, part, on(stream));
+    DecoderAccess::decode_unchecked(decoder, part, {handle_of(stream)});
     // Hard frames may follow easy ones. The outcomes of a stream are out of the host's reach.
-    const double seconds = stopwatch.seconds() *
-                           (stream ? 1 : worst_slowdown(decoder.options(), part.output.outcomes));
+    const double seconds =
+        stopwatch.seconds() * (stream ? 1 : worst_slowdown(decoder.options(), part));
     if (seconds > kLongestSeconds) {
       paced.part_frames = std::max(count / 2, decoder.batch_size());
     } else if (count != left && seconds < kLongestSeconds / 2) {
       paced.part_frames *= 2;
     }
   }
-  call.finish(decoder, stream);
   return finder.explain_failures();
+}
+
+std::vector<Job> jobs_of(const std::vector<const Call*>& calls) {
+  std::vector<Job> jobs(calls.size(), calls.front()->job);
+  std::ranges::transform(calls, jobs.begin(), &Call::job);
+  return jobs;
 }
 
 std::string decode_jobs(PacedDecoder& paced, const std::vector<const Call*>& calls,
                         CallStream stream) {
-  std::vector<Job> jobs(calls.size(), calls.front()->job);
-  std::ranges::transform(calls, jobs.begin(), &Call::job);
   const MistakeFinder finder(paced, calls, stream);
-  DecoderAccess::decode_jobs_unchecked(paced.decoder, jobs, on(stream));
-  for (const Call* call : calls) call->finish(paced.decoder, stream);
+  DecoderAccess::decode_jobs_unchecked(paced.decoder, jobs_of(calls), {handle_of(stream)});
   return finder.explain_failures();
 }
+
+// Keeps the arrays of a call in flight, even if Ctrl-C makes Python drop it.
+class Submission {
+ public:
+  // With `is_own`, the one call is of the decoder's own code.
+  Submission(PacedDecoder& paced, const std::vector<const Call*>& calls, bool is_own) {
+    for (const Call* call : calls) calls_.push_back(*call);
+    const MistakeFinder before_decoding(paced, calls, {});
+    if (is_own) calls_.front().job.code = paced.decoder.code();
+    ticket_ = is_own ? DecoderAccess::submit_unchecked(paced.decoder, calls_.front().job)
+                     : DecoderAccess::submit_jobs_unchecked(paced.decoder, jobs_of(calls));
+  }
+  Submission(const Submission&) = delete;
+  Submission& operator=(const Submission&) = delete;
+  ~Submission() { CallQueue::outwait(ticket_); }
+
+  void wait() const { ticket_.wait(); }
+
+  std::string explain_failures(PacedDecoder& paced) const {
+    std::vector<const Call*> calls(calls_.size());
+    std::ranges::transform(calls_, calls.begin(), [](const Call& call) { return &call; });
+    return MistakeFinder(paced, calls, {}).explain_failures();
+  }
+
+ private:
+  std::vector<Call> calls_;
+  Ticket ticket_;
+};
 
 void make_options(DecoderOptions* place, std::optional<int> iterations, std::string device,
                   const std::string& algorithm, const std::string& schedule, bool early_stop,
@@ -257,23 +270,6 @@ void make_options(DecoderOptions* place, std::optional<int> iterations, std::str
                              input_all};
 }
 
-// For libraries whose own arrays cannot be written to.
-nb::ndarray<nb::array_api> allocate(const PacedDecoder& paced,
-                                    const std::vector<std::size_t>& shape, const std::string& type,
-                                    int device) {
-  const nb::dlpack::dtype element = type == "float32" ? nb::dtype<float>()
-                                    : type == "int32" ? nb::dtype<std::int32_t>()
-                                    : type == "int8"  ? nb::dtype<std::int8_t>()
-                                    : type == "bool"  ? nb::dtype<bool>()
-                                                      : nb::dtype<std::uint8_t>();
-  std::size_t bytes = element.bits / 8;
-  for (const std::size_t length : shape) bytes *= length;
-  auto* const buffer = new Buffer(paced.decoder.allocate(bytes, Memory::device));
-  const nb::capsule owner(buffer, [](void* old) noexcept { delete static_cast<Buffer*>(old); });
-  return {buffer->as<std::byte>().data(), shape.size(), shape.data(), owner, nullptr, element,
-          nb::device::cuda::value,        device};
-}
-
 }  // namespace
 
 void bind_decoder(nb::module_& module) {
@@ -282,8 +278,8 @@ void bind_decoder(nb::module_& module) {
 
   nb::class_<HarqBuffer>(module, "HarqBuffer")
       .def(nb::init())
-      .def("clear", &HarqBuffer::clear)
-      .def("empty", &HarqBuffer::empty)
+      .def("clear", &HarqBuffer::clear, WithoutGil())
+      .def("empty", &HarqBuffer::empty, WithoutGil())
       .def_static("load",
                   [](const nb::bytes& path, bool locked) {
                     const std::string name = path.c_str();
@@ -303,8 +299,12 @@ void bind_decoder(nb::module_& module) {
   nb::class_<Reading>(module, "Reading")
       .def("__init__", make_reading, value, maybe, maybe, value, value);
   nb::class_<Call>(module, "Call")
-      .def("__init__", make_call, value, value, value, maybe, value, maybe, maybe, maybe, maybe,
-           value, maybe, maybe, maybe);
+      .def("__init__", make_call, value, value, value, maybe, maybe, value, value, maybe, maybe,
+           value, value, maybe, maybe, maybe);
+  nb::class_<Submission>(module, "Submission")
+      .def(nb::init<PacedDecoder&, const std::vector<const Call*>&, bool>(), WithoutGil())
+      .def("wait", &Submission::wait, WithoutGil())
+      .def("explain_failures", &Submission::explain_failures, WithoutGil());
   nb::class_<DecoderOptions>(module, "Options")
       .def("__init__", make_options, maybe, value, value, value, value, maybe, maybe, value, value,
            value, value, value);
@@ -330,7 +330,12 @@ void bind_decoder(nb::module_& module) {
       .def("kernel", [](const PacedDecoder& paced) { return paced.decoder.kernel(); })
       .def("batch_size", [](const PacedDecoder& paced) { return paced.decoder.batch_size(); })
       .def("has_used_a_stream", [](const PacedDecoder& paced) { return paced.has_used_a_stream; })
-      .def("allocate", allocate)
+      .def(
+          "reserve",
+          [](PacedDecoder& paced, HarqBuffer& harq, std::size_t message_bits) {
+            paced.decoder.reserve(harq, message_bits);
+          },
+          WithoutGil())
       .def("decode", decode, value, maybe, WithoutGil())
       .def("decode_jobs", decode_jobs, value, maybe, WithoutGil());
 }

@@ -62,5 +62,6 @@ NB_MODULE(_native, module) {
   bind_arrays(module);
   bind_code(module);
   bind_decoder(module);
+  bind_encoder(module);
   bind_simulation(module);
 }

@@ -7,15 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from . import _native
-from ._arguments import real, real_or_none, wrong_type
+from ._arguments import real, real_or_none, whole_or_none, wrong_type
 from ._code import Code
 from ._decoded import ARRAYS, Decoded
 from ._errors import InputError
 from ._frames import (
-    SOFT_TYPES,
+    HOST_TYPES,
     batch_of,
+    bit_frames,
     broadcasts,
-    packed_bits,
     packed_bytes,
     real_type_of,
     soft_values,
@@ -25,7 +25,7 @@ from ._libraries import NUMPY, TYPES, Array, NumPy, Shape
 
 # As `Selection` in C++.
 SELECTIONS = {"message": 1, "codeword": 2, "sent": 3}
-READY_TYPES = {TYPES[name] for name in SOFT_TYPES}
+READY_TYPES = {np.dtype(name) for name in HOST_TYPES}
 BIT, COUNT = TYPES["int8"], TYPES["int32"]
 
 
@@ -89,8 +89,10 @@ def plain_call(code: Code, values: Array) -> tuple[_native.Call, Decoded] | None
     result.soft = result.extrinsic = result.blocks_ok = None
     bits = result.bits = np.empty((*shape[:-1], _bits_in(code, "message")), BIT)
     outcomes = result._outcomes = np.empty((*shape[:-1], 4), COUNT)
-    arrays = values, None, None, None, bits, outcomes, None, None, None
-    return _native.Call(code._handle, LLRS, SELECTIONS["message"], None, *arrays), result
+    arrays = values, None, None, bits, outcomes, None, None, None
+    return _native.Call(
+        code._handle, LLRS, SELECTIONS["message"], None, None, False, *arrays
+    ), result
 
 
 class Call:
@@ -101,7 +103,6 @@ class Call:
     def __init__(
         self,
         library: NumPy,
-        threads: int,
         input_all: bool,
         code: Code,
         values: object,
@@ -117,6 +118,7 @@ class Call:
         llr_scale: float | str | None = None,
         positive_is_one: bool = False,
         packed: bool = False,
+        iterations: int | None = None,
     ) -> None:
         length = code.n if input_all else code.sent
         array = library.array(values)
@@ -129,7 +131,7 @@ class Call:
             if were_integers and llr_scale is None:
                 llr_scale = "auto"
         else:
-            array, batch = packed_bits(library, "hard bits", array, length, packed, threads)
+            array, batch = bit_frames(library, "hard bits", array, length, packed)
         reading = LLRS
         if probabilities or positive_is_one or not (sigma is crossover is llr_scale is None):
             reading = _reading_of(
@@ -138,8 +140,8 @@ class Call:
 
         if syndrome is not None:
             code._handle.require_matrix()
-            syndrome, its_batch = packed_bits(
-                library, "syndrome", library.array(syndrome), code.m, packed, threads
+            syndrome, its_batch = bit_frames(
+                library, "syndrome", library.array(syndrome), code.m, packed
             )
             if math.prod(batch) == 1 and broadcasts(batch, its_batch):
                 batch = its_batch
@@ -155,29 +157,30 @@ class Call:
         bits = _bits_in(code, output)
 
         empty = library.empty
-        packed_shape = (*batch, packed_bytes(bits))
         result = self.result = Decoded()
         self.library = library
-        result.bits = empty(packed_shape, "uint8") if packed else empty((*batch, bits), "int8")
+        result.bits = (
+            empty((*batch, packed_bytes(bits)), "uint8")
+            if packed
+            else empty((*batch, bits), "int8")
+        )
         result._outcomes = empty((*batch, 4), "int32")
         result.soft = empty((*batch, code.n), "float32") if soft else None
         result.extrinsic = empty((*batch, length), "float32") if extrinsic else None
         result.blocks_ok = empty((*batch, code.blocks), "bool") if blocks_ok else None
-        if packed:
-            as_packed, as_bytes = result.bits, None
-        else:
-            as_packed = None if library.gpu is None else empty(packed_shape, "uint8")
-            as_bytes = result.bits
 
         arrays: Sequence[object] = (
-            array, noise, syndrome, as_packed, as_bytes,
+            array, noise, syndrome, result.bits,
             result._outcomes, result.soft, result.extrinsic, result.blocks_ok,
         )  # fmt: skip
         if library is not NUMPY:
             arrays = [None if each is None else library.lent(each) for each in arrays]
         self.harq = harq
         buffer = None if harq is None else harq._handle
-        self.handle = _native.Call(code._handle, reading, SELECTIONS[output], buffer, *arrays)
+        iterations = whole_or_none("iterations", iterations)
+        self.handle = _native.Call(
+            code._handle, reading, SELECTIONS[output], buffer, iterations, bool(packed), *arrays
+        )
 
     def finished(self) -> Decoded:
         """After the decoder has run it."""

@@ -1,8 +1,9 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,11 +11,14 @@ from . import _native
 from ._arguments import PathLike, real_or_none, text, whole, whole_or_none, wrong_type
 from ._call import Call, plain_call
 from ._code import Code, as_code
+from ._collector import Collector
 from ._decoded import Decoded
 from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
 from ._libraries import NumPy, library_of
 from ._turns import Turns
+
+Result = TypeVar("Result")
 
 
 class _JobLimits(NamedTuple):
@@ -26,6 +30,16 @@ class _JobLimits(NamedTuple):
 
 def _device_name(device: object) -> object:
     return str(device) if type(device).__module__ == "torch" else device
+
+
+@contextmanager
+def _turns_at_harq(calls: list[Call]) -> Iterator[list[HarqBuffer]]:
+    # In one order, so that two threads cannot wait for each other.
+    buffers = sorted({call.harq for call in calls if call.harq}, key=id)
+    with ExitStack() as locks:
+        for harq in buffers:
+            locks.enter_context(harq._turns.held())
+        yield buffers
 
 
 class Job:
@@ -46,12 +60,13 @@ class Decoder:
 
     - `iterations`: the most for a frame. The default depends on the code.
     - `device`: "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". If "auto" passes over a
-      faster device, a `DeviceWarning` says why.
+      faster device, a `DeviceWarning` says why. Like cards share each call if they are listed, as
+      in "cuda:0,cuda:1" or "cuda:all".
     - `algorithm`: "auto", "sum-product", "min-sum", "max-log-map" or "log-map".
     - `schedule`: "layered" or "flooding".
     - `scale`, `offset`: min-sum's; for turbo, `scale` is that of the extrinsic LLRs.
     - `precision`: "auto", or "f32" for exact soft output.
-    - `threads`: on the CPU; 0 is one for each core.
+    - `threads`: those that decode on a CPU, or stage a GPU's arrays; 0 is one for each core.
     - `frames_in_flight`, `kernel`: for measurements.
     - `input_all`: a frame of input has all n variables, not only those that are sent.
 
@@ -80,7 +95,6 @@ class Decoder:
         kernel: str = "auto",
         input_all: bool = False,
     ) -> None:
-        self._threads = whole("threads", threads)
         self._input_all = bool(input_all)
         options = _native.Options(
             whole_or_none("iterations", iterations),
@@ -91,7 +105,7 @@ class Decoder:
             real_or_none("scale", scale),
             real_or_none("offset", offset),
             text("precision", precision),
-            self._threads,
+            whole("threads", threads),
             whole("frames_in_flight", frames_in_flight),
             text("kernel", kernel),
             self._input_all,
@@ -103,6 +117,7 @@ class Decoder:
             self._code = as_code(code)
             self._handle = _native.Decoder.of_code(self._code._handle, options)
         self._turns = Turns("decoder")
+        self._collector = Collector()
         if message := self._handle.device_warning():
             warn(DeviceWarning(message))
 
@@ -160,6 +175,7 @@ class Decoder:
         llr_scale: float | str | None = None,
         positive_is_one: bool = False,
         packed: bool = False,
+        iterations: int | None = None,
     ) -> Decoded:
         """Decode one frame, or any batch of them with the sent bits along the last axis.
 
@@ -186,6 +202,7 @@ class Decoder:
         - `harq`, `code`: earlier transmissions to add this one to, and this one's LTE or NR code if
           it is not the decoder's.
         - `packed`: all bits, in and out, are bytes as `numpy.packbits` makes them.
+        - `iterations`: the most for a frame, in place of the decoder's.
 
         >>> hamming = Code([[1, 1, 0, 1, 1, 0, 0], [1, 0, 1, 1, 0, 1, 0], [0, 1, 1, 1, 0, 0, 1]])
         >>> decoder = Decoder(hamming)
@@ -198,6 +215,7 @@ class Decoder:
             and code is None
             and harq is None
             and syndrome is output is None
+            and iterations is None
             and sigma is crossover is llr_scale is None
             and not (soft or extrinsic or blocks_ok or probabilities or positive_is_one or packed)
             and not self._input_all
@@ -208,9 +226,9 @@ class Decoder:
         library = self._library_for(values)
         its_code = self.code if code is None else as_code(code)
         call = Call(
-            library, self._threads, self._input_all, its_code, values,
+            library, self._input_all, its_code, values,
             syndrome, output, soft, extrinsic, blocks_ok, harq,
-            probabilities, sigma, crossover, llr_scale, positive_is_one, packed,
+            probabilities, sigma, crossover, llr_scale, positive_is_one, packed, iterations,
         )  # fmt: skip
         if harq is not None or not self._is_own(its_code):
             return self._run_jobs([call])[0]
@@ -227,18 +245,79 @@ class Decoder:
         >>> [bool(result.ok) for result in decoder.decode_jobs([zeros, silence])]
         [True, False]
         """
+        calls = self._calls_for(jobs)
+        return self._run_jobs(calls) if calls else []
+
+    def submit(self, values: Any, **options: Any) -> Future[Decoded]:
+        """Start `decode`, and return a `concurrent.futures.Future` of its result.
+
+        The input must not change until that is done. Calls end in their order, and a ninth waits
+        for the first.
+
+        >>> decoder = Decoder("lte-turbo:k=40")
+        >>> futures = [decoder.submit(np.full(132, 3.0)) for _ in range(4)]
+        >>> [bool(future.result().ok) for future in futures]
+        [True, True, True, True]
+        """
+        named = options.pop("code", None)
+        job = Job(self.code if named is None else named, values, **options)
+        call = self._call_for(job)
+        return self._submit([call], call.harq is None and self._is_own(job._code), call.finished)
+
+    def submit_jobs(self, jobs: Iterable[Job]) -> Future[list[Decoded]]:
+        """The same for `decode_jobs`. Any use of one of its HARQ buffers waits for the call."""
+        calls = self._calls_for(jobs)
+        if not calls:
+            return self._collector.future_of(list)
+        return self._submit(calls, False, lambda: [call.finished() for call in calls])
+
+    def reserve(self, harq: HarqBuffer, message_bits: int) -> None:
+        """Empty the buffer, and give it the memory for any transport block of up to that size."""
+        if not isinstance(harq, HarqBuffer):
+            raise wrong_type("harq", "a HarqBuffer", harq)
+        with harq._turns.held():
+            self._turns.run(self._handle.reserve, harq._handle, whole("message_bits", message_bits))
+
+    def _call_for(self, job: Job) -> Call:
+        library = self._library_for(job._values)
+        return Call(library, self._input_all, job._code, job._values, **job._options)
+
+    def _calls_for(self, jobs: Iterable[Job]) -> list[Call]:
         calls = []
         for index, job in enumerate(jobs):
             if not isinstance(job, Job):
                 raise wrong_type("each job", "a Job", job)
             try:
-                setting = self._library_for(job._values), self._threads, self._input_all
-                calls.append(Call(*setting, job._code, job._values, **job._options))
+                calls.append(self._call_for(job))
             except (InputError, TypeError) as error:
                 raise type(error)(f"job {index}: {error}") from None
         if len({call.library.stream for call in calls}) > 1:
             raise InputError("the values of one call must all be on the host, or all in one stream")
-        return self._run_jobs(calls) if calls else []
+        return calls
+
+    def _submit(
+        self, calls: list[Call], is_own: bool, result: Callable[[], Result]
+    ) -> Future[Result]:
+        handles = [call.handle for call in calls]
+        gpu, stream = calls[0].library.gpu, calls[0].library.stream
+        submission = None
+        with _turns_at_harq(calls):
+            if stream is None:
+                submission = self._turns.run(_native.Submission, self._handle, handles, is_own)
+            elif is_own:
+                self._decode(self._handle.decode, handles[0], stream)
+            else:
+                self._decode(self._handle.decode_jobs, handles, stream)
+
+        def collect() -> Result:
+            if submission is not None:
+                submission.wait()
+                self._decode(submission.explain_failures, self._handle)
+            elif gpu is not None and stream is not None:
+                _native.wait(gpu, stream)
+            return result()
+
+        return self._collector.future_of(collect)
 
     def _is_own(self, code: Code) -> bool:
         own = self._code
@@ -248,8 +327,8 @@ class Decoder:
         return code.name == own.name and (not own.has_matrix or code.fingerprint == own.fingerprint)
 
     def _library_for(self, values: object) -> NumPy:
-        library = library_of(values, self._handle)
-        if library.gpu is not None and self.device != f"cuda:{library.gpu}":
+        library = library_of(values)
+        if library.gpu is not None and f"cuda:{library.gpu}" not in self.device.split(","):
             raise InputError(
                 f"the values are on cuda:{library.gpu}, but the decoder is on {self.device}"
             )
@@ -258,11 +337,7 @@ class Decoder:
         return library
 
     def _run_jobs(self, calls: list[Call]) -> list[Decoded]:
-        # In one order, so that two threads cannot wait for each other.
-        buffers = sorted({call.harq for call in calls if call.harq}, key=id)
-        with ExitStack() as locks:
-            for harq in buffers:
-                locks.enter_context(harq._turns.held())
+        with _turns_at_harq(calls) as buffers:
             calls_before = [harq._handle.last_call() for harq in buffers]
             try:
                 handles = [call.handle for call in calls]

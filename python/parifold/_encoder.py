@@ -1,26 +1,24 @@
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from collections.abc import Callable
+from functools import partial
 
 from . import _native
-from ._arguments import PathLike
+from ._arguments import PathLike, whole
 from ._code import Code, as_code
-from ._frames import packed_bits, packed_bytes
-from ._libraries import NUMPY
+from ._frames import bit_frames, packed_bytes
+from ._libraries import Array, library_of
 
-Bits = NDArray[Any]
-
-# Ctrl-C is heard between parts of this size.
-BITS_AT_A_TIME = 1 << 24
+# As `EncodingTask` in C++.
+ENCODE, SYNDROME, SYNDROME_FROM_SENT = range(3)
 
 
 class Encoder:
-    """Encodes on the CPU. Threads may share one.
+    """Encodes tensors on their GPU, and other arrays on the CPU. Threads may share one.
 
-    Each method takes one frame or any batch of them, with 0 and 1 along the last axis, and gives
-    int8. With `packed`, both are bytes (uint8) instead, as `numpy.packbits` makes them.
+    Each method takes one frame or any batch of them, with 0 and 1 along the last axis. It gives
+    int8, in the same kind of array and on the same device. With `packed`, both are bytes (uint8)
+    instead, as `numpy.packbits` makes them. `threads` are the CPU's; 0 is one for each core.
 
     >>> hamming = Code([[1, 1, 0, 1, 1, 0, 0], [1, 0, 1, 1, 0, 1, 0], [0, 1, 1, 1, 0, 0, 1]])
     >>> encoder = Encoder(hamming)
@@ -30,53 +28,42 @@ class Encoder:
     array([0, 1, 1], dtype=int8)
     """
 
-    def __init__(self, code: Code | PathLike) -> None:
+    def __init__(self, code: Code | PathLike, *, threads: int = 0) -> None:
         self._code = as_code(code)
+        self._threads = whole("threads", threads)
+        self._handles: dict[int | None, _native.Encoder] = {}
 
     @property
     def code(self) -> Code:
         return self._code
 
-    def encode(self, messages: ArrayLike, *, packed: bool = False) -> Bits:
+    def encode(self, messages: Array, *, packed: bool = False) -> Array:
         """Messages of k bits to the bits to send."""
-        code = self._code
-        if code.k_is_bound or code.k == 0:
-            # It says why it cannot.
-            code._handle.encode(np.empty(0, np.uint8), np.empty(0, np.uint8))
-        return _apply(code._handle.encode, "messages", messages, code.k, code.sent, packed)
+        return self._run(ENCODE, "messages", messages, packed)
 
-    def syndrome(self, words: ArrayLike, *, packed: bool = False) -> Bits:
+    def syndrome(self, words: Array, *, packed: bool = False) -> Array:
         """Words of n bits to syndromes of m bits."""
-        code = self._code
-        code._handle.require_matrix()
-        return _apply(code._handle.syndrome, "words", words, code.n, code.m, packed)
+        return self._run(SYNDROME, "words", words, packed)
 
-    def syndrome_from_sent(self, sent: ArrayLike, *, packed: bool = False) -> Bits:
+    def syndrome_from_sent(self, sent: Array, *, packed: bool = False) -> Array:
         """The same for words of only the sent bits, such as a key.
 
         Punctured variables get secret random bits from the operating system.
         """
-        code = self._code
-        code._handle.require_matrix()
-        return _apply(code._handle.syndrome_from_sent, "sent", sent, code.sent, code.m, packed)
+        return self._run(SYNDROME_FROM_SENT, "sent", sent, packed)
 
+    def __reduce__(self) -> tuple[Callable[[Code], Encoder], tuple[Code]]:
+        return partial(Encoder, threads=self._threads), (self._code,)
 
-def _apply(
-    method: Callable[[object, object], None],
-    name: str,
-    frames: ArrayLike,
-    bits_in: int,
-    bits_out: int,
-    packed: bool,
-) -> Bits:
-    source, batch = packed_bits(NUMPY, name, NUMPY.array(frames), bits_in, packed)
-    source = source.reshape(-1, packed_bytes(bits_in))
-    result = np.empty((len(source), packed_bytes(bits_out)), np.uint8)
-    step = max(BITS_AT_A_TIME // max(bits_in, bits_out), 1)
-    for first in range(0, len(source), step):
-        method(source[first : first + step], result[first : first + step])
-    if packed:
-        return result.reshape(*batch, packed_bytes(bits_out))
-    bits = np.empty((*batch, bits_out), np.int8)
-    _native.unpack(result, bits, None, 0)
-    return bits
+    def _run(self, task: int, name: str, frames: Array, packed: bool) -> Array:
+        library = library_of(frames)
+        if (handle := self._handles.get(library.gpu)) is None:
+            device = "cpu" if library.gpu is None else f"cuda:{library.gpu}"
+            handle = _native.Encoder(self._code._handle, device, self._threads)
+            self._handles[library.gpu] = handle
+        bits_in, bits_out = handle.sizes(task)
+        source, batch = bit_frames(library, name, library.array(frames), bits_in, packed)
+        length, element = (packed_bytes(bits_out), "uint8") if packed else (bits_out, "int8")
+        result = library.empty((*batch, length), element)
+        handle.run(task, library.lent(source), library.lent(result), not packed, library.stream)
+        return library.handed_over(result)

@@ -1,14 +1,16 @@
 """Arrays of frames, between the caller's form and the library's."""
 
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
-from . import _native
 from ._errors import InputError
 from ._libraries import Array, NumPy, Shape
 
-# The decoder reads these as they are.
+# Kernels read these as they are. In host memory, the library's threads convert the wide ones.
 SOFT_TYPES = {"float32", "float16", "int16", "int8"}
+HOST_TYPES = SOFT_TYPES | {"float64", "int32", "int64"}
+BYTE_TYPES = {"bool", "uint8", "int8"}
 
 
 @cache
@@ -46,9 +48,19 @@ def batch_of(name: str, array: Array, length: int, unit: str) -> Shape:
     )
 
 
+def _is_read_in_place(library: NumPy, array: Array) -> bool:
+    """Whether it is in host memory, with one stride from each frame to the next."""
+    if (strides := library.strides(array)) is None:
+        return False
+    axes = [axis for axis in zip(array.shape[:-1], strides, strict=False) if axis[0] != 1]
+    return all(outer == length * inner for (_, outer), (length, inner) in pairwise(axes))
+
+
 def soft_values(library: NumPy, array: Array) -> tuple[Array, bool]:
     """In a type that the decoder reads, and whether integers have become floats for that."""
     element = _name_of(array.dtype)
+    if element in HOST_TYPES and _is_read_in_place(library, array):
+        return array, False
     if element in SOFT_TYPES:
         return library.converted(array, element), False
     if real_type_of("values", array).startswith(("uint", "bool")):
@@ -58,10 +70,10 @@ def soft_values(library: NumPy, array: Array) -> tuple[Array, bool]:
     return library.converted(array, "float32"), element.startswith("int")
 
 
-def packed_bits(
-    library: NumPy, name: str, array: Array, bits: int, is_packed: bool, threads: int = 0
+def bit_frames(
+    library: NumPy, name: str, array: Array, bits: int, is_packed: bool
 ) -> tuple[Array, Shape]:
-    """Frames of this many bits, and the shape of their batch."""
+    """Frames of this many bits, in a type that the library reads, and the shape of their batch."""
     element = real_type_of(name, array)
     if is_packed:
         if element != "uint8":
@@ -70,12 +82,11 @@ def packed_bits(
         return library.converted(array, "uint8"), batch
 
     batch = batch_of(name, array, bits, "bits")
+    if element in HOST_TYPES | BYTE_TYPES and _is_read_in_place(library, array):
+        return array, batch
     if element != "bool" and 0 not in batch:
         _require_bits(library, name, array)
-    packed = library.empty((*batch, packed_bytes(bits)), "uint8")
-    source = library.lent(library.converted(array, "int8" if element == "int8" else "uint8"))
-    _native.pack(library.lent(packed), source, library.stream, threads)
-    return packed, batch
+    return library.converted(array, element if element in BYTE_TYPES else "uint8"), batch
 
 
 def _require_bits(library: NumPy, name: str, array: Array) -> None:

@@ -35,6 +35,10 @@ class NumPy:
         array = np.asarray(values)
         return array if array.flags.aligned else array.copy()
 
+    def strides(self, array: Array) -> Shape | None:
+        """None if the library's threads cannot read it where it is."""
+        return array.strides if self.gpu is None and array.dtype.isnative else None
+
     def converted(self, array: Array, element: str) -> Array:
         """Contiguous, and a copy only if it must be."""
         if array.itemsize <= 4:
@@ -68,6 +72,9 @@ class Torch(NumPy):
 
     def array(self, values: object) -> Array:
         return self.torch.as_tensor(values, device=self.device).detach().resolve_neg()
+
+    def strides(self, array: Array) -> Shape | None:
+        return tuple(array.stride()) if self.gpu is None else None
 
     def converted(self, array: Array, element: str) -> Array:
         return array.to(getattr(self.torch, element)).contiguous()
@@ -118,11 +125,10 @@ class ArrayApi(NumPy):
     stream = LEGACY_STREAM
     allocates_for_the_caller = True
 
-    def __init__(self, array: Array, decoder: _native.Decoder) -> None:
+    def __init__(self, array: Array) -> None:
         self.namespace = array.__array_namespace__()
         self.device = array.device
         self.index = self.gpu = int(array.__dlpack_device__()[1])
-        self.decoder = decoder
         # Nothing else would keep a converted input until the stream has read it.
         self.held: list[Array] = []
 
@@ -133,7 +139,7 @@ class ArrayApi(NumPy):
         return self.namespace.astype(array, getattr(self.namespace, element), copy=False)
 
     def empty(self, shape: Shape, element: str) -> Array:
-        return self.decoder.allocate(shape, element, self.index)
+        return _native.allocate(shape, element, self.index)
 
     def broadcast(self, array: Array, shape: Shape) -> Array:
         return self.namespace.broadcast_to(array, shape)
@@ -171,7 +177,7 @@ class ThroughTheHost(NumPy):
 NUMPY = NumPy()
 
 
-def library_of(values: Any, decoder: _native.Decoder) -> NumPy:
+def library_of(values: Any) -> NumPy:
     if type(values) is np.ndarray:
         return NUMPY
     if "torch" in sys.modules and isinstance(values, sys.modules["torch"].Tensor):
@@ -180,5 +186,5 @@ def library_of(values: Any, decoder: _native.Decoder) -> NumPy:
         return CuPy(values)
     if hasattr(values, "__dlpack_device__") and values.__dlpack_device__()[0] == DLPACK_CUDA:
         has_array_api = hasattr(values, "__array_namespace__")
-        return ArrayApi(values, decoder) if has_array_api else ThroughTheHost()
+        return ArrayApi(values) if has_array_api else ThroughTheHost()
     return NUMPY

@@ -10,7 +10,7 @@
 
 namespace parifold {
 
-class SimulationKernels;
+class FrameKernels;
 
 // The driver's handles: for CUDA, a stream and an event.
 struct Queue {
@@ -19,6 +19,9 @@ struct Queue {
 struct Event {
   void* handle = nullptr;
 };
+
+// Where an array lies, as a device sees it.
+enum class Residence : std::uint8_t { pageable, pinned, device, other_device };
 
 // Failures throw DeviceError.
 class Device {
@@ -39,8 +42,7 @@ class Device {
   virtual std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) = 0;
   virtual std::size_t free_bytes() = 0;
   virtual std::size_t largest_allocation() const { return ~std::size_t{0}; }
-  // Whether `pointer` is in this device's memory.
-  virtual bool holds(const void* pointer) = 0;
+  virtual Residence residence_of(const void* pointer) = 0;
   // Whether a kernel can write to pinned memory, at the host's address for it.
   virtual bool kernels_reach_pinned() const { return false; }
 
@@ -61,7 +63,7 @@ class Device {
   virtual void copy_now(void* to, const void* from, std::size_t bytes) = 0;
 
   // Only a GPU has them. The device must outlive them.
-  virtual std::unique_ptr<SimulationKernels> make_simulation_kernels() = 0;
+  virtual std::unique_ptr<FrameKernels> make_frame_kernels() = 0;
 
   template <class T>
   std::shared_ptr<void> upload(std::span<const T> table) {

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 #include <optional>
 #include <span>
 
 #include "core/errors.hpp"
-#include "parifold/code.hpp"
+#include "parifold/decoder.hpp"
 #include "parifold/parifold.h"
 
 struct parifold_code {  // NOLINT(readability-identifier-naming)
@@ -82,6 +83,13 @@ Ours chosen(const char* name, const Theirs& value, Ours last) {
   static_assert(sizeof value == sizeof number);
   std::memcpy(&number, &value, sizeof number);
   return static_cast<Ours>(in_range(name, number, 0, static_cast<int>(last)));
+}
+
+inline CallOptions call_from(const parifold_call_options* theirs) {
+  const auto call =
+      current("parifold_call_options", theirs, offsetof(parifold_call_options, iterations));
+  if (call.stream != nullptr && !call.on_stream) refuse("a stream needs on_stream");
+  return {call.on_stream ? std::optional(call.stream) : std::nullopt, unless_zero(call.iterations)};
 }
 
 }  // namespace parifold::c_api

@@ -1,7 +1,6 @@
 // Codes and encoding.
 #include "c_api/boundary.hpp"
 #include "codes/graph/sparse_matrix.hpp"
-#include "parifold/encoder.hpp"
 
 using namespace parifold;
 using namespace parifold::c_api;
@@ -35,15 +34,22 @@ std::vector<std::uint32_t> positions_in(const Code& code, parifold_positions whi
 
 using SizeGetter = std::size_t (Code::*)() const;
 
-parifold_status run_encoder(decltype(&Encoder::encode) method, const parifold_code* handle,
-                            std::size_t frames, const std::uint8_t* input, SizeGetter input_bits,
-                            std::uint8_t* output, SizeGetter output_bits) {
-  return guarded([&] {
-    const Code& code = given("code", handle)->code;
-    (Encoder(code).*method)(
-        frames_at("the input", input, frames, packed_bytes((code.*input_bits)())),
-        frames_at("the output", output, frames, packed_bytes((code.*output_bits)())));
-  });
+Grant grant_from(const parifold_grant* theirs) {
+  const auto grant = current("parifold_grant", given("grant", theirs));
+  return {.family = chosen("family", grant.family, Family::nr),
+          .tbs = grant.tbs,
+          .g = grant.g,
+          .qm = grant.qm,
+          .layers = std::max(grant.layers, 1U),
+          .rv = grant.rv,
+          .rate = grant.rate,
+          .bg = grant.bg,
+          .buffer_limit = grant.buffer_limit,
+          .scrambled = grant.scrambled,
+          .rnti = grant.rnti,
+          .nid = grant.nid,
+          .subframe = grant.subframe,
+          .q = grant.q};
 }
 
 }  // namespace
@@ -121,18 +127,10 @@ parifold_status parifold_code_save(const parifold_code* code, const char* path) 
   return guarded([&] { given("code", code)->code.save(given("path", path)); });
 }
 
-parifold_status parifold_encode(const parifold_code* code, size_t frames, const uint8_t* messages,
-                                uint8_t* sent) {
-  return run_encoder(&Encoder::encode, code, frames, messages, &Code::k, sent, &Code::sent);
+parifold_status parifold_code_from_grant(const parifold_grant* grant, parifold_code** code) {
+  return create(code, [&] { return Code(grant_from(grant)); });
 }
 
-parifold_status parifold_syndrome(const parifold_code* code, size_t frames, const uint8_t* words,
-                                  uint8_t* syndromes) {
-  return run_encoder(&Encoder::syndrome, code, frames, words, &Code::n, syndromes, &Code::m);
-}
-
-parifold_status parifold_syndrome_from_sent(const parifold_code* code, size_t frames,
-                                            const uint8_t* sent, uint8_t* syndromes) {
-  return run_encoder(&Encoder::syndrome_from_sent, code, frames, sent, &Code::sent, syndromes,
-                     &Code::m);
+parifold_status parifold_code_set_grant(parifold_code* code, const parifold_grant* grant) {
+  return guarded([&] { given("code", code)->code.assign(grant_from(grant)); });
 }

@@ -5,7 +5,9 @@
 
 #include "c_api/boundary.hpp"
 #include "codes/code_access.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
+#include "runtime/calls/call_queue.hpp"
+#include "runtime/decoder_access.hpp"
 
 using namespace parifold;
 using namespace parifold::c_api;
@@ -47,27 +49,24 @@ DecoderOptions options_from(const parifold_decoder_options* theirs) {
           .input_all = options.input_all};
 }
 
-CallOptions call_from(const parifold_call_options* theirs) {
-  const auto call = current("parifold_call_options", theirs);
-  if (call.stream != nullptr && !call.on_stream) refuse("a stream needs on_stream");
-  return {call.on_stream ? std::optional(call.stream) : std::nullopt};
-}
-
 template <class T>
 std::span<T> if_given(const char* name, T* first, std::size_t frames, std::size_t stride) {
   return first != nullptr ? frames_at(name, first, frames, stride) : std::span<T>();
 }
 
 DecodeInput input_from(const parifold_input& input, const Code& code, std::size_t values) {
-  DecodeInput ours{
-      .sigma = unless_zero(input.sigma),
-      .crossover = unless_zero(input.crossover),
-      .syndromes = if_given("syndromes", input.syndromes, input.frames, packed_bytes(code.m())),
-      .scale = unless_zero(input.scale),
-      .auto_scale = input.auto_scale,
-      .positive_is_one = input.positive_is_one,
-      .sigmas = if_given("sigmas", input.sigmas, input.frames, 1),
-      .crossovers = if_given("crossovers", input.crossovers, input.frames, 1)};
+  DecodeInput ours{.sigma = unless_zero(input.sigma),
+                   .crossover = unless_zero(input.crossover),
+                   .scale = unless_zero(input.scale),
+                   .auto_scale = input.auto_scale,
+                   .positive_is_one = input.positive_is_one,
+                   .sigmas = if_given("sigmas", input.sigmas, input.frames, 1),
+                   .crossovers = if_given("crossovers", input.crossovers, input.frames, 1)};
+  if (input.unpacked) {
+    ours.unpacked_syndromes = if_given("syndromes", input.syndromes, input.frames, code.m());
+  } else {
+    ours.syndromes = if_given("syndromes", input.syndromes, input.frames, packed_bytes(code.m()));
+  }
   if (input.shared_values && input.syndromes == nullptr) refuse("shared_values needs syndromes");
   const std::size_t frames = std::min(input.frames, input.shared_values ? 1 : input.frames);
   const auto* const first = static_cast<const std::uint8_t*>(input.values);
@@ -76,7 +75,12 @@ DecodeInput input_from(const parifold_input& input, const Code& code, std::size_
     // A 0 would make every bit certain, and is more likely a field that was forgotten.
     if (input.crossover == 0 && input.crossovers == nullptr)
       refuse("hard bits need a crossover above 0");
-    ours.bits = frames_at("values", first, frames, packed_bytes(values));
+    if (input.value_stride != 0) refuse("strides are for soft values");
+    if (input.unpacked) {
+      ours.unpacked_bits = frames_at("values", first, frames, values);
+    } else {
+      ours.bits = frames_at("values", first, frames, packed_bytes(values));
+    }
     return ours;
   }
   if (kind == PARIFOLD_SAMPLES && input.sigma == 0 && input.sigmas == nullptr)
@@ -84,8 +88,12 @@ DecodeInput input_from(const parifold_input& input, const Code& code, std::size_
   SoftValues& soft = kind == PARIFOLD_LLRS      ? ours.llrs
                      : kind == PARIFOLD_SAMPLES ? ours.samples
                                                 : ours.probabilities;
+  if (input.frame_stride != 0 && input.value_stride == 0)
+    refuse("frame_stride needs a value_stride");
+  std::optional<Strides> strides;
+  if (input.value_stride != 0) strides = {input.frame_stride, input.value_stride};
   soft = SoftValues(first, frames_at("values", first, frames, values).size(),
-                    chosen("type", input.type, SoftType::i8));
+                    chosen("type", input.type, SoftType::i64), strides);
   return ours;
 }
 
@@ -96,7 +104,8 @@ parifold_input current_input(const parifold_input* theirs) {
 Job job_from(const Decoder& decoder, const Code& code, const parifold_input* their_input,
              const parifold_output* their_output) {
   const auto input = current_input(their_input);
-  const auto output = current("parifold_output", given("output", their_output));
+  const auto output = current("parifold_output", given("output", their_output),
+                              offsetof(parifold_output, unpacked));
   const std::size_t frames = input.frames;
   const std::size_t values = input_values(model_of(code), decoder.options().input_all);
   const Selection selection =
@@ -108,14 +117,53 @@ Job job_from(const Decoder& decoder, const Code& code, const parifold_input* the
   }
   const std::size_t bits =
       output.bits != nullptr ? select_bits(model_of(code), selection).count : 0;
-  return {code,
-          input_from(input, code, values),
-          {.bits = if_given("bits", output.bits, frames, packed_bytes(bits)),
-           .outcomes = if_given("outcomes", reinterpret_cast<Outcome*>(output.outcomes), frames, 1),
-           .soft = if_given("soft", output.soft, frames, code.n()),
-           .extrinsic = if_given("extrinsic", output.extrinsic, frames, values),
-           .selection = selection,
-           .blocks_ok = if_given("blocks_ok", output.blocks_ok, frames, code.blocks())}};
+  return {
+      code,
+      input_from(input, code, values),
+      {.bits = if_given("bits", output.bits, frames, output.unpacked ? bits : packed_bytes(bits)),
+       .outcomes = if_given("outcomes", reinterpret_cast<Outcome*>(output.outcomes), frames, 1),
+       .soft = if_given("soft", output.soft, frames, code.n()),
+       .extrinsic = if_given("extrinsic", output.extrinsic, frames, values),
+       .selection = selection,
+       .blocks_ok = if_given("blocks_ok", output.blocks_ok, frames, code.blocks()),
+       .unpacked = output.unpacked}};
+}
+
+// Calls `use` with the jobs. The list then lets go of their codes, which may get new grants.
+template <class Use>
+void with_jobs(parifold_decoder& decoder, const parifold_job* jobs, std::size_t count, Use use) {
+  std::vector<Job>& list = decoder.jobs;
+  list.clear();
+  for (std::size_t i = 0; i < count; ++i) {
+    // The stride is the struct's size in the release that the caller was built with.
+    const std::size_t stride = given("jobs", jobs)->size;
+    const auto job = current(
+        "parifold_job",
+        reinterpret_cast<const parifold_job*>(reinterpret_cast<const char*>(jobs) + i * stride),
+        offsetof(parifold_job, iterations));
+    list.push_back(job_from(decoder.decoder, given("code", job.code)->code, job.input, job.output));
+    if (job.harq != nullptr) list.back().harq = &job.harq->buffer;
+    list.back().iterations = unless_zero(job.iterations);
+  }
+  use(std::span<const Job>(list));
+  list.clear();
+}
+
+Callback callback_from(parifold_callback callback, void* context) {
+  if (callback == nullptr) return {};
+  return [callback, context](const std::exception_ptr& error) {
+    callback(context, guarded([&] {
+               if (error) std::rethrow_exception(error);
+             }));
+  };
+}
+
+void hand_out(const Ticket& ours, parifold_ticket* theirs) {
+  if (theirs != nullptr) *theirs = CallQueue::number_of(ours);
+}
+
+Ticket ticket_from(const parifold_decoder* decoder, parifold_ticket number) {
+  return DecoderAccess::ticket(given("decoder", decoder)->decoder, number);
 }
 
 }  // namespace
@@ -151,12 +199,14 @@ parifold_status parifold_decoder_create(const parifold_code* code,
 parifold_status parifold_decoder_create_for_jobs(const parifold_job_limits* limits,
                                                  const parifold_decoder_options* options,
                                                  parifold_decoder** decoder) {
-  return create(decoder, [&] {
+  const parifold_status status = create(decoder, [&] {
     const auto most = current("parifold_job_limits", given("limits", limits));
     return Decoder(chosen("family", most.family, Family::nr),
                    {std::max<std::size_t>(most.frames, 1), most.message_bits, most.sent_bits},
                    options_from(options));
   });
+  if (status != PARIFOLD_OK) return status;
+  return guarded([&] { (*decoder)->jobs.reserve(limits->frames); });
 }
 
 const char* parifold_decoder_device(const parifold_decoder* decoder) {
@@ -198,19 +248,49 @@ parifold_status parifold_explain_failures(parifold_decoder* decoder, const parif
 parifold_status parifold_decode_jobs(parifold_decoder* decoder, const parifold_job* jobs,
                                      size_t count, const parifold_call_options* call) {
   return guarded([&] {
+    with_jobs(*given("decoder", decoder), jobs, count, [&](std::span<const Job> list) {
+      decoder->decoder.decode_jobs(list, call_from(call));
+    });
+  });
+}
+
+parifold_status parifold_submit(parifold_decoder* decoder, const parifold_input* input,
+                                const parifold_output* output, const parifold_call_options* call,
+                                parifold_callback callback, void* context,
+                                parifold_ticket* ticket) {
+  return guarded([&] {
     Decoder& ours = given("decoder", decoder)->decoder;
-    std::vector<Job>& list = decoder->jobs;
-    list.clear();
-    for (std::size_t i = 0; i < count; ++i) {
-      // The stride is the struct's size in the release that the caller was built with.
-      const std::size_t stride = given("jobs", jobs)->size;
-      const auto job = current(
-          "parifold_job",
-          reinterpret_cast<const parifold_job*>(reinterpret_cast<const char*>(jobs) + i * stride));
-      list.push_back(job_from(ours, given("code", job.code)->code, job.input, job.output));
-      if (job.harq != nullptr) list.back().harq = &job.harq->buffer;
-    }
-    ours.decode_jobs(list, call_from(call));
+    const Job job = job_from(ours, ours.code(), input, output);
+    hand_out(ours.submit(job.input, job.output, call_from(call), callback_from(callback, context)),
+             ticket);
+  });
+}
+
+parifold_status parifold_submit_jobs(parifold_decoder* decoder, const parifold_job* jobs,
+                                     size_t count, const parifold_call_options* call,
+                                     parifold_callback callback, void* context,
+                                     parifold_ticket* ticket) {
+  return guarded([&] {
+    with_jobs(*given("decoder", decoder), jobs, count, [&](std::span<const Job> list) {
+      hand_out(
+          decoder->decoder.submit_jobs(list, call_from(call), callback_from(callback, context)),
+          ticket);
+    });
+  });
+}
+
+parifold_status parifold_poll(const parifold_decoder* decoder, parifold_ticket ticket, bool* done) {
+  return guarded([&] { *given("done", done) = ticket_from(decoder, ticket).done(); });
+}
+
+parifold_status parifold_wait(const parifold_decoder* decoder, parifold_ticket ticket) {
+  return guarded([&] { ticket_from(decoder, ticket).wait(); });
+}
+
+parifold_status parifold_decoder_reserve(parifold_decoder* decoder, parifold_harq* harq,
+                                         size_t message_bits) {
+  return guarded([&] {
+    given("decoder", decoder)->decoder.reserve(given("harq", harq)->buffer, message_bits);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "codes/block_code.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "codes/outer/bch.hpp"
 #include "codes/standards/standard_ldpc.hpp"
@@ -12,6 +13,15 @@ namespace parifold {
 BlockCode::BlockCode(std::string name, std::string harq_key, FrameLayout layout)
     : CodeModel(std::move(name)), harq_key_(std::move(harq_key)), layout_(std::move(layout)) {
   layout_.add_up();
+}
+
+void BlockCode::exchange(std::string& name, std::string& harq_key, FrameLayout& layout) {
+  name_.swap(name);
+  harq_key_.swap(harq_key);
+  std::swap(layout_, layout);
+  layout_.add_up();
+  positions_ = {};
+  std::construct_at(&listed_);
 }
 
 Crc BlockCode::message_crc() const {

@@ -24,6 +24,10 @@ class BlockCode : public CodeModel {
   const FrameLayout* layout() const override { return &layout_; }
   std::string_view harq_key() const override { return harq_key_; }
 
+ protected:
+  // Takes on another code, and leaves the old one in the arguments. Nobody else may be using it.
+  void exchange(std::string& name, std::string& harq_key, FrameLayout& layout);
+
  private:
   struct Positions {
     std::vector<std::uint32_t> message;

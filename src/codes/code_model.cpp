@@ -18,13 +18,16 @@ void scramble(std::uint32_t c_init, std::uint8_t* packed, std::size_t bits) {
 }  // namespace
 
 void CodeModel::pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent_bits) const {
+  if (as_ldpc() == nullptr) {
+    layout()->pick_sent_bits(word, sent_bits);
+    if (layout()->facts.is_scrambled != 0) scramble(layout()->facts.c_init, sent_bits, sent());
+    return;
+  }
   std::call_once(has_picker_, [&] {
     picker_ =
         BitPicker(sent(), [positions = sent_positions()](std::size_t i) { return positions[i]; });
   });
   picker_.pick(word, sent_bits);
-  if (layout() != nullptr && layout()->facts.is_scrambled != 0)
-    scramble(layout()->facts.c_init, sent_bits, sent());
 }
 
 void CodeModel::require_matrix() const {

@@ -76,8 +76,10 @@ class CodeModel {
   // The parameters that all transmissions into one HARQ buffer share; empty if it can have none.
   virtual std::string_view harq_key() const { return {}; }
 
- private:
+ protected:
   std::string name_;
+
+ private:
   Readers readers_;
   mutable std::once_flag has_picker_;
   mutable BitPicker picker_;

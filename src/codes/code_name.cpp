@@ -60,12 +60,12 @@ Parameters::Parameters(std::string name, std::initializer_list<std::string_view>
   }
 }
 
-std::optional<std::string> Parameters::text(const std::string& key) const {
+std::optional<std::string> Parameters::text(std::string_view key) const {
   const auto found = values_.find(key);
   return found == values_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<std::uint32_t> Parameters::optional(const std::string& key, std::uint32_t least,
+std::optional<std::uint32_t> Parameters::optional(std::string_view key, std::uint32_t least,
                                                   std::uint32_t most) const {
   const auto given = text(key);
   if (!given) return std::nullopt;
@@ -75,21 +75,29 @@ std::optional<std::uint32_t> Parameters::optional(const std::string& key, std::u
   const bool is_hex = given->starts_with("0x") || given->starts_with("0X");
   const auto [end, error] =
       std::from_chars(given->data() + (is_hex ? 2 : 0), last, value, is_hex ? 16 : 10);
-  if (error != std::errc() || end != last || value < least || value > most) {
-    refuse_name("{} must be a whole number from {} to {}, not '{}'", key, least, most, *given);
-  }
+  if (error != std::errc() || end != last || value < least || value > most)
+    refuse_number(key, least, most, *given);
   return value;
 }
 
-std::uint32_t Parameters::required(const std::string& key, std::uint32_t least,
-                                   std::uint32_t most) const {
+void CodeNumbers::refuse_number(std::string_view key, std::uint32_t least, std::uint32_t most,
+                                std::string_view given) const {
+  refuse_name("{} must be a whole number from {} to {}, not '{}'", key, least, most, given);
+}
+
+void CodeNumbers::refuse_rate(std::string_view given) const {
+  refuse_name("rate must be above 0 and at most 1, such as 0.5 or 490/1024, not '{}'", given);
+}
+
+std::uint32_t CodeNumbers::required(std::string_view key, std::uint32_t least,
+                                    std::uint32_t most) const {
   const auto value = optional(key, least, most);
   if (!value) refuse_name("{}= is needed", key);
   return *value;
 }
 
-std::uint32_t Parameters::one_of(const std::string& key,
-                                 std::span<const std::uint32_t> values) const {
+std::uint32_t CodeNumbers::one_of(std::string_view key,
+                                  std::span<const std::uint32_t> values) const {
   const std::uint32_t value = required(key, 0, ~0U);
   const auto above = std::ranges::lower_bound(values, value);
   if (above != values.end() && *above == value) return value;
@@ -98,8 +106,8 @@ std::uint32_t Parameters::one_of(const std::string& key,
   refuse_name("{} cannot be {}; {}", key, value, nearest_are(nearest));
 }
 
-void Parameters::require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
-                                  std::string_view step_name) const {
+void CodeNumbers::require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
+                                   std::string_view step_name) const {
   if (value % step == 0) return;
   std::vector nearest = {value / step * step, value / step * step + step};
   std::erase(nearest, 0);
@@ -110,8 +118,7 @@ void Parameters::require_multiple(std::string_view key, std::uint32_t value, std
 double Parameters::rate() const {
   const std::string given = text("rate").value_or("");
   const Rate rate(given);
-  if (!rate.is_valid() || !rate.letter.empty())
-    refuse_name("rate must be above 0 and at most 1, such as 0.5 or 490/1024, not '{}'", given);
+  if (!rate.is_valid() || !rate.letter.empty()) refuse_rate(given);
   return rate.value;
 }
 
@@ -166,12 +173,12 @@ Crc Parameters::crc() const {
   refuse_name("crc must be 24a, 24b, 16 or 8, not '{}'", *name);
 }
 
-std::uint32_t Parameters::bits_in_a_symbol() const {
+std::uint32_t CodeNumbers::bits_in_a_symbol() const {
   return one_of("qm", std::array{1U, 2U, 4U, 6U, 8U, 10U});
 }
 
 // The limit is many times what the standards use.
-TransportParameters::TransportParameters(const Parameters& parameters)
+TransportParameters::TransportParameters(const CodeNumbers& parameters)
     : tbs(parameters.required("tbs", 8, 1 << 22)),
       g(parameters.required("g", 1, kMostSentBits)),
       qm(parameters.bits_in_a_symbol()),

@@ -18,25 +18,49 @@ namespace parifold {
 // This limit is many times what any standard uses.
 constexpr std::uint32_t kMostSentBits = 1 << 26;
 
+// The numbers that choose a code of a family, from its name or from a grant.
+class CodeNumbers {
+ public:
+  virtual ~CodeNumbers() = default;
+
+  virtual const std::string& name() const = 0;
+  virtual bool has(std::string_view key) const = 0;
+  virtual std::optional<std::uint32_t> optional(std::string_view key, std::uint32_t least,
+                                                std::uint32_t most) const = 0;
+  // `rate`, from a fraction or a decimal.
+  virtual double rate() const = 0;
+
+  std::uint32_t required(std::string_view key, std::uint32_t least, std::uint32_t most) const;
+  // `values` must be sorted. Any other value is refused with a message that names the nearest.
+  std::uint32_t one_of(std::string_view key, std::span<const std::uint32_t> values) const;
+  void require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
+                        std::string_view step_name = {}) const;
+  std::uint32_t bits_in_a_symbol() const;
+
+  template <class... Args>
+  [[noreturn]] void refuse_name(fmt::format_string<Args...> message, Args&&... args) const {
+    refuse("{}: {}", name(), fmt::format(message, std::forward<Args>(args)...));
+  }
+
+ protected:
+  [[noreturn]] void refuse_number(std::string_view key, std::uint32_t least, std::uint32_t most,
+                                  std::string_view given) const;
+  [[noreturn]] void refuse_rate(std::string_view given) const;
+};
+
 // The "key=value,..." that follow a family's name.
-class Parameters {
+class Parameters : public CodeNumbers {
  public:
   // Refuses any key but `keys`.
   Parameters(std::string name, std::initializer_list<std::string_view> keys);
 
-  const std::string& name() const { return name_; }
-  std::optional<std::string> text(const std::string& key) const;
-  std::optional<std::uint32_t> optional(const std::string& key, std::uint32_t least,
-                                        std::uint32_t most) const;
-  std::uint32_t required(const std::string& key, std::uint32_t least, std::uint32_t most) const;
+  const std::string& name() const final { return name_; }
+  bool has(std::string_view key) const final { return values_.contains(key); }
+  std::optional<std::uint32_t> optional(std::string_view key, std::uint32_t least,
+                                        std::uint32_t most) const final;
+  double rate() const final;
 
-  // `values` must be sorted. Any other value is refused with a message that names the nearest.
-  std::uint32_t one_of(const std::string& key, std::span<const std::uint32_t> values) const;
-  void require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
-                        std::string_view step_name = {}) const;
-
-  // `rate`, from a fraction or a decimal.
-  double rate() const;
+  std::optional<std::string> text(std::string_view key) const;
   // Whether `rate` has the value of `fraction`, however it is written.
   bool rate_equals(std::string_view fraction) const;
   // The label that `rate` names: itself, or else the one of equal value. Labels are such as "2/3a".
@@ -44,21 +68,15 @@ class Parameters {
   // The same for `n` and `rate`, with labels such as "648 1/2".
   std::string size_and_rate(const std::vector<std::string_view>& labels) const;
   Crc crc() const;
-  std::uint32_t bits_in_a_symbol() const;
-
-  template <class... Args>
-  [[noreturn]] void refuse_name(fmt::format_string<Args...> message, Args&&... args) const {
-    refuse("{}: {}", name_, fmt::format(message, std::forward<Args>(args)...));
-  }
 
  private:
   std::string name_;
-  std::map<std::string, std::string> values_;
+  std::map<std::string, std::string, std::less<>> values_;
 };
 
 // What the names of LTE's and NR's transport blocks share.
 struct TransportParameters {
-  explicit TransportParameters(const Parameters& parameters);
+  explicit TransportParameters(const CodeNumbers& parameters);
 
   std::uint32_t tbs;
   std::uint32_t g;

@@ -1,10 +1,12 @@
 #include "codes/frame_layout.hpp"
 
-#include <numeric>
+#include <algorithm>
+#include <utility>
 
 #include "codes/outer/bch.hpp"
 #include "codes/standards/standard_ldpc.hpp"
 #include "codes/turbo/turbo_code.hpp"
+#include "core/bits.hpp"
 
 namespace parifold {
 
@@ -27,6 +29,23 @@ void FrameLayout::add_up() {
   facts.harq_block_bytes = harq_block_bytes;
 }
 
+void FrameLayout::pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent) const {
+  std::fill_n(sent, ceil_div(facts.sent, 8), 0);
+  for (const CodeBlock& block : blocks) {
+    std::size_t to = block.first_sent;
+    const std::size_t from = block.first_variable;
+    if (block.order.is_a_run() && block.columns == 1) {
+      block.order.for_each_run(block.start, block.sent, [&](std::size_t first, std::size_t count) {
+        copy_bits(word, from + first, count, sent, std::exchange(to, to + count));
+      });
+      continue;
+    }
+    block.for_each_sent([=](std::size_t j, std::size_t variable) {
+      sent[(to + j) / 8] |= (get_bit(word, from + variable) ? 0x80 : 0) >> (to + j) % 8;
+    });
+  }
+}
+
 void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t* word,
                   std::size_t first) {
   if (block.ldpc != nullptr) {
@@ -37,12 +56,9 @@ void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t
 }
 
 void send_variables_from(std::uint32_t first, CodeBlock& block) {
-  SendingOrder order(block.variables - first);
-  std::iota(order.begin(), order.end(), first);
   block.sends_all_in_order = first == 0;
-  block.order_is_a_run = true;
-  block.sent = static_cast<std::uint32_t>(order.size());
-  block.order = std::make_shared<const SendingOrder>(std::move(order));
+  block.sent = block.variables - first;
+  block.order = {first, block.sent};
 }
 
 std::uint32_t share_of_sent_bits(std::uint32_t g, std::uint32_t unit, std::uint32_t blocks,

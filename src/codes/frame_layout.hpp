@@ -8,15 +8,13 @@
 
 #include "codes/frame_facts.h"
 #include "codes/outer/crc.hpp"
+#include "codes/sending_order.hpp"
 #include "codes/turbo/turbo_code.hpp"
 
 namespace parifold {
 
 class Bch;
 class StandardLdpc;
-
-// The variables of a block that can be sent, in the order of its circular buffer.
-using SendingOrder = std::vector<std::uint16_t>;
 
 // No family has a block with more variables.
 constexpr std::size_t kMostBlockVariables = 64800;
@@ -39,7 +37,7 @@ struct CodeBlock {
   const StandardLdpc* ldpc = nullptr;
 
   // Bit j of those taken from the buffer is variable order[(start + j) % order.size()].
-  std::shared_ptr<const SendingOrder> order = {};
+  SendingOrder order = {};
   std::uint32_t start = 0;
   std::uint32_t sent = 0;
   // The bit interleaver writes the bits into this many columns, and sends them row by row.
@@ -51,8 +49,6 @@ struct CodeBlock {
 
   // Whether sent bit j is simply variable j.
   bool sends_all_in_order = false;
-  // Whether `order` is a run of variables, which leaves out nothing but fillers that end at k.
-  bool order_is_a_run = false;
 
   // The CRC that a kernel tests in every iteration. One of 8 bits would hold by chance too often.
   Crc stopping_crc() const { return crc == Crc::crc8 ? Crc::none : crc; }
@@ -67,14 +63,15 @@ struct CodeBlock {
   // Calls `visit(j, variable)` for each sent bit j, in the buffer's order.
   template <class Visit>
   void for_each_sent(Visit visit) const {
-    const std::span<const std::uint16_t> buffer(order->data(), order->size());
-    std::size_t place = start;
-    for (std::size_t column = 0; column < columns; ++column) {
-      for (std::size_t j = column; j < sent; j += columns) {
-        visit(j, buffer[place]);
-        if (++place == buffer.size()) place = 0;
+    order.with_lookup([&, size = order.size(), count = sent, step = columns](auto variable_at) {
+      std::size_t place = start;
+      for (std::size_t column = 0; column < step; ++column) {
+        for (std::size_t j = column; j < count; j += step) {
+          visit(j, variable_at(place));
+          if (++place == size) place = 0;
+        }
       }
-    }
+    });
   }
 };
 
@@ -92,6 +89,8 @@ struct FrameLayout {
   std::size_t payload_bits(const CodeBlock& block) const;
   // Fills in the blocks' offsets, and the facts.
   void add_up();
+  // From a packed word of all the variables to the packed bits that are sent, before scrambling.
+  void pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent) const;
 };
 
 // Encodes the block's k packed bits into a packed word, from bit `first` on.

@@ -24,6 +24,7 @@ class LdpcCode : public CodeModel {
   // Both lists are sorted. Shortened variables are always 0.
   std::vector<std::uint32_t> punctured_positions() const;
   virtual std::span<const std::uint32_t> shortened_positions() const { return shortened_; }
+  bool has_punctured() const { return sent() + shortened_positions().size() < n(); }
   // Whether the user said where the message lies.
   virtual bool has_chosen_message() const { return !chosen_message_.empty(); }
   // Counts the punctured variables that peeling cannot recover when all other variables are known.

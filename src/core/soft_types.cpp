@@ -45,10 +45,10 @@ Half to_half(float value) {
 
 void convert_soft(std::span<const float> values, float scale, SoftType type, std::byte* out) {
   switch (type) {
-    case SoftType::f32: convert_each(values, scale, out, [](float value) { return value; }); break;
     case SoftType::f16: convert_each(values, scale, out, to_half); break;
     case SoftType::i16: convert_each(values, scale, out, to_integer<std::int16_t>); break;
     case SoftType::i8: convert_each(values, scale, out, to_integer<std::int8_t>); break;
+    default: convert_each(values, scale, out, [](float value) { return value; });
   }
 }
 

@@ -26,13 +26,14 @@ class ThreadPool::Crew {
 
   bool is_inherited() const { return process_ != process_id(); }
 
-  void run(std::size_t workers, const Task& task) {
+  void run(std::size_t workers, const Task& task, bool is_help) {
     while (threads_.size() + 1 < workers)
       threads_.emplace_back(&Crew::serve, this, threads_.size() + 1, jobs_posted_);
     {
       const std::lock_guard lock(mutex_);
       task_ = &task;
       workers_ = workers;
+      asleep_ = workers - 1;
       busy_ = workers;
       ++jobs_posted_;
     }
@@ -40,6 +41,10 @@ class ThreadPool::Crew {
     attempt(task, 0);
 
     std::unique_lock lock(mutex_);
+    if (is_help) {
+      workers_ = 0;
+      busy_ -= asleep_;
+    }
     finished_.wait(lock, [&] { return busy_ == 0; });
     if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   }
@@ -52,6 +57,7 @@ class ThreadPool::Crew {
                    [&] { return closing_ || (jobs_posted_ != jobs_seen && worker < workers_); });
       if (closing_) return;
       jobs_seen = jobs_posted_;
+      --asleep_;
       const Task& task = *task_;
       lock.unlock();
       attempt(task, worker);
@@ -78,7 +84,9 @@ class ThreadPool::Crew {
   const Task* task_ = nullptr;
   std::size_t jobs_posted_ = 0;
   std::size_t workers_ = 0;
+  // Workers that have not finished the task, and those of them that have not begun.
   std::size_t busy_ = 0;
+  std::size_t asleep_ = 0;
   bool closing_ = false;
   std::exception_ptr error_;
 };
@@ -88,7 +96,7 @@ ThreadPool::ThreadPool(int threads)
 
 ThreadPool::~ThreadPool() { abandon_inherited_crew(); }
 
-void ThreadPool::run_task(std::size_t workers, const Task& task) {
+void ThreadPool::run_task(std::size_t workers, const Task& task, bool is_help) {
   workers = std::min(workers, size_);
   if (workers <= 1) {
     task(0);
@@ -96,7 +104,7 @@ void ThreadPool::run_task(std::size_t workers, const Task& task) {
   }
   abandon_inherited_crew();
   if (!crew_) crew_ = std::make_unique<Crew>();
-  crew_->run(workers, task);
+  crew_->run(workers, task, is_help);
 }
 
 // A fork copies no threads, so the crew's destructor would wait for ever.

@@ -27,6 +27,8 @@ class WorkQueue {
 // of a fork starts its own.
 class ThreadPool {
  public:
+  static constexpr int kMostThreads = 4096;
+
   // 0 threads means one for each core.
   explicit ThreadPool(int threads);
   ThreadPool(const ThreadPool&) = delete;
@@ -35,17 +37,29 @@ class ThreadPool {
 
   std::size_t size() const { return size_; }
 
+  // Starts them now, so that no later call allocates.
+  void start() {
+    run(size_, [](std::size_t /*worker*/) {});
+  }
+
   // Calls `work(worker)` on up to `workers` threads, waits for them and passes on an exception.
   template <class Work>
   void run(std::size_t workers, const Work& work) {
-    run_task(workers, std::cref(work));
+    run_task(workers, std::cref(work), false);
+  }
+
+  // The same for work that any one of them could finish. A thread that has not woken by the time
+  // the caller is done is left out, rather than waited for.
+  template <class Work>
+  void run_with_help(std::size_t workers, const Work& work) {
+    run_task(workers, std::cref(work), true);
   }
 
   // Calls `work(item)` once for each item below `count`, on any of the threads.
   template <class Work>
   void share_out(std::size_t count, const Work& work) {
     WorkQueue items(count);
-    run(count, [&](std::size_t /*worker*/) {
+    run_with_help(count, [&](std::size_t /*worker*/) {
       while (const auto item = items.take()) work(*item);
     });
   }
@@ -54,7 +68,7 @@ class ThreadPool {
   using Task = std::function<void(std::size_t)>;
   class Crew;
 
-  void run_task(std::size_t workers, const Task& task);
+  void run_task(std::size_t workers, const Task& task, bool is_help);
   void abandon_inherited_crew();
 
   std::size_t size_;

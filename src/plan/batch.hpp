@@ -41,6 +41,8 @@ struct Batch {
   std::size_t frames = 0;
   InputFormat format;
   BitSelection selection;
+  // The most for a frame; 0 for the decoder's own limit.
+  std::uint32_t iterations = 0;
   // The caller's, if the work is to run there.
   std::optional<void*> stream;
 

@@ -52,13 +52,13 @@ Workspaces workspaces_for(const CodeBlock& block, std::size_t llr_bytes, bool so
 }
 
 common::Segment segment_of(const FrameLayout& layout, const CodeBlock& block) {
-  const SendingOrder& order = *block.order;
-  const std::uint32_t first = block.order_is_a_run ? order.front() : 0;
-  const std::uint32_t end = block.order_is_a_run ? order.back() + 1U : block.variables;
+  const SendingOrder& order = block.order;
+  const std::uint32_t first = order.is_a_run() ? order[0] : 0;
+  const std::uint32_t end = order.is_a_run() ? order[order.size() - 1] + 1 : block.variables;
   common::Segment segment{};
   segment.kind = block.ldpc != nullptr ? LDPC_BLOCK : TURBO_BLOCK;
   segment.first_in_buffer = segment.first_fitted = first;
-  segment.buffer_size = static_cast<std::uint32_t>(order.size());
+  segment.buffer_size = order.size();
   segment.gap = end - first - segment.buffer_size;
   segment.start = block.start;
   segment.sent = block.sent;
@@ -75,7 +75,7 @@ common::Segment segment_of(const FrameLayout& layout, const CodeBlock& block) {
   return segment;
 }
 
-// Blocks of one frame share their order only if they have the same size, fillers and start.
+// Blocks of one frame have equal orders only if they have the same size, fillers and start.
 bool are_alike(const CodeBlock& a, const CodeBlock& b) {
   return a.order == b.order && a.sent == b.sent;
 }
@@ -112,7 +112,7 @@ std::vector<std::uint8_t> make_code_tables(const CodeBlock& block) {
 void list_buffer_places(const CodeBlock& block, std::vector<std::uint16_t>& places) {
   places.assign(block.variables, 0xFFFF);
   std::uint16_t place = 0;
-  for (const std::uint16_t variable : *block.order) places[variable] = place++;
+  for (const std::uint16_t variable : block.order.table()) places[variable] = place++;
 }
 
 }  // namespace parifold

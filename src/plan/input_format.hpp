@@ -22,14 +22,14 @@ using common::whole_bytes_of;
 // One of the ENCODING_ numbers.
 using Encoding = std::uint32_t;
 
+// Once the values are narrowed.
 constexpr Encoding encoding_of(SoftType type) {
   switch (type) {
-    case SoftType::f32: return ENCODING_F32;
     case SoftType::f16: return ENCODING_F16;
     case SoftType::i16: return ENCODING_I16;
-    case SoftType::i8: break;
+    case SoftType::i8: return ENCODING_I8;
+    default: return ENCODING_F32;
   }
-  return ENCODING_I8;
 }
 
 inline std::size_t bytes_in_a_frame(const InputFormat& format) {

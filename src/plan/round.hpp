@@ -107,6 +107,7 @@ PARIFOLD_PORTABLE inline Batch batch_of(const Workspaces& workspaces, std::uint8
   std::uint8_t* const first = workspace_at(memory, workspaces, 0);
   Batch batch;
   batch.frames = workspaces.count;
+  batch.iterations = workspaces.iterations;
   batch.selection.count = workspaces.k;
   batch.input = {reinterpret_cast<const std::byte*>(first + workspaces.llrs_at), workspaces.bytes};
   batch.bits = {bits_after(state_at(memory, workspaces, 0)), workspaces.bytes};

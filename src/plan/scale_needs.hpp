@@ -14,8 +14,9 @@ enum class ScaleUse : std::uint8_t {
 
 struct ScaleNeeds {
   ScaleUse use;
-  // Of the layered schedule. Only `true_llrs` depends on them.
-  float iterations = 0;
+  // Only `true_llrs` depends on these.
+  std::uint32_t iterations = 0;
+  bool flooding = false;
 };
 
 }  // namespace parifold

@@ -58,6 +58,9 @@ struct Workspaces {
   uint soft INITIALLY(0);
   // The subwindows that a turbo window's first metrics are run through before it gets them.
   uint warm_up INITIALLY(0);
+  // As in Batch.
+  uint iterations INITIALLY(0);
+  uint unused INITIALLY(0);
 };
 
 #define LDPC_BLOCK 0

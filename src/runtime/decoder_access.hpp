@@ -2,13 +2,14 @@
 #pragma once
 
 #include "parifold/decoder.hpp"
+#include "runtime/transfer/staging.hpp"
 
 namespace parifold {
 
 class Device;
 
 struct DecoderAccess {
-  // Null on a CPU.
+  // The first card; null on a CPU.
   static Device* gpu(const Decoder& decoder);
   // The kernel that a call of so many frames uses.
   static std::string kernel_for(const Decoder& decoder, std::size_t frames);
@@ -20,6 +21,12 @@ struct DecoderAccess {
   static void decode_unchecked(Decoder& decoder, const Job& job, const CallOptions& call = {});
   static void decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,
                                     const CallOptions& call = {});
+  // That of a call with this number, which is 0 for none.
+  static Ticket ticket(const Decoder& decoder, std::uint64_t number);
+  // With a `supply`, which must stay until the call is done, the soft values are read from that.
+  static Ticket submit_unchecked(Decoder& decoder, const Job& job, Callback callback = {},
+                                 const FrameSupply* supply = nullptr);
+  static Ticket submit_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs);
 };
 
 }  // namespace parifold

@@ -14,18 +14,54 @@ std::string DeviceId::name() const {
                                 : std::string(backend->name);
 }
 
-DeviceId device_named(const std::string& name) {
+namespace {
+
+void add_devices_named(std::string_view name, std::vector<DeviceId>& ids) {
   const std::size_t colon = name.find(':');
   for (const Backend* const backend : backends()) {
     if (backend->name != name.substr(0, colon)) continue;
-    if (colon == std::string::npos) return {backend, 0};
-    const char* const last = name.data() + name.size();
+    if (colon == std::string::npos) return ids.push_back({backend, 0});
+    if (!backend->is_numbered()) break;
+    const std::string_view number = name.substr(colon + 1);
+    if (number == "all") {
+      std::vector<int> indices = backend->automatic_devices();
+      // Opening the first says why there is none.
+      if (indices.empty()) indices = {0};
+      for (const int index : indices) ids.push_back({backend, index});
+      return;
+    }
     int index = 0;
-    const auto [end, error] = std::from_chars(name.data() + colon + 1, last, index);
-    if (backend->is_numbered() && error == std::errc() && end == last && index >= 0)
-      return {backend, index};
+    const char* const last = std::to_address(number.end());
+    const auto [end, error] = std::from_chars(std::to_address(number.begin()), last, index);
+    if (error == std::errc() && end == last && index >= 0) return ids.push_back({backend, index});
   }
-  refuse("'{}' is not a device; use auto, reference, cpu, cuda[:N] or opencl[:N]", name);
+  refuse(
+      "'{}' is not a device; use auto, reference, cpu, cuda[:N] or opencl[:N], or a list of cards "
+      "such as cuda:0,cuda:1 or cuda:all",
+      name);
+}
+
+}  // namespace
+
+std::vector<DeviceId> devices_named(const std::string& names) {
+  constexpr std::size_t kMostCards = 64;
+  std::vector<DeviceId> ids;
+  for (std::size_t start = 0, end = 0; start <= names.size(); start = end + 1) {
+    end = std::min(names.find(',', start), names.size());
+    start = std::min(names.find_first_not_of(' ', start), end);
+    add_devices_named(std::string_view(names).substr(start, end - start), ids);
+  }
+  in_range<std::size_t>("the number of cards", ids.size(), 1, kMostCards);
+  return ids;
+}
+
+void require_alike(const std::vector<DeviceId>& ids) {
+  const auto model_of = [](DeviceId id) { return id.backend->hardware(id.index); };
+  for (const DeviceId id : std::span(ids).subspan(1)) {
+    if (id.backend != ids.front().backend || model_of(id) != model_of(ids.front()))
+      refuse("{} ({}) and {} ({}) could round differently; list only like cards of one back end",
+             ids.front().name(), model_of(ids.front()), id.name(), model_of(id));
+  }
 }
 
 void PassedOver::add(std::string_view device, std::string_view reason) {

@@ -15,8 +15,12 @@ struct DeviceId {
   std::string name() const;
 };
 
-// Refuses a name that is no device's. "cuda" stands for "cuda:0", and "auto" for none.
-DeviceId device_named(const std::string& name);
+// From a name, a list of them, or a back end's name with ":all". "cuda" stands for "cuda:0", and
+// "auto" for none.
+std::vector<DeviceId> devices_named(const std::string& names);
+
+// Refuses devices whose results could differ. They must exist.
+void require_alike(const std::vector<DeviceId>& ids);
 
 // The devices that "auto" could not use, and why.
 class PassedOver {

@@ -15,9 +15,9 @@ RoundLoad load_of_a_frame(const CheckedJob& job) {
   // With much repetition, the arrays for the sent bits need more memory than the workspaces do.
   if (job.layout != nullptr)
     load.variables = std::max(job.layout->facts.variables, job.layout->facts.sent / 2);
-  std::size_t index = 0;
-  Batch(job.batch).for_each_array([&](const auto& array) {
-    if (job.on_host[index++]) load.host_bytes += array.frame_bytes();
+  Batch batch = job.batch;
+  job.for_each_array(batch, [&](const auto& array, const Conversion* /*how*/, std::size_t index) {
+    if (job.residences[index] != Residence::device) load.host_bytes += array.frame_bytes();
   });
   return load;
 }
@@ -29,8 +29,9 @@ std::size_t frames_within(const RoundLoad& room, const RoundLoad& frame) {
 
 }  // namespace
 
-Engine::Engine(std::shared_ptr<Device> device, std::size_t most_frames)
+Engine::Engine(std::shared_ptr<Device> device, ThreadPool& threads, std::size_t most_frames)
     : device_(std::move(device)),
+      threads_(threads),
       most_frames_(most_frames != 0 ? most_frames : RoundLoad().frames),
       builder_(*device_) {
   const ActiveDevice active(*device_);
@@ -38,57 +39,84 @@ Engine::Engine(std::shared_ptr<Device> device, std::size_t most_frames)
   // The CPU has ended each round before the next one starts.
   const std::size_t queues = device_->is_gpu() ? kQueues : 1;
   transfers_.reserve(queues);
-  while (transfers_.size() < queues) transfers_.emplace_back(*device_);
+  while (transfers_.size() < queues) transfers_.emplace_back(*device_, threads, frame_kernels_);
 }
 
-Engine::~Engine() {
+Engine::~Engine() { stop(); }
+
+void Engine::stop() noexcept {
   const ActiveDevice active(*device_);
   // The caller may have destroyed it.
   stream_.reset();
-  abandon();
+  abandon(true);
 }
 
-void Engine::submit(std::span<CheckedJob> jobs) {
-  if (jobs.empty()) return;
+template <class Step>
+void Engine::guarded(Step step) {
   const ActiveDevice active(*device_);
-  for (CheckedJob& job : jobs) locate_arrays(job);
-  const std::optional<void*> stream = jobs.front().batch.stream;
-  stream_ = stream ? std::optional(Queue{*stream}) : std::nullopt;
-  frames_that_fit_.reset();
   try {
+    step();
+  } catch (const InputError&) {
+    abandon(false);
+    throw;
+  } catch (...) {
+    abandon(true);
+    throw;
+  }
+}
+
+void Engine::begin(std::span<CheckedJob> jobs, std::uint64_t number) {
+  jobs_ = jobs;
+  number_ = number;
+  next_ = {};
+  stream_.reset();
+  frames_that_fit_.reset();
+  if (jobs.empty()) return;
+  guarded([&] {
+    for (CheckedJob& job : jobs) locate_arrays(job);
+    if (const std::optional<void*> stream = jobs.front().batch.stream) stream_ = Queue{*stream};
     if (builder_.has_too_many_tables()) {
       for (Transfer& transfer : transfers_) transfer.finish();
       builder_.forget_tables();
     }
-    bring_harq_buffers(jobs);
-    for (NextFrame next; next.job < jobs.size();) {
-      if (StreamedKernel* const kernel = jobs[next.job].kernel->as_streamed()) {
-        run_streamed(jobs[next.job++], *kernel);
-      } else {
-        next = launch_round(jobs, next);
-      }
+    bring_harq_buffers();
+  });
+}
+
+void Engine::launch_next() {
+  guarded([&] {
+    if (StreamedKernel* const kernel = jobs_[next_.job].kernel->as_streamed()) {
+      run_streamed(jobs_[next_.job++], *kernel);
+    } else {
+      launch_round();
     }
-    for (const CheckedJob& job : jobs) {
-      if (stream_ && job.harq != nullptr) job.harq->written_in(*stream_);
+    if (!stream_ || has_rounds_to_launch()) return;
+    for (const CheckedJob& job : jobs_) {
+      if (job.harq != nullptr) job.harq->written_in(*stream_);
     }
-  } catch (...) {
-    abandon();
-    throw;
-  }
+  });
 }
 
 void Engine::wait() {
   // Calls on a stream go on round the queues, so as not to wait for the one before.
   if (stream_) return;
-  const ActiveDevice active(*device_);
-  try {
+  guarded([&] {
     for (std::size_t i = 0; i < transfers_.size(); ++i)
       transfers_[(turn_ + i) % transfers_.size()].collect();
-  } catch (...) {
-    abandon();
-    throw;
-  }
+  });
   turn_ = 0;
+}
+
+std::optional<std::uint64_t> Engine::poll() {
+  std::optional<std::uint64_t> first;
+  if (has_rounds_to_launch()) first = number_;
+  guarded([&] {
+    for (Transfer& transfer : transfers_) {
+      if (transfer.is_under_way() && transfer.has_ended()) transfer.collect();
+      if (transfer.is_under_way()) first = std::min(first.value_or(number_), transfer.call);
+    }
+  });
+  return first;
 }
 
 void Engine::load_tables(const CodeBlock& block, BlockKernel& kernel) {
@@ -103,11 +131,18 @@ void Engine::reserve(const CallLimits& limits, BlockKernel& kernel, const CodeBl
 }
 
 void Engine::locate_arrays(CheckedJob& job) {
-  std::size_t index = 0;
-  job.batch.for_each_array(
-      [&](const auto& array) { job.on_host[index++] = array && !device_->holds(array.data); });
-  if (job.batch.stream && job.on_host.any())
-    refuse("a call on the caller's stream needs every buffer in device memory");
+  job.for_each_array(
+      job.batch, [&](const auto& array, const Conversion* conversion, std::size_t index) {
+        const bool is_staged = conversion != nullptr && (!device_->is_gpu() || conversion->supply);
+        const Residence residence = job.residences[index] =
+            is_staged ? Residence::pageable : device_->residence_of(array.data);
+        if (residence == Residence::other_device)
+          refuse("a buffer is on another card than the one that decodes it");
+        if (job.batch.stream && residence != Residence::device)
+          refuse("a call on the caller's stream needs every buffer in device memory");
+        if (residence == Residence::device && conversion != nullptr)
+          conversion->require_plain_bytes();
+      });
   // The stages of code blocks find the selected bits without the list.
   const std::uint32_t*& positions = job.batch.selection.positions;
   if (positions == nullptr || job.layout != nullptr || !device_->is_gpu()) return;
@@ -116,78 +151,98 @@ void Engine::locate_arrays(CheckedJob& job) {
   positions = static_cast<const std::uint32_t*>(copy.get());
 }
 
-void Engine::bring_harq_buffers(std::span<const CheckedJob> jobs) {
-  const Queue queue = queue_of(transfers_.front());
-  bool has_copies = false;
-  for (const CheckedJob& job : jobs) {
+void Engine::bring_harq_buffers() {
+  harq_queue_.reset();
+  if (std::ranges::none_of(jobs_, &CheckedJob::harq)) return;
+  const Queue queue = queue_of(free_transfer());
+  for (const CheckedJob& job : jobs_) {
     if (job.harq == nullptr) continue;
     job.harq->bring_to(device_, job, queue);
-    has_copies |= !job.harq->key.empty();
+    if (!job.harq->key.empty() && !stream_) harq_queue_ = queue;
   }
-  if (!has_copies || stream_) return;
-  device_->record(queue, *harq_copied_);
-  for (const Transfer& transfer : std::span(transfers_).subspan(1))
-    device_->hold_until(transfer.queue(), *harq_copied_);
+  if (harq_queue_) device_->record(queue, *harq_copied_);
 }
 
-Engine::NextFrame Engine::launch_round(std::span<const CheckedJob> jobs, NextFrame from) {
-  const CheckedJob& first = jobs[from.job];
+void Engine::launch_round() {
+  const CheckedJob& first = jobs_[next_.job];
   // It needs no memory, so it need not wait for a transfer to be free.
-  if (first.layout == nullptr && stream_) {
+  if (first.layout == nullptr && stream_ && !first.needs_conversion()) {
     static_cast<MatrixKernel*>(first.kernel)->decode(*stream_, first.batch);
-    return {from.job + 1};
+    ++next_.job;
+    return;
   }
-  NextFrame next;
+  NextFrame after;
   const Round* round = nullptr;
   Transfer& transfer = prepare_transfer([&](Transfer& memory) {
-    next = fill_round(jobs, from, memory);
+    after = fill_round(memory);
     round = &builder_.end(memory);
     return std::max<std::size_t>(round->frames, round->jobs.front().batch.frames);
   });
   const Queue queue = queue_of(transfer);
   transfer.upload(queue);
+  if (harq_queue_ && harq_queue_->handle != queue.handle) device_->hold_until(queue, *harq_copied_);
   first.kernel->launch(queue, *round);
-  transfer.start_download(queue);
-  return next;
+  transfer.start_download(queue, number_ != 0);
+  next_ = after;
 }
 
 void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel) {
   // Its kernel has one set of lanes, so no round can overlap it.
   wait();
-  const Queue queue = queue_of(transfers_.front());
+  turn_ = 0;
+  const Queue queue = queue_of(free_transfer());
   const std::size_t lanes = kernel.begin(queue, job.batch.frames);
   std::size_t ring_frames = 0;
   Batch batch;
-  turn_ = 0;
   Transfer& transfer = prepare_transfer([&](Transfer& memory) {
     ring_frames = std::min(std::bit_ceil(FrameRing::kFramesForALane * lanes),
                            std::bit_floor(frames_that_fit_.value_or(RoundLoad().frames)));
-    batch = memory.stage(job.batch, job.on_host, ring_frames);
+    batch = memory.stage(job, 0, job.batch.frames, ring_frames);
     return std::min(ring_frames, batch.frames);
   });
   transfer.upload(queue);
-  const std::size_t frame_bytes = load_of_a_frame(job).host_bytes;
-  if (frame_bytes == 0) return kernel.run(queue, batch, nullptr);
-  if (!ring_) ring_.emplace(*device_, transfer);
-  ring_->begin(batch.frames, ring_frames, frame_bytes);
-  kernel.run(queue, batch, &*ring_);
-  ring_->finish();
+  if (load_of_a_frame(job).host_bytes == 0) {
+    kernel.run(queue, batch, nullptr);
+  } else {
+    if (!ring_) ring_.emplace(*device_, threads_, transfer);
+    ring_->begin(batch.frames, ring_frames);
+    kernel.run(queue, batch, &*ring_);
+    ring_->finish();
+  }
+  transfer.start_download(queue, number_ != 0);
 }
 
-Engine::NextFrame Engine::fill_round(std::span<const CheckedJob> jobs, NextFrame at,
-                                     Transfer& transfer) {
-  const CheckedJob& first = jobs[at.job];
-  RoundLoad room = first.kernel->round_limit();
+RoundLoad Engine::room_for(const CheckedJob& job) const {
+  constexpr std::size_t kMostStagedBytes = std::size_t{32} << 20;
+  RoundLoad room = job.kernel->round_limit();
   room.frames = std::min(room.frames, frames_that_fit_.value_or(room.frames));
-  if (first.layout != nullptr) room.frames = std::min(room.frames, most_frames_);
+  if (job.layout != nullptr) room.frames = std::min(room.frames, most_frames_);
+  const std::size_t frame_bytes = load_of_a_frame(job).host_bytes;
+  std::size_t wanted = 0;
+  if (!device_->is_gpu()) {
+    // A round ends with idle threads, so it should fill them several times.
+    const std::size_t in_flight = job.kernel->frames_in_flight() * frame_bytes;
+    wanted = std::max(in_flight, std::min(16 * in_flight, 2 * kMostStagedBytes));
+  } else if (job.residences.front() == Residence::pageable || job.of_input.is_needed()) {
+    // The staging threads are woken for each round, so a long call has larger ones.
+    wanted = std::min(job.batch.frames * frame_bytes / (2 * kQueues), kMostStagedBytes);
+  }
+  room.host_bytes = std::max(room.host_bytes, wanted);
+  return room;
+}
+
+Engine::NextFrame Engine::fill_round(Transfer& transfer) {
+  NextFrame at = next_;
+  const CheckedJob& first = jobs_[at.job];
+  RoundLoad room = room_for(first);
   builder_.begin();
   do {
-    const CheckedJob& job = jobs[at.job];
+    const CheckedJob& job = jobs_[at.job];
     const RoundLoad frame = load_of_a_frame(job);
     std::size_t count = frames_within(room, frame);
     if (count == 0 && &job != &first) break;
     // A power of two leaves no kernel with a part of the frames that it takes together.
-    if (job.layout == nullptr) count = std::bit_floor(count);
+    if (job.layout == nullptr && device_->is_gpu()) count = std::bit_floor(count);
     count = std::clamp<std::size_t>(count, 1, job.batch.frames - at.frame);
     builder_.add(job, at.frame, count, transfer);
     if (at.frame + count < job.batch.frames) return {at.job, at.frame + count};
@@ -195,15 +250,24 @@ Engine::NextFrame Engine::fill_round(std::span<const CheckedJob> jobs, NextFrame
     room.frames -= count;
     room.variables -= std::min(room.variables, count * frame.variables);
     room.host_bytes -= std::min(room.host_bytes, count * frame.host_bytes);
-  } while (first.layout != nullptr && at.job < jobs.size() && jobs[at.job].kernel == first.kernel);
+  } while (first.layout != nullptr && at.job < jobs_.size() &&
+           jobs_[at.job].kernel == first.kernel);
   return at;
+}
+
+// The one whose turn is next.
+Transfer& Engine::free_transfer() {
+  Transfer& transfer = transfers_[frames_that_fit_ ? 0 : turn_ % transfers_.size()];
+  transfer.finish();
+  transfer.call = number_;
+  return transfer;
 }
 
 template <class LayOut>
 Transfer& Engine::prepare_transfer(LayOut lay_out) {
   while (true) {
-    Transfer& transfer = transfers_[frames_that_fit_ ? 0 : turn_++ % transfers_.size()];
-    transfer.finish();
+    Transfer& transfer = free_transfer();
+    ++turn_;
     std::size_t frames = 0;
     try {
       transfer.prepare([&] { frames = lay_out(transfer); });
@@ -216,9 +280,12 @@ Transfer& Engine::prepare_transfer(LayOut lay_out) {
   }
 }
 
-void Engine::abandon() noexcept {
+void Engine::abandon(bool all_calls) noexcept {
+  jobs_ = {};
   if (stream_) drain(*device_, *stream_);
-  for (Transfer& transfer : transfers_) transfer.abandon();
+  for (Transfer& transfer : transfers_) {
+    if (all_calls || transfer.call == number_) transfer.abandon();
+  }
   if (ring_) ring_->abandon();
 }
 

@@ -17,16 +17,28 @@ namespace parifold {
 class Engine {
  public:
   // `most_frames` limits a round of code blocks, unless it is 0.
-  Engine(std::shared_ptr<Device> device, std::size_t most_frames);
+  Engine(std::shared_ptr<Device> device, ThreadPool& threads, std::size_t most_frames);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  // Starts the jobs, and returns once the last round is under way. If either call throws, nothing
-  // touches the jobs' arrays any more.
-  void submit(std::span<CheckedJob> jobs);
-  // Returns when the outputs of all jobs are written, except those of jobs on the caller's stream.
+  // If one of the next four throws, nothing touches the arrays of the calls that it ends. An
+  // InputError ends only the call that was begun last, and any other error ends all.
+
+  // A call is begun, and then launched round by round. Its jobs must stay until it has ended. A
+  // call with a number, from 1 on, may follow others that have not ended yet.
+  void begin(std::span<CheckedJob> jobs, std::uint64_t number = 0);
+  bool has_rounds_to_launch() const { return next_.job < jobs_.size(); }
+  void launch_next();
+
+  // Returns when the outputs of all calls are written, except those on the caller's stream.
   void wait();
+  // Writes the outputs of the rounds that have ended, without waiting for the others. Returns the
+  // number of the first call that has not ended, if any.
+  std::optional<std::uint64_t> poll();
+
+  // Ends all calls, as an error does.
+  void stop() noexcept;
 
   // Brings the tables of such a block to the device.
   void load_tables(const CodeBlock& block, BlockKernel& kernel);
@@ -40,22 +52,28 @@ class Engine {
     std::size_t frame = 0;
   };
 
+  template <class Step>
+  void guarded(Step step);
   void locate_arrays(CheckedJob& job);
-  void bring_harq_buffers(std::span<const CheckedJob> jobs);
+  void bring_harq_buffers();
   Queue queue_of(const Transfer& transfer) const { return stream_.value_or(transfer.queue()); }
 
-  // The two drivers. The first returns where the next round starts.
-  NextFrame launch_round(std::span<const CheckedJob> jobs, NextFrame from);
+  // The two drivers.
+  void launch_round();
   void run_streamed(const CheckedJob& job, StreamedKernel& kernel);
 
-  NextFrame fill_round(std::span<const CheckedJob> jobs, NextFrame at, Transfer& transfer);
+  RoundLoad room_for(const CheckedJob& job) const;
+  NextFrame fill_round(Transfer& transfer);
+  Transfer& free_transfer();
   // `lay_out` returns how many frames it took. It is called again if memory is short for those.
   template <class LayOut>
   Transfer& prepare_transfer(LayOut lay_out);
-  void abandon() noexcept;
+  void abandon(bool all_calls) noexcept;
 
   std::shared_ptr<Device> device_;
+  ThreadPool& threads_;
   std::size_t most_frames_;
+  std::unique_ptr<FrameKernels> frame_kernels_;
   RoundBuilder builder_;
   std::vector<Transfer> transfers_;
   std::optional<FrameRing> ring_;
@@ -63,8 +81,15 @@ class Engine {
   // Copies of the codes' lists of positions, which never change or move.
   std::map<const std::uint32_t*, std::shared_ptr<void>> selections_;
 
-  // The caller's stream, if the last jobs run there.
+  // These describe the call that was begun last.
+  std::span<const CheckedJob> jobs_;
+  std::uint64_t number_ = 0;
+  NextFrame next_;
+  // The caller's stream, if it runs there.
   std::optional<Queue> stream_;
+  // Where its HARQ buffers are copied, if any are.
+  std::optional<Queue> harq_queue_;
+
   std::size_t turn_ = 0;
   // While memory is short, one transfer serves all rounds, which have at most so many frames.
   std::optional<std::size_t> frames_that_fit_;

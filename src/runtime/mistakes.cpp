@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -10,7 +11,7 @@
 #include "codes/code_access.hpp"
 #include "codes/standards/lte/lte_codes.hpp"
 #include "core/errors.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
 #include "runtime/decoder_access.hpp"
 #include "runtime/host_view.hpp"
 
@@ -34,7 +35,12 @@ class MistakeSearch {
     const std::size_t values = input_values(model_of(code), input_all);
     const std::size_t all = frames_of(model_of(code), input, input_all);
     outcomes_.resize(std::min(all, frames_to_explain(values)));
-    if (all != 0) input_ = part_of(input, values, all, 0, outcomes_.size());
+    values_ = values;
+    if (all == 0) return;
+    input_ = part_of(input, values, all, 0, outcomes_.size());
+    if (input_.unpacked_bits.size() == 0) return;
+    bits_ = on_host(std::exchange(input_.unpacked_bits, {}), Conversion::Form::bit_values);
+    input_.bits = bits_;
   }
 
   std::string explain() {
@@ -98,13 +104,17 @@ class MistakeSearch {
                             [](float value) { return value < 0; })) {
       hypotheses.front() = {
           code_,
-          {.llrs = input_.probabilities, .syndromes = input_.syndromes},
+          {.llrs = input_.probabilities,
+           .syndromes = input_.syndromes,
+           .unpacked_syndromes = input_.unpacked_syndromes},
           "as LLRs",
           fmt::format("the values are no probabilities; try without {}", names_.probabilities)};
-    } else if (!input_.syndromes.empty() && are_fractions(input_.llrs)) {
+    } else if (has_syndromes(input_) && are_fractions(input_.llrs)) {
       // These are exempt from UnitRangeCheck.
       hypotheses.front() = {code_,
-                            {.probabilities = input_.llrs, .syndromes = input_.syndromes},
+                            {.probabilities = input_.llrs,
+                             .syndromes = input_.syndromes,
+                             .unpacked_syndromes = input_.unpacked_syndromes},
                             "as probabilities",
                             fmt::format("try {}", names_.probabilities)};
     } else {
@@ -128,7 +138,7 @@ class MistakeSearch {
     constexpr std::ptrdiff_t kLeastInAFrame = 3;
     constexpr std::ptrdiff_t kLeastInAll = 8;
     if (input_.llrs.size() == 0 && input_.samples.size() == 0) return false;
-    if (!input_.syndromes.empty()) return false;
+    if (has_syndromes(input_)) return false;
     const std::vector<float> values = floats_of(soft_values_of(input_));
     const auto given = wrong_signs(values, input_.positive_is_one);
     const auto other = wrong_signs(values, !input_.positive_is_one);
@@ -169,12 +179,22 @@ class MistakeSearch {
     return wrong;
   }
 
+  // In the kernels' form.
+  std::vector<std::uint8_t> on_host(const SoftValues& values, Conversion::Form form) const {
+    const Conversion conversion(form, values, values_, "hard bits");
+    std::vector<std::uint8_t> bytes(values.size() / values_ * conversion.frame_bytes());
+    const auto room = std::as_writable_bytes(std::span(bytes));
+    std::memmove(room.data(),
+                 host_frames(DecoderAccess::gpu(decoder_), values.data(), conversion, 0, room),
+                 room.size());
+    return bytes;
+  }
+
   std::vector<float> floats_of(const SoftValues& values) const {
     if (values.size() == 0) return {};
-    std::vector<std::byte> room(values.size() * size_of(values.type()));
     std::vector<float> floats(values.size());
     read_values({.encoding = encoding_of(values.type())},
-                host_view(DecoderAccess::gpu(decoder_), values.data(), room), 0, floats);
+                on_host(values, Conversion::Form::soft_values).data(), 0, floats);
     return floats;
   }
 
@@ -206,7 +226,9 @@ class MistakeSearch {
   Decoder& decoder_;
   const Code& code_;
   const OptionNames& names_;
+  std::size_t values_ = 0;
   DecodeInput input_;
+  std::vector<std::uint8_t> bits_;
   std::vector<Outcome> outcomes_;
   std::vector<float> complements_;
   std::vector<std::uint8_t> inverted_;
@@ -221,8 +243,12 @@ void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Dev
   // Constant input would otherwise be read to its end.
   constexpr std::size_t kMostConstantValues = 16 * kPiece;
   const SoftValues values = soft_values_of(input);
-  has_passed_ |= !input.bits.empty() || input.probabilities.size() != 0 || !input.syndromes.empty();
-  const std::size_t value_bytes = size_of(values.type());
+  has_passed_ |= has_hard_bits(input) || input.probabilities.size() != 0 || has_syndromes(input);
+  if (has_passed_ || values.size() == 0) return;
+  const Conversion conversion(Conversion::Form::soft_values, values, frame_values);
+  if (conversion.is_needed() && is_on_device(device, values.data()))
+    conversion.require_plain_bytes();
+  const std::size_t value_bytes = size_of(narrowed(values.type()));
   std::array<float, kPiece> room;
   std::array<float, kPiece> floats;
   float previous = 0;
@@ -230,11 +256,15 @@ void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Dev
        !has_passed_ && first < values.size() && (varies_ || first < kMostConstantValues);) {
     const auto piece =
         std::span(floats).first(std::min(first == 0 ? kFirstPiece : kPiece, values.size() - first));
-    read_values(
-        {.encoding = encoding_of(values.type())},
-        host_view(device, static_cast<const std::byte*>(values.data()) + first * value_bytes,
-                  std::as_writable_bytes(std::span(room)).first(piece.size() * value_bytes)),
-        0, piece);
+    const auto bytes = std::as_writable_bytes(std::span(room)).first(piece.size() * value_bytes);
+    const std::byte* source = bytes.data();
+    if (conversion.is_needed()) {
+      read_converted(values.data(), conversion, first * value_bytes, bytes);
+    } else {
+      source = host_view(device, static_cast<const std::byte*>(values.data()) + first * value_bytes,
+                         bytes);
+    }
+    read_values({.encoding = encoding_of(values.type())}, source, 0, piece);
     for (const float value : piece) {
       has_passed_ |= value < 0 || value > 1;
       if (has_passed_) return;
@@ -247,7 +277,7 @@ void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Dev
 }
 
 void UnitRangeCheck::refuse_if_mistaken(const OptionNames& names, std::string_view source) const {
-  if (has_passed_ || !varies_) return;
+  if (!seems_mistaken()) return;
   const char* const colon = source.empty() ? "" : ": ";
   if (has_fractions_) {
     refuse(

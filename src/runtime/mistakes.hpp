@@ -28,6 +28,9 @@ class UnitRangeCheck {
   // `device` is null on a CPU. Other kinds of input, and priors for a syndrome, pass.
   void add(const DecodeInput& input, std::size_t frame_values, Device* device = nullptr);
 
+  bool has_passed() const { return has_passed_; }
+  bool seems_mistaken() const { return !has_passed_ && varies_; }
+
   // Throws if all that has been added looks like that. A frame of one constant value does not.
   void refuse_if_mistaken(const OptionNames& names, std::string_view source = {}) const;
 

@@ -11,22 +11,20 @@
 namespace parifold {
 namespace {
 
-constexpr int kMostThreads = 4096;
-
-int worker_count(const DecoderOptions& options) {
+int worker_count(const DecoderOptions& options, std::size_t cards) {
   const std::size_t count =
       options.threads > 0 ? static_cast<std::size_t>(options.threads) : usable_cores();
-  return static_cast<int>(FrameLimit(options).cap(count));
+  return static_cast<int>(FrameLimit(options).cap(std::max<std::size_t>(count / cards, 1)));
 }
 
 }  // namespace
 
-Placement::Placement(DeviceId id, DecoderOptions options)
+Placement::Placement(DeviceId id, DecoderOptions options, std::size_t cards)
     : id(id),
       options(std::move(options)),
       device(id.backend->open_device(id.index)),
-      threads_(worker_count(this->options)),
-      engine_(device, this->options.frames_in_flight) {}
+      threads_(worker_count(this->options, cards)),
+      engine_(device, threads_, this->options.frames_in_flight) {}
 
 Objection Placement::objection_of(const KernelType& type, const Plan& plan) {
   const ActiveDevice active(*device);
@@ -75,28 +73,32 @@ const ChosenKernel& Placement::choose_for(const CodeBlock& block) {
 }
 
 void Placement::get_ready(std::span<const CodeBlock> samples, const CallLimits& limits) {
-  const auto kernel_for = [&](const CodeBlock& block) -> BlockKernel& {
+  const auto kernel_of = [&](const CodeBlock& block) -> BlockKernel& {
     return static_cast<BlockKernel&>(*choose_for(block).kernel);
   };
-  for (const CodeBlock& block : samples) engine_.load_tables(block, kernel_for(block));
+  for (const CodeBlock& block : samples) engine_.load_tables(block, kernel_of(block));
   if (limits.frames == 0) return;
+  threads_.start();
   const CodeBlock& largest = *std::ranges::max_element(samples, {}, &CodeBlock::variables);
-  kernel_for(largest).reserve(limits, samples);
-  engine_.reserve(limits, kernel_for(largest), largest);
+  kernel_of(largest).reserve(limits, samples);
+  engine_.reserve(limits, kernel_of(largest), largest);
 }
 
-std::unique_ptr<Placement> place(const DecoderOptions& options,
-                                 const std::function<void(Placement&)>& prepare) {
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    refuse("threads must be from 0 (one for each core) to {}, not {}", kMostThreads,
+std::vector<std::unique_ptr<Placement>> place(const DecoderOptions& options,
+                                              const std::function<void(Placement&)>& prepare) {
+  if (options.threads < 0 || options.threads > ThreadPool::kMostThreads) {
+    refuse("threads must be from 0 (one for each core) to {}, not {}", ThreadPool::kMostThreads,
            options.threads);
   }
-  const auto ready_on = [&](DeviceId id) {
-    auto placement = std::make_unique<Placement>(id, options);
-    prepare(*placement);
-    return placement;
+  const auto ready_on = [&](const std::vector<DeviceId>& ids) {
+    std::vector<std::unique_ptr<Placement>> cards;
+    for (const DeviceId id : ids)
+      cards.push_back(std::make_unique<Placement>(id, options, ids.size()));
+    require_alike(ids);
+    for (const auto& card : cards) prepare(*card);
+    return cards;
   };
-  if (options.device != "auto") return ready_on(device_named(options.device));
+  if (options.device != "auto") return ready_on(devices_named(options.device));
 
   PassedOver passed_over;
   // A back end is not even loaded if an earlier one serves.
@@ -105,9 +107,9 @@ std::unique_ptr<Placement> place(const DecoderOptions& options,
     for (const int index : backend->automatic_devices()) {
       const DeviceId id{backend, index};
       try {
-        auto placement = ready_on(id);
-        placement->warning = passed_over.warning(id.name());
-        return placement;
+        auto cards = ready_on({id});
+        cards.front()->warning = passed_over.warning(id.name());
+        return cards;
       } catch (const DeviceError& error) {
         passed_over.add(id.name(), error.what());
       }
@@ -128,7 +130,7 @@ std::vector<KernelInfo> list_kernels(const Code& code, const DecoderOptions& opt
   std::vector<KernelInfo> kernels;
   for (const DeviceInfo& device : listed) {
     if (!device.available) continue;
-    Placement placement(device_named(device.name), unforced);
+    Placement placement(devices_named(device.name).front(), unforced);
     const KernelType& chosen = placement.choose_type(plan);
     for (const KernelType& type : placement.id.backend->kernels) {
       const Objection objection = placement.objection_of(type, plan);

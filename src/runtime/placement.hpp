@@ -16,10 +16,11 @@ struct ChosenKernel {
   std::shared_ptr<Kernel> kernel = {};
 };
 
-// A decoder's device, the kernels that it has chosen there, and its engine.
+// One of a decoder's devices, the kernels that it has chosen there, and its engine.
 class Placement {
  public:
-  Placement(DeviceId id, DecoderOptions options);
+  // The decoder has so many `cards`, which share its threads.
+  Placement(DeviceId id, DecoderOptions options, std::size_t cards = 1);
 
   const DeviceId id;
   const DecoderOptions options;
@@ -30,6 +31,10 @@ class Placement {
   // Both throw if no kernel takes the code, or the one that the options name does not.
   const ChosenKernel& choose_for_matrix(const Plan& plan);
   const ChosenKernel& choose_for(const CodeBlock& block);
+  // A null layout stands for the plain matrix.
+  Kernel& kernel_for(const FrameLayout* layout) {
+    return *(layout != nullptr ? choose_for(layout->blocks.front()) : for_matrix_).kernel;
+  }
 
   // Makes the kernels and tables for blocks like `samples`, and the memory for calls within
   // `limits`.
@@ -48,9 +53,9 @@ class Placement {
   Engine engine_;
 };
 
-// Opens the device that the options name, and calls `prepare`. If either throws a DeviceError,
-// "auto" tries the next device.
-std::unique_ptr<Placement> place(const DecoderOptions& options,
-                                 const std::function<void(Placement&)>& prepare);
+// Opens the devices that the options name, and calls `prepare` on each. If either throws a
+// DeviceError, "auto" tries the next device.
+std::vector<std::unique_ptr<Placement>> place(const DecoderOptions& options,
+                                              const std::function<void(Placement&)>& prepare);
 
 }  // namespace parifold

@@ -13,7 +13,7 @@
 #include "backends/turbo_model.hpp"
 #include "codes/code_access.hpp"
 #include "conformance/matrices/every_kernel.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
 #include "support/every_cpu.hpp"
 
 namespace parifold::test {
@@ -129,7 +129,7 @@ void expect_byte_model(const Code& code, const Frames& frames, float scale, floa
     std::vector<float> llrs(code.n());
     for (std::size_t j = 0; j < sent.size(); ++j) llrs[sent[j]] = bounded_llr(frame.llrs[j]);
     const CallChecker checker({ScaleUse::users_offset}, 16, false, nullptr);
-    const Batch batch = checker.check(model_of(code), frame.input(), {});
+    const Batch batch = checker.check({code, frame.input(), {}}, {}).batch;
     const float steps = cpu::byte_steps_for(ScaleFitter(true).of_frame(batch, 0).magnitude, offset);
     std::vector<int> values(code.n());
     std::ranges::transform(llrs, values.begin(), [&](float llr) {
@@ -211,7 +211,7 @@ void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algori
 
   const CallChecker checker(make_turbo_rules(options).scale_needs(), 16, false, nullptr);
   const FrameScale scale =
-      ScaleFitter().of_frame(checker.check(model_of(code), {.llrs = input}, {}), 0);
+      ScaleFitter().of_frame(checker.check({code, {.llrs = input}, {}}, {}).batch, 0);
   apply_gain(scale.gain, input);
   const float steps = cpu::steps_for_an_llr(model_of(code).layout()->blocks[0], input,
                                             algorithm == Algorithm::log_map);

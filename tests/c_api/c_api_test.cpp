@@ -95,6 +95,65 @@ TEST(CApi, HasNoWarningForADeviceThatWasNamed) {
   EXPECT_EQ(parifold_decoder_device_warning(nullptr), nullptr);
 }
 
+TEST(CApi, SubmitsStridedDoublesAndGetsUnpackedBits) {
+  auto grant = sized<parifold_grant>();
+  grant.tbs = 40;
+  grant.g = 200;
+  grant.qm = 2;
+  parifold_code* made = nullptr;
+  ASSERT_EQ(parifold_code_from_grant(&grant, &made), PARIFOLD_OK);
+  const Owned<parifold_code> code(made, parifold_code_free);
+  parifold_encoder* their_encoder = nullptr;
+  ASSERT_EQ(parifold_encoder_create(code.get(), nullptr, &their_encoder), PARIFOLD_OK);
+  const Owned<parifold_encoder> encoder(their_encoder, parifold_encoder_free);
+  const Bits payloads = random_bits(80, 1);
+  Bits sent(400);
+  ASSERT_EQ(parifold_encoder_run(encoder.get(), PARIFOLD_ENCODE, 2, payloads.data(), sent.data(),
+                                 true, nullptr),
+            PARIFOLD_OK);
+  EXPECT_EQ(sent, encode(Code::parse("lte:tbs=40,g=200,qm=2"), payloads));
+
+  std::vector<double> columns(sent.size());
+  for (std::size_t i = 0; i < sent.size(); ++i) columns[i % 200 * 2 + i / 200] = 3 - 6 * sent[i];
+  auto input = sized<parifold_input>();
+  input.frames = 2;
+  input.values = columns.data();
+  input.type = PARIFOLD_F64;
+  input.frame_stride = 1;
+  input.value_stride = 2;
+  Bits decoded(payloads.size());
+  auto output = sized<parifold_output>();
+  output.bits = decoded.data();
+  output.unpacked = true;
+  const auto decoder = decoder_of(code.get());
+  std::vector<parifold_status> statuses;
+  const auto note = [](void* list, parifold_status status) {
+    static_cast<std::vector<parifold_status>*>(list)->push_back(status);
+  };
+  parifold_ticket good = 0;
+  ASSERT_EQ(parifold_submit(decoder.get(), &input, &output, nullptr, note, &statuses, &good),
+            PARIFOLD_OK);
+
+  auto no_bits = sized<parifold_input>();
+  sent.back() = 7;
+  no_bits.frames = 2;
+  no_bits.values = sent.data();
+  no_bits.kind = PARIFOLD_HARD_BITS;
+  no_bits.crossover = 0.1;
+  no_bits.unpacked = true;
+  output.bits = nullptr;
+  parifold_ticket bad = 0;
+  ASSERT_EQ(parifold_submit(decoder.get(), &no_bits, &output, nullptr, note, &statuses, &bad),
+            PARIFOLD_OK);
+  EXPECT_EQ(parifold_wait(decoder.get(), bad), PARIFOLD_INPUT_ERROR);
+  EXPECT_STREQ(parifold_last_error(), "hard bits must be 0 or 1, not 7");
+  bool done = false;
+  EXPECT_EQ(parifold_poll(decoder.get(), good, &done), PARIFOLD_OK);
+  EXPECT_TRUE(done && decoded == payloads);
+  EXPECT_THAT(statuses, testing::ElementsAre(PARIFOLD_OK, PARIFOLD_INPUT_ERROR));
+  EXPECT_EQ(parifold_wait(decoder.get(), bad + 1), PARIFOLD_INPUT_ERROR);
+}
+
 // Two parties may use different languages.
 TEST(CApi, AdaptsAtThePositionsThatCppDoes) {
   const std::string name = "wifi:n=648,rate=1/2";
@@ -235,7 +294,7 @@ TEST(CApi, TakesTheStructsOfALaterReleaseUnlessTheyUseItsFields) {
     inputs[i].values = &llrs[600 * i];
     outputs[i] = sized<parifold_output>();
     outputs[i].bits = &bits[32 * i];
-    jobs[i].job = {sizeof(LaterJob), code.get(), &inputs[i], &outputs[i], nullptr};
+    jobs[i].job = {sizeof(LaterJob), code.get(), &inputs[i], &outputs[i], nullptr, 0};
   }
   const auto decoder = decoder_of(code.get());
   ASSERT_EQ(parifold_decode_jobs(decoder.get(), &jobs[0].job, 2, nullptr), PARIFOLD_OK);
@@ -268,7 +327,7 @@ TEST(CApi, KeepsAHarqBufferInAFileAndValuesInItsOwnMemory) {
     parifold_outcome outcome{};
     auto output = sized<parifold_output>();
     output.outcomes = &outcome;
-    const parifold_job job{sizeof job, code.get(), &input, &output, harq};
+    const parifold_job job{sizeof job, code.get(), &input, &output, harq, 0};
     EXPECT_EQ(parifold_decode_jobs(decoder.get(), &job, 1, nullptr), PARIFOLD_OK);
     EXPECT_EQ(outcome.ok, turn == 1);
     EXPECT_EQ(parifold_harq_save(harq, path.c_str()), PARIFOLD_OK);

@@ -1,4 +1,5 @@
 import json
+import select
 import subprocess
 from pathlib import Path
 
@@ -121,6 +122,46 @@ def test_a_long_pipe_keeps_its_order(link):
         parifold("decode", WIFI, "-", "-", *types, stdin=link.llrs[order].tobytes()).stdout
     )
     assert (np.load("out.npy") == link.messages[order]).all()
+
+
+@pytest.mark.parametrize("kind", ["f32", "txt"])
+def test_a_frame_is_written_while_the_next_has_half_arrived(link, kind):
+    frames = [
+        llrs.tobytes() if kind == "f32" else " ".join(map(str, llrs)).encode() + b"\n"
+        for llrs in link.llrs[:3]
+    ]
+    command = [PROGRAM, "decode", WIFI, "-", "-", "--input-type", kind, "--output-type", "u8"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+        run.stdin.write(frames[0][:1000])
+        for number, message in enumerate(link.messages[:2]):
+            run.stdin.write(frames[number][1000:] + frames[number + 1][:1000])
+            assert select.select([run.stdout], [], [], 60)[0]
+            assert run.stdout.read(len(message)) == message.astype("u1").tobytes()
+        run.stdin.write(frames[2][1000:])
+        run.stdin.close()
+        assert len(run.stdout.read()) == len(message)
+    assert run.returncode == 0
+
+
+@pytest.mark.parametrize("element", ["f4", "f8", "i1", "i8"])
+def test_a_file_that_threads_read_gives_what_a_pipe_gives(link, device, element):
+    np.save("in.npy", np.tile(8 * link.llrs, (300, 1)).clip(-127, 127).astype(element))
+    flags = "--device", device, "--iterations", 3, "--output", "soft"
+    parifold("decode", WIFI, "in.npy", "file.f32", "--report", "file.jsonl", *flags, status=(0, 1))
+    flags += "--input-type", "npy", "--report", "pipe.jsonl"
+    piped = Path("in.npy").read_bytes()
+    parifold("decode", WIFI, "-", "pipe.f32", *flags, stdin=piped, status=(0, 1))
+    for suffix in ("f32", "jsonl"):
+        assert Path(f"file.{suffix}").read_bytes() == Path(f"pipe.{suffix}").read_bytes()
+
+
+def test_two_cards_give_what_one_gives(link, device):
+    parifold("decode", WIFI, "llrs.f32", "one.f32", "--output", "soft", "--device", device)
+    flags = "--output", "soft", "--device", f"{device},{device}"
+    (totals,) = json_lines("decode", WIFI, "llrs.f32", "two.f32", *flags)
+    assert totals["device"].count(",") == 1
+    assert Path("one.f32").read_bytes() == Path("two.f32").read_bytes()
+    assert "only like cards" in refusal("info", WIFI, "--device", "cpu,reference")
 
 
 def test_a_live_pipe_gets_each_answer_before_it_sends_the_next_frame(link):

@@ -189,3 +189,31 @@ def test_priors_and_noise_are_shared_or_per_frame(library):
         syndrome=there(Encoder(WIFI).syndrome(errors)),
     )
     assert (back(result.bits) == errors).all()
+
+
+@pytest.mark.parametrize("name", [WIFI, "nr-ldpc:bg=2,z=7", "lte:tbs=9000,g=20000,qm=2"])
+def test_the_encoder_gives_the_inputs_kind(library, name):
+    _, there, back = library
+    encoder = Encoder(name)
+    messages = np.random.default_rng(4).integers(0, 2, (3, 15, encoder.code.k))
+    expected = encoder.encode(messages)
+    for element in ("i4", "f4", "u1", "?"):
+        tensor = there(messages.astype(element))
+        sent = encoder.encode(tensor)
+        assert (type(sent), sent.device) == (type(tensor), tensor.device)
+        np.testing.assert_array_equal(back(sent), expected, strict=True)
+    packed = encoder.encode(there(np.packbits(messages, axis=-1)), packed=True)
+    np.testing.assert_array_equal(back(packed), np.packbits(expected, axis=-1), strict=True)
+    if name == WIFI:
+        words = expected ^ np.eye(15, 648, dtype="i1")
+        assert (back(encoder.syndrome(there(words))) == encoder.syndrome(words)).all()
+    with pytest.raises(InputError, match="0 or 1, not 2"):
+        encoder.encode(there(2 * messages.astype("i4")))
+
+
+def test_a_submitted_tensor_gives_a_future_of_tensors(library, link):
+    device, there, back = library
+    decoder = Decoder(WIFI, device=f"{device},{device}")
+    futures = [decoder.submit(there(link.llrs)) for _ in range(3)]
+    for future in futures:
+        assert (back(future.result().bits) == link.messages).all()

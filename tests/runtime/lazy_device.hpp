@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/device.hpp"
-#include "backends/gpu/simulation/simulation_kernels.hpp"
+#include "backends/gpu/frames/frame_kernels.hpp"
 #include "parifold/error.hpp"
 
 namespace parifold::test {
@@ -19,6 +19,9 @@ class LazyDevice : public Device {
  public:
   explicit LazyDevice(std::size_t memory, bool reaches_pinned = false)
       : free_(memory), reaches_pinned_(reaches_pinned) {}
+
+  // Where it takes every array of a caller to be.
+  Residence arrays_are = Residence::pageable;
 
   std::size_t copies() const { return copies_; }
   std::size_t allocations() const { return blocks_.size(); }
@@ -34,10 +37,10 @@ class LazyDevice : public Device {
   void recover() { fail_ = nullptr; }
 
   std::size_t free_bytes() override { return free_; }
-  bool holds(const void* /*pointer*/) override { return false; }
+  Residence residence_of(const void* /*pointer*/) override { return arrays_are; }
   bool reads_round_tables() const override { return true; }
   bool kernels_reach_pinned() const override { return reaches_pinned_; }
-  std::unique_ptr<SimulationKernels> make_simulation_kernels() override { return nullptr; }
+  std::unique_ptr<FrameKernels> make_frame_kernels() override { return nullptr; }
 
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override {
     const std::size_t taken = memory == Memory::device ? bytes : 0;

@@ -37,7 +37,7 @@ class BlockWorker {
     }
   }
 
-  // The round's blocks from `first` to `end` have one size and matrix.
+  // The round's blocks from `first` to `end` are such as a decoder takes together.
   void decode(const Round& round, std::uint32_t first, std::uint32_t end) {
     std::size_t count = 0;
     for (std::uint32_t number = first; number < end; ++number) {
@@ -66,7 +66,8 @@ class BlockWorker {
     return {.block = block.on_host,
             .llrs = {block.llrs, variables},
             .posteriors = {block.posteriors, block.is.workspaces.soft != 0 ? variables : 0},
-            .bits = block.bits};
+            .bits = block.bits,
+            .iterations = block.is.workspaces.iterations};
   }
 
   // Rate recovery, in place of the shared stage `recover`. It loops over the sent values rather
@@ -122,7 +123,7 @@ class BlockWorker {
   void finish(Block& block) {
     // Few calls map variables back to sent bits. Their table is rebuilt, as caching it would
     // allocate.
-    if (!block.on_host->order_is_a_run &&
+    if (!block.on_host->order.is_a_run() &&
         (block.state->repeats != 0 || block.arrays.extrinsic != nullptr ||
          block.job.selection == SELECTS_SENT)) {
       list_buffer_places(*block.on_host, places_);
@@ -186,12 +187,12 @@ class HostBlockKernel : public BlockKernel {
   // Small blocks go several to a thread, which can then fill its lanes with them.
   void cut_into_shares(const Round& round) {
     ends_.assign(1, 0);
-    const CodeBlock* last = nullptr;
+    std::tuple<std::uint32_t, const StandardLdpc*, std::uint32_t> last;
     std::size_t room = 0;
     for (const DeviceSegment& segment : round.segments) {
       const CodeBlock& block = *segment.block;
-      if (last == nullptr || block.k != last->k || block.ldpc != last->ldpc) room = 0;
-      last = &block;
+      const std::tuple kind(block.k, block.ldpc, segment.facts.workspaces.iterations);
+      if (std::exchange(last, kind) != kind) room = 0;
       const std::size_t bits_in_a_share = block.ldpc != nullptr ? 4096 : 2047;
       for (std::uint32_t i = 0; i < segment.facts.workspaces.count; ++i, --room) {
         if (room == 0) {

@@ -18,6 +18,8 @@ struct BlockValues {
   std::span<float> posteriors = {};
   // Room for the block's k packed bits.
   std::uint8_t* bits = nullptr;
+  // As in Batch.
+  std::uint32_t iterations = 0;
   Outcome outcome = {};
   // Message bits whose posterior is exactly 0.
   std::uint32_t undecided = 0;
@@ -39,7 +41,7 @@ class BlockDecoder {
 
   // How many such blocks it takes at once. Together they have at most kMostBlockVariables.
   virtual std::size_t capacity(const CodeBlock& /*block*/) const { return 1; }
-  // The blocks have one size and matrix, and do not affect each other.
+  // The blocks have one size, matrix and limit of iterations, and do not affect each other.
   virtual void decode(std::span<BlockValues> blocks) = 0;
 };
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstring>
 
-#include "backends/gpu/simulation/simulation_kernels.hpp"
+#include "backends/gpu/frames/frame_kernels.hpp"
 
 namespace parifold {
 namespace {
@@ -18,7 +18,7 @@ class HostDevice : public Device {
             [](void* data) { ::operator delete(data, kCacheLine); }};
   }
   std::size_t free_bytes() override { return largest_allocation(); }
-  bool holds(const void* /*pointer*/) override { return true; }
+  Residence residence_of(const void* /*pointer*/) override { return Residence::device; }
 
   std::shared_ptr<Queue> make_queue() override { return std::make_shared<Queue>(); }
   std::shared_ptr<Event> make_event() override { return std::make_shared<Event>(); }
@@ -36,7 +36,7 @@ class HostDevice : public Device {
   void copy_now(void* to, const void* from, std::size_t bytes) override {
     if (bytes != 0) std::memcpy(to, from, bytes);
   }
-  std::unique_ptr<SimulationKernels> make_simulation_kernels() override { return nullptr; }
+  std::unique_ptr<FrameKernels> make_frame_kernels() override { return nullptr; }
 };
 
 class HostStages : public StageRunner {

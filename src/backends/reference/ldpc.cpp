@@ -27,7 +27,7 @@ class FrameDecoder {
   }
 
   void decode(const Batch& batch, std::size_t frame) {
-    const LdpcRules& rules = plan_.rules;
+    const LdpcRules rules = plan_.rules.limited_to(batch.iterations);
     const std::size_t tested = plan_.checks_to_test(batch);
     Outcome outcome;
     TieWatch ties;
@@ -81,7 +81,7 @@ class LdpcBlockDecoder : public BlockDecoder {
     const CodeBlock& block = *work.block;
     const QuasiCyclic& matrix = block.ldpc->matrix();
     load_checks(matrix);
-    const LdpcRules rules = method_.rules_for(block.ldpc);
+    const LdpcRules rules = method_.rules_for(block.ldpc).limited_to(work.iterations);
     propagation_.start(rules, work.llrs, nullptr);
     const auto posteriors = propagation_.posteriors();
     for (std::uint32_t iteration = 1;; ++iteration) {

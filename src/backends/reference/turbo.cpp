@@ -118,7 +118,7 @@ class TurboDecoder : public BlockDecoder {
       const Verdict verdict =
           work.verdict(Verdict::by_changes(changed_by_first, changed_by_second));
       work.outcome = verdict.outcome(iteration);
-      if (rules_.stops(iteration, verdict)) return;
+      if (rules_.limited_to(work.iterations).stops(iteration, verdict)) return;
     }
   }
 

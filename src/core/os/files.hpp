@@ -70,8 +70,11 @@ class SystemFile {
 
   // Waits for at least one byte. Returns 0 at the end.
   std::size_t read_some(std::span<std::byte> bytes);
-  // Whether `read_some` would return within the given time.
-  bool readable_within(int milliseconds) const;
+  // For a regular file. `at` counts from its start. Any thread may call it, and `read_some` is then
+  // no longer to be used.
+  std::size_t read_some_at(std::uint64_t at, std::span<std::byte> bytes) const;
+  // Where `read_some` has come to in a regular file.
+  std::uint64_t position() const;
   void write(std::span<const std::byte> bytes);
   void rewind();
 

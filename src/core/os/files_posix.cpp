@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -293,10 +292,15 @@ std::size_t SystemFile::read_some(std::span<std::byte> bytes) {
   }
 }
 
-bool SystemFile::readable_within(int milliseconds) const {
-  pollfd request{.fd = descriptor_, .events = POLLIN, .revents = 0};
-  return ::poll(&request, 1, milliseconds) != 0;
+std::size_t SystemFile::read_some_at(std::uint64_t at, std::span<std::byte> bytes) const {
+  while (true) {
+    const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(at));
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR) fail("read");
+  }
 }
+
+std::uint64_t SystemFile::position() const { return ::lseek(descriptor_, 0, SEEK_CUR); }
 
 void SystemFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {

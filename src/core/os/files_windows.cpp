@@ -287,16 +287,21 @@ std::size_t SystemFile::read_some(std::span<std::byte> bytes) {
   }
 }
 
-bool SystemFile::readable_within(int milliseconds) const {
-  if (DWORD mode = 0; ::GetConsoleMode(handle_of(descriptor_), &mode))
-    return ::WaitForSingleObject(handle_of(descriptor_), milliseconds) != WAIT_TIMEOUT;
-  // A pipe can only be polled. A sleep may take 16 ms, which would throttle a busy one.
-  for (const Stopwatch stopwatch; bytes_in_pipe(descriptor_) == 0U;) {
-    const double waited = 1000 * stopwatch.seconds();
-    if (waited >= milliseconds) return false;
-    ::Sleep(waited < 2 ? 0 : 1);
-  }
-  return true;
+std::size_t SystemFile::read_some_at(std::uint64_t at, std::span<std::byte> bytes) const {
+  OVERLAPPED place{};
+  place.Offset = static_cast<DWORD>(at);
+  place.OffsetHigh = static_cast<DWORD>(at >> 32);
+  DWORD count = 0;
+  if (!::ReadFile(handle_of(descriptor_), bytes.data(), size_for_one_call(bytes), &count, &place) &&
+      ::GetLastError() != ERROR_HANDLE_EOF)
+    fail("read");
+  return count;
+}
+
+std::uint64_t SystemFile::position() const {
+  LARGE_INTEGER at{};
+  if (!::SetFilePointerEx(handle_of(descriptor_), {}, &at, FILE_CURRENT)) fail("read");
+  return static_cast<std::uint64_t>(at.QuadPart);
 }
 
 void SystemFile::write(std::span<const std::byte> bytes) {

@@ -16,7 +16,8 @@ static_assert(std::endian::native == std::endian::little, "frame files are used 
 Element Element::of(SoftType type) { return {is_integer(type) ? 'i' : 'f', size_of(type)}; }
 
 std::optional<SoftType> Element::soft_type() const {
-  for (const SoftType type : {SoftType::f32, SoftType::f16, SoftType::i16, SoftType::i8}) {
+  for (const SoftType type : {SoftType::f32, SoftType::f16, SoftType::i16, SoftType::i8,
+                              SoftType::f64, SoftType::i32, SoftType::i64}) {
     if (of(type) == *this) return type;
   }
   return std::nullopt;

@@ -77,7 +77,13 @@ class BinaryFrames : public FrameReader {
     }
   }
 
+  bool can_read_anywhere() const override {
+    return shape_.content == Content::soft && stored_.empty() && file_.can_read_anywhere();
+  }
+
  private:
+  bool has_a_frame_at_hand() const override { return file_.has_at_hand(stored_bytes_); }
+
   void read_array_header() {
     const NpyHeader header = read_npy_header(file_);
     element_ = header.element;
@@ -210,7 +216,6 @@ class BinaryFrames : public FrameReader {
   std::uint64_t ones_ = 0;
   Element element_;
   std::size_t stored_bytes_ = 0;
-  std::uint64_t start_ = 0;
   std::string other_format_;
   // One frame as stored, where it needs converting.
   std::vector<std::byte> stored_;

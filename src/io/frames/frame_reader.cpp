@@ -25,7 +25,7 @@ std::size_t FrameReader::read(std::span<std::byte> frames, Patience patience) {
   while ((count + 1) * stride <= frames.size() && read_frame(&frames[count * stride])) {
     ++count;
     ++frames_read_;
-    if (patience == Patience::until_stalled && file_.stalled()) break;
+    if (patience == Patience::at_hand && !has_a_frame_at_hand()) break;
   }
   return count;
 }

@@ -29,11 +29,18 @@ class FrameReader {
   std::uint64_t frames_read() const { return frames_read_; }
 
   enum class Patience : std::uint8_t {
-    fill,           // Stop only at the end of the file.
-    until_stalled,  // Also stop when a pipe falls silent, so that live frames are not held back.
+    fill,     // Stop only at the end of the file.
+    at_hand,  // Wait for one frame, and take no other that could mean waiting for a pipe.
   };
   // Reads whole frames into `frames`, and returns their number: 0 at the end.
   std::size_t read(std::span<std::byte> frames, Patience patience);
+
+  // Whether the file has soft values just as `read` gives them, and any can be read at any time.
+  virtual bool can_read_anywhere() const { return false; }
+  // Such a file's bytes, counted from its first frame. Any thread may call it, but none may `read`.
+  void read_at(std::uint64_t first_byte, std::span<std::byte> bytes) const {
+    file_.read_at(start_ + first_byte, bytes);
+  }
 
  protected:
   FrameReader(InputFile file, FrameShape shape)
@@ -44,12 +51,16 @@ class FrameReader {
 
   // False at the end of the file.
   virtual bool read_frame(std::byte* frame) = 0;
+  // A frame of text has no known length.
+  virtual bool has_a_frame_at_hand() const { return file_.size().has_value(); }
 
   InputFile file_;
   FrameShape shape_;
   SoftType soft_type_ = SoftType::f32;
   bool holds_integers_ = false;
   std::optional<std::uint64_t> total_frames_;
+  // Where the first frame is in the file.
+  std::uint64_t start_ = 0;
 
  private:
   std::uint64_t frames_read_ = 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/bits.hpp"
 #include "core/errors.hpp"
 #include "core/soft_types.hpp"
@@ -17,11 +19,11 @@ FrameWriter::FrameWriter(OutputFile& file, FileType type, FrameShape shape, floa
 }
 
 void FrameWriter::write(std::span<const std::byte> frames) {
-  for (std::size_t start = 0; start < frames.size(); start += frame_bytes(), ++frames_) {
+  frames_ += frames.size() / frame_bytes();
+  if (type_ == FileType::bin) file_.write(std::exchange(frames, {}));
+  for (std::size_t start = 0; start < frames.size(); start += frame_bytes()) {
     converted_.clear();
-    if (type_ == FileType::bin) {
-      file_.write(frames.subspan(start, frame_bytes()));
-    } else if (shape_.content == Content::bits) {
+    if (shape_.content == Content::bits) {
       write_bits(reinterpret_cast<const std::uint8_t*>(&frames[start]));
     } else {
       write_soft({reinterpret_cast<const float*>(&frames[start]), shape_.values});
@@ -31,10 +33,12 @@ void FrameWriter::write(std::span<const std::byte> frames) {
 }
 
 void FrameWriter::write_bits(const std::uint8_t* frame) {
-  const char zero = is_text(type_) ? '0' : '\0';
-  for (std::size_t index = 0; index < shape_.values; ++index) {
-    converted_ += static_cast<char>(zero + (get_bit(frame, index) ? 1 : 0));
-    if (is_text(type_)) converted_ += separator_after(index);
+  if (is_text(type_)) {
+    for (std::size_t index = 0; index < shape_.values; ++index)
+      converted_ += {get_bit(frame, index) ? '1' : '0', separator_after(index)};
+  } else {
+    converted_.resize(shape_.values);
+    unpack_bits(frame, shape_.values, reinterpret_cast<std::uint8_t*>(converted_.data()));
   }
   file_.write(converted_);
 }

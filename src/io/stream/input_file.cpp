@@ -3,18 +3,22 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/errors.hpp"
 #include "core/os/files.hpp"
 
 namespace parifold {
 
 InputFile::InputFile(const std::string& path) : buffer_(kBufferBytes) {
-  constexpr int kPatienceMilliseconds = 20;
   const auto file = std::make_shared<SystemFile>(SystemFile::for_reading(path));
   name_ = file->name();
   size_ = file->remaining();
   has_path_ = size_ && path != "-";
   source_.read_some = [file](std::span<std::byte> bytes) { return file->read_some(bytes); };
-  if (!size_) source_.stalled = [file] { return !file->readable_within(kPatienceMilliseconds); };
+  if (!size_) return;
+  source_.read_some_at = [file, start = file->position()](std::uint64_t at,
+                                                          std::span<std::byte> bytes) {
+    return file->read_some_at(start + at, bytes);
+  };
 }
 
 InputFile::InputFile(std::string name, Source source)
@@ -47,6 +51,13 @@ std::size_t InputFile::read(std::span<std::byte> bytes) {
     done += count;
   }
   return done;
+}
+
+void InputFile::read_at(std::uint64_t position, std::span<std::byte> bytes) const {
+  for (std::size_t done = 0, count = 0; done < bytes.size(); done += count) {
+    count = source_.read_some_at(position + done, bytes.subspan(done));
+    if (count == 0) refuse("{}: the file has become shorter while it was read", name_);
+  }
 }
 
 std::span<const std::byte> InputFile::peek() {

@@ -17,8 +17,8 @@ class InputFile {
   struct Source {
     // Waits for at least one byte. Returns 0 at the end.
     std::function<std::size_t(std::span<std::byte>)> read_some;
-    // Whether a pipe has been silent for a moment.
-    std::function<bool()> stalled = [] { return false; };
+    // As SystemFile's, but from where this file starts. Only a regular file has it.
+    std::function<std::size_t(std::uint64_t, std::span<std::byte>)> read_some_at = {};
   };
 
   explicit InputFile(const std::string& path);
@@ -47,7 +47,12 @@ class InputFile {
   void skip(std::size_t bytes);
   // Reads to the end, or until it has more than `most` bytes. Memory grows only as bytes arrive.
   std::vector<std::byte> read_rest(std::uint64_t most);
-  bool stalled() const { return unread_.empty() && source_.stalled(); }
+  // Whether so many more bytes can be read without waiting for a pipe.
+  bool has_at_hand(std::size_t bytes) const { return size_ || unread_.size() >= bytes; }
+
+  bool can_read_anywhere() const { return source_.read_some_at != nullptr; }
+  // Fills `bytes` from that position on. Any thread may call it, but nothing else may then read.
+  void read_at(std::uint64_t position, std::span<std::byte> bytes) const;
 
   static constexpr std::size_t kBufferBytes = 1 << 16;
 

@@ -73,8 +73,7 @@ class Inflater {
 InputFile inflated(InputFile packed, std::uint64_t most_bytes) {
   const auto shared = std::make_shared<InputFile>(std::move(packed));
   return {shared->name(),
-          {std::bind_front(&Inflater::read_some, std::make_shared<Inflater>(shared, most_bytes)),
-           [shared] { return shared->stalled(); }}};
+          {std::bind_front(&Inflater::read_some, std::make_shared<Inflater>(shared, most_bytes))}};
 }
 
 void unpack_gzip(InputFile& file, std::uint64_t most_bytes) {

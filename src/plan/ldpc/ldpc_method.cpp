@@ -60,8 +60,7 @@ LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
 
 ScaleNeeds LdpcMethod::scale_needs() const {
   if (rules_.check_rule == CheckRule::sum_product)
-    return {ScaleUse::true_llrs,
-            static_cast<float>(rules_.iterations) / (rules_.flooding ? 2.0F : 1.0F)};
+    return {ScaleUse::true_llrs, rules_.iterations, rules_.flooding};
   return {tuned_ ? ScaleUse::tuned : rules_.offset == 0 ? ScaleUse::none : ScaleUse::users_offset};
 }
 

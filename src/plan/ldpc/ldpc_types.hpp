@@ -46,6 +46,13 @@ struct LdpcRules {
   float scale = 1;
   // In natural units.
   float offset = 0;
+
+  // With a call's own limit, unless that is 0.
+  PARIFOLD_PORTABLE LdpcRules limited_to(std::uint32_t most) const {
+    LdpcRules rules = *this;
+    if (most != 0) rules.iterations = most;
+    return rules;
+  }
 };
 
 }  // namespace parifold

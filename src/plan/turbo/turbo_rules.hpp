@@ -18,8 +18,13 @@ struct TurboRules {
   // Multiplies the extrinsic LLRs that one constituent decoder gives the other.
   float scale = 1;
 
+  // With a call's own limit, unless that is 0.
+  PARIFOLD_PORTABLE TurboRules limited_to(std::uint32_t most) const {
+    return {log_map, early_stop, most != 0 ? most : iterations, scale};
+  }
+
   ScaleNeeds scale_needs() const {
-    return {log_map ? ScaleUse::true_llrs : ScaleUse::none, static_cast<float>(iterations)};
+    return {log_map ? ScaleUse::true_llrs : ScaleUse::none, iterations};
   }
 
   // Whether the block, which has no CRC to test it, could settle on noise. Max-log-MAP has not been

@@ -36,7 +36,7 @@ std::uint32_t warm_up_subwindows(const CodeBlock& block) {
   constexpr std::array kSteps = {WarmUpStep{0.55, 3}, WarmUpStep{0.7, 4}, WarmUpStep{0.83, 6},
                                  WarmUpStep{0.91, 9}};
   constexpr std::uint32_t kAboveThose = 12;
-  const auto distinct = static_cast<double>(std::min<std::size_t>(block.sent, block.order->size()));
+  const auto distinct = static_cast<double>(std::min(block.sent, block.order.size()));
   for (const WarmUpStep& step : kSteps) {
     if (block.k - block.fillers <= step.highest_rate * distinct) return step.subwindows;
   }

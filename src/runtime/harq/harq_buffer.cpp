@@ -2,6 +2,7 @@
 
 #include "codes/code_model.hpp"
 #include "core/errors.hpp"
+#include "runtime/calls/call_queue.hpp"
 #include "runtime/harq/harq_state.hpp"
 
 namespace parifold {
@@ -12,11 +13,40 @@ HarqBuffer& HarqBuffer::operator=(HarqBuffer&&) noexcept = default;
 HarqBuffer::~HarqBuffer() = default;
 
 void HarqBuffer::clear() {
-  state_->key.clear();
-  state_->first_magnitudes.clear();
-  state_->loaded.reset();
+  HarqState& state = HarqAccess::state(*this);
+  state.key.clear();
+  state.first_magnitudes.clear();
+  state.loaded.reset();
 }
-bool HarqBuffer::empty() const { return state_->key.empty(); }
+bool HarqBuffer::empty() const { return HarqAccess::state(*this).key.empty(); }
+
+HarqState& HarqAccess::state(const HarqBuffer& buffer) {
+  CallQueue::wait_quietly(buffer.state_->in_flight);
+  return *buffer.state_;
+}
+
+HarqState::~HarqState() { CallQueue::outwait(in_flight); }
+
+void HarqState::reserve(const std::shared_ptr<Device>& device, const common::FrameFacts& most) {
+  constexpr std::size_t kLongestKey = 80;
+  key.reserve(kLongestKey);
+  before_.key.reserve(kLongestKey);
+  if (!resident || resident->device != device)
+    resident = std::make_shared<ResidentHarq>(ResidentHarq{device});
+  frames = 1;
+  frame = most;
+  const ActiveDevice active(*device);
+  make_room();
+}
+
+void HarqState::make_room() {
+  if (bytes() <= resident->capacity) return;
+  resident->wait();
+  resident->copies = {};
+  resident->capacity = 0;
+  for (auto& room : resident->copies) room = resident->device->allocate(bytes(), Memory::device);
+  resident->capacity = bytes();
+}
 
 HarqValues HarqState::values() const {
   if (loaded) return *loaded;
@@ -60,17 +90,12 @@ void HarqState::bring_to(const std::shared_ptr<Device>& device, const CheckedJob
   }
   frames = job.batch.frames;
   frame = job.layout->facts;
-  if (!job.batch.stream || loaded || bytes() > resident->capacity) {
+  if (!job.batch.stream || loaded) {
     resident->wait();
   } else if (resident->written) {
     device->hold_until(queue, *resident->written);
   }
-  if (bytes() > resident->capacity) {
-    resident->copies = {};
-    resident->capacity = 0;
-    for (auto& room : resident->copies) room = device->allocate(bytes(), Memory::device);
-    resident->capacity = bytes();
-  }
+  make_room();
   if (is_fresh) return;
   const std::uint8_t* const earlier = memory();
   copy = 1 - copy;

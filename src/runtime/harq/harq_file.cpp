@@ -114,10 +114,11 @@ void write_harq(const HarqBuffer& buffer, const std::string& path, const Readers
 }
 
 void HarqBuffer::save(const std::string& path) const {
+  const HarqState& state = HarqAccess::state(*this);
   HarqFile* const origin =
-      state_->file && state_->file->path == final_path(path) ? state_->file.get() : nullptr;
+      state.file && state.file->path == final_path(path) ? state.file.get() : nullptr;
   Transaction files;
-  write_harq(*this, path, state_->readers, files);
+  write_harq(*this, path, state.readers, files);
   std::error_code error;
   const bool is_a_stream = path == "-" || std::filesystem::is_other(native_path(path), error);
   if (!is_a_stream && (origin == nullptr || !origin->lock)) files.lock({&path, 1});

@@ -38,11 +38,12 @@ double mean_magnitude(std::span<const float> values) {
 }
 
 // At its given scale.
-double magnitude_of_input(const Batch& batch, std::size_t frame, Device* device) {
+double magnitude_of_input(const CheckedJob& job, std::size_t frame, Device* device) {
+  const Batch& batch = job.batch;
   std::vector<std::byte> room(bytes_in_a_frame(batch.format));
   float noise = 0;
-  Batch on_host = batch.part(frame, 1);
-  on_host.input.data = host_view(device, batch.input[frame], room);
+  Batch on_host = batch;
+  on_host.input.data = host_frames(device, batch.input.data, job.of_input, frame, room);
   if (batch.noise)
     on_host.noise.data = reinterpret_cast<const float*>(
         host_view(device, batch.noise[frame], std::as_writable_bytes(std::span(&noise, 1))));
@@ -75,7 +76,7 @@ void match_harq_scale(const CheckedJob& job, Device& device) {
   const std::size_t variables = job.layout->facts.variables;
   for (std::size_t frame = 0; frame < batch.frames; ++frame) {
     const auto sums = std::span(values.soft).subspan(frame * variables, variables);
-    const double later = magnitude_of_input(batch, frame, &device);
+    const double later = magnitude_of_input(job, frame, &device);
     if (later == 0) continue;
     const double earlier =
         is_of_format_1 ? std::exchange(harq.first_magnitudes[frame], 0.0F) : mean_magnitude(sums);

@@ -9,7 +9,8 @@
 
 #include "core/os/permissions.hpp"
 #include "parifold/harq_buffer.hpp"
-#include "runtime/checked_job.hpp"
+#include "parifold/ticket.hpp"
+#include "runtime/calls/checked_job.hpp"
 
 namespace parifold {
 
@@ -59,12 +60,20 @@ struct HarqFacts {
 struct HarqFile;
 
 struct HarqState : HarqFacts {
+  // A call in flight may be using it, so that is waited for.
+  ~HarqState();
+
+  // The last call that it was submitted with.
+  Ticket in_flight;
   // Null unless it was loaded.
   std::shared_ptr<HarqFile> file;
   Readers readers;
 
   // A copy of them, from wherever they are.
   HarqValues values() const;
+
+  // Takes memory on the device for a frame of so many variables and blocks. It must be empty.
+  void reserve(const std::shared_ptr<Device>& device, const common::FrameFacts& most);
 
   // Refuses a transmission that does not belong with those in the buffer.
   void check(const CodeModel& code, std::size_t frame_count) const;
@@ -87,13 +96,14 @@ struct HarqState : HarqFacts {
   std::size_t bits_at() const { return passed_at() + frames * frame.blocks; }
   std::size_t bytes() const { return bits_at() + frames * frame.blocks * frame.harq_block_bytes; }
   std::uint8_t* memory() const { return static_cast<std::uint8_t*>(resident->copies[copy].get()); }
+  void make_room();
 
   HarqFacts before_;
 };
 
 struct HarqAccess {
-  static HarqState& state(HarqBuffer& buffer) { return *buffer.state_; }
-  static const HarqState& state(const HarqBuffer& buffer) { return *buffer.state_; }
+  // It waits until the buffer is in no call.
+  static HarqState& state(const HarqBuffer& buffer);
 };
 
 // Brings the buffer's sums to the scale of the job's input, if they are known to have another.

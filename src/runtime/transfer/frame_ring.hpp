@@ -14,12 +14,12 @@ class FrameRing : public FrameFeed {
   static constexpr std::size_t kFramesForALane = 4;
 
   // The rings are those that `transfer` has staged.
-  FrameRing(Device& device, const Transfer& transfer);
+  FrameRing(Device& device, ThreadPool& threads, const Transfer& transfer)
+      : device_(device), threads_(threads), transfer_(transfer) {}
 
-  // A frame has `frame_bytes` in host arrays.
-  void begin(std::size_t frames, std::size_t ring_frames, std::size_t frame_bytes);
+  void begin(std::size_t frames, std::size_t ring_frames);
   // Returns when the outputs are in the host's arrays.
-  void finish() { device_.finish(*downloads_); }
+  void finish();
   void abandon() noexcept;
 
   std::size_t arrived() override;
@@ -27,23 +27,42 @@ class FrameRing : public FrameFeed {
   void release_up_to(std::size_t frame) override;
 
  private:
-  static constexpr std::size_t kMostUploadsUnderWay = 8;
+  static constexpr std::size_t kMostMoves = 4;
 
-  Event upload_event(std::size_t upload) const { return *uploaded_[upload % kMostUploadsUnderWay]; }
+  // The copies of some frames.
+  struct Move {
+    std::shared_ptr<Event> done;
+    // For the arrays that are staged.
+    std::shared_ptr<void> pinned = {};
+    std::size_t pinned_bytes = 0;
+    std::vector<StagedArray> staged = {};
+  };
+
+  // The moves that go one way, which take turns.
+  struct Route {
+    explicit Route(Device& device);
+    Move& move(std::size_t number) { return moves[number % kMostMoves]; }
+
+    std::shared_ptr<Queue> queue;
+    std::array<Move, kMostMoves> moves;
+    std::span<const Transfer::RingArray> rings;
+    std::size_t frames_in_a_move = 0;
+    std::size_t started = 0;
+    std::size_t ended = 0;
+  };
+
+  void open(Route& route, std::span<const Transfer::RingArray> rings);
+  void start_move(Route& route, std::size_t first, std::size_t count);
+  void end_move(Route& route);
   bool start_upload();
 
   Device& device_;
+  ThreadPool& threads_;
   const Transfer& transfer_;
-  std::shared_ptr<Queue> uploads_ = device_.make_queue();
-  std::shared_ptr<Queue> downloads_ = device_.make_queue();
-  std::shared_ptr<Event> downloaded_ = device_.make_event();
-  std::array<std::shared_ptr<Event>, kMostUploadsUnderWay> uploaded_;
-
+  Route uploads_{device_};
+  Route downloads_{device_};
   std::size_t frames_ = 0;
   std::size_t ring_frames_ = 0;
-  std::size_t frames_in_an_upload_ = 0;
-  std::size_t uploads_started_ = 0;
-  std::size_t uploads_arrived_ = 0;
   std::size_t released_ = 0;
 };
 

@@ -26,7 +26,7 @@ void RoundBuilder::begin() {
 void RoundBuilder::add(const CheckedJob& job, std::size_t first_frame, std::size_t frames,
                        Transfer& transfer) {
   DeviceJob& part = jobs_.emplace_back();
-  part.batch = transfer.stage(job.batch.part(first_frame, frames), job.on_host);
+  part.batch = transfer.stage(job, first_frame, frames);
   if (job.layout == nullptr) return;
 
   kernel_ = static_cast<BlockKernel*>(job.kernel);
@@ -56,7 +56,9 @@ void RoundBuilder::add_segments(const FrameLayout& layout, std::uint32_t stages,
     while (end < layout.blocks.size() && are_alike(layout.blocks[end], block)) ++end;
     DeviceSegment& segment = segments_.emplace_back(tables_of(block, *kernel_));
     segment.job = static_cast<std::uint32_t>(jobs_.size() - 1);
-    segment.group = number_of(kernel_->group_for(block, soft));
+    BlockGroup group = kernel_->group_for(block, soft);
+    group.workspaces.iterations = job.batch.iterations;
+    segment.group = number_of(group);
     segment.first_block = round_.blocks;
 
     common::Segment& facts = segment.facts = segment_of(layout, block);
@@ -82,7 +84,8 @@ void RoundBuilder::add_segments(const FrameLayout& layout, std::uint32_t stages,
 std::uint32_t RoundBuilder::number_of(const BlockGroup& group) {
   const auto kind_of = [](const BlockGroup& some) {
     const Workspaces& sizes = some.workspaces;
-    return std::tuple(some.tables, sizes.k, sizes.variables, sizes.crc, sizes.soft, sizes.warm_up);
+    return std::tuple(some.tables, sizes.k, sizes.variables, sizes.crc, sizes.soft, sizes.warm_up,
+                      sizes.iterations);
   };
   // Blocks of one kind tend to come together, so the search starts from the last group.
   for (auto index = static_cast<std::uint32_t>(groups_.size()); index-- > 0;) {
@@ -124,7 +127,6 @@ void RoundBuilder::reserve(const CallLimits& limits, BlockKernel& kernel, const 
   const std::size_t scratch =
       limits.variables * kernel.group_for(largest, false).workspaces.bytes / largest.variables +
       limits.blocks * kMoreForABlock + values;
-  if (!device_.is_gpu()) return transfer.reserve(0, 0, 0, scratch);
   transfer.reserve(3 * (limits.frames + 1), tables + values,
                    limits.message_bits / 8 + limits.blocks * (sizeof(Outcome) + 2), scratch);
 }
@@ -135,10 +137,10 @@ DeviceSegment RoundBuilder::tables_of(const CodeBlock& block, const BlockKernel&
   if (!code) code = device_.upload<std::uint8_t>(make_code_tables(block));
   DeviceSegment segment{.block = &block,
                         .code = static_cast<const common::CodeTables*>(code.get())};
-  if (block.order_is_a_run || !kernel.needs_buffer_places()) return segment;
+  if (block.order.is_a_run() || !kernel.needs_buffer_places()) return segment;
 
-  const SendingOrder& order = *block.order;
-  auto& places = places_[{block.k, block.fillers, order.size(), order[0], order[1 % order.size()]}];
+  const auto order = block.order.table();
+  auto& places = places_[{block.k, block.fillers, order.size(), order[0], order[1]}];
   if (!places) {
     std::vector<std::uint16_t> table;
     list_buffer_places(block, table);

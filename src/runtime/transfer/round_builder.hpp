@@ -26,7 +26,7 @@ class RoundBuilder {
   // Brings the tables of such a block to the device.
   DeviceSegment tables_of(const CodeBlock& block, const BlockKernel& kernel);
 
-  // Fillers and limited buffers allow endless kinds of block, so their tables can pile up.
+  // Fillers allow endless kinds of block, so their tables can pile up.
   bool has_too_many_tables() const { return places_.size() > 2048; }
   // The device must be done with them.
   void forget_tables() { places_.clear(); }

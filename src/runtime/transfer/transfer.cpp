@@ -34,62 +34,70 @@ void* Transfer::Arena::at(std::size_t offset) const {
   return std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(memory.get()) + offset);
 }
 
-void Transfer::Direction::count(std::size_t bytes) {
-  ++arrays;
-  most_gathered += round_up(std::min(bytes, kLargestSmallArray), kAlignment);
-}
-
 void Transfer::clear() {
   room_.used = direct_.used = 0;
   direct_outputs_.clear();
   for (Direction* way : {&inputs_, &outputs_}) {
-    for (auto* arrays : {&way->large, &way->small, &way->rings}) arrays->clear();
-    way->gathered.used = way->arrays = way->most_gathered = 0;
+    for (auto* arrays : {&way->large, &way->staged, &way->unpacked}) arrays->clear();
+    way->rings.clear();
+    way->pinned.used = way->arrays = way->most_gathered = 0;
   }
 }
 
-Batch Transfer::stage(Batch batch, HostArrays on_host, std::size_t ring_frames) {
-  ring_frames_ = ring_frames;
-  std::size_t index = 0;
-  batch.for_each_array([&]<class T>(FrameArray<T>& array) {
-    if (!on_host[index++]) return;
-    auto* const host =
-        reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(array.data));
-    const std::size_t bytes = array.frame_bytes();
-    void* place = nullptr;
-    if (bytes == 0) {
-      place = add(host, bytes_in_a_frame(batch.format), inputs_);
-    } else if (ring_frames != 0) {
-      const std::size_t at = room_.take(std::min(ring_frames, batch.frames) * bytes);
-      (std::is_const_v<T> ? inputs_ : outputs_).rings.push_back({host, at, bytes});
-      place = room_.at(at);
-      array.wrap = ring_frames - 1;
-    } else {
-      place = std::is_const_v<T> ? add(host, batch.frames * bytes, inputs_)
-                                 : add_output(host, batch.frames * bytes, std::is_same_v<T, float>);
-    }
-    array.data = static_cast<T*>(place);
-  });
+Batch Transfer::stage(const CheckedJob& job, std::size_t first, std::size_t count,
+                      std::size_t ring_frames) {
+  Batch batch = job.batch;
+  batch.frames = count;
+  first += job.first_frame;
+  job.for_each_array(
+      batch, [&]<class T>(FrameArray<T>& array, const Conversion* conversion, std::size_t index) {
+        const bool is_on_device = job.residences[index] == Residence::device;
+        if (is_on_device && conversion == nullptr) {
+          array.data = array[first];
+          return;
+        }
+        Direction& way = std::is_const_v<T> ? inputs_ : outputs_;
+        const bool is_pinned = job.residences[index] == Residence::pinned && conversion == nullptr;
+        const std::size_t bytes = array.frame_bytes();
+        StagedArray staged{
+            reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(array.data)),
+            conversion, first * bytes, bytes == 0 ? bytes_in_a_frame(batch.format) : count * bytes};
+        void* place = nullptr;
+        if (is_on_device) {
+          place = room_.at(staged.at = room_.take(staged.bytes));
+          way.unpacked.push_back(staged);
+        } else if (ring_frames != 0 && bytes != 0) {
+          place = room_.at(staged.at = room_.take(std::min(ring_frames, count) * bytes));
+          staged.bytes = bytes;
+          way.rings.push_back({staged, !is_pinned});
+          array.wrap = ring_frames - 1;
+        } else {
+          place = std::is_const_v<T> ? add(staged, is_pinned, way)
+                                     : add_output(staged, is_pinned, std::is_same_v<T, float>);
+        }
+        array.data = static_cast<T*>(place);
+      });
   return batch;
 }
 
-void* Transfer::add(const void* host, std::size_t bytes, Direction& direction) {
-  direction.count(bytes);
-  const bool is_small = bytes <= kLargestSmallArray;
-  Arena& arena = is_small ? direction.gathered : room_;
-  const std::size_t at = arena.take(bytes);
-  (is_small ? direction.small : direction.large)
-      .push_back({static_cast<std::byte*>(const_cast<void*>(host)), at, bytes});
-  return arena.at(at);
+void* Transfer::add(StagedArray array, bool is_pinned, Direction& direction) {
+  const bool is_large = is_pinned && array.bytes > kLargestSmallArray;
+  ++direction.arrays;
+  direction.most_gathered += round_up(is_large ? kLargestSmallArray : array.bytes, kAlignment);
+  array.at = (is_large ? room_ : direction.pinned).take(array.bytes);
+  (is_large ? direction.large : direction.staged).push_back(array);
+  return (is_large ? room_ : is_gpu_ ? direction.gathered : direction.pinned).at(array.at);
 }
 
 // The scattered values of soft output would each cross the link alone.
-void* Transfer::add_output(void* host, std::size_t bytes, bool is_scattered) {
-  if (!kernels_reach_pinned_ || is_scattered || direct_.used + bytes > kMostDirectBytes)
-    return add(host, bytes, outputs_);
-  outputs_.count(bytes);
-  direct_outputs_.push_back({static_cast<std::byte*>(host), direct_.take(bytes), bytes});
-  return direct_.at(direct_outputs_.back().at);
+void* Transfer::add_output(StagedArray array, bool is_pinned, bool is_scattered) {
+  if (!kernels_reach_pinned_ || is_scattered || direct_.used + array.bytes > kMostDirectBytes)
+    return add(array, is_pinned, outputs_);
+  ++outputs_.arrays;
+  outputs_.most_gathered += round_up(array.bytes, kAlignment);
+  array.at = direct_.take(array.bytes);
+  direct_outputs_.push_back(array);
+  return direct_.at(array.at);
 }
 
 bool Transfer::fit(Arena& arena, std::size_t needed, Memory memory) {
@@ -112,12 +120,16 @@ bool Transfer::make_room() {
   direct_outputs_.reserve(outputs_.arrays);
   for (Direction* way : {&inputs_, &outputs_}) {
     way->large.reserve(way->arrays);
-    way->small.reserve(way->arrays);
-    const bool image_holds = fit(way->pinned, way->most_gathered, Memory::pinned);
-    if (fit(way->gathered, way->most_gathered, Memory::device) && image_holds) continue;
-    // The gaps between arrays travel too, and should not be undefined.
-    std::memset(way->pinned.at(0), 0, way->pinned.size);
-    device_.copy_now(way->gathered.at(0), way->pinned.at(0), way->most_gathered);
+    way->staged.reserve(way->arrays);
+    way->unpacked.reserve(way->arrays);
+    if (!fit(way->pinned, way->most_gathered, Memory::pinned)) {
+      // The gaps between arrays travel too, and should not be undefined.
+      if (is_gpu_) std::memset(way->pinned.at(0), 0, way->pinned.size);
+      holds = false;
+    }
+    if (!is_gpu_ || fit(way->gathered, way->most_gathered, Memory::device)) continue;
+    device_.clear(*queue_, way->gathered.at(0), way->gathered.size);
+    device_.finish(*queue_);
     holds = false;
   }
   return holds;
@@ -129,58 +141,58 @@ void Transfer::reserve(std::size_t arrays, std::size_t input_bytes, std::size_t 
   inputs_.arrays = outputs_.arrays = arrays;
   inputs_.most_gathered = input_bytes + arrays * kAlignment;
   outputs_.most_gathered = output_bytes + arrays * kAlignment;
-  room_.used = scratch_bytes + inputs_.most_gathered + outputs_.most_gathered;
+  room_.used = scratch_bytes + (is_gpu_ ? inputs_.most_gathered + outputs_.most_gathered : 0);
   make_room();
 }
 
 void Transfer::release() {
   finish();
-  room_ = {};
+  room_ = inputs_.gathered = outputs_.gathered = {};
 }
 
 void Transfer::upload(Queue queue) {
   for (const StagedArray& array : inputs_.large)
-    device_.copy(queue, room_.at(array.at), array.host, array.bytes);
-  if (inputs_.small.empty()) return;
-  // One array has nothing to be gathered with.
-  if (const StagedArray& only = inputs_.small.front(); inputs_.small.size() == 1)
-    return device_.copy(queue, inputs_.gathered.at(only.at), only.host, only.bytes);
-  for (const StagedArray& array : inputs_.small)
-    std::memcpy(inputs_.pinned.at(array.at), array.host, array.bytes);
-  device_.copy(queue, inputs_.gathered.at(0), inputs_.pinned.at(0), inputs_.gathered.used);
+    device_.copy(queue, room_.at(array.at), array.array + array.first_byte, array.bytes);
+  convert_on_device(queue, FrameStep::pack_bytes, inputs_.unpacked);
+  if (inputs_.staged.empty()) return;
+  // One small array has nothing to be gathered with.
+  if (const StagedArray& only = inputs_.staged.front(); is_gpu_ && inputs_.staged.size() == 1 &&
+                                                        only.conversion == nullptr &&
+                                                        only.bytes <= kLargestSmallArray)
+    return device_.copy(queue, inputs_.gathered.at(0), only.array + only.first_byte, only.bytes);
+  stage_in(&threads_, inputs_.staged, inputs_.pinned.at(0));
+  if (is_gpu_)
+    device_.copy(queue, inputs_.gathered.at(0), inputs_.pinned.at(0), inputs_.pinned.used);
 }
 
-void Transfer::move_frames(Queue queue, Way way, std::size_t first, std::size_t count) const {
-  const bool is_upload = way == Way::to_device;
-  for (const std::size_t end = first + count; first < end; first += count) {
-    const std::size_t place = first % ring_frames_;
-    count = std::min(end - first, ring_frames_ - place);
-    for (const StagedArray& ring : (is_upload ? inputs_ : outputs_).rings) {
-      void* const host = ring.host + first * ring.bytes;
-      void* const device = room_.at(ring.at + place * ring.bytes);
-      device_.copy(queue, is_upload ? device : host, is_upload ? host : device, count * ring.bytes);
-    }
+void Transfer::convert_on_device(Queue queue, FrameStep step, std::span<const StagedArray> arrays) {
+  for (const StagedArray& array : arrays) {
+    if (!frame_kernels_) frame_kernels_ = device_.make_frame_kernels();
+    const std::size_t bits = array.conversion->values;
+    const std::size_t frame_bytes = array.conversion->frame_bytes();
+    void* from = array.array + array.first_byte / frame_bytes * bits;
+    void* to = room_.at(array.at);
+    if (step == FrameStep::unpack_bytes) std::swap(from, to);
+    frame_kernels_->convert_bits(queue, step, array.bytes / frame_bytes, bits, from, to);
   }
 }
 
-void Transfer::start_download(Queue queue) {
+void Transfer::start_download(Queue queue, bool is_polled) {
   const bool is_own = queue.handle == queue_->handle;
-  if (!outputs_.small.empty())
-    device_.copy(queue, outputs_.pinned.at(0), outputs_.gathered.at(0), outputs_.gathered.used);
-  if (!is_own) device_.record(queue, *done_);
+  convert_on_device(queue, FrameStep::unpack_bytes, outputs_.unpacked);
+  for (const StagedArray& array : outputs_.large)
+    device_.copy(queue, array.array + array.first_byte, room_.at(array.at), array.bytes);
+  if (is_gpu_ && !outputs_.staged.empty())
+    device_.copy(queue, outputs_.pinned.at(0), outputs_.gathered.at(0), outputs_.pinned.used);
+  if (!is_own || is_polled) device_.record(queue, *done_);
   state_ = is_own ? RoundState::in_own_queue : RoundState::in_callers_stream;
 }
 
-// A download to pageable memory blocks the host, so the large ones have waited until now.
 void Transfer::collect() {
-  if (state_ != RoundState::in_own_queue) return;
-  for (const StagedArray& array : outputs_.large)
-    device_.copy(*queue_, array.host, room_.at(array.at), array.bytes);
+  if (!is_under_way()) return;
   device_.finish(*queue_);
-  for (const StagedArray& array : direct_outputs_)
-    std::memcpy(array.host, direct_.at(array.at), array.bytes);
-  for (const StagedArray& array : outputs_.small)
-    std::memcpy(array.host, outputs_.pinned.at(array.at), array.bytes);
+  stage_out(nullptr, direct_outputs_, direct_.at(0));
+  stage_out(&threads_, outputs_.staged, outputs_.pinned.at(0));
   state_ = RoundState::idle;
 }
 

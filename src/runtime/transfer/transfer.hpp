@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/checked_job.hpp"
+#include "backends/gpu/frames/frame_kernels.hpp"
+#include "runtime/calls/checked_job.hpp"
 
 namespace parifold {
 
@@ -12,12 +13,24 @@ namespace parifold {
 // A second failure is dropped, so that the other queues are waited for and the first is reported.
 void drain(Device& device, Queue queue) noexcept;
 
-// A queue, the device memory of one round at a time, and the copies between that and the host's
-// arrays. A copy costs microseconds however little it moves. So small arrays travel together
-// through pinned memory, and kernels write the smallest outputs straight to it.
+// A queue, the device memory of one round at a time, and the copies between that and the caller's
+// arrays. A copy costs microseconds however little it moves, and is slow from pageable memory. So
+// arrays travel together through pinned memory, unless they are large and pinned themselves.
+// Kernels write the smallest outputs straight to it.
 class Transfer {
  public:
-  explicit Transfer(Device& device) : device_(device) {}
+  // An array whose frames pass through a ring in device memory. `array` has one frame's bytes.
+  struct RingArray {
+    StagedArray array;
+    bool is_staged;
+  };
+
+  // `frame_kernels` are made when they are first needed.
+  Transfer(Device& device, ThreadPool& threads, std::unique_ptr<FrameKernels>& frame_kernels)
+      : device_(device), threads_(threads), frame_kernels_(frame_kernels) {}
+
+  // The number of the call that its round is of.
+  std::uint64_t call = 0;
 
   Queue queue() const { return *queue_; }
 
@@ -31,13 +44,18 @@ class Transfer {
     } while (!make_room());
   }
 
-  // The batch as kernels see it. With `ring_frames`, a power of two, its host arrays become rings,
-  // which only `move_frames` moves.
-  Batch stage(Batch batch, HostArrays on_host, std::size_t ring_frames = 0);
+  // Some of a job's frames as kernels see them. With `ring_frames`, a power of two, its host arrays
+  // become rings, which a FrameRing moves.
+  Batch stage(const CheckedJob& job, std::size_t first, std::size_t count,
+              std::size_t ring_frames = 0);
   template <class T>
-  std::span<const T> input(std::span<const T> host) {
-    return {static_cast<const T*>(add(host.data(), host.size_bytes(), inputs_)), host.size()};
+  std::span<const T> input(std::span<const T> table) {
+    auto* const bytes = const_cast<std::byte*>(std::as_bytes(table).data());
+    return {static_cast<const T*>(add({bytes, nullptr, 0, table.size_bytes()}, false, inputs_)),
+            table.size()};
   }
+  std::span<const RingArray> input_rings() const { return inputs_.rings; }
+  std::span<const RingArray> output_rings() const { return outputs_.rings; }
   // Returns an offset into `memory`.
   std::size_t scratch(std::size_t bytes) { return room_.take(bytes); }
   std::uint8_t* memory() const { return static_cast<std::uint8_t*>(room_.memory.get()); }
@@ -48,11 +66,12 @@ class Transfer {
   void release();
 
   void upload(Queue queue);
-  enum class Way : std::uint8_t { to_device, to_host };
-  void move_frames(Queue queue, Way way, std::size_t first, std::size_t count) const;
-  // Follows the kernels, in its own queue or in a stream of the caller's.
-  void start_download(Queue queue);
+  // Follows the kernels, in its own queue or in a stream of the caller's. Only a round that
+  // `is_polled` may be asked whether it `has_ended`.
+  void start_download(Queue queue, bool is_polled);
 
+  bool is_under_way() const { return state_ == RoundState::in_own_queue; }
+  bool has_ended() const { return device_.reached(*done_); }
   // Returns when the outputs are in the host's arrays. It does not wait for the caller's stream.
   void collect();
   // The same, but it does.
@@ -70,38 +89,36 @@ class Transfer {
     void* at(std::size_t offset) const;
   };
 
-  // A host array, and its offset in an arena. For a ring, `bytes` are those of one frame.
-  struct StagedArray {
-    std::byte* host;
-    std::size_t at;
-    std::size_t bytes;
-  };
-
   // The arrays that go one way.
   struct Direction {
+    // These are pinned, and travel alone.
     std::vector<StagedArray> large;
-    std::vector<StagedArray> small;
-    std::vector<StagedArray> rings;
-    // Where the small ones are on the device, and its image in pinned memory.
-    Arena gathered;
+    std::vector<StagedArray> staged;
+    std::vector<RingArray> rings;
+    // These have a byte for each bit, in device memory.
+    std::vector<StagedArray> unpacked;
+    // The staged ones in pinned memory, and on a GPU. The CPU's kernels use the first.
     Arena pinned;
-    // A smaller call must not allocate, and in that any of the arrays may be a small one.
+    Arena gathered;
+    // A smaller call must not allocate, and in that any of the arrays may be staged.
     std::size_t arrays = 0;
     std::size_t most_gathered = 0;
-
-    void count(std::size_t bytes);
   };
 
   enum class RoundState : std::uint8_t { idle, in_own_queue, in_callers_stream };
 
   void clear();
-  void* add(const void* host, std::size_t bytes, Direction& direction);
-  void* add_output(void* host, std::size_t bytes, bool is_scattered);
+  void* add(StagedArray array, bool is_pinned, Direction& direction);
+  void* add_output(StagedArray array, bool is_pinned, bool is_scattered);
+  void convert_on_device(Queue queue, FrameStep step, std::span<const StagedArray> arrays);
   // Both return whether the addresses hold.
   bool make_room();
   bool fit(Arena& arena, std::size_t needed, Memory memory);
 
   Device& device_;
+  ThreadPool& threads_;
+  std::unique_ptr<FrameKernels>& frame_kernels_;
+  bool is_gpu_ = device_.is_gpu();
   std::shared_ptr<Queue> queue_ = device_.make_queue();
   std::shared_ptr<Event> done_ = device_.make_event();
   bool kernels_reach_pinned_ = device_.kernels_reach_pinned();
@@ -112,7 +129,6 @@ class Transfer {
   std::vector<StagedArray> direct_outputs_;
   Arena direct_;
   Arena room_;
-  std::size_t ring_frames_ = 0;
 };
 
 }  // namespace parifold

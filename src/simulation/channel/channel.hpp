@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/gpu/simulation/channel_math.h"
+#include "backends/gpu/frames/channel_math.h"
 #include "core/option_names.hpp"
 #include "parifold/simulation.hpp"
 

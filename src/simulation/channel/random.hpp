@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "backends/gpu/simulation/channel_math.h"
+#include "backends/gpu/frames/channel_math.h"
 #include "core/philox.hpp"
 #include "parifold/simulation.hpp"
 

@@ -2,39 +2,31 @@
 
 #include "codes/code_access.hpp"
 #include "simulation/channel/random.hpp"
-#include "simulation/frames/word_program.hpp"
 
 namespace parifold {
 
 DeviceFrames::DeviceFrames(Device& device, const FrameSource& source)
+    : DeviceFrames(
+          device, source,
+          source.syndrome_bytes() == 0
+              ? program_for_codewords(model_of(source.code()), ProgramInput::random)
+              : program_for_syndromes(model_of(source.code()).ldpc(), ProgramInput::random)) {}
+
+DeviceFrames::DeviceFrames(Device& device, const FrameSource& source, const WordProgram& program)
     : device_(device),
       source_(source),
-      kernels_(device.make_simulation_kernels()),
+      kernels_(device.make_frame_kernels()),
       queue_(device.make_queue()),
-      tables_(device),
+      program_(device, program.sums),
+      random_bits_(program.input_bits),
+      sent_(program_.upload(program.sent)),
+      syndrome_(program_.upload(program.syndrome)),
       buffers_(device) {
-  const CodeModel& code = model_of(source.code());
-  const WordProgram program = source.syndrome_bytes() == 0 ? program_for_codewords(code)
-                                                           : program_for_syndromes(code.ldpc());
-  facts_.slices = static_cast<std::uint32_t>(program.sums.slices());
-  random_bits_ = program.random_bits;
-  std::vector<common::XorRow> rows;
-  for (const auto& stage : program.sums.stages()) {
-    stage_rows_.push_back(static_cast<std::uint32_t>(stage.size()));
-    rows.insert(rows.end(), stage.begin(), stage.end());
-  }
-  rows_ = tables_.upload(rows);
-  terms_ = tables_.upload(program.sums.terms());
-
-  const auto upload = [&](const Slices& slices) {
-    return std::span<const Slice>(tables_.upload(slices), slices.size());
-  };
-  sent_ = upload(program.sent);
-  syndrome_ = upload(program.syndrome);
+  facts_.slices = program_.slices();
   Slices counted(source.counted_bits());
   for (std::size_t i = 0; i < counted.size(); ++i)
     counted[i] = program.variables[source.counted_variable(i)];
-  counted_ = upload(counted);
+  counted_ = program_.upload(counted);
 }
 
 std::size_t DeviceFrames::frame_bytes() const {
@@ -53,17 +45,13 @@ void DeviceFrames::generate(const ChannelModel& channel, std::uint64_t first_fra
   facts_.first_frame = first_frame;
   facts_.frames = static_cast<std::uint32_t>(count);
 
-  launch(SimulationStep::draw_words, random_bits_, 32, GROUP_FRAMES, {slices_});
-  facts_.first = 0;
-  for (const std::uint32_t rows : stage_rows_) {
-    launch(SimulationStep::add_up, rows, 1, GROUP_FRAMES, {slices_, rows_, terms_});
-    facts_.first += rows;
-  }
+  launch(FrameStep::draw_words, random_bits_, 32, GROUP_FRAMES, {slices_});
+  program_.run(*kernels_, *queue_, facts_, slices_);
   if (!syndrome_.empty())
-    launch(SimulationStep::pack_bits, syndrome_.size(), 8, GROUP_FRAMES,
+    launch(FrameStep::pack_bits, syndrome_.size(), 8, GROUP_FRAMES,
            {slices_, syndrome_.data(), syndromes_});
   const std::size_t axis_bits = facts_.level.axis_bits;
-  launch(axis_bits == 1 ? SimulationStep::receive_bits : SimulationStep::receive_qam, sent_.size(),
+  launch(axis_bits == 1 ? FrameStep::receive_bits : FrameStep::receive_qam, sent_.size(),
          4 * axis_bits, FRAMES_RECEIVED_TOGETHER, {slices_, sent_.data(), llrs_});
   device_.finish(*queue_);
 }
@@ -84,7 +72,7 @@ DecodeOutput DeviceFrames::output() const {
 std::span<const FrameScore> DeviceFrames::score() {
   const std::size_t bytes = facts_.frames * sizeof(FrameScore);
   device_.clear(*queue_, scores_, bytes);
-  launch(SimulationStep::score_frames, counted_.size(), 8, GROUP_FRAMES,
+  launch(FrameStep::score_frames, counted_.size(), 8, GROUP_FRAMES,
          {slices_, counted_.data(), decided_, outcomes_, scores_});
   device_.copy(*queue_, scores_on_host_.get(), scores_, bytes);
   device_.finish(*queue_);
@@ -102,14 +90,6 @@ void DeviceFrames::make_room(std::size_t frames) {
   scores_ = buffers_.allocate<FrameScore>(frames);
   scores_on_host_ = device_.allocate(frames * sizeof(FrameScore), Memory::pinned);
   capacity_ = frames;
-}
-
-void DeviceFrames::launch(SimulationStep step, std::size_t count, std::size_t per_item,
-                          std::size_t frames_per_item, std::initializer_list<const void*> buffers) {
-  facts_.count = static_cast<std::uint32_t>(count);
-  kernels_->launch(*queue_, step,
-                   ceil_div(count, per_item) * ceil_div(facts_.frames, frames_per_item), facts_,
-                   buffers);
 }
 
 }  // namespace parifold

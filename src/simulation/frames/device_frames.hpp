@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/allocations.hpp"
-#include "backends/gpu/simulation/simulation_kernels.hpp"
+#include "runtime/encoding/device_program.hpp"
+#include "runtime/encoding/word_program.hpp"
 #include "simulation/frames/frame_source.hpp"
 #include "simulation/results/counts.hpp"
 
@@ -28,23 +28,21 @@ class DeviceFrames {
   std::span<const FrameScore> score();
 
  private:
-  using SimulationStep = SimulationKernels::SimulationStep;
-
-  // A work-item takes `per_item` of the `count` rows or bits, in `frames_per_item` frames.
-  void launch(SimulationStep step, std::size_t count, std::size_t per_item,
-              std::size_t frames_per_item, std::initializer_list<const void*> buffers);
+  DeviceFrames(Device& device, const FrameSource& source, const WordProgram& program);
+  // As `FrameKernels::launch`.
+  void launch(FrameStep step, std::size_t count, std::size_t per_item, std::size_t frames_per_item,
+              std::initializer_list<const void*> buffers) {
+    kernels_->launch(*queue_, step, facts_, count, per_item, frames_per_item, buffers);
+  }
 
   Device& device_;
   const FrameSource& source_;
-  std::unique_ptr<SimulationKernels> kernels_;
+  std::unique_ptr<FrameKernels> kernels_;
   std::shared_ptr<Queue> queue_;
-  common::SimulationFacts facts_{};
+  common::LaunchFacts facts_{};
 
-  Allocations tables_;
-  std::size_t random_bits_ = 0;
-  std::vector<std::uint32_t> stage_rows_;
-  const common::XorRow* rows_ = nullptr;
-  const std::uint32_t* terms_ = nullptr;
+  DeviceProgram program_;
+  std::size_t random_bits_;
   // These lists of slices are in the device's memory.
   std::span<const std::uint32_t> sent_;
   std::span<const std::uint32_t> syndrome_;

@@ -6,7 +6,7 @@
 #include "codes/code_access.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/errors.hpp"
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
 #include "simulation/channel/noise.hpp"
 
 namespace parifold {

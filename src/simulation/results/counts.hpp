@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "backends/gpu/simulation/simulation_types.h"
+#include "backends/gpu/frames/frame_types.h"
 #include "parifold/simulation.hpp"
 
 namespace parifold {

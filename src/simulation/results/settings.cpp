@@ -76,7 +76,7 @@ Settings method_settings(const Decoder& decoder, const SimulationOptions& option
 }
 
 Settings machine_settings(const Decoder& decoder) {
-  const auto [backend, index] = device_named(decoder.device());
+  const auto [backend, index] = DeviceId(devices_named(decoder.device()).front());
   const KernelType& kernel = kernel_on_record(*backend, decoder.kernel());
   return {{"device", std::string(backend->name)},
           {"hardware", backend->hardware(index)},

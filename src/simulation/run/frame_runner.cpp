@@ -1,7 +1,10 @@
 #include "simulation/run/frame_runner.hpp"
 
+#include <list>
+
 #include "core/stopwatch.hpp"
 #include "runtime/decoder_access.hpp"
+#include "runtime/devices.hpp"
 #include "simulation/frames/device_frames.hpp"
 #include "simulation/frames/test_frames.hpp"
 
@@ -73,10 +76,53 @@ class DeviceRunner : public FrameRunner {
   std::size_t largest_batch_;
 };
 
+// Each card makes, decodes and scores its own share of the frames.
+class CardsRunner : public FrameRunner {
+ public:
+  CardsRunner(const Decoder& decoder, const FrameSource& source, const std::vector<DeviceId>& ids)
+      : pool_(static_cast<int>(ids.size())), shares_(ids.size()) {
+    DecoderOptions options = decoder.options();
+    for (const DeviceId id : ids) {
+      options.device = id.name();
+      runners_.push_back(
+          make_frame_runner(decoders_.emplace_back(decoder.code(), options), source));
+      largest_share_ = std::min(largest_share_, runners_.back()->largest_batch());
+    }
+  }
+
+  std::size_t largest_batch() const override { return runners_.size() * largest_share_; }
+
+  Scored run(const ChannelModel& channel, std::uint64_t first_frame, std::size_t count) override {
+    const std::size_t cards = std::min(runners_.size(), count);
+    pool_.run(cards, [&](std::size_t card) {
+      const std::size_t first = count * card / cards;
+      shares_[card] =
+          runners_[card]->run(channel, first_frame + first, count * (card + 1) / cards - first);
+    });
+    scores_.clear();
+    double longest = 0;
+    for (const auto& [scores, seconds] : std::span(shares_).first(cards)) {
+      scores_.insert(scores_.end(), scores.begin(), scores.end());
+      longest = std::max(longest, seconds);
+    }
+    return {scores_, longest};
+  }
+
+ private:
+  std::list<Decoder> decoders_;
+  std::vector<std::unique_ptr<FrameRunner>> runners_;
+  std::size_t largest_share_ = ~std::size_t{0};
+  ThreadPool pool_;
+  std::vector<Scored> shares_;
+  std::vector<FrameScore> scores_;
+};
+
 }  // namespace
 
 std::unique_ptr<FrameRunner> make_frame_runner(Decoder& decoder, const FrameSource& source) {
   if (!decoder.on_gpu()) return std::make_unique<HostRunner>(decoder, source);
+  if (const auto ids = devices_named(decoder.device()); ids.size() > 1)
+    return std::make_unique<CardsRunner>(decoder, source, ids);
   const ActiveDevice active(*DecoderAccess::gpu(decoder));
   return std::make_unique<DeviceRunner>(decoder, source);
 }

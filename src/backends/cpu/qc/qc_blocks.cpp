@@ -23,7 +23,7 @@ class QcBlockDecoder : public BlockDecoder {
 
   void decode(std::span<BlockValues> blocks) override {
     const CodeBlock& kind = *blocks[0].block;
-    const LdpcRules rules = method_.rules_for(kind.ldpc);
+    const LdpcRules rules = method_.rules_for(kind.ldpc).limited_to(blocks[0].iterations);
     frames_.begin(kind.ldpc->matrix(), rules, blocks.size());
     std::uint32_t by_checks = 0;
     bool soft = false;

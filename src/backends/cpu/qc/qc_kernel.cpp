@@ -25,7 +25,7 @@ class QcWorker {
   }
 
   void decode(const Batch& batch, std::size_t first, std::size_t count) {
-    const LdpcRules& rules = plan_.rules;
+    const LdpcRules rules = plan_.rules.limited_to(batch.iterations);
     std::array<std::uint32_t, kMostFramesTogether> nans{};
     Ties ties;
     frames_.begin(*plan_.quasi_cyclic, rules, count);

@@ -62,7 +62,7 @@ class SparseWorker {
   }
 
   void decode(const Batch& batch, WorkQueue& frames) {
-    const LdpcRules& rules = plan_.rules;
+    const LdpcRules rules = plan_.rules.limited_to(batch.iterations);
     const std::size_t width = lanes_.size();
     for (std::size_t lane = 0; lane < width; ++lane) refill(batch, frames, lane);
     while (active_ != 0) {

@@ -93,9 +93,10 @@ class WindowedDecoder : public BlockDecoder {
         blocks, [](const BlockValues& work) { return !work.posteriors.empty(); });
     for (BlockValues& work : blocks) work.outcome = {};
 
+    const TurboRules rules = rules_.limited_to(blocks[0].iterations);
     std::size_t running = blocks.size();
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
-      const bool tested = rules_.tests(iteration);
+      const bool tested = rules.tests(iteration);
       const WindowRow changed_by_first = half_iteration(0, tested, soft);
       const WindowRow changed_by_second = half_iteration(1, tested, soft);
       if (!tested) continue;
@@ -108,7 +109,7 @@ class WindowedDecoder : public BlockDecoder {
         work.undecided = total_of(index, undecided);
         const Verdict verdict = work.verdict(Verdict::by_changes(
             total_of(index, changed_by_first), total_of(index, changed_by_second)));
-        if (!rules_.stops(iteration, verdict)) continue;
+        if (!rules.stops(iteration, verdict)) continue;
         if (!work.posteriors.empty()) write_posteriors(index, work);
         work.outcome = verdict.outcome(iteration);
         --running;

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "backends/cuda/device/context.hpp"
-#include "backends/gpu/simulation/simulation_kernels.hpp"
+#include "backends/gpu/frames/frame_kernels.hpp"
 #include "core/errors.hpp"
 
 namespace parifold::cuda {
@@ -44,13 +44,16 @@ class CudaDevice : public Device {
     return free;
   }
 
-  bool holds(const void* pointer) override {
+  Residence residence_of(const void* pointer) override {
     cudaPointerAttributes attributes{};
     check(cudaPointerGetAttributes(&attributes, pointer), "find where a buffer is");
-    if (attributes.type == cudaMemoryTypeDevice && attributes.device != index_) {
-      refuse("a buffer is on cuda:{}, but the decoder is on cuda:{}", attributes.device, index_);
+    switch (attributes.type) {
+      case cudaMemoryTypeHost: return Residence::pinned;
+      case cudaMemoryTypeManaged: return Residence::device;
+      case cudaMemoryTypeDevice:
+        return attributes.device == index_ ? Residence::device : Residence::other_device;
+      default: return Residence::pageable;
     }
-    return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
   }
 
   bool kernels_reach_pinned() const override {
@@ -110,9 +113,7 @@ class CudaDevice : public Device {
     finish({cudaStreamPerThread});
   }
 
-  std::unique_ptr<SimulationKernels> make_simulation_kernels() override {
-    return cuda::make_simulation_kernels();
-  }
+  std::unique_ptr<FrameKernels> make_frame_kernels() override { return cuda::make_frame_kernels(); }
 
  private:
   int index_;

@@ -16,7 +16,7 @@ std::size_t attribute(cudaDeviceAttr which);
 // What a thread block may have. PARIFOLD_CUDA_SHARED_BYTES lowers it to an older card's.
 std::size_t shared_bytes_for_a_block();
 
-std::unique_ptr<SimulationKernels> make_simulation_kernels();
+std::unique_ptr<FrameKernels> make_frame_kernels();
 
 inline cudaStream_t stream_of(Queue queue) { return static_cast<cudaStream_t>(queue.handle); }
 

@@ -51,8 +51,10 @@ class OnChipKernel : public MatrixKernel {
   }
 
   void decode(Queue queue, const Batch& batch) override {
+    OnChipPlan plan = plan_;
+    plan.rules = plan.rules.limited_to(batch.iterations);
     limit_.for_each_part(batch, [&](Batch part) {
-      std::array<void*, 2> arguments = {&plan_, &part};
+      std::array<void*, 2> arguments = {&plan, &part};
       check(cudaLaunchKernel(function_,
                              static_cast<unsigned>(ceil_div(part.frames, frames_in_a_word_)),
                              threads_, arguments.data(), shared_bytes_, stream_of(queue)),

@@ -43,9 +43,10 @@ class QcMatrixKernel : public MatrixKernel {
 
   void decode(Queue queue, const Batch& batch) override {
     const std::uint32_t checks = batch.wants_only_the_message() ? core_checks_ : checks_;
-    const QcTables& tables = unrolled_ && checks == core_checks_ && !batch.syndromes
-                                 ? *unrolled_
-                                 : table_driven_tables();
+    QcTables tables = unrolled_ && checks == core_checks_ && !batch.syndromes
+                          ? *unrolled_
+                          : table_driven_tables();
+    tables.rules = tables.rules.limited_to(batch.iterations);
     limit_.for_each_part(batch, [&](const Batch& part) {
       launcher_.launch(queue, tables.layout, ctas_for(part.frames, tables.layout),
                        {.call = {.tables = tables,

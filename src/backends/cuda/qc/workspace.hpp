@@ -21,6 +21,7 @@ PARIFOLD_PORTABLE inline QcCall call_for_workspaces(const BlockGroup& group, std
               .states = {state_at(memory, workspaces, 0), workspaces.bytes / sizeof(BlockState)},
               .k = workspaces.k,
               .crc_weights = tables.crc_weights};
+  call.tables.rules = call.tables.rules.limited_to(workspaces.iterations);
   call.batch.format.encoding = ENCODING_F16;
   call.batch.format.scaling.gain = kLn2;
   return call;

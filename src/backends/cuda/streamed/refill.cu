@@ -289,7 +289,8 @@ void launch_refill(const StreamedPlan& plan, const StreamedState& state, const B
                     static_cast<unsigned>(ceil_div(state.vectors, kWarpSize)));
     kernel<<<grid, kThreads, 0, stream>>>(plan, state, batch);
   };
-  schedule<<<1, state.vectors, 0, stream>>>(plan.rules, state, batch, available, is_open);
+  schedule<<<1, state.vectors, 0, stream>>>(plan.rules.limited_to(batch.iterations), state, batch,
+                                            available, is_open);
   if (is_open) fit_scales<<<state.open_lanes, kThreads, 0, stream>>>(state, batch);
   launch(plan.compact ? exchange_posteriors<CompactStorage> : exchange_posteriors<FloatStorage>,
          ceil_div(plan.n, kWarpSize * kTilesForABlock));

@@ -73,7 +73,7 @@ class PairDecoder {
     EdgeMetrics edges[2];
     if (running_ != 0) start(edges);
     for (std::uint32_t iteration = 1; __syncthreads_or(running_) != 0; ++iteration) {
-      const bool tested = rules_.tests(iteration);
+      const bool tested = rules().tests(iteration);
       PairPassCounts first;
       PairPassCounts second;
 #pragma unroll 1
@@ -90,6 +90,8 @@ class PairDecoder {
   }
 
  private:
+  __device__ TurboRules rules() const { return rules_.limited_to(group_.workspaces.iterations); }
+
   // A missing block's place is taken by one that exists.
   __device__ turbo::Workspace workspace(unsigned block) const {
     return {workspace_at(memory_, group_.workspaces,
@@ -225,7 +227,7 @@ class PairDecoder {
               ? Verdict::by_changes(iteration == 1 ? group_.workspaces.k : unsettled(0),
                                     unsettled(1))
               : Verdict::by_crc(tally_->remainders[block], unsettled(1) != 0);
-      if ((running_ >> block & 1) == 0 || !rules_.stops(iteration, verdict)) continue;
+      if ((running_ >> block & 1) == 0 || !rules().stops(iteration, verdict)) continue;
       running_ &= ~(1U << block);
       const turbo::Workspace done = workspace(block);
       for_each_byte(block, [&](unsigned byte, unsigned value) {

@@ -58,7 +58,7 @@ class CudaFloatTurboKernel : public FloatTurboKernel {
     const auto kernel = rules_.log_map ? decode_floats<common::log_map::decode_turbo_block>
                                        : decode_floats<common::max_log_map::decode_turbo_block>;
     kernel<<<group.workspaces.count, threads, local_bytes(windows, threads), stream_of(queue)>>>(
-        rules_, group, memory, crc_weights);
+        rules_.limited_to(group.workspaces.iterations), group, memory, crc_weights);
   }
 
   std::size_t frames_in_flight_ = 4 * attribute(cudaDevAttrMultiProcessorCount);

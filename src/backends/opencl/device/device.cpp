@@ -45,6 +45,12 @@ OpenClDevice::BufferPlace OpenClDevice::place_of(const void* pointer) const {
   return allocation.is_pinned ? BufferPlace{} : BufferPlace{allocation.buffer, allocation.offset};
 }
 
+Residence OpenClDevice::residence_of(const void* pointer) {
+  const Allocation allocation = allocation_with(pointer);
+  if (allocation.buffer == nullptr) return Residence::pageable;
+  return allocation.is_pinned ? Residence::pinned : Residence::device;
+}
+
 // Pinned memory is a buffer that stays mapped. Where one that large cannot be had, it is ordinary
 // memory.
 std::shared_ptr<void> OpenClDevice::allocate(std::size_t bytes, Memory memory) {

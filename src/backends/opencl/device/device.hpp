@@ -33,7 +33,7 @@ class OpenClDevice : public Device {
   // No more than one allocation may have. What other programs use cannot be asked for.
   std::size_t free_bytes() override;
   std::size_t largest_allocation() const override { return limits_.allocation_bytes; }
-  bool holds(const void* pointer) override { return place_of(pointer).buffer != nullptr; }
+  Residence residence_of(const void* pointer) override;
   std::shared_ptr<Queue> make_queue() override;
   std::shared_ptr<Event> make_event() override;
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override;
@@ -44,7 +44,7 @@ class OpenClDevice : public Device {
   void wait(Event event) override;
   void finish(Queue queue) override;
   void copy_now(void* to, const void* from, std::size_t bytes) override;
-  std::unique_ptr<SimulationKernels> make_simulation_kernels() override;
+  std::unique_ptr<FrameKernels> make_frame_kernels() override;
 
  private:
   struct Allocation {

@@ -80,6 +80,7 @@ std::size_t OpenClQcLauncher::frames_in_flight(const OpenClQcTables& tables) {
 void OpenClQcLauncher::launch(Queue queue, const OpenClQcTables& tables, const Batch& batch,
                               const OpenClQcCall& call) {
   QcFacts facts = tables.facts;
+  if (batch.iterations != 0) facts.rules.iterations = batch.iterations;
   facts.tested_rows = call.tested_rows;
   facts.k = call.workspaces.k;
   const bool writes_leaves = batch.soft || batch.extrinsic ||

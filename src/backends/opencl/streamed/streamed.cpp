@@ -85,6 +85,7 @@ class OpenClStreamedKernel : public StreamedKernel {
 
   void refill(Queue queue, const Batch& batch, std::size_t available,
               std::size_t /*step*/) override {
+    facts_.rules.iterations = rules_.limited_to(batch.iterations).iterations;
     const auto for_each_run = [&](Function& function, std::size_t count, const auto&... arguments) {
       function.launch_items(
           queue, std::min(ceil_div(count, REFILL_RUN) * facts_.open_lanes, items_to_fill()), facts_,

@@ -57,10 +57,10 @@ class OpenClTurboKernel : public FloatTurboKernel {
     const Workspaces& workspaces = group.workspaces;
     const bool soft = workspaces.soft != 0;
     const std::size_t size = group_size(workspaces.k, soft);
-    decoder_for(soft).launch(queue, workspaces.count, size, rules_.iterations,
-                             rules_.early_stop ? 1U : 0U, rules_.scale, workspaces, memory,
-                             group.tables, crc_weights,
-                             Local{local_bytes(turbo::windows_of(workspaces.k), size)});
+    decoder_for(soft).launch(
+        queue, workspaces.count, size, rules_.limited_to(workspaces.iterations).iterations,
+        rules_.early_stop ? 1U : 0U, rules_.scale, workspaces, memory, group.tables, crc_weights,
+        Local{local_bytes(turbo::windows_of(workspaces.k), size)});
   }
 
   OpenClDevice& device_;

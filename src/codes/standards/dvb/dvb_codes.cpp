@@ -137,8 +137,8 @@ std::shared_ptr<const CodeModel> dvb_code(const std::string& name, const std::st
   block.bch = &outer_code(sizes);
   block.fillers = sizes.k - sizes.k_bch - static_cast<std::uint32_t>(block.bch->parity_bits());
   block.sent = sizes.n;
-  block.sends_all_in_order = block.order_is_a_run = std::ranges::is_sorted(order);
-  block.order = std::make_shared<const SendingOrder>(order.begin(), order.end());
+  block.order = SendingOrder(std::vector<std::uint16_t>(order.begin(), order.end()));
+  if (std::ranges::is_sorted(order) && sizes.n == block.variables) send_variables_from(0, block);
   return std::make_shared<BlockCode>(name, "",
                                      FrameLayout{.blocks = {block}, .message_bits = sizes.k_bch});
 }

@@ -28,26 +28,26 @@ std::uint32_t block_size(const Parameters& parameters) {
   return parameters.one_of("k", sizes);
 }
 
-void match_rate(const Parameters& parameters, CodeBlock& block, std::uint32_t ncb) {
+void match_rate(const CodeNumbers& parameters, CodeBlock& block, std::uint32_t ncb) {
   if (ncb != 0) set_lte_sending_order(block, ncb, parameters.optional("rv", 0, 3).value_or(0));
-  if (ncb == 0 || block.order->empty()) {
+  if (ncb == 0 || block.order.size() == 0) {
     parameters.refuse_name("a buffer of {} places for a block holds no bit that is sent", ncb);
   }
 }
 
 // All of d0, then d1, and then d2.
 void send_stream_by_stream(CodeBlock& block) {
-  SendingOrder order;
+  std::vector<std::uint16_t> order;
   for (std::uint32_t stream = 0; stream < 3; ++stream) {
     for (std::uint32_t variable = stream; variable < block.variables; variable += 3)
       order.push_back(static_cast<std::uint16_t>(variable));
   }
   block.sent = block.variables;
-  block.order = std::make_shared<const SendingOrder>(std::move(order));
+  block.order = SendingOrder(std::move(order));
 }
 
 // TS 36.212 5.1.2: the shorter blocks come first, and the very first has the fillers.
-std::vector<CodeBlock> segment(std::uint32_t tbs) {
+void segment(std::uint32_t tbs, std::vector<CodeBlock>& blocks) {
   const std::size_t payload = tbs + length_of(Crc::crc24a);
   const bool whole = payload <= turbo::kLargestBlock;
   const Crc crc = whole ? Crc::crc24a : Crc::crc24b;
@@ -58,13 +58,11 @@ std::vector<CodeBlock> segment(std::uint32_t tbs) {
   const std::uint32_t shorter = whole ? 0 : (&longer - 1)->k;
   const std::size_t spare = count * longer.k - bits;
   const std::size_t step = longer.k - shorter;
-  std::vector<CodeBlock> blocks;
-  blocks.reserve(count);
+  blocks.clear();
   for (std::size_t index = 0; index < count; ++index) {
     blocks.push_back(make_block(index < spare / step ? shorter : longer.k,
                                 static_cast<std::uint32_t>(index == 0 ? spare % step : 0), crc));
   }
-  return blocks;
 }
 
 std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
@@ -100,10 +98,10 @@ std::shared_ptr<const CodeModel> lte_code_block(const std::string& name) {
 }
 
 // TS 36.211 5.3.1 and 6.3.1.
-common::FrameFacts lte_scrambling(const Parameters& parameters) {
+common::FrameFacts lte_scrambling(const CodeNumbers& parameters) {
   common::FrameFacts facts = {};
   if (std::ranges::none_of(std::array{"rnti", "cell", "subframe", "q"},
-                           [&](const char* key) { return parameters.text(key).has_value(); }))
+                           [&](const char* key) { return parameters.has(key); }))
     return facts;
   facts.is_scrambled = 1;
   facts.c_init = parameters.required("rnti", 0, 65535) << 14;
@@ -116,11 +114,22 @@ common::FrameFacts lte_scrambling(const Parameters& parameters) {
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
   const Parameters parameters(
       name, {"tbs", "g", "qm", "layers", "rv", "nir", "rnti", "cell", "subframe", "q"});
+  std::string harq_key;
+  FrameLayout layout;
+  lay_out_lte_transport_block(parameters, harq_key, layout);
+  return std::make_shared<BlockCode>(name, std::move(harq_key), std::move(layout));
+}
+
+}  // namespace
+
+void lay_out_lte_transport_block(const CodeNumbers& parameters, std::string& harq_key,
+                                 FrameLayout& layout) {
   const TransportParameters transport(parameters);
   const std::uint32_t tbs = transport.tbs;
   const std::uint32_t nir = parameters.optional("nir", 0, 1U << 31).value_or(0);
 
-  std::vector<CodeBlock> blocks = segment(tbs);
+  std::vector<CodeBlock>& blocks = layout.blocks;
+  segment(tbs, blocks);
   const auto count = static_cast<std::uint32_t>(blocks.size());
   std::uint32_t ncb = 0;
   for (std::uint32_t index = 0; index < count; ++index) {
@@ -135,15 +144,13 @@ std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
   }
   // A limit that cuts nothing is no limit.
   const std::uint32_t limit = ncb == lte_buffer_size(blocks.back().k) ? 0 : nir;
-  return std::make_shared<BlockCode>(name, fmt::format("lte:tbs={},nir={}", tbs, limit),
-                                     FrameLayout{.blocks = std::move(blocks),
-                                                 .transport_crc = Crc::crc24a,
-                                                 .message_bits = tbs,
-                                                 .harq_block_bytes = turbo::kLargestBlockBytes,
-                                                 .facts = lte_scrambling(parameters)});
+  layout.transport_crc = Crc::crc24a;
+  layout.message_bits = tbs;
+  layout.harq_block_bytes = turbo::kLargestBlockBytes;
+  layout.facts = lte_scrambling(parameters);
+  harq_key.clear();
+  fmt::format_to(std::back_inserter(harq_key), "lte:tbs={},nir={}", tbs, limit);
 }
-
-}  // namespace
 
 std::vector<CodeFamily> lte_families() {
   return {
@@ -195,7 +202,7 @@ std::optional<OtherOrder> other_stream_order(const CodeModel& code) {
     return std::nullopt;
   const CodeBlock& block = code.layout()->blocks.front();
   // Rate matching never starts with the first two bits of d0.
-  const SendingOrder& order = *block.order;
+  const SendingOrder& order = block.order;
   if (block.sent != block.variables || order.size() != block.variables || order[0] != 0 ||
       order[1] > 3)
     return std::nullopt;

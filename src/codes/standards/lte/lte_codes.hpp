@@ -5,9 +5,14 @@
 #include <vector>
 
 #include "codes/code_model.hpp"
+#include "codes/code_name.hpp"
 #include "codes/frame_layout.hpp"
 
 namespace parifold {
+
+// Both outputs keep their memory. The layout is not added up yet.
+void lay_out_lte_transport_block(const CodeNumbers& parameters, std::string& harq_key,
+                                 FrameLayout& layout);
 
 // One block of each size, rate matched from its whole buffer.
 std::vector<CodeBlock> every_lte_block();

@@ -1,9 +1,11 @@
 #include "codes/standards/lte/rate_matching.hpp"
 
+#include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 #include <optional>
 
-#include "codes/standards/circular_buffer.hpp"
 #include "core/bits.hpp"
 
 namespace parifold {
@@ -33,15 +35,45 @@ std::optional<std::uint16_t> variable_at(const CodeBlock& block, std::uint32_t p
   return static_cast<std::uint16_t>(3 * (padded - padding) + stream);
 }
 
+// The whole of a block's circular buffer.
+struct CircularBuffer {
+  SendingOrder order;
+  std::vector<std::uint32_t> null_places;
+
+  explicit CircularBuffer(const CodeBlock& block) {
+    std::vector<std::uint16_t> variables;
+    for (std::uint32_t place = 0; place < lte_buffer_size(block.k); ++place) {
+      const auto variable = variable_at(block, place);
+      variable ? variables.push_back(*variable) : null_places.push_back(place);
+    }
+    order = SendingOrder(std::move(variables));
+  }
+
+  std::uint32_t bits_before(std::uint32_t place) const {
+    return place - (std::ranges::lower_bound(null_places, place) - null_places.begin());
+  }
+};
+
+// The standard's transport blocks have no fillers, so their few buffers are kept.
+const CircularBuffer& buffer_without_fillers(const CodeBlock& block) {
+  static std::mutex mutex;
+  static std::map<std::uint32_t, CircularBuffer> buffers;
+  const std::lock_guard lock(mutex);
+  return buffers.try_emplace(block.k, block).first->second;
+}
+
 }  // namespace
 
 std::uint32_t lte_buffer_size(std::uint32_t k) { return 3 * kSubBlockColumns * rows_of(k); }
 
 void set_lte_sending_order(CodeBlock& block, std::uint32_t ncb, std::uint32_t rv) {
   const std::size_t rows = rows_of(block.k);
-  const std::size_t k0 = rows * (2 * ceil_div(ncb, 8 * rows) * rv + 2) % ncb;
-  set_circular_buffer(block, ncb, k0,
-                      [&](std::uint32_t place) { return variable_at(block, place); });
+  const auto k0 = static_cast<std::uint32_t>(rows * (2 * ceil_div(ncb, 8 * rows) * rv + 2) % ncb);
+  std::optional<CircularBuffer> own;
+  const CircularBuffer& buffer =
+      block.fillers == 0 ? buffer_without_fillers(block) : own.emplace(block);
+  block.order = buffer.order.cut_to(buffer.bits_before(ncb));
+  block.start = buffer.bits_before(k0) % std::max(block.order.size(), 1U);
 }
 
 }  // namespace parifold

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <utility>
 
 #include "codes/standards/standard_code.hpp"
@@ -21,7 +23,9 @@ const std::vector<std::uint32_t>& lifting_sizes() {
   return sizes;
 }
 
-const StandardLdpc& lifted(const Graph& graph, std::uint32_t z, std::uint32_t rows) {
+namespace {
+
+const StandardLdpc& look_up(const Graph& graph, std::uint32_t z, std::uint32_t rows) {
   return standard_ldpc(fmt::format("nr {} {} {}", graph.number, z, rows), [&] {
     std::size_t set = 0;
     for (const auto& sizes : table_numbers("nr", "sizes")) {
@@ -38,6 +42,18 @@ const StandardLdpc& lifted(const Graph& graph, std::uint32_t z, std::uint32_t ro
         .correction = {.scale = 0.875F, .offset = rows <= 6 ? 0.2F : 0.3F},
         .core_rows = kCoreRows};
   });
+}
+
+}  // namespace
+
+// A radio asks for a whole graph with every grant, and looking one up allocates.
+const StandardLdpc& lifted(const Graph& graph, std::uint32_t z, std::uint32_t rows) {
+  constexpr std::size_t kLargestZ = 384;
+  static std::array<std::array<std::atomic<const StandardLdpc*>, kLargestZ + 1>, 2> whole_graphs;
+  if (rows != graph.rows) return look_up(graph, z, rows);
+  auto& known = whole_graphs.at(graph.number - 1).at(z);
+  if (known == nullptr) known = &look_up(graph, z, rows);
+  return *known;
 }
 
 }  // namespace parifold::nr

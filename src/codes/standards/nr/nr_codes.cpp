@@ -6,7 +6,6 @@
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
-#include "codes/standards/circular_buffer.hpp"
 #include "codes/standards/family.hpp"
 #include "codes/standards/nr/base_graphs.hpp"
 #include "codes/standards/standard_code.hpp"
@@ -17,8 +16,6 @@ namespace {
 
 using namespace nr;
 
-constexpr std::uint32_t kHarqBlockBytes = kGraphs[0].largest_k() / 8;
-
 CodeBlock make_block(const StandardLdpc& code, std::uint32_t fillers, Crc crc) {
   CodeBlock block = block_of(code);
   block.fillers = fillers;
@@ -27,24 +24,26 @@ CodeBlock make_block(const StandardLdpc& code, std::uint32_t fillers, Crc crc) {
   return block;
 }
 
-void match_rate(const Parameters& parameters, const Graph& graph, std::uint32_t ncb,
+void match_rate(const CodeNumbers& parameters, const Graph& graph, std::uint32_t ncb,
                 CodeBlock& block) {
   const std::uint32_t z = block.ldpc->matrix().z;
   const std::uint32_t rv = parameters.optional("rv", 0, 3).value_or(0);
   const std::uint32_t k0 = graph.starts.at(rv) * ncb / (graph.buffer_columns() * z) * z;
-  set_circular_buffer(block, ncb, k0, [&](std::uint32_t place) -> std::optional<std::uint16_t> {
-    const std::uint32_t variable = place + kPuncturedColumns * z;
-    if (variable >= block.first_filler() && variable < block.k) return std::nullopt;
-    return static_cast<std::uint16_t>(variable);
-  });
-  if (block.order->empty())
+  const std::uint32_t first = kPuncturedColumns * z;
+  const std::uint32_t gap_at = std::max(block.k - block.fillers, first) - first;
+  const std::uint32_t gap = block.k - first - gap_at;
+  const auto bits_before = [&](std::uint32_t place) {
+    return place - (std::clamp(place, gap_at, gap_at + gap) - gap_at);
+  };
+  if (bits_before(ncb) == 0)
     parameters.refuse_name("a buffer of {} places for a block holds no bit that is sent", ncb);
-  block.order_is_a_run = true;
+  block.order = {first, bits_before(ncb), gap_at, gap};
+  block.start = bits_before(k0) % block.order.size();
 }
 
-const Graph& graph_for(const Parameters& parameters, std::uint32_t tbs) {
+const Graph& graph_for(const CodeNumbers& parameters, std::uint32_t tbs) {
   const auto number = parameters.optional("bg", 1, 2);
-  if (number.has_value() == parameters.text("rate").has_value())
+  if (number.has_value() == parameters.has("rate"))
     parameters.refuse_name("give either rate=, the target code rate, or bg=");
   if (number) return kGraphs.at(*number - 1);
   const double rate = parameters.rate();
@@ -71,7 +70,7 @@ struct Segmentation {
 };
 
 // The standard says nothing of a size that does not divide among its blocks.
-Segmentation segment(const Parameters& parameters, const Graph& graph, std::uint32_t tbs) {
+Segmentation segment(const CodeNumbers& parameters, const Graph& graph, std::uint32_t tbs) {
   const Segmentation parts(graph, tbs);
   if (parts.is_even()) return parts;
   std::array nearest = {tbs, tbs};
@@ -121,7 +120,7 @@ std::shared_ptr<const CodeModel> nr_code_block(const std::string& name) {
   std::string harq_key = fmt::format("nr-ldpc:bg={},z={},rows={},crc={},fillers={},ncb={}",
                                      graph.number, z, rows, name_of(crc), block.fillers, ncb);
   FrameLayout layout{
-      .blocks = {block}, .message_bits = k - block.fillers, .harq_block_bytes = kHarqBlockBytes};
+      .blocks = {block}, .message_bits = k - block.fillers, .harq_block_bytes = kNrHarqBlockBytes};
   if (e || crc != Crc::none || block.fillers != 0)
     return std::make_shared<BlockCode>(name, std::move(harq_key), std::move(layout));
   auto plain = std::make_shared<StandardCode>(
@@ -131,9 +130,9 @@ std::shared_ptr<const CodeModel> nr_code_block(const std::string& name) {
 }
 
 // TS 38.211 6.3.1.1 and 7.3.1.1.
-common::FrameFacts nr_scrambling(const Parameters& parameters) {
+common::FrameFacts nr_scrambling(const CodeNumbers& parameters) {
   common::FrameFacts facts = {};
-  if (!parameters.text("rnti") && !parameters.text("nid") && !parameters.text("q")) return facts;
+  if (!parameters.has("rnti") && !parameters.has("nid") && !parameters.has("q")) return facts;
   facts.is_scrambled = 1;
   facts.c_init = parameters.required("rnti", 0, 65535) << 15;
   facts.c_init += parameters.optional("q", 0, 1).value_or(0) << 14;
@@ -144,6 +143,16 @@ common::FrameFacts nr_scrambling(const Parameters& parameters) {
 std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
   const Parameters parameters(
       name, {"tbs", "rate", "bg", "g", "qm", "layers", "rv", "tbs-lbrm", "rnti", "nid", "q"});
+  std::string harq_key;
+  FrameLayout layout;
+  lay_out_nr_transport_block(parameters, harq_key, layout);
+  return std::make_shared<BlockCode>(name, std::move(harq_key), std::move(layout));
+}
+
+}  // namespace
+
+void lay_out_nr_transport_block(const CodeNumbers& parameters, std::string& harq_key,
+                                FrameLayout& layout) {
   const TransportParameters transport(parameters);
   const Graph& graph = graph_for(parameters, transport.tbs);
   const Segmentation parts = segment(parameters, graph, transport.tbs);
@@ -158,19 +167,18 @@ std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
   const std::uint32_t ncb = limit == 0 ? whole : std::min(whole, 3 * limit / (2 * parts.blocks));
   match_rate(parameters, graph, ncb, block);
 
-  std::vector blocks(parts.blocks, block);
+  layout.blocks.assign(parts.blocks, block);
   for (std::uint32_t index = 0; index < parts.blocks; ++index)
-    blocks[index].sent = share_of_sent_bits(transport.g, transport.unit, parts.blocks, index);
-  return std::make_shared<BlockCode>(
-      name, fmt::format("nr:tbs={},bg={},ncb={}", transport.tbs, graph.number, ncb),
-      FrameLayout{.blocks = std::move(blocks),
-                  .transport_crc = parts.transport_crc,
-                  .message_bits = transport.tbs,
-                  .harq_block_bytes = kHarqBlockBytes,
-                  .facts = nr_scrambling(parameters)});
+    layout.blocks[index].sent =
+        share_of_sent_bits(transport.g, transport.unit, parts.blocks, index);
+  layout.transport_crc = parts.transport_crc;
+  layout.message_bits = transport.tbs;
+  layout.harq_block_bytes = kNrHarqBlockBytes;
+  layout.facts = nr_scrambling(parameters);
+  harq_key.clear();
+  fmt::format_to(std::back_inserter(harq_key), "nr:tbs={},bg={},ncb={}", transport.tbs,
+                 graph.number, ncb);
 }
-
-}  // namespace
 
 std::vector<CodeFamily> nr_families() {
   return {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "backends/gpu/simulation/simulation_types.h"
+#include "backends/gpu/frames/frame_types.h"
 
 namespace parifold {
 

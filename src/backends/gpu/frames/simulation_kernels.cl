@@ -1,8 +1,6 @@
-// Makes a simulation's frames and scores them, for both CUDA and OpenCL. The words are made by a
-// program of sums (simulation/frames/xor_program.hpp), on slices that lie [group][slice]. Every
-// frame is the same as simulation/frames/frame_source.cpp makes it.
-#include "backends/gpu/simulation/simulation_types.h"
-#include "core/group.h"
+// Makes a simulation's frames and scores them, for both CUDA and OpenCL. Every frame is the same as
+// simulation/frames/frame_source.cpp makes it.
+#include "backends/gpu/frames/bit_kernels.cl"
 #include "core/philox.h"
 
 struct __attribute__((aligned(16))) FourLlrs {
@@ -13,25 +11,8 @@ COMMON struct FourWords random_words(ulong key, ulong frame, uint use, uint inde
   return philox(index, use, (uint)frame, (uint)(frame >> 32), key);
 }
 
-// A work-item's share: one of `parts` of a run of frames.
-struct Share {
-  uint part;
-  uint first_frame;
-  uint end_frame;
-  // Where its group's slices start.
-  ulong at;
-};
-
-COMMON struct Share share_of(const struct SimulationFacts is, uint parts, uint frames) {
-  const uint item = (uint)get_global_id(0);
-  const uint first = item / parts * frames;
-  const struct Share share = {item % parts, first, min(first + frames, is.frames),
-                              (ulong)(first / GROUP_FRAMES) * is.slices};
-  return share;
-}
-
 // A part is 32 of the first slices.
-KERNEL void draw_words(const struct SimulationFacts is, GLOBAL uint* slices) {
+KERNEL void draw_words(const struct LaunchFacts is, GLOBAL uint* slices) {
   const struct Share own = share_of(is, (is.count + 31) / 32, GROUP_FRAMES);
   if (own.first_frame >= is.frames) return;
   uint drawn[32] = {0};
@@ -47,48 +28,8 @@ KERNEL void draw_words(const struct SimulationFacts is, GLOBAL uint* slices) {
   UNROLLED for (uint i = 0; i < 32; ++i) slices[own.at + 32 * own.part + i] = drawn[i];
 }
 
-// A part is a row.
-KERNEL void add_up(const struct SimulationFacts is, GLOBAL uint* slices,
-                   GLOBAL const struct XorRow* rows, GLOBAL const uint* terms) {
-  const struct Share own = share_of(is, is.count, GROUP_FRAMES);
-  if (own.first_frame >= is.frames) return;
-  const struct XorRow row = rows[is.first + own.part];
-  GLOBAL const uint* const from = slices + own.at + row.offset;
-  uint sum = row.terms == 0 ? -row.offset : 0;
-  for (uint i = 0; i < row.terms; ++i) sum ^= from[terms[row.first_term + i]];
-  slices[own.at + row.target] = sum;
-}
-
-// The slices of a run of the bits that `places` lists. Those past the end are 0.
-COMMON void gather(const struct SimulationFacts is, GLOBAL const uint* slices,
-                   GLOBAL const uint* places, uint first, uint count, uint* gathered) {
-  UNROLLED for (uint i = 0; i < count; ++i) {
-    gathered[i] = first + i < is.count ? slices[places[first + i]] : 0;
-  }
-}
-
-COMMON uint bit_of(uint slice, uint frame) { return slice >> frame % GROUP_FRAMES & 1; }
-
-COMMON uint byte_of(const uint* eight, uint frame) {
-  uint byte = 0;
-  UNROLLED for (uint i = 0; i < 8; ++i) byte = 2 * byte + bit_of(eight[i], frame);
-  return byte;
-}
-
-// A part is a byte.
-KERNEL void pack_bits(const struct SimulationFacts is, GLOBAL const uint* slices,
-                      GLOBAL const uint* places, GLOBAL uchar* packed) {
-  const uint bytes = (is.count + 7) / 8;
-  const struct Share own = share_of(is, bytes, GROUP_FRAMES);
-  if (own.first_frame >= is.frames) return;
-  uint eight[8];
-  gather(is, slices + own.at, places, 8 * own.part, 8, eight);
-  for (uint frame = own.first_frame; frame < own.end_frame; ++frame)
-    packed[(ulong)frame * bytes + own.part] = (uchar)byte_of(eight, frame);
-}
-
 // A part is a byte. The scores start as zeros, and an outcome is four words.
-KERNEL void score_frames(const struct SimulationFacts is, GLOBAL const uint* slices,
+KERNEL void score_frames(const struct LaunchFacts is, GLOBAL const uint* slices,
                          GLOBAL const uint* places, GLOBAL const uchar* decided,
                          GLOBAL const uint* outcomes, GLOBAL struct FrameScore* scores) {
   const uint bytes = (is.count + 7) / 8;
@@ -115,7 +56,7 @@ COMMON void draw_gaussians(const struct FourWords words, float* gaussians) {
 }
 
 // The axes of a symbol share the gain of the first.
-COMMON void draw_gains(const struct SimulationFacts is, uint frame, uint part, float* gains) {
+COMMON void draw_gains(const struct LaunchFacts is, uint frame, uint part, float* gains) {
   UNROLLED for (uint i = 0; i < 4; ++i) gains[i] = 1;
   if (is.level.fades == 0) return;
   const struct FourWords words = random_words(is.key, is.first_frame + frame, FOR_FADING, part);
@@ -125,7 +66,7 @@ COMMON void draw_gains(const struct SimulationFacts is, uint frame, uint part, f
   }
 }
 
-COMMON void store_four(const struct SimulationFacts is, GLOBAL float* llrs, uint frame, uint first,
+COMMON void store_four(const struct LaunchFacts is, GLOBAL float* llrs, uint frame, uint first,
                        const float* four) {
   GLOBAL float* const to = llrs + (ulong)frame * is.count + first;
   if (is.count % 4 == 0 && first < is.count) {
@@ -139,7 +80,7 @@ COMMON void store_four(const struct SimulationFacts is, GLOBAL float* llrs, uint
 }
 
 // A part is four axes, each of one bit.
-KERNEL void receive_bits(const struct SimulationFacts is, GLOBAL const uint* slices,
+KERNEL void receive_bits(const struct LaunchFacts is, GLOBAL const uint* slices,
                          GLOBAL const uint* places, GLOBAL float* llrs) {
   const struct Share own = share_of(is, (is.count + 3) / 4, FRAMES_RECEIVED_TOGETHER);
   if (own.first_frame >= is.frames) return;
@@ -164,7 +105,7 @@ KERNEL void receive_bits(const struct SimulationFacts is, GLOBAL const uint* sli
   }
 }
 
-COMMON void receive_axes_of(uint bits, const struct SimulationFacts is, GLOBAL const uint* slices,
+COMMON void receive_axes_of(uint bits, const struct LaunchFacts is, GLOBAL const uint* slices,
                             GLOBAL const uint* places, GLOBAL float* llrs) {
   const uint part_bits = 4 * bits;
   const struct Share own =
@@ -197,7 +138,7 @@ COMMON void receive_axes_of(uint bits, const struct SimulationFacts is, GLOBAL c
 }
 
 // A part is four axes, each of several bits.
-KERNEL void receive_qam(const struct SimulationFacts is, GLOBAL const uint* slices,
+KERNEL void receive_qam(const struct LaunchFacts is, GLOBAL const uint* slices,
                         GLOBAL const uint* places, GLOBAL float* llrs) {
   if (is.level.axis_bits == 2) receive_axes_of(2, is, slices, places, llrs);
   if (is.level.axis_bits == 3) receive_axes_of(3, is, slices, places, llrs);

@@ -1,7 +1,7 @@
-// What the host shares with the kernels that make and score a simulation's frames.
+// What the host shares with the kernels that encode frames, and make and score a simulation's.
 #pragma once
 
-#include "backends/gpu/simulation/channel_math.h"
+#include "backends/gpu/frames/channel_math.h"
 
 COMMON_BEGIN
 
@@ -25,10 +25,12 @@ struct FrameScore {
   uint outcome;
 };
 
-struct SimulationFacts {
+struct LaunchFacts {
   struct NoiseLevel level;
   ulong key;
   ulong first_frame;
+  // The bytes to skip in the first three buffers, as OpenCL passes only whole ones.
+  ulong offsets[3];
   uint frames;
   // Of one group.
   uint slices;

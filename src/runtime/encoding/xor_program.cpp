@@ -1,4 +1,4 @@
-#include "simulation/frames/xor_program.hpp"
+#include "runtime/encoding/xor_program.hpp"
 
 #include <algorithm>
 

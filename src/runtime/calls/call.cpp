@@ -1,13 +1,15 @@
-#include "runtime/call.hpp"
+#include "runtime/calls/call.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "codes/code_access.hpp"
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/frames.hpp"
 #include "core/soft_types.hpp"
+#include "plan/iterations.hpp"
 #include "runtime/host_view.hpp"
 
 namespace parifold {
@@ -32,11 +34,15 @@ void check_ranges(const DecodeInput& input) {
 bool check_kind_of_input(const DecodeInput& input) {
   const bool llrs = input.llrs.size() != 0;
   const bool samples = input.samples.size() != 0;
-  const bool bits = !input.bits.empty();
+  const bool bits = has_hard_bits(input);
   const auto kinds =
       std::ranges::count(std::array{llrs, input.probabilities.size() != 0, samples, bits}, true);
   if (kinds == 0) return false;
+  if (soft_values_of(input).type() == SoftType::u8) refuse("soft values need a sign");
   if (kinds > 1) refuse("give only one of llrs, probabilities, samples and bits");
+  if ((!input.bits.empty() && input.unpacked_bits.size() != 0) ||
+      (!input.syndromes.empty() && input.unpacked_syndromes.size() != 0))
+    refuse("give bits or syndromes packed or unpacked, not both");
   if (samples != (input.sigma || !input.sigmas.empty())) refuse("samples and sigma go together");
   if (bits != (input.crossover || !input.crossovers.empty()))
     refuse("hard bits and crossover go together");
@@ -55,8 +61,9 @@ float margin_for(const ScaleNeeds& needs, float k, float sent) {
   constexpr float kMost = 0.45F;
   const float rate = k / sent;
   const float for_length = 3 / std::sqrt(std::max(k * (1 - rate), 1.0F));
+  const float layered = static_cast<float>(needs.iterations) / (needs.flooding ? 2.0F : 1.0F);
   if (needs.use == ScaleUse::true_llrs)
-    return std::min(for_length + 0.12F + 17 / (needs.iterations * needs.iterations), kMost);
+    return std::min(for_length + 0.12F + 17 / (layered * layered), kMost);
   const float for_low_rate = 2 * std::max(1.0F / 3 - rate, 0.0F);
   const float for_high_rate = std::clamp(5 * (rate - 0.88F), 0.0F, 0.3F);
   return std::min(for_length + 0.23F + for_low_rate, kMost) + for_high_rate;
@@ -104,23 +111,37 @@ SoftValues soft_values_of(const DecodeInput& input) {
 
 std::size_t frames_of(const CodeModel& code, const DecodeInput& input, bool input_all) {
   const std::size_t values = input_values(code, input_all);
+  const auto count = [](const char* name, std::span<const std::uint8_t> packed,
+                        const BitValues& unpacked, std::size_t bits) {
+    return packed.empty() ? count_frames(name, unpacked.size(), bits, "bits")
+                          : count_frames(name, packed.size(), packed_bytes(bits), "bytes");
+  };
   const std::size_t frames =
-      input.bits.empty() ? count_frames("input", soft_values_of(input).size(), values, "values")
-                         : count_frames("bits", input.bits.size(), packed_bytes(values), "bytes");
-  if (frames != 1 || input.syndromes.empty()) return frames;
-  return count_frames("syndromes", input.syndromes.size(),
-                      packed_bytes(code.ldpc().matrix().rows()), "bytes");
+      has_hard_bits(input) ? count("bits", input.bits, input.unpacked_bits, values)
+                           : count_frames("input", soft_values_of(input).size(), values, "values");
+  if (frames != 1 || !has_syndromes(input)) return frames;
+  return count("syndromes", input.syndromes, input.unpacked_syndromes, code.ldpc().matrix().rows());
+}
+
+SoftValues part_of(const SoftValues& values, std::size_t count, std::size_t first,
+                   std::size_t frames) {
+  const std::ptrdiff_t stride =
+      values.strides() ? values.strides()->frame : static_cast<std::ptrdiff_t>(count);
+  return {static_cast<const std::byte*>(values.data()) +
+              stride * static_cast<std::ptrdiff_t>(first * size_of(values.type())),
+          frames * count, values.type(), values.strides()};
 }
 
 DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::size_t frames,
                     std::size_t first, std::size_t count) {
   DecodeInput part = input;
-  for (SoftValues* values : {&part.llrs, &part.probabilities, &part.samples}) {
-    if (values->size() <= frame_values) continue;
-    *values = {static_cast<const std::byte*>(values->data()) +
-                   first * frame_values * size_of(values->type()),
-               count * frame_values, values->type()};
+  for (SoftValues* values : std::initializer_list<SoftValues*>{
+           &part.llrs, &part.probabilities, &part.samples, &part.unpacked_bits}) {
+    if (values->size() > frame_values) *values = part_of(*values, frame_values, first, count);
   }
+  SoftValues& syndromes = part.unpacked_syndromes;
+  if (syndromes.size() != 0)
+    syndromes = part_of(syndromes, syndromes.size() / frames, first, count);
   const auto cut = [&](auto& span) {
     span = span.subspan(first * (span.size() / frames), count * (span.size() / frames));
   };
@@ -131,40 +152,64 @@ DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::siz
   return part;
 }
 
-Batch CallChecker::check(const CodeModel& code, const DecodeInput& input,
-                         const DecodeOutput& output) const {
-  const std::size_t sent = input_values(code, input_all_);
-  check_ranges(input);
-  Batch batch;
-  if (check_kind_of_input(input)) {
-    check_values(code, input, batch);
-    check_noise(input, batch);
+CheckedJob CallChecker::check(const Job& job, const CallOptions& call) const {
+  const CodeModel& code = model_of(job.code);
+  check_ranges(job.input);
+  CheckedJob checked;
+  checked.batch.stream = call.stream;
+  if (const auto iterations = job.iterations ? job.iterations : call.iterations)
+    checked.batch.iterations = checked_iterations(*iterations);
+  if (check_kind_of_input(job.input)) {
+    check_values(code, job.input, checked);
+    check_noise(job.input, checked.batch);
   }
-  if (!input.syndromes.empty()) {
-    batch.syndromes = optional_array("syndromes", input.syndromes,
-                                     packed_bytes(code.ldpc().matrix().rows()), batch.frames);
-  }
+  if (has_syndromes(job.input)) check_syndromes(code, job.input, checked);
+  check_output(code, job, checked);
+  return checked;
+}
+
+void CallChecker::check_syndromes(const CodeModel& code, const DecodeInput& input,
+                                  CheckedJob& job) const {
+  const std::size_t bits = code.ldpc().matrix().rows();
+  const BitValues& unpacked = input.unpacked_syndromes;
+  job.batch.syndromes =
+      optional_array("syndromes", input.syndromes, packed_bytes(bits), job.batch.frames);
+  if (unpacked.size() == 0) return;
+  require_frames("syndromes", unpacked.size(), bits, "bits", job.batch.frames);
+  job.batch.syndromes = {static_cast<const std::uint8_t*>(unpacked.data()), packed_bytes(bits)};
+  job.of_syndromes = {Conversion::Form::bit_values, unpacked, bits, "syndrome"};
+}
+
+void CallChecker::check_output(const CodeModel& code, const Job& given, CheckedJob& job) const {
+  const DecodeOutput& output = given.output;
+  Batch& batch = job.batch;
   if (!output.bits.empty()) {
-    batch.selection = select_bits(code, resolved(output.selection, !input.syndromes.empty()));
-    batch.bits = optional_array("output bits", output.bits, packed_bytes(batch.selection.count),
-                                batch.frames);
+    batch.selection = select_bits(code, resolved(output.selection, has_syndromes(given.input)));
+    const std::size_t bits = batch.selection.count;
+    batch.bits = optional_array("output bits", output.bits,
+                                output.unpacked ? bits : packed_bytes(bits), batch.frames);
+    batch.bits.stride = packed_bytes(bits);
+    if (output.unpacked) job.of_bits = {Conversion::Form::bit_values, BitValues(output.bits), bits};
   }
   batch.soft = optional_array("soft", output.soft, code.n(), batch.frames);
-  batch.extrinsic = optional_array("extrinsic", output.extrinsic, sent, batch.frames);
+  batch.extrinsic =
+      optional_array("extrinsic", output.extrinsic, input_values(code, input_all_), batch.frames);
   batch.outcomes = optional_array("outcomes", output.outcomes, 1, batch.frames);
-  if (!output.blocks_ok.empty()) {
-    if (code.layout() == nullptr)
-      refuse("{}: a plain matrix has no code blocks to report", code.name());
-    batch.blocks_ok =
-        optional_array("blocks_ok", output.blocks_ok, code.layout()->blocks.size(), batch.frames);
-  }
-  return batch;
+  if (output.blocks_ok.empty()) return;
+  if (code.layout() == nullptr)
+    refuse("{}: a plain matrix has no code blocks to report", code.name());
+  batch.blocks_ok =
+      optional_array("blocks_ok", output.blocks_ok, code.layout()->blocks.size(), batch.frames);
 }
 
 void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
-                               Batch& batch) const {
-  const bool hard = !input.bits.empty();
-  const SoftValues values = soft_values_of(input);
+                               CheckedJob& job) const {
+  Batch& batch = job.batch;
+  const bool hard = has_hard_bits(input);
+  const bool is_packed = !input.bits.empty();
+  const SoftValues values = is_packed ? SoftValues(BitValues(input.bits))
+                            : hard    ? SoftValues(input.unpacked_bits)
+                                      : soft_values_of(input);
   const bool are_integers = !hard && is_integer(values.type());
   InputFormat& format = batch.format;
   format.encoding = hard ? ENCODING_BITS : encoding_of(values.type());
@@ -172,21 +217,25 @@ void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
   if (format.probabilities && are_integers) refuse("probabilities cannot be integers");
   format.sizes = sizes_of(code);
   batch.frames = frames_of(code, input, input_all_);
-  const std::size_t bytes = hard ? input.bits.size() : values.size() * size_of(values.type());
-  batch.input = {static_cast<const std::byte*>(hard ? input.bits.data() : values.data()),
-                 bytes < batch.frames * bytes_in_a_frame(format) ? 0 : bytes_in_a_frame(format)};
+  const std::size_t count = is_packed ? bytes_in_a_frame(format) : format.sizes.count;
+  job.of_input = {hard && !is_packed ? Conversion::Form::bit_values : Conversion::Form::soft_values,
+                  values, count, "hard bits"};
+  batch.input = {static_cast<const std::byte*>(values.data()),
+                 values.size() < batch.frames * count ? 0 : bytes_in_a_frame(format)};
 
   const float scale = input.scale.value_or(1);
   // A transport block's scale is fitted block by block.
   const auto blocks =
       static_cast<float>(code.layout() != nullptr ? code.layout()->blocks.size() : 1);
+  ScaleNeeds needs = needs_;
+  if (batch.iterations != 0) needs.iterations = batch.iterations;
   format.scaling = {
       .mode = scale_mode(input, are_integers),
       .noise = NOISE_SHARED,
-      .seeks_silence = !hard && !format.probabilities && input.syndromes.empty() ? 1U : 0U,
+      .seeks_silence = !hard && !format.probabilities && !has_syndromes(input) ? 1U : 0U,
       .gain = input.positive_is_one ? -scale : scale,
       .sigma = static_cast<float>(input.sigma.value_or(0)),
-      .margin = margin_for(needs_, static_cast<float>(format.sizes.k) / blocks,
+      .margin = margin_for(needs, static_cast<float>(format.sizes.k) / blocks,
                            static_cast<float>(format.sizes.count) / blocks),
       .strongest = strongest_,
       .usual_magnitude = usual_magnitude(format.encoding)};

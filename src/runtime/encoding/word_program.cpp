@@ -1,4 +1,4 @@
-#include "simulation/frames/word_program.hpp"
+#include "runtime/encoding/word_program.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,7 @@
 #include "codes/outer/bch.hpp"
 #include "codes/standards/gold_sequence.h"
 #include "codes/standards/standard_code.hpp"
+#include "parifold/bits.hpp"
 
 namespace parifold {
 namespace {
@@ -198,6 +199,34 @@ Slices encode_blocks(XorProgram& sums, const FrameLayout& layout, Slices payload
   return word;
 }
 
+// Each variable is the sum of the message bits whose own codewords have it.
+Slices matrix_codeword(XorProgram& sums, const CodeModel& code) {
+  std::vector<Slices> terms(code.n());
+  std::vector<std::uint8_t> message(packed_bytes(code.k()));
+  std::vector<std::uint8_t> word(packed_bytes(code.n()));
+  for (Slice bit = 0; bit < code.k(); ++bit) {
+    set_bit(message.data(), bit, true);
+    code.encode(message.data(), word.data());
+    set_bit(message.data(), bit, false);
+    for (std::size_t variable = 0; variable < code.n(); ++variable) {
+      if (get_bit(word.data(), variable)) terms[variable].push_back(bit);
+    }
+  }
+  Slices variables;
+  for (const Slices& of_variable : terms) variables.push_back(sums.sum(of_variable));
+  return variables;
+}
+
+void add_syndrome(const LdpcCode& code, WordProgram& program) {
+  Slices terms;
+  for (std::size_t row = 0; row < code.matrix().rows(); ++row) {
+    terms.clear();
+    for (const std::uint32_t variable : code.matrix().row(row))
+      terms.push_back(program.variables[variable]);
+    program.syndrome.push_back(program.sums.sum(terms));
+  }
+}
+
 // As CodeModel::pick_sent_bits.
 void pick_sent_bits(const CodeModel& code, WordProgram& program) {
   for (const std::uint32_t variable : code.sent_positions())
@@ -212,15 +241,17 @@ void pick_sent_bits(const CodeModel& code, WordProgram& program) {
 
 }  // namespace
 
-WordProgram program_for_codewords(const CodeModel& code) {
+WordProgram program_for_codewords(const CodeModel& code, ProgramInput input) {
   WordProgram program{code.k(), XorProgram(code.k())};
   Slices message = positions_from(0, code.k());
-  end_with_crc(program.sums, message, code.message_crc());
+  if (input == ProgramInput::random) end_with_crc(program.sums, message, code.message_crc());
   if (const StandardLdpc* const standard = code.standard()) {
     Slices with_shortened(standard->k(), program.sums.zero());
     const auto positions = code.message_positions();
     for (std::size_t i = 0; i < message.size(); ++i) with_shortened[positions[i]] = message[i];
     program.variables = ParityFinder(program.sums, *standard, with_shortened).codeword();
+  } else if (code.is_users_matrix()) {
+    program.variables = matrix_codeword(program.sums, code);
   } else {
     program.variables = encode_blocks(program.sums, *code.layout(), message);
   }
@@ -228,18 +259,21 @@ WordProgram program_for_codewords(const CodeModel& code) {
   return program;
 }
 
-WordProgram program_for_syndromes(const LdpcCode& code) {
+WordProgram program_for_syndromes(const LdpcCode& code, ProgramInput input) {
   WordProgram program{code.n(), XorProgram(code.n()), positions_from(0, code.n())};
-  for (const std::uint32_t variable : code.shortened_positions())
-    program.variables[variable] = program.sums.zero();
-  Slices terms;
-  for (std::size_t row = 0; row < code.matrix().rows(); ++row) {
-    terms.clear();
-    for (const std::uint32_t variable : code.matrix().row(row))
-      terms.push_back(program.variables[variable]);
-    program.syndrome.push_back(program.sums.sum(terms));
+  for (const std::uint32_t variable : code.shortened_positions()) {
+    if (input == ProgramInput::random) program.variables[variable] = program.sums.zero();
   }
+  add_syndrome(code, program);
   pick_sent_bits(code, program);
+  return program;
+}
+
+WordProgram program_for_syndromes_of_sent(const LdpcCode& code) {
+  WordProgram program{code.sent(), XorProgram(code.sent())};
+  program.variables.assign(code.n(), program.sums.zero());
+  for (Slice bit = 0; bit < code.sent(); ++bit) program.variables[code.sent_positions()[bit]] = bit;
+  add_syndrome(code, program);
   return program;
 }
 

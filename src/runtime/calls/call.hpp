@@ -5,12 +5,20 @@
 #include "parifold/decoder.hpp"
 #include "plan/batch.hpp"
 #include "plan/scale_needs.hpp"
+#include "runtime/calls/checked_job.hpp"
 
 namespace parifold {
 
 constexpr Selection resolved(Selection selection, bool has_syndromes) {
   if (selection != Selection::automatic) return selection;
   return has_syndromes ? Selection::codeword : Selection::message;
+}
+
+inline bool has_hard_bits(const DecodeInput& input) {
+  return !input.bits.empty() || input.unpacked_bits.size() != 0;
+}
+inline bool has_syndromes(const DecodeInput& input) {
+  return !input.syndromes.empty() || input.unpacked_syndromes.size() != 0;
 }
 
 // The variables that `selection`, which is not automatic, names.
@@ -25,6 +33,9 @@ SoftValues soft_values_of(const DecodeInput& input);
 // Of its values or, if those are a single frame, of its syndromes.
 std::size_t frames_of(const CodeModel& code, const DecodeInput& input, bool input_all);
 
+// Some frames of `count` values each.
+SoftValues part_of(const SoftValues& values, std::size_t count, std::size_t first,
+                   std::size_t frames);
 // Some of the input's `frames`.
 DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::size_t frames,
                     std::size_t first, std::size_t count);
@@ -33,17 +44,20 @@ DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::siz
 void check_crossover(double crossover, std::string_view name = "the crossover probability");
 void check_sigma(double sigma, std::string_view name = "sigma");
 
-// Turns calls into batches. This is the one place where a call is validated.
+// Turns calls into checked jobs. This is the one place where a call is validated.
 class CallChecker {
  public:
   // `strongest` is as in common::Scaling. A null `device` stands for the CPU.
   CallChecker(ScaleNeeds needs, float strongest, bool input_all, Device* device)
       : needs_(needs), strongest_(strongest), input_all_(input_all), device_(device) {}
 
-  Batch check(const CodeModel& code, const DecodeInput& input, const DecodeOutput& output) const;
+  // The job has no layout and no HARQ buffer yet.
+  CheckedJob check(const Job& job, const CallOptions& call) const;
 
  private:
-  void check_values(const CodeModel& code, const DecodeInput& input, Batch& batch) const;
+  void check_values(const CodeModel& code, const DecodeInput& input, CheckedJob& job) const;
+  void check_syndromes(const CodeModel& code, const DecodeInput& input, CheckedJob& job) const;
+  void check_output(const CodeModel& code, const Job& given, CheckedJob& job) const;
   void check_noise(const DecodeInput& input, Batch& batch) const;
   common::FitSizes sizes_of(const CodeModel& code) const;
   std::uint32_t scale_mode(const DecodeInput& input, bool are_integers) const;

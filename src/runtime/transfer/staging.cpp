@@ -1,0 +1,241 @@
+#include "runtime/transfer/staging.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/bits.hpp"
+#include "core/errors.hpp"
+#include "core/soft_types.hpp"
+
+namespace parifold {
+namespace {
+
+using Form = Conversion::Form;
+
+// Of the caller's memory. Less is not worth waking a thread for.
+constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
+// More would only wait for the memory.
+constexpr std::size_t kMostThreads = 32;
+
+template <class T>
+auto narrow(T value) {
+  if constexpr (sizeof(T) >= sizeof(float)) {
+    return static_cast<float>(value);
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+void gather_values(const T* from, std::ptrdiff_t stride, std::size_t count, std::byte* bytes) {
+  auto* const to = reinterpret_cast<decltype(narrow(T{}))*>(bytes);
+  if (stride == 1) {
+    std::transform(from, from + count, to, narrow<T>);
+    return;
+  }
+  for (std::size_t i = 0; i < count; ++i)
+    to[i] = narrow(from[stride * static_cast<std::ptrdiff_t>(i)]);
+}
+
+// Returns whether each byte is 0 or 1, without which the product does not gather their bits.
+bool pack_bytes(const std::uint8_t* bytes, std::size_t count, std::byte* packed) {
+  std::uint64_t all = 0;
+  const auto pack = [&](std::size_t byte, std::size_t size) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, bytes + 8 * byte, size);
+    all |= eight;
+    packed[byte] = static_cast<std::byte>(eight * 0x8040201008040201 >> 56);
+  };
+  for (std::size_t byte = 0; byte < count / 8; ++byte) pack(byte, 8);
+  if (count % 8 != 0) pack(count / 8, count % 8);
+  return (all & ~std::uint64_t{0x0101010101010101}) == 0;
+}
+
+template <class T>
+void gather_bits(const T* from, std::ptrdiff_t stride, std::size_t count, std::byte* packed,
+                 const char* name) {
+  if (sizeof(T) == 1 && stride == 1 &&
+      pack_bytes(reinterpret_cast<const std::uint8_t*>(from), count, packed))
+    return;
+  std::array<std::uint8_t, 1024> bytes;
+  for (std::size_t first = 0; first < count; first += bytes.size()) {
+    const std::size_t size = std::min(bytes.size(), count - first);
+    const auto value_at = [&](std::size_t i) {
+      return number_of(from[stride * static_cast<std::ptrdiff_t>(first + i)]);
+    };
+    for (std::size_t i = 0; i < size; ++i)
+      bytes[i] = (value_at(i) != 0 ? 2 : 0) - (value_at(i) == 1 ? 1 : 0);
+    if (!pack_bytes(bytes.data(), size, packed + first / 8))
+      refuse("{} must be 0 or 1, not {}", name,
+             +value_at(std::ranges::find(bytes, 2) - bytes.begin()));
+  }
+}
+
+bool is_transposed(const Conversion& conversion) {
+  return std::abs(conversion.strides.frame) < std::abs(conversion.strides.value);
+}
+
+// Calls `visit(place, count, offset)` for runs of values: the first one's place in the caller's
+// array, and the offset of its bytes in the piece.
+template <class Visit>
+void for_each_run(const StagedArray& piece, Visit visit) {
+  const Conversion& conversion = *piece.conversion;
+  const bool are_bits = conversion.form == Form::bit_values;
+  const std::size_t value_bits = are_bits ? 1 : 8 * size_of(narrowed(conversion.type));
+  if (conversion.is_dense() && conversion.values * value_bits % 8 == 0) {
+    visit(static_cast<std::ptrdiff_t>(8 * piece.first_byte / value_bits),
+          8 * piece.bytes / value_bits, 0);
+    return;
+  }
+  // In a transposed array, the frames of a piece share their cache lines.
+  const std::size_t frame_bytes = conversion.frame_bytes();
+  const std::size_t tile = is_transposed(conversion) ? 16 * value_bits : frame_bytes;
+  const std::size_t end = piece.first_byte + piece.bytes;
+  for (std::size_t column = 0; column < frame_bytes; column += tile) {
+    for (std::size_t frame = piece.first_byte / frame_bytes; frame * frame_bytes < end; ++frame) {
+      const std::size_t start = frame * frame_bytes;
+      const std::size_t first = std::max(start + column, piece.first_byte);
+      const std::size_t last = std::min({start + column + tile, start + frame_bytes, end});
+      if (first >= last) continue;
+      const std::size_t value = 8 * (first - start) / value_bits;
+      visit(static_cast<std::ptrdiff_t>(frame) * conversion.strides.frame +
+                static_cast<std::ptrdiff_t>(value) * conversion.strides.value,
+            std::min(8 * (last - first) / value_bits, conversion.values - value),
+            first - piece.first_byte);
+    }
+  }
+}
+
+template <class T>
+void fetch_values(const FrameSupply& supply, std::size_t first, std::size_t count, std::byte* to) {
+  if (sizeof(T) < sizeof(float) || std::is_same_v<T, float>) {
+    supply(first * sizeof(T), {to, count * sizeof(T)});
+    return;
+  }
+  std::array<T, 8192> room;
+  for (std::size_t done = 0; done < count; done += room.size()) {
+    const auto values = std::span(room).first(std::min(room.size(), count - done));
+    supply((first + done) * sizeof(T), std::as_writable_bytes(values));
+    gather_values(values.data(), 1, values.size(), to + done * sizeof(float));
+  }
+}
+
+void copy_in(const StagedArray& piece, std::byte* to) {
+  if (piece.conversion == nullptr) {
+    std::memcpy(to, piece.array + piece.first_byte, piece.bytes);
+    return;
+  }
+  const Conversion& conversion = *piece.conversion;
+  with_type(conversion.type, [&]<class T>(T /*type*/) {
+    const auto* const values = reinterpret_cast<const T*>(piece.array);
+    for_each_run(piece, [&](std::ptrdiff_t place, std::size_t count, std::size_t offset) {
+      if (conversion.supply != nullptr) {
+        fetch_values<T>(*conversion.supply, place, count, to + offset);
+      } else if (conversion.form == Form::bit_values) {
+        gather_bits(values + place, conversion.strides.value, count, to + offset, conversion.name);
+      } else {
+        gather_values(values + place, conversion.strides.value, count, to + offset);
+      }
+    });
+  });
+}
+
+// The only conversion of an output is to a byte for each bit.
+void copy_out(const StagedArray& piece, const std::byte* from) {
+  if (piece.conversion == nullptr) {
+    std::memcpy(piece.array + piece.first_byte, from, piece.bytes);
+    return;
+  }
+  for_each_run(piece, [&](std::ptrdiff_t place, std::size_t count, std::size_t offset) {
+    unpack_bits(reinterpret_cast<const std::uint8_t*>(from + offset), count,
+                reinterpret_cast<std::uint8_t*>(piece.array + place));
+  });
+}
+
+std::size_t bytes_in_a_piece(const StagedArray& array) {
+  if (array.conversion == nullptr) return kPieceBytes;
+  const Conversion& conversion = *array.conversion;
+  constexpr std::size_t kFramesInALine = 16;
+  const std::size_t bytes = kPieceBytes / (conversion.form == Form::bit_values ? 8 : 1);
+  return is_transposed(conversion) ? std::max(bytes, kFramesInALine * conversion.frame_bytes())
+                                   : bytes;
+}
+
+template <class Copy>
+void share_out_pieces(ThreadPool* threads, std::span<const StagedArray> arrays, Copy copy) {
+  std::size_t pieces = 0;
+  double whole_pieces = 0;
+  for (const StagedArray& array : arrays) {
+    pieces += ceil_div(array.bytes, bytes_in_a_piece(array));
+    whole_pieces += static_cast<double>(array.bytes) / static_cast<double>(bytes_in_a_piece(array));
+  }
+  if (threads == nullptr || whole_pieces < 2) {
+    for (const StagedArray& array : arrays) copy(array);
+    return;
+  }
+  WorkQueue queue(pieces);
+  const std::size_t workers = std::min(static_cast<std::size_t>(whole_pieces), kMostThreads);
+  threads->run_with_help(workers, [&](std::size_t /*worker*/) {
+    // A thread's pieces come in rising order.
+    std::size_t index = 0;
+    std::size_t first_piece = 0;
+    while (const auto number = queue.take()) {
+      while (*number >=
+             first_piece + ceil_div(arrays[index].bytes, bytes_in_a_piece(arrays[index]))) {
+        first_piece += ceil_div(arrays[index].bytes, bytes_in_a_piece(arrays[index]));
+        ++index;
+      }
+      const StagedArray& array = arrays[index];
+      const std::size_t skipped = (*number - first_piece) * bytes_in_a_piece(array);
+      copy({array.array, array.conversion, array.first_byte + skipped,
+            std::min(bytes_in_a_piece(array), array.bytes - skipped), array.at + skipped});
+    }
+  });
+}
+
+}  // namespace
+
+Conversion::Conversion(Form form, const SoftValues& source, std::size_t count, const char* name)
+    : form(form),
+      type(source.type()),
+      values(count),
+      strides(source.strides().value_or(Strides{static_cast<std::ptrdiff_t>(count), 1})),
+      name(name) {
+  if (source.size() == count) strides.frame = static_cast<std::ptrdiff_t>(count);
+  if (form == Form::soft_values && is_dense() && narrowed(type) == type)
+    this->form = Form::as_kernels_have_it;
+}
+
+std::size_t Conversion::frame_bytes() const {
+  return form == Form::bit_values ? ceil_div(values, 8) : values * size_of(narrowed(type));
+}
+
+void Conversion::require_plain_bytes() const {
+  if (form != Form::bit_values || size_of(type) != 1 || !is_dense())
+    refuse(
+        "in device memory, values must follow one another, soft ones as f32, f16, i16 or i8, "
+        "and unpacked bits as bytes");
+}
+
+void stage_in(ThreadPool* threads, std::span<const StagedArray> arrays, void* arena) {
+  share_out_pieces(threads, arrays, [&](const StagedArray& piece) {
+    copy_in(piece, static_cast<std::byte*>(arena) + piece.at);
+  });
+}
+
+void stage_out(ThreadPool* threads, std::span<const StagedArray> arrays, const void* arena) {
+  share_out_pieces(threads, arrays, [&](const StagedArray& piece) {
+    copy_out(piece, static_cast<const std::byte*>(arena) + piece.at);
+  });
+}
+
+void read_converted(const void* array, const Conversion& conversion, std::size_t first_byte,
+                    std::span<std::byte> bytes) {
+  copy_in(
+      {static_cast<std::byte*>(const_cast<void*>(array)), &conversion, first_byte, bytes.size()},
+      bytes.data());
+}
+
+}  // namespace parifold
