@@ -69,7 +69,7 @@ enum class Family : std::uint8_t {
 
 /// A transport block as numbers. They mean what they do in an `lte:` or `nr:` name.
 struct Grant {
-  Family family = Family::nr;
+  Family family = Family::lte;
   std::uint32_t tbs = 0;
   std::uint32_t g = 0;
   std::uint32_t qm = 0;

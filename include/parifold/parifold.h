@@ -244,7 +244,7 @@ typedef struct {
 parifold_status parifold_decoder_create(const parifold_code* code,
                                         const parifold_decoder_options* options,
                                         parifold_decoder** decoder);
-/* It has no code of its own, and takes only `parifold_decode_jobs`. */
+/* It has no code of its own, and takes only jobs. */
 parifold_status parifold_decoder_create_for_jobs(const parifold_job_limits* limits,
                                                  const parifold_decoder_options* options,
                                                  parifold_decoder** decoder);
@@ -304,7 +304,7 @@ typedef struct {
   /* Hard bits and syndromes have a byte, 0 or 1, for each bit. */
   bool unpacked;
   /* For soft values in host memory that do not follow one another: how many values on the next
-   * frame starts, and the next value. With a `value_stride` of 0, neither is used. */
+   * frame starts, and the next value. Give both or neither. */
   ptrdiff_t frame_stride;
   ptrdiff_t value_stride;
 } parifold_input;

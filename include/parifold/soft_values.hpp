@@ -19,8 +19,10 @@ struct Half {
 
 /// How many values on from a frame the next one starts, and likewise for the values of a frame.
 struct Strides {
-  std::ptrdiff_t frame = 0;
-  std::ptrdiff_t value = 1;
+  Strides(std::ptrdiff_t frame, std::ptrdiff_t value) : frame(frame), value(value) {}
+
+  std::ptrdiff_t frame;
+  std::ptrdiff_t value;
 };
 
 /// A read-only view of soft values, in host or device memory. Any contiguous range of `float`,

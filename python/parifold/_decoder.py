@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, TypeVar
+from weakref import ref
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from . import _native
 from ._arguments import PathLike, real_or_none, text, whole, whole_or_none, wrong_type
 from ._call import Call, plain_call
 from ._code import Code, as_code
-from ._collector import Collector
+from ._collector import CallFuture, Collector
 from ._decoded import Decoded
 from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
@@ -47,7 +48,7 @@ class Job:
 
     def __init__(self, code: Code | PathLike, values: Any, **options: Any) -> None:
         if unknown := options.keys() - (Decoder.decode.__kwdefaults__ or {}).keys():
-            raise TypeError(f"a Job has no option {min(unknown)!r}")
+            raise TypeError(f"decoding has no option {min(unknown)!r}")
         self._code = as_code(code)
         self._values = values
         self._options = options
@@ -268,7 +269,7 @@ class Decoder:
         """The same for `decode_jobs`. Any use of one of its HARQ buffers waits for the call."""
         calls = self._calls_for(jobs)
         if not calls:
-            return self._collector.future_of(list)
+            return self._collector.future_of(lambda _: [])
         return self._submit(calls, False, lambda: [call.finished() for call in calls])
 
     def reserve(self, harq: HarqBuffer, message_bits: int) -> None:
@@ -309,15 +310,23 @@ class Decoder:
             else:
                 self._decode(self._handle.decode_jobs, handles, stream)
 
-        def collect() -> Result:
+        def collect(future: CallFuture[Result]) -> Result:
             if submission is not None:
                 submission.wait()
-                self._decode(submission.explain_failures, self._handle)
+                # The search for a mistake would wait behind any other call.
+                if self._collector.last is future:
+                    hint = self._turns.run_if_free(submission.explain_failures, self._handle)
+                    if hint:
+                        warn(InputWarning(hint))
             elif gpu is not None and stream is not None:
                 _native.wait(gpu, stream)
             return result()
 
-        return self._collector.future_of(collect)
+        future = self._collector.future_of(collect)
+        for call in calls:
+            if call.harq is not None:
+                call.harq._in_flight = ref(future)
+        return future
 
     def _is_own(self, code: Code) -> bool:
         own = self._code
@@ -350,8 +359,10 @@ class Decoder:
                         harq._handle.undo_call()
                 raise
 
-    def _decode(self, work: Callable[..., str], *arguments: object) -> None:
-        if hint := self._turns.run(work, *arguments):
+    def _decode(self, work: Callable[..., str], calls: object, stream: int | None) -> None:
+        if (last := self._collector.last) is not None and stream is None:
+            last.outwait()
+        if hint := self._turns.run(work, calls, stream):
             warn(InputWarning(hint))
 
     def __repr__(self) -> str:

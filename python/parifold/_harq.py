@@ -1,12 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from . import _native
 from ._arguments import PathLike, path_bytes
-from ._turns import Turns
+from ._collector import CallFuture
+from ._turns import Result, Turns
 
 
 class HarqBuffer:
@@ -32,14 +33,15 @@ class HarqBuffer:
     def __init__(self) -> None:
         self._handle = _native.HarqBuffer()
         self._turns = Turns("HARQ buffer")
+        self._in_flight: Callable[[], CallFuture[Any] | None] = lambda: None
 
     def clear(self) -> None:
         """Make it ready for new data, of any code."""
-        self._turns.run(self._handle.clear)
+        self._run(self._handle.clear)
 
     @property
     def empty(self) -> bool:
-        return self._turns.run(self._handle.empty)
+        return self._run(self._handle.empty)
 
     @staticmethod
     def load(path: PathLike) -> HarqBuffer:
@@ -66,7 +68,12 @@ class HarqBuffer:
 
     def save(self, path: PathLike) -> None:
         """It refuses to replace the file that was loaded if that has changed since."""
-        self._turns.run(self._handle.save, path_bytes("path", path))
+        self._run(self._handle.save, path_bytes("path", path))
+
+    def _run(self, work: Callable[..., Result], *arguments: object) -> Result:
+        if (future := self._in_flight()) is not None:
+            future.outwait()
+        return self._turns.run(work, *arguments)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a HarqBuffer cannot be copied or pickled; use `save` and `load`")

@@ -38,6 +38,14 @@ class Turns:
             finally:
                 self._is_busy = False
 
+    def run_if_free(self, work: Callable[..., Result], *arguments: object) -> Result | None:
+        if not self.held().acquire(blocking=False):
+            return None
+        try:
+            return self.run(work, *arguments)
+        finally:
+            self._lock.release()
+
 
 _all: WeakSet[Turns] = WeakSet()
 

@@ -88,8 +88,8 @@ DecodeInput input_from(const parifold_input& input, const Code& code, std::size_
   SoftValues& soft = kind == PARIFOLD_LLRS      ? ours.llrs
                      : kind == PARIFOLD_SAMPLES ? ours.samples
                                                 : ours.probabilities;
-  if (input.frame_stride != 0 && input.value_stride == 0)
-    refuse("frame_stride needs a value_stride");
+  if ((input.frame_stride == 0) != (input.value_stride == 0))
+    refuse("give both frame_stride and value_stride, or neither");
   std::optional<Strides> strides;
   if (input.value_stride != 0) strides = {input.frame_stride, input.value_stride};
   soft = SoftValues(first, frames_at("values", first, frames, values).size(),

@@ -340,7 +340,7 @@ std::size_t Decoder::largest_buffer() const { return state_->device.largest_allo
 
 const Code& Decoder::code() const {
   const std::optional<Code>& code = state_->code;
-  if (!code) refuse("a decoder of jobs has no code of its own; call decode_jobs");
+  if (!code) refuse("a decoder of jobs has no code of its own; call decode_jobs or submit_jobs");
   return *code;
 }
 const DecoderOptions& Decoder::options() const { return state_->options; }

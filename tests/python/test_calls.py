@@ -1,6 +1,7 @@
 """Calls in flight, and arrays that the library's threads convert."""
 
 import gc
+import queue
 import threading
 import time
 import tracemalloc
@@ -134,3 +135,28 @@ def test_staging_threads_obey_their_number_and_then_sleep(device):
                 break
         else:
             pytest.fail("an idle thread runs")
+
+
+def test_a_callback_that_waits_for_a_later_call_is_refused():
+    decoder = Decoder(CODE, device="cpu")
+    errors = queue.Queue()
+
+    def submit_and_wait(_):
+        try:
+            decoder.submit(np.ones(648)).result()
+        except InputError as error:
+            errors.put(str(error))
+
+    # A future that is done already would run the callback in this thread.
+    while errors.empty():
+        decoder.submit(np.zeros((200, 648), "i1")).add_done_callback(submit_and_wait)
+        decoder.decode(np.ones(648))
+    assert "callback" in errors.get()
+
+
+def test_earlier_futures_are_done_when_decode_returns():
+    decoder = Decoder(CODE, device="cpu")
+    values = noisy(CODE, (200,), 1.5)[1]
+    futures = [decoder.submit(values) for _ in range(8)]
+    decoder.decode(values[0])
+    assert all(future.done() for future in futures)

@@ -33,7 +33,8 @@ class GrantNumbers : public CodeNumbers {
     } else if ((grant.rnti | grant.nid | grant.q) != 0) {
       refuse("{}: rnti, nid and q need the grant's `scrambled` to be set", name);
     }
-    if (!is_nr && (rate_ != 0 || grant.bg != 0)) refuse("{}: LTE has no rate and no bg", name);
+    if (!is_nr && (rate_ != 0 || grant.bg != 0))
+      refuse("{}: LTE has no rate and no bg; for NR, set the family", name);
   }
 
   const std::string& name() const override { return name_; }

@@ -39,7 +39,7 @@ struct Conversion {
   Form form = Form::as_kernels_have_it;
   SoftType type = SoftType::i8;
   std::size_t values = 0;
-  Strides strides;
+  Strides strides = {0, 1};
   const char* name = "";
   // If set, it has the dense frames, and the array's pointer leads nowhere.
   const FrameSupply* supply = nullptr;

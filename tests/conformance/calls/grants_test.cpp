@@ -10,7 +10,8 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Grants, GiveTheCodeOfTheirName) {
-  const Grant nr{.tbs = 8456,
+  const Grant nr{.family = Family::nr,
+                 .tbs = 8456,
                  .g = 12000,
                  .qm = 4,
                  .layers = 2,
@@ -31,7 +32,7 @@ TEST(Grants, GiveTheCodeOfTheirName) {
                   .rnti = 61,
                   .nid = 3,
                   .subframe = 7};
-  Code code(Grant{.tbs = 24, .g = 96, .qm = 2, .bg = 2});
+  Code code(Grant{.family = Family::nr, .tbs = 24, .g = 96, .qm = 2, .bg = 2});
   const Code copy = code;
   for (const auto& [grant, name] :
        {std::pair(
@@ -49,13 +50,16 @@ TEST(Grants, GiveTheCodeOfTheirName) {
 }
 
 TEST(Grants, AreRefusedAsNamesAreAndThenChangeNothing) {
-  Code code(Grant{.tbs = 24, .g = 96, .qm = 2, .bg = 2});
+  Code code(Grant{.family = Family::nr, .tbs = 24, .g = 96, .qm = 2, .bg = 2});
   for (const auto& [grant, message] :
-       {std::pair(Grant{.tbs = 24, .g = 96, .qm = 3, .bg = 2}, "qm cannot be 3"),
-        {{.tbs = 24, .g = 96, .qm = 2, .rv = 4, .bg = 2}, "rv must be a whole number from 0 to 3"},
-        {{.tbs = 24, .g = 96, .qm = 2}, "give either rate="},
-        {{.tbs = 24, .g = 96, .qm = 2, .rate = 490}, "rate must be above 0 and at most 1"},
-        {{.tbs = 24, .g = 96, .qm = 2, .bg = 2, .rnti = 5}, "`scrambled`"},
+       {std::pair(Grant{.family = Family::nr, .tbs = 24, .g = 96, .qm = 3, .bg = 2},
+                  "qm cannot be 3"),
+        {{.family = Family::nr, .tbs = 24, .g = 96, .qm = 2, .rv = 4, .bg = 2},
+         "rv must be a whole number from 0 to 3"},
+        {{.family = Family::nr, .tbs = 24, .g = 96, .qm = 2}, "give either rate="},
+        {{.family = Family::nr, .tbs = 24, .g = 96, .qm = 2, .rate = 490},
+         "rate must be above 0 and at most 1"},
+        {{.family = Family::nr, .tbs = 24, .g = 96, .qm = 2, .bg = 2, .rnti = 5}, "`scrambled`"},
         {{.family = Family::lte, .tbs = 24, .g = 96, .qm = 2, .bg = 2}, "LTE has no rate"}}) {
     EXPECT_THAT(refusal_of([&] { code.assign(grant); }), HasSubstr(message));
     EXPECT_EQ(code.name(), "nr:tbs=24,bg=2,g=96,qm=2,layers=1,rv=0");

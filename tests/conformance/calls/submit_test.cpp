@@ -80,7 +80,8 @@ TEST_P(EveryCaller, AddsTransmissionsThatAreInFlightTogether) {
     std::vector<Outcome> outcomes(kUsers * 3 * 8);
     Outcome* next = outcomes.data();
     for (const unsigned rv : {0, 2, 3}) {
-      const Code code(Grant{.tbs = 1032, .g = 1400, .qm = 2, .rv = rv, .rate = 0.75});
+      const Code code(
+          Grant{.family = Family::nr, .tbs = 1032, .g = 1400, .qm = 2, .rv = rv, .rate = 0.75});
       for (HarqBuffer& harq : buffers) {
         inputs.push_back(received(code, payload, 1.0, inputs.size()));
         const Job job{
