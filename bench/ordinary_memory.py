@@ -9,6 +9,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ TIMES_THE_YARDSTICK = 3
 SHARE_OF_THE_CARD = 0.8
 # The values in a run. Long frames need many more to keep the card busy.
 VALUES = 1 << 30
-LONG_FRAMES = 2048
+LONG_FRAMES = 4096
 # The least Gb/s of messages for encoding N1's code.
 ENCODING_MUSTS = {"PyTorch on CUDA": 20, "one core, packed bits": 1}
 
@@ -68,12 +69,14 @@ class Case:
     def values(self, element: str) -> NDArray[Any]:
         import torch
 
-        if element == "int8":
-            values = (AMPLITUDE * self.samples).round_().clamp_(-127, 127).to(torch.int8)
-        else:
-            values = (2 / self.sigma**2 * self.samples).to(getattr(torch, element))
-        array = np.empty(values.shape, element)
-        torch.from_numpy(array).copy_(values)
+        array = np.empty(self.samples.shape, element)
+        for host, samples in zip(
+            torch.from_numpy(array).chunk(8), self.samples.chunk(8), strict=True
+        ):
+            if element == "int8":
+                host.copy_((AMPLITUDE * samples).round_().clamp_(-127, 127).to(host.dtype))
+            else:
+                host.copy_((2 / self.sigma**2 * samples).to(host.dtype))
         return array
 
     def bench(self, program: Path, input_type: str) -> dict[str, Any]:
@@ -106,8 +109,11 @@ def time_command(case: Case, program: Path, values: NDArray[Any]) -> float:
 
 
 def time_row(case: Case, program: Path) -> bool:
+    import torch
+
     own_type = "int8" if case.row.input_type == "i8" else "float32"
     key = "frame_gbps" if case.row.whole_frame else "info_gbps"
+    torch.cuda.empty_cache()
     bench = case.bench(program, case.row.input_type)
     print(f"{case.row.name}: {bench[key]:.2f} Gb/s on the card, {bench['host_' + key]:.2f} pinned")
     gigabits = case.frames * case.bits / 1e9
@@ -127,6 +133,7 @@ def time_row(case: Case, program: Path) -> bool:
     for element in ("int8", "float32", "float64"):
         values = case.values(element)
         rate = yardstick(values)
+        torch.cuda.empty_cache()
 
         def decode(values: NDArray[Any] = values) -> NDArray[Any]:
             bits: NDArray[Any] = case.decoder.decode(values, syndrome=case.syndromes).bits
@@ -174,11 +181,13 @@ def main() -> int:
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "parifold")
     arguments = parser.parse_args()
     rows = {row.name: row for row in ROWS}
+    rows["N1"] = replace(rows["N1"], options="--ebn0 1.3 --iterations 10")
     on_gpu = arguments.device != "cpu"
     met = [time_encoding(on_gpu)]
     for name in arguments.rows if on_gpu else []:
         case = Case(rows[name], arguments.matrices, arguments.device)
         met.append(time_row(case, arguments.program))
+        del case
     return 0 if all(met) else 1
 
 

@@ -182,14 +182,9 @@ class MistakeFinder {
 };
 
 // Each part ends with a few slow frames on an idle device, so parts grow while they are quick.
-// It returns what explains the failures, if anything does.
-std::string decode(PacedDecoder& paced, Call& call, CallStream stream) {
+void decode_in_parts(PacedDecoder& paced, const Call& call, CallStream stream) {
   constexpr double kLongestSeconds = 0.5;
   Decoder& decoder = paced.decoder;
-  // It is the same code, but may have been parsed apart.
-  call.job.code = decoder.code();
-  const Call* const only = &call;
-  const MistakeFinder finder(paced, {&only, 1}, stream);
   if (paced.part_frames == 0) paced.part_frames = decoder.batch_size();
   for (std::size_t first = 0, count = 0; first < call.frames; first += count) {
     if (first != 0) check_signals();
@@ -206,6 +201,31 @@ std::string decode(PacedDecoder& paced, Call& call, CallStream stream) {
     } else if (count != left && seconds < kLongestSeconds / 2) {
       paced.part_frames *= 2;
     }
+  }
+}
+
+// One GPU is driven by this thread, so Ctrl-C can be heard without letting the card run empty.
+void decode_on_one_gpu(Decoder& decoder, const Job& job) {
+  constexpr double kSecondsBetweenChecks = 0.1;
+  Stopwatch since_check;
+  DecoderAccess::decode_stoppably(decoder, job, [&since_check] {
+    if (since_check.seconds() < kSecondsBetweenChecks) return;
+    since_check = {};
+    check_signals();
+  });
+}
+
+// It returns what explains the failures, if anything does.
+std::string decode(PacedDecoder& paced, Call& call, CallStream stream) {
+  Decoder& decoder = paced.decoder;
+  // It is the same code, but may have been parsed apart.
+  call.job.code = decoder.code();
+  const Call* const only = &call;
+  const MistakeFinder finder(paced, {&only, 1}, stream);
+  if (decoder.on_gpu() && !stream && decoder.device().find(',') == std::string::npos) {
+    decode_on_one_gpu(decoder, call.job);
+  } else {
+    decode_in_parts(paced, call, stream);
   }
   return finder.explain_failures();
 }

@@ -199,7 +199,8 @@ struct Decoder::State {
   }
 
   // One card is driven by the caller's own thread, which saves waking another.
-  void decode(std::span<const Job> jobs, JobKinds kinds, const CallOptions& call) {
+  void decode(std::span<const Job> jobs, JobKinds kinds, const CallOptions& call,
+              const std::function<void()>& may_stop = {}) {
     const InUse use(*this);
     if (cards.size() > 1 && !call.stream) return post(jobs, kinds, call, {}).wait();
     if (queue) queue->wait_for_all();
@@ -209,7 +210,7 @@ struct Decoder::State {
         blocking_call.begin_on(*cards[card], card, 0);
         Engine& engine = cards[card]->engine();
         if (!engine.has_rounds_to_launch()) continue;
-        while (engine.has_rounds_to_launch()) engine.launch_next();
+        while (engine.has_rounds_to_launch()) engine.launch_next(may_stop);
         engine.wait();
       }
     } catch (...) {
@@ -315,6 +316,11 @@ void DecoderAccess::decode_unchecked(Decoder& decoder, const Job& job, const Cal
 void DecoderAccess::decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,
                                           const CallOptions& call) {
   decoder.state_->decode(jobs, JobKinds::of_blocks, call);
+}
+
+void DecoderAccess::decode_stoppably(Decoder& decoder, const Job& job,
+                                     const std::function<void()>& may_stop) {
+  decoder.state_->decode({&job, 1}, JobKinds::of_any_code, {}, may_stop);
 }
 
 Ticket DecoderAccess::ticket(const Decoder& decoder, std::uint64_t number) {

@@ -21,6 +21,9 @@ struct DecoderAccess {
   static void decode_unchecked(Decoder& decoder, const Job& job, const CallOptions& call = {});
   static void decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,
                                     const CallOptions& call = {});
+  // For one GPU and host arrays. It calls `may_stop` now and then, which may throw to end the call.
+  static void decode_stoppably(Decoder& decoder, const Job& job,
+                               const std::function<void()>& may_stop);
   // That of a call with this number, which is 0 for none.
   static Ticket ticket(const Decoder& decoder, std::uint64_t number);
   // With a `supply`, which must stay until the call is done, the soft values are read from that.

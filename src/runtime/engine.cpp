@@ -83,10 +83,11 @@ void Engine::begin(std::span<CheckedJob> jobs, std::uint64_t number) {
   });
 }
 
-void Engine::launch_next() {
+void Engine::launch_next(const std::function<void()>& may_stop) {
   guarded([&] {
+    if (may_stop) may_stop();
     if (StreamedKernel* const kernel = jobs_[next_.job].kernel->as_streamed()) {
-      run_streamed(jobs_[next_.job++], *kernel);
+      run_streamed(jobs_[next_.job++], *kernel, may_stop);
     } else {
       launch_round();
     }
@@ -186,7 +187,8 @@ void Engine::launch_round() {
   next_ = after;
 }
 
-void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel) {
+void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel,
+                          const std::function<void()>& may_stop) {
   // Its kernel has one set of lanes, so no round can overlap it.
   wait();
   turn_ = 0;
@@ -205,7 +207,7 @@ void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel) {
     kernel.run(queue, batch, nullptr);
   } else {
     if (!ring_) ring_.emplace(*device_, threads_, transfer);
-    ring_->begin(batch.frames, ring_frames);
+    ring_->begin(batch.frames, ring_frames, may_stop);
     kernel.run(queue, batch, &*ring_);
     ring_->finish();
   }

@@ -29,7 +29,8 @@ class Engine {
   // call with a number, from 1 on, may follow others that have not ended yet.
   void begin(std::span<CheckedJob> jobs, std::uint64_t number = 0);
   bool has_rounds_to_launch() const { return next_.job < jobs_.size(); }
-  void launch_next();
+  // `may_stop` is called before the round, and between a streamed kernel's steps. It may throw.
+  void launch_next(const std::function<void()>& may_stop = {});
 
   // Returns when the outputs of all calls are written, except those on the caller's stream.
   void wait();
@@ -60,7 +61,8 @@ class Engine {
 
   // The two drivers.
   void launch_round();
-  void run_streamed(const CheckedJob& job, StreamedKernel& kernel);
+  void run_streamed(const CheckedJob& job, StreamedKernel& kernel,
+                    const std::function<void()>& may_stop);
 
   RoundLoad room_for(const CheckedJob& job) const;
   NextFrame fill_round(Transfer& transfer);

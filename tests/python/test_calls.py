@@ -106,32 +106,28 @@ def test_jobs_with_reserved_harq_buffers_are_submitted_together():
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="it needs Linux's /proc")
 def test_staging_threads_obey_their_number_and_then_sleep(device):
-    def switches():
-        return {
-            task.name: [
-                line for line in (task / "status").read_text().splitlines() if "ctxt" in line
-            ]
-            + (task / "stat").read_text().split()[13:15]
-            for task in Path("/proc/self/task").iterdir()
-        }
+    def tasks():
+        return set(Path("/proc/self/task").iterdir())
+
+    def activity(task):
+        switches = [line for line in (task / "status").read_text().splitlines() if "ctxt" in line]
+        return switches, (task / "stat").read_text().split()[13:15]
 
     values = noisy(CODE, (4000,), 0.5)[1]
     # The driver starts its own threads.
     Decoder(CODE, device=device, threads=1).decode(values)
     for threads in (1, 3):
         decoder = Decoder(CODE, device=device, threads=threads)
-        others = switches().keys()
+        others = tasks()
         decoder.submit(values).result()
-        own = (
-            switches().keys() - others - {str(thread.native_id) for thread in threading.enumerate()}
-        )
+        pythons = {str(thread.native_id) for thread in threading.enumerate()}
+        own = [task for task in tasks() - others if task.name not in pythons]
         assert len(own) == threads
         # A thread may not have reached its sleep yet.
         for _ in range(100):
-            before = switches()
+            before = list(map(activity, own))
             time.sleep(0.1)
-            after = switches()
-            if all(before[name] == after[name] for name in own):
+            if list(map(activity, own)) == before:
                 break
         else:
             pytest.fail("an idle thread runs")

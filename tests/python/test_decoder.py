@@ -11,7 +11,17 @@ import numpy as np
 import pytest
 from conftest import WIFI, parifold
 
-from parifold import Code, Decoder, DeviceError, Encoder, HarqBuffer, InputError, Job, simulate
+from parifold import (
+    Code,
+    Decoder,
+    DeviceError,
+    Encoder,
+    HarqBuffer,
+    InputError,
+    Job,
+    devices,
+    simulate,
+)
 
 
 def test_recorded_ft8_frames(test_data, device):
@@ -208,8 +218,15 @@ def test_after_a_fork_a_decoder_works_or_raises(device):
         assert in_a_forked_child(child) == 0
 
 
-def test_ctrl_c_stops_a_call_that_would_take_an_hour(link):
-    decoder = Decoder(WIFI, device="cpu", iterations=2000, early_stop=False, threads=1)
+@pytest.mark.parametrize(
+    ("name", "kernel", "iterations"),
+    [("cpu", "auto", 2000), ("cuda:0", "auto", 20_000), ("cuda:0", "streamed", 2000)],
+)
+def test_ctrl_c_stops_a_long_call(link, name, kernel, iterations):
+    if name not in [device.name for device in devices()]:
+        pytest.skip(f"no {name} here")
+    options = {"iterations": iterations, "early_stop": False, "threads": 1}
+    decoder = Decoder(WIFI, device=name, kernel=kernel, **options)
     # The system gives no memory for zeros that are only read.
     llrs = np.zeros((500_000, 648), np.int8)
     # The timer's thread can run only if the call has let go of the GIL.

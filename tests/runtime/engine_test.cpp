@@ -166,6 +166,25 @@ TEST_P(EveryKindOfKernel, StopsWhenItsDeviceFailsAndThenRecovers) {
   expect_every_failure_to_end_the_work<std::runtime_error>(decoder);
 }
 
+TEST_P(EveryKindOfKernel, StopsPartWayWhenAskedToAndThenRecovers) {
+  PretendDecoder decoder(GetParam(), 1 << 30);
+  const PretendCall call = decoder.soft_call(60);
+  CheckedJob job{decoder.kernel.get(), decoder.layout, call.batch};
+  decoder.engine.begin({&job, 1});
+  int times = 0;
+  const auto launch_all = [&] {
+    while (decoder.engine.has_rounds_to_launch()) {
+      decoder.engine.launch_next([&] {
+        if (++times == 3) throw std::runtime_error("interrupted");
+      });
+    }
+  };
+  EXPECT_THROW(launch_all(), std::runtime_error);
+  EXPECT_TRUE(decoder.device->is_idle());
+  EXPECT_GT(call.frames_wrong(), 0);
+  decoder.expect_right(decoder.soft_call(9));
+}
+
 TEST_P(EveryKindOfKernel, FailsWithoutRoomForOneFrameAndThenRecovers) {
   PretendDecoder decoder(GetParam(), 16 * kMebibyte);
   {

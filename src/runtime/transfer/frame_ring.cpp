@@ -13,7 +13,9 @@ FrameRing::Route::Route(Device& device) : queue(device.make_queue()) {
   for (Move& each : moves) each.done = device.make_event();
 }
 
-void FrameRing::begin(std::size_t frames, std::size_t ring_frames) {
+void FrameRing::begin(std::size_t frames, std::size_t ring_frames,
+                      const std::function<void()>& may_stop) {
+  may_stop_ = &may_stop;
   frames_ = frames;
   ring_frames_ = ring_frames;
   released_ = 0;
@@ -55,6 +57,7 @@ void FrameRing::abandon() noexcept {
 }
 
 std::size_t FrameRing::arrived() {
+  if (*may_stop_) (*may_stop_)();
   if (uploads_.ended * uploads_.frames_in_a_move == released_) {
     start_upload();
     end_move(uploads_);

@@ -17,7 +17,8 @@ class FrameRing : public FrameFeed {
   FrameRing(Device& device, ThreadPool& threads, const Transfer& transfer)
       : device_(device), threads_(threads), transfer_(transfer) {}
 
-  void begin(std::size_t frames, std::size_t ring_frames);
+  // `may_stop` is called before each step, unless it is empty. It must stay until `finish`.
+  void begin(std::size_t frames, std::size_t ring_frames, const std::function<void()>& may_stop);
   // Returns when the outputs are in the host's arrays.
   void finish();
   void abandon() noexcept;
@@ -59,6 +60,7 @@ class FrameRing : public FrameFeed {
   Device& device_;
   ThreadPool& threads_;
   const Transfer& transfer_;
+  const std::function<void()>* may_stop_ = nullptr;
   Route uploads_{device_};
   Route downloads_{device_};
   std::size_t frames_ = 0;
