@@ -27,6 +27,8 @@ SHARE_OF_THE_CARD = 0.8
 # The values in a run. Long frames need many more to keep the card busy.
 VALUES = 1 << 30
 LONG_FRAMES = 4096
+# The command's file repeats the frames until it has this many bytes.
+FILE_BYTES = 1 << 32
 # The least Gb/s of messages for encoding N1's code.
 ENCODING_MUSTS = {"PyTorch on CUDA": 20, "one core, packed bits": 1}
 
@@ -58,7 +60,8 @@ class Case:
         self.words = torch.randint(2, (self.frames, self.bits), dtype=torch.int8, device="cuda")
         encoder = Encoder(code)
         if row.whole_frame:
-            sigma, sent = float(flags[1]), self.words
+            is_sent = np.isin(np.arange(code.n), code.punctured_positions, invert=True)
+            sigma, sent = float(flags[1]), self.words[:, torch.from_numpy(is_sent).cuda()]
             self.syndromes = encoder.syndrome(self.words).cpu().numpy()
         else:
             sigma = (2 * code.rate * 10 ** (float(flags[1]) / 10)) ** -0.5
@@ -95,17 +98,20 @@ def yardstick(array: NDArray[Any]) -> float:
 
 
 def time_command(case: Case, program: Path, values: NDArray[Any]) -> float:
-    """Its seconds from when the decoder is ready, with the file in the system's cache."""
+    """Its seconds for the case's frames, from when the decoder is ready. The file is cached."""
+    copies = 1 if case.syndromes is not None else -(-FILE_BYTES // values.nbytes)
     with tempfile.TemporaryDirectory() as folder:
-        path, syndromes = Path(folder, "in.npy"), Path(folder, "syndromes.bin")
+        path, syndromes = Path(folder, "in"), Path(folder, "syndromes.bin")
         command = ["decode", case.name, str(path), f"{folder}/out.bin", "--device", case.device]
-        command += case.flags
-        np.save(path, values)
+        command += [*case.flags, "--input-type", case.row.input_type]
+        with path.open("wb") as file:
+            for _ in range(copies):
+                values.tofile(file)
         if case.syndromes is not None:
             np.packbits(case.syndromes, axis=-1).tofile(syndromes)
             command += ["--syndrome", str(syndromes)]
         runs = [parifold(program, *command, statuses=(0, 1)) for _ in range(3)]
-    return float(statistics.median(run["seconds"] - run["start_seconds"] for run in runs))
+    return float(statistics.median(run["seconds"] - run["start_seconds"] for run in runs) / copies)
 
 
 def time_row(case: Case, program: Path) -> bool:

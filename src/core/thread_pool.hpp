@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -45,30 +46,33 @@ class ThreadPool {
   // Calls `work(worker)` on up to `workers` threads, waits for them and passes on an exception.
   template <class Work>
   void run(std::size_t workers, const Work& work) {
-    run_task(workers, std::cref(work), false);
+    run_task(workers, std::cref(work), Turnout::all);
   }
 
-  // The same for work that any one of them could finish. A thread that has not woken by the time
-  // the caller is done is left out, rather than waited for.
+  // The same for work that any one of them could finish, and that more is likely to follow soon. So
+  // they stay awake for a moment after it, as waking them takes about as long as the work.
   template <class Work>
-  void run_with_help(std::size_t workers, const Work& work) {
-    run_task(workers, std::cref(work), true);
+  void run_in_a_series(std::size_t workers, const Work& work) {
+    run_task(workers, std::cref(work), Turnout::lingering);
   }
 
   // Calls `work(item)` once for each item below `count`, on any of the threads.
   template <class Work>
   void share_out(std::size_t count, const Work& work) {
     WorkQueue items(count);
-    run_with_help(count, [&](std::size_t /*worker*/) {
+    const auto take_items = [&](std::size_t /*worker*/) {
       while (const auto item = items.take()) work(*item);
-    });
+    };
+    run_task(count, std::cref(take_items), Turnout::those_awake);
   }
 
  private:
   using Task = std::function<void(std::size_t)>;
   class Crew;
+  // With the last two, a thread that has not woken by the time the caller is done is left out.
+  enum class Turnout : std::uint8_t { all, those_awake, lingering };
 
-  void run_task(std::size_t workers, const Task& task, bool is_help);
+  void run_task(std::size_t workers, const Task& task, Turnout turnout);
   void abandon_inherited_crew();
 
   std::size_t size_;

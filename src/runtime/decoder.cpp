@@ -249,14 +249,19 @@ Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options)
   state_->reserved_jobs = most.frames;
   state_->blocking_call.reserve(state_->cards.size(), most.frames);
 
-  // A GPU loads each kernel when it is first launched, and the first submitted call starts threads.
-  const std::array<float, 1> llrs = {1};
-  const Code smallest = Code::parse(lte ? "lte-turbo:k=40,e=1" : "nr-ldpc:bg=2,z=2,e=1");
-  for (std::size_t card = 0; card < state_->cards.size(); ++card) {
-    HarqBuffer harq;
-    const Job first{smallest, {.llrs = llrs}, {}, &harq};
-    submit_jobs({&first, 1}).wait();
+  // A GPU's driver prepares each kernel and queue when it is first used, and the first submitted
+  // call starts threads. So every queue gets two transmissions of a block that needs every stage.
+  constexpr std::size_t kBuffersForACard = 4;
+  const std::array<float, 4> llrs = {1, -1, 1, -1};
+  const Code block(Grant{
+      .family = family, .tbs = 6200, .g = 4, .qm = 2, .bg = lte ? 0U : 2U, .scrambled = true});
+  std::vector<HarqBuffer> buffers(kBuffersForACard * state_->cards.size());
+  std::vector<Ticket> tickets(2 * buffers.size());
+  for (std::size_t i = 0; i < tickets.size(); ++i) {
+    const Job job{block, {.llrs = llrs}, {}, &buffers[i % buffers.size()], 1};
+    tickets[i] = submit_jobs({&job, 1});
   }
+  for (const Ticket& ticket : tickets) ticket.wait();
 }
 
 Decoder::Decoder(Decoder&&) noexcept = default;

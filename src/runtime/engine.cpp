@@ -75,6 +75,8 @@ void Engine::begin(std::span<CheckedJob> jobs, std::uint64_t number) {
   guarded([&] {
     for (CheckedJob& job : jobs) locate_arrays(job);
     if (const std::optional<void*> stream = jobs.front().batch.stream) stream_ = Queue{*stream};
+    // Small blocking calls then all use one transfer, whose memory has grown to fit them.
+    if (number == 0 && !stream_) turn_ = 0;
     if (builder_.has_too_many_tables()) {
       for (Transfer& transfer : transfers_) transfer.finish();
       builder_.forget_tables();
@@ -105,7 +107,6 @@ void Engine::wait() {
     for (std::size_t i = 0; i < transfers_.size(); ++i)
       transfers_[(turn_ + i) % transfers_.size()].collect();
   });
-  turn_ = 0;
 }
 
 std::optional<std::uint64_t> Engine::poll() {
@@ -113,6 +114,8 @@ std::optional<std::uint64_t> Engine::poll() {
   if (has_rounds_to_launch()) first = number_;
   guarded([&] {
     for (Transfer& transfer : transfers_) {
+      // The last call cannot end yet, and its rounds are collected while later ones are staged.
+      if (transfer.call == number_ && has_rounds_to_launch()) continue;
       if (transfer.is_under_way() && transfer.has_ended()) transfer.collect();
       if (transfer.is_under_way()) first = std::min(first.value_or(number_), transfer.call);
     }
@@ -180,7 +183,8 @@ void Engine::launch_round() {
     return std::max<std::size_t>(round->frames, round->jobs.front().batch.frames);
   });
   const Queue queue = queue_of(transfer);
-  transfer.upload(queue);
+  Transfer& oldest = transfers_[turn_ % transfers_.size()];
+  transfer.upload(queue, &oldest);
   if (harq_queue_ && harq_queue_->handle != queue.handle) device_->hold_until(queue, *harq_copied_);
   first.kernel->launch(queue, *round);
   transfer.start_download(queue, number_ != 0);

@@ -92,6 +92,7 @@ std::vector<std::unique_ptr<Placement>> place(const DecoderOptions& options,
   }
   const auto ready_on = [&](const std::vector<DeviceId>& ids) {
     std::vector<std::unique_ptr<Placement>> cards;
+    cards.reserve(ids.size());
     for (const DeviceId id : ids)
       cards.push_back(std::make_unique<Placement>(id, options, ids.size()));
     require_alike(ids);

@@ -303,6 +303,7 @@ std::size_t SystemFile::read_some_at(std::uint64_t at, std::span<std::byte> byte
 std::uint64_t SystemFile::position() const { return ::lseek(descriptor_, 0, SEEK_CUR); }
 
 void SystemFile::write(std::span<const std::byte> bytes) {
+  [[maybe_unused]] const bool is_large = bytes.size() >= 1 << 20;
   while (!bytes.empty()) {
     unwind_if_interrupted();
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
@@ -312,6 +313,10 @@ void SystemFile::write(std::span<const std::byte> bytes) {
       fail("write");
     }
   }
+#ifdef __linux__
+  // The disk then works beside the program, and leaves little for the final fsync.
+  if (is_large && is_draft()) ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
 }
 
 void SystemFile::rewind() {

@@ -105,7 +105,7 @@ void FrameRing::start_move(Route& route, std::size_t first, std::size_t count) {
                            count * array.bytes, used});
     used += round_up(count * array.bytes, kCacheLine);
   }
-  if (is_upload) stage_in(&threads_, move.staged, move.pinned.get());
+  if (is_upload) stage_arrays(&threads_, {move.staged, move.pinned.get()}, {});
 
   auto staged = move.staged.begin();
   for (const auto& [array, is_staged] : route.rings) {
@@ -122,7 +122,7 @@ void FrameRing::start_move(Route& route, std::size_t first, std::size_t count) {
 void FrameRing::end_move(Route& route) {
   const Move& move = route.move(route.ended++);
   device_.wait(*move.done);
-  if (&route == &downloads_) stage_out(&threads_, move.staged, move.pinned.get());
+  if (&route == &downloads_) stage_arrays(&threads_, {}, {move.staged, move.pinned.get()});
 }
 
 }  // namespace parifold

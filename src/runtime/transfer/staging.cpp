@@ -4,6 +4,9 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "core/bits.hpp"
 #include "core/errors.hpp"
@@ -16,6 +19,8 @@ using Form = Conversion::Form;
 
 // Of the caller's memory. Less is not worth waking a thread for.
 constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
+// A fresh output array gets its memory in huge pages. Threads that met in one would each clear it.
+constexpr std::size_t kOutputPieceBytes = std::size_t{2} << 20;
 // More would only wait for the memory.
 constexpr std::size_t kMostThreads = 32;
 
@@ -122,9 +127,29 @@ void fetch_values(const FrameSupply& supply, std::size_t first, std::size_t coun
   }
 }
 
+// A GPU reads it next, so the target need not be fetched into the caches.
+void copy_past_the_caches(const std::byte* from, std::size_t bytes, std::byte* to) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  // NOLINTBEGIN(portability-simd-intrinsics): others have memcpy.
+  for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+  }
+  _mm_sfence();
+  // NOLINTEND(portability-simd-intrinsics)
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
 void copy_in(const StagedArray& piece, std::byte* to) {
   if (piece.conversion == nullptr) {
-    std::memcpy(to, piece.array + piece.first_byte, piece.bytes);
+    const std::byte* const from = piece.array + piece.first_byte;
+    if (piece.bytes < kPieceBytes || reinterpret_cast<std::uintptr_t>(to) % 16 != 0) {
+      std::memcpy(to, from, piece.bytes);
+    } else {
+      copy_past_the_caches(from, piece.bytes, to);
+    }
     return;
   }
   const Conversion& conversion = *piece.conversion;
@@ -154,46 +179,51 @@ void copy_out(const StagedArray& piece, const std::byte* from) {
   });
 }
 
-std::size_t bytes_in_a_piece(const StagedArray& array) {
-  if (array.conversion == nullptr) return kPieceBytes;
-  const Conversion& conversion = *array.conversion;
-  constexpr std::size_t kFramesInALine = 16;
-  const std::size_t bytes = kPieceBytes / (conversion.form == Form::bit_values ? 8 : 1);
-  return is_transposed(conversion) ? std::max(bytes, kFramesInALine * conversion.frame_bytes())
-                                   : bytes;
+std::size_t callers_bytes_for_a_byte(const StagedArray& array) {
+  return array.conversion != nullptr && array.conversion->form == Form::bit_values ? 8 : 1;
 }
 
-template <class Copy>
-void share_out_pieces(ThreadPool* threads, std::span<const StagedArray> arrays, Copy copy) {
-  std::size_t pieces = 0;
-  double whole_pieces = 0;
-  for (const StagedArray& array : arrays) {
-    pieces += ceil_div(array.bytes, bytes_in_a_piece(array));
-    whole_pieces += static_cast<double>(array.bytes) / static_cast<double>(bytes_in_a_piece(array));
+// The arrays of both ways, cut into pieces. The outputs come first, as their page faults take long.
+class Pieces {
+ public:
+  Pieces(StagedArrays inputs, StagedArrays outputs) : inputs_(inputs), outputs_(outputs) {}
+
+  std::size_t arrays() const { return outputs_.arrays.size() + inputs_.arrays.size(); }
+  const StagedArray& array(std::size_t index) const {
+    return is_output(index) ? outputs_.arrays[index]
+                            : inputs_.arrays[index - outputs_.arrays.size()];
   }
-  if (threads == nullptr || whole_pieces < 2) {
-    for (const StagedArray& array : arrays) copy(array);
-    return;
+  std::size_t count_in(std::size_t index) const {
+    return ceil_div(array(index).bytes, piece_bytes(index));
   }
-  WorkQueue queue(pieces);
-  const std::size_t workers = std::min(static_cast<std::size_t>(whole_pieces), kMostThreads);
-  threads->run_with_help(workers, [&](std::size_t /*worker*/) {
-    // A thread's pieces come in rising order.
-    std::size_t index = 0;
-    std::size_t first_piece = 0;
-    while (const auto number = queue.take()) {
-      while (*number >=
-             first_piece + ceil_div(arrays[index].bytes, bytes_in_a_piece(arrays[index]))) {
-        first_piece += ceil_div(arrays[index].bytes, bytes_in_a_piece(arrays[index]));
-        ++index;
-      }
-      const StagedArray& array = arrays[index];
-      const std::size_t skipped = (*number - first_piece) * bytes_in_a_piece(array);
-      copy({array.array, array.conversion, array.first_byte + skipped,
-            std::min(bytes_in_a_piece(array), array.bytes - skipped), array.at + skipped});
+
+  void copy(std::size_t index, std::size_t number) const {
+    const StagedArray& whole = array(index);
+    const std::size_t skipped = number * piece_bytes(index);
+    const StagedArray piece{whole.array, whole.conversion, whole.first_byte + skipped,
+                            std::min(piece_bytes(index), whole.bytes - skipped)};
+    if (is_output(index)) {
+      copy_out(piece, static_cast<const std::byte*>(outputs_.arena) + whole.at + skipped);
+    } else {
+      copy_in(piece, static_cast<std::byte*>(inputs_.arena) + whole.at + skipped);
     }
-  });
-}
+  }
+
+ private:
+  bool is_output(std::size_t index) const { return index < outputs_.arrays.size(); }
+
+  std::size_t piece_bytes(std::size_t index) const {
+    constexpr std::size_t kFramesInALine = 16;
+    const Conversion* const conversion = array(index).conversion;
+    const std::size_t bytes = (is_output(index) ? kOutputPieceBytes : kPieceBytes) /
+                              callers_bytes_for_a_byte(array(index));
+    if (conversion == nullptr || !is_transposed(*conversion)) return bytes;
+    return std::max(bytes, kFramesInALine * conversion->frame_bytes());
+  }
+
+  StagedArrays inputs_;
+  StagedArrays outputs_;
+};
 
 }  // namespace
 
@@ -219,16 +249,26 @@ void Conversion::require_plain_bytes() const {
         "and unpacked bits as bytes");
 }
 
-void stage_in(ThreadPool* threads, std::span<const StagedArray> arrays, void* arena) {
-  share_out_pieces(threads, arrays, [&](const StagedArray& piece) {
-    copy_in(piece, static_cast<std::byte*>(arena) + piece.at);
-  });
-}
-
-void stage_out(ThreadPool* threads, std::span<const StagedArray> arrays, const void* arena) {
-  share_out_pieces(threads, arrays, [&](const StagedArray& piece) {
-    copy_out(piece, static_cast<const std::byte*>(arena) + piece.at);
-  });
+void stage_arrays(ThreadPool* threads, StagedArrays inputs, StagedArrays outputs) {
+  const Pieces pieces(inputs, outputs);
+  std::size_t count = 0;
+  std::size_t callers_bytes = 0;
+  for (std::size_t index = 0; index < pieces.arrays(); ++index) {
+    count += pieces.count_in(index);
+    callers_bytes += pieces.array(index).bytes * callers_bytes_for_a_byte(pieces.array(index));
+  }
+  WorkQueue queue(count);
+  const auto work = [&](std::size_t /*worker*/) {
+    // A thread's pieces come in rising order.
+    std::size_t index = 0;
+    std::size_t first = 0;
+    while (const auto number = queue.take()) {
+      for (; *number >= first + pieces.count_in(index); ++index) first += pieces.count_in(index);
+      pieces.copy(index, *number - first);
+    }
+  };
+  if (threads == nullptr) return work(0);
+  threads->run_in_a_series(std::min({count, callers_bytes / kPieceBytes, kMostThreads}), work);
 }
 
 void read_converted(const void* array, const Conversion& conversion, std::size_t first_byte,

@@ -55,9 +55,14 @@ struct StagedArray {
   std::size_t at = 0;
 };
 
-// Both use as many of the threads as the size is worth. A null pool stands for the caller alone.
-void stage_in(ThreadPool* threads, std::span<const StagedArray> arrays, void* arena);
-void stage_out(ThreadPool* threads, std::span<const StagedArray> arrays, const void* arena);
+struct StagedArrays {
+  std::span<const StagedArray> arrays = {};
+  void* arena = nullptr;
+};
+
+// Copies the inputs to their arena, and the outputs from theirs. It uses as many of the threads as
+// the size is worth. A null pool stands for the caller alone.
+void stage_arrays(ThreadPool* threads, StagedArrays inputs, StagedArrays outputs);
 
 // Some of an array in the kernels' form, in which `first_byte` counts too.
 void read_converted(const void* array, const Conversion& conversion, std::size_t first_byte,

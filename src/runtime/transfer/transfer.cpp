@@ -1,7 +1,6 @@
 #include "runtime/transfer/transfer.hpp"
 
 #include <bit>
-#include <cstring>
 
 #include "core/errors.hpp"
 
@@ -12,6 +11,8 @@ namespace {
 constexpr std::size_t kLargestSmallArray = std::size_t{64} << 10;
 // No more, as kernels write across the link in small pieces.
 constexpr std::size_t kMostDirectBytes = std::size_t{32} << 10;
+// With this much in each, three rounds in flight are enough.
+constexpr std::size_t kLeastLargeInput = std::size_t{4} << 20;
 constexpr std::size_t kLeastArena = std::size_t{64} << 10;
 constexpr std::size_t kMostSpareBytes = std::size_t{16} << 20;
 constexpr std::size_t kAlignment = 128;
@@ -122,12 +123,9 @@ bool Transfer::make_room() {
     way->large.reserve(way->arrays);
     way->staged.reserve(way->arrays);
     way->unpacked.reserve(way->arrays);
-    if (!fit(way->pinned, way->most_gathered, Memory::pinned)) {
-      // The gaps between arrays travel too, and should not be undefined.
-      if (is_gpu_) std::memset(way->pinned.at(0), 0, way->pinned.size);
-      holds = false;
-    }
+    holds &= fit(way->pinned, way->most_gathered, Memory::pinned);
     if (!is_gpu_ || fit(way->gathered, way->most_gathered, Memory::device)) continue;
+    // The gaps between arrays travel too, and should not be undefined.
     device_.clear(*queue_, way->gathered.at(0), way->gathered.size);
     device_.finish(*queue_);
     holds = false;
@@ -150,7 +148,7 @@ void Transfer::release() {
   room_ = inputs_.gathered = outputs_.gathered = {};
 }
 
-void Transfer::upload(Queue queue) {
+void Transfer::upload(Queue queue, Transfer* earlier) {
   for (const StagedArray& array : inputs_.large)
     device_.copy(queue, room_.at(array.at), array.array + array.first_byte, array.bytes);
   convert_on_device(queue, FrameStep::pack_bytes, inputs_.unpacked);
@@ -160,7 +158,12 @@ void Transfer::upload(Queue queue) {
                                                         only.conversion == nullptr &&
                                                         only.bytes <= kLargestSmallArray)
     return device_.copy(queue, inputs_.gathered.at(0), only.array + only.first_byte, only.bytes);
-  stage_in(&threads_, inputs_.staged, inputs_.pinned.at(0));
+  const StagedArrays staged{inputs_.staged, inputs_.pinned.at(0)};
+  if (earlier != nullptr && earlier->is_under_way() && inputs_.pinned.used >= kLeastLargeInput) {
+    earlier->collect_while_staging(staged);
+  } else {
+    stage_arrays(&threads_, staged, {});
+  }
   if (is_gpu_)
     device_.copy(queue, inputs_.gathered.at(0), inputs_.pinned.at(0), inputs_.pinned.used);
 }
@@ -189,10 +192,13 @@ void Transfer::start_download(Queue queue, bool is_polled) {
 }
 
 void Transfer::collect() {
-  if (!is_under_way()) return;
+  if (is_under_way()) collect_while_staging({});
+}
+
+void Transfer::collect_while_staging(StagedArrays inputs) {
   device_.finish(*queue_);
-  stage_out(nullptr, direct_outputs_, direct_.at(0));
-  stage_out(&threads_, outputs_.staged, outputs_.pinned.at(0));
+  stage_arrays(nullptr, {}, {direct_outputs_, direct_.at(0)});
+  stage_arrays(&threads_, inputs, {outputs_.staged, outputs_.pinned.at(0)});
   state_ = RoundState::idle;
 }
 

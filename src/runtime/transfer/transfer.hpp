@@ -65,7 +65,8 @@ class Transfer {
                std::size_t scratch_bytes);
   void release();
 
-  void upload(Queue queue);
+  // While the threads stage a large input, they also collect the round of `earlier`, if it has one.
+  void upload(Queue queue, Transfer* earlier = nullptr);
   // Follows the kernels, in its own queue or in a stream of the caller's. Only a round that
   // `is_polled` may be asked whether it `has_ended`.
   void start_download(Queue queue, bool is_polled);
@@ -111,6 +112,7 @@ class Transfer {
   void* add(StagedArray array, bool is_pinned, Direction& direction);
   void* add_output(StagedArray array, bool is_pinned, bool is_scattered);
   void convert_on_device(Queue queue, FrameStep step, std::span<const StagedArray> arrays);
+  void collect_while_staging(StagedArrays inputs);
   // Both return whether the addresses hold.
   bool make_room();
   bool fit(Arena& arena, std::size_t needed, Memory memory);

@@ -149,6 +149,7 @@ TEST_P(EveryCaller, GetsTheIterationsOfEachJob) {
       const Workload work(name, 1, 5);
       std::array<Outcome, 3> outcomes;
       std::vector<Job> jobs;
+      jobs.reserve(outcomes.size());
       for (Outcome& outcome : outcomes)
         jobs.push_back({work.code, {.llrs = work.llrs}, {.outcomes = {&outcome, 1}}});
       jobs[0].iterations = 3;
