@@ -26,7 +26,7 @@ template <class T>
 std::vector<T> scaled(const std::vector<float>& llrs, float factor) {
   std::vector<T> values(llrs.size());
   std::ranges::transform(llrs, values.begin(), [&](float llr) {
-    constexpr float kLargest = std::numeric_limits<T>::max();
+    constexpr auto kLargest = static_cast<float>(std::numeric_limits<T>::max());
     return static_cast<T>(std::is_integral_v<T>
                               ? std::clamp(std::round(llr * factor), -kLargest, kLargest)
                               : llr * factor);
