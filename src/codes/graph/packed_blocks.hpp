@@ -42,7 +42,7 @@ class PackedBlocks {
 
   // The masks keep each byte's bits apart from its neighbours'.
   void add_bits(const std::uint8_t* bytes, std::size_t skipped) {
-    const std::uint64_t own = (0xFFU << skipped & 0xFF) * 0x0101010101010101;
+    const std::uint64_t own = (0xFFU << skipped & 0xFF) * 0x0101010101010101U;
     for (Vector& sum : sum_) {
       sum ^= (load(bytes) << skipped & own) | (load(bytes + 1) >> (8 - skipped) & ~own);
       bytes += sizeof(Vector);
