@@ -5,9 +5,10 @@
 
 COMMON_BEGIN
 
-// The eight bits that start `shift` bits into `bytes`.
-COMMON uint byte_at(GLOBAL const uchar* bytes, uint shift) {
-  return (bytes[0] << shift | bytes[1] >> (8 - shift)) & 0xFF;
+// A byte that begins with the `count` bits that start `shift` bits into `bytes`, and ends in zeros.
+COMMON uint byte_at(GLOBAL const uchar* bytes, uint shift, uint count) {
+  const uint next = shift + count > 8 ? bytes[1] : 0;
+  return (bytes[0] << shift | next >> (8 - shift)) & 0xFF00 >> count & 0xFF;
 }
 
 // Writes the bytes of the message that start in this block. The next block's bits are left as
@@ -20,9 +21,9 @@ COMMON void write_message(const struct Block* block) {
   GLOBAL const uchar* const source = block->bits + from / 8;
   GLOBAL uchar* const target = block->arrays.bits + first;
   const uint whole = max(end, first) - first;
-  FOR_EACH_BELOW(i, whole) target[i] = byte_at(source + i, from % 8);
+  FOR_EACH_BELOW(i, whole) target[i] = byte_at(source + i, from % 8, 8);
   if (is_first_in_group() && end_bit % 8 != 0 && end < block->job.frame.message_bytes)
-    target[whole] = byte_at(source + whole, from % 8) & 0xFF00 >> end_bit % 8;
+    target[whole] = byte_at(source + whole, from % 8, end_bit % 8);
 }
 
 struct JoinRoom {
