@@ -1,7 +1,9 @@
 // A radio's loop: codes from numbers, reserved HARQ buffers, and no allocation.
 #include <random>
 
+#include "codes/code_access.hpp"
 #include "conformance/calls/every_caller.hpp"
+#include "runtime/calls/readiness.hpp"
 #include "support/allocation_count.hpp"
 
 namespace parifold::test {
@@ -63,6 +65,28 @@ TEST(Grants, AreRefusedAsNamesAreAndThenChangeNothing) {
         {{.family = Family::lte, .tbs = 24, .g = 96, .qm = 2, .bg = 2}, "LTE has no rate"}}) {
     EXPECT_THAT(refusal_of([&] { code.assign(grant); }), HasSubstr(message));
     EXPECT_EQ(code.name(), "nr:tbs=24,bg=2,g=96,qm=2,layers=1,rv=0");
+  }
+}
+
+TEST(Grants, StayWithinTheMemoryThatIsReservedForTheirSize) {
+  Code code(Grant{.family = Family::nr, .tbs = 24, .g = 96, .qm = 2, .bg = 2});
+  for (const std::uint32_t bg : {0, 1, 2}) {
+    std::size_t sizes = 0;
+    for (std::uint32_t tbs = 24; tbs <= 40'000; tbs += 8) {
+      try {
+        code.assign(
+            {.family = bg == 0 ? Family::lte : Family::nr, .tbs = tbs, .g = 96, .qm = 2, .bg = bg});
+      } catch (const InputError&) {
+        // It does not divide among NR's blocks.
+        continue;
+      }
+      ++sizes;
+      const CodeModel& model = model_of(code);
+      const CallLimits most = limits_for(model.kind(), 1, tbs, 96);
+      ASSERT_LE(model.layout()->blocks.size(), most.blocks) << code.name();
+      ASSERT_LE(code.n(), most.variables) << code.name();
+    }
+    EXPECT_GT(sizes, 1500);
   }
 }
 
