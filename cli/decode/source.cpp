@@ -113,14 +113,17 @@ Chunk DecodeSource::read(std::span<std::byte> input, std::span<std::byte> syndro
     return next_chunk(syndromes_->read(syndromes.first(room), FrameReader::Patience::at_hand),
                       true);
   }
-  const auto look_at = [&](std::size_t count) {
-    range_.add({.llrs = {input.data(), count * sent_, values_->soft_type()}}, sent_);
+  const auto look_from = [&](std::size_t first) {
+    range_.add({.llrs = {input.data() + first * input_bytes(), (frames - first) * sent_,
+                         values_->soft_type()}},
+               sent_);
   };
   // Silence at the start must not pass for a file of bits, so more frames are waited for.
-  if (checks_range()) look_at(frames);
+  if (checks_range()) look_from(0);
   if (range_.seems_mistaken()) {
+    const std::size_t seen = frames;
     frames += values_->read(input.subspan(frames * input_bytes()), FrameReader::Patience::fill);
-    look_at(frames);
+    look_from(seen);
   }
   range_.refuse_if_mistaken(kOptions, values_->name());
   if (probabilities_) check_probabilities(input, frames);

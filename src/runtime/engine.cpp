@@ -195,6 +195,7 @@ void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel,
                           const std::function<void()>& may_stop) {
   // Its kernel has one set of lanes, so no round can overlap it.
   wait();
+  // The ring belongs to the first transfer.
   turn_ = 0;
   const Queue queue = queue_of(free_transfer());
   const std::size_t lanes = kernel.begin(queue, job.batch.frames);

@@ -25,20 +25,19 @@ inline const std::byte* host_view(Device* device, const void* data, std::span<st
   return room.data();
 }
 
-// Some frames of an array in the kernels' form, from `first` on. They may be in `room`, which has
-// their size.
-inline const std::byte* host_frames(Device* device, const void* array, const Conversion& conversion,
-                                    std::size_t first, std::span<std::byte> room) {
+// Some of an array in the kernels' form, in which `first_byte` counts too. It may be in `room`,
+// which has its size. Unpacked bits are taken in whole frames.
+inline const std::byte* host_values(Device* device, const void* array, const Conversion& conversion,
+                                    std::size_t first_byte, std::span<std::byte> room) {
   const auto* const bytes = static_cast<const std::byte*>(array);
-  if (!conversion.is_needed())
-    return host_view(device, bytes + first * conversion.frame_bytes(), room);
+  if (!conversion.is_needed()) return host_view(device, bytes + first_byte, room);
   if (!is_on_device(device, array)) {
-    read_converted(array, conversion, first * conversion.frame_bytes(), room);
+    read_converted(array, conversion, first_byte, room);
     return room.data();
   }
   conversion.require_plain_bytes();
   std::vector<std::byte> bits(room.size() / conversion.frame_bytes() * conversion.values);
-  host_view(device, bytes + first * conversion.values, bits);
+  host_view(device, bytes + first_byte / conversion.frame_bytes() * conversion.values, bits);
   for (std::byte& bit : bits) bit = std::min(bit, std::byte{1});
   read_converted(bits.data(), conversion, 0, room);
   return room.data();

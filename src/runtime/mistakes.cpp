@@ -185,7 +185,7 @@ class MistakeSearch {
     std::vector<std::uint8_t> bytes(values.size() / values_ * conversion.frame_bytes());
     const auto room = std::as_writable_bytes(std::span(bytes));
     std::memmove(room.data(),
-                 host_frames(DecoderAccess::gpu(decoder_), values.data(), conversion, 0, room),
+                 host_values(DecoderAccess::gpu(decoder_), values.data(), conversion, 0, room),
                  room.size());
     return bytes;
   }
@@ -246,8 +246,6 @@ void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Dev
   has_passed_ |= has_hard_bits(input) || input.probabilities.size() != 0 || has_syndromes(input);
   if (has_passed_ || values.size() == 0) return;
   const Conversion conversion(Conversion::Form::soft_values, values, frame_values);
-  if (conversion.is_needed() && is_on_device(device, values.data()))
-    conversion.require_plain_bytes();
   const std::size_t value_bytes = size_of(narrowed(values.type()));
   std::array<float, kPiece> room;
   std::array<float, kPiece> floats;
@@ -257,13 +255,8 @@ void UnitRangeCheck::add(const DecodeInput& input, std::size_t frame_values, Dev
     const auto piece =
         std::span(floats).first(std::min(first == 0 ? kFirstPiece : kPiece, values.size() - first));
     const auto bytes = std::as_writable_bytes(std::span(room)).first(piece.size() * value_bytes);
-    const std::byte* source = bytes.data();
-    if (conversion.is_needed()) {
-      read_converted(values.data(), conversion, first * value_bytes, bytes);
-    } else {
-      source = host_view(device, static_cast<const std::byte*>(values.data()) + first * value_bytes,
-                         bytes);
-    }
+    const std::byte* const source =
+        host_values(device, values.data(), conversion, first * value_bytes, bytes);
     read_values({.encoding = encoding_of(values.type())}, source, 0, piece);
     for (const float value : piece) {
       has_passed_ |= value < 0 || value > 1;

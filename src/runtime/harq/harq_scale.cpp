@@ -43,7 +43,8 @@ double magnitude_of_input(const CheckedJob& job, std::size_t frame, Device* devi
   std::vector<std::byte> room(bytes_in_a_frame(batch.format));
   float noise = 0;
   Batch on_host = batch;
-  on_host.input.data = host_frames(device, batch.input.data, job.of_input, frame, room);
+  on_host.input.data =
+      host_values(device, batch.input.data, job.of_input, frame * room.size(), room);
   if (batch.noise)
     on_host.noise.data = reinterpret_cast<const float*>(
         host_view(device, batch.noise[frame], std::as_writable_bytes(std::span(&noise, 1))));

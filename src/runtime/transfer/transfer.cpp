@@ -125,7 +125,7 @@ bool Transfer::make_room() {
     way->unpacked.reserve(way->arrays);
     holds &= fit(way->pinned, way->most_gathered, Memory::pinned);
     if (!is_gpu_ || fit(way->gathered, way->most_gathered, Memory::device)) continue;
-    // The gaps between arrays travel too, and should not be undefined.
+    // The gaps between outputs are downloaded too, and should not be undefined.
     device_.clear(*queue_, way->gathered.at(0), way->gathered.size);
     device_.finish(*queue_);
     holds = false;
