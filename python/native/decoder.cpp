@@ -141,7 +141,7 @@ class MistakeFinder {
     std::size_t failed = 0;
     const Call* first_to_fail = nullptr;
     for (const Call* call : calls_) {
-      frames += call->frames;
+      frames += frames_to_judge(*call);
       failed += failures_of(*call);
       if (failed != 0 && first_to_fail == nullptr) first_to_fail = call;
     }
@@ -165,8 +165,13 @@ class MistakeFinder {
     device_->finish({handle_of(*stream_)});
   }
 
+  // The search tries only a call's first frames, and reading millions of outcomes takes a while.
+  static std::size_t frames_to_judge(const Call& call) {
+    return std::min<std::size_t>(call.frames, 4096);
+  }
+
   std::size_t failures_of(const Call& call) const {
-    std::span<const Outcome> outcomes = call.job.output.outcomes;
+    std::span<const Outcome> outcomes = call.job.output.outcomes.first(frames_to_judge(call));
     std::vector<Outcome> copy(stream_ ? outcomes.size() : 0);
     if (!copy.empty()) {
       host_view(device_, outcomes.data(), std::as_writable_bytes(std::span(copy)));

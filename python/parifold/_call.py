@@ -22,6 +22,7 @@ from ._frames import (
 )
 from ._harq import HarqBuffer
 from ._libraries import NUMPY, TYPES, Array, NumPy, Shape
+from ._spare import SpareMemory
 
 # As `Selection` in C++.
 SELECTIONS = {"message": 1, "codeword": 2, "sent": 3}
@@ -77,7 +78,9 @@ def _bits_in(code: Code, output: str) -> int:
     return code._handle.selected_bits(SELECTIONS[output])
 
 
-def plain_call(code: Code, values: Array) -> tuple[_native.Call, Decoded] | None:
+def plain_call(
+    spare: SpareMemory, code: Code, values: Array
+) -> tuple[_native.Call, Decoded] | None:
     """The same as `Call` without options, for an array that needs no converting; else None.
 
     For one short frame, `Call` would take longer than the decoding.
@@ -87,8 +90,8 @@ def plain_call(code: Code, values: Array) -> tuple[_native.Call, Decoded] | None
         return None
     result = Decoded()
     result.soft = result.extrinsic = result.blocks_ok = None
-    bits = result.bits = np.empty((*shape[:-1], _bits_in(code, "message")), BIT)
-    outcomes = result._outcomes = np.empty((*shape[:-1], 4), COUNT)
+    bits = result.bits = spare.empty("bits", (*shape[:-1], _bits_in(code, "message")), BIT)
+    outcomes = result._outcomes = spare.empty("outcomes", (*shape[:-1], 4), COUNT)
     arrays = values, None, None, bits, outcomes, None, None, None
     return _native.Call(
         code._handle, LLRS, SELECTIONS["message"], None, None, False, *arrays
@@ -103,6 +106,7 @@ class Call:
     def __init__(
         self,
         library: NumPy,
+        spare: SpareMemory,
         input_all: bool,
         code: Code,
         values: object,
@@ -156,18 +160,18 @@ class Call:
         output = output or ("message" if syndrome is None else "codeword")
         bits = _bits_in(code, output)
 
-        empty = library.empty
+        def empty(kind: str, length: int, element: str) -> Array:
+            return library.output(spare, kind, (*batch, length), element)
+
         result = self.result = Decoded()
         self.library = library
         result.bits = (
-            empty((*batch, packed_bytes(bits)), "uint8")
-            if packed
-            else empty((*batch, bits), "int8")
+            empty("bits", packed_bytes(bits), "uint8") if packed else empty("bits", bits, "int8")
         )
-        result._outcomes = empty((*batch, 4), "int32")
-        result.soft = empty((*batch, code.n), "float32") if soft else None
-        result.extrinsic = empty((*batch, length), "float32") if extrinsic else None
-        result.blocks_ok = empty((*batch, code.blocks), "bool") if blocks_ok else None
+        result._outcomes = empty("outcomes", 4, "int32")
+        result.soft = empty("soft", code.n, "float32") if soft else None
+        result.extrinsic = empty("extrinsic", length, "float32") if extrinsic else None
+        result.blocks_ok = empty("blocks_ok", code.blocks, "bool") if blocks_ok else None
 
         arrays: Sequence[object] = (
             array, noise, syndrome, result.bits,

@@ -17,6 +17,7 @@ from ._decoded import Decoded
 from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
 from ._libraries import NumPy, library_of
+from ._spare import SpareMemory
 from ._turns import Turns
 
 Result = TypeVar("Result")
@@ -119,6 +120,7 @@ class Decoder:
             self._handle = _native.Decoder.of_code(self._code._handle, options)
         self._turns = Turns("decoder")
         self._collector = Collector()
+        self._spare = SpareMemory()
         if message := self._handle.device_warning():
             warn(DeviceWarning(message))
 
@@ -220,14 +222,14 @@ class Decoder:
             and sigma is crossover is llr_scale is None
             and not (soft or extrinsic or blocks_ok or probabilities or positive_is_one or packed)
             and not self._input_all
-            and (plain := plain_call(self._code or self.code, values))
+            and (plain := plain_call(self._spare, self._code or self.code, values))
         ):
             self._decode(self._handle.decode, plain[0], None)
             return plain[1]
         library = self._library_for(values)
         its_code = self.code if code is None else as_code(code)
         call = Call(
-            library, self._input_all, its_code, values,
+            library, self._spare, self._input_all, its_code, values,
             syndrome, output, soft, extrinsic, blocks_ok, harq,
             probabilities, sigma, crossover, llr_scale, positive_is_one, packed, iterations,
         )  # fmt: skip
@@ -281,7 +283,7 @@ class Decoder:
 
     def _call_for(self, job: Job) -> Call:
         library = self._library_for(job._values)
-        return Call(library, self._input_all, job._code, job._values, **job._options)
+        return Call(library, self._spare, self._input_all, job._code, job._values, **job._options)
 
     def _calls_for(self, jobs: Iterable[Job]) -> list[Call]:
         calls = []

@@ -8,6 +8,7 @@ from ._arguments import PathLike, whole
 from ._code import Code, as_code
 from ._frames import bit_frames, packed_bytes
 from ._libraries import Array, library_of
+from ._spare import SpareMemory
 
 # As `EncodingTask` in C++.
 ENCODE, SYNDROME, SYNDROME_FROM_SENT = range(3)
@@ -32,6 +33,7 @@ class Encoder:
         self._code = as_code(code)
         self._threads = whole("threads", threads)
         self._handles: dict[int | None, _native.Encoder] = {}
+        self._spare = SpareMemory()
 
     @property
     def code(self) -> Code:
@@ -64,6 +66,6 @@ class Encoder:
         bits_in, bits_out = handle.sizes(task)
         source, batch = bit_frames(library, name, library.array(frames), bits_in, packed)
         length, element = (packed_bytes(bits_out), "uint8") if packed else (bits_out, "int8")
-        result = library.empty((*batch, length), element)
+        result = library.output(self._spare, "bits", (*batch, length), element)
         handle.run(task, library.lent(source), library.lent(result), not packed, library.stream)
         return library.handed_over(result)

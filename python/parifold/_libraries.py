@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _native
 from ._errors import InputError
+from ._spare import SpareMemory
 
 Array = Any
 Shape = tuple[int, ...]
@@ -26,7 +27,7 @@ class NumPy:
     # The GPU that the arrays are on, and the CUDA stream that the caller works in.
     gpu: int | None = None
     stream: int | None = None
-    # Whether what `empty` gives must be `handed_over`.
+    # Whether what `output` gives must be `handed_over`.
     allocates_for_the_caller = False
     # Whether a check may make the caller wait for its stream.
     may_wait = True
@@ -46,8 +47,9 @@ class NumPy:
         with np.errstate(over="ignore"):
             return np.ascontiguousarray(array, TYPES[element])
 
-    def empty(self, shape: Shape, element: str) -> Array:
-        return np.empty(shape, TYPES[element])
+    def output(self, spare: SpareMemory, kind: str, shape: Shape, element: str) -> Array:
+        """An array to fill. The libraries of a GPU reuse its memory themselves."""
+        return spare.empty(kind, shape, TYPES[element])
 
     def broadcast(self, array: Array, shape: Shape) -> Array:
         return np.broadcast_to(array, shape)
@@ -79,7 +81,9 @@ class Torch(NumPy):
     def converted(self, array: Array, element: str) -> Array:
         return array.to(getattr(self.torch, element)).contiguous()
 
-    def empty(self, shape: Shape, element: str) -> Array:
+    def output(self, spare: SpareMemory, kind: str, shape: Shape, element: str) -> Array:
+        if self.gpu is None:
+            return self.torch.from_numpy(super().output(spare, kind, shape, element))
         return self.torch.empty(shape, dtype=getattr(self.torch, element), device=self.device)
 
     def broadcast(self, array: Array, shape: Shape) -> Array:
@@ -104,7 +108,7 @@ class CuPy(NumPy):
         with self.device:
             return self.cupy.ascontiguousarray(array, element)
 
-    def empty(self, shape: Shape, element: str) -> Array:
+    def output(self, spare: SpareMemory, kind: str, shape: Shape, element: str) -> Array:
         with self.device:
             return self.cupy.empty(shape, element)
 
@@ -138,7 +142,7 @@ class ArrayApi(NumPy):
     def converted(self, array: Array, element: str) -> Array:
         return self.namespace.astype(array, getattr(self.namespace, element), copy=False)
 
-    def empty(self, shape: Shape, element: str) -> Array:
+    def output(self, spare: SpareMemory, kind: str, shape: Shape, element: str) -> Array:
         return _native.allocate(shape, element, self.index)
 
     def broadcast(self, array: Array, shape: Shape) -> Array:

@@ -156,3 +156,25 @@ def test_earlier_futures_are_done_when_decode_returns():
     futures = [decoder.submit(values) for _ in range(8)]
     decoder.decode(values[0])
     assert all(future.done() for future in futures)
+
+
+def test_a_large_result_gives_its_memory_to_a_later_one_only_when_no_view_is_left():
+    decoder = Decoder(CODE, device="cpu")
+    messages = np.random.default_rng(1).integers(0, 2, (3, 14_000, CODE.k), np.int8)
+    llrs = 9 - 18 * Encoder(CODE).encode(messages)
+    first = decoder.decode(llrs[0]).bits
+    address, view = first.ctypes.data, first[5:].T[::2]
+    del first
+    second = decoder.decode(llrs[1], iterations=3).bits
+    assert not np.shares_memory(second, view)
+    np.testing.assert_array_equal(view, messages[0, 5:].T[::2])
+    del view
+    tracemalloc.start()
+    third = decoder.decode(llrs[2]).bits
+    taken = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert third.ctypes.data == address
+    assert taken < third.nbytes / 4
+    del decoder
+    gc.collect()
+    np.testing.assert_array_equal([second, third], messages[1:], strict=True)

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
-#ifdef __SSE2__
+#ifdef __x86_64__
 #include <emmintrin.h>
 #endif
 
@@ -130,7 +130,7 @@ void fetch_values(const FrameSupply& supply, std::size_t first, std::size_t coun
 // A GPU reads it next, so the target need not be fetched into the caches.
 void copy_past_the_caches(const std::byte* from, std::size_t bytes, std::byte* to) {
   std::size_t done = 0;
-#ifdef __SSE2__
+#ifdef __x86_64__
   // NOLINTBEGIN(portability-simd-intrinsics): others have memcpy.
   for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i)) {
     _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
@@ -140,6 +140,21 @@ void copy_past_the_caches(const std::byte* from, std::size_t bytes, std::byte* t
   // NOLINTEND(portability-simd-intrinsics)
 #endif
   std::memcpy(to + done, from + done, bytes - done);
+}
+
+// A large output would otherwise be fetched from memory, only to be overwritten.
+void unpack_past_the_caches(const std::uint8_t* packed, std::size_t count, std::uint8_t* bytes) {
+  std::size_t done = 0;
+#ifdef __x86_64__
+  // NOLINTBEGIN(portability-simd-intrinsics): others have plain stores.
+  for (; done + 8 <= count; done += 8) {
+    _mm_stream_si64(reinterpret_cast<long long*>(bytes + done),
+                    static_cast<long long>(spread_bits(packed[done / 8])));
+  }
+  _mm_sfence();
+  // NOLINTEND(portability-simd-intrinsics)
+#endif
+  unpack_bits(packed + done / 8, count - done, bytes + done);
 }
 
 void copy_in(const StagedArray& piece, std::byte* to) {
@@ -174,8 +189,10 @@ void copy_out(const StagedArray& piece, const std::byte* from) {
     return;
   }
   for_each_run(piece, [&](std::ptrdiff_t place, std::size_t count, std::size_t offset) {
-    unpack_bits(reinterpret_cast<const std::uint8_t*>(from + offset), count,
-                reinterpret_cast<std::uint8_t*>(piece.array + place));
+    auto* const to = reinterpret_cast<std::uint8_t*>(piece.array + place);
+    const bool is_large = count >= kPieceBytes && reinterpret_cast<std::uintptr_t>(to) % 8 == 0;
+    (is_large ? unpack_past_the_caches : unpack_bits)(
+        reinterpret_cast<const std::uint8_t*>(from + offset), count, to);
   });
 }
 

@@ -94,6 +94,18 @@ TEST_P(EveryCaller, GetsAByteForEachBitInAnyMemory) {
   }
 }
 
+TEST_P(EveryCaller, GetsAByteForEachBitOfALargeCallAtAnyAddress) {
+  const Workload work("wifi:n=1296,rate=1/2", 1001, 0.6);
+  Decoder subject = decoder(work.code);
+  const Bits expected = valid_messages(work.code, work.frames, 1);
+  for (const std::size_t first : {0, 3, 8}) {
+    Bits bytes(first + expected.size() + 1, 9);
+    const auto output = std::span(bytes).subspan(first, expected.size());
+    subject.decode({.llrs = work.llrs}, {.bits = output, .unpacked = true});
+    EXPECT_TRUE(std::ranges::equal(output, expected) && bytes.back() == 9) << first;
+  }
+}
+
 TEST_P(EveryCaller, TakesHardBitsAndSyndromesUnpacked) {
   const ParityChecks matrix = random_matrix(1001, 499, {3}, 1);
   const Frames frames = noisy_words(matrix, 700, 0.6, 2);
