@@ -51,7 +51,10 @@ struct CodeBlock {
   bool sends_all_in_order = false;
 
   // The CRC that a kernel tests in every iteration. One of 8 bits would hold by chance too often.
-  Crc stopping_crc() const { return crc == Crc::crc8 ? Crc::none : crc; }
+  // So would one of 16 in a small LDPC block, where four bits that it misses can swing together.
+  Crc stopping_crc() const {
+    return crc == Crc::crc8 || (crc == Crc::crc16 && ldpc != nullptr) ? Crc::none : crc;
+  }
   // The inputs that are not fillers.
   std::size_t first_content() const { return fillers_last ? 0 : fillers; }
   std::size_t end_of_content() const { return first_content() + k - fillers; }

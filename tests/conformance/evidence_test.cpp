@@ -77,6 +77,16 @@ TEST_P(EveryReceiver, PassesNoWrongBlockByAShortCrc) {
   }
 }
 
+// Tested in every iteration, this block's CRC of 16 bits would pass about 8 wrong payloads.
+TEST_P(EveryReceiver, PassesNoWrongPayloadOfNrsSmallestBlock) {
+  const Code code = Code::parse("nr:tbs=24,rate=0.3,g=132,qm=2");
+  Decoder subject = decoder(code);
+  const Bits messages = valid_messages(code, 4000, 1);
+  const Tally found = tally(subject, {.llrs = received(code, messages, 1.05, 2)}, messages);
+  EXPECT_NEAR(found.ok, 3650, 100);
+  EXPECT_EQ(found.ok_and_wrong, 0);
+}
+
 TEST_P(EveryReceiver, GivesFloodingTwiceTheIterations) {
   const Code code = Code::parse("nr-ldpc:bg=2,z=16,e=320");
   const Result result =
