@@ -48,7 +48,8 @@ CONSTELLATIONS = {
 
 @dataclass(frozen=True)
 class Link:
-    modulation: str
+    # A name among the constellations, or the points by label.
+    modulation: str | Points
     # How many symbols in a row share a Rayleigh gain; 0 for no fading.
     coherence: int = 0
     # DVB's interleaver: the column of the frame that gives each bit of a symbol.
@@ -56,7 +57,9 @@ class Link:
 
     def llrs(self, sent: NDArray[np.int8], esn0: float, seed: int) -> Floats:
         """Of each bit of the frames. A seed gives the same noise and fading at any Es/N0."""
-        points = CONSTELLATIONS[self.modulation]
+        points = (
+            CONSTELLATIONS[self.modulation] if isinstance(self.modulation, str) else self.modulation
+        )
         points = points / np.sqrt(np.mean(abs(points) ** 2))
         width = len(points).bit_length() - 1
         places = np.arange(sent.shape[1])

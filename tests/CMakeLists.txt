@@ -25,6 +25,9 @@ foreach(example nr_slot radio_loop)
   set_target_properties(example_${example} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 endforeach()
 
+add_executable(search_rule ${PROJECT_SOURCE_DIR}/bench/search_rule.cpp)
+target_link_libraries(search_rule PRIVATE parifold_core parifold_internals)
+
 add_executable(oai_test adapters/oai_test.c)
 target_link_libraries(oai_test PRIVATE parifold_oai Threads::Threads m)
 if(PARIFOLD_SANITIZE)

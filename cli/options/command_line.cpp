@@ -63,18 +63,19 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
   add_number(app, "--threads", decoder.threads,
              "Threads that decode on a CPU, or stage a GPU's arrays (one for each core)");
   add_number(app, iterations_flag, decoder.iterations,
-             "The most iterations for a frame (100; long: 300; a standard LDPC code 25, or 50 with "
-             "flooding; turbo 8)");
+             "The most iterations for a frame (100; long: 300; a standard LDPC code 25 and DVB 50, "
+             "twice that with flooding; turbo 8)");
   add_choice(app, "--algorithm", decoder.algorithm, in_order<Algorithm>(kAlgorithmNames),
-             "The first two for LDPC codes (sum-product; min-sum for a standard's), the others for "
-             "turbo (max-log-map)");
+             "The two MAP rules are for turbo (max-log-map), and the others for LDPC codes "
+             "(sum-product; adaptive-min-sum for a standard's)");
   add_choice(app, "--schedule", decoder.schedule, in_order<Schedule>(kScheduleNames),
              "The order of updates (layered, which needs about half the iterations)");
   app.add_flag_callback(
       "--no-early-stop", [&decoder] { decoder.early_stop = false; }, "Run every iteration");
   add_number(app, "--scale", decoder.scale,
-             "Min-sum's factor (0.75, or tuned for a standard's code; 1 if --offset is given), or "
-             "turbo's");
+             "The factor of min-sum (0.75; 1 if --offset is given) or adaptive-min-sum (1), each "
+             "tuned for a standard's code, or turbo's. Without --algorithm, this or --offset gives "
+             "a standard's code min-sum");
   add_number(app, "--offset", decoder.offset, "Min-sum's offset, as an LLR (0, or tuned)");
   add_choice(app, "--precision", decoder.precision, in_order<Precision>(kPrecisionNames),
              "auto lets a kernel keep its state in 16 bits or fewer");

@@ -7,7 +7,14 @@
 
 namespace parifold {
 
-enum class Algorithm : std::uint8_t { automatic, sum_product, min_sum, max_log_map, log_map };
+enum class Algorithm : std::uint8_t {
+  automatic,
+  sum_product,
+  min_sum,
+  max_log_map,
+  log_map,
+  adaptive_min_sum
+};
 enum class Schedule : std::uint8_t { layered, flooding };
 
 enum class Precision : std::uint8_t {
@@ -17,19 +24,21 @@ enum class Precision : std::uint8_t {
 
 struct DecoderOptions {
   /// The most iterations for a frame. The default depends on the code: 100 for a matrix, 300 for a
-  /// `long:` code, 25 for a standard's LDPC code (50 with flooding) and 8 for turbo.
+  /// `long:` code, 50 for DVB, 25 for another standard's LDPC code and 8 for turbo. Flooding
+  /// doubles those of the standards.
   std::optional<int> iterations = {};
   /// "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". A named device works or throws.
   /// Like cards share each call if they are listed, as in "cuda:0,cuda:1" or "cuda:all".
   std::string device = "auto";
-  /// The default depends on the code: sum-product for a matrix, min-sum for a standard's LDPC code
-  /// and max-log-MAP for turbo.
+  /// The default depends on the code: sum-product for a matrix, adaptive min-sum for a standard's
+  /// LDPC code and max-log-MAP for turbo. With a scale or an offset, a standard's has min-sum.
   Algorithm algorithm = Algorithm::automatic;
   Schedule schedule = Schedule::layered;
   bool early_stop = true;
   /// Min-sum sends max(scale * least magnitude - offset, 0). With neither given, a standard's code
-  /// has tuned ones, and any other a scale of 0.75. With one given, the other is 1 or 0. For turbo,
-  /// the scale is that of the extrinsic LLRs.
+  /// has tuned ones, and any other a scale of 0.75. With one given, the other is 1 or 0. Adaptive
+  /// min-sum has only a scale, which is tuned or else 1. For turbo, it is that of the extrinsic
+  /// LLRs.
   std::optional<float> scale = {};
   std::optional<float> offset = {};
   Precision precision = Precision::automatic;

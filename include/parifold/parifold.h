@@ -205,7 +205,8 @@ typedef enum {
   PARIFOLD_SUM_PRODUCT = 1,
   PARIFOLD_MIN_SUM = 2,
   PARIFOLD_MAX_LOG_MAP = 3,
-  PARIFOLD_LOG_MAP = 4
+  PARIFOLD_LOG_MAP = 4,
+  PARIFOLD_ADAPTIVE_MIN_SUM = 5
 } parifold_algorithm;
 
 typedef enum { PARIFOLD_LAYERED = 0, PARIFOLD_FLOODING = 1 } parifold_schedule;

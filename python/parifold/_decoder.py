@@ -64,9 +64,11 @@ class Decoder:
     - `device`: "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". If "auto" passes over a
       faster device, a `DeviceWarning` says why. Like cards share each call if they are listed, as
       in "cuda:0,cuda:1" or "cuda:all".
-    - `algorithm`: "auto", "sum-product", "min-sum", "max-log-map" or "log-map".
+    - `algorithm`: "auto", "sum-product", "adaptive-min-sum", "min-sum", "max-log-map" or
+      "log-map".
     - `schedule`: "layered" or "flooding".
-    - `scale`, `offset`: min-sum's; for turbo, `scale` is that of the extrinsic LLRs.
+    - `scale`, `offset`: min-sum's, which they select. `scale` also serves adaptive min-sum, if that
+      is named, and turbo's extrinsic LLRs.
     - `precision`: "auto", or "f32" for exact soft output.
     - `threads`: those that decode on a CPU, or stage a GPU's arrays; 0 is one for each core.
     - `frames_in_flight`, `kernel`: for measurements.

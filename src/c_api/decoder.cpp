@@ -38,7 +38,7 @@ DecoderOptions options_from(const parifold_decoder_options* theirs) {
   const auto options = current("parifold_decoder_options", theirs);
   return {.iterations = unless_zero(options.iterations),
           .device = options.device != nullptr ? options.device : "auto",
-          .algorithm = chosen("algorithm", options.algorithm, Algorithm::log_map),
+          .algorithm = chosen("algorithm", options.algorithm, Algorithm::adaptive_min_sum),
           .schedule = chosen("schedule", options.schedule, Schedule::flooding),
           .early_stop = !options.no_early_stop,
           .scale = unless_zero(options.scale),

@@ -9,8 +9,8 @@
 namespace parifold {
 
 inline constexpr std::array kOrientationNames = {"auto", "columns-first", "rows-first"};
-inline constexpr std::array kAlgorithmNames = {"auto", "sum-product", "min-sum", "max-log-map",
-                                               "log-map"};
+inline constexpr std::array kAlgorithmNames = {"auto",        "sum-product", "min-sum",
+                                               "max-log-map", "log-map",     "adaptive-min-sum"};
 inline constexpr std::array kScheduleNames = {"layered", "flooding"};
 inline constexpr std::array kPrecisionNames = {"auto", "f32"};
 inline constexpr std::array kSelectionNames = {"auto", "message", "codeword", "sent"};

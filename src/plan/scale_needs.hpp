@@ -8,13 +8,14 @@ namespace parifold {
 enum class ScaleUse : std::uint8_t {
   none,          // It decides the same at any scale.
   tuned,         // Min-sum with a standard's own offset, which suits the fitted scale.
+  adaptive,      // Adaptive min-sum, which does as well at the fitted scale as at the true one.
   users_offset,  // Min-sum with an offset in the units of the user's LLRs.
   true_llrs,     // Sum-product and log-MAP.
 };
 
 struct ScaleNeeds {
   ScaleUse use;
-  // Only `true_llrs` depends on these.
+  // Only `adaptive` and `true_llrs` depend on these.
   std::uint32_t iterations = 0;
   bool flooding = false;
 };

@@ -14,7 +14,9 @@ namespace {
 ScaleNeeds scale_needs_of(const std::optional<Code>& code, CodeKind kind,
                           const DecoderOptions& options) {
   if (kind == CodeKind::turbo_blocks) return make_turbo_rules(options).scale_needs();
-  return (code ? LdpcMethod(options, model_of(*code)) : LdpcMethod(options)).scale_needs();
+  if (!code) return LdpcMethod(options).scale_needs(nullptr);
+  const CodeModel& model = model_of(*code);
+  return LdpcMethod(options, model).scale_needs(standard_matrix_of(model));
 }
 
 // Messages reach 177 in float32, at least 41 in a GPU's halves, and 22 in the CPU's integers.

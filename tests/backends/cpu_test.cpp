@@ -66,7 +66,10 @@ TEST_P(EveryInstructionSet, FixedPointEqualsItsScalarModel) {
       options.kernel = kernel;
       Decoder decoder(code, options);
       std::vector<int> got;
-      const std::vector<float> soft = decode_all(decoder, frames_).soft;
+      const std::vector<float> soft =
+          decode_all(decoder, {.llrs = frames_.llrs, .syndromes = frames_.syndromes, .scale = 1},
+                     frames_.count)
+              .soft;
       for (std::size_t i = 0; i < soft.size(); ++i) {
         constexpr float kSteps = kLog2E * cpu::kStepsPerLog2;
         // Soft output gets back what was cut off a large LLR.
@@ -114,32 +117,43 @@ TEST_P(EveryInstructionSet, DecodesTurboBlocksInEveryNumberOfWindows) {
   }
 }
 
-void expect_byte_model(const Code& code, const Frames& frames, float scale, float offset) {
+// Without an offset, it is adaptive min-sum.
+void expect_byte_model(const Code& code, const Frames& frames, float scale,
+                       std::optional<float> offset) {
   Decoder decoder(code, {.iterations = 7,
                          .device = "cpu",
+                         .algorithm = offset ? Algorithm::min_sum : Algorithm::adaptive_min_sum,
                          .early_stop = false,
                          .scale = scale,
                          .offset = offset,
                          .threads = 1,
                          .kernel = "circulants-in-lanes"});
-  const Decoded decoded = decode_all(decoder, frames);
+  DecodeInput input = frames.input();
+  input.scale = 1;
+  const Decoded decoded = decode_all(decoder, input, frames.count);
   const auto sent = model_of(code).sent_positions();
   for (std::size_t i = 0; i < frames.count; ++i) {
     const Frames frame = frames.part(i, 1);
     std::vector<float> llrs(code.n());
     for (std::size_t j = 0; j < sent.size(); ++j) llrs[sent[j]] = bounded_llr(frame.llrs[j]);
-    const CallChecker checker({ScaleUse::users_offset}, 16, false, nullptr);
-    const Batch batch = checker.check({code, frame.input(), {}}, {}).batch;
-    const float steps = cpu::byte_steps_for(ScaleFitter(true).of_frame(batch, 0).magnitude, offset);
+    const CallChecker checker({offset ? ScaleUse::users_offset : ScaleUse::adaptive, 7}, 16, false,
+                              nullptr);
+    input = frame.input();
+    input.scale = 1;
+    const Batch batch = checker.check({code, input, {}}, {}).batch;
+    const float steps =
+        cpu::byte_steps_for(ScaleFitter(true).of_frame(batch, 0).magnitude, offset.value_or(0));
     std::vector<int> values(code.n());
     std::ranges::transform(llrs, values.begin(), [&](float llr) {
       return std::lrint(std::abs(llr) == CERTAIN_LLR ? std::copysign(127.0F, llr)
                                                      : std::clamp(llr * steps, -62.0F, 62.0F));
     });
     const ByteRules rules{7, static_cast<int>(scale * 32768),
-                          static_cast<int>(std::lround(offset * steps))};
-    const auto expected = byte_min_sum(*model_of(code).quasi_cyclic(), rules, values,
-                                       unpack(frame.syndromes, code.m()));
+                          static_cast<int>(std::lround(offset.value_or(0) * steps)),
+                          offset ? 0 : static_cast<int>(std::lround(ADAPTIVE_REACH * steps))};
+    const auto expected =
+        byte_min_sum(*model_of(code).quasi_cyclic(), model_of(code).standard()->row_order(), rules,
+                     values, unpack(frame.syndromes, code.m()));
     for (std::size_t j = 0; j < code.n(); ++j) {
       const float excess = llrs[j] - std::clamp(llrs[j], -62 / steps, 62 / steps);
       const float kept = decoded.soft[i * code.n() + j] -
@@ -162,6 +176,7 @@ TEST_P(EveryInstructionSet, ByteMinSumEqualsItsScalarModel) {
       frames.llrs[i] *= i % 3 == 0 ? 1e9F : 4;
     expect_byte_model(code, frames, 1, 0.5F);
     expect_byte_model(code, frames, 0.875F, 0.3F);
+    for (const float scale : {0.875F, 1.0F}) expect_byte_model(code, frames, scale, {});
   }
 }
 

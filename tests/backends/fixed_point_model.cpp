@@ -25,16 +25,34 @@ int box_plus(int a, int b) {
       std::min(a, b) - times_fraction(near_squared - far_squared, near_squared + far_squared), 0);
 }
 
+int adapted_scale(const LdpcRules& rules, const std::vector<int>& incoming) {
+  int sum = 0;
+  int greatest = 0;
+  for (const int value : incoming) {
+    const int weakness = std::max(kAdaptiveReach - std::abs(value), 0);
+    sum = saturated(sum + weakness);
+    greatest = std::max(greatest, weakness);
+  }
+  const auto slope = static_cast<int>(common::adaptive_slope(incoming.size()) *
+                                      (32768.0F * kWholeFactor / kAdaptiveReach));
+  const int factor =
+      quantised(rules.start * kWholeFactor) - times_fraction(sum - 2 * greatest, slope);
+  return times_fraction(8 * std::clamp<int>(factor, kWholeFactor / 8, kWholeFactor),
+                        quantised(rules.scale * 32768));
+}
+
 // The size of the message to edge `to`.
 int message_size(const LdpcRules& rules, const std::vector<int>& incoming, std::size_t to) {
   if (incoming.size() == 1) return kLargestMessage;
   const auto magnitude = [&](std::size_t j) {
     return std::min<int>(std::abs(incoming[j]), kLargestMessage);
   };
-  if (rules.check_rule == CheckRule::min_sum) {
+  if (rules.check_rule != CheckRule::sum_product) {
     int least = kLargestMessage;
     for (std::size_t j = 0; j < incoming.size(); ++j)
       least = j == to ? least : std::min(least, magnitude(j));
+    if (rules.check_rule == CheckRule::adaptive_min_sum)
+      return times_fraction(2 * least, adapted_scale(rules, incoming));
     return std::max(times_fraction(least, quantised(rules.scale * 32768)) -
                         quantised(rules.offset * kLog2E * kStepsPerLog2),
                     0);

@@ -372,7 +372,7 @@ TEST(CApi, AnswersBadArgumentsWithAStatusAndTheirCause) {
   EXPECT_THAT(refusal(create()), HasSubstr("the size in parifold_decoder_options is 0"));
   options.size = sizeof options;
   options.algorithm = static_cast<parifold_algorithm>(7);
-  EXPECT_EQ(refusal(create()), "algorithm must be from 0 to 4, not 7");
+  EXPECT_EQ(refusal(create()), "algorithm must be from 0 to 5, not 7");
   options.algorithm = PARIFOLD_MIN_SUM;
   options.device = "cuda:99";
   EXPECT_EQ(create(), PARIFOLD_DEVICE_ERROR);

@@ -152,7 +152,7 @@ TEST_P(EveryReceiver, KeepsSoftOutputInTheUnitsOfFloats) {
 // At an eighth of their size, the values sink below min-sum's offset.
 TEST_P(EveryReceiver, BelievesAScaleThatIsGiven) {
   const Code code = Code::parse("wifi:n=648,rate=1/2");
-  Decoder subject = decoder(code);
+  Decoder subject = decoder(code, {.algorithm = Algorithm::min_sum});
   const Bits messages = valid_messages(code, 10, 12);
   const auto llrs = received(code, messages, 0.7, 13);
   EXPECT_EQ(tally(subject, {.llrs = llrs, .scale = 0.125F}, messages).right, 0);

@@ -1,9 +1,13 @@
 #include "backends/cpu/cpu.hpp"
 
 #include <fmt/format.h>
+#include <hwy/targets.h>
+
+#include <cstdlib>
 
 #include "backends/host/host_backend.hpp"
 #include "backends/reference/reference.hpp"
+#include "core/errors.hpp"
 #include "core/os/system.hpp"
 
 namespace parifold {
@@ -13,13 +17,13 @@ namespace {
 std::vector<KernelType> kernel_table() {
   return {
       {.name = "circulants-in-lanes",
-       .revision = 2,
+       .revision = 3,
        .objection =
            [](const KernelRequest& request) { return Objection{request.plan.objection_to_qc()}; },
        .for_matrix = make_qc_kernel,
        .for_ldpc_blocks = make_qc_block_kernel},
       {.name = kFramesInLanes,
-       .revision = 2,
+       .revision = 3,
        .objection = objection_to_frames_in_lanes,
        .for_matrix = make_frames_in_lanes_kernel},
       {.name = kChecksInLanes, .twin = kFramesInLanes, .for_matrix = make_checks_in_lanes_kernel},
@@ -35,9 +39,19 @@ std::vector<KernelType> kernel_table() {
   };
 }
 
+// So that a CPU with AVX-512 can be compared with programs that stop at AVX2.
+void limit_instructions() {
+  const char* const limit = std::getenv("PARIFOLD_CPU_INSTRUCTIONS");
+  if (limit == nullptr) return;
+  if (limit != std::string_view("avx2"))
+    refuse("PARIFOLD_CPU_INSTRUCTIONS can only be avx2, not '{}'", limit);
+  // Better instructions have lower bits.
+  hwy::DisableTargets(HWY_AVX2 - 1);
+}
+
 class CpuBackend : public HostBackend {
  public:
-  CpuBackend() : HostBackend("cpu", kernel_table()) {}
+  CpuBackend() : HostBackend("cpu", kernel_table()) { limit_instructions(); }
 
   std::vector<DeviceInfo> list_devices() const override {
     return {{.name = "cpu",

@@ -55,8 +55,8 @@ struct LanesOf {
   }
 };
 
-// The min-sum rule, which the two arithmetics share.
-template <class Arithmetic>
+// Both kinds of min-sum, which the two arithmetics share.
+template <class Arithmetic, bool kAdapts>
 class VectorMinSum {
  public:
   using Vector = typename Arithmetic::Vector;
@@ -71,11 +71,22 @@ class VectorMinSum {
       second_ = hn::Min(second_, hn::Max(magnitude, least_));
       least_ = hn::Min(least_, magnitude);
     }
+    if constexpr (kAdapts) {
+      const Vector own = Arithmetic::weakness_of(magnitude);
+      weakness_ = kPlace == Place::first ? own : Arithmetic::add(weakness_, own);
+    }
   }
 
-  HWY_INLINE void finish(const typename Arithmetic::Correction& correction) {
-    to_others_ = correction(least_);
-    second_ = correction(second_);
+  HWY_INLINE void finish(const typename Arithmetic::Correction& correction, std::uint32_t degree) {
+    if constexpr (kAdapts) {
+      const Vector scale =
+          correction.adapted_scale(degree, weakness_, Arithmetic::weakness_of(least_));
+      to_others_ = Arithmetic::scaled(least_, scale);
+      second_ = Arithmetic::scaled(second_, scale);
+    } else {
+      to_others_ = correction(least_);
+      second_ = correction(second_);
+    }
   }
 
   template <Place>
@@ -87,6 +98,7 @@ class VectorMinSum {
   Vector least_;
   Vector second_;
   Vector to_others_;
+  Vector weakness_;
 };
 
 }  // namespace parifold::cpu::HWY_NAMESPACE

@@ -12,15 +12,15 @@ namespace {
 std::vector<KernelType> kernel_table() {
   return {
       {.name = "circulants-in-threads",
-       .revision = 3,
+       .revision = 4,
        .objection = objection_to_qc,
        .for_matrix = make_qc_kernel,
        .for_ldpc_blocks = make_qc_block_kernel},
       {.name = "on-chip",
-       .revision = 3,
+       .revision = 4,
        .objection = objection_to_on_chip,
        .for_matrix = make_on_chip_kernel},
-      {.name = "streamed", .revision = 3, .for_matrix = make_streamed_kernel},
+      {.name = "streamed", .revision = 4, .for_matrix = make_streamed_kernel},
       {.name = "windows-in-threads", .revision = 3, .for_turbo_blocks = make_turbo_kernel},
   };
 }

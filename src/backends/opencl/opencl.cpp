@@ -15,11 +15,11 @@ namespace {
 std::vector<KernelType> kernel_table() {
   return {
       {.name = "circulants-in-threads",
-       .revision = 2,
+       .revision = 3,
        .objection = objection_to_qc,
        .for_matrix = make_qc_kernel,
        .for_ldpc_blocks = make_qc_block_kernel},
-      {.name = "streamed", .revision = 2, .for_matrix = make_streamed_kernel},
+      {.name = "streamed", .revision = 3, .for_matrix = make_streamed_kernel},
       {.name = "windows-in-threads", .revision = 2, .for_turbo_blocks = make_turbo_kernel},
   };
 }

@@ -67,13 +67,26 @@ bool BeliefPropagation::syndrome_bit(const Check& check) const {
 }
 
 float BeliefPropagation::combine(float a, float b) const {
-  return rules_.check_rule == CheckRule::min_sum ? least_with_sign(a, b) : box_plus(a, b);
+  return rules_.check_rule == CheckRule::sum_product ? box_plus(a, b) : least_with_sign(a, b);
 }
 
-float BeliefPropagation::corrected(float message) const {
+float BeliefPropagation::scale_for(std::span<const float> incoming) const {
+  if (rules_.check_rule != CheckRule::adaptive_min_sum) return rules_.scale;
+  float sum = 0;
+  float greatest = 0;
+  for (const float value : incoming) {
+    const float weakness = common::weakness_of(std::abs(value), ADAPTIVE_REACH);
+    sum += weakness;
+    greatest = std::max(greatest, weakness);
+  }
+  const auto degree = static_cast<std::uint32_t>(incoming.size());
+  return rules_.scale * common::adaptive_factor(rules_.start, degree, sum, greatest);
+}
+
+float BeliefPropagation::corrected(float message, float scale) const {
   float size = std::abs(message);
-  if (rules_.check_rule == CheckRule::min_sum)
-    size = std::max(size * rules_.scale - rules_.offset, 0.0F);
+  if (rules_.check_rule != CheckRule::sum_product)
+    size = std::max(size * scale - rules_.offset, 0.0F);
   return std::copysign(std::min(size, kMessageLimitLog2 * kLn2), message);
 }
 
@@ -89,9 +102,10 @@ void BeliefPropagation::update(const Check& check) {
     before_[j] = running;
     running = combine(running, incoming_[j]);
   }
+  const float scale = scale_for(incoming_);
   float after = kCertain;
   for (std::size_t j = check.degree; j-- > 0;) {
-    messages[j] = corrected(combine(before_[j], after));
+    messages[j] = corrected(combine(before_[j], after), scale);
     after = combine(after, incoming_[j]);
     if (!rules_.flooding) posteriors_[variables[j]] = incoming_[j] + messages[j];
   }

@@ -30,7 +30,8 @@ class BeliefPropagation {
 
   bool syndrome_bit(const Check& check) const;
   float combine(float a, float b) const;
-  float corrected(float message) const;
+  float scale_for(std::span<const float> incoming) const;
+  float corrected(float message, float scale) const;
   void update(const Check& check);
   bool holds(const Check& check) const;
 

@@ -80,7 +80,7 @@ class LdpcBlockDecoder : public BlockDecoder {
     BlockValues& work = blocks[0];
     const CodeBlock& block = *work.block;
     const QuasiCyclic& matrix = block.ldpc->matrix();
-    load_checks(matrix);
+    load_checks(*block.ldpc);
     const LdpcRules rules = method_.rules_for(block.ldpc).limited_to(work.iterations);
     propagation_.start(rules, work.llrs, nullptr);
     const auto posteriors = propagation_.posteriors();
@@ -98,10 +98,11 @@ class LdpcBlockDecoder : public BlockDecoder {
   }
 
  private:
-  void load_checks(const QuasiCyclic& matrix) {
+  void load_checks(const StandardLdpc& code) {
+    const QuasiCyclic& matrix = code.matrix();
     if (std::exchange(loaded_, &matrix) == &matrix) return;
     propagation_.remove_checks();
-    for (std::size_t row = 0; row < matrix.rows.size(); ++row) {
+    for (const std::uint32_t row : code.row_order()) {
       for (std::size_t lane = 0; lane < matrix.z; ++lane) {
         matrix.list_variables(row, lane, variables_);
         propagation_.add_check(matrix.check(row, lane), variables_);

@@ -9,7 +9,7 @@ class ReferenceBackend : public HostBackend {
  public:
   ReferenceBackend()
       : HostBackend("reference", {{.name = "scalar",
-                                   .revision = 2,
+                                   .revision = 3,
                                    .for_matrix = reference::make_matrix_kernel,
                                    .for_ldpc_blocks = reference::make_ldpc_block_kernel,
                                    .for_turbo_blocks = reference::make_turbo_kernel}}) {}

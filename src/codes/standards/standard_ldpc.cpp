@@ -158,6 +158,7 @@ class ParityBlocks {
 StandardLdpc::StandardLdpc(Description description) : description_(std::move(description)) {
   for (auto& row : description_.matrix.rows) std::ranges::sort(row);
   if (description_.core_rows == 0) description_.core_rows = matrix().rows.size();
+  row_order_ = order_rows(matrix(), description_.punctured);
   steps_ = list_parity_steps(description_);
 }
 

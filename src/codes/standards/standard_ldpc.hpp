@@ -5,6 +5,7 @@
 
 #include "codes/graph/circulant_algebra.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/row_order.hpp"
 
 namespace parifold {
 
@@ -35,6 +36,12 @@ class StandardLdpc {
     QuasiCyclic matrix;
     ParityForm form = ParityForm::dual_diagonal;
     MinSumCorrection correction = {};
+    // Adaptive min-sum's, as bench/search_rule.cpp finds it.
+    float adaptive_scale = 0.875F;
+    // The default for the layered schedule.
+    int iterations = 25;
+    // The variables that are never sent.
+    std::vector<std::uint32_t> punctured = {};
     // The first rows, which are enough to check the message; 0 for all. Each other row has a
     // parity block of its own, which is its last.
     std::size_t core_rows = 0;
@@ -49,6 +56,9 @@ class StandardLdpc {
   const QuasiCyclic& matrix() const { return description_.matrix; }
   ParityForm form() const { return description_.form; }
   const MinSumCorrection& correction() const { return description_.correction; }
+  float adaptive_scale() const { return description_.adaptive_scale; }
+  int iterations() const { return description_.iterations; }
+  const RowOrder& row_order() const { return row_order_; }
   std::size_t core_rows() const { return description_.core_rows; }
   std::size_t k() const { return matrix().variables() - matrix().checks(); }
 
@@ -65,6 +75,7 @@ class StandardLdpc {
 
  private:
   Description description_;
+  RowOrder row_order_;
   std::vector<ParityStep> steps_;
   mutable std::once_flag inverted_;
   mutable CirculantMatrix parity_inverse_;

@@ -135,7 +135,7 @@ ChainGroup add_group(std::span<const Chain* const> chains, const NodeTable& tabl
 }  // namespace
 
 std::optional<ChainedPlan> with_chains(const LdpcPlan& plain) {
-  if (plain.n <= kLongestShortCode || plain.rules.check_rule == CheckRule::min_sum ||
+  if (plain.n <= kLongestShortCode || plain.rules.check_rule != CheckRule::sum_product ||
       plain.rules.flooding)
     return {};
   const SparseMatrix& matrix = *plain.matrix;

@@ -48,12 +48,12 @@ bool suits_block_rows(const QuasiCyclic& matrix) {
   return matrix.rows.size() <= most_rows && std::ranges::count(used, false) == 0;
 }
 
-Layers split_into_layers(const QuasiCyclic& matrix) {
+Layers split_into_layers(const QuasiCyclic& matrix, const RowOrder& order) {
   Layers layers;
   // For each block column, the layers that are over by the time it is free again.
   std::vector<std::size_t> busy_until(matrix.columns);
   std::vector<std::size_t> colours;
-  for (std::size_t row = 0; row < matrix.rows.size(); ++row) {
+  for (const std::uint32_t row : order) {
     const auto& circulants = matrix.rows[row];
     std::size_t first = 0;
     // The distances between lifts that share a variable.

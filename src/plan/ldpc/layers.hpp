@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/row_order.hpp"
 
 namespace parifold {
 
@@ -19,7 +19,7 @@ Layers fewest_layers(const SparseMatrix& matrix, std::vector<std::uint32_t> rows
 // Whether it is worth decoding block row by block row, with all of a row's checks at once.
 bool suits_block_rows(const QuasiCyclic& matrix);
 
-// Layers that keep the block rows in order.
-Layers split_into_layers(const QuasiCyclic& matrix);
+// Layers that keep the block rows in that order.
+Layers split_into_layers(const QuasiCyclic& matrix, const RowOrder& order);
 
 }  // namespace parifold

@@ -3,12 +3,28 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codes/ldpc_code.hpp"
+#include "codes/code_model.hpp"
+#include "codes/frame_layout.hpp"
 #include "codes/standards/standard_ldpc.hpp"
 #include "core/errors.hpp"
 #include "plan/iterations.hpp"
 
 namespace parifold {
+namespace {
+
+CheckRule rule_for(const DecoderOptions& options, bool is_standard) {
+  switch (options.algorithm) {
+    case Algorithm::sum_product: return CheckRule::sum_product;
+    case Algorithm::min_sum: return CheckRule::min_sum;
+    case Algorithm::adaptive_min_sum: return CheckRule::adaptive_min_sum;
+    case Algorithm::automatic:
+      if (!is_standard) return CheckRule::sum_product;
+      return options.scale || options.offset ? CheckRule::min_sum : CheckRule::adaptive_min_sum;
+    default: refuse("an LDPC code is decoded by sum-product, min-sum or adaptive-min-sum");
+  }
+}
+
+}  // namespace
 
 LdpcMethod::LdpcMethod(const DecoderOptions& options, const CodeModel& code)
     : LdpcMethod(options, !code.is_users_matrix()           ? Defaults::standard
@@ -16,20 +32,15 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, const CodeModel& code)
                                                             : Defaults::long_code) {}
 
 LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
-    : tuned_(kind == Defaults::standard && !options.scale && !options.offset) {
-  constexpr float kDefaultScale = 0.75F;
-  if (options.algorithm == Algorithm::max_log_map || options.algorithm == Algorithm::log_map) {
-    refuse("an LDPC code is decoded by sum-product or min-sum");
-  }
-  const CheckRule rule =
-      options.algorithm == Algorithm::min_sum ||
-              (options.algorithm == Algorithm::automatic && kind == Defaults::standard)
-          ? CheckRule::min_sum
-          : CheckRule::sum_product;
-  if (rule != CheckRule::min_sum && (options.scale || options.offset)) {
+    : tuned_(kind == Defaults::standard && !options.scale && !options.offset),
+      has_own_iterations_(kind == Defaults::standard && !options.iterations) {
+  const CheckRule rule = rule_for(options, kind == Defaults::standard);
+  if (rule == CheckRule::sum_product && (options.scale || options.offset)) {
     refuse("scale and offset correct min-sum, but the algorithm is sum-product");
   }
-  const float scale = options.scale.value_or(options.offset ? 1 : kDefaultScale);
+  const bool adapts = rule == CheckRule::adaptive_min_sum;
+  if (adapts && options.offset) refuse("adaptive-min-sum has a scale, but no offset");
+  const float scale = options.scale.value_or(adapts || options.offset ? 1 : 0.75F);
   const float offset = options.offset.value_or(0);
   if (std::isnan(scale) || scale <= 0 || scale > 1) {
     refuse("min-sum's scale must be above 0 and at most 1, not {}", scale);
@@ -46,28 +57,39 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
                                            : kind == Defaults::long_code ? kIterationsForLongCodes
                                                                          : 100),
       .scale = scale,
-      .offset = offset};
+      .offset = offset,
+      .start = common::adaptive_start(scale)};
 }
 
 LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
   LdpcRules rules = rules_;
-  if (tuned_ && code != nullptr) {
+  if (code == nullptr) return rules;
+  if (has_own_iterations_) rules.iterations = code->iterations() * (rules.flooding ? 2 : 1);
+  if (tuned_ && rules.check_rule == CheckRule::adaptive_min_sum) {
+    rules.scale = code->adaptive_scale();
+    rules.start = common::adaptive_start(rules.scale);
+  } else if (tuned_) {
     rules.scale = code->correction().scale;
     rules.offset = code->correction().offset;
   }
   return rules;
 }
 
-ScaleNeeds LdpcMethod::scale_needs() const {
-  if (rules_.check_rule == CheckRule::sum_product)
-    return {ScaleUse::true_llrs, rules_.iterations, rules_.flooding};
+ScaleNeeds LdpcMethod::scale_needs(const StandardLdpc* code) const {
+  if (rules_.check_rule != CheckRule::min_sum)
+    return {rules_.check_rule == CheckRule::sum_product ? ScaleUse::true_llrs : ScaleUse::adaptive,
+            rules_for(code).iterations, rules_.flooding};
   return {tuned_ ? ScaleUse::tuned : rules_.offset == 0 ? ScaleUse::none : ScaleUse::users_offset};
 }
 
-LdpcRules ldpc_rules_for(const LdpcCode& code, const DecoderOptions& options) {
-  LdpcRules rules = LdpcMethod(options, code).rules_for(code.standard());
-  rules.breaks_ties =
-      code.n() > kLongestShortCode && rules.check_rule == CheckRule::sum_product && !rules.flooding;
+const StandardLdpc* standard_matrix_of(const CodeModel& code) {
+  return code.as_ldpc() != nullptr ? code.standard() : code.layout()->blocks.front().ldpc;
+}
+
+LdpcRules ldpc_rules_for(const CodeModel& code, const DecoderOptions& options) {
+  LdpcRules rules = LdpcMethod(options, code).rules_for(standard_matrix_of(code));
+  rules.breaks_ties = code.as_ldpc() != nullptr && code.n() > kLongestShortCode &&
+                      rules.check_rule == CheckRule::sum_product && !rules.flooding;
   return rules;
 }
 

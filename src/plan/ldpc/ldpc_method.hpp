@@ -28,17 +28,21 @@ class LdpcMethod {
   // `code` is null for a matrix of the user's.
   LdpcRules rules_for(const StandardLdpc* code) const;
   // What the algorithm needs of the scale of its input.
-  ScaleNeeds scale_needs() const;
+  ScaleNeeds scale_needs(const StandardLdpc* code) const;
 
  private:
   enum class Defaults : std::uint8_t { standard, users_matrix, long_code };
   LdpcMethod(const DecoderOptions& options, Defaults kind);
 
   LdpcRules rules_;
-  // Whether min-sum's correction is left to the code.
+  // Whether the scale and the offset, and the iterations, are left to a standard's code.
   bool tuned_;
+  bool has_own_iterations_;
 };
 
-LdpcRules ldpc_rules_for(const LdpcCode& code, const DecoderOptions& options);
+// The standard's matrix that an LDPC code or its blocks have; null for a matrix of the user's.
+const StandardLdpc* standard_matrix_of(const CodeModel& code);
+
+LdpcRules ldpc_rules_for(const CodeModel& code, const DecoderOptions& options);
 
 }  // namespace parifold

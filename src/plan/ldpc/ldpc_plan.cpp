@@ -45,12 +45,12 @@ void list_sources(const LdpcCode& code, bool input_all, LdpcPlan& plan) {
 
 // A short code's kernels keep its block rows in order, and the reference must agree with them. For
 // a long one, fewer layers are worth more.
-Layers layers_for(const LdpcPlan& plan, const SparseMatrix& matrix) {
-  std::vector<std::uint32_t> rows = all_rows(matrix);
-  if (plan.rules.flooding) return {rows};
-  if (plan.n > kLongestShortCode) return fewest_layers(matrix, std::move(rows));
-  if (plan.quasi_cyclic != nullptr) return split_into_layers(*plan.quasi_cyclic);
-  return split_into_layers(matrix, std::move(rows));
+Layers layers_for(const LdpcPlan& plan, const LdpcCode& code) {
+  const SparseMatrix& matrix = code.matrix();
+  if (plan.rules.flooding) return {all_rows(matrix)};
+  if (plan.n > kLongestShortCode) return fewest_layers(matrix, all_rows(matrix));
+  if (plan.quasi_cyclic != nullptr) return split_into_layers(*plan.quasi_cyclic, plan.row_order);
+  return split_into_layers(matrix, order_rows(matrix, code.punctured_positions()));
 }
 
 }  // namespace
@@ -71,12 +71,16 @@ LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
   plan.k = standard != nullptr ? static_cast<std::uint32_t>(standard->k())
                                : std::max(plan.n - std::min(plan.n, plan.m), plan.n / 64);
   if (!plan.rules.flooding && code.quasi_cyclic() != nullptr &&
-      suits_block_rows(*code.quasi_cyclic()))
+      suits_block_rows(*code.quasi_cyclic())) {
     plan.quasi_cyclic = code.quasi_cyclic();
+    plan.row_order = standard != nullptr
+                         ? standard->row_order()
+                         : order_rows(*plan.quasi_cyclic, code.punctured_positions());
+  }
 
   Grouper checks(plan.checks, matrix,
                  plan.rules.flooding ? std::vector<bool>() : find_leaves(matrix));
-  for (const auto& layer : layers_for(plan, matrix)) plan.layers.push_back(checks.add(layer));
+  for (const auto& layer : layers_for(plan, code)) plan.layers.push_back(checks.add(layer));
   plan.groups_with_leaves = checks.finish();
 
   if (plan.rules.flooding) {

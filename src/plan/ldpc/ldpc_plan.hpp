@@ -40,6 +40,8 @@ struct LdpcPlan {
 
   // Null unless the matrix can be decoded by the block rows of this form. It belongs to the code.
   const QuasiCyclic* quasi_cyclic = nullptr;
+  // Of that form's block rows.
+  RowOrder row_order;
   // The first checks, which are enough to test a message.
   std::uint32_t core_checks = 0;
   // About how many bits a frame carries.

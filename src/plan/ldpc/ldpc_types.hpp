@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "plan/input_format.hpp"
+#include "plan/ldpc/adaptive_rule.h"
 #include "plan/ldpc/node_group.h"
 
 namespace parifold {
@@ -35,7 +36,7 @@ struct Layer {
 };
 
 // How a check combines the messages of its other edges.
-enum class CheckRule : std::uint8_t { sum_product, min_sum };
+enum class CheckRule : std::uint8_t { sum_product, min_sum, adaptive_min_sum };
 
 struct LdpcRules {
   CheckRule check_rule = CheckRule::sum_product;
@@ -46,6 +47,8 @@ struct LdpcRules {
   float scale = 1;
   // In natural units.
   float offset = 0;
+  // Adaptive min-sum's `adaptive_start`.
+  float start = 1;
 
   // With a call's own limit, unless that is 0.
   PARIFOLD_PORTABLE LdpcRules limited_to(std::uint32_t most) const {

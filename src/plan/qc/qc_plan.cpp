@@ -1,7 +1,6 @@
 #include "plan/qc/qc_plan.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/bits.hpp"
 #include "plan/qc/nr_base_graphs.hpp"
@@ -30,6 +29,14 @@ QuasiCyclic with_smaller_blocks(const QuasiCyclic& matrix, std::uint32_t parts) 
       }
       std::ranges::sort(circulants);
     }
+  }
+  return cut;
+}
+
+RowOrder with_smaller_blocks(const RowOrder& order, std::uint32_t parts) {
+  RowOrder cut;
+  for (const std::uint32_t row : order) {
+    for (std::uint32_t part = 0; part < parts; ++part) cut.push_back(row * parts + part);
   }
   return cut;
 }
@@ -115,7 +122,7 @@ class Placer {
   QcPlan plan() const {
     QcPlan plan{layout_, program_words(), {}, {}, {}, {}, {}};
     if (matrix_.staircase) plan.layout.open_edge = offset_of(matrix_.rows[0].back());
-    for (std::size_t row = 0; row < layout_.rows; ++row)
+    for (const std::uint32_t row : with_smaller_blocks(request_.order, parts_))
       plan.first_checks.push_back(matrix_.check(row / parts_, row % parts_));
     for (std::size_t variable = 0; variable < layout_.variables; ++variable) {
       const std::uint32_t index = matrix_.index_of(variable);
@@ -216,48 +223,59 @@ class Placer {
 };
 
 template <class BaseGraph>
-bool is_base_graph(const QuasiCyclic& matrix) {
+bool is_base_graph(const QuasiCyclic& matrix, const RowOrder& order) {
   const std::size_t rows = matrix.rows.size();
-  if (matrix.staircase || rows < kNrCoreRows || rows > BaseGraph::kDegrees.size() ||
+  if (matrix.staircase || rows < kNrCoreRows || rows > BaseGraph::kColumns.size() ||
       matrix.columns != BaseGraph::kCoreColumns + rows - kNrCoreRows)
     return false;
-  if (!std::ranges::equal(matrix.rows[0], BaseGraph::kFirstRow, {}, &Circulant::column))
-    return false;
-  std::set<std::uint32_t> in_layer;
+  RowOrder own_order(BaseGraph::kOrder.begin(), BaseGraph::kOrder.end());
+  std::erase_if(own_order, [&](std::uint32_t row) { return row >= rows; });
   for (std::uint32_t row = 0; row < rows; ++row) {
-    if (std::ranges::count(BaseGraph::kLayers, row) != 0) in_layer.clear();
     std::span<const Circulant> circulants = matrix.rows[row];
     if (row >= kNrCoreRows) {
       if (circulants.back() != Circulant{BaseGraph::kCoreColumns + row - kNrCoreRows, 0})
         return false;
       circulants = circulants.first(circulants.size() - 1);
     }
-    if (circulants.size() != BaseGraph::kDegrees[row]) return false;
-    for (const Circulant& circulant : circulants) {
-      if (circulant.column >= BaseGraph::kCoreColumns || !in_layer.insert(circulant.column).second)
-        return false;
+    if (circulants.size() != degree_of<BaseGraph>(row)) return false;
+    for (std::uint32_t j = 0; j < circulants.size(); ++j) {
+      if (circulants[j].column != column_of<BaseGraph>(row, j)) return false;
     }
   }
-  return true;
+  return order == own_order;
+}
+
+// A layer is run whole, so those of its rows that the matrix lacks need a leaf too.
+template <class BaseGraph>
+std::uint32_t rows_to_hold(std::size_t rows) {
+  std::uint32_t held = 0;
+  for (std::uint32_t layer = 0; layer < count_layers<BaseGraph>(); ++layer) {
+    const auto [least, most] = std::ranges::minmax(
+        std::span(&BaseGraph::kOrder[start_of_layer<BaseGraph>(layer)],
+                  start_of_layer<BaseGraph>(layer + 1) - start_of_layer<BaseGraph>(layer)));
+    if (least < rows) held = std::max<std::uint32_t>(held, most + 1);
+  }
+  return held;
 }
 
 template <class BaseGraph>
 std::optional<QcPlan> plan_base_graph(const QcRequest& request, QcVariant variant) {
   const QuasiCyclic& matrix = request.matrix;
-  if (!is_base_graph<BaseGraph>(matrix)) return std::nullopt;
-  // The last layer is filled up with rows that have certain edges and a leaf of zeros.
-  const std::uint32_t rows = *std::ranges::lower_bound(BaseGraph::kLayers, matrix.rows.size());
-  const std::uint32_t columns = BaseGraph::kCoreColumns + rows - kNrCoreRows;
+  if (!is_base_graph<BaseGraph>(matrix, request.order)) return std::nullopt;
+  const std::uint32_t columns =
+      BaseGraph::kCoreColumns + rows_to_hold<BaseGraph>(matrix.rows.size()) - kNrCoreRows;
   QcProgram program;
   program.columns = columns + 1;
-  for (std::uint32_t row = 0; row < BaseGraph::kDegrees.size(); ++row) {
+  // A row that the matrix lacks has certain edges, and a leaf of zeros.
+  for (std::uint32_t row = 0; row < BaseGraph::kColumns.size(); ++row) {
     const std::size_t first = program.edges.size();
-    program.edges.resize(first + round_up(BaseGraph::kDegrees[row], kEdgesInVec4), {columns, 0});
+    const std::uint32_t degree = degree_of<BaseGraph>(row);
+    program.edges.resize(first + round_up(degree, kEdgesInVec4), {columns, 0});
     if (row < matrix.rows.size())
-      std::copy_n(matrix.rows[row].begin(), BaseGraph::kDegrees[row], &program.edges[first]);
+      std::copy_n(matrix.rows[row].begin(), degree, &program.edges[first]);
   }
   Placer placer(request, 1, program, variant);
-  placer.turn_to(matrix.rows[0]);
+  for (std::uint32_t row = kNrCoreRows; row-- > 0;) placer.turn_to(matrix.rows[row]);
   if (!placer.fit(BaseGraph::kWordsOnChip * kWordBytes, columns, kMostUnrolledThreads))
     return std::nullopt;
   return placer.plan();
@@ -272,7 +290,8 @@ std::optional<QcPlan> plan_table_driven_qc(const QcRequest& request) {
     return std::nullopt;
   auto parts = static_cast<std::uint32_t>(ceil_div(matrix.z, kMostQcThreads));
   while (matrix.z % parts != 0) ++parts;
-  const QcProgram program = make_qc_program(with_smaller_blocks(matrix, parts));
+  const QcProgram program = make_qc_program(with_smaller_blocks(matrix, parts),
+                                            with_smaller_blocks(request.order, parts));
   for (const QcVariant variant : {QcVariant::table_two_frames, QcVariant::table_one_frame}) {
     Placer placer(request, parts, program, variant);
     if (placer.fit(0, matrix.columns * parts, kMostQcThreads)) return placer.plan();

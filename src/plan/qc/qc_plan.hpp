@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/row_order.hpp"
 #include "plan/qc/qc_types.hpp"
 
 namespace parifold {
@@ -23,6 +23,7 @@ struct QcPlan {
 
 struct QcRequest {
   const QuasiCyclic& matrix;
+  const RowOrder& order;
   // As in LdpcPlan. If it is empty, all variables are sent in order.
   std::span<const std::int32_t> sources = {};
   // The most on-chip memory that a thread block can have.
@@ -32,8 +33,8 @@ struct QcRequest {
 // None if a frame does not fit.
 std::optional<QcPlan> plan_table_driven_qc(const QcRequest& request);
 
-// For min-sum toward a codeword, where only the core's rows are tested and only its columns are
-// wanted. None if the matrix is not an NR base graph, or if two frames do not fit.
+// For either min-sum toward a codeword, where only the core's rows are tested and only its columns
+// are wanted. None if the matrix is not an NR base graph, or if two frames do not fit.
 std::optional<QcPlan> plan_unrolled_qc(const QcRequest& request);
 
 }  // namespace parifold

@@ -18,13 +18,16 @@ class ProgramWriter {
     program_.edges.assign(std::size_t{program_.message_vec4s} * kEdgesInVec4, certain_);
   }
 
-  QcProgram write() {
+  QcProgram write(const RowOrder& order) {
     std::size_t vec4 = 0;
-    for (std::size_t row = 0; row < matrix_.rows.size(); ++row) {
+    program_.tests.resize(order.size());
+    for (std::uint32_t place = 0; place < order.size(); ++place) {
+      const std::uint32_t row = order[place];
       add_row(row, vec4);
+      program_.tests[row].facts = place << STEP_ROW_SHIFT;
       vec4 += ceil_div(matrix_.rows[row].size(), kEdgesInVec4);
     }
-    program_.steps.push_back(step_of(QcStep::kEnd, 0, 0));
+    program_.steps.push_back(step_of(STEP_END, 0, 0));
     return std::move(program_);
   }
 
@@ -37,7 +40,7 @@ class ProgramWriter {
     bool is_open;
   };
 
-  void add_row(std::size_t row, std::size_t vec4) {
+  void add_row(std::uint32_t row, std::size_t vec4) {
     const std::vector<Circulant>& circulants = matrix_.rows[row];
     const bool has_open_edge = matrix_.staircase && row == 0;
     std::vector<Circulant> direct;
@@ -59,20 +62,20 @@ class ProgramWriter {
 
     std::ranges::stable_sort(copies, {}, &Copy::rank);
     const std::size_t first_copy = append(copies);
-    add_copies(QcStep::kCopy, first_copy, copies);
+    add_copies(STEP_COPY, first_copy, copies);
     const auto degree = static_cast<std::uint32_t>(circulants.size());
-    const std::uint32_t kind =
-        degree > QcStep::kMostDegree ? QcStep::kLongUpdate : std::max(degree, QcStep::kLeastDegree);
+    const std::uint32_t kind = std::max(degree, LEAST_STEP_DEGREE);
     add_step(step_of(kind, vec4, degree), direct);
+    program_.steps.back().facts |= (kind - degree) << 1 | row << STEP_ROW_SHIFT;
     // Merges into one column take turns, so that their sum rounds the same way each time.
     for (auto first = copies.begin(); first != copies.end();) {
       const auto end = std::ranges::upper_bound(first, copies.end(), first->rank, {}, &Copy::rank);
-      add_copies(QcStep::kMerge, first_copy + (first - copies.begin()), {first, end});
+      add_copies(STEP_MERGE, first_copy + (first - copies.begin()), {first, end});
       first = end;
     }
 
     const auto tested = std::span(circulants).first(circulants.size() - (has_open_edge ? 1 : 0));
-    program_.tests.push_back(step_of(kind, copies.empty() ? vec4 : append(tested), tested.size()));
+    program_.tests[row] = step_of(kind, copies.empty() ? vec4 : append(tested), tested.size());
   }
 
   // Both overloads append to the edges, and return the first vec4 that they added.
@@ -112,7 +115,7 @@ class ProgramWriter {
       return shift != shifts_since_waiting_.end() && shift->second != edge.shift;
     };
     if (program_.steps.empty() || std::ranges::any_of(used, changes_hands)) {
-      step.waits = 1;
+      step.facts = STEP_WAITS;
       shifts_since_waiting_.clear();
     }
     for (const Circulant& edge : used) {
@@ -132,7 +135,9 @@ class ProgramWriter {
 
 }  // namespace
 
-QcProgram make_qc_program(const QuasiCyclic& matrix) { return ProgramWriter(matrix).write(); }
+QcProgram make_qc_program(const QuasiCyclic& matrix, const RowOrder& order) {
+  return ProgramWriter(matrix).write(order);
+}
 
 std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix) {
   std::vector<std::size_t> degrees(matrix.columns);
@@ -152,10 +157,10 @@ std::uint32_t count_leaves(const QuasiCyclic& matrix) {
   return leaves;
 }
 
-QcProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves) {
+QcProgram program_without_leaves(QuasiCyclic matrix, const RowOrder& order, std::uint32_t leaves) {
   matrix.columns -= leaves;
   for (auto& row : std::span(matrix.rows).last(leaves)) row.pop_back();
-  return make_qc_program(matrix);
+  return make_qc_program(matrix, order);
 }
 
 }  // namespace parifold

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/row_order.hpp"
 #include "plan/qc/qc_types.hpp"
 
 namespace parifold {
@@ -20,7 +20,7 @@ struct QcProgram {
   std::vector<QcStep> tests;
 };
 
-QcProgram make_qc_program(const QuasiCyclic& matrix);
+QcProgram make_qc_program(const QuasiCyclic& matrix, const RowOrder& order);
 
 // The circulants in each block column.
 std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix);
@@ -28,6 +28,6 @@ std::vector<std::size_t> column_degrees(const QuasiCyclic& matrix);
 // A leaf is a last circulant without a shift, whose column no other has. This counts the
 // leaves that are in the last rows and the last columns.
 std::uint32_t count_leaves(const QuasiCyclic& matrix);
-QcProgram program_without_leaves(QuasiCyclic matrix, std::uint32_t leaves);
+QcProgram program_without_leaves(QuasiCyclic matrix, const RowOrder& order, std::uint32_t leaves);
 
 }  // namespace parifold

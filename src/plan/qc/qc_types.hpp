@@ -11,6 +11,7 @@
 
 #include "core/portable.hpp"
 #include "plan/ldpc/ldpc_types.hpp"
+#include "plan/qc/qc_step.h"
 
 namespace parifold {
 
@@ -21,7 +22,7 @@ constexpr std::uint32_t kMostUnrolledThreads = 384;
 // Offsets and messages are moved this many edges at a time, which is a vec4.
 constexpr std::uint32_t kEdgesInVec4 = 4;
 // A row's first messages are fetched while the row before it runs.
-constexpr std::uint32_t kVec4sAhead = 2;
+constexpr std::uint32_t kVec4sAhead = MOST_STEP_DEGREE / kEdgesInVec4;
 // A value of the syndrome's columns has the bits of this many rows.
 constexpr std::uint32_t kRowsInASyndromeColumn = 16;
 
@@ -34,25 +35,7 @@ constexpr bool is_table_driven(QcVariant variant) {
   return variant == QcVariant::table_two_frames || variant == QcVariant::table_one_frame;
 }
 
-// Where circulants share a block, all but the first work on copies of the column, whose changes
-// are then merged in.
-struct alignas(16) QcStep {
-  // An update of a low degree has that as its kind.
-  static constexpr std::uint32_t kLeastDegree = 3;
-  static constexpr std::uint32_t kMostDegree = kVec4sAhead * kEdgesInVec4;
-  static constexpr std::uint32_t kCopy = 0;
-  static constexpr std::uint32_t kMerge = 1;
-  static constexpr std::uint32_t kLongUpdate = 2;
-  static constexpr std::uint32_t kEnd = ~0U;
-
-  std::uint32_t kind;
-  // Among the offsets and, for an update, among the messages. A copy has a vec4: the edge's offset,
-  // its own, that of the value it started as, and 1 if lane 0 lacks the edge.
-  std::uint32_t first_vec4;
-  std::uint32_t end_vec4;
-  // 1 if another thread may still be using what this one is to use.
-  std::uint32_t waits;
-};
+using common::QcStep;
 
 constexpr std::uint32_t kNoOffset = ~0U;
 
@@ -78,7 +61,7 @@ struct QcLayout {
   std::uint32_t messages_at = 0;
   std::uint32_t chip_bytes = 0;
 
-  // The number of block rows, each of which has one test step.
+  // The number of block rows. Each has one test step, and those are in the matrix's own order.
   std::uint32_t rows = 0;
   // The edge of the first row's test that lane 0 lacks.
   std::uint32_t open_edge = kNoOffset;
@@ -114,7 +97,7 @@ struct QcTables {
   // The same two for threads that take 4 and 8 values at a time, each group turned by `turn_of`.
   const std::uint32_t* word_places = nullptr;
   const std::uint32_t* byte_places = nullptr;
-  // For each row, the check of lane 0.
+  // For each row in the order of the updates, the check of lane 0.
   const std::uint32_t* first_checks = nullptr;
 };
 

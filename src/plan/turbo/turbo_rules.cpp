@@ -8,7 +8,8 @@ namespace parifold {
 TurboRules make_turbo_rules(const DecoderOptions& options) {
   constexpr int kDefaultIterations = 8;
   constexpr float kMaxLogScale = 0.75F;
-  if (options.algorithm == Algorithm::sum_product || options.algorithm == Algorithm::min_sum) {
+  if (options.algorithm == Algorithm::sum_product || options.algorithm == Algorithm::min_sum ||
+      options.algorithm == Algorithm::adaptive_min_sum) {
     refuse("a turbo code is decoded by max-log-map or log-map");
   }
   if (options.offset || options.schedule == Schedule::flooding) {

@@ -55,13 +55,15 @@ bool check_kind_of_input(const DecodeInput& input) {
 
 // The margin of common::Scaling, for `sent` values that carry `k` bits. A decoder does best at
 // about the true scale of its waterfall. That lies further from capacity for a short code, with few
-// iterations, and for min-sum, most of all at low rates. At the highest rates, checks have weak
-// messages, and too small a scale lets an offset erase them.
+// iterations, and for plain min-sum, most of all at low rates. At the highest rates, checks have
+// weak messages, and too small a scale lets an offset erase them.
 float margin_for(const ScaleNeeds& needs, float k, float sent) {
   constexpr float kMost = 0.45F;
   const float rate = k / sent;
   const float for_length = 3 / std::sqrt(std::max(k * (1 - rate), 1.0F));
   const float layered = static_cast<float>(needs.iterations) / (needs.flooding ? 2.0F : 1.0F);
+  if (needs.use == ScaleUse::adaptive)
+    return std::min(for_length + std::min(0.12F + 25 / (layered * layered), 0.42F), 0.7F);
   if (needs.use == ScaleUse::true_llrs)
     return std::min(for_length + 0.12F + 17 / (layered * layered), kMost);
   const float for_low_rate = 2 * std::max(1.0F / 3 - rate, 0.0F);
@@ -267,9 +269,9 @@ common::FitSizes CallChecker::sizes_of(const CodeModel& code) const {
 std::uint32_t CallChecker::scale_mode(const DecodeInput& input, bool are_integers) const {
   if (input.auto_scale || (are_integers && !input.scale)) return SCALE_UNKNOWN;
   const bool is_given = input.scale || input.llrs.size() == 0;
-  return needs_.use == ScaleUse::none || (needs_.use == ScaleUse::tuned && !is_given)
-             ? SCALE_FITTED
-             : SCALE_BELIEVED;
+  const bool suits_the_fit = needs_.use == ScaleUse::tuned || needs_.use == ScaleUse::adaptive;
+  return needs_.use == ScaleUse::none || (suits_the_fit && !is_given) ? SCALE_FITTED
+                                                                      : SCALE_BELIEVED;
 }
 
 }  // namespace parifold

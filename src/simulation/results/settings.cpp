@@ -27,14 +27,16 @@ Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
             number("scale", rules.scale),
             {"offset", ""}};
   }
-  const LdpcRules rules = code.as_ldpc() != nullptr
-                              ? ldpc_rules_for(code.ldpc(), options)
-                              : LdpcMethod(options).rules_for(code.layout()->blocks[0].ldpc);
+  const LdpcRules rules = ldpc_rules_for(code, options);
   const bool is_min_sum = rules.check_rule == CheckRule::min_sum;
-  return {{"algorithm", name_of(is_min_sum ? Algorithm::min_sum : Algorithm::sum_product)},
+  const bool is_scaled = rules.check_rule != CheckRule::sum_product;
+  const Algorithm algorithm = is_min_sum  ? Algorithm::min_sum
+                              : is_scaled ? Algorithm::adaptive_min_sum
+                                          : Algorithm::sum_product;
+  return {{"algorithm", name_of(algorithm)},
           {"schedule", name_of(options.schedule)},
           number("iterations", rules.iterations),
-          is_min_sum ? number("scale", rules.scale) : Setting{"scale", ""},
+          is_scaled ? number("scale", rules.scale) : Setting{"scale", ""},
           is_min_sum ? number("offset", rules.offset) : Setting{"offset", ""}};
 }
 

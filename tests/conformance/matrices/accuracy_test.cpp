@@ -62,6 +62,22 @@ TEST_P(EveryKernel, MinSumScalesAndThenOffsets) {
   }
 }
 
+TEST_P(EveryKernel, AdaptiveMinSumSendsWhatItsEquationSays) {
+  Decoder subject = decoder(Code({.variables = 4, .rows = {{0, 1, 2, 3}}}),
+                            {.iterations = 1, .algorithm = Algorithm::adaptive_min_sum});
+  // The weaknesses are 2/3, 1/2, 1/2 and 1/3, so the factor is 0.94 - 3.92 / 12 * (2 - 4 / 3).
+  // Then none is weak. Then one is, which raises the factor to its bound of 1.
+  const std::vector llrs = {2.0F, -3.0F, 3.0F, 4.0F, 7.0F, 8.0F,
+                            9.0F, 9.0F,  2.0F, 7.0F, 7.0F, 7.0F};
+  const std::vector expected = {-2.1667, 1.4444, -1.4444, -1.4444, 7.52, 6.58,
+                                6.58,    6.58,   7.0,     2.0,     2.0,  2.0};
+  const Decoded decoded = decode_all(subject, {.llrs = llrs, .scale = 1}, 3);
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    EXPECT_NEAR(decoded.extrinsic[i], expected[i],
+                GetParam().exact() ? 1e-4 : 0.07 * std::abs(expected[i]))
+        << i;
+}
+
 TEST_P(EveryKernel, SoftOutputFollowsTheReference) {
   const Code code(wifi_matrix());
   const Frames frames = noisy_words(wifi_matrix(), 5, 0.9, 2);
@@ -92,7 +108,9 @@ TEST_P(EveryKernel, StaysWithinATwentiethOfADecibelOfTheReference) {
       {"layered sum-product", {0.787, {4000, 51}}},
       {"flooding sum-product", {0.734, {4000, 55}}},
       {"layered min-sum", {0.765, {4000, 57}}},
-      {"flooding min-sum", {0.708, {4000, 34}}}};
+      {"flooding min-sum", {0.708, {4000, 34}}},
+      {"layered adaptive-min-sum", {0.787, {4000, 79}}},
+      {"flooding adaptive-min-sum", {0.734, {4000, 55}}}};
   for (const DecoderOptions& options : its_methods(10)) {
     SCOPED_TRACE(method_name(options));
     const auto& [sigma, point] = sigmas_and_points.at(method_name(options));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/option_names.hpp"
 #include "parifold/devices.hpp"
 
 namespace parifold::test {
@@ -76,7 +77,8 @@ INSTANTIATE_TEST_SUITE_P(
 
 std::vector<DecoderOptions> every_method(int iterations) {
   std::vector<DecoderOptions> methods;
-  for (const Algorithm algorithm : {Algorithm::sum_product, Algorithm::min_sum}) {
+  for (const Algorithm algorithm :
+       {Algorithm::sum_product, Algorithm::min_sum, Algorithm::adaptive_min_sum}) {
     for (const Schedule schedule : {Schedule::layered, Schedule::flooding}) {
       methods.push_back({.iterations = iterations, .algorithm = algorithm, .schedule = schedule});
     }
@@ -85,8 +87,7 @@ std::vector<DecoderOptions> every_method(int iterations) {
 }
 
 std::string method_name(const DecoderOptions& options) {
-  return std::string(options.schedule == Schedule::layered ? "layered " : "flooding ") +
-         (options.algorithm == Algorithm::min_sum ? "min-sum" : "sum-product");
+  return std::string(name_of(options.schedule)) + " " + name_of(options.algorithm);
 }
 
 const ParityChecks& wifi_matrix() {

@@ -19,7 +19,7 @@ struct KernelChoice {
   bool exact() const { return precision == Precision::f32; }
   // Whether it keeps even the posteriors of this method in 8 bits.
   bool in_bytes(const DecoderOptions& options) const {
-    return kernel == "circulants-in-lanes" && options.algorithm == Algorithm::min_sum &&
+    return kernel == "circulants-in-lanes" && options.algorithm != Algorithm::sum_product &&
            options.schedule == Schedule::layered;
   }
 };

@@ -24,7 +24,7 @@ class QcBlockDecoder : public BlockDecoder {
   void decode(std::span<BlockValues> blocks) override {
     const CodeBlock& kind = *blocks[0].block;
     const LdpcRules rules = method_.rules_for(kind.ldpc).limited_to(blocks[0].iterations);
-    frames_.begin(kind.ldpc->matrix(), rules, blocks.size());
+    frames_.begin(kind.ldpc->matrix(), kind.ldpc->row_order(), rules, blocks.size());
     std::uint32_t by_checks = 0;
     bool soft = false;
     for (std::size_t i = 0; i < blocks.size(); ++i) {
@@ -85,7 +85,7 @@ class QcBlockDecoder : public BlockDecoder {
 std::unique_ptr<BlockKernel> make_qc_block_kernel(const KernelRequest& request) {
   const LdpcMethod method(request.plan.options);
   const auto make = [method]() -> std::unique_ptr<BlockDecoder> {
-    if (method.rules_for(nullptr).check_rule == CheckRule::min_sum)
+    if (method.rules_for(nullptr).check_rule != CheckRule::sum_product)
       return std::make_unique<QcBlockDecoder<std::int8_t>>(method);
     return std::make_unique<QcBlockDecoder<std::int16_t>>(method);
   };

@@ -49,24 +49,25 @@ float byte_steps_for(float magnitude, float offset) {
 }
 
 template <class T>
-void QcFrames<T>::begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count) {
+void QcFrames<T>::begin(const QuasiCyclic& matrix, const RowOrder& order, const LdpcRules& rules,
+                        std::size_t count) {
   matrix_ = &matrix;
   rules_ = rules;
   count_ = count;
-  lanes_->resize(matrix, std::bit_ceil(count_));
+  lanes_->resize(matrix, order, std::bit_ceil(count_));
   // Lanes without a frame run on whatever is there.
   std::fill_n(targets_.begin(), std::bit_ceil(count_), QcTarget{});
-  known_.clear();
   if (matrix.staircase) in_order_.resize(matrix.variables());
 }
 
 template <class T>
 T* QcFrames<T>::begin_frame(std::size_t frame, float magnitude, const std::uint8_t* syndrome) {
-  constexpr float kLargestOffset = 127;
   steps_[frame] =
       sizeof(T) == 1 ? byte_steps_for(magnitude, rules_.offset) : kLog2E * kStepsPerLog2;
-  targets_[frame] = {syndrome, static_cast<std::uint8_t>(
-                                   std::min(rules_.offset * steps_[frame] + 0.5F, kLargestOffset))};
+  const auto in_steps = [&](float llr, float least, float most) {
+    return static_cast<std::uint8_t>(std::clamp(llr * steps_[frame] + 0.5F, least, most));
+  };
+  targets_[frame] = {syndrome, in_steps(rules_.offset, 0, 127), in_steps(ADAPTIVE_REACH, 1, 255)};
   return matrix_->staircase ? in_order_.data() : lanes_->values(frame);
 }
 
@@ -83,11 +84,7 @@ template <class T>
 void QcFrames<T>::load(std::size_t frame, std::span<const float> llrs, float magnitude,
                        const std::uint8_t* syndrome) {
   T* const values = begin_frame(frame, magnitude, syndrome);
-  const bool any_certain = lanes_->quantise(llrs, steps_[frame], values);
-  for (std::size_t i = 0; sizeof(T) != 1 && any_certain && i < llrs.size(); ++i) {
-    if (std::abs(llrs[i]) >= CERTAIN_LLR)
-      known_.push_back({static_cast<std::uint32_t>(frame), matrix_->index_of(i), values[i]});
-  }
+  targets_[frame].has_known_bits = lanes_->quantise(llrs, steps_[frame], values);
   end_frame(frame);
 }
 
@@ -103,7 +100,7 @@ void QcFrames<T>::load(std::size_t frame, std::span<const std::int8_t> sent, std
 
 template <class T>
 void QcFrames<T>::start(std::span<const std::uint8_t> idle_rows) {
-  lanes_->start(std::span(targets_).first(std::bit_ceil(count_)), rules_.scale, idle_rows);
+  lanes_->start(std::span(targets_).first(std::bit_ceil(count_)), rules_, idle_rows);
 }
 
 template <class T>

@@ -21,7 +21,8 @@ class QcFrames {
   const QcLanes<T>& kernels() const { return *lanes_; }
 
   // Each of the `count` frames must then be loaded.
-  void begin(const QuasiCyclic& matrix, const LdpcRules& rules, std::size_t count);
+  void begin(const QuasiCyclic& matrix, const RowOrder& order, const LdpcRules& rules,
+             std::size_t count);
   // `llrs` are bounded, and have every variable. `magnitude` is FrameScale::magnitude.
   void load(std::size_t frame, std::span<const float> llrs, float magnitude,
             const std::uint8_t* syndrome);
@@ -43,7 +44,6 @@ class QcFrames {
     for (std::uint32_t iteration = 1; running != 0; ++iteration) {
       before_iteration(iteration - 1);
       lanes_->iterate();
-      for (const KnownBit& bit : known_) lanes_->set(bit.frame, bit.index, bit.value);
       const bool last = iteration == rules_.iterations;
       if (!last && !rules_.early_stop) continue;
       const std::uint32_t counted = running & checked;
@@ -69,12 +69,6 @@ class QcFrames {
   float soft_output(std::size_t frame, T posterior, float llr) const;
 
  private:
-  struct KnownBit {
-    std::uint32_t frame;
-    std::uint32_t index;
-    T value;
-  };
-
   // Returns where to put the frame's values, in the order of the variables.
   T* begin_frame(std::size_t frame, float magnitude, const std::uint8_t* syndrome);
   void end_frame(std::size_t frame);
@@ -86,9 +80,6 @@ class QcFrames {
   std::size_t unloaded_ = 0;
   std::array<float, kMostFramesTogether> steps_{};
   std::array<QcTarget, kMostFramesTogether> targets_{};
-  // In 16 bits, enough messages outweigh even the largest posterior, so these are put back after
-  // each iteration.
-  std::vector<KnownBit> known_;
   // For a staircase, whose variables are not in the order of its blocks.
   std::vector<T> in_order_;
 };

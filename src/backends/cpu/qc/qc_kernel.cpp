@@ -20,7 +20,7 @@ class QcWorker {
   // The worker takes its memory now, because it may get no frames until a later call.
   QcWorker(const LdpcPlan& plan, std::size_t together)
       : plan_(plan), sent_(plan.sent), llrs_(plan.n) {
-    frames_.begin(*plan.quasi_cyclic, plan.rules, together);
+    frames_.begin(*plan.quasi_cyclic, plan.row_order, plan.rules, together);
     frames_.start();
   }
 
@@ -28,7 +28,7 @@ class QcWorker {
     const LdpcRules rules = plan_.rules.limited_to(batch.iterations);
     std::array<std::uint32_t, kMostFramesTogether> nans{};
     Ties ties;
-    frames_.begin(*plan_.quasi_cyclic, rules, count);
+    frames_.begin(*plan_.quasi_cyclic, plan_.row_order, rules, count);
     for (std::size_t i = 0; i < count; ++i) nans[i] = load(batch, first + i, i);
     frames_.start();
 
@@ -153,7 +153,7 @@ class CpuQcKernel : public MatrixKernel {
 }  // namespace
 
 std::unique_ptr<MatrixKernel> make_qc_kernel(const KernelRequest& request) {
-  if (request.plan.matrix()->rules.check_rule == CheckRule::min_sum)
+  if (request.plan.matrix()->rules.check_rule != CheckRule::sum_product)
     return std::make_unique<CpuQcKernel<std::int8_t>>(request);
   return std::make_unique<CpuQcKernel<std::int16_t>>(request);
 }

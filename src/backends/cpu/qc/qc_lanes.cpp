@@ -10,7 +10,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "backends/cpu/qc/qc_checks-inl.hpp"
+#include "backends/cpu/qc/qc_min_sum-inl.hpp"
+#include "backends/cpu/qc/qc_sum_product-inl.hpp"
 #include "backends/cpu/qc/qc_values-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,9 +26,10 @@ class Lanes final : public QcValues<typename Rule::T> {
   using Base::kTag;
 
  public:
-  void resize(const QuasiCyclic& matrix, std::size_t width) override {
+  void resize(const QuasiCyclic& matrix, const RowOrder& order, std::size_t width) override {
     is_laid_out_ &= &matrix == matrix_ && width == width_;
     matrix_ = &matrix;
+    order_ = &order;
     width_ = width;
     frame_stride_ = round_up(matrix.variables(), kLanes);
     const std::size_t size = width * frame_stride_ + kLanes;
@@ -37,7 +39,7 @@ class Lanes final : public QcValues<typename Rule::T> {
 
   T* values(std::size_t frame) override { return frames_ + frame * frame_stride_; }
 
-  void start(std::span<const QcTarget> targets, float scale,
+  void start(std::span<const QcTarget> targets, const LdpcRules& rules,
              std::span<const std::uint8_t> idle_rows) override {
     if (!is_laid_out_ || !std::ranges::equal(idle_rows, idle_rows_)) lay_out(idle_rows);
     for (std::size_t frames = width_; frames > 1; frames /= 4) {
@@ -52,19 +54,21 @@ class Lanes final : public QcValues<typename Rule::T> {
       copy_turned(from, length - schedule_.place_of(column, 0), ring);
       close_ring(ring, schedule_.length());
     }
+    find_known_bits(targets);
     is_first_ = true;
-    for (std::size_t lane = 0; lane < kLanes; ++lane)
-      offsets_[lane] = static_cast<T>(targets[lane & (width_ - 1)].offset);
-    scale_ = static_cast<std::int16_t>(std::min(std::lrint(scale * 32768), 32767L));
+    rule_.start(targets, rules);
     load_syndromes(targets);
   }
 
   void iterate() override {
-    RowPass<T> pass{posteriors_, nullptr,
-                    0,           schedule_.length(),
-                    messages_,   std::exchange(is_first_, false),
-                    nullptr,     scratch_,
-                    offsets_,    scale_};
+    RowPass<T> pass{.posteriors = posteriors_,
+                    .places = nullptr,
+                    .degree = 0,
+                    .length = schedule_.length(),
+                    .messages = messages_,
+                    .is_first = std::exchange(is_first_, false),
+                    .signs = nullptr,
+                    .scratch = scratch_};
     const std::size_t padded_length = schedule_.padded_length();
     const QcSchedule::Merge* merge = schedule_.merges();
     for (const QcSchedule::ScheduledRow row : schedule_.rows()) {
@@ -74,11 +78,12 @@ class Lanes final : public QcValues<typename Rule::T> {
       if (row.number == 0 && matrix_->staircase) {
         update_without_last_edge(pass);
       } else {
-        Rule::update(pass);
+        rule_.update(pass);
       }
       for (std::size_t i = 0; i < row.merges; ++i) add_up(*merge++, pass, row.number);
       pass.messages += row.degree * padded_length;
     }
+    restore_known_bits();
   }
 
   void set(std::size_t frame, std::size_t index, T value) override {
@@ -139,7 +144,7 @@ class Lanes final : public QcValues<typename Rule::T> {
   void lay_out(std::span<const std::uint8_t> idle_rows) {
     is_laid_out_ = false;
     idle_rows_.assign(idle_rows.begin(), idle_rows.end());
-    schedule_.build(*matrix_, width_, kLanes, idle_rows);
+    schedule_.build(*matrix_, *order_, width_, kLanes, idle_rows);
     const std::size_t ring = schedule_.padded_length();
     std::size_t largest_degree = 0;
     std::size_t message_count = 0;
@@ -149,15 +154,50 @@ class Lanes final : public QcValues<typename Rule::T> {
     }
     const std::size_t posteriors = schedule_.buffers() * schedule_.buffer_size();
     const std::size_t scratch = 4 * largest_degree * kLanes;
-    T* next =
-        memory_.fit(posteriors + message_count + scratch + kLanes + matrix_->rows.size() * ring);
+    T* next = memory_.fit(posteriors + message_count + scratch +
+                          (matrix_->columns + matrix_->rows.size()) * ring);
     const auto take = [&](std::size_t count) { return std::exchange(next, next + count); };
     posteriors_ = take(posteriors);
     messages_ = take(message_count);
     scratch_ = take(scratch);
-    offsets_ = take(kLanes);
+    known_ = take(matrix_->columns * ring);
     signs_ = next;
+    known_columns_.reserve(matrix_->columns);
     is_laid_out_ = true;
+  }
+
+  void find_known_bits(std::span<const QcTarget> targets) {
+    known_columns_.clear();
+    if (std::ranges::none_of(targets, &QcTarget::has_known_bits)) return;
+    const std::size_t length = schedule_.length();
+    const auto largest = hn::Set(kTag, std::numeric_limits<T>::max());
+    T* known = known_;
+    for (std::uint32_t column = 0; column < matrix_->columns; ++column) {
+      bool any = false;
+      for (std::size_t i = 0; i < length; i += kLanes) {
+        const auto values = hn::Load(kTag, posteriors_ + schedule_.home_of(column) + i);
+        const auto is_known = hn::Eq(hn::Abs(values), largest);
+        hn::Store(hn::IfThenElseZero(is_known, values), kTag, known + i);
+        any |= !hn::AllFalse(kTag, is_known);
+      }
+      if (!any) continue;
+      known_columns_.push_back(column);
+      known += schedule_.padded_length();
+    }
+  }
+
+  // Enough messages would outweigh even the largest posterior.
+  void restore_known_bits() const {
+    const T* known = known_;
+    for (const std::uint32_t column : known_columns_) {
+      T* const ring = posteriors_ + schedule_.home_of(column);
+      for (std::size_t i = 0; i < schedule_.length(); i += kLanes, known += kLanes) {
+        const auto values = hn::Load(kTag, known);
+        hn::Store(hn::IfThenElse(hn::Eq(values, hn::Zero(kTag)), hn::Load(kTag, ring + i), values),
+                  kTag, ring + i);
+      }
+      close_ring(ring, schedule_.length());
+    }
   }
 
   T* signs_of(std::size_t row) const {
@@ -201,7 +241,7 @@ class Lanes final : public QcValues<typename Rule::T> {
     const std::size_t last = pass.degree - 1;
     std::fill_n(pass.messages + last * kLanes, width_, T{0});
     hiding(posteriors_ + pass.places[pass.degree + last], posteriors_ + pass.places[last],
-           [&]() HWY_ATTR { Rule::update(pass); });
+           [&]() HWY_ATTR { rule_.update(pass); });
     close_ring(posteriors_ + pass.places[last], pass.length);
   }
 
@@ -242,6 +282,7 @@ class Lanes final : public QcValues<typename Rule::T> {
   }
 
   const QuasiCyclic* matrix_ = nullptr;
+  const RowOrder* order_ = nullptr;
   std::size_t width_ = 0;
   std::vector<std::uint8_t> idle_rows_;
   bool is_laid_out_ = false;
@@ -257,10 +298,12 @@ class Lanes final : public QcValues<typename Rule::T> {
   T* messages_ = nullptr;
   bool is_first_ = true;
   T* scratch_ = nullptr;
-  T* offsets_ = nullptr;
+  // Rings of the known bits' values, with zeros for the others, and their columns.
+  T* known_ = nullptr;
+  std::vector<std::uint32_t> known_columns_;
   T* signs_ = nullptr;
   bool has_syndromes_ = false;
-  std::int16_t scale_ = 0;
+  Rule rule_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "backends/cpu/sparse/sparse_loops.hpp"
-#include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/row_order.hpp"
 #include "plan/input_format.hpp"
 
 namespace parifold::cpu {
@@ -22,11 +22,14 @@ constexpr std::size_t kMostFramesTogether = kMostLanes;
 struct QcTarget {
   // Packed; null for a codeword.
   const std::uint8_t* syndrome = nullptr;
-  // Min-sum's offset, in quantisation steps.
+  // In quantisation steps: min-sum's offset, and ADAPTIVE_REACH.
   std::uint8_t offset = 0;
+  std::uint8_t reach = 1;
+  // Values at either end of T's range are then put back after each iteration.
+  bool has_known_bits = false;
 };
 
-// T is int8_t for min-sum, and int16_t for sum-product. A frame's values lie block by block.
+// T is int8_t for either min-sum, and int16_t for sum-product. A frame's values lie block by block.
 template <class T>
 class QcLanes {
  public:
@@ -42,11 +45,11 @@ class QcLanes {
   virtual std::uint32_t decide(std::span<const T> values, std::uint8_t* bits) const = 0;
 
   // `width` is a power of two, up to the lanes. Each frame's `values` are then to be filled.
-  virtual void resize(const QuasiCyclic& matrix, std::size_t width) = 0;
+  virtual void resize(const QuasiCyclic& matrix, const RowOrder& order, std::size_t width) = 0;
   // A whole vector can be loaded or stored at any of a frame's values.
   virtual T* values(std::size_t frame) = 0;
   // There is a target for each frame of the width. Block rows that are marked as idle are left out.
-  virtual void start(std::span<const QcTarget> targets, float scale,
+  virtual void start(std::span<const QcTarget> targets, const LdpcRules& rules,
                      std::span<const std::uint8_t> idle_rows) = 0;
 
   virtual void iterate() = 0;

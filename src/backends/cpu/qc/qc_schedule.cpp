@@ -4,8 +4,8 @@
 
 namespace parifold::cpu {
 
-void QcSchedule::build(const QuasiCyclic& matrix, std::size_t width, std::size_t lanes,
-                       std::span<const std::uint8_t> idle_rows) {
+void QcSchedule::build(const QuasiCyclic& matrix, const RowOrder& order, std::size_t width,
+                       std::size_t lanes, std::span<const std::uint8_t> idle_rows) {
   width_ = width;
   lanes_ = lanes;
   length_ = matrix.z * width;
@@ -16,7 +16,7 @@ void QcSchedule::build(const QuasiCyclic& matrix, std::size_t width, std::size_t
   merges_.clear();
   free_.clear();
   const auto for_each_row = [&](auto visit) {
-    for (std::uint32_t row = 0; row < matrix.rows.size(); ++row) {
+    for (const std::uint32_t row : order) {
       if (row >= idle_rows.size() || idle_rows[row] == 0) visit(row);
     }
   };
@@ -34,7 +34,11 @@ void QcSchedule::build(const QuasiCyclic& matrix, std::size_t width, std::size_t
   });
   for_each_row([&](std::uint32_t row) { add_row(matrix.rows[row], row); });
   resting_places_.resize(places_.size());
-  for (const ScheduledRow& row : rows_) list_sources(row, matrix.rows[row.number], resting_places_);
+  first_sources_.resize(matrix.rows.size());
+  for (const ScheduledRow& row : rows_) {
+    list_sources(row, matrix.rows[row.number], resting_places_);
+    first_sources_[row.number] = row.first_place + row.degree;
+  }
 }
 
 std::uint32_t QcSchedule::take_buffer() {

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/row_order.hpp"
 
 namespace parifold::cpu {
 
@@ -34,7 +34,7 @@ class QcSchedule {
   };
 
   // `idle_rows` marks the block rows to leave out, and may be shorter than the matrix.
-  void build(const QuasiCyclic& matrix, std::size_t width, std::size_t lanes,
+  void build(const QuasiCyclic& matrix, const RowOrder& order, std::size_t width, std::size_t lanes,
              std::span<const std::uint8_t> idle_rows);
 
   // A ring's number of values, that number rounded up to whole vectors, and a buffer's size.
@@ -53,10 +53,10 @@ class QcSchedule {
   std::size_t place_of(std::size_t column, std::size_t lane) const {
     return offset(columns_[column].turn, lane);
   }
-  // Between iterations: vector by vector, where the variables of a row's edges are. No earlier row
-  // may be idle.
+  // Between iterations: vector by vector, where the variables of a row's edges are. It must not be
+  // idle.
   const std::uint32_t* resting_places(std::size_t row) const {
-    return &resting_places_[rows_[row].first_place + rows_[row].degree];
+    return &resting_places_[first_sources_[row]];
   }
   // The place of a ring's next vector.
   std::size_t stepped(std::size_t place) const {
@@ -89,6 +89,8 @@ class QcSchedule {
   std::vector<std::uint32_t> places_;
   // Laid out as `places_` is.
   std::vector<std::uint32_t> resting_places_;
+  // For each row of the matrix, where in either its sources begin.
+  std::vector<std::uint32_t> first_sources_;
   std::vector<Merge> merges_;
   // The latest to be freed is taken first, as it is still in the cache.
   std::vector<std::uint32_t> free_;

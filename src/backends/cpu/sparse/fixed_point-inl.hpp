@@ -35,15 +35,33 @@ struct FixedPoint : LanesOf<std::int16_t> {
     return sum - incoming;
   }
 
+  static HWY_INLINE Vector weakness_of(Vector size) {
+    return as_signed(hn::SaturatedSub(as_unsigned(splat(kAdaptiveReach)), as_unsigned(size)));
+  }
+  // The scale is in 16384ths.
+  static HWY_INLINE Vector scaled(Vector size, Vector scale) {
+    return hn::MulFixedPoint15(size + size, scale);
+  }
+
   class FixedCorrection {
    public:
     explicit FixedCorrection(const LdpcRules& rules)
         : scale_(splat(rounded(rules.scale * 32768))),
-          offset_(splat(rounded(rules.offset * kLog2E * kStepsPerLog2))) {}
+          offset_(splat(rounded(rules.offset * kLog2E * kStepsPerLog2))),
+          start_(splat(rounded(rules.start * kWholeFactor))) {}
 
     HWY_INLINE Vector operator()(Vector size) const {
       return as_signed(
           hn::SaturatedSub(as_unsigned(hn::MulFixedPoint15(size, scale_)), as_unsigned(offset_)));
+    }
+
+    HWY_INLINE Vector adapted_scale(std::uint32_t degree, Vector sum, Vector greatest) const {
+      const auto slope = static_cast<T>(common::adaptive_slope(degree) *
+                                        (32768.0F * kWholeFactor / kAdaptiveReach));
+      const Vector factor = start_ - hn::MulFixedPoint15(sum - greatest - greatest, splat(slope));
+      const Vector least = splat(static_cast<T>(LEAST_ADAPTIVE_FACTOR * kWholeFactor));
+      return hn::MulFixedPoint15(
+          hn::ShiftLeft<3>(hn::Min(hn::Max(factor, least), splat(kWholeFactor))), scale_);
     }
 
    private:
@@ -51,6 +69,7 @@ struct FixedPoint : LanesOf<std::int16_t> {
 
     Vector scale_;
     Vector offset_;
+    Vector start_;
   };
   using Correction = FixedCorrection;
 
@@ -84,7 +103,7 @@ struct FixedPoint : LanesOf<std::int16_t> {
       if constexpr (kPlace == Place::middle) running_ = box_plus(running_, guarded(magnitude));
     }
 
-    HWY_INLINE void finish(const FixedCorrection& /*correction*/) {}
+    HWY_INLINE void finish(const FixedCorrection& /*correction*/, std::uint32_t /*degree*/) {}
 
     template <Place kPlace>
     HWY_INLINE Vector emit(Vector magnitude, const T* note) {

@@ -13,5 +13,9 @@ constexpr std::int16_t kLargestMessage = 4095;
 constexpr int kGuardBits = 4;
 // Where the correction of a box-plus reaches zero, with guard bits: an LLR of 5.5.
 constexpr std::uint16_t kCorrectionReach = 16384;
+// ADAPTIVE_REACH in steps, which is also a weakness of 1.
+constexpr std::int16_t kAdaptiveReach = 1108;
+// Adaptive min-sum's factor counts in these parts.
+constexpr std::int16_t kWholeFactor = 2048;
 
 }  // namespace parifold::cpu

@@ -23,18 +23,34 @@ struct FloatingPoint : LanesOf<float> {
     return message;
   }
 
+  static HWY_INLINE Vector weakness_of(Vector size) {
+    return hn::Max(hn::NegMulAdd(size, splat(1 / ADAPTIVE_REACH_LOG2), splat(1)), splat(0));
+  }
+  static HWY_INLINE Vector scaled(Vector size, Vector scale) {
+    return hn::Min(size * scale, certain());
+  }
+
   class FloatCorrection {
    public:
     explicit FloatCorrection(const LdpcRules& rules)
-        : scale_(splat(rules.scale)), offset_(splat(rules.offset * kLog2E)) {}
+        : scale_(splat(rules.scale)),
+          offset_(splat(rules.offset * kLog2E)),
+          start_(splat(rules.start)) {}
 
     HWY_INLINE Vector operator()(Vector size) const {
       return hn::Min(hn::Max(hn::MulSub(size, scale_, offset_), splat(0)), certain());
     }
 
+    HWY_INLINE Vector adapted_scale(std::uint32_t degree, Vector sum, Vector greatest) const {
+      const Vector factor =
+          hn::NegMulAdd(splat(common::adaptive_slope(degree)), sum - greatest - greatest, start_);
+      return scale_ * hn::Min(hn::Max(factor, splat(LEAST_ADAPTIVE_FACTOR)), splat(1));
+    }
+
    private:
     Vector scale_;
     Vector offset_;
+    Vector start_;
   };
   using Correction = FloatCorrection;
 
@@ -90,7 +106,7 @@ struct FloatingPoint : LanesOf<float> {
       }
     }
 
-    HWY_INLINE void finish(const FloatCorrection& /*correction*/) {
+    HWY_INLINE void finish(const FloatCorrection& /*correction*/, std::uint32_t /*degree*/) {
       all_odds_ = combined(other_odds_, largest_odds_);
       to_least_ = bounded(hn::Neg(log2_of(other_odds_)), second_);
     }

@@ -77,7 +77,8 @@ class SparseCheckUpdater {
       for (std::size_t j = 1; j < last; ++j) absorb<Place::middle>(j);
       absorb<Place::last>(last);
 #pragma GCC unroll 4
-      for (std::size_t i = 0; i < kVectors; ++i) rules_[i].finish(updater_.correction_);
+      for (std::size_t i = 0; i < kVectors; ++i)
+        rules_[i].finish(updater_.correction_, group_.degree);
       emit<Place::last>(last);
       for (std::size_t j = last - 1; j > 0; --j) emit<Place::middle>(j);
       emit<Place::first>(0);
@@ -188,7 +189,9 @@ struct Kernels {
 
   static void iterate(const LdpcPlan& plan, const LaneState<T>& state) {
     if (plan.rules.check_rule == CheckRule::min_sum) {
-      iterate_with<VectorMinSum<Arithmetic>>(plan, state);
+      iterate_with<VectorMinSum<Arithmetic, false>>(plan, state);
+    } else if (plan.rules.check_rule == CheckRule::adaptive_min_sum) {
+      iterate_with<VectorMinSum<Arithmetic, true>>(plan, state);
     } else {
       iterate_with<typename Arithmetic::SumProduct>(plan, state);
     }

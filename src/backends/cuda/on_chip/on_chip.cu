@@ -190,7 +190,7 @@ class FramesOnChip {
           totals.absorb(incoming);
         }
       }
-      totals.finish();
+      totals.finish(group.degree);
 #pragma unroll 4
       for (std::uint32_t j = 0; j < group.degree; ++j) {
         const std::uint32_t edge = first_edge + j * group.count;
@@ -312,9 +312,9 @@ const void* function_for(bool flooding) {
 
 template <class Word>
 const void* function_of(const LdpcRules& rules) {
-  return rules.check_rule == CheckRule::min_sum
-             ? function_for<Word, typename Word::MinSumRule>(rules.flooding)
-             : function_for<Word, typename Word::SumProductRule>(rules.flooding);
+  return with_rule(rules.check_rule, [&]<class Rule>() {
+    return function_for<Word, typename Word::template RuleFor<Rule>>(rules.flooding);
+  });
 }
 
 }  // namespace

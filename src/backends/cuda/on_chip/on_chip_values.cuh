@@ -20,7 +20,7 @@ class FloatRule {
     __device__ FloatTotals(const FloatRule& rule, float outside) : rules_(rule.rules_) {
       Rule::start(__float_as_uint(outside));
     }
-    __device__ void finish() { Rule::finish(rules_); }
+    __device__ void finish(std::uint32_t degree) { Rule::finish(rules_, degree); }
 
    private:
     const LdpcRules& rules_;
@@ -33,7 +33,7 @@ class FloatRule {
     Totals totals(*this, outside);
 #pragma unroll
     for (const float value : incoming) totals.absorb(value);
-    totals.finish();
+    totals.finish(kDegree);
 #pragma unroll
     for (unsigned j = 0; j < kDegree; ++j) messages[j] = totals.emit(incoming[j]);
   }
@@ -42,24 +42,27 @@ class FloatRule {
   const LdpcRules& rules_;
 };
 
-// Its messages stay in halves, where the rounding error in an erasure's answer would not vanish.
-struct HalfSumProduct : PairSumProduct<2> {
-  using PairSumProduct::PairSumProduct;
+template <class Rule>
+struct HalfRule : PairRule<Rule, 2> {
+  using PairRule<Rule, 2>::PairRule;
 
   template <std::size_t kDegree>
   __device__ void answer(const Halves<kDegree>& incoming, __half2 outside,
                          Halves<kDegree>& messages) const {
-    PairSumProduct::answer(incoming, outside, messages);
+    PairRule<Rule, 2>::template answer<kDegree>(incoming, outside, messages);
+    // Messages stay in halves, where the rounding error in an erasure's answer would not vanish.
+    if constexpr (std::is_same_v<Rule, SumProduct>) {
 #pragma unroll
-    for (__half2& message : messages) message = __hsub2(message, at_most(message, 0x1p-18F));
+      for (__half2& message : messages) message = __hsub2(message, at_most(message, 0x1p-18F));
+    }
   }
 };
 
 // Facts about a word's frames are marked where its values have their signs.
 struct OneFloat {
   using Value = float;
-  using MinSumRule = FloatRule<MinSum>;
-  using SumProductRule = FloatRule<SumProduct>;
+  template <class Rule>
+  using RuleFor = FloatRule<Rule>;
   static constexpr unsigned kFrames = 1;
 
   static __device__ unsigned sign_place(unsigned /*frame*/) { return 31; }
@@ -74,8 +77,8 @@ struct OneFloat {
 
 struct TwoHalves {
   using Value = __half2;
-  using MinSumRule = PairMinSum;
-  using SumProductRule = HalfSumProduct;
+  template <class Rule>
+  using RuleFor = HalfRule<Rule>;
   static constexpr unsigned kFrames = 2;
 
   static __device__ unsigned sign_place(unsigned frame) { return 15 + 16 * frame; }

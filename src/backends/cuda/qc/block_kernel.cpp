@@ -81,9 +81,10 @@ class QcBlockKernel : public StagedKernel {
     const QcBlockTables*& by_crc = tables_[{&code, soft}];
     if (by_crc != nullptr) return by_crc;
     const LdpcRules rules = method_.rules_for(&code);
-    const QcRequest request{.matrix = code.matrix(), .chip_bytes = QcLauncher::chip_bytes()};
+    const QcRequest request{
+        .matrix = code.matrix(), .order = code.row_order(), .chip_bytes = QcLauncher::chip_bytes()};
     std::optional<QcPlan> plan;
-    if (rules.check_rule == CheckRule::min_sum && !soft && code.core_rows() == kNrCoreRows)
+    if (rules.check_rule != CheckRule::sum_product && !soft && code.core_rows() == kNrCoreRows)
       plan = plan_unrolled_qc(request);
     if (!plan) plan = plan_table_driven_qc(request);
     const QcPlan& fitted = plan.value();  // NOLINT(*-optional-access): there was no objection.

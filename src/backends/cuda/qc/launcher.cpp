@@ -56,7 +56,7 @@ void QcLauncher::launch(Queue queue, const QcLayout& layout, std::size_t ctas,
 
 const void* QcLauncher::function_for(QcVariant variant) const {
   return is_table_driven(variant) ? table_driven_function(variant, rule_)
-                                  : unrolled_function(variant);
+                                  : unrolled_function(variant, rule_);
 }
 
 // There is one for each warp that can run, so none waits for long. Earlier launches may still be

@@ -13,9 +13,11 @@ namespace {
 
 std::optional<QcPlan> table_driven_plan(const Plan& plan) {
   if (plan.block != nullptr)
-    return plan_table_driven_qc({plan.block->ldpc->matrix(), {}, QcLauncher::chip_bytes()});
+    return plan_table_driven_qc(
+        {plan.block->ldpc->matrix(), plan.block->ldpc->row_order(), {}, QcLauncher::chip_bytes()});
   const LdpcPlan& matrix = *plan.matrix();
-  return plan_table_driven_qc({*matrix.quasi_cyclic, matrix.sources, QcLauncher::chip_bytes()});
+  return plan_table_driven_qc(
+      {*matrix.quasi_cyclic, matrix.row_order, matrix.sources, QcLauncher::chip_bytes()});
 }
 
 class QcMatrixKernel : public MatrixKernel {
@@ -28,10 +30,10 @@ class QcMatrixKernel : public MatrixKernel {
         core_checks_(plan.core_checks),
         table_driven_plan_(std::move(table_driven)),
         limit_(options) {
-    if (rules_.check_rule == CheckRule::min_sum &&
+    if (rules_.check_rule != CheckRule::sum_product &&
         core_checks_ == kNrCoreRows * plan.quasi_cyclic->z) {
-      const auto unrolled =
-          plan_unrolled_qc({*plan.quasi_cyclic, plan.sources, QcLauncher::chip_bytes()});
+      const auto unrolled = plan_unrolled_qc(
+          {*plan.quasi_cyclic, plan.row_order, plan.sources, QcLauncher::chip_bytes()});
       if (unrolled) unrolled_ = launcher_.upload(*unrolled, rules_);
     }
     const QcLayout& usual = unrolled_ ? unrolled_->layout : table_driven_tables().layout;

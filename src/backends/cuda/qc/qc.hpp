@@ -50,7 +50,7 @@ constexpr std::size_t kCtaOwnBytes = 3072;
 
 // The __global__ function, which takes a QcLaunch. It leaves out the groups of other variants.
 const void* table_driven_function(QcVariant variant, CheckRule rule);
-const void* unrolled_function(QcVariant variant);
+const void* unrolled_function(QcVariant variant, CheckRule rule);
 
 // Keeps what the launches of one algorithm need on the active device.
 class QcLauncher {

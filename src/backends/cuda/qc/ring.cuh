@@ -14,32 +14,20 @@ __device__ T& on_chip(std::uint32_t address) {
   return *reinterpret_cast<T*>(reinterpret_cast<std::byte*>(chip) + address);
 }
 
-// How many frames a value holds. Arithmetic is on both halves either way. An edge pair is the 8-bit
-// messages of two edges, and two of those are stored as a vec4.
-using EdgePairs = std::array<std::uint32_t, 2>;
-
-struct TwoFrames {
-  static constexpr unsigned kFrames = 2;
-  using Value = std::uint32_t;
-  using Vec4 = uint2;
-
-  static __device__ Vec4 vec4_of(const EdgePairs& edge_pairs) {
-    return {edge_pairs[0], edge_pairs[1]};
-  }
-  static __device__ EdgePairs edge_pairs_of(Vec4 vec4) { return {vec4.x, vec4.y}; }
+// How many frames a value holds. A word of messages has those of two pairs of halves, in 8 bits
+// each, and a vec4 has those of four edges.
+template <unsigned kCount, class Stored>
+struct FramesInAValue {
+  static constexpr unsigned kFrames = kCount;
+  using Value = Stored;
+  struct alignas(kCount * sizeof(std::uint32_t)) Vec4 {
+    std::array<std::uint32_t, kCount> words;
+  };
 };
 
-// The upper halves hold anything.
-struct OneFrame {
-  static constexpr unsigned kFrames = 1;
-  using Value = std::uint16_t;
-  using Vec4 = std::uint32_t;
-
-  static __device__ Vec4 vec4_of(const EdgePairs& edge_pairs) {
-    return __byte_perm(edge_pairs[0], edge_pairs[1], 0x6240);
-  }
-  static __device__ EdgePairs edge_pairs_of(Vec4 vec4) { return {vec4, vec4 >> 8}; }
-};
+using TwoFrames = FramesInAValue<2, std::uint32_t>;
+// A value is loaded into the lower half.
+using OneFrame = FramesInAValue<1, std::uint16_t>;
 
 template <class Frames>
 __device__ __half2 load_value(std::uint32_t address) {

@@ -54,14 +54,14 @@ class TableDrivenRows {
     fetch(0);
     Cursor cursor(layout_, ring_);
 #pragma unroll 1
-    while (cursor.step.kind != QcStep::kEnd) {
+    while (cursor.step.kind != STEP_END) {
       const std::uint32_t kind = cursor.step.kind;
-      if (kind < QcStep::kLongUpdate) {
+      if (kind < STEP_END) {
         copy_or_merge(cursor.take());
-      } else if (kind == QcStep::kLongUpdate) {
+      } else if (kind > MOST_STEP_DEGREE) {
         update_in_two_passes(cursor.take(), cursor.with_syndrome(rule_.limit()));
       } else {
-        update_rows<QcStep::kLeastDegree, QcStep::kMostDegree>(cursor);
+        update_rows<LEAST_STEP_DEGREE, MOST_STEP_DEGREE>(cursor);
       }
     }
   }
@@ -73,9 +73,9 @@ class TableDrivenRows {
     for (std::uint32_t row = first_row; row < end_row; ++row) {
       const QcStep test = on_chip<QcStep>(layout_.tests_at + row * sizeof(QcStep));
       const unsigned signs = bits_of(load_value<Frames>(ring_.own() + layout_.syndrome_columns +
-                                                        syndrome_column<Frames>(row)));
-      __half2 least =
-          pair_of(bits_of(certain_zeros()) | (signs << row % kRowsInASyndromeColumn & kPairSigns));
+                                                        syndrome_column<Frames>(STEP_ROW(test))));
+      __half2 least = pair_of(bits_of(certain_zeros()) |
+                              (signs << STEP_ROW(test) % kRowsInASyndromeColumn & kPairSigns));
       if (row == 0 && layout_.open_edge != kNoOffset && threadIdx.x >= layout_.stacks)
         least = signed_least(least, load_value<Frames>(ring_.address(layout_.open_edge)));
 #pragma unroll 1
@@ -119,7 +119,8 @@ class TableDrivenRows {
     // Gives positive values the signs of the next row's syndrome bits.
     __device__ __half2 with_syndrome(__half2 values) {
       if (row++ % kRowsInASyndromeColumn == 0) {
-        signs = bits_of(load_value<Frames>(next_syndromes));
+        const __half2 both = load_value<Frames>(next_syndromes);
+        signs = bits_of(Frames::kFrames == 2 ? both : __low2half2(both));
         next_syndromes += sizeof(typename Frames::Value);
       }
       return pair_of(bits_of(values) | (std::exchange(signs, signs << 1) & kPairSigns));
@@ -154,12 +155,16 @@ class TableDrivenRows {
 
   template <std::size_t kCount>
   __device__ __forceinline__ void send(CheckEdges<Frames, kCount>& edges, Vec4* vec4s) const {
-    const auto edge_pairs = edges.pack();
+    const auto words = edges.pack();
     edges.write(rule_);
 #pragma unroll
-    for (unsigned i = 0; i < edge_pairs.size(); i += 2)
-      vec4s[i / 2 * kWarpSize] =
-          Frames::vec4_of({edge_pairs[i], i + 1 < edge_pairs.size() ? edge_pairs[i + 1] : 0});
+    for (unsigned first = 0; first < words.size(); first += Frames::kFrames) {
+      Vec4 vec4;
+#pragma unroll
+      for (unsigned i = 0; i < Frames::kFrames; ++i)
+        vec4.words[i] = first + i < words.size() ? words[first + i] : 0;
+      vec4s[first / Frames::kFrames * kWarpSize] = vec4;
+    }
   }
 
   // Rows of one degree tend to come together, and then need no search.
@@ -183,13 +188,13 @@ class TableDrivenRows {
     Vec4* const vec4s = row_;
     CheckEdges<Frames, kDegree> edges;
     ring_.locate(offsets_ + step.first_vec4, edges.addresses);
-    edges.unpack([&](unsigned edge_pair) {
-      return Frames::edge_pairs_of(ahead_[edge_pair / 2])[edge_pair % 2];
+    edges.unpack([&](unsigned word) {
+      return ahead_[word / Frames::kFrames].words[word % Frames::kFrames];
     });
     fetch(step.end_vec4);
-    if (step.waits != 0) __syncthreads();
+    if ((step.facts & STEP_WAITS) != 0) __syncthreads();
     edges.read(rule_);
-    rule_.answer(edges.incoming, outside, edges.messages);
+    rule_.template answer<kDegree>(edges.incoming, outside, edges.messages);
     send(edges, vec4s);
   }
 
@@ -201,7 +206,7 @@ class TableDrivenRows {
     for (std::uint32_t index = 0; index < step.end_vec4 - step.first_vec4; ++index) {
       CheckEdges<Frames, kEdgesInVec4> edges;
       ring_.locate(offsets_ + step.first_vec4 + index, edges.addresses);
-      edges.unpack([&](unsigned edge_pair) { return Frames::edge_pairs_of(next)[edge_pair]; });
+      edges.unpack([&](unsigned word) { return next.words[word]; });
       next = vec4s[(index + 1) * kWarpSize];
       prefetch_line(vec4s + (index + kVec4sToTheCache) * kWarpSize);
       edges.read(rule_);
@@ -215,23 +220,23 @@ class TableDrivenRows {
     const Vec4 first = ahead_[0];
     fetch(step.end_vec4);
     typename Rule::Totals totals(rule_, outside);
-    if (step.waits != 0) __syncthreads();
+    if ((step.facts & STEP_WAITS) != 0) __syncthreads();
     for_each_vec4(step, vec4s, first, [&](const auto& edges, std::uint32_t index) {
 #pragma unroll
       for (const __half2& value : edges.incoming) totals.absorb(value);
       if ((index + 1) % kVec4sInRange == 0) totals.keep_in_range();
     });
-    totals.finish();
+    totals.finish(step.kind);
     for_each_vec4(step, vec4s, first, [&](auto& edges, std::uint32_t index) {
 #pragma unroll
-      for (unsigned j = 0; j < kEdgesInVec4; ++j)
+      for (unsigned j = 0; j < edges.kPairs; ++j)
         edges.messages[j] = totals.emit(edges.incoming[j]);
       send(edges, vec4s + index * kWarpSize);
     });
   }
 
   __device__ void copy_or_merge(const QcStep& step) const {
-    if (step.waits != 0) __syncthreads();
+    if ((step.facts & STEP_WAITS) != 0) __syncthreads();
 #pragma unroll 1
     for (std::uint32_t vec4 = step.first_vec4; vec4 < step.end_vec4; ++vec4) {
       const uint4 entry = offsets_[vec4];
@@ -240,7 +245,7 @@ class TableDrivenRows {
       const std::uint32_t original = ring_.own() + entry.z;
       const bool is_absent = entry.w != 0 && threadIdx.x < layout_.stacks;
       const __half2 value = is_absent ? certain_zeros() : load_value<Frames>(edge);
-      if (step.kind == QcStep::kCopy) {
+      if (step.kind == STEP_COPY) {
         store_value<Frames>(copy, value);
         store_value<Frames>(original, value);
       } else if (!is_absent) {
@@ -265,10 +270,10 @@ class TableDrivenRows {
 
 template <class Frames>
 const void* function_for(CheckRule rule) {
-  return reinterpret_cast<const void*>(
-      rule == CheckRule::min_sum
-          ? decode_qc<TableDrivenRows<Frames, PairMinSum>>
-          : decode_qc<TableDrivenRows<Frames, PairSumProduct<Frames::kFrames>>>);
+  return with_rule(rule, [&]<class Rule>() {
+    return reinterpret_cast<const void*>(
+        decode_qc<TableDrivenRows<Frames, PairRule<Rule, Frames::kFrames>>>);
+  });
 }
 
 }  // namespace

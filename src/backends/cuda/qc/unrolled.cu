@@ -1,5 +1,5 @@
-// Min-sum on the matrices of plan/qc/nr_base_graphs.hpp. An iteration is straight code, so most
-// messages stay in registers.
+// Either min-sum on the matrices of plan/qc/nr_base_graphs.hpp. An iteration is straight code, so
+// most messages stay in registers.
 #include <utility>
 
 #include "backends/cuda/qc/checks.cuh"
@@ -13,7 +13,7 @@ template <class BaseGraph>
 constexpr unsigned vec4s_before(unsigned end_row) {
   unsigned vec4s = 0;
   for (unsigned row = 0; row < end_row; ++row)
-    vec4s += (BaseGraph::kDegrees[row] + kEdgesInVec4 - 1) / kEdgesInVec4;
+    vec4s += (degree_of<BaseGraph>(row) + kEdgesInVec4 - 1) / kEdgesInVec4;
   return vec4s;
 }
 
@@ -21,25 +21,31 @@ template <class BaseGraph>
 constexpr unsigned words_before(unsigned end_row) {
   unsigned words = 0;
   for (unsigned row = 0; row < end_row; ++row)
-    words +=
-        row < BaseGraph::kWideRows ? BaseGraph::kDegrees[row] : (BaseGraph::kDegrees[row] + 1) / 2;
+    words += row < BaseGraph::kWideRows ? degree_of<BaseGraph>(row)
+                                        : (degree_of<BaseGraph>(row) + 1) / 2;
   return words;
 }
 
-template <class BaseGraph, unsigned kLayer>
-constexpr unsigned kFirstRow = BaseGraph::kLayers[kLayer];
-template <class BaseGraph, unsigned kRun>
-constexpr unsigned kFirstLayer = BaseGraph::kRuns[kRun];
+// Those that no earlier row has.
+template <class BaseGraph>
+constexpr std::uint32_t new_columns(unsigned row) {
+  std::uint32_t columns = BaseGraph::kColumns[row];
+  while (row-- > 0) columns &= ~BaseGraph::kColumns[row];
+  return columns;
+}
 
 template <class BaseGraph, unsigned kRow>
 struct UnrolledRow {
-  static constexpr unsigned kDegree = BaseGraph::kDegrees[kRow];
+  static constexpr unsigned kDegree = degree_of<BaseGraph>(kRow);
+  static constexpr std::uint32_t kColumns = BaseGraph::kColumns[kRow];
   static constexpr unsigned kFirstWord = words_before<BaseGraph>(kRow);
+  static constexpr unsigned kWords = words_before<BaseGraph>(kRow + 1) - kFirstWord;
   static constexpr bool kIsWide = kRow < BaseGraph::kWideRows;
   static constexpr bool kHasLeaf = kRow >= kNrCoreRows;
   // In a record.
   static constexpr unsigned kLeafAt =
       sizeof(__half2) * (BaseGraph::kWordsOnChip + BaseGraph::kCoreColumns + kRow - kNrCoreRows);
+  static constexpr std::uint32_t kTurnedColumns = new_columns<BaseGraph>(kRow);
 
   CheckEdges<TwoFrames, kDegree> edges;
   __half2 outside;
@@ -47,21 +53,29 @@ struct UnrolledRow {
 
 template <class... Rows>
 struct RowsAtOnce : Rows... {
+  static constexpr bool has_core() { return (!Rows::kHasLeaf || ...); }
+
   template <class Visit>
   __device__ __forceinline__ void each(Visit visit) {
     (visit(static_cast<Rows&>(*this)), ...);
   }
 };
 
+template <class BaseGraph, unsigned kPlace>
+constexpr unsigned kRowAt = BaseGraph::kOrder[kPlace];
+template <class BaseGraph, unsigned kLayer>
+constexpr unsigned kStartOf = start_of_layer<BaseGraph>(kLayer);
+
 template <class BaseGraph, unsigned kFirst, unsigned... kIndex>
-__host__ __device__ RowsAtOnce<UnrolledRow<BaseGraph, kFirst + kIndex>...> rows_from(
-    std::integer_sequence<unsigned, kIndex...>);
+__host__ __device__ RowsAtOnce<UnrolledRow<BaseGraph, kRowAt<BaseGraph, kFirst + kIndex>>...>
+    rows_from(std::integer_sequence<unsigned, kIndex...>);
 
-template <class BaseGraph, unsigned kFirst, unsigned kEnd>
-using RowRange =
-    decltype(rows_from<BaseGraph, kFirst>(std::make_integer_sequence<unsigned, kEnd - kFirst>()));
+template <class BaseGraph, unsigned kLayer>
+using RowsOfLayer = decltype(rows_from<BaseGraph, kStartOf<BaseGraph, kLayer>>(
+    std::make_integer_sequence<unsigned,
+                               kStartOf<BaseGraph, kLayer + 1> - kStartOf<BaseGraph, kLayer>>()));
 
-template <class BaseGraph, QcVariant kGraphsVariant>
+template <class BaseGraph, QcVariant kGraphsVariant, class Rule>
 class UnrolledRows {
  public:
   using Frames = TwoFrames;
@@ -74,19 +88,17 @@ class UnrolledRows {
       : ring_(call.tables.layout), rule_(call.tables.rules) {
     const std::uint32_t end_of_leaves = call.tables.layout.certain_column;
     if (end_of_leaves > UnrolledRow<BaseGraph, kNrCoreRows>::kLeafAt)
-      layers_ = ballot.any(start_from<kNrCoreRows>(end_of_leaves));
+      sent_layers_ = ballot.any(start_from<0>(end_of_leaves));
   }
 
-  __device__ __forceinline__ void iterate() {
-    run<0>();
-    if (any_sent<kFirstLayer<BaseGraph, 1>, kLayerCount>()) runs_from<1>();
-  }
+  __device__ __forceinline__ void iterate() { update_from<0>(); }
 
   // Of this thread's checks, in each half.
   __device__ unsigned count_unsatisfied(std::uint32_t first_row, std::uint32_t end_row) const {
     unsigned counts = 0;
-    RowRange<BaseGraph, 0, kNrCoreRows>().each(
-        [&]<unsigned kRow>(UnrolledRow<BaseGraph, kRow>& row) {
+    RowsAtOnce<UnrolledRow<BaseGraph, 0>, UnrolledRow<BaseGraph, 1>, UnrolledRow<BaseGraph, 2>,
+               UnrolledRow<BaseGraph, 3>>()
+        .each([&]<unsigned kRow>(UnrolledRow<BaseGraph, kRow>& row) {
           if (kRow < first_row || kRow >= end_row) return;
           locate(row);
           counts += unsatisfied_by(with_posteriors<Frames>(certain_zeros(), row.edges.addresses));
@@ -97,14 +109,22 @@ class UnrolledRows {
   __device__ void finish(const MessagePages& /*pages*/) const {}
 
  private:
-  static constexpr unsigned kLayerCount = BaseGraph::kLayers.size() - 1;
-  static constexpr unsigned kRunCount = BaseGraph::kRuns.size() - 1;
-  static constexpr unsigned kVec4s = vec4s_before<BaseGraph>(BaseGraph::kDegrees.size());
+  static constexpr unsigned kLayerCount = count_layers<BaseGraph>();
+  static_assert(kLayerCount <= 32);
+  static constexpr unsigned kVec4s = vec4s_before<BaseGraph>(BaseGraph::kColumns.size());
   static constexpr unsigned kRegisterWords =
-      words_before<BaseGraph>(BaseGraph::kDegrees.size()) - BaseGraph::kWordsOnChip;
+      words_before<BaseGraph>(BaseGraph::kColumns.size()) - BaseGraph::kWordsOnChip;
 
   template <unsigned kLayer>
-  using Layer = RowRange<BaseGraph, kFirstRow<BaseGraph, kLayer>, kFirstRow<BaseGraph, kLayer + 1>>;
+  using Layer = RowsOfLayer<BaseGraph, kLayer>;
+
+  // The layers of the core have one row each.
+  static constexpr unsigned next_of_the_core(unsigned layer) {
+    while (BaseGraph::kOrder[start_of_layer<BaseGraph>(layer)] >= kNrCoreRows) ++layer;
+    return layer;
+  }
+  template <unsigned kLayer>
+  static constexpr unsigned kNextOfTheCore = next_of_the_core(kLayer);
 
   static __device__ uint4* offsets() {
     __shared__ uint4 vec4s[kVec4s];
@@ -123,9 +143,12 @@ class UnrolledRows {
   template <unsigned kLayer>
   __device__ __forceinline__ std::uint32_t start_from(std::uint32_t end_of_leaves) {
     if constexpr (kLayer < kLayerCount) {
-      if (UnrolledRow<BaseGraph, kFirstRow<BaseGraph, kLayer>>::kLeafAt >= end_of_leaves) return 0;
       unsigned leaves = 0;
-      Layer<kLayer>().each([&](const auto& row) { leaves |= start(row); });
+      if constexpr (!Layer<kLayer>::has_core()) {
+        Layer<kLayer>().each([&]<class Own>(const Own& row) {
+          if (Own::kLeafAt < end_of_leaves) leaves |= start(row);
+        });
+      }
       return ((leaves & ~kPairSigns) != 0 ? 1U << kLayer : 0) |
              start_from<kLayer + 1>(end_of_leaves);
     }
@@ -133,111 +156,131 @@ class UnrolledRows {
   }
 
   // Clears the row's messages, and returns its leaf, which it bounds.
-  template <unsigned kRow>
-  __device__ __forceinline__ unsigned start(const UnrolledRow<BaseGraph, kRow>& /*row*/) {
-    using Own = UnrolledRow<BaseGraph, kRow>;
-    constexpr unsigned kWords = Own::kIsWide ? Own::kDegree : (Own::kDegree + 1) / 2;
+  template <class Own>
+  __device__ __forceinline__ unsigned start(const Own& /*row*/) {
 #pragma unroll
-    for (unsigned i = 0; i < kWords; ++i) word(Own::kFirstWord + i) = 0;
+    for (unsigned i = 0; i < Own::kWords; ++i) word(Own::kFirstWord + i) = 0;
     auto& leaf = on_chip<__half2>(ring_.own() + Own::kLeafAt);
     leaf = signed_least(leaf, rule_.limit());
     return bits_of(leaf);
   }
 
-  template <unsigned kFirst, unsigned kEnd>
-  __device__ __forceinline__ bool any_sent() const {
-    constexpr auto kLayers = static_cast<std::uint32_t>((1ULL << kEnd) - (1ULL << kFirst));
-    return kFirst < kNrCoreRows || (layers_ & kLayers) != 0;
-  }
-
-  template <unsigned kRun>
-  __device__ __forceinline__ void runs_from() {
-    if constexpr (kRun < kRunCount) {
-      if (any_sent<kFirstLayer<BaseGraph, kRun>, kFirstLayer<BaseGraph, kRun + 1>>()) run<kRun>();
-      runs_from<kRun + 1>();
+  // A high rate sends only the core, and then passes over the other layers in one jump.
+  template <unsigned kLayer>
+  __device__ __forceinline__ void update_from() {
+    if constexpr (kLayer < kLayerCount) {
+      constexpr unsigned kCore = kNextOfTheCore<kLayer>;
+      if (sent_layers_ != 0) update_if_sent<kLayer, kCore>();
+      update<kCore>();
+      update_from<kCore + 1>();
     }
   }
 
-  template <unsigned kRun>
-  __device__ __forceinline__ void run() {
-    Layer<kFirstLayer<BaseGraph, kRun>> first;
-    first.each([&](auto& row) { locate(row); });
-    update_from<kFirstLayer<BaseGraph, kRun>, kFirstLayer<BaseGraph, kRun + 1>>(first);
+  template <unsigned kLayer, unsigned kEnd>
+  __device__ __forceinline__ void update_if_sent() {
+    if constexpr (kLayer < kEnd) {
+      if ((sent_layers_ >> kLayer & 1) != 0) update<kLayer>();
+      update_if_sent<kLayer + 1, kEnd>();
+    }
   }
 
-  // All threads wait at once between layers, so the next one's addresses are found before that.
-  template <unsigned kLayer, unsigned kEnd>
-  __device__ __forceinline__ void update_from(Layer<kLayer>& layer) {
+  template <unsigned kLayer>
+  __device__ __forceinline__ void update() {
+    Layer<kLayer> layer;
+    layer.each([&](auto& row) { locate(row); });
     __syncthreads();
     layer.each([&](auto& row) { read(row); });
-    if constexpr (kLayer + 1 < kEnd) {
-      Layer<kLayer + 1> next;
-      next.each([&](auto& row) { locate(row); });
-      layer.each([&](auto& row) { answer(row); });
-      if (any_sent<kLayer + 1, kEnd>()) update_from<kLayer + 1, kEnd>(next);
-    } else {
-      layer.each([&](auto& row) { answer(row); });
-    }
+    layer.each([&](auto& row) { answer(row); });
   }
 
   template <unsigned kRow>
   __device__ __forceinline__ void locate(UnrolledRow<BaseGraph, kRow>& row) const {
-    if constexpr (kRow == 0) {
-      constexpr auto kColumns = BaseGraph::kFirstRow;
+    using Own = UnrolledRow<BaseGraph, kRow>;
+    constexpr unsigned kFirstVec4 = vec4s_before<BaseGraph>(kRow);
+    ring_.locate(offsets() + kFirstVec4, row.edges.addresses);
+    unsigned edge = 0;
 #pragma unroll
-      for (unsigned j = 0; j < kColumns.size(); ++j)
-        row.edges.addresses[j] =
-            ring_.own() + sizeof(__half2) * (BaseGraph::kWordsOnChip + kColumns[j]);
-    } else {
-      constexpr unsigned kFirstVec4 = vec4s_before<BaseGraph>(kRow);
-      ring_.locate(offsets() + kFirstVec4, row.edges.addresses);
-#pragma unroll
-      for (std::uint32_t& address : row.edges.addresses) pin(address);
+    for (unsigned column = 0; column < BaseGraph::kCoreColumns; ++column) {
+      if ((Own::kColumns >> column & 1) == 0) continue;
+      std::uint32_t& address = row.edges.addresses[edge++];
+      if ((Own::kTurnedColumns >> column & 1) != 0) {
+        address = ring_.own() + sizeof(__half2) * (BaseGraph::kWordsOnChip + column);
+      } else {
+        pin(address);
+      }
     }
   }
 
-  template <class Own>
-  __device__ __forceinline__ void read(Own& row) {
+  // The core's rows are long, so it pays to keep their factors apart from their messages.
+  template <unsigned kRow>
+  static constexpr bool kHasOwnScale = std::is_same_v<Rule, AdaptiveMinSum> && kRow < kNrCoreRows;
+
+  template <unsigned kRow>
+  __device__ __forceinline__ auto rule_for() const {
+    if constexpr (kHasOwnScale<kRow>)
+      return rule_.at_scale(core_scales_[kRow]);
+    else
+      return rule_;
+  }
+
+  template <unsigned kRow>
+  __device__ __forceinline__ void read(UnrolledRow<BaseGraph, kRow>& row) {
+    using Own = UnrolledRow<BaseGraph, kRow>;
     if constexpr (Own::kIsWide) {
 #pragma unroll
       for (unsigned j = 0; j < Own::kDegree; ++j)
         row.edges.messages[j] = pair_of(word(Own::kFirstWord + j));
     } else {
-      row.edges.unpack([&](unsigned edge_pair) { return word(Own::kFirstWord + edge_pair); });
+      row.edges.unpack([&](unsigned index) { return word(Own::kFirstWord + index); });
     }
     row.outside = Own::kHasLeaf ? on_chip<__half2>(ring_.own() + Own::kLeafAt) : rule_.limit();
-    row.edges.read(rule_);
+    row.edges.read(rule_for<kRow>());
   }
 
-  template <class Own>
-  __device__ __forceinline__ void answer(Own& row) {
-    rule_.answer(row.edges.incoming, row.outside, row.edges.messages);
-    if constexpr (Own::kIsWide) {
-      row.edges.write(rule_);
-#pragma unroll
-      for (unsigned j = 0; j < Own::kDegree; ++j)
-        word(Own::kFirstWord + j) = bits_of(row.edges.messages[j]);
+  template <unsigned kRow>
+  __device__ __forceinline__ void answer(UnrolledRow<BaseGraph, kRow>& row) {
+    using Own = UnrolledRow<BaseGraph, kRow>;
+    constexpr unsigned kWithLeaf = Own::kDegree + (Own::kHasLeaf ? 1 : 0);
+    auto& edges = row.edges;
+    if constexpr (kHasOwnScale<kRow>) {
+      core_scales_[kRow] = rule_.template answer_with_own_scale<kWithLeaf>(
+          edges.incoming, row.outside, edges.messages);
     } else {
-      const auto edge_pairs = row.edges.pack();
-      row.edges.write(rule_);
-#pragma unroll
-      for (unsigned i = 0; i < edge_pairs.size(); ++i) word(Own::kFirstWord + i) = edge_pairs[i];
+      rule_.template answer<kWithLeaf>(edges.incoming, row.outside, edges.messages);
     }
+    std::array<std::uint32_t, Own::kWords> words;
+    if constexpr (Own::kIsWide) {
+#pragma unroll
+      for (unsigned j = 0; j < Own::kDegree; ++j) words[j] = bits_of(edges.messages[j]);
+    } else {
+      words = edges.pack();
+    }
+    edges.write(rule_for<kRow>());
+#pragma unroll
+    for (unsigned i = 0; i < Own::kWords; ++i) word(Own::kFirstWord + i) = words[i];
   }
 
   Ring ring_;
-  PairMinSum rule_;
+  PairRule<Rule, Frames::kFrames> rule_;
   // A bit for each layer after the core that was sent.
-  std::uint32_t layers_ = 0;
+  std::uint32_t sent_layers_ = 0;
   std::array<std::uint32_t, kRegisterWords> registers_{};
+  Halves<kNrCoreRows> core_scales_{};
 };
+
+template <class Rule>
+const void* function_for(QcVariant variant) {
+  return reinterpret_cast<const void*>(
+      variant == QcVariant::nr_graph_1
+          ? decode_qc<UnrolledRows<NrGraph1, QcVariant::nr_graph_1, Rule>>
+          : decode_qc<UnrolledRows<NrGraph2, QcVariant::nr_graph_2, Rule>>);
+}
 
 }  // namespace
 
-const void* unrolled_function(QcVariant variant) {
-  return reinterpret_cast<const void*>(
-      variant == QcVariant::nr_graph_1 ? decode_qc<UnrolledRows<NrGraph1, QcVariant::nr_graph_1>>
-                                       : decode_qc<UnrolledRows<NrGraph2, QcVariant::nr_graph_2>>);
+const void* unrolled_function(QcVariant variant, CheckRule rule) {
+  return rule == CheckRule::min_sum ? function_for<MinSum>(variant)
+                                    : function_for<AdaptiveMinSum>(variant);
 }
 
 }  // namespace parifold::cuda

@@ -24,7 +24,7 @@ __device__ inline float fast_log2(float x) {
   return result;
 }
 
-// The sign and the two least magnitudes, which both rules need.
+// The sign and the two least magnitudes, which every rule needs.
 class SignAndTwoLeast {
  public:
   // `sign` has the check's syndrome bit in its top bit.
@@ -50,25 +50,43 @@ class SignAndTwoLeast {
   float second_;
 };
 
-class MinSum : public SignAndTwoLeast {
+template <bool kAdapts>
+class AnyMinSum : public SignAndTwoLeast {
  public:
+  __device__ void start(std::uint32_t sign) {
+    SignAndTwoLeast::start(sign);
+    weakness_ = 0;
+  }
+
+  __device__ void absorb(float incoming) {
+    SignAndTwoLeast::absorb(incoming);
+    if (kAdapts) weakness_ += common::weakness_of(fabsf(incoming), ADAPTIVE_REACH_LOG2);
+  }
+
   __device__ void keep_in_range() {}
 
-  __device__ void finish(const LdpcRules& rules) {
-    to_least_ = corrected(second_, rules);
-    to_others_ = corrected(least_, rules);
+  __device__ void finish(const LdpcRules& rules, std::uint32_t degree) {
+    float scale = rules.scale;
+    if (kAdapts)
+      scale *= common::adaptive_factor(rules.start, degree, weakness_,
+                                       common::weakness_of(least_, ADAPTIVE_REACH_LOG2));
+    const auto corrected = [&](float size) {
+      return fminf(fmaxf(fmaf(size, scale, -rules.offset * kLog2E), 0), kMessageLimitLog2);
+    };
+    to_least_ = corrected(second_);
+    to_others_ = corrected(least_);
   }
 
   __device__ float emit(float incoming) const { return answer(incoming, to_least_, to_others_); }
 
  private:
-  static __device__ float corrected(float size, const LdpcRules& rules) {
-    return fminf(fmaxf(fmaf(size, rules.scale, -rules.offset * kLog2E), 0), kMessageLimitLog2);
-  }
-
+  float weakness_;
   float to_least_;
   float to_others_;
 };
+
+using MinSum = AnyMinSum<false>;
+using AdaptiveMinSum = AnyMinSum<true>;
 
 // docs/architecture.md derives this form of the rule. Where the odds underflow, a logarithm is
 // infinite or NaN, and fminf then leaves the least magnitude as the message.
@@ -96,7 +114,7 @@ class SumProduct : public SignAndTwoLeast {
     even_ = 1;
   }
 
-  __device__ void finish(const LdpcRules& /*rules*/) {
+  __device__ void finish(const LdpcRules& /*rules*/, std::uint32_t /*degree*/) {
     to_least_ = bounded(even_, odd_, fminf(second_, kMessageLimitLog2));
     all_odds_ = __fdividef(fmaf(largest_odds_, even_, odd_), fmaf(largest_odds_, odd_, even_));
     ceiling_ = fminf(least_, kMessageLimitLog2);
@@ -121,6 +139,14 @@ class SumProduct : public SignAndTwoLeast {
   float to_least_;
   float ceiling_;
 };
+
+// Returns `choose<Rule>()` for the rule's class.
+template <class Choose>
+auto with_rule(CheckRule rule, Choose choose) {
+  if (rule == CheckRule::sum_product) return choose.template operator()<SumProduct>();
+  if (rule == CheckRule::min_sum) return choose.template operator()<MinSum>();
+  return choose.template operator()<AdaptiveMinSum>();
+}
 
 template <int kValue>
 struct Degree {

@@ -6,23 +6,33 @@
 #include <cuda_fp16.h>
 
 #include "backends/cuda/rules/check_rules.cuh"
+#include "backends/cuda/rules/half_adaptation.cuh"
 
 namespace parifold::cuda {
 
 template <class Rule>
 struct CompactRule;
 
-template <>
-struct CompactRule<MinSum> {
+template <bool kAdapts>
+struct CompactRule<AnyMinSum<kAdapts>> {
   template <int kDegree>
   static __device__ void apply(const LdpcRules& rules, __half2 (&values)[kDegree]) {
-    const __half2 scale = __float2half2_rn(rules.scale);
+    __half2 scale = __float2half2_rn(rules.scale);
     const __half2 offset = __float2half2_rn(-rules.offset * kLog2E);
     const __half2 limit = __float2half2_rn(kMessageLimitLog2);
     __half2 before[kDegree];
     before[0] = __float2half2_rn(INFINITY);
 #pragma unroll
     for (int j = 1; j < kDegree; ++j) before[j] = __hmin2(before[j - 1], __habs2(values[j - 1]));
+    if constexpr (kAdapts) {
+      const HalfAdaptation adaptation(rules);
+      __half2 sum = adaptation.weakness_of(values[0]);
+#pragma unroll
+      for (int j = 1; j < kDegree; ++j) sum = __hadd2(sum, adaptation.weakness_of(values[j]));
+      const __half2 least = __hmin2(before[kDegree - 1], __habs2(values[kDegree - 1]));
+      scale = __hmul2(__float2half2_rn(rules.scale * HalfAdaptation::kRange),
+                      adaptation.factor(kDegree, sum, least));
+    }
     __half2 after = before[0];
 #pragma unroll
     for (int j = kDegree - 1; j >= 0; --j) {
@@ -78,7 +88,7 @@ __device__ void answer_each(HalfParts others, const float* odds, float* answers)
 
 template <>
 struct CompactRule<SumProduct> {
-  template <int kLanes = 2, int kDegree>
+  template <int kDegree>
   static __device__ void apply(const LdpcRules& /*rules*/, __half2 (&values)[kDegree]) {
     float low[kDegree];
     float high[kDegree];
@@ -88,13 +98,11 @@ struct CompactRule<SumProduct> {
       high[j] = __high2float(values[j]);
     }
     for_one_lane(low);
-    if constexpr (kLanes == 2) for_one_lane(high);
+    for_one_lane(high);
 #pragma unroll
-    for (int j = 0; j < kDegree; ++j)
-      values[j] = __floats2half2_rn(low[j], kLanes == 2 ? high[j] : 0);
+    for (int j = 0; j < kDegree; ++j) values[j] = __floats2half2_rn(low[j], high[j]);
   }
 
- private:
   template <int kDegree>
   static __device__ void for_one_lane(float (&values)[kDegree]) {
     if constexpr (kDegree == 1) {

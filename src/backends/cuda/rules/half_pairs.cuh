@@ -22,6 +22,8 @@ constexpr unsigned kPairSigns = 0x80008000U;
 // For counting in both halves of a word at once.
 constexpr unsigned kOneInEachHalf = 0x00010001U;
 
+__device__ inline __half2 swapped(__half2 pair) { return __lowhigh2highlow(pair); }
+
 // The lesser magnitudes, with the products of the signs.
 __device__ inline __half2 signed_least(__half2 a, __half2 b) {
 #if __CUDA_ARCH__ >= 860

@@ -1,4 +1,5 @@
-// Updating one check for one or two frames in a pair of halves.
+// Updating one check in pairs of halves. With two frames, a pair is one edge of each. With one, it
+// is two edges of that frame, and an odd degree is filled up with an infinity.
 //
 // Besides its edges, a check has one value that is not answered. That `outside` value bounds the
 // messages, and brings the syndrome's sign or a leaf's LLR. Messages are kept without min-sum's
@@ -15,12 +16,17 @@ namespace parifold::cuda {
 template <std::size_t kCount>
 using Halves = std::array<__half2, kCount>;
 
-class PairMinSum {
+template <class Rule, unsigned kFrames>
+class PairRule;
+
+template <bool kAdapts, unsigned kFrames>
+class PairRule<AnyMinSum<kAdapts>, kFrames> {
  public:
-  __device__ explicit PairMinSum(const LdpcRules& rules)
-      : scale_(__float2half2_rn(rules.scale)),
+  __device__ explicit PairRule(const LdpcRules& rules)
+      : scale_(__float2half2_rn(rules.scale * kUnit)),
         offset_(__float2half2_rn(rules.offset * kLog2E / rules.scale)),
-        limit_(__float2half2_rn(fminf(kMessageLimitLog2 / rules.scale, kLargestByteFloat))) {}
+        limit_(__float2half2_rn(fminf(kMessageLimitLog2 / rules.scale, kLargestByteFloat * kUnit))),
+        adaptation_(rules) {}
 
   __device__ __half2 limit() const { return limit_; }
   __device__ __half2 without(__half2 posterior, __half2 message) const {
@@ -30,36 +36,54 @@ class PairMinSum {
     return __hfma2(scale_, message, incoming);
   }
 
-  // Down a tree of the edges, each part gets the least of all that is outside it.
-  template <std::size_t kDegree, std::size_t kFirst = 0, std::size_t kEnd = kDegree>
-  __device__ __forceinline__ void answer(const Halves<kDegree>& incoming, __half2 outside,
-                                         Halves<kDegree>& messages) const {
-    if constexpr (kEnd - kFirst == 1) {
-      messages[kFirst] = corrected(outside);
-    } else {
-      constexpr std::size_t kMiddle = (kFirst + kEnd) / 2;
-      answer<kDegree, kFirst, kMiddle>(
-          incoming, signed_least(outside, least_of<kMiddle, kEnd>(incoming)), messages);
-      answer<kDegree, kMiddle, kEnd>(
-          incoming, signed_least(outside, least_of<kFirst, kMiddle>(incoming)), messages);
-    }
+  // If `outside` is a leaf, `kDegree` counts it.
+  template <std::size_t kDegree, std::size_t kCount>
+  __device__ __forceinline__ void answer(const Halves<kCount>& incoming, __half2 outside,
+                                         Halves<kCount>& messages) const {
+    const __half2 correction = find_leasts<kDegree>(incoming, outside, messages);
+#pragma unroll
+    for (__half2& message : messages) message = corrected(message, correction);
+  }
+
+  // The same, but it leaves the check's factor in the scale, which the caller must keep.
+  template <std::size_t kDegree, std::size_t kCount>
+  __device__ __forceinline__ __half2 answer_with_own_scale(const Halves<kCount>& incoming,
+                                                           __half2 outside,
+                                                           Halves<kCount>& messages) const {
+    return __hmul2(scale_, find_leasts<kDegree>(incoming, outside, messages));
+  }
+
+  __device__ PairRule at_scale(__half2 scale) const {
+    PairRule rule = *this;
+    rule.scale_ = scale;
+    return rule;
   }
 
   // For a check that is read twice.
   class MinSumTotals {
    public:
-    __device__ MinSumTotals(const PairMinSum& rule, __half2 outside)
-        : rule_(rule), least_(outside), second_(__habs2(outside)) {}
+    __device__ MinSumTotals(const PairRule& rule, __half2 outside)
+        : rule_(rule),
+          // With one frame, its sign must count only once.
+          least_(kFrames == 1 ? pair_of(bits_of(outside) & 0x7FFFFFFFU) : outside),
+          second_(__habs2(outside)) {}
 
     __device__ void absorb(__half2 incoming) {
-      second_ = __hmin2(second_, __hmax2(__habs2(incoming), __habs2(least_)));
-      least_ = signed_least(least_, incoming);
+      absorb_magnitude(incoming);
+      if (kAdapts) weakness_ = __hadd2(weakness_, rule_.adaptation_.weakness_of(incoming));
     }
     __device__ void keep_in_range() {}
-    __device__ void finish() {
+    __device__ void finish(std::uint32_t degree) {
+      if (kFrames == 1) {
+        second_ = __hmin2(second_, swapped(second_));
+        absorb_magnitude(swapped(least_));
+        weakness_ = __hadd2(weakness_, swapped(weakness_));
+      }
+      const __half2 correction =
+          kAdapts ? rule_.adaptation_.factor(degree, weakness_, least_) : rule_.offset_;
       const unsigned signs = bits_of(least_) & kPairSigns;
-      to_others_ = bits_of(rule_.corrected(__habs2(least_))) | signs;
-      to_least_ = bits_of(rule_.corrected(second_)) | signs;
+      to_others_ = bits_of(corrected(__habs2(least_), correction)) | signs;
+      to_least_ = bits_of(corrected(second_, correction)) | signs;
     }
     __device__ __half2 emit(__half2 incoming) const {
       const unsigned is_least = __heq2_mask(__habs2(incoming), __habs2(least_));
@@ -68,39 +92,95 @@ class PairMinSum {
     }
 
    private:
-    const PairMinSum& rule_;
+    __device__ void absorb_magnitude(__half2 incoming) {
+      second_ = __hmin2(second_, __hmax2(__habs2(incoming), __habs2(least_)));
+      least_ = signed_least(least_, incoming);
+    }
+
+    const PairRule& rule_;
     __half2 least_;
     __half2 second_;
+    __half2 weakness_ = pair_of(0);
     unsigned to_least_ = 0;
     unsigned to_others_ = 0;
   };
   using Totals = MinSumTotals;
 
  private:
-  template <std::size_t kFirst, std::size_t kEnd, std::size_t kDegree>
-  static __device__ __forceinline__ __half2 least_of(const Halves<kDegree>& values) {
+  static constexpr float kUnit = kAdapts ? HalfAdaptation::kRange : 1;
+
+  // Returns what they are to be corrected by.
+  template <std::size_t kDegree, std::size_t kCount>
+  __device__ __forceinline__ __half2 find_leasts(const Halves<kCount>& incoming, __half2 outside,
+                                                 Halves<kCount>& leasts) const {
+    if (kFrames == 1)
+      outside = signed_least(outside, swapped(fold<0, kCount>(incoming, signed_least)));
+    share_out<0, kCount>(incoming, outside, leasts);
+    return kAdapts ? factor_for<kDegree>(incoming, outside) : offset_;
+  }
+
+  template <std::size_t kDegree, std::size_t kCount>
+  __device__ __forceinline__ __half2 factor_for(const Halves<kCount>& incoming,
+                                                __half2 outside) const {
+    Halves<kCount> weaknesses;
+#pragma unroll
+    for (unsigned j = 0; j < kCount; ++j) weaknesses[j] = adaptation_.weakness_of(incoming[j]);
+    __half2 sum = fold<0, kCount>(weaknesses, [](__half2 a, __half2 b) { return __hadd2(a, b); });
+    if (kFrames == 1) {
+      sum = __hadd2(sum, swapped(sum));
+    } else if (kDegree > kCount) {
+      sum = __hadd2(sum, adaptation_.weakness_of(outside));
+    }
+    // The tree has the first of these already.
+    constexpr std::size_t kMiddle = kCount / 2;
+    __half2 least = signed_least(outside, fold<kMiddle, kCount>(incoming, signed_least));
+    if constexpr (kMiddle != 0)
+      least = signed_least(least, fold<0, kMiddle>(incoming, signed_least));
+    return adaptation_.factor(kDegree, sum, least);
+  }
+
+  template <std::size_t kFirst, std::size_t kEnd, std::size_t kCount, class Join>
+  static __device__ __forceinline__ __half2 fold(const Halves<kCount>& values, Join join) {
     if constexpr (kEnd - kFirst == 1) {
       return values[kFirst];
     } else {
       constexpr std::size_t kMiddle = (kFirst + kEnd) / 2;
-      return signed_least(least_of<kFirst, kMiddle>(values), least_of<kMiddle, kEnd>(values));
+      return join(fold<kFirst, kMiddle>(values, join), fold<kMiddle, kEnd>(values, join));
     }
   }
 
-  __device__ __half2 corrected(__half2 least) const {
-    return __hsub2(least, signed_least(least, offset_));
+  // Down a tree of the edges, each part gets the least of all that is outside it.
+  template <std::size_t kFirst, std::size_t kEnd, std::size_t kCount>
+  static __device__ __forceinline__ void share_out(const Halves<kCount>& incoming, __half2 outside,
+                                                   Halves<kCount>& leasts) {
+    if constexpr (kEnd - kFirst == 1) {
+      leasts[kFirst] = outside;
+    } else {
+      constexpr std::size_t kMiddle = (kFirst + kEnd) / 2;
+      share_out<kFirst, kMiddle>(
+          incoming, signed_least(outside, fold<kMiddle, kEnd>(incoming, signed_least)), leasts);
+      share_out<kMiddle, kEnd>(
+          incoming, signed_least(outside, fold<kFirst, kMiddle>(incoming, signed_least)), leasts);
+    }
+  }
+
+  // By the factor, or else by the offset.
+  static __device__ __half2 corrected(__half2 least, __half2 correction) {
+    return kAdapts ? __hmul2_rn(least, correction)
+                   : __hsub2(least, signed_least(least, correction));
   }
 
   __half2 scale_;
   __half2 offset_;
   __half2 limit_;
+  HalfAdaptation adaptation_;
 };
 
 // The rule of the other kernels, in float32 for each frame. Of `outside`, it takes only the sign.
 template <unsigned kFrames>
-class PairSumProduct {
+class PairRule<SumProduct, kFrames> {
  public:
-  __device__ explicit PairSumProduct(const LdpcRules& /*rules*/) {}
+  __device__ explicit PairRule(const LdpcRules& /*rules*/) {}
 
   __device__ __half2 limit() const { return __float2half2_rn(kMessageLimitLog2); }
   __device__ __half2 without(__half2 posterior, __half2 message) const {
@@ -112,48 +192,64 @@ class PairSumProduct {
 
   class SumProductTotals {
    public:
-    __device__ SumProductTotals(const PairSumProduct& /*rule*/, __half2 outside) {
-      low_.start(bits_of(outside) << 16);
-      high_.start(bits_of(outside));
+    __device__ SumProductTotals(const PairRule& /*rule*/, __half2 outside) {
+      frames_.back().start(bits_of(outside));
+      frames_.front().start(bits_of(outside) << 16);
     }
 
     __device__ void absorb(__half2 incoming) {
-      low_.absorb(__low2float(incoming));
-      high_.absorb(__high2float(incoming));
+      frames_.front().absorb(__low2float(incoming));
+      frames_.back().absorb(__high2float(incoming));
     }
     __device__ void keep_in_range() {
-      low_.keep_in_range();
-      high_.keep_in_range();
+      for (SumProduct& frame : frames_) frame.keep_in_range();
     }
-    __device__ void finish() {
-      low_.finish({});
-      high_.finish({});
+    __device__ void finish(std::uint32_t degree) {
+      for (SumProduct& frame : frames_) frame.finish({}, degree);
     }
     __device__ __half2 emit(__half2 incoming) const {
-      return __floats2half2_rn(low_.emit(__low2float(incoming)),
-                               kFrames == 2 ? high_.emit(__high2float(incoming)) : 0);
+      return __floats2half2_rn(frames_.front().emit(__low2float(incoming)),
+                               frames_.back().emit(__high2float(incoming)));
     }
 
    private:
-    SumProduct low_;
-    SumProduct high_;
+    std::array<SumProduct, kFrames> frames_;
   };
   using Totals = SumProductTotals;
 
-  template <std::size_t kDegree>
-  __device__ void answer(const Halves<kDegree>& incoming, __half2 outside,
-                         Halves<kDegree>& messages) const {
-    unsigned signs = bits_of(outside);
-    __half2 sizes[kDegree];
+  template <std::size_t kDegree, std::size_t kCount>
+  __device__ void answer(const Halves<kCount>& incoming, __half2 outside,
+                         Halves<kCount>& messages) const {
+    unsigned signs = 0;
+    __half2 sizes[kCount];
 #pragma unroll
-    for (unsigned j = 0; j < kDegree; ++j) {
+    for (unsigned j = 0; j < kCount; ++j) {
       sizes[j] = incoming[j];
       signs ^= bits_of(incoming[j]);
     }
-    CompactRule<SumProduct>::apply<kFrames>({}, sizes);
+    if constexpr (kFrames == 1) {
+      signs ^= bits_of(swapped(pair_of(signs)));
+      apply_across_halves<kDegree>(sizes);
+    } else {
+      CompactRule<SumProduct>::apply({}, sizes);
+    }
+    signs ^= bits_of(outside);
+#pragma unroll
+    for (unsigned j = 0; j < kCount; ++j)
+      messages[j] = pair_of(bits_of(sizes[j]) ^ ((signs ^ bits_of(incoming[j])) & kPairSigns));
+  }
+
+ private:
+  template <std::size_t kDegree, std::size_t kCount>
+  static __device__ void apply_across_halves(__half2 (&pairs)[kCount]) {
+    float values[kDegree];
 #pragma unroll
     for (unsigned j = 0; j < kDegree; ++j)
-      messages[j] = pair_of(bits_of(sizes[j]) ^ ((signs ^ bits_of(incoming[j])) & kPairSigns));
+      values[j] = j % 2 == 0 ? __low2float(pairs[j / 2]) : __high2float(pairs[j / 2]);
+    CompactRule<SumProduct>::for_one_lane(values);
+#pragma unroll
+    for (unsigned j = 0; j < kDegree; j += 2)
+      pairs[j / 2] = __floats2half2_rn(values[j], j + 1 < kDegree ? values[j + 1] : 0);
   }
 };
 

@@ -60,9 +60,9 @@ class PairCheck {
     second_.keep_in_range();
   }
 
-  __device__ void finish(const LdpcRules& rules) {
-    first_.finish(rules);
-    second_.finish(rules);
+  __device__ void finish(const LdpcRules& rules, std::uint32_t degree) {
+    first_.finish(rules, degree);
+    second_.finish(rules, degree);
   }
 
   __device__ void emit(const HeldEdge edge) {
@@ -172,7 +172,7 @@ class CheckUpdater {
       each_pair([&](auto& check, int pair) { check.absorb(edge.of(pair)); });
       if (j % 64 == 63) each_pair([&](auto& check, int /*pair*/) { check.keep_in_range(); });
     });
-    each_pair([&](auto& check, int /*pair*/) { check.finish(plan_.rules); });
+    each_pair([&](auto& check, int /*pair*/) { check.finish(plan_.rules, degree); });
     for_each_edge<false>(degree, first_edge, stride, [&](HeldEdge& edge, std::uint32_t /*j*/) {
       each_pair([&](auto& check, int pair) { check.emit(edge.of(pair)); });
     });

@@ -168,9 +168,11 @@ LayerKernel check_kernel(const StreamedPlan& plan, std::uint32_t degree) {
   return update_checks<CompactStorage, Rule, kLayered, 0>;
 }
 
-template <class Rule>
 LayerKernel check_kernel_of(const StreamedPlan& plan, std::uint32_t degree) {
-  return (plan.rules.flooding ? check_kernel<Rule, false> : check_kernel<Rule, true>)(plan, degree);
+  return with_rule(plan.rules.check_rule, [&]<class Rule>() {
+    return (plan.rules.flooding ? check_kernel<Rule, false> : check_kernel<Rule, true>)(plan,
+                                                                                        degree);
+  });
 }
 
 }  // namespace
@@ -186,9 +188,7 @@ void launch_check_updates(const StreamedPlan& plan, const StreamedState& state,
                           const LayerPart& part, cudaStream_t stream) {
   constexpr unsigned kChecksForAThread = 2;
   const Geometry launch = geometry(part.vectors, part.layer.groups);
-  launch_layer((plan.rules.check_rule == CheckRule::min_sum
-                    ? check_kernel_of<MinSum>
-                    : check_kernel_of<SumProduct>)(plan, part.layer.largest_degree),
+  launch_layer(check_kernel_of(plan, part.layer.largest_degree),
                {.gridDim = launch.grid, .blockDim = launch.block, .stream = stream}, plan, state,
                part, std::max(kGroupSize / launch.block.y / kChecksForAThread, 1U));
 }

@@ -116,7 +116,7 @@ __device__ std::uint32_t update_own_pair(const LdpcRules& rules, WideRow* rows,
 #pragma unroll 4
     for (std::uint32_t j = first; j < min(first + 64, degree); ++j) check.absorb(edge(j));
   }
-  check.finish(rules);
+  check.finish(rules, degree);
   // The compiler would not move a load above the store before it.
   const auto emit = [&]<int kEdges>(std::uint32_t first, Degree<kEdges> /*count*/) {
     WideValues posteriors[kEdges];
@@ -178,10 +178,9 @@ __global__ void __launch_bounds__(kThreads, 8)
 }
 
 LayerKernel kernel_for(const LdpcRules& rules) {
-  if (rules.check_rule == CheckRule::min_sum)
-    return rules.flooding ? update_wide_checks<MinSum, false> : update_wide_checks<MinSum, true>;
-  return rules.flooding ? update_wide_checks<SumProduct, false>
-                        : update_wide_checks<SumProduct, true>;
+  return with_rule(rules.check_rule, [&]<class Rule>() -> LayerKernel {
+    return rules.flooding ? update_wide_checks<Rule, false> : update_wide_checks<Rule, true>;
+  });
 }
 
 }  // namespace

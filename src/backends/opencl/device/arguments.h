@@ -34,6 +34,7 @@ struct Rules {
   float scale;
   // In units of log2.
   float offset;
+  float start;
 };
 
 // The streamed kernel keeps a frame in each lane. A work-item takes a vector of them.

@@ -5,8 +5,13 @@
 namespace parifold::opencl {
 
 common::Rules rules_of(const LdpcRules& rules) {
-  return {rules.iterations, rules.early_stop ? 1U : 0U, rules.flooding ? 1U : 0U, rules.scale,
-          rules.offset * kLog2E};
+  return {rules.iterations, rules.early_stop ? 1U : 0U, rules.flooding ? 1U : 0U,
+          rules.scale,      rules.offset * kLog2E,      rules.start};
+}
+
+std::string options_for(CheckRule rule) {
+  return fmt::format("-DMIN_SUM={:d} -DADAPTS={:d}", rule != CheckRule::sum_product,
+                     rule == CheckRule::adaptive_min_sum);
 }
 
 Function::Function(const OpenClDevice& device, cl_program program, const char* name)

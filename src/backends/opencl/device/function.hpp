@@ -20,6 +20,8 @@ struct Local {
 };
 
 common::Rules rules_of(const LdpcRules& rules);
+// The options that build rules/check_rules.cl for the rule.
+std::string options_for(CheckRule rule);
 
 // It serves one thread at a time.
 class Function {

@@ -8,7 +8,7 @@
 
 #include "backends/opencl/device/binary_cache.hpp"
 #include "core/errors.hpp"
-#include "plan/qc/qc_types.hpp"
+#include "plan/ldpc/ldpc_types.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -36,10 +36,6 @@ std::string constants() {
   define("GROUP_SIZE", kGroupSize);
   define("NOT_SENT", kNotSent);
   define("SHORTENED", kShortened);
-  define("STEP_COPY", QcStep::kCopy);
-  define("STEP_MERGE", QcStep::kMerge);
-  define("STEP_LONG_UPDATE", QcStep::kLongUpdate);
-  define("STEP_END", QcStep::kEnd);
   return text;
 }
 

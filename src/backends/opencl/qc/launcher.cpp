@@ -19,7 +19,7 @@ bool fits(const OpenClDevice& device, const QcProgram& program, std::uint32_t z)
 // As `decode_frames` lays them out.
 std::size_t scratch_words(const OpenClQcTables& tables, CheckRule rule) {
   const QcFacts& facts = tables.facts;
-  const std::size_t record_words = rule == CheckRule::min_sum ? 2 : 4;
+  const std::size_t record_words = rule == CheckRule::sum_product ? 4 : 2;
   const std::size_t rows = record_words * (facts.rows + 1) + facts.vec4s + facts.rows -
                            facts.first_leaf_row + (tables.on_chip ? 0 : facts.all_columns);
   return round_up(rows * facts.pitch, record_words);
@@ -27,15 +27,16 @@ std::size_t scratch_words(const OpenClQcTables& tables, CheckRule rule) {
 
 }  // namespace
 
-bool OpenClQcLauncher::fits_on_chip(const OpenClDevice& device, const QuasiCyclic& matrix) {
-  return fits(device, program_without_leaves(matrix, count_leaves(matrix)), matrix.z);
+bool OpenClQcLauncher::fits_on_chip(const OpenClDevice& device, const QuasiCyclic& matrix,
+                                    const RowOrder& order) {
+  return fits(device, program_without_leaves(matrix, order, count_leaves(matrix)), matrix.z);
 }
 
-OpenClQcTables OpenClQcLauncher::upload(const QuasiCyclic& matrix, const LdpcRules& rules,
-                                        std::uint32_t sent) {
+OpenClQcTables OpenClQcLauncher::upload(const QuasiCyclic& matrix, const RowOrder& order,
+                                        const LdpcRules& rules, std::uint32_t sent) {
   const std::uint32_t leaves = count_leaves(matrix);
   const auto rows = static_cast<std::uint32_t>(matrix.rows.size());
-  QcProgram program = program_without_leaves(matrix, leaves);
+  QcProgram program = program_without_leaves(matrix, order, leaves);
   for (const auto& [edge, is_open] : program.flags) program.edges[edge].shift = is_open ? 1 : 0;
   constexpr std::uint32_t kBytes = sizeof(float);
   for (Circulant& edge : program.edges)
@@ -114,8 +115,8 @@ const void* OpenClQcLauncher::fit_scales(Queue queue, const Batch& batch) {
 Function& OpenClQcLauncher::function_for(const OpenClQcTables& tables) {
   std::optional<Function>& function = functions_[tables.on_chip ? 1 : 0];
   if (function) return *function;
-  const std::string options = fmt::format("-DWIDTH=1 -DMIN_SUM={:d} -DON_CHIP={:d}",
-                                          rule_ == CheckRule::min_sum, tables.on_chip);
+  const std::string options =
+      fmt::format("-DWIDTH=1 {} -DON_CHIP={:d}", options_for(rule_), tables.on_chip);
   cl_program program = build_program(device_, "backends/opencl/qc/qc_frames.cl", options);
   return function.emplace(device_, program, "decode_frames");
 }

@@ -6,7 +6,7 @@
 
 #include "backends/allocations.hpp"
 #include "backends/opencl/device/function.hpp"
-#include "codes/graph/quasi_cyclic.hpp"
+#include "codes/graph/row_order.hpp"
 #include "plan/qc/qc_types.hpp"
 #include "plan/round.hpp"
 
@@ -35,9 +35,11 @@ class OpenClQcLauncher {
   OpenClQcLauncher(OpenClDevice& device, CheckRule rule)
       : device_(device), rule_(rule), memory_(device), scratch_(device), scales_(device) {}
 
-  static bool fits_on_chip(const OpenClDevice& device, const QuasiCyclic& matrix);
+  static bool fits_on_chip(const OpenClDevice& device, const QuasiCyclic& matrix,
+                           const RowOrder& order);
 
-  OpenClQcTables upload(const QuasiCyclic& matrix, const LdpcRules& rules, std::uint32_t sent);
+  OpenClQcTables upload(const QuasiCyclic& matrix, const RowOrder& order, const LdpcRules& rules,
+                        std::uint32_t sent);
   std::size_t frames_in_flight(const OpenClQcTables& tables);
   void launch(Queue queue, const OpenClQcTables& tables, const Batch& batch,
               const OpenClQcCall& call);

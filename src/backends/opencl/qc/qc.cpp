@@ -14,7 +14,7 @@ class OpenClQcKernel : public MatrixKernel {
   OpenClQcKernel(OpenClDevice& device, const LdpcPlan& plan, const DecoderOptions& options)
       : launcher_(device, plan.rules.check_rule),
         memory_(device),
-        tables_(launcher_.upload(*plan.quasi_cyclic, plan.rules, plan.sent)),
+        tables_(launcher_.upload(*plan.quasi_cyclic, plan.row_order, plan.rules, plan.sent)),
         sources_(memory_.upload(plan.sources)),
         core_rows_(plan.core_checks / plan.quasi_cyclic->z),
         limit_(options),
@@ -55,7 +55,8 @@ class OpenClQcBlockKernel : public StagedKernel {
   BlockGroup group_for(const CodeBlock& block, bool soft) override {
     const StandardLdpc& code = *block.ldpc;
     if (!tables_.contains(&code)) {
-      tables_[&code] = launcher_.upload(code.matrix(), method_.rules_for(&code), block.variables);
+      tables_[&code] = launcher_.upload(code.matrix(), code.row_order(), method_.rules_for(&code),
+                                        block.variables);
       tables_[&code].facts.tested_rows = static_cast<uint>(code.core_rows());
     }
     return {&tables_[&code], workspaces_for(block, sizeof(float), soft)};
@@ -88,7 +89,8 @@ Objection objection_to_qc(const KernelRequest& request) {
   if (std::string reason = plan.objection_to_qc(); !reason.empty()) return {std::move(reason)};
   if (plan.kind != CodeKind::matrix) return {};
   const QuasiCyclic& matrix = *plan.matrix()->quasi_cyclic;
-  if (matrix.columns <= kMostColumns && OpenClQcLauncher::fits_on_chip(device_of(request), matrix))
+  if (matrix.columns <= kMostColumns &&
+      OpenClQcLauncher::fits_on_chip(device_of(request), matrix, plan.matrix()->row_order))
     return {};
   return {"local memory has room for too few of a frame's lanes", true};
 }

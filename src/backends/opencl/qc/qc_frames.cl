@@ -39,6 +39,12 @@ INLINE float prior_of(const struct QcFacts is, uint variable, float llr) {
   return variable < is.columns * is.z ? prior : leaf_in(first_record(prior));
 }
 
+// Records are in the order of the updates.
+INLINE global Record* record_of(const QcFrame* frame, uint row, uint lane) {
+  return frame->records + STEP_ROW(frame->steps[frame->is.first_test + row]) * frame->is.pitch +
+         lane;
+}
+
 // Returns how many rows it takes to reach the column, if that is a leaf and was sent.
 INLINE uint set_prior(const QcFrame* frame, uint column, uint lane, float llr) {
   const struct QcFacts is = frame->is;
@@ -48,8 +54,7 @@ INLINE uint set_prior(const QcFrame* frame, uint column, uint lane, float llr) {
     return 0;
   }
   const uint row = is.first_leaf_row + column - is.columns;
-  frame->records[row * is.pitch + lane] =
-      first_record(with_sign(prior, syndrome_sign(frame, row, lane)));
+  *record_of(frame, row, lane) = first_record(with_sign(prior, syndrome_sign(frame, row, lane)));
   return prior != 0 ? row + 1 : 0;
 }
 
@@ -61,7 +66,7 @@ INLINE void load_frame(const QcFrame* frame, const BatchView* batch, global cons
   uint rows = 0;
   FOR_OWN_LANES (is) {
     for (uint row = 0; row < is.first_leaf_row; ++row)
-      frame->records[row * is.pitch + lane] =
+      *record_of(frame, row, lane) =
           first_record(with_sign(INFINITY, syndrome_sign(frame, row, lane)));
     for (uint first = 0; first < columns; first += 4) {
       const uint4 variables = min(first + (uint4)(0, 1, 2, 3), (uint4)(columns - 1)) * is.z + lane;

@@ -1,6 +1,7 @@
 // One iteration of a quasi-cyclic matrix, by the steps of plan/qc/qc_program.hpp. A work-item runs
 // the same lanes of every block row. Posteriors are [column][lane], in local memory if ON_CHIP.
 #include "backends/opencl/qc/qc_records.cl"
+#include "plan/qc/qc_step.h"
 
 #if ON_CHIP
 #define VALUES local
@@ -12,12 +13,7 @@
 
 #define FOR_OWN_LANES(is) FOR_EACH_BELOW(lane, (is).z)
 
-typedef struct __attribute__((aligned(16))) {
-  uint kind;
-  uint first_vec4;
-  uint end_vec4;
-  uint waits;
-} RowStep;
+typedef struct QcStep RowStep;
 
 typedef struct {
   struct QcFacts is;
@@ -71,17 +67,23 @@ INLINE CheckTotals start_with_leaf(Record record) {
   return totals;
 }
 
-INLINE Answers update_short_check(const QcFrame* frame, const uint degree, uint first_vec4,
+INLINE Answers finish_row(const QcFrame* frame, const CheckTotals* totals, const RowStep step) {
+  const uint degree =
+      step.kind - STEP_PADDING(step) + (STEP_ROW(step) >= frame->is.first_leaf_row ? 1 : 0);
+  return finish_check(totals, degree, frame->is.rules);
+}
+
+INLINE Answers update_short_check(const QcFrame* frame, const uint degree, const RowStep step,
                                   uint lane, Record* record) {
   VALUES float* places[MOST_IN_REGISTERS];
-  locate(frame, first_vec4, lane, places);
-  if (degree > 4) locate(frame, first_vec4 + 1, lane, places + 4);
+  locate(frame, step.first_vec4, lane, places);
+  if (degree > 4) locate(frame, step.first_vec4 + 1, lane, places + 4);
   float values[MOST_IN_REGISTERS];
   FOR_EACH_EDGE (j, degree) values[j] = *places[j];
   take_out(*record, degree, values);
   CheckTotals totals = start_with_leaf(*record);
   FOR_EACH_EDGE (j, degree) absorb(&totals, values[j]);
-  const Answers answers = finish_check(&totals, frame->is.rules);
+  const Answers answers = finish_row(frame, &totals, step);
   put_in(&answers, degree, frame->one, values, record);
   FOR_EACH_EDGE (j, degree) *places[j] = values[j];
   return answers;
@@ -101,7 +103,7 @@ INLINE Answers update_long_check(const QcFrame* frame, const RowStep step, uint 
     if (!MIN_SUM && vec4 % 8 == 7) keep_in_range(&totals);
     record->x = next & frame->kept;
   }
-  const Answers answers = finish_check(&totals, frame->is.rules);
+  const Answers answers = finish_row(frame, &totals, step);
   for (uint vec4 = step.end_vec4; vec4-- > step.first_vec4;) {
     locate(frame, vec4, lane, places);
     float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
@@ -132,9 +134,12 @@ typedef struct {
   Record record;
 } StepCursor;
 
-// `kind` is the step's.
-INLINE void update_row(const QcFrame* frame, const uint kind, const RowStep step, uint row,
+#define LONG_ROW 0
+
+// `kind` is the step's, or LONG_ROW.
+INLINE void update_row(const QcFrame* frame, const uint kind, const RowStep step,
                        StepCursor* next) {
+  const uint row = STEP_ROW(step);
   FOR_EACH_BELOW(lane, frame->is.pitch) {
     StepCursor own = *next;
     next->at += get_local_size(0);
@@ -142,10 +147,9 @@ INLINE void update_row(const QcFrame* frame, const uint kind, const RowStep step
     const float leaf = leaf_in(own.record);
     // A check whose leaf was never sent tells the others nothing.
     if (lane >= frame->is.z || (leaf == 0 && !frame->is.keeps_leaves)) continue;
-    const Answers answers =
-        kind == STEP_LONG_UPDATE
-            ? update_long_check(frame, step, lane, &own.record)
-            : update_short_check(frame, kind, step.first_vec4, lane, &own.record);
+    const Answers answers = kind == LONG_ROW
+                                ? update_long_check(frame, step, lane, &own.record)
+                                : update_short_check(frame, kind, step, lane, &own.record);
     *own.at = own.record;
     if (!frame->is.keeps_leaves || row < frame->is.first_leaf_row) continue;
     const float posterior = leaf + with_sign(size_for(&answers, leaf), sign_for(&answers, leaf));
@@ -153,24 +157,25 @@ INLINE void update_row(const QcFrame* frame, const uint kind, const RowStep step
   }
 }
 
+// Rows from `end_row` on are left out, but their waits are not: the next rows may rely on them.
 INLINE void iterate(const QcFrame* frame, uint end_row) {
-  uint row = 0;
   StepCursor next = {frame->records + get_local_id(0), frame->records[get_local_id(0)]};
   global const RowStep* at = frame->steps;
-  for (RowStep step = *at; step.kind != STEP_END && (row < end_row || step.kind == STEP_MERGE);
-       step = *++at) {
-    if (step.waits) barrier(FENCE);
-    switch (step.kind) {
-      case STEP_LONG_UPDATE: update_row(frame, STEP_LONG_UPDATE, step, row++, &next); break;
-      case 3: update_row(frame, 3, step, row++, &next); break;
-      case 4: update_row(frame, 4, step, row++, &next); break;
-      case 5: update_row(frame, 5, step, row++, &next); break;
-      case 6: update_row(frame, 6, step, row++, &next); break;
-      case 7: update_row(frame, 7, step, row++, &next); break;
-      case 8: update_row(frame, 8, step, row++, &next); break;
-      default:
+  for (RowStep step = *at; step.kind != STEP_END; step = *++at) {
+    if (step.facts & STEP_WAITS) barrier(FENCE);
+    switch (STEP_ROW(step) < end_row ? step.kind : STEP_END) {
+      case STEP_END: next.record = *(next.at += frame->is.pitch); break;
+      case 3: update_row(frame, 3, step, &next); break;
+      case 4: update_row(frame, 4, step, &next); break;
+      case 5: update_row(frame, 5, step, &next); break;
+      case 6: update_row(frame, 6, step, &next); break;
+      case 7: update_row(frame, 7, step, &next); break;
+      case 8: update_row(frame, 8, step, &next); break;
+      case STEP_COPY:
+      case STEP_MERGE:
         FOR_OWN_LANES (frame->is) copy_or_merge(frame, step, lane);
         break;
+      default: update_row(frame, LONG_ROW, step, &next); break;
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

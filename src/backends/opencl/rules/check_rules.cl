@@ -1,6 +1,7 @@
 // What a check sends, for WIDTH frames at once: cuda/check_rules.cuh has the same rules. LLRs are
-// in units of log2. MIN_SUM chooses between them.
+// in units of log2. MIN_SUM and ADAPTS choose among them.
 #include "backends/opencl/device/batch.cl"
+#include "plan/ldpc/adaptive_rule.h"
 
 #if WIDTH == 1
 typedef float Floats;
@@ -46,6 +47,8 @@ typedef struct {
   // Sum-product's, for all edges but the least reliable one.
   Parts others;
   Floats largest_odds;
+  // Adaptive min-sum's sum.
+  Floats weakness;
 } CheckTotals;
 
 typedef struct {
@@ -59,9 +62,13 @@ typedef struct {
 
 // `sign` has the check's syndrome bit in its top bit.
 INLINE CheckTotals start_check(Words sign) {
-  const CheckTotals totals = {
-      sign, (Floats)INFINITY, (Floats)INFINITY, {(Floats)1, (Floats)0}, (Floats)0};
+  const CheckTotals totals = {sign,      (Floats)INFINITY, (Floats)INFINITY, {(Floats)1, (Floats)0},
+                              (Floats)0, (Floats)0};
   return totals;
+}
+
+INLINE Floats weaknesses_of(Floats sizes) {
+  return fmax(fma(sizes, (Floats)(-1 / ADAPTIVE_REACH_LOG2), (Floats)1), 0.0f);
 }
 
 INLINE void absorb(CheckTotals* totals, Floats incoming) {
@@ -69,7 +76,9 @@ INLINE void absorb(CheckTotals* totals, Floats incoming) {
   totals->sign ^= as_words(incoming);
   totals->second = fmin(totals->second, fmax(size, totals->least));
   totals->least = fmin(totals->least, size);
-#if !MIN_SUM
+#if ADAPTS
+  totals->weakness += weaknesses_of(size);
+#elif !MIN_SUM
   const Floats odds = native_exp2(-size);
   totals->others = with_edge(totals->others, fmin(odds, totals->largest_odds));
   totals->largest_odds = fmax(odds, totals->largest_odds);
@@ -86,9 +95,16 @@ INLINE Floats corrected(Floats size, const struct Rules rules) {
   return fmin(fmax(fma(size, (Floats)rules.scale, (Floats)(-rules.offset)), 0.0f), MESSAGE_LIMIT);
 }
 
-INLINE Answers finish_check(const CheckTotals* totals, const struct Rules rules) {
+INLINE Answers finish_check(const CheckTotals* totals, uint degree, const struct Rules rules) {
   Answers answers = {totals->sign, totals->least, (Floats)0, (Floats)0, (Floats)0};
-#if MIN_SUM
+#if ADAPTS
+  const Floats excess = fma(weaknesses_of(totals->least), (Floats)-2, totals->weakness);
+  const Floats scale =
+      rules.scale * clamp(fma(excess, (Floats)-adaptive_slope(degree), (Floats)rules.start),
+                          LEAST_ADAPTIVE_FACTOR, 1.0f);
+  answers.to_least = fmin(totals->second * scale, MESSAGE_LIMIT);
+  answers.to_others = fmin(totals->least * scale, MESSAGE_LIMIT);
+#elif MIN_SUM
   answers.to_least = corrected(totals->second, rules);
   answers.to_others = corrected(totals->least, rules);
 #else
@@ -121,12 +137,12 @@ INLINE Floats with_sign(Floats size, Words sign) {
 
 // What each of `count` edges gets, if it is then rounded to 8 bits. An edge that the check lacks is
 // infinite.
-INLINE void answer_each(const uint count, const Floats* incoming, const struct Rules rules,
-                        Floats* sizes) {
+INLINE void answer_each(const uint count, uint degree, const Floats* incoming,
+                        const struct Rules rules, Floats* sizes) {
 #if MIN_SUM
   CheckTotals totals = start_check(0);
   FOR_EACH_EDGE (j, count) absorb(&totals, incoming[j]);
-  const Answers answers = finish_check(&totals, rules);
+  const Answers answers = finish_check(&totals, degree, rules);
   FOR_EACH_EDGE (j, count) sizes[j] = size_for(&answers, incoming[j]);
 #else
   // The parts of the edges before one are joined with those of the edges after it. Each run starts

@@ -33,8 +33,8 @@ class OpenClStreamedKernel : public StreamedKernel {
         layers_(plan.layers),
         has_unchecked_variables_(has_unchecked_variables(plan)),
         iteration_(build_program(device, "backends/opencl/streamed/streamed_iteration.cl",
-                                 fmt::format("-DWIDTH=4 -DCOMPACT={:d} -DMIN_SUM={:d}", is_compact_,
-                                             rules_.check_rule == CheckRule::min_sum))),
+                                 fmt::format("-DWIDTH=4 -DCOMPACT={:d} {}", is_compact_,
+                                             options_for(rules_.check_rule)))),
         refill_(build_program(device, "backends/opencl/streamed/streamed_refill.cl",
                               fmt::format("-DCOMPACT={:d}", is_compact_))) {}
 

@@ -121,7 +121,7 @@ INLINE void update_in_registers(const StreamedCheck* check, const uint capacity,
   }
   marks->faults |= (popcount(before) ^ parity >> 31) & 1;
   float4 sizes[MOST_IN_REGISTERS];
-  answer_each(capacity, incoming, check->rules, sizes);
+  answer_each(capacity, degree, incoming, check->rules, sizes);
   uint4 after = 0;
   FOR_EACH_EDGE (j, capacity) {
     if (j >= degree) continue;
@@ -145,7 +145,7 @@ INLINE void update_in_two_passes(const StreamedCheck* check, uint degree, uint4 
     if (j % 64 == 63) keep_in_range(&totals);
   }
   marks->faults |= parity & SIGN_BIT;
-  const Answers answers = finish_check(&totals, check->rules);
+  const Answers answers = finish_check(&totals, degree, check->rules);
   // Backward, starting with what is most likely still in the cache.
   for (uint j = degree; j-- > 0;) {
     const uint edge = check->first_edge + j * check->stride;

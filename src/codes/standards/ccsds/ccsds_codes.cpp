@@ -70,7 +70,9 @@ StandardLdpc::Description describe_ar4ja(std::uint32_t m, std::uint32_t columns)
   return {.matrix = std::move(matrix),
           .form = ParityForm::invertible,
           // A larger offset keeps faded values from ever reaching the punctured variables.
-          .correction = {.scale = 0.82F, .offset = 0.15F}};
+          .correction = {.scale = 0.82F, .offset = 0.15F},
+          .adaptive_scale = columns == 5 ? 0.91F : 0.875F,
+          .punctured = positions_from(std::size_t{m} * (columns - 1), std::size_t{m} * columns)};
 }
 
 // From lines of a block's row, its column and its shifts.
@@ -100,6 +102,7 @@ StandardLdpc::Description describe_c2() {
   return {.matrix = listed_matrix("c2", kZ, 16),
           .form = ParityForm::generated,
           .correction = {.scale = 0.875F, .offset = 0.3F},
+          .adaptive_scale = 0.83F,
           .generator = std::move(generator)};
 }
 
