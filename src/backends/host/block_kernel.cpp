@@ -75,16 +75,17 @@ class BlockWorker {
   float recover(const Block& block) {
     const CodeBlock& code = *block.on_host;
     const std::span llrs(block.llrs, code.variables);
-    const auto fit = [&](float gain) {
-      return fitter_.of_values(block.arrays.input, &llrs[block.is.first_fitted], block.is.fitted,
+    const auto fit = [&](Encoding encoding, const void* values, float gain) {
+      const std::size_t first = block.is.first_fitted * whole_bytes_of(encoding);
+      return fitter_.of_values(block.arrays.input, encoding,
+                               static_cast<const std::byte*>(values) + first, block.is.fitted,
                                gain);
     };
     const float gain = input_gain(block.arrays.input);
     if (code.sends_all_in_order && code.fillers == 0 && block.harq_sums == nullptr) {
-      read_values({.encoding = block.encoding}, block.values, 0, llrs);
-      const FrameScale scale = fit(gain);
+      const FrameScale scale = fit(block.encoding, block.values, gain);
       begin_block(&block, 1, scale.gain, scale.output_gain);
-      block.state->nans = apply_gain(scale.gain, llrs);
+      block.state->nans = read_llrs(block.encoding, block.values, scale.gain, llrs);
       return scale.magnitude;
     }
     sent_.resize(code.sent);
@@ -98,7 +99,7 @@ class BlockWorker {
     apply_gain_for_sums(1, sums);
     set_fillers(block, sums, 0);
     if (open.sums != nullptr) std::ranges::copy(sums, llrs.begin());
-    const FrameScale scale = fit(1);
+    const FrameScale scale = fit(ENCODING_F32, llrs.data(), 1);
     apply_gain(scale.gain, llrs);
     set_fillers(block, llrs, CERTAIN_LLR);
     begin_block(&block, gain, scale.gain, scale.output_gain);

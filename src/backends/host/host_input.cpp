@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "backends/host/integer_llrs.hpp"
 #include "stages/frame_scale.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -206,12 +207,20 @@ std::uint32_t scale_for_sums(float gain, std::span<float> values) {
   return nans;
 }
 
-std::uint32_t scale_and_bound(float gain, std::span<float> values) {
+std::uint32_t scale_and_bound(Encoding encoding, const void* from, float gain,
+                              std::span<float> llrs) {
   std::uint32_t nans = 0;
-  for (float& value : values) {
-    nans += std::isnan(value * gain) ? 1 : 0;
-    value = bounded_llr(value * gain);
-  }
+  with_encoding(encoding, [&](auto known) HWY_ATTR {
+    std::uint32_t count = 0;
+    for (std::size_t i = 0; i < llrs.size(); ++i) {
+      const float llr = input_value(known, from, i) * gain;
+      // A gain is finite, so an integer gives no NaN.
+      const bool is_integer = known != ENCODING_F32 && known != ENCODING_F16;
+      count += !is_integer && std::isnan(llr) ? 1 : 0;
+      llrs[i] = is_integer ? clamped_to(llr, CERTAIN_LLR) : bounded_llr(llr);
+    }
+    nans = count;
+  });
   return nans;
 }
 
@@ -248,12 +257,12 @@ FrameScale ScaleFitter::of_frame(const Batch& batch, std::size_t frame) {
                                          batch.sigma_of(frame), for_bytes_);
 }
 
-FrameScale ScaleFitter::of_values(const common::FrameInput& input, const float* values,
-                                  const common::FitSizes& sizes, float gain) {
-  return HWY_DYNAMIC_DISPATCH(fit_scale)({.scaling = input.format.scaling, .sizes = sizes},
-                                         places_for(sizes),
-                                         reinterpret_cast<const std::byte*>(values), gain,
-                                         sigma_of(input.format.scaling, input.noise), for_bytes_);
+FrameScale ScaleFitter::of_values(const common::FrameInput& input, Encoding encoding,
+                                  const void* values, const common::FitSizes& sizes, float gain) {
+  return HWY_DYNAMIC_DISPATCH(fit_scale)(
+      {.encoding = encoding, .scaling = input.format.scaling, .sizes = sizes}, places_for(sizes),
+      static_cast<const std::byte*>(values), gain, sigma_of(input.format.scaling, input.noise),
+      for_bytes_);
 }
 
 std::uint32_t apply_gain_for_sums(float gain, std::span<float> values) {
@@ -261,7 +270,11 @@ std::uint32_t apply_gain_for_sums(float gain, std::span<float> values) {
 }
 
 std::uint32_t apply_gain(float gain, std::span<float> values) {
-  return HWY_DYNAMIC_DISPATCH(scale_and_bound)(gain, values);
+  return read_llrs(ENCODING_F32, values.data(), gain, values);
+}
+
+std::uint32_t read_llrs(Encoding encoding, const void* values, float gain, std::span<float> llrs) {
+  return HWY_DYNAMIC_DISPATCH(scale_and_bound)(encoding, values, gain, llrs);
 }
 
 }  // namespace parifold

@@ -34,7 +34,7 @@ class ScaleFitter {
   FrameScale of_frame(const Batch& batch, std::size_t frame);
 
   // Fits `sizes.count` values of the frame, which have not yet been multiplied by `gain`.
-  FrameScale of_values(const common::FrameInput& input, const float* values,
+  FrameScale of_values(const common::FrameInput& input, Encoding encoding, const void* values,
                        const common::FitSizes& sizes, float gain);
 
  private:
@@ -46,6 +46,9 @@ class ScaleFitter {
 
 // Multiplies the values by the gain and bounds them. Returns how many were NaN.
 std::uint32_t apply_gain(float gain, std::span<float> values);
+
+// The same, from values of any encoding.
+std::uint32_t read_llrs(Encoding encoding, const void* values, float gain, std::span<float> llrs);
 
 // As `apply_gain`, with the much wider bound of values that are to be added up.
 std::uint32_t apply_gain_for_sums(float gain, std::span<float> values);

@@ -19,13 +19,19 @@ inline float within_reach_of_words(float llr) {
   return size > kLargestWordLlr && size < kKnownWordLlr ? std::copysign(kLargestWordLlr, llr) : llr;
 }
 
+// For a value that is not NaN. Magnitudes compare as their bits do, which takes one instruction.
+inline float clamped_to(float value, float largest) {
+  const auto size =
+      std::min(std::bit_cast<std::int32_t>(std::abs(value)), std::bit_cast<std::int32_t>(largest));
+  return std::copysign(std::bit_cast<float>(size), value);
+}
+
 // Clamps to +-`largest` and rounds to the nearest integer, the same on every instruction set.
 template <class T>
 inline T round_within(float value, float largest) {
   // Adding this leaves the nearest integer in the low bits.
   constexpr float kRounder = 0x1.8p23F;
-  return static_cast<T>(std::bit_cast<std::int32_t>(
-      std::copysign(std::min(std::abs(value), largest), value) + kRounder));
+  return static_cast<T>(std::bit_cast<std::int32_t>(clamped_to(value, largest) + kRounder));
 }
 
 // A posterior lacks the part of its LLR that was cut off, unless it has overturned that LLR.

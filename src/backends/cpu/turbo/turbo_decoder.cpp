@@ -19,22 +19,37 @@ HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE Windows shuffled(const WindowRow& row, const TurboWindows::RowSource& source) {
+// Reads the rows of one decoder in the order of the other.
+class Reordered {
+ public:
+  // `rows` are those of the decoder that is not `decoder`.
+  HWY_INLINE Reordered(const TurboWindows& windows, std::size_t decoder, const WindowRow* rows)
+      : sources_(windows.sources[decoder].data()),
+        shuffles_(windows.shuffles.data()),
+        rows_(rows) {}
+
+  HWY_INLINE Windows operator[](std::size_t number) const {
+    const WindowRow& row = rows_[sources_[number].row];
 #if HWY_TARGET == HWY_SCALAR
-  static_cast<void>(source);
-  return row.get();
+    return row.get();
 #else
-  // Bytes can be looked up only within 128 bits, so each half of the row is tried in turn.
-  const hn::Repartition<std::uint8_t, decltype(kWindowTag)> bytes;
-  const Windows index = hn::BitCast(kWindowTag, hn::LoadU(bytes, source.bytes.data()));
-  const auto from_half = [&](std::size_t half) HWY_ATTR {
-    return hn::TableLookupBytes(hn::LoadDup128(kWindowTag, row.lanes.data() + 8 * half),
-                                hn::And(index, hn::Set(kWindowTag, 0x0F0F)));
-  };
-  if constexpr (kWindowLanes <= 8) return from_half(0);
-  return hn::IfThenElse(hn::TestBit(index, hn::Set(kWindowTag, 16)), from_half(1), from_half(0));
+    // Bytes can be looked up only within 128 bits, so each half of the row gives its own.
+    const hn::Repartition<std::uint8_t, decltype(kWindowTag)> bytes;
+    const auto index = hn::Load(bytes, shuffles_[sources_[number].shuffle].bytes.data());
+    const auto from_half = [&](std::size_t half, auto own_index) HWY_ATTR {
+      return hn::TableLookupBytesOr0(hn::LoadDup128(kWindowTag, row.lanes.data() + 8 * half),
+                                     hn::BitCast(kWindowTag, own_index));
+    };
+    if constexpr (kWindowLanes <= 8) return from_half(0, index);
+    return hn::Or(from_half(0, index), from_half(1, hn::Xor(index, hn::Set(bytes, 0x80))));
 #endif
-}
+  }
+
+ private:
+  const TurboWindows::RowSource* sources_;
+  [[maybe_unused]] const TurboWindows::LaneShuffle* shuffles_;
+  const WindowRow* rows_;
+};
 
 // Turns the windows of the blocks in `values`, in which three streams take turns, into a run of
 // rows for each stream. It reads up to 7 values past the last window, and leaves them in the tail's
@@ -135,7 +150,7 @@ class WindowedDecoder : public BlockDecoder {
       codes_[i] = {take(), take(), take(), take(), {}, {}};
       extrinsics_[i] = take();
     }
-    outgoing_ = take();
+    spare_ = take();
     beliefs_ = take();
   }
 
@@ -162,7 +177,8 @@ class WindowedDecoder : public BlockDecoder {
                    {systematic, codes_[0].parities, codes_[1].parities});
     std::copy_n(systematic, rows, codes_[0].inputs);
     std::fill_n(beliefs_, rows, WindowRow{});
-    reorder(1, systematic, codes_[1].systematic);
+    const Reordered interleaved(*windows_, 1, systematic);
+    for (std::size_t row = 0; row < rows; ++row) codes_[1].systematic[row].set(interleaved[row]);
     for (std::size_t index = 0; index < blocks.size(); ++index) {
       const std::size_t last = (index + 1) * windows_->count - 1;
       for (std::size_t decoder = 0; decoder < 2; ++decoder) {
@@ -176,12 +192,6 @@ class WindowedDecoder : public BlockDecoder {
     }
   }
 
-  // Permutes rows from the other decoder's order to that of `decoder`.
-  void reorder(std::size_t decoder, const WindowRow* from, WindowRow* to) const {
-    for (const auto& source : windows_->sources[decoder])
-      (to++)->set(shuffled(from[source.row], source));
-  }
-
   // If `tested`, it updates the beliefs, and counts the decisions that it changed or left open.
   WindowRow half_iteration(std::size_t decoder, bool tested, bool soft) {
     const auto run =
@@ -191,31 +201,30 @@ class WindowedDecoder : public BlockDecoder {
     run(*windows_, codes_[decoder], alphas_.data(), extrinsics_[decoder]);
 
     const std::size_t rows = windows_->rows;
-    const WindowRow* const extrinsics = extrinsics_[decoder];
-    const WindowRow* const systematic = codes_[decoder].systematic;
-    WindowRow* const outgoing = outgoing_;
+    const Reordered extrinsics(*windows_, 1 - decoder, extrinsics_[decoder]);
+    const WindowRow* const systematic = codes_[1 - decoder].systematic;
+    WindowRow* const inputs = codes_[1 - decoder].inputs;
     const Windows scale =
         hn::Set(kWindowTag, static_cast<std::int16_t>(std::min(rules_.scale * 32768, 32767.0F)));
     const Windows limit = hn::Set(kWindowTag, kLargestInput);
+#pragma GCC unroll 4
     for (std::size_t row = 0; row < rows; ++row) {
-      const Windows sum = systematic[row].get() + hn::MulFixedPoint15(extrinsics[row].get(), scale);
-      outgoing[row].set(hn::Min(hn::Max(sum, hn::Neg(limit)), limit));
+      const Windows sum = systematic[row].get() + hn::MulFixedPoint15(extrinsics[row], scale);
+      inputs[row].set(hn::Min(hn::Max(sum, hn::Neg(limit)), limit));
     }
-    reorder(1 - decoder, outgoing, codes_[1 - decoder].inputs);
     return tested ? update_beliefs(decoder) : WindowRow{};
   }
 
   WindowRow update_beliefs(std::size_t decoder) {
     const std::size_t rows = windows_->rows;
     for (std::size_t row = 0; row < rows; ++row) {
-      outgoing_[row].set(codes_[decoder].inputs[row].get() + extrinsics_[decoder][row].get());
+      spare_[row].set(codes_[decoder].inputs[row].get() + extrinsics_[decoder][row].get());
     }
     const Windows zero = hn::Zero(kWindowTag);
     Windows changed = zero;
+    const Reordered in_natural_order(*windows_, 0, spare_);
     for (std::size_t row = 0; row < rows; ++row) {
-      const auto& source = windows_->sources[0][row];
-      const Windows now =
-          decoder == 0 ? outgoing_[row].get() : shuffled(outgoing_[source.row], source);
+      const Windows now = decoder == 0 ? spare_[row].get() : in_natural_order[row];
       const Windows before = beliefs_[row].get();
       const auto same =
           hn::Or(hn::Gt(hn::Min(now, before), zero), hn::Lt(hn::Max(now, before), zero));
@@ -236,7 +245,7 @@ class WindowedDecoder : public BlockDecoder {
     return counts;
   }
 
-  // Eight rows of beliefs give each lane a byte, in a row of `outgoing_`.
+  // Eight rows of beliefs give each lane a byte, in a row of `spare_`.
   void gather_signs() {
     const std::size_t rows = windows_->rows;
     for (std::size_t first = 0; first < rows; first += 8) {
@@ -245,7 +254,7 @@ class WindowedDecoder : public BlockDecoder {
         signs += signs;
         if (row < rows) signs -= hn::BroadcastSignBit(beliefs_[row].get());
       }
-      outgoing_[first / 8].set(signs);
+      spare_[first / 8].set(signs);
     }
   }
 
@@ -256,9 +265,13 @@ class WindowedDecoder : public BlockDecoder {
     std::uint8_t* const bits = work.bits;
     std::fill_n(bits, work.block->k / 8, 0);
     for (std::size_t first = 0; first < rows; first += 8) {
-      const WindowRow bytes = outgoing_[first / 8];
+      const WindowRow bytes = spare_[first / 8];
       for (std::size_t window = 0; window < count; ++window) {
         const std::size_t position = window * rows + first;
+        if (rows % 8 == 0) {
+          bits[position / 8] = static_cast<std::uint8_t>(bytes.lanes[index * count + window]);
+          continue;
+        }
         const unsigned spread = static_cast<unsigned>(bytes.lanes[index * count + window])
                                 << (8 - position % 8);
         bits[position / 8] |= static_cast<std::uint8_t>(spread >> 8);
@@ -308,7 +321,7 @@ class WindowedDecoder : public BlockDecoder {
   std::vector<WindowRow> storage_;
   std::array<WindowedConstituent, 2> codes_{};
   std::array<WindowRow*, 2> extrinsics_{};
-  WindowRow* outgoing_ = nullptr;
+  WindowRow* spare_ = nullptr;
   // The latest posteriors of the k bits, in their natural order.
   WindowRow* beliefs_ = nullptr;
 };

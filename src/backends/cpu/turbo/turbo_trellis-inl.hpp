@@ -58,16 +58,16 @@ class VectorTrellis {
 
     // A window starts from where the one before it ends, and the first from state zero.
     StateRows edge = code.alpha_before_end;
-    steps.forward(rows - warm_up, rows, edge);
+    steps.template forward<false>(rows - warm_up, rows, edge);
     for (unsigned state = 0; state < LTE_STATES; ++state) {
       auto& lanes = edge[state].lanes;
       std::shift_right(lanes.begin(), lanes.end(), 1);
       for (std::size_t first = 0; first < kWindowLanes; first += windows.count)
         lanes[first] = state == 0 ? 0 : kImpossibleState;
     }
-    steps.forward(0, rows - warm_up, edge);
+    steps.template forward<true>(0, rows - warm_up, edge);
     code.alpha_before_end = edge;
-    steps.forward(rows - warm_up, rows + (kSoft ? turbo::kTailSteps : 0), edge);
+    steps.template forward<true>(rows - warm_up, rows + (kSoft ? turbo::kTailSteps : 0), edge);
 
     StateRows tail;
     for (unsigned state = 0; state < LTE_STATES; ++state)
@@ -128,6 +128,19 @@ class VectorTrellis {
     for (unsigned state = 0; state < LTE_STATES; ++state) rows[state].set(metrics[state]);
   }
 
+  // Unrolled, the steps need no moves to bring the metrics back to their registers.
+  template <class Step>
+  static HWY_INLINE void take_steps(std::size_t count, Metrics& metrics, Step step) {
+    std::size_t done = 0;
+    for (; done + kStepsBetweenNormalising <= count; done += kStepsBetweenNormalising) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < kStepsBetweenNormalising; ++i) step(done + i);
+      normalise(metrics);
+    }
+    for (; done < count; ++done) step(done);
+    normalise(metrics);
+  }
+
   struct WindowSteps {
     const WindowRow* inputs;
     const WindowRow* parities;
@@ -139,13 +152,15 @@ class VectorTrellis {
       return {inputs[row].get(), parities[row].get(), inputs[row].get() + parities[row].get()};
     }
 
-    // Takes `edge` from row `first` to row `end`, and keeps the metrics before each row.
+    // Takes `edge` from row `first` to row `end`, and if kKeeps, keeps the metrics before each row.
+    template <bool kKeeps>
     HWY_NOINLINE void forward(std::size_t first, std::size_t end, StateRows& edge) const {
       const WindowSteps local = *this;
       Metrics alpha;
       load(edge, alpha);
-      for (std::size_t row = first; row < end; ++row) {
-        store(alpha, local.alphas[row]);
+      take_steps(end - first, alpha, [&](std::size_t done) HWY_ATTR __attribute__((always_inline)) {
+        const std::size_t row = first + done;
+        if (kKeeps) store(alpha, local.alphas[row]);
         const BranchVectors gains = local.branches(row);
         Metrics next;
 #pragma GCC unroll 8
@@ -156,9 +171,7 @@ class VectorTrellis {
                                gains.added_to(alpha[from + 1], from + 1, bit ^ 1));
         }
         assign(next, alpha);
-        if (row % kStepsBetweenNormalising == 0) normalise(alpha);
-      }
-      normalise(alpha);
+      });
       store(alpha, edge);
     }
 
@@ -168,7 +181,8 @@ class VectorTrellis {
       const WindowSteps local = *this;
       Metrics beta;
       load(edge, beta);
-      for (std::size_t row = end; row-- > first;) {
+      take_steps(end - first, beta, [&](std::size_t done) HWY_ATTR __attribute__((always_inline)) {
+        const std::size_t row = end - 1 - done;
         const BranchVectors gains = local.branches(row);
         Metrics previous;
         std::array<Windows, 2> by_input;
@@ -190,9 +204,7 @@ class VectorTrellis {
         if (kParityOutput)
           local.parity_extrinsics[row].set(by_parity[0] - by_parity[1] - gains.parity);
         assign(previous, beta);
-        if (row % kStepsBetweenNormalising == 0) normalise(beta);
-      }
-      normalise(beta);
+      });
       store(beta, edge);
     }
   };

@@ -1,5 +1,7 @@
 #include "backends/cpu/turbo/turbo_windows.hpp"
 
+#include <map>
+
 namespace parifold::cpu {
 namespace {
 
@@ -17,20 +19,32 @@ std::size_t TurboWindows::count_for(std::size_t k, std::size_t lanes) {
 
 TurboWindows::TurboWindows(const CodeBlock& block, std::size_t lanes)
     : count(count_for(block.k, lanes)), rows(block.k / count), warm_up(count > 1 ? kWarmUp : 0) {
+  std::array<std::vector<LaneShuffle>, 2> of_rows;
   const auto link = [&](std::size_t decoder, std::size_t to, std::size_t from) {
-    RowSource& source = sources[decoder][to % rows];
-    source.row = static_cast<std::uint16_t>(from % rows);
+    sources[decoder][to % rows].row = static_cast<std::uint16_t>(from % rows);
     for (std::size_t first = 0; first < lanes; first += count) {
+      const std::size_t lane = first + from / rows;
       for (std::size_t byte = 0; byte < 2; ++byte) {
-        source.bytes[2 * (first + to / rows) + byte] =
-            static_cast<std::uint8_t>(2 * (first + from / rows) + byte);
+        of_rows[decoder][to % rows].bytes[2 * (first + to / rows) + byte] =
+            static_cast<std::uint8_t>(lane / 8 * 0x80 + lane % 8 * 2 + byte);
       }
     }
   };
-  for (auto& of_decoder : sources) of_decoder.resize(rows);
+  for (std::size_t decoder = 0; decoder < 2; ++decoder) {
+    sources[decoder].resize(rows);
+    of_rows[decoder].resize(rows);
+  }
   for (std::size_t step = 0; step < block.k; ++step) {
     link(0, block.interleaver[step], step);
     link(1, step, block.interleaver[step]);
+  }
+  std::map<LaneShuffle, std::size_t> numbers;
+  for (std::size_t decoder = 0; decoder < 2; ++decoder) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      const auto [known, is_new] = numbers.try_emplace(of_rows[decoder][row], shuffles.size());
+      if (is_new) shuffles.push_back(known->first);
+      sources[decoder][row].shuffle = static_cast<std::uint16_t>(known->second);
+    }
   }
 }
 

@@ -27,10 +27,17 @@ struct TurboWindows {
 
   TurboWindows(const CodeBlock& block, std::size_t lanes);
 
-  struct RowSource {
-    // For each lane, the two bytes of the source row to take.
+  // For each lane, the two bytes of a row to take. A byte in the upper 128 bits has its top bit
+  // set.
+  struct alignas(2 * kMostWindows) LaneShuffle {
     std::array<std::uint8_t, 2 * kMostWindows> bytes;
+
+    auto operator<=>(const LaneShuffle&) const = default;
+  };
+
+  struct RowSource {
     std::uint16_t row;
+    std::uint16_t shuffle;
   };
 
   std::size_t count;
@@ -39,6 +46,8 @@ struct TurboWindows {
   std::size_t warm_up;
   // Where each row of the first and of the second decoder is in the other's order.
   std::array<std::vector<RowSource>, 2> sources;
+  // Many rows share each.
+  std::vector<LaneShuffle> shuffles;
 };
 
 }  // namespace parifold::cpu
