@@ -9,6 +9,7 @@
 #define COMMON __device__ __forceinline__
 #define OUT_OF_LINE __device__ __noinline__
 #define SOFT 1
+#define COMPACT 0
 
 namespace parifold::common {
 namespace {

@@ -10,6 +10,37 @@
 // One more keeps neighbours in separate banks.
 #define WINDOW_PITCH (WINDOW_STEPS + 1)
 
+// A subwindow's places, two in each word, or its LLRs.
+typedef struct __attribute__((aligned(16))) {
+  uint of[SUBWINDOW_STEPS / 2];
+} SubwindowPlaces;
+typedef struct __attribute__((aligned(16))) {
+  float of[SUBWINDOW_STEPS];
+} SubwindowValues;
+
+#if COMPACT
+// As halves, the values of the blocks that are under way fit in a GPU's cache.
+typedef ushort8 StoredValues;
+COMMON SubwindowValues load_values(GLOBAL const StoredValues* stored) {
+  SubwindowValues values;
+  vstore8(vloada_half8(0, (GLOBAL const half*)stored), 0, values.of);
+  return values;
+}
+COMMON void store_values(const SubwindowValues values, GLOBAL StoredValues* stored) {
+  vstorea_half8(vload8(0, values.of), 0, (GLOBAL half*)stored);
+}
+#else
+typedef SubwindowValues StoredValues;
+COMMON SubwindowValues load_values(GLOBAL const StoredValues* stored) { return *stored; }
+COMMON void store_values(const SubwindowValues values, GLOBAL StoredValues* stored) {
+  *stored = values;
+}
+#endif
+
+// The channel has each decoder's parity values, and then each decoder's systematic ones.
+#define CHANNEL_STREAMS 4
+#define SYSTEMATIC_STREAM 2
+
 typedef struct {
   uint k;
   uint windows;
@@ -18,33 +49,30 @@ typedef struct {
   GLOBAL const float* llrs;
   // Null unless they are wanted.
   GLOBAL float* posteriors;
-  // Both are [decoder][step][window]: the place of the step's bit, and its systematic and parity
-  // LLRs.
-  GLOBAL const ushort* places;
-  GLOBAL float2* channel;
+  // These are [decoder][subwindow][window] and [stream][subwindow][window].
+  GLOBAL const SubwindowPlaces* places;
+  GLOBAL StoredValues* channel;
   LOCAL float* inputs;
 } Window;
 
-COMMON uint entry_of(const Window* window, uint decoder, uint step) {
-  return (decoder * WINDOW_STEPS + step) * window->windows + window->index;
+COMMON uint entry_of(const Window* window, uint stream, uint number) {
+  return (stream * WINDOW_SUBWINDOWS + number) * window->windows + window->index;
 }
 COMMON uint bit_at(uint place) { return place - place / WINDOW_PITCH; }
 
 typedef struct {
   uint places[SUBWINDOW_STEPS];
-  float systematic[SUBWINDOW_STEPS];
   float2 llrs[SUBWINDOW_STEPS];
 } SubwindowLlrs;
 
 COMMON SubwindowLlrs read_subwindow(const Window* window, uint decoder, uint number) {
+  const SubwindowPlaces places = window->places[entry_of(window, decoder, number)];
+  const SubwindowValues parities = load_values(window->channel + entry_of(window, decoder, number));
   SubwindowLlrs subwindow;
 #pragma unroll
   for (uint step = 0; step < SUBWINDOW_STEPS; ++step) {
-    const uint entry = entry_of(window, decoder, number * SUBWINDOW_STEPS + step);
-    const float2 channel = window->channel[entry];
-    subwindow.places[step] = window->places[entry];
-    subwindow.systematic[step] = channel.x;
-    subwindow.llrs[step] = make_float2(window->inputs[subwindow.places[step]], channel.y);
+    subwindow.places[step] = places.of[step / 2] >> step % 2 * 16 & 0xFFFF;
+    subwindow.llrs[step] = make_float2(window->inputs[subwindow.places[step]], parities.of[step]);
   }
   return subwindow;
 }
@@ -87,15 +115,34 @@ OUT_OF_LINE Metrics through_tail(const Window* window, uint decoder, const Metri
   return normalised(beta);
 }
 
+// The whole work-group calls this.
 COMMON void load_window(const Window* window) {
-  for (uint step = 0; step < window->subwindows * SUBWINDOW_STEPS; ++step) {
-    const uint number = window->index * WINDOW_STEPS + step;
-    for (uint decoder = 0; decoder < 2; ++decoder) {
-      const uint entry = entry_of(window, decoder, step);
-      window->channel[entry] = make_float2(window->llrs[3 * bit_at(window->places[entry])],
-                                           window->llrs[3 * number + 1 + decoder]);
+  for (uint number = 0; number < window->subwindows; ++number) {
+    GLOBAL const SubwindowValues* const sent = (GLOBAL const SubwindowValues*)window->llrs +
+                                               3 * (window->index * WINDOW_SUBWINDOWS + number);
+    const SubwindowValues in_turns[3] = {sent[0], sent[1], sent[2]};
+#pragma unroll
+    for (uint turn = 0; turn < 3; ++turn) {
+      SubwindowValues values;
+#pragma unroll
+      for (uint step = 0; step < SUBWINDOW_STEPS; ++step) {
+        const uint variable = 3 * step + turn;
+        values.of[step] = in_turns[variable / SUBWINDOW_STEPS].of[variable % SUBWINDOW_STEPS];
+        if (turn == 0)
+          window->inputs[window->index * WINDOW_PITCH + number * SUBWINDOW_STEPS + step] =
+              values.of[step];
+      }
+      store_values(values, window->channel +
+                               entry_of(window, turn == 0 ? SYSTEMATIC_STREAM : turn - 1, number));
     }
-    window->inputs[window->index * WINDOW_PITCH + step] = window->llrs[3 * number];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint number = 0; number < window->subwindows; ++number) {
+    const SubwindowLlrs subwindow = read_subwindow(window, 1, number);
+    SubwindowValues values;
+#pragma unroll
+    for (uint step = 0; step < SUBWINDOW_STEPS; ++step) values.of[step] = subwindow.llrs[step].x;
+    store_values(values, window->channel + entry_of(window, SYSTEMATIC_STREAM + 1, number));
   }
 }
 
@@ -158,6 +205,8 @@ COMMON PassCounts run_window(const Window* window, uint decoder, Metrics alpha, 
   for (uint number = window->subwindows; number-- > 0;) {
     if (number + 1 == lead) edges->beta = beta;
     const SubwindowLlrs subwindow = read_subwindow(window, decoder, number);
+    const SubwindowValues systematic =
+        load_values(window->channel + entry_of(window, SYSTEMATIC_STREAM + decoder, number));
     Metrics alphas[SUBWINDOW_STEPS];
     alphas[0] = checkpoints[number];
 #pragma unroll
@@ -167,8 +216,8 @@ COMMON PassCounts run_window(const Window* window, uint decoder, Metrics alpha, 
     for (uint step = SUBWINDOW_STEPS; step-- > 0;) {
       const float2 llrs = subwindow.llrs[step];
       const float posterior = belief(alphas[step], llrs, beta, false);
-      hand_over(window->inputs + subwindow.places[step], llrs.x, subwindow.systematic[step],
-                posterior, scale, &counts);
+      hand_over(window->inputs + subwindow.places[step], llrs.x, systematic.of[step], posterior,
+                scale, &counts);
       if (SOFT && window->posteriors) {
         if (decoder == 1)
           window->posteriors[3 * bit_at(subwindow.places[step])] = bounded_llr(posterior);
@@ -256,8 +305,9 @@ COMMON void decode_turbo_block(uint iterations, uint early_stop, float scale,
       subwindows,
       (GLOBAL const float*)(workspace + workspaces.llrs_at),
       workspaces.soft ? (GLOBAL float*)(workspace + workspaces.posteriors_at) : 0,
-      places,
-      (GLOBAL float2*)(workspace + workspaces.bytes) - 2 * WINDOW_STEPS * windows,
+      (GLOBAL const SubwindowPlaces*)places,
+      (GLOBAL StoredValues*)(workspace + workspaces.bytes) -
+          CHANNEL_STREAMS * WINDOW_SUBWINDOWS * windows,
       room};
   load_window(&window);
   WindowEdges edges[2];

@@ -5,6 +5,7 @@
 namespace parifold {
 namespace {
 
+using turbo::kSubwindowSteps;
 using turbo::kWindowSteps;
 
 std::vector<std::uint16_t> list_places(const CodeBlock& block) {
@@ -13,8 +14,8 @@ std::vector<std::uint16_t> list_places(const CodeBlock& block) {
   for (std::uint32_t decoder = 0; decoder < 2; ++decoder) {
     for (std::uint32_t step = 0; step < block.k; ++step) {
       const std::uint32_t bit = decoder == 0 ? step : block.interleaver[step];
-      places[(decoder * kWindowSteps + step % kWindowSteps) * windows + step / kWindowSteps] =
-          static_cast<std::uint16_t>(bit + bit / kWindowSteps);
+      places[turbo::place_of_subwindow(windows, decoder, step / kSubwindowSteps) * kSubwindowSteps +
+             step % kSubwindowSteps] = static_cast<std::uint16_t>(bit + bit / kWindowSteps);
     }
   }
   return places;

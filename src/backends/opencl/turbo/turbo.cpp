@@ -14,7 +14,8 @@ class OpenClTurboKernel : public FloatTurboKernel {
  public:
   explicit OpenClTurboKernel(const KernelRequest& request)
       : FloatTurboKernel(request.plan, request.device, make_stages(request)),
-        device_(device_of(request)) {}
+        device_(device_of(request)),
+        is_compact_(request.plan.options.precision == Precision::automatic) {}
 
   std::size_t frames_in_flight() const override { return 4 * device_.limits().compute_units; }
 
@@ -27,7 +28,8 @@ class OpenClTurboKernel : public FloatTurboKernel {
   Function& decoder_for(bool soft) {
     std::optional<Function>& decoder = decoders_[soft ? 1 : 0];
     if (decoder) return *decoder;
-    const std::string options = fmt::format("-DLOG_MAP={:d} -DSOFT={:d}", rules_.log_map, soft);
+    const std::string options =
+        fmt::format("-DLOG_MAP={:d} -DSOFT={:d} -DCOMPACT={:d}", rules_.log_map, soft, is_compact_);
     return decoder.emplace(device_,
                            build_program(device_, "backends/opencl/turbo/turbo.cl", options),
                            "decode_turbo_blocks");
@@ -64,6 +66,8 @@ class OpenClTurboKernel : public FloatTurboKernel {
   }
 
   OpenClDevice& device_;
+  // Whether the channel's values are kept as halves.
+  bool is_compact_;
   // Without and with soft output.
   std::array<std::optional<Function>, 2> decoders_;
 };
