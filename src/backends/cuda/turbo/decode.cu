@@ -277,21 +277,26 @@ TurboOccupancy load_turbo_decoder(const TurboRules& rules) {
   const std::size_t for_a_thread =
       own_bytes_for_a_thread(shared_checkpoints_on(built.ptxVersion)) + turbo::kWindowBytes;
   const auto bytes = static_cast<int>(turbo::kMostWindows * for_a_thread);
+  const int for_one_cta =
+      std::max(bytes, static_cast<int>(attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / 2));
   for (const bool soft : {false, true}) {
     check(cudaFuncSetAttribute(decode_function(rules, soft),
-                               cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+                               cudaFuncAttributeMaxDynamicSharedMemorySize, for_one_cta),
           "give the turbo decoder its shared memory");
   }
   int ctas = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&ctas, decode_function(rules, false),
                                                       turbo::kMostWindows, bytes),
         "size the turbo decoder's launch");
-  return {for_a_thread, static_cast<std::size_t>(std::max(ctas, 1))};
+  return {for_a_thread, static_cast<std::size_t>(std::max(ctas, 1)),
+          static_cast<std::size_t>(for_one_cta), attribute(cudaDevAttrMultiProcessorCount) / 4};
 }
 
 void decode_turbo_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules,
                              turbo::CtaGrid grid, const TurboOccupancy& occupancy) {
-  const std::size_t bytes = grid.threads * occupancy.shared_bytes_for_a_thread;
+  const std::size_t bytes = grid.ctas <= occupancy.few_ctas
+                                ? occupancy.bytes_when_few
+                                : grid.threads * occupancy.shared_bytes_for_a_thread;
   decode_function(rules, round.soft)<<<grid.ctas, grid.threads, bytes, stream>>>(round.on_device,
                                                                                  rules);
 }

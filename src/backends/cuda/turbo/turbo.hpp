@@ -19,6 +19,10 @@ struct TurboOccupancy {
   std::size_t shared_bytes_for_a_thread;
   // How many of the largest thread blocks a multiprocessor holds.
   std::size_t ctas;
+  // With this much, a multiprocessor holds only one, and the driver leaves it the rest as cache. A
+  // launch of up to `few_ctas` is then done sooner, and still leaves room for other rounds.
+  std::size_t bytes_when_few;
+  std::size_t few_ctas;
 };
 
 // Readies the active device.
