@@ -43,7 +43,8 @@ RowOrder with_smaller_blocks(const RowOrder& order, std::uint32_t parts) {
 
 // A thread block lasts as long as its slowest frame, so it is the smallest that leaves few threads
 // idle.
-std::uint32_t stacks_for(std::uint32_t lanes, std::uint32_t most_threads) {
+std::uint32_t stacks_for(std::uint32_t lanes, std::uint32_t least_threads,
+                         std::uint32_t most_threads) {
   constexpr double kFullEnough = 0.87;
   const auto share = [&](std::uint32_t stacks) {
     return stacks * lanes / static_cast<double>(round_up(std::size_t{stacks} * lanes, kWarp));
@@ -51,7 +52,8 @@ std::uint32_t stacks_for(std::uint32_t lanes, std::uint32_t most_threads) {
   std::uint32_t best = 1;
   for (std::uint32_t stacks = 2; stacks <= std::min(kMostCtaFrames / 2, most_threads / lanes);
        ++stacks) {
-    if (share(best) < kFullEnough && share(stacks) > share(best)) best = stacks;
+    if (best * lanes < least_threads || (share(best) < kFullEnough && share(stacks) > share(best)))
+      best = stacks;
   }
   return best;
 }
@@ -100,7 +102,7 @@ class Placer {
     most_threads = static_cast<std::uint32_t>(std::min<std::size_t>(most_threads, room / pitch));
     if (layout_.lanes > most_threads) return false;
 
-    layout_.stacks = stacks_for(layout_.lanes, most_threads);
+    layout_.stacks = stacks_for(layout_.lanes, request_.least_threads, most_threads);
     layout_.threads = layout_.stacks * layout_.lanes;
     layout_.frames = layout_.stacks * value_bytes_ / 2;
     layout_.pitch = static_cast<std::uint32_t>(pitch);

@@ -32,8 +32,11 @@ class QcMatrixKernel : public MatrixKernel {
         limit_(options) {
     if (rules_.check_rule != CheckRule::sum_product &&
         core_checks_ == kNrCoreRows * plan.quasi_cyclic->z) {
-      const auto unrolled = plan_unrolled_qc(
-          {*plan.quasi_cyclic, plan.row_order, plan.sources, QcLauncher::chip_bytes()});
+      // Without early stop, no frame waits for another, and more warps share each fetch of the long
+      // code.
+      const std::uint32_t least_threads = rules_.early_stop ? 0 : 128;
+      const auto unrolled = plan_unrolled_qc({*plan.quasi_cyclic, plan.row_order, plan.sources,
+                                              QcLauncher::chip_bytes(), least_threads});
       if (unrolled) unrolled_ = launcher_.upload(*unrolled, rules_);
     }
     const QcLayout& usual = unrolled_ ? unrolled_->layout : table_driven_tables().layout;

@@ -26,6 +26,15 @@ constexpr unsigned words_before(unsigned end_row) {
   return words;
 }
 
+template <class BaseGraph>
+constexpr std::uint32_t layers_with_leaves() {
+  std::uint32_t layers = 0;
+  for (unsigned layer = 0; layer < count_layers<BaseGraph>(); ++layer) {
+    if (BaseGraph::kOrder[start_of_layer<BaseGraph>(layer)] >= kNrCoreRows) layers |= 1U << layer;
+  }
+  return layers;
+}
+
 // Those that no earlier row has.
 template <class BaseGraph>
 constexpr std::uint32_t new_columns(unsigned row) {
@@ -91,7 +100,17 @@ class UnrolledRows {
       sent_layers_ = ballot.any(start_from<0>(end_of_leaves));
   }
 
-  __device__ __forceinline__ void iterate() { update_from<0>(); }
+  // The usual cases get code without branches, in which a layer's start overlaps the end of the one
+  // before. Scaled min-sum also saves two instructions on each of the core's many edges.
+  __device__ __forceinline__ void iterate() {
+    if (sent_layers_ == kLayersWithLeaves) {
+      update_all<0, true, true>();
+    } else if (std::is_same_v<Rule, MinSum> && sent_layers_ == 0 && !rule_.has_offset()) {
+      update_all<0, false, false>();
+    } else {
+      update_from<0>();
+    }
+  }
 
   // Of this thread's checks, in each half.
   __device__ unsigned count_unsatisfied(std::uint32_t first_row, std::uint32_t end_row) const {
@@ -120,11 +139,13 @@ class UnrolledRows {
 
   // The layers of the core have one row each.
   static constexpr unsigned next_of_the_core(unsigned layer) {
-    while (BaseGraph::kOrder[start_of_layer<BaseGraph>(layer)] >= kNrCoreRows) ++layer;
+    while ((layers_with_leaves<BaseGraph>() >> layer & 1) != 0) ++layer;
     return layer;
   }
   template <unsigned kLayer>
   static constexpr unsigned kNextOfTheCore = next_of_the_core(kLayer);
+
+  static constexpr std::uint32_t kLayersWithLeaves = layers_with_leaves<BaseGraph>();
 
   static __device__ uint4* offsets() {
     __shared__ uint4 vec4s[kVec4s];
@@ -165,6 +186,14 @@ class UnrolledRows {
     return bits_of(leaf);
   }
 
+  template <unsigned kLayer, bool kWithLeaves, bool kCorrects>
+  __device__ __forceinline__ void update_all() {
+    if constexpr (kLayer < kLayerCount) {
+      if constexpr (kWithLeaves || Layer<kLayer>::has_core()) update<kLayer, kCorrects>();
+      update_all<kLayer + 1, kWithLeaves, kCorrects>();
+    }
+  }
+
   // A high rate sends only the core, and then passes over the other layers in one jump.
   template <unsigned kLayer>
   __device__ __forceinline__ void update_from() {
@@ -184,13 +213,13 @@ class UnrolledRows {
     }
   }
 
-  template <unsigned kLayer>
+  template <unsigned kLayer, bool kCorrects = true>
   __device__ __forceinline__ void update() {
     Layer<kLayer> layer;
     layer.each([&](auto& row) { locate(row); });
     __syncthreads();
     layer.each([&](auto& row) { read(row); });
-    layer.each([&](auto& row) { answer(row); });
+    layer.each([&](auto& row) { answer<kCorrects>(row); });
   }
 
   template <unsigned kRow>
@@ -237,7 +266,7 @@ class UnrolledRows {
     row.edges.read(rule_for<kRow>());
   }
 
-  template <unsigned kRow>
+  template <bool kCorrects, unsigned kRow>
   __device__ __forceinline__ void answer(UnrolledRow<BaseGraph, kRow>& row) {
     using Own = UnrolledRow<BaseGraph, kRow>;
     constexpr unsigned kWithLeaf = Own::kDegree + (Own::kHasLeaf ? 1 : 0);
@@ -245,6 +274,8 @@ class UnrolledRows {
     if constexpr (kHasOwnScale<kRow>) {
       core_scales_[kRow] = rule_.template answer_with_own_scale<kWithLeaf>(
           edges.incoming, row.outside, edges.messages);
+    } else if constexpr (!kCorrects) {
+      rule_.template find_leasts<kWithLeaf>(edges.incoming, row.outside, edges.messages);
     } else {
       rule_.template answer<kWithLeaf>(edges.incoming, row.outside, edges.messages);
     }

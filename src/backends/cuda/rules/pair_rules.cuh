@@ -36,7 +36,18 @@ class PairRule<AnyMinSum<kAdapts>, kFrames> {
     return __hfma2(scale_, message, incoming);
   }
 
-  // If `outside` is a leaf, `kDegree` counts it.
+  __device__ bool has_offset() const { return bits_of(offset_) != 0; }
+
+  // Returns what they are to be corrected by. If `outside` is a leaf, `kDegree` counts it.
+  template <std::size_t kDegree, std::size_t kCount>
+  __device__ __forceinline__ __half2 find_leasts(const Halves<kCount>& incoming, __half2 outside,
+                                                 Halves<kCount>& leasts) const {
+    if (kFrames == 1)
+      outside = signed_least(outside, swapped(fold<0, kCount>(incoming, signed_least)));
+    share_out<0, kCount>(incoming, outside, leasts);
+    return kAdapts ? factor_for<kDegree>(incoming, outside) : offset_;
+  }
+
   template <std::size_t kDegree, std::size_t kCount>
   __device__ __forceinline__ void answer(const Halves<kCount>& incoming, __half2 outside,
                                          Halves<kCount>& messages) const {
@@ -45,7 +56,7 @@ class PairRule<AnyMinSum<kAdapts>, kFrames> {
     for (__half2& message : messages) message = corrected(message, correction);
   }
 
-  // The same, but it leaves the check's factor in the scale, which the caller must keep.
+  // As `answer`, but it leaves the check's factor in the scale, which the caller must keep.
   template <std::size_t kDegree, std::size_t kCount>
   __device__ __forceinline__ __half2 answer_with_own_scale(const Halves<kCount>& incoming,
                                                            __half2 outside,
@@ -108,16 +119,6 @@ class PairRule<AnyMinSum<kAdapts>, kFrames> {
 
  private:
   static constexpr float kUnit = kAdapts ? HalfAdaptation::kRange : 1;
-
-  // Returns what they are to be corrected by.
-  template <std::size_t kDegree, std::size_t kCount>
-  __device__ __forceinline__ __half2 find_leasts(const Halves<kCount>& incoming, __half2 outside,
-                                                 Halves<kCount>& leasts) const {
-    if (kFrames == 1)
-      outside = signed_least(outside, swapped(fold<0, kCount>(incoming, signed_least)));
-    share_out<0, kCount>(incoming, outside, leasts);
-    return kAdapts ? factor_for<kDegree>(incoming, outside) : offset_;
-  }
 
   template <std::size_t kDegree, std::size_t kCount>
   __device__ __forceinline__ __half2 factor_for(const Halves<kCount>& incoming,
