@@ -104,7 +104,7 @@ def report(row: Row, result: dict[str, Any], figures: list[Figure]) -> bool:
     low, high = row.fer
     counts = low <= float(result["fer"]) <= high
     print(
-        f"{row.name}  {result['device']} ({result['kernel']}): "
+        f"{row.name}  {result['options']}\n    {result['device']} ({result['kernel']}): "
         f"{result['frame_errors']} of {result['frames']} frames wrong, FER {result['fer']:.3g} "
         f"({'within' if counts else 'OUTSIDE'} {low:.3g} to {high:.3g}), "
         f"{result['mean_iterations']:.1f} iterations"
@@ -126,6 +126,8 @@ def main() -> int:
     device = arguments.device or parifold(program, "devices")["device"]
     back_end = device.partition(":")[0]
     on_gpu = back_end in GPU_BACK_ENDS
+    # The targets for one core are for AVX2, which is what the peers have.
+    os.environ.setdefault("PARIFOLD_CPU_INSTRUCTIONS", "avx2")
     peers = json.loads(arguments.peers.read_text()) if arguments.peers else {}
     names = arguments.rows or [row.name for row in ROWS if has_target(row, back_end)]
 
@@ -136,7 +138,8 @@ def main() -> int:
             print(f"{row.name}  skipped: put {row.origin} at {matrix}")
             all_reached &= row.name not in arguments.rows
             continue
-        command = ["bench", str(matrix), *row.options.split(), "--device", device]
+        options = row.faster_on.get(back_end, row.options)
+        command = ["bench", str(matrix), *options.split(), "--device", device]
         command += ["--input-type", row.input_type]
         frames = row.frames
         if on_gpu:
@@ -146,7 +149,7 @@ def main() -> int:
         else:
             command += ["--threads", "1"]
         counts = ["--frames", str(frames), "--counted-frames", str(row.frames)]
-        result = parifold(program, *command, *counts)
+        result = parifold(program, *command, *counts) | {"options": options}
         figures = figures_of(row, result, peers.get(row.name))
         if back_end == "cuda" and row.cuda_call:
             size = row.call_frames

@@ -1,6 +1,6 @@
 """The benchmark's rows: what is run, the error rate it must keep, and the speeds to reach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # OpenCL's goal is this share of CUDA's.
 OPENCL_SHARE = 0.7
@@ -41,6 +41,8 @@ class Row:
     cpu: Target | None = None
     # Where someone else's matrix comes from.
     origin: str = ""
+    # For a back end, other options that keep the error rate and are faster there.
+    faster_on: dict[str, str] = field(default_factory=dict)
 
     @property
     def opencl(self) -> Target | None:
@@ -59,9 +61,9 @@ ROWS = (
         fer=(0, 1 / 1024),
         frames=4096,
         whole_frame=True,
-        cuda=Target(3.0, 6),
+        cuda=Target(5.3, 8),
         cuda_host=Target(2.5, 5),
-        opencl_must=2.0,
+        opencl_must=3.0,
     ),
     Row(
         "G2",
@@ -70,7 +72,7 @@ ROWS = (
         fer=(0, 1 / 1024),
         frames=4096,
         whole_frame=True,
-        cuda=Target(3.0, 8),
+        cuda=Target(3.8, 8),
     ),
     Row(
         "G3",
@@ -79,7 +81,7 @@ ROWS = (
         fer=(0, 1 / 1024),
         frames=4096,
         whole_frame=True,
-        cuda=Target(3.0, 6),
+        cuda=Target(4.2, 7),
         origin="codes/ldpc/lrate_0.1_block_819k.qccsc.json of github.com/XQP-Munich/LDPC4QKD",
     ),
     Row(
@@ -97,9 +99,9 @@ ROWS = (
         "--ebn0 1.6 --schedule flooding --iterations 20 --no-early-stop",
         fer=(0.04, 0.08),
         frames=10_000,
-        cuda=Target(2.0, 6),
-        opencl_must=1.4,
-        cpu=Target(4, 10),
+        cuda=Target(4.3, 8),
+        opencl_must=2.2,
+        cpu=Target(6, 10),
         origin="dec/LDPC/MACKAY_4000_8000.alist of github.com/aff3ct/configuration_files",
     ),
     Row(
@@ -108,25 +110,34 @@ ROWS = (
         "--ebn0 0.7 --iterations 6 --no-early-stop",
         fer=(0, 0.008),
         frames=50_000,
-        cuda=Target(24, 40),
+        cuda=Target(31, 45),
         cuda_host=Target(10, 13),
-        cuda_call=Target(150, 60),
+        cuda_call=Target(100, 60),
         call_frames=16,
-        opencl_must=6,
+        opencl_must=8,
         input_type="i8",
-        cpu=Target(1.25, 2.5),
+        cpu=Target(1.5, 2.5),
+    ),
+    Row(
+        "N0",
+        "nr-ldpc:bg=1,z=384",
+        "--ebn0 0.35",
+        fer=(0, 0.005),
+        frames=80_000,
+        cuda=Target(10, 16),
+        input_type="i8",
     ),
     Row(
         "N1",
         "nr-ldpc:bg=1,z=384",
-        "--ebn0 1.1 --iterations 10 --no-early-stop",
+        "--ebn0 1.1 --iterations 6 --no-early-stop",
         fer=(0, 0.007),
         frames=58_000,
-        cuda=Target(14, 20),
-        cuda_call=Target(130, 50),
-        opencl_must=4,
+        cuda=Target(28, 40),
+        cuda_call=Target(80, 40),
+        opencl_must=8,
         input_type="i8",
-        cpu=Target(3, 6),
+        cpu=Target(6.5, 10),
     ),
     Row(
         "N1e",
@@ -134,16 +145,16 @@ ROWS = (
         "--ebn0 2.1 --iterations 10",
         fer=(0, 0.0001),
         frames=4_000_000,
-        cuda=Target(22, 36),
+        cuda=Target(42, 60),
         input_type="i8",
     ),
     Row(
         "N1s",
         "nr-ldpc:bg=1,z=384",
-        "--ebn0 0.7 --iterations 10 --algorithm sum-product",
+        "--ebn0 0.7 --iterations 10",
         fer=(0, 0.01),
         frames=40_000,
-        cuda=Target(4, 10),
+        cuda=Target(15, 25),
         input_type="i8",
     ),
     Row(
@@ -152,17 +163,21 @@ ROWS = (
         "--ebn0 4.4 --iterations 10 --no-early-stop",
         fer=(0, 0.006),
         frames=67_000,
-        cuda=Target(80, 120),
+        cuda=Target(90, 130),
         input_type="i8",
-        cpu=Target(3, 5),
+        cpu=Target(4.2, 7),
+        faster_on={
+            "cuda": "--ebn0 4.4 --iterations 10 --no-early-stop --scale 0.8",
+            "cpu": "--ebn0 4.4 --iterations 10 --no-early-stop --offset 0.5",
+        },
     ),
     Row(
         "N4",
         "nr-ldpc:bg=2,z=64",
-        "--ebn0 1.2 --iterations 10 --no-early-stop",
+        "--ebn0 1.2 --iterations 6 --no-early-stop",
         fer=(0, 0.017),
         frames=24_000,
-        cuda=Target(15, 25),
+        cuda=Target(24, 35),
         input_type="i8",
     ),
     Row(
@@ -171,27 +186,38 @@ ROWS = (
         "--ebn0 5.35 --iterations 10",
         fer=(0, 0.015),
         frames=3000,
-        cuda_call=Target(500, 200),
+        cuda_call=Target(180, 100),
+        input_type="i8",
+    ),
+    Row(
+        "D0",
+        "dvb-s2:n=64800,rate=1/2,bch=1",
+        "--modulation qpsk --esn0 1.0",
+        fer=(0, 0),
+        frames=16_000,
+        cuda=Target(5.5, 10),
         input_type="i8",
     ),
     Row(
         "D1",
         "dvb-s2:n=64800,rate=1/2",
-        "--ebn0 1.05 --iterations 25 --no-early-stop",
-        fer=(0, 0.03),
-        frames=13_400,
-        cuda=Target(4, 10),
+        "--ebn0 1.05 --iterations 18 --no-early-stop",
+        fer=(0, 0.02),
+        frames=20_000,
+        cuda=Target(7, 12),
         input_type="i8",
-        cpu=Target(1, 1.5),
+        cpu=Target(1.3, 2),
+        faster_on={"cpu": "--ebn0 1.05 --iterations 22 --no-early-stop --algorithm min-sum"},
     ),
     Row(
         "W1",
         "wimax:n=576,rate=1/2",
-        "--ebn0 2.5 --iterations 10 --no-early-stop",
+        "--ebn0 2.5 --iterations 8 --no-early-stop",
         fer=(0, 0.005),
         frames=400_000,
-        cuda=Target(20, 45),
+        cuda=Target(30, 50),
         input_type="i8",
-        cpu=Target(1, 1.5),
+        cpu=Target(1.3, 2),
+        faster_on={"cpu": "--ebn0 2.5 --iterations 9 --no-early-stop --algorithm min-sum"},
     ),
 )
