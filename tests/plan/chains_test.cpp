@@ -16,7 +16,7 @@ LdpcPlan plan_of(const Code& code, const DecoderOptions& options = {}) {
 }
 
 ChainedPlan chained_plan_of(const Code& code) {
-  return with_chains(plan_of(code)).value_or(ChainedPlan{});
+  return with_paths(plan_of(code)).value_or(ChainedPlan{});
 }
 
 void expect_every_check_once(const LdpcPlan& plan) {
@@ -41,9 +41,9 @@ void expect_a_chain(const LdpcPlan& plan, const SparseMatrix& columns, const Cha
   ASSERT_LE(group.length, longest_chain_of(degree));
   for (std::uint32_t check = 0; check < group.length; ++check) {
     for (std::uint32_t j = 0; j < degree; ++j) {
-      const std::uint32_t variable = plan.checks.links[group.edge(check, j, member)];
+      const std::uint32_t variable = plan.checks.links[edge_in_chain(group, check, j, member)];
       if (check > 0 && j == degree - 2) {
-        ASSERT_EQ(variable, plan.checks.links[group.edge(check - 1, degree - 1, member)]);
+        ASSERT_EQ(variable, plan.checks.links[edge_in_chain(group, check - 1, degree - 1, member)]);
         ASSERT_EQ(columns.row(variable).size(), 2);
       } else {
         ASSERT_FALSE(taken[variable]);
@@ -78,6 +78,33 @@ TEST(Chains, CoverEveryCheckOnceAndShareNoVariableWithinALayer) {
   }
 }
 
+TEST(Chains, MakeStarsOfTheChecksOfALowRateCodeThatHaveLeaves) {
+  const Code code = Code::parse("long:rate=0.1,n=140000");
+  const auto [plan, chains] = with_stars(plan_of(code)).value_or(ChainedPlan{});
+  ASSERT_TRUE(chains.are_stars);
+  expect_every_check_once(plan);
+  const std::vector<bool> is_leaf = find_leaves(*plan.matrix);
+  for (const Layer& layer : chains.layers) {
+    std::vector<bool> taken(plan.n);
+    for (const ChainGroup& group :
+         std::span(chains.groups).subspan(layer.first_group, layer.groups)) {
+      const std::uint32_t degree = group.first.degree;
+      for (std::uint32_t edge = 0; edge < group.length * degree * group.first.count; ++edge) {
+        const std::uint32_t member = edge % group.first.count;
+        const std::uint32_t j = edge / group.first.count;
+        const auto link = [&](std::uint32_t i) {
+          return plan.checks.links[edge_in_chain(group, 0, i, member)];
+        };
+        ASSERT_EQ(taken[link(j)], j >= degree && j % degree == degree - 2);
+        ASSERT_TRUE(j % degree != degree - 2 || link(j) == link(degree - 2));
+        ASSERT_TRUE(j % degree != degree - 1 || is_leaf[link(j)]);
+        taken[link(j)] = true;
+      }
+    }
+  }
+  EXPECT_FALSE(with_stars(plan_of(Code::parse("long:rate=0.9,n=140000"))));
+}
+
 TEST(Chains, StopShortOfClosingACycle) {
   const Code ring(
       ParityChecks{.variables = 140'000, .rows = {{0, 1, 4}, {1, 2, 5}, {2, 3, 6}, {0, 3, 7}}});
@@ -90,10 +117,10 @@ TEST(Chains, StopShortOfClosingACycle) {
 TEST(Chains, AreOnlyForLayeredSumProductOnALongCode) {
   const Code code(paths_of_checks(140'000, {5}, 4));
   const Code brief(paths_of_checks(1000, {5}, 4));
-  EXPECT_TRUE(with_chains(plan_of(code)));
-  EXPECT_FALSE(with_chains(plan_of(brief)));
-  EXPECT_FALSE(with_chains(plan_of(code, {.algorithm = Algorithm::min_sum})));
-  EXPECT_FALSE(with_chains(plan_of(code, {.schedule = Schedule::flooding})));
+  EXPECT_TRUE(with_paths(plan_of(code)));
+  EXPECT_FALSE(with_paths(plan_of(brief)));
+  EXPECT_FALSE(with_paths(plan_of(code, {.algorithm = Algorithm::min_sum})));
+  EXPECT_FALSE(with_paths(plan_of(code, {.schedule = Schedule::flooding})));
 }
 
 }  // namespace

@@ -83,7 +83,7 @@ class CopyInLanes : public StreamedKernel {
   };
 
   void allocate(Queue /*queue*/, std::size_t /*lanes*/) override {}
-  void iterate(Queue /*queue*/, const Batch& /*batch*/) override {}
+  void iterate(Queue /*queue*/, const Batch& /*batch*/, const StreamedStep& /*step*/) override {}
   void break_ties(Queue /*queue*/, const Batch& /*batch*/) override {}
   const std::uint64_t* progress() const override { return &progress_; }
 
@@ -95,8 +95,8 @@ class CopyInLanes : public StreamedKernel {
     });
   }
 
-  void refill(Queue queue, const Batch& batch, std::size_t available,
-              std::size_t /*step*/) override {
+  void refill(Queue queue, const Batch& batch, const StreamedStep& step) override {
+    const std::size_t available = step.available;
     LazyDevice::post(queue, [this, batch, available] {
       for (BusyLane& lane : busy_) {
         if (--lane.steps_left == 0) copy_frame(batch, lane.frame);

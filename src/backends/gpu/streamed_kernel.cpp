@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "backends/frame_limit.hpp"
 #include "core/errors.hpp"
@@ -21,6 +22,13 @@ std::size_t padded(std::size_t lanes) {
   return lanes <= 64 ? std::bit_ceil(std::max<std::size_t>(lanes, 8)) : round_up(lanes, 64);
 }
 
+// To change a few frames of a long code touches nearly as much memory as to change them all, and
+// can cost a sixth of an iteration. So they wait for one another, the longer the cheaper that is.
+std::uint32_t period_for(const LdpcPlan& plan) {
+  if (plan.n <= kLongestShortCode) return 1;
+  return plan.edges < std::size_t{4} * plan.n ? 3 : 2;
+}
+
 }  // namespace
 
 StreamedKernel::StreamedKernel(Device& device, const LdpcPlan& plan, const DecoderOptions& options,
@@ -36,7 +44,8 @@ StreamedKernel::StreamedKernel(Device& device, const LdpcPlan& plan, const Decod
       posterior_bytes_(std::size_t{plan.n} * (is_compact_ ? 2 : 4)),
       message_bytes_(std::size_t{plan.edges} * (is_compact_ ? 1 : 4)),
       lane_bytes_((rules_.flooding ? 2 : 1) * posterior_bytes_ + message_bytes_ + other_bytes),
-      waiting_bytes_(2 * sizeof(float) * plan.n) {
+      waiting_bytes_(2 * sizeof(float) * plan.n),
+      period_(period_for(plan)) {
   const std::size_t wanted =
       std::max<std::size_t>(kEdgesForAStep / (std::size_t{plan.edges} + plan.n), 1);
   most_lanes_ = fitted_to_memory(
@@ -70,19 +79,35 @@ std::size_t StreamedKernel::begin(Queue queue, std::size_t frames) {
 // The host stays one step ahead of the device, and learns how far that has come from one counter.
 void StreamedKernel::run(Queue queue, const Batch& batch, FrameFeed* feed) {
   auto* const reports = static_cast<std::uint64_t*>(reports_.get());
-  for (std::size_t step = 0, finished = 0; finished < batch.frames; ++step) {
-    const std::size_t available = feed != nullptr ? feed->arrived() : batch.frames;
-    if (step != 0) iterate(queue, batch);
-    refill(queue, batch, available, step);
-    if (rules_.breaks_ties && step >= FIRST_TIE_SEARCH) break_ties(queue, batch);
-    device_.copy(queue, &reports[step % 2], progress(), sizeof *reports);
-    device_.record(queue, *step_done_[step % 2]);
-    if (step == 0) continue;
-    const Event previous_step = *step_done_[(step - 1) % 2];
-    if (feed != nullptr) feed->upload_during(previous_step);
-    device_.wait(previous_step);
-    finished = reports[(step - 1) % 2];
+  const std::uint32_t iterations = rules_.limited_to(batch.iterations).iterations;
+  const std::uint32_t period = rules_.early_stop ? period_ : iterations;
+  std::size_t next_open = 0;
+  std::size_t opened = 0;
+  bool was_open = false;
+  std::size_t admitted = 0;
+  for (std::size_t number = 0, finished = 0; finished < batch.frames; ++number) {
+    const bool is_open = number == next_open;
+    const StreamedStep step{
+        .available = feed != nullptr ? feed->arrived() : batch.frames,
+        .is_open = is_open,
+        .may_end_frames = is_open || next_open - number == period - iterations % period};
+    if (number != 0) iterate(queue, batch, step);
+    refill(queue, batch, step);
+    if (rules_.breaks_ties && number >= FIRST_TIE_SEARCH) break_ties(queue, batch);
+    const std::size_t last = (opened + 1) % 2;
+    if (is_open) {
+      device_.copy(queue, &reports[opened % 2], progress(), sizeof *reports);
+      device_.record(queue, *step_done_[opened++ % 2]);
+      next_open += period;
+      admitted = step.available;
+    }
+    if (!std::exchange(was_open, is_open)) continue;
+    if (feed != nullptr) feed->upload_during(*step_done_[last]);
+    device_.wait(*step_done_[last]);
+    finished = reports[last];
     if (feed != nullptr) feed->release_up_to(finished);
+    // Empty lanes need not wait for the period to end.
+    if (finished == admitted) next_open = number + 1;
   }
   device_.finish(queue);
 }

@@ -1,5 +1,5 @@
 // The host's part of a streamed kernel, on any GPU. Frames lie interleaved in device memory, one in
-// each lane. After each iteration, the frames that are done give their lanes to waiting ones.
+// each lane. Between iterations, the frames that are done give their lanes to waiting ones.
 #pragma once
 
 #include <array>
@@ -31,6 +31,16 @@ struct DeviceNodeTable {
   std::uint32_t group_count;
 };
 
+// An iteration, and the refill after it.
+struct StreamedStep {
+  // The frames with lower numbers have arrived.
+  std::size_t available;
+  // Frames start and settle only in an open step, so when one may stop depends on its own
+  // iterations alone. In another, one can at most run out of iterations.
+  bool is_open;
+  bool may_end_frames;
+};
+
 class StreamedKernel : public MatrixKernel {
  public:
   static constexpr std::size_t kMostLanes = 8192;
@@ -55,9 +65,9 @@ class StreamedKernel : public MatrixKernel {
   virtual void allocate(Queue queue, std::size_t lanes) = 0;
   // Only the first `open_lanes` of a row of `lanes` will get frames.
   virtual void empty_lanes(Queue queue, std::uint32_t lanes, std::uint32_t open_lanes) = 0;
-  virtual void iterate(Queue queue, const Batch& batch) = 0;
-  // Writes out the frames that are done, and lets in waiting ones with numbers below `available`.
-  virtual void refill(Queue queue, const Batch& batch, std::size_t available, std::size_t step) = 0;
+  virtual void iterate(Queue queue, const Batch& batch, const StreamedStep& step) = 0;
+  // Writes out the frames that are done, and lets in waiting ones.
+  virtual void refill(Queue queue, const Batch& batch, const StreamedStep& step) = 0;
   virtual void break_ties(Queue queue, const Batch& batch) = 0;
   // Where `refill` leaves the number of the first frame that is not done, in device memory.
   virtual const std::uint64_t* progress() const = 0;
@@ -86,9 +96,11 @@ class StreamedKernel : public MatrixKernel {
   std::size_t lane_bytes_;
   // Frames from the host also need a place to wait.
   std::size_t waiting_bytes_;
+  // With early stop, a step is open every this many iterations.
+  std::uint32_t period_;
   std::size_t most_lanes_;
   std::size_t allocated_lanes_ = 0;
-  // The progress of two steps in a row, in pinned memory, and the events that follow them.
+  // The progress of two open steps in a row, in pinned memory, and the events that follow them.
   std::shared_ptr<void> reports_ = device_.allocate(2 * sizeof(std::uint64_t), Memory::pinned);
   std::array<std::shared_ptr<Event>, 2> step_done_ = {device_.make_event(), device_.make_event()};
 };

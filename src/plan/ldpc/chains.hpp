@@ -12,6 +12,8 @@ struct Chains {
   std::vector<ChainGroup> groups;
   // Each layer is a run of `groups`.
   std::vector<Layer> layers;
+  // Or else paths.
+  bool are_stars = false;
 };
 
 struct ChainedPlan {
@@ -20,7 +22,11 @@ struct ChainedPlan {
   Chains chains;
 };
 
-// None unless the plan is for layered sum-product on a long code, and that has enough chains.
-std::optional<ChainedPlan> with_chains(const LdpcPlan& plain);
+// None unless the plan is for layered sum-product in few bits on a long code, and that has enough
+// chains of the kind.
+std::optional<ChainedPlan> with_paths(const LdpcPlan& plain,
+                                      Precision precision = Precision::automatic);
+std::optional<ChainedPlan> with_stars(const LdpcPlan& plain,
+                                      Precision precision = Precision::automatic);
 
 }  // namespace parifold

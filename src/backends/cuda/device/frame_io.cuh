@@ -32,6 +32,13 @@ __device__ inline void prefetch_line([[maybe_unused]] const void* address) {
 #endif
 }
 
+// The same, into the multiprocessor's own cache.
+__device__ inline void prefetch_to_own_cache([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L1 [%0];" ::"l"(address));
+#endif
+}
+
 // Every lane gets the total.
 __device__ inline unsigned total_over_warp(unsigned value) {
 #if __CUDA_ARCH__ >= 800

@@ -136,7 +136,9 @@ class HeldChain {
     // Tells the compiler the degree.
     ChainGroup group = group_;
     group.first.degree = kDegree;
-    const auto number = [&](int check, int j) { return group.edge(check, j, place.member); };
+    const auto number = [&](int check, int j) {
+      return edge_in_chain(group, check, j, place.member);
+    };
     visit(rail_[0], number(0, kRungs), false);
 #pragma unroll
     for (int i = 0; i < kLength; ++i) {

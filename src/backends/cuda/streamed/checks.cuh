@@ -107,9 +107,12 @@ class CheckUpdater {
 
   // A leaf keeps its prior in place of its posterior, which is that plus its message. So the one is
   // never written, and the other never read.
-  template <int kDegree>
+  // If kHasHub, the posteriors of the edge before the last are `*hub`, rather than in memory.
+  template <int kDegree, bool kHasHub = false>
   __device__ std::uint32_t in_registers(std::uint32_t first_edge, std::uint32_t stride,
-                                        bool ends_in_leaf, std::uint32_t syndromes) const {
+                                        bool ends_in_leaf, std::uint32_t syndromes,
+                                        LaneVector<Values>* hub = nullptr) const {
+    const auto is_hub = [](int j) { return kHasHub && j == kDegree - 2; };
     const auto is_leaf = [&](int j) { return j == kDegree - 1 && ends_in_leaf; };
     std::uint32_t variables[kDegree];
     HeldEdge edges[kDegree] = {};
@@ -117,7 +120,7 @@ class CheckUpdater {
     for (int j = 0; j < kDegree; ++j) variables[j] = variable_of(first_edge + j * stride);
 #pragma unroll
     for (int j = 0; j < kDegree; ++j) {
-      edges[j].posteriors = posteriors_[variables[j]];
+      edges[j].posteriors = is_hub(j) ? *hub : posteriors_[variables[j]];
       if (!is_leaf(j)) edges[j].messages = messages_[first_edge + j * stride];
     }
 
@@ -155,7 +158,11 @@ class CheckUpdater {
 #pragma unroll
     for (int j = 0; j < kDegree; ++j) {
       messages_[first_edge + j * stride] = edges[j].messages;
-      if (kLayered && !is_leaf(j)) posteriors_[variables[j]] = edges[j].posteriors;
+      if (is_hub(j)) {
+        *hub = edges[j].posteriors;
+      } else if (kLayered && !is_leaf(j)) {
+        posteriors_[variables[j]] = edges[j].posteriors;
+      }
     }
     return unsettled;
   }

@@ -1,6 +1,7 @@
 // One iteration over all lanes.
 #include <algorithm>
 
+#include "backends/cuda/device/frame_io.cuh"
 #include "backends/cuda/streamed/checks.cuh"
 #include "backends/cuda/streamed/layer.cuh"
 
@@ -69,6 +70,45 @@ __global__ void __launch_bounds__(kThreads, blocks_for(kLargest))
                            : updater.in_two_passes(group.degree, edge, group.count, syndromes);
         });
   }
+  report_unsettled(state, vector, flags, unsettled);
+}
+
+// A thread takes a star of plan/ldpc/chain_types.hpp.
+__global__ void __launch_bounds__(kThreads, blocks_for(kLeastDegree))
+    update_stars(const __grid_constant__ StreamedPlan plan, const StreamedState state,
+                 const LayerPart part, std::uint32_t blocks) {
+  static_assert(kMostStarDegree == kLeastDegree);
+  using Values = CompactStorage::Values;
+  const ChainGroup group = plan.chains[part.layer.first_group + blockIdx.x / blocks];
+  const auto [first_node, first_link, degree, count] = group.first;
+  const std::uint32_t member = blockIdx.x % blocks * blockDim.y + threadIdx.y;
+  const std::uint32_t vector = part.first_vector + own_vector();
+  // No layer changes the links, or which lanes are active or fresh.
+  const VectorFlags flags =
+      member < count && own_vector() < part.vectors ? state.flags[vector] : VectorFlags{};
+  const auto link = [&](std::uint32_t j) {
+    return &plan.checks.links[edge_in_chain(group, 0, j, min(member, count - 1))];
+  };
+  const std::uint32_t hub = *link(degree - 2);
+  if (threadIdx.x < group.length * degree) prefetch_to_own_cache(link(threadIdx.x));
+  await_the_layer_before();
+  if (flags.active == 0) return;
+
+  const CheckUpdater<CompactStorage, SumProduct, true> updater(plan, state, vector, flags.fresh);
+  LaneVector<Values>& stored = VectorColumn<Values>(state.posteriors, state.vectors, vector)[hub];
+  LaneVector<Values> held = stored;
+  std::uint32_t unsettled = 0;
+#pragma unroll 1
+  for (std::uint32_t check = 0; check < group.length; ++check) {
+    const std::uint32_t syndromes =
+        syndromes_of(state, first_node + check * count + member, vector);
+    const auto update = [&](auto known) {
+      unsettled |= updater.template in_registers<decltype(known)::kDegree, true>(
+          edge_in_chain(group, check, 0, member), group.first.count, true, syndromes, &held);
+    };
+    with_degree<kLeastDegree>(degree, update, [] {});
+  }
+  stored = held;
   report_unsettled(state, vector, flags, unsettled);
 }
 
@@ -191,6 +231,13 @@ void launch_check_updates(const StreamedPlan& plan, const StreamedState& state,
   launch_layer(check_kernel_of(plan, part.layer.largest_degree),
                {.gridDim = launch.grid, .blockDim = launch.block, .stream = stream}, plan, state,
                part, std::max(kGroupSize / launch.block.y / kChecksForAThread, 1U));
+}
+
+void launch_stars(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
+                  cudaStream_t stream) {
+  const Geometry launch = geometry(part.vectors, part.layer.groups);
+  launch_layer(update_stars, {.gridDim = launch.grid, .blockDim = launch.block, .stream = stream},
+               plan, state, part, kGroupSize / launch.block.y);
 }
 
 void launch_variable_updates(const StreamedPlan& plan, const StreamedState& state,

@@ -36,8 +36,7 @@ __device__ std::uint32_t retire(const LdpcRules& rules, const Batch& batch, Vect
   return leaving;
 }
 
-// One block, with a thread for each vector. Frames start and settle only in a step that `is_open`,
-// so when one may stop depends on its own iterations alone.
+// One block, with a thread for each vector.
 __global__ void __launch_bounds__(kMostVectors)
     schedule(const LdpcRules rules, const StreamedState state, const Batch batch,
              std::uint64_t available, bool is_open) {
@@ -283,15 +282,16 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void launch_refill(const StreamedPlan& plan, const StreamedState& state, const Batch& batch,
-                   std::uint64_t available, bool is_open, cudaStream_t stream) {
+                   const StreamedStep& step, cudaStream_t stream) {
   const auto launch = [&](auto kernel, std::size_t blocks) {
     const dim3 grid(static_cast<unsigned>(blocks),
                     static_cast<unsigned>(ceil_div(state.vectors, kWarpSize)));
     kernel<<<grid, kThreads, 0, stream>>>(plan, state, batch);
   };
   schedule<<<1, state.vectors, 0, stream>>>(plan.rules.limited_to(batch.iterations), state, batch,
-                                            available, is_open);
-  if (is_open) fit_scales<<<state.open_lanes, kThreads, 0, stream>>>(state, batch);
+                                            step.available, step.is_open);
+  if (!step.may_end_frames) return;
+  if (step.is_open) fit_scales<<<state.open_lanes, kThreads, 0, stream>>>(state, batch);
   launch(plan.compact ? exchange_posteriors<CompactStorage> : exchange_posteriors<FloatStorage>,
          ceil_div(plan.n, kWarpSize * kTilesForABlock));
   if (batch.syndromes)

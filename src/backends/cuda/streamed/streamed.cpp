@@ -20,13 +20,6 @@ std::uint32_t widest_degree() {
   return std::min(kMost, bytes / kWideRowBytes);
 }
 
-// To change a few frames of a long code touches nearly as much memory as to change them all, and
-// can cost a sixth of an iteration. So they wait for one another, the longer the cheaper that is.
-std::uint32_t period_for(const LdpcPlan& plan) {
-  if (plan.n <= kLongestShortCode) return 1;
-  return plan.edges < std::size_t{4} * plan.n ? 3 : 2;
-}
-
 // Each launch takes a while to fill the card, and to drain it. Where there are many, or they
 // are of chains, the lanes go through them in two halves, each of which fills the other's gaps.
 bool suits_halves(const LdpcPlan& plan, const Chains& chains) {
@@ -54,8 +47,7 @@ class CudaStreamedKernel : public StreamedKernel {
               .sources = sources_,
               .ends_in_leaf = nullptr,
               .leaf_edges = nullptr,
-              .widest_degree = widest_degree(),
-              .period = period_for(plan)} {
+              .widest_degree = widest_degree()} {
     list_launches(plan, chains);
     upload_leaves(plan, chains);
     check(probe_streamed_kernels(layers_may_overlap_), "load the kernel");
@@ -74,14 +66,14 @@ class CudaStreamedKernel : public StreamedKernel {
     device_.clear(queue, state_.syndromes, std::size_t{state_.vectors} * plan_.m);
   }
 
-  void iterate(Queue queue, const Batch& /*batch*/) override {
+  void iterate(Queue queue, const Batch& /*batch*/, const StreamedStep& step) override {
     update_checks(queue);
     if (rules_.flooding) launch_variable_updates(plan_, state_, stream_of(queue));
-    launch_final_count(plan_, state_, stream_of(queue));
+    if (step.may_end_frames) launch_final_count(plan_, state_, stream_of(queue));
   }
 
-  void refill(Queue queue, const Batch& batch, std::size_t available, std::size_t step) override {
-    launch_refill(plan_, state_, batch, available, step % plan_.period == 0, stream_of(queue));
+  void refill(Queue queue, const Batch& batch, const StreamedStep& step) override {
+    launch_refill(plan_, state_, batch, step, stream_of(queue));
     check(cudaGetLastError(), "launch the kernel");
   }
 
@@ -104,7 +96,8 @@ class CudaStreamedKernel : public StreamedKernel {
 
   // A layer's degrees fall.
   void list_launches(const LdpcPlan& plan, const Chains& chains) {
-    for (const Layer& layer : chains.layers) launches_.push_back({launch_chains, layer});
+    for (const Layer& layer : chains.layers)
+      launches_.push_back({chains.are_stars ? launch_stars : launch_chains, layer});
     for (const Layer& layer : plan.layers) {
       for (std::uint32_t i = 0; i < layer.groups; ++i) {
         const std::uint32_t degree = plan.checks.groups[layer.first_group + i].degree;
@@ -151,9 +144,9 @@ class CudaStreamedKernel : public StreamedKernel {
         edges[plan.checks.links[edge]] = edge;
     }
     for (const ChainGroup& group : chains.groups) {
-      for (std::uint32_t check = 0; check + 1 < group.length; ++check) {
+      for (std::uint32_t check = 0; check + (chains.are_stars ? 0 : 1) < group.length; ++check) {
         for (std::uint32_t member = 0; member < group.first.count; ++member) {
-          const std::uint32_t edge = group.edge(check, group.first.degree - 1, member);
+          const std::uint32_t edge = edge_in_chain(group, check, group.first.degree - 1, member);
           edges[plan.checks.links[edge]] = edge;
         }
       }
@@ -192,12 +185,10 @@ class CudaStreamedKernel : public StreamedKernel {
 std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request) {
   const LdpcPlan& plan = *request.plan.matrix();
   const DecoderOptions& options = request.plan.options;
-  if (options.precision == Precision::automatic) {
-    if (const auto chained = with_chains(plan))
-      return std::make_unique<CudaStreamedKernel>(request.device, chained->plan, chained->chains,
-                                                  options);
-  }
-  return std::make_unique<CudaStreamedKernel>(request.device, plan, Chains{}, options);
+  auto chained = with_paths(plan, options.precision);
+  if (!chained) chained = with_stars(plan, options.precision);
+  return std::make_unique<CudaStreamedKernel>(request.device, chained ? chained->plan : plan,
+                                              chained ? chained->chains : Chains{}, options);
 }
 
 }  // namespace parifold::cuda

@@ -78,8 +78,6 @@ struct StreamedPlan {
   const std::uint32_t* leaf_edges;
   // Of a check that has its passes in shared memory.
   std::uint32_t widest_degree;
-  // A frame may stop, and another start, only every this many iterations.
-  std::uint32_t period;
 };
 
 struct StreamedState {
@@ -119,6 +117,8 @@ cudaError_t prepare_wide_checks(const StreamedPlan& plan);
 // The launches of one step, in their order.
 void launch_chains(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
                    cudaStream_t stream);
+void launch_stars(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
+                  cudaStream_t stream);
 void launch_check_updates(const StreamedPlan& plan, const StreamedState& state,
                           const LayerPart& part, cudaStream_t stream);
 void launch_wide_checks(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
@@ -127,7 +127,7 @@ void launch_variable_updates(const StreamedPlan& plan, const StreamedState& stat
                              cudaStream_t stream);
 void launch_final_count(const StreamedPlan& plan, const StreamedState& state, cudaStream_t stream);
 void launch_refill(const StreamedPlan& plan, const StreamedState& state, const Batch& batch,
-                   std::uint64_t available, bool is_open, cudaStream_t stream);
+                   const StreamedStep& step, cudaStream_t stream);
 void launch_tie_breaks(const StreamedPlan& plan, const StreamedState& state, cudaStream_t stream);
 
 }  // namespace parifold::cuda

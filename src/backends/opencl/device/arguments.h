@@ -93,8 +93,11 @@ struct StreamedCounters {
 struct QcFacts {
   struct Rules rules;
   uint z;
-  // 4 z. Compilers make better code of this than of the product.
-  uint column_bytes;
+  // In local memory: the size of one lane's posteriors, and of all.
+  uint lane_bytes;
+  uint ring_bytes;
+  // In device memory: how many of an edge's bits are its shift. The others are its column.
+  uint shift_bits;
   // z, filled up to whole work-groups.
   uint pitch;
   uint rows;
@@ -106,6 +109,7 @@ struct QcFacts {
   uint first_test;
   uint staircase;
   uint sent;
+  uint first_sent;
   // A frame is done when these first rows hold or, if there is a CRC, when that of k bits does.
   uint tested_rows;
   uint k;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "plan/qc/qc_program.hpp"
 
@@ -12,8 +13,11 @@ namespace {
 // For the kernel's own local variables, and the driver's.
 constexpr std::size_t kOwnLocalBytes = 256;
 
+// An odd number of words puts neighbouring lanes in separate banks.
+std::uint32_t lane_bytes(const QcProgram& program) { return sizeof(float) * (program.columns | 1); }
+
 bool fits(const OpenClDevice& device, const QcProgram& program, std::uint32_t z) {
-  return sizeof(float) * program.columns * z + kOwnLocalBytes <= device.limits().local_bytes;
+  return std::size_t{lane_bytes(program)} * z + kOwnLocalBytes <= device.limits().local_bytes;
 }
 
 // As `decode_frames` lays them out.
@@ -37,16 +41,21 @@ OpenClQcTables OpenClQcLauncher::upload(const QuasiCyclic& matrix, const RowOrde
   const std::uint32_t leaves = count_leaves(matrix);
   const auto rows = static_cast<std::uint32_t>(matrix.rows.size());
   QcProgram program = program_without_leaves(matrix, order, leaves);
-  for (const auto& [edge, is_open] : program.flags) program.edges[edge].shift = is_open ? 1 : 0;
-  constexpr std::uint32_t kBytes = sizeof(float);
-  for (Circulant& edge : program.edges)
-    edge = {edge.column * matrix.z * kBytes, edge.shift * kBytes};
+  const bool on_chip = fits(device_, program, matrix.z);
+  const auto shift_bits = static_cast<std::uint32_t>(std::bit_width(matrix.z));
+  std::vector<std::uint32_t> edges;
+  for (const auto& [column, shift] : program.edges)
+    edges.push_back(on_chip ? shift * lane_bytes(program) + column * std::uint32_t{sizeof(float)}
+                            : column << shift_bits | shift);
+  for (const auto& [edge, is_open] : program.flags) edges[edge] = is_open ? 1 : 0;
   const auto first_test = static_cast<std::uint32_t>(program.steps.size());
   program.steps.insert(program.steps.end(), program.tests.begin(), program.tests.end());
 
   OpenClQcTables tables{.facts = {.rules = rules_of(rules),
                                   .z = matrix.z,
-                                  .column_bytes = matrix.z * kBytes,
+                                  .lane_bytes = lane_bytes(program),
+                                  .ring_bytes = lane_bytes(program) * matrix.z,
+                                  .shift_bits = shift_bits,
                                   .pitch = 0,
                                   .rows = rows,
                                   .first_leaf_row = rows - leaves,
@@ -56,12 +65,16 @@ OpenClQcTables OpenClQcLauncher::upload(const QuasiCyclic& matrix, const RowOrde
                                   .first_test = first_test,
                                   .staircase = matrix.staircase ? 1U : 0U,
                                   .sent = sent,
+                                  .first_sent = 0,
                                   .tested_rows = 0,
                                   .k = 0,
                                   .keeps_leaves = 0},
                         .steps = memory_.upload(program.steps),
-                        .edges = memory_.upload(program.edges),
-                        .on_chip = fits(device_, program, matrix.z)};
+                        .edges = memory_.upload(edges),
+                        .on_chip = on_chip,
+                        .has_two_turns = ceil_div(matrix.z, largest_group()) == 2};
+  // The kernel may be too large for such a group.
+  if (ceil_div(matrix.z, group_size(tables)) != 2) tables.has_two_turns = false;
   tables.facts.pitch = static_cast<uint>(round_up(matrix.z, group_size(tables)));
   return tables;
 }
@@ -83,6 +96,7 @@ void OpenClQcLauncher::launch(Queue queue, const OpenClQcTables& tables, const B
   QcFacts facts = tables.facts;
   if (batch.iterations != 0) facts.rules.iterations = batch.iterations;
   facts.tested_rows = call.tested_rows;
+  facts.first_sent = call.first_sent;
   facts.k = call.workspaces.k;
   const bool writes_leaves = batch.soft || batch.extrinsic ||
                              batch.selection.positions != nullptr ||
@@ -91,8 +105,7 @@ void OpenClQcLauncher::launch(Queue queue, const OpenClQcTables& tables, const B
   const std::size_t groups = std::min(batch.frames, frames_in_flight(tables));
   const std::size_t size = group_size(tables);
   const std::size_t words = scratch_words(tables, rule_);
-  const std::size_t local_bytes =
-      sizeof(float) * (tables.on_chip ? facts.all_columns * facts.z : 1);
+  const std::size_t local_bytes = tables.on_chip ? facts.ring_bytes : sizeof(float);
   void* const scratch = scratch_.of(queue, (COUNTER_WORDS + groups * words) * sizeof(uint));
   const void* const scales = fit_scales(queue, batch);
   if (batch.frames > groups) device_.clear(queue, scratch, sizeof(uint));
@@ -113,22 +126,26 @@ const void* OpenClQcLauncher::fit_scales(Queue queue, const Batch& batch) {
 }
 
 Function& OpenClQcLauncher::function_for(const OpenClQcTables& tables) {
-  std::optional<Function>& function = functions_[tables.on_chip ? 1 : 0];
+  std::optional<Function>& function =
+      functions_[(tables.on_chip ? 1 : 0) + (tables.has_two_turns ? 2 : 0)];
   if (function) return *function;
   const std::string options =
-      fmt::format("-DWIDTH=1 {} -DON_CHIP={:d}", options_for(rule_), tables.on_chip);
+      fmt::format("-DWIDTH=1 {} -DON_CHIP={:d} -DTURNS={}", options_for(rule_), tables.on_chip,
+                  tables.has_two_turns ? 2 : 1);
   cl_program program = build_program(device_, "backends/opencl/qc/qc_frames.cl", options);
   return function.emplace(device_, program, "decode_frames");
 }
 
+std::size_t OpenClQcLauncher::largest_group() const { return device_.limits().is_gpu ? 256 : 32; }
+
 // The lanes are shared out evenly. A CPU's driver compiles for each size, and gains nothing by it.
 std::size_t OpenClQcLauncher::group_size(const OpenClQcTables& tables) {
-  constexpr std::size_t kOnACpu = 32;
   const Function& function = function_for(tables);
   const std::size_t z = tables.facts.z;
-  const std::size_t turns = ceil_div(z, function.group_size(z));
-  return function.group_size(
-      device_.limits().is_gpu ? round_up(ceil_div(z, turns), function.group_step()) : kOnACpu);
+  const std::size_t turns = ceil_div(z, function.group_size(largest_group()));
+  return function.group_size(device_.limits().is_gpu
+                                 ? round_up(ceil_div(z, turns), function.group_step())
+                                 : largest_group());
 }
 
 }  // namespace parifold::opencl

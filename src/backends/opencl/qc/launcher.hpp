@@ -15,15 +15,18 @@ namespace parifold::opencl {
 struct OpenClQcTables {
   QcFacts facts;
   const QcStep* steps;
-  const Circulant* edges;
+  const std::uint32_t* edges;
   bool on_chip;
+  // Whether a work-item has two lanes, which it then updates together.
+  bool has_two_turns;
 };
 
 // What a launch has besides its batch and its matrix.
 struct OpenClQcCall {
   std::uint32_t tested_rows = 0;
-  // Null if all variables are sent in order.
+  // As in LdpcPlan. They are null if the input is consecutive variables from `first_sent` on.
   const std::int32_t* sources = nullptr;
+  std::uint32_t first_sent = 0;
   // For blocks: their workspaces, whose k bits may end in a CRC.
   Workspaces workspaces = {};
   const std::uint32_t* crc_weights = nullptr;
@@ -48,6 +51,7 @@ class OpenClQcLauncher {
   // Null if the input needs none.
   const void* fit_scales(Queue queue, const Batch& batch);
   Function& function_for(const OpenClQcTables& tables);
+  std::size_t largest_group() const;
   std::size_t group_size(const OpenClQcTables& tables);
 
   OpenClDevice& device_;
@@ -56,8 +60,8 @@ class OpenClQcLauncher {
   QueueScratch scratch_;
   QueueScratch scales_;
   std::optional<Function> fit_scales_;
-  // By `on_chip`.
-  std::array<std::optional<Function>, 2> functions_;
+  // By `on_chip` and `has_two_turns`.
+  std::array<std::optional<Function>, 4> functions_;
 };
 
 }  // namespace parifold::opencl

@@ -15,7 +15,8 @@ class OpenClQcKernel : public MatrixKernel {
       : launcher_(device, plan.rules.check_rule),
         memory_(device),
         tables_(launcher_.upload(*plan.quasi_cyclic, plan.row_order, plan.rules, plan.sent)),
-        sources_(memory_.upload(plan.sources)),
+        sources_(plan.first_sent ? nullptr : memory_.upload(plan.sources)),
+        first_sent_(plan.first_sent.value_or(0)),
         core_rows_(plan.core_checks / plan.quasi_cyclic->z),
         limit_(options),
         frames_in_flight_(limit_.cap(launcher_.frames_in_flight(tables_))) {}
@@ -25,7 +26,8 @@ class OpenClQcKernel : public MatrixKernel {
   void decode(Queue queue, const Batch& batch) override {
     const OpenClQcCall call{
         .tested_rows = batch.wants_only_the_message() ? core_rows_ : tables_.facts.rows,
-        .sources = sources_};
+        .sources = sources_,
+        .first_sent = first_sent_};
     limit_.for_each_part(batch,
                          [&](const Batch& part) { launcher_.launch(queue, tables_, part, call); });
   }
@@ -35,6 +37,7 @@ class OpenClQcKernel : public MatrixKernel {
   Allocations memory_;
   OpenClQcTables tables_;
   const std::int32_t* sources_;
+  std::uint32_t first_sent_;
   std::uint32_t core_rows_;
   FrameLimit limit_;
   std::size_t frames_in_flight_;

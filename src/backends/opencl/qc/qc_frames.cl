@@ -12,10 +12,12 @@ typedef struct {
 } QcTally;
 
 // The parity of a staircase is numbered across its blocks.
-INLINE uint index_of(const struct QcFacts is, uint variable) {
-  const uint in_order = (is.columns - is.rows) * is.z;
-  if (!is.staircase || variable < in_order) return variable;
-  return in_order + (variable - in_order) % is.rows * is.z + (variable - in_order) / is.rows;
+INLINE VALUES float* variable_at(const QcFrame* frame, uint column, uint lane) {
+  const struct QcFacts is = frame->is;
+  const uint in_order = is.columns - is.rows;
+  if (!is.staircase || column < in_order) return value_of(frame, column, lane);
+  const uint parity = (column - in_order) * is.z + lane;
+  return value_of(frame, in_order + parity % is.rows, parity / is.rows);
 }
 
 INLINE uint variables_of(const struct QcFacts is) {
@@ -24,13 +26,16 @@ INLINE uint variables_of(const struct QcFacts is) {
 
 INLINE float posterior_of(const QcFrame* frame, uint variable) {
   const struct QcFacts is = frame->is;
-  if (variable < is.columns * is.z) return frame->values[index_of(is, variable)];
-  return frame->leaf_posteriors[(variable / is.z - is.columns) * is.pitch + variable % is.z];
+  const uint column = variable / is.z;
+  const uint lane = variable - column * is.z;
+  if (column < is.columns) return *variable_at(frame, column, lane);
+  return frame->leaf_posteriors[(column - is.columns) * is.pitch + lane];
 }
 
-// `sources` is null if all variables are sent in order.
-INLINE int source_of(global const int* sources, uint variable) {
-  return sources ? sources[variable] : variable;
+// `sources` is null if the sent variables are consecutive, and the others unknown.
+INLINE int source_of(const struct QcFacts is, global const int* sources, uint variable) {
+  if (sources) return sources[variable];
+  return variable - is.first_sent < is.sent ? (int)(variable - is.first_sent) : NOT_SENT;
 }
 
 // A variable's prior, as it is held.
@@ -50,7 +55,7 @@ INLINE uint set_prior(const QcFrame* frame, uint column, uint lane, float llr) {
   const struct QcFacts is = frame->is;
   const float prior = prior_of(is, column * is.z + lane, llr);
   if (column < is.columns) {
-    frame->values[index_of(is, column * is.z + lane)] = prior;
+    *variable_at(frame, column, lane) = prior;
     return 0;
   }
   const uint row = is.first_leaf_row + column - is.columns;
@@ -70,15 +75,17 @@ INLINE void load_frame(const QcFrame* frame, const BatchView* batch, global cons
           first_record(with_sign(INFINITY, syndrome_sign(frame, row, lane)));
     for (uint first = 0; first < columns; first += 4) {
       const uint4 variables = min(first + (uint4)(0, 1, 2, 3), (uint4)(columns - 1)) * is.z + lane;
-      const int4 places = (int4)(source_of(sources, variables.x), source_of(sources, variables.y),
-                                 source_of(sources, variables.z), source_of(sources, variables.w));
+      const int4 places = (int4)(source_of(frame->is, sources, variables.x),
+                                 source_of(frame->is, sources, variables.y),
+                                 source_of(frame->is, sources, variables.z),
+                                 source_of(frame->is, sources, variables.w));
       float4 llrs = llrs_from(batch, input, places, gain);
       for (uint column = first; column < min(first + 4, columns); ++column, llrs = llrs.yzwx) {
         nans += isnan(llrs.x) ? 1 : 0;
         rows = max(rows, set_prior(frame, column, lane, llrs.x));
       }
     }
-    frame->values[is.columns * is.z + lane] = INFINITY;
+    *value_of(frame, is.columns, lane) = INFINITY;
   }
   if (nans != 0) atomic_add(&tally->nans, nans);
   if (rows != 0) atomic_max(&tally->rows, rows);
@@ -88,9 +95,12 @@ INLINE void load_frame(const QcFrame* frame, const BatchView* batch, global cons
 INLINE void tally_message(const QcFrame* frame, global const uint* weights, local QcTally* tally) {
   uint undecided = 0;
   uint remainder = 0;
-  FOR_EACH_BELOW(bit, frame->is.k) {
-    undecided += frame->values[bit] == 0;
-    if (weights && frame->values[bit] < 0) remainder ^= weights[bit];
+  FOR_OWN_LANES (frame->is) {
+    for (uint column = 0, bit = lane; bit < frame->is.k; ++column, bit += frame->is.z) {
+      const float posterior = *value_of(frame, column, lane);
+      undecided += posterior == 0;
+      if (weights && posterior < 0) remainder ^= weights[bit];
+    }
   }
   if (undecided != 0) atomic_add(&tally->undecided, undecided);
   if (remainder != 0) atomic_xor(&tally->remainder, remainder);
@@ -129,7 +139,7 @@ INLINE void store_frame(const QcFrame* frame, const BatchView* batch, ulong numb
     const float posterior = posterior_of(frame, variable);
     if (batch->soft)
       FLOATS_OF(batch, soft, number)[variable] = soft_output_of(posterior * LN2, scale.y);
-    const int source = source_of(sources, variable);
+    const int source = source_of(frame->is, sources, variable);
     if (!batch->extrinsic || source < 0) continue;
     const float prior =
         prior_of(frame->is, variable,

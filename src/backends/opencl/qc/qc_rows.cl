@@ -1,5 +1,5 @@
 // One iteration of a quasi-cyclic matrix, by the steps of plan/qc/qc_program.hpp. A work-item runs
-// the same lanes of every block row. Posteriors are [column][lane], in local memory if ON_CHIP.
+// the same lanes of every block row. Posteriors are in local memory if ON_CHIP.
 #include "backends/opencl/qc/qc_records.cl"
 #include "plan/qc/qc_step.h"
 
@@ -12,13 +12,15 @@
 #endif
 
 #define FOR_OWN_LANES(is) FOR_EACH_BELOW(lane, (is).z)
+// A work-item updates this many of its lanes together, so that it waits once for all their loads.
+#define FOR_EACH_TURN(turn) _Pragma("unroll") for (uint turn = 0; turn < TURNS; ++turn)
 
 typedef struct QcStep RowStep;
 
 typedef struct {
   struct QcFacts is;
   global const RowStep* steps;
-  // Two edges in each: where the column starts and the shift, both in bytes.
+  // Four edges in each, as `value_at` takes them.
   global const uint4* edges;
   VALUES float* values;
   // These are the work-group's own, and have rows of `pitch`. In a record, a row without a leaf has
@@ -35,19 +37,36 @@ typedef struct {
   global const uchar* syndrome;
 } QcFrame;
 
-INLINE VALUES float* value_at(const QcFrame* frame, uint2 edge, uint lane) {
-  const uint turned = lane * sizeof(float) + edge.y;
-  return (VALUES float*)((VALUES uchar*)frame->values +
-                         (edge.x + min(turned, turned - frame->is.column_bytes)));
+#if ON_CHIP
+// Posteriors are [lane][column]. The lanes then form one ring, and an edge is an offset round it.
+INLINE VALUES float* value_of(const QcFrame* frame, uint column, uint lane) {
+  return (VALUES float*)((VALUES uchar*)frame->values + lane * frame->is.lane_bytes) + column;
 }
 
+// One of the two sums is outside the ring, and as an unsigned number it is the larger.
+INLINE VALUES float* value_at(const QcFrame* frame, uint offset, uint lane) {
+  const uint own = lane * frame->is.lane_bytes;
+  return (VALUES float*)((VALUES uchar*)frame->values +
+                         min(own + offset, (own - frame->is.ring_bytes) + offset));
+}
+#else
+// Device memory needs neighbours side by side, so posteriors are [column][lane].
+INLINE VALUES float* value_of(const QcFrame* frame, uint column, uint lane) {
+  return frame->values + (column * frame->is.z + lane);
+}
+
+INLINE VALUES float* value_at(const QcFrame* frame, uint edge, uint lane) {
+  const uint turned = lane + (edge & ((1u << frame->is.shift_bits) - 1));
+  return value_of(frame, edge >> frame->is.shift_bits, min(turned, turned - frame->is.z));
+}
+#endif
+
 INLINE void locate(const QcFrame* frame, uint vec4, uint lane, VALUES float** places) {
-  const uint4 first = frame->edges[2 * vec4];
-  const uint4 second = frame->edges[2 * vec4 + 1];
-  places[0] = value_at(frame, first.lo, lane);
-  places[1] = value_at(frame, first.hi, lane);
-  places[2] = value_at(frame, second.lo, lane);
-  places[3] = value_at(frame, second.hi, lane);
+  const uint4 offsets = frame->edges[vec4];
+  places[0] = value_at(frame, offsets.x, lane);
+  places[1] = value_at(frame, offsets.y, lane);
+  places[2] = value_at(frame, offsets.z, lane);
+  places[3] = value_at(frame, offsets.w, lane);
 }
 
 INLINE uint syndrome_sign(const QcFrame* frame, uint row, uint lane) {
@@ -67,51 +86,81 @@ INLINE CheckTotals start_with_leaf(Record record) {
   return totals;
 }
 
-INLINE Answers finish_row(const QcFrame* frame, const CheckTotals* totals, const RowStep step) {
-  const uint degree =
-      step.kind - STEP_PADDING(step) + (STEP_ROW(step) >= frame->is.first_leaf_row ? 1 : 0);
-  return finish_check(totals, degree, frame->is.rules);
+// If `kind` is a constant, this needs no division.
+INLINE float slope_of(const QcFrame* frame, const uint kind, const RowStep step) {
+  const bool has_one_more = STEP_ROW(step) >= frame->is.first_leaf_row &&
+                            (kind > LEAST_STEP_DEGREE || STEP_PADDING(step) == 0);
+  return has_one_more ? adaptive_slope(kind + 1) : adaptive_slope(kind);
 }
 
-INLINE Answers update_short_check(const QcFrame* frame, const uint degree, const RowStep step,
-                                  uint lane, Record* record) {
+// One lane of a row, while it is updated.
+typedef struct {
+  uint lane;
+  Record record;
+  Answers answers;
   VALUES float* places[MOST_IN_REGISTERS];
-  locate(frame, step.first_vec4, lane, places);
-  if (degree > 4) locate(frame, step.first_vec4 + 1, lane, places + 4);
   float values[MOST_IN_REGISTERS];
-  FOR_EACH_EDGE (j, degree) values[j] = *places[j];
-  take_out(*record, degree, values);
-  CheckTotals totals = start_with_leaf(*record);
-  FOR_EACH_EDGE (j, degree) absorb(&totals, values[j]);
-  const Answers answers = finish_row(frame, &totals, step);
-  put_in(&answers, degree, frame->one, values, record);
-  FOR_EACH_EDGE (j, degree) *places[j] = values[j];
-  return answers;
+} LaneCheck;
+
+// Reads `count` edges from that vec4 on.
+INLINE void read_edges(const QcFrame* frame, uint vec4, const uint count, LaneCheck* checks) {
+  FOR_EACH_TURN (turn) {
+    LaneCheck* const check = checks + turn;
+    locate(frame, vec4, check->lane, check->places);
+    if (count > 4) locate(frame, vec4 + 1, check->lane, check->places + 4);
+    FOR_EACH_EDGE (j, count) check->values[j] = *check->places[j];
+  }
+}
+
+INLINE void write_edges(const uint count, const LaneCheck* check) {
+  FOR_EACH_EDGE (j, count) *check->places[j] = check->values[j];
+}
+
+INLINE void update_short_checks(const QcFrame* frame, const uint degree, const RowStep step,
+                                float slope, LaneCheck* checks) {
+  read_edges(frame, step.first_vec4, degree, checks);
+  FOR_EACH_TURN (turn) {
+    LaneCheck* const check = checks + turn;
+    take_out(check->record, degree, check->values);
+    CheckTotals totals = start_with_leaf(check->record);
+    FOR_EACH_EDGE (j, degree) absorb(&totals, check->values[j]);
+    check->answers = finish_check(&totals, slope, frame->is.rules);
+    put_in(&check->answers, degree, frame->one, check->values, &check->record);
+    write_edges(degree, check);
+  }
 }
 
 // Between the passes, a posterior gives way to its incoming message.
-INLINE Answers update_long_check(const QcFrame* frame, const RowStep step, uint lane,
-                                 Record* record) {
-  VALUES float* places[4];
-  CheckTotals totals = start_with_leaf(*record);
+INLINE void update_long_checks(const QcFrame* frame, const RowStep step, float slope,
+                               LaneCheck* checks) {
+  CheckTotals totals[TURNS];
+  FOR_EACH_TURN (turn) totals[turn] = start_with_leaf(checks[turn].record);
   for (uint vec4 = step.first_vec4; vec4 < step.end_vec4; ++vec4) {
-    const uint next = frame->vec4s[min(vec4 + 1, step.end_vec4 - 1) * frame->is.pitch + lane];
-    locate(frame, vec4, lane, places);
-    float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
-    take_out(*record, 4, values);
-    FOR_EACH_EDGE (j, 4) absorb(&totals, *places[j] = values[j]);
-    if (!MIN_SUM && vec4 % 8 == 7) keep_in_range(&totals);
-    record->x = next & frame->kept;
+    uint next[TURNS];
+    FOR_EACH_TURN (turn)
+      next[turn] =
+          frame->vec4s[min(vec4 + 1, step.end_vec4 - 1) * frame->is.pitch + checks[turn].lane];
+    read_edges(frame, vec4, 4, checks);
+    FOR_EACH_TURN (turn) {
+      LaneCheck* const check = checks + turn;
+      take_out(check->record, 4, check->values);
+      FOR_EACH_EDGE (j, 4) absorb(totals + turn, check->values[j]);
+      write_edges(4, check);
+      if (!MIN_SUM && vec4 % 8 == 7) keep_in_range(totals + turn);
+      check->record.x = next[turn] & frame->kept;
+    }
   }
-  const Answers answers = finish_row(frame, &totals, step);
+  FOR_EACH_TURN (turn) checks[turn].answers = finish_check(totals + turn, slope, frame->is.rules);
   for (uint vec4 = step.end_vec4; vec4-- > step.first_vec4;) {
-    locate(frame, vec4, lane, places);
-    float values[MOST_IN_REGISTERS] = {*places[0], *places[1], *places[2], *places[3]};
-    put_in(&answers, 4, frame->one, values, record);
-    FOR_EACH_EDGE (j, 4) *places[j] = values[j];
-    if (vec4 != step.first_vec4) frame->vec4s[vec4 * frame->is.pitch + lane] = record->x;
+    read_edges(frame, vec4, 4, checks);
+    FOR_EACH_TURN (turn) {
+      LaneCheck* const check = checks + turn;
+      put_in(&check->answers, 4, frame->one, check->values, &check->record);
+      write_edges(4, check);
+      if (vec4 != step.first_vec4)
+        frame->vec4s[vec4 * frame->is.pitch + check->lane] = check->record.x;
+    }
   }
-  return answers;
 }
 
 INLINE void copy_or_merge(const QcFrame* frame, const RowStep step, uint lane) {
@@ -119,7 +168,7 @@ INLINE void copy_or_merge(const QcFrame* frame, const RowStep step, uint lane) {
     // The edge's, the copy's, and that of the value that it started as.
     VALUES float* places[4];
     locate(frame, vec4, lane, places);
-    const bool is_absent = frame->edges[2 * vec4 + 1].w != 0 && lane == 0;
+    const bool is_absent = frame->edges[vec4].w != 0 && lane == 0;
     if (step.kind == STEP_COPY) {
       *places[1] = *places[2] = is_absent ? INFINITY : *places[0];
     } else if (!is_absent) {
@@ -128,49 +177,84 @@ INLINE void copy_or_merge(const QcFrame* frame, const RowStep step, uint lane) {
   }
 }
 
-// A work-item's next record, which is fetched while the check before it runs.
+// A work-item's next records, which are fetched while the checks before them run.
 typedef struct {
-  global Record* at;
-  Record record;
-} StepCursor;
+  uint at;
+  Record records[TURNS];
+} RecordCursor;
+
+// A work-item whose lane is past the row's end repeats its first lane there.
+INLINE uint lanes_on(const QcFrame* frame, uint turn) {
+  return get_local_id(0) + turn * get_local_size(0) < frame->is.z ? turn * get_local_size(0) : 0;
+}
+
+INLINE void fetch_records(const QcFrame* frame, uint at, RecordCursor* cursor) {
+  cursor->at = at;
+  FOR_EACH_TURN (turn) cursor->records[turn] = frame->records[at + lanes_on(frame, turn)];
+}
+
+INLINE void keep_leaf(const QcFrame* frame, uint row, const LaneCheck* check) {
+  const float leaf = leaf_in(check->record);
+  const float posterior =
+      leaf + with_sign(size_for(&check->answers, leaf), sign_for(&check->answers, leaf));
+  *leaf_posterior(frame, row, check->lane) =
+      with_sign(posterior, syndrome_sign(frame, row, check->lane));
+}
 
 #define LONG_ROW 0
 
-// `kind` is the step's, or LONG_ROW.
+// `kind` is the step's, or LONG_ROW. If there are several TURNS, they cover the row.
 INLINE void update_row(const QcFrame* frame, const uint kind, const RowStep step,
-                       StepCursor* next) {
+                       RecordCursor* next) {
   const uint row = STEP_ROW(step);
-  FOR_EACH_BELOW(lane, frame->is.pitch) {
-    StepCursor own = *next;
-    next->at += get_local_size(0);
-    next->record = *next->at;
-    const float leaf = leaf_in(own.record);
+  const float slope = slope_of(frame, kind == LONG_ROW ? step.kind : kind, step);
+  uint lane = get_local_id(0);
+  do {
+    const uint at = next->at;
+    LaneCheck checks[TURNS];
     // A check whose leaf was never sent tells the others nothing.
-    if (lane >= frame->is.z || (leaf == 0 && !frame->is.keeps_leaves)) continue;
-    const Answers answers = kind == LONG_ROW
-                                ? update_long_check(frame, step, lane, &own.record)
-                                : update_short_check(frame, kind, step, lane, &own.record);
-    *own.at = own.record;
+    bool is_needed = frame->is.keeps_leaves;
+    FOR_EACH_TURN (turn) {
+      checks[turn].lane = lane + lanes_on(frame, turn);
+      checks[turn].record = next->records[turn];
+      is_needed |= leaf_in(checks[turn].record) != 0;
+    }
+    fetch_records(frame, at + TURNS * get_local_size(0), next);
+    if (!is_needed || (TURNS == 1 && lane >= frame->is.z)) continue;
+    if (kind == LONG_ROW) {
+      update_long_checks(frame, step, slope, checks);
+    } else {
+      update_short_checks(frame, kind, step, slope, checks);
+    }
+    FOR_EACH_TURN (turn) frame->records[at + lanes_on(frame, turn)] = checks[turn].record;
     if (!frame->is.keeps_leaves || row < frame->is.first_leaf_row) continue;
-    const float posterior = leaf + with_sign(size_for(&answers, leaf), sign_for(&answers, leaf));
-    *leaf_posterior(frame, row, lane) = with_sign(posterior, syndrome_sign(frame, row, lane));
-  }
+    FOR_EACH_TURN (turn) keep_leaf(frame, row, checks + turn);
+  } while (TURNS == 1 && (lane += get_local_size(0)) < frame->is.pitch);
 }
 
 // Rows from `end_row` on are left out, but their waits are not: the next rows may rely on them.
 INLINE void iterate(const QcFrame* frame, uint end_row) {
-  StepCursor next = {frame->records + get_local_id(0), frame->records[get_local_id(0)]};
-  global const RowStep* at = frame->steps;
-  for (RowStep step = *at; step.kind != STEP_END; step = *++at) {
+  RecordCursor next;
+  fetch_records(frame, get_local_id(0), &next);
+  // Each step is fetched while the one before it runs.
+  global const uint4* at = (global const uint4*)frame->steps;
+  for (uint4 words = *at; words.x != STEP_END;) {
+    const RowStep step = {words.x, words.y, words.z, words.w};
+    words = *++at;
     if (step.facts & STEP_WAITS) barrier(FENCE);
     switch (STEP_ROW(step) < end_row ? step.kind : STEP_END) {
-      case STEP_END: next.record = *(next.at += frame->is.pitch); break;
+      case STEP_END: fetch_records(frame, next.at + frame->is.pitch, &next); break;
       case 3: update_row(frame, 3, step, &next); break;
       case 4: update_row(frame, 4, step, &next); break;
       case 5: update_row(frame, 5, step, &next); break;
-      case 6: update_row(frame, 6, step, &next); break;
+      case 6:
+        update_row(frame, 6, step, &next);
+        break;
+// With two turns, these would take too many registers.
+#if TURNS == 1
       case 7: update_row(frame, 7, step, &next); break;
       case 8: update_row(frame, 8, step, &next); break;
+#endif
       case STEP_COPY:
       case STEP_MERGE:
         FOR_OWN_LANES (frame->is) copy_or_merge(frame, step, lane);
@@ -190,8 +274,7 @@ INLINE uint count_unsatisfied(const QcFrame* frame, uint first_row, uint end_row
       const RowStep test = frame->steps[is.first_test + row];
       // What the row has besides its listed edges.
       float other = row >= is.first_leaf_row ? *leaf_posterior(frame, row, lane) : 1;
-      if (is.staircase && row == 0 && lane != 0)
-        other = frame->values[(is.columns - 1) * is.z + lane - 1];
+      if (is.staircase && row == 0 && lane != 0) other = *value_of(frame, is.columns - 1, lane - 1);
       uint sign = syndrome_sign(frame, row, lane) ^ as_uint(other);
       float least = fabs(other);
       for (uint vec4 = test.first_vec4; vec4 < test.end_vec4; ++vec4) {

@@ -8,6 +8,11 @@ typedef float Floats;
 typedef uint Words;
 #define as_floats as_float
 #define as_words as_uint
+#elif WIDTH == 2
+typedef float2 Floats;
+typedef uint2 Words;
+#define as_floats as_float2
+#define as_words as_uint2
 #else
 typedef float4 Floats;
 typedef uint4 Words;
@@ -26,6 +31,11 @@ typedef struct {
   Floats even;
   Floats odd;
 } Parts;
+
+INLINE Parts parts_of_one(Floats odds) {
+  const Parts parts = {(Floats)1, odds};
+  return parts;
+}
 
 INLINE Parts with_edge(Parts parts, Floats odds) {
   const Parts more = {fma(odds, parts.odd, parts.even), fma(odds, parts.even, parts.odd)};
@@ -62,13 +72,14 @@ typedef struct {
 
 // `sign` has the check's syndrome bit in its top bit.
 INLINE CheckTotals start_check(Words sign) {
-  const CheckTotals totals = {sign,      (Floats)INFINITY, (Floats)INFINITY, {(Floats)1, (Floats)0},
-                              (Floats)0, (Floats)0};
+  const Floats most = ADAPTS ? MESSAGE_LIMIT : INFINITY;
+  const CheckTotals totals = {sign, most, most, {(Floats)1, (Floats)0}, (Floats)0, (Floats)-0.0f};
   return totals;
 }
 
 INLINE Floats weaknesses_of(Floats sizes) {
-  return fmax(fma(sizes, (Floats)(-1 / ADAPTIVE_REACH_LOG2), (Floats)1), 0.0f);
+  // The upper bound changes nothing, but a GPU's multiply-add can clamp to both for free.
+  return fmin(fmax(fma(sizes, (Floats)(-1 / ADAPTIVE_REACH_LOG2), (Floats)1), 0.0f), 1.0f);
 }
 
 INLINE void absorb(CheckTotals* totals, Floats incoming) {
@@ -95,15 +106,16 @@ INLINE Floats corrected(Floats size, const struct Rules rules) {
   return fmin(fmax(fma(size, (Floats)rules.scale, (Floats)(-rules.offset)), 0.0f), MESSAGE_LIMIT);
 }
 
-INLINE Answers finish_check(const CheckTotals* totals, uint degree, const struct Rules rules) {
+// `slope` is the `adaptive_slope` of the check's degree.
+INLINE Answers finish_check(const CheckTotals* totals, float slope, const struct Rules rules) {
   Answers answers = {totals->sign, totals->least, (Floats)0, (Floats)0, (Floats)0};
 #if ADAPTS
   const Floats excess = fma(weaknesses_of(totals->least), (Floats)-2, totals->weakness);
   const Floats scale =
-      rules.scale * clamp(fma(excess, (Floats)-adaptive_slope(degree), (Floats)rules.start),
-                          LEAST_ADAPTIVE_FACTOR, 1.0f);
-  answers.to_least = fmin(totals->second * scale, MESSAGE_LIMIT);
-  answers.to_others = fmin(totals->least * scale, MESSAGE_LIMIT);
+      rules.scale *
+      fmin(fmax(fma(excess, (Floats)-slope, (Floats)rules.start), LEAST_ADAPTIVE_FACTOR), 1.0f);
+  answers.to_least = totals->second * scale;
+  answers.to_others = totals->least * scale;
 #elif MIN_SUM
   answers.to_least = corrected(totals->second, rules);
   answers.to_others = corrected(totals->least, rules);
@@ -142,7 +154,7 @@ INLINE void answer_each(const uint count, uint degree, const Floats* incoming,
 #if MIN_SUM
   CheckTotals totals = start_check(0);
   FOR_EACH_EDGE (j, count) absorb(&totals, incoming[j]);
-  const Answers answers = finish_check(&totals, degree, rules);
+  const Answers answers = finish_check(&totals, adaptive_slope(degree), rules);
   FOR_EACH_EDGE (j, count) sizes[j] = size_for(&answers, incoming[j]);
 #else
   // The parts of the edges before one are joined with those of the edges after it. Each run starts

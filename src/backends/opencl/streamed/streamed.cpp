@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "backends/gpu/streamed_kernel.hpp"
 #include "backends/opencl/device/function.hpp"
 #include "backends/opencl/opencl.hpp"
+#include "plan/ldpc/chains.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -21,7 +23,8 @@ bool has_unchecked_variables(const LdpcPlan& plan) {
 
 class OpenClStreamedKernel : public StreamedKernel {
  public:
-  OpenClStreamedKernel(OpenClDevice& device, const LdpcPlan& plan, const DecoderOptions& options)
+  OpenClStreamedKernel(OpenClDevice& device, const LdpcPlan& plan, const Chains& chains,
+                       const DecoderOptions& options)
       : StreamedKernel(device, plan, options, plan.m + sizeof(StreamedLane) + UNSETTLED_COPIES),
         device_(device),
         facts_{.rules = rules_of(plan.rules),
@@ -31,14 +34,37 @@ class OpenClStreamedKernel : public StreamedKernel {
                .lanes = 0,
                .open_lanes = 0},
         layers_(plan.layers),
+        chains_(tables_.upload(chains.groups)),
         has_unchecked_variables_(has_unchecked_variables(plan)),
         iteration_(build_program(device, "backends/opencl/streamed/streamed_iteration.cl",
                                  fmt::format("-DWIDTH=4 -DCOMPACT={:d} {}", is_compact_,
                                              options_for(rules_.check_rule)))),
         refill_(build_program(device, "backends/opencl/streamed/streamed_refill.cl",
-                              fmt::format("-DCOMPACT={:d}", is_compact_))) {}
+                              fmt::format("-DCOMPACT={:d}", is_compact_))) {
+    list_chain_launches(chains);
+  }
 
  private:
+  // Each degree has its own kernel. A layer's degrees fall.
+  void list_chain_launches(const Chains& chains) {
+    for (const Layer& layer : chains.layers) {
+      for (std::uint32_t i = 0; i < layer.groups; ++i) {
+        const std::uint32_t degree = chains.groups[layer.first_group + i].first.degree;
+        if (i == 0 || degree != chain_launches_.back().largest_degree)
+          chain_launches_.push_back({layer.first_group + i, 0, degree});
+        ++chain_launches_.back().groups;
+        if (update_chains_.contains(degree)) continue;
+        const std::string options =
+            fmt::format("-DWIDTH=2 -DCOMPACT=1 {} -DDEGREE={} -DLONGEST={}",
+                        options_for(rules_.check_rule), degree, longest_chain_of(degree));
+        update_chains_.try_emplace(
+            degree, device_,
+            build_program(device_, "backends/opencl/streamed/streamed_chains.cl", options),
+            "update_chains");
+      }
+    }
+  }
+
   const std::uint64_t* progress() const override { return &counters_->first_unfinished; }
 
   void empty_lanes(Queue queue, std::uint32_t lanes, std::uint32_t open_lanes) override {
@@ -65,37 +91,46 @@ class OpenClStreamedKernel : public StreamedKernel {
     return device_.limits().compute_units * (device_.limits().is_gpu ? 2048 : 128);
   }
 
-  void iterate(Queue queue, const Batch& batch) override {
+  void iterate(Queue queue, const Batch& batch, const StreamedStep& step) override {
     const std::uint8_t* const syndromes = batch.syndromes ? syndromes_ : nullptr;
+    std::uint8_t* const unsettled = step.is_open && rules_.early_stop ? unsettled_ : nullptr;
+    for (const auto& [first_group, groups, degree] : chain_launches_) {
+      update_chains_.at(degree).launch_items(
+          queue, std::size_t{groups} * kGroupSize * facts_.lanes / 2, facts_, chains_, first_group,
+          groups, checks_.links, posteriors_, messages_, syndromes, flags_, unsettled);
+    }
     for (const Layer& layer : layers_) {
       Function& update =
           is_compact_ && layer.largest_degree <= 6 ? update_checks_up_to_6_ : update_any_checks_;
       update.launch_items(queue, items_for(layer.groups), facts_, checks_.groups, layer.first_group,
                           layer.groups, checks_.links, posteriors_, messages_, syndromes, flags_,
-                          unsettled_);
+                          unsettled);
     }
     update_variables_.launch_items(
         queue, items_for(variables_.group_count), facts_, variables_.groups, variables_.group_count,
-        variables_.nodes, variables_.links, posteriors_, priors_, messages_, flags_, unsettled_);
+        variables_.nodes, variables_.links, posteriors_, priors_, messages_, flags_, unsettled);
+    if (!step.may_end_frames) return;
     count_unsatisfied_.launch_items(
         queue, std::min(items_for(checks_.group_count), std::max(items_for(1), items_to_fill())),
         facts_, checks_.groups, checks_.group_count, checks_.links, posteriors_, syndromes, flags_,
         lanes_);
   }
 
-  void refill(Queue queue, const Batch& batch, std::size_t available,
-              std::size_t /*step*/) override {
+  void refill(Queue queue, const Batch& batch, const StreamedStep& step) override {
     facts_.rules.iterations = rules_.limited_to(batch.iterations).iterations;
+    if (!step.may_end_frames)
+      return go_on_.launch_items(queue, facts_.open_lanes, facts_, lanes_, flags_);
     const auto for_each_run = [&](Function& function, std::size_t count, const auto&... arguments) {
       function.launch_items(
           queue, std::min(ceil_div(count, REFILL_RUN) * facts_.open_lanes, items_to_fill()), facts_,
           batch, lanes_, lists_, counters_, arguments...);
     };
-    schedule_.launch(queue, 1, kScheduleItems, facts_, batch, std::uint64_t{available}, lanes_,
-                     flags_, unsettled_, lists_, counters_);
+    schedule_.launch(queue, 1, kScheduleItems, facts_, batch, std::uint64_t{step.available},
+                     step.is_open ? 1U : 0U, lanes_, flags_, unsettled_, lists_, counters_);
     if (batch.bits) for_each_run(write_bits_, batch.selection.count, posteriors_);
     if (batch.soft || batch.extrinsic || has_unchecked_variables_)
       for_each_run(write_variables_, facts_.n, posteriors_, sources_);
+    if (!step.is_open) return;
     fit_scales_.launch(
         queue, std::min<std::size_t>(facts_.open_lanes, ceil_div(items_to_fill(), kFitItems)),
         kFitItems, facts_, batch, lanes_, lists_, counters_);
@@ -115,17 +150,22 @@ class OpenClStreamedKernel : public StreamedKernel {
   OpenClDevice& device_;
   StreamedFacts facts_;
   std::vector<Layer> layers_;
+  const ChainGroup* chains_;
+  std::vector<Layer> chain_launches_;
   bool has_unchecked_variables_;
 
   cl_program iteration_;
   Function update_checks_up_to_6_{
       device_, iteration_,
       facts_.rules.flooding != 0 ? "flood_checks_up_to_6" : "update_checks_up_to_6"};
+  // By degree.
+  std::map<std::uint32_t, Function> update_chains_;
   Function update_any_checks_{device_, iteration_, "update_any_checks"};
   Function update_variables_{device_, iteration_, "update_variables"};
   Function count_unsatisfied_{device_, iteration_, "count_unsatisfied"};
   cl_program refill_;
   Function schedule_{device_, refill_, "schedule"};
+  Function go_on_{device_, refill_, "go_on"};
   Function write_bits_{device_, refill_, "write_bits"};
   Function write_variables_{device_, refill_, "write_variables"};
   Function fit_scales_{device_, refill_, "fit_scales"};
@@ -145,8 +185,11 @@ class OpenClStreamedKernel : public StreamedKernel {
 }  // namespace
 
 std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request) {
-  return std::make_unique<OpenClStreamedKernel>(device_of(request), *request.plan.matrix(),
-                                                request.plan.options);
+  const LdpcPlan& plan = *request.plan.matrix();
+  const DecoderOptions& options = request.plan.options;
+  const auto chained = with_paths(plan, options.precision);
+  return std::make_unique<OpenClStreamedKernel>(device_of(request), chained ? chained->plan : plan,
+                                                chained ? chained->chains : Chains{}, options);
 }
 
 }  // namespace parifold::opencl

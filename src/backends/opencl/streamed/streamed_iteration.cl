@@ -41,6 +41,16 @@ INLINE size_t at(const ItemPosition* position, uint node) {
   return (size_t)node * position->vectors + position->vector;
 }
 
+INLINE global Values* values_at(global const Values* array, const ItemPosition* position,
+                                uint node) {
+  return (global Values*)ELEMENT_AT(array, position->vectors, node, position->vector);
+}
+
+INLINE global Messages* messages_at(global const Messages* array, const ItemPosition* position,
+                                    uint edge) {
+  return (global Messages*)ELEMENT_AT(array, position->vectors, edge, position->vector);
+}
+
 INLINE uint4 syndrome_signs(global const uchar4* syndromes, const ItemPosition* position,
                             uint check) {
   return syndromes ? convert_uint4(syndromes[at(position, check)]) << 31 : (uint4)0;
@@ -67,8 +77,9 @@ INLINE void mark_change(LaneMarks* marks, float4 before, float4 after) {
   mark_size(marks, after);
 }
 
-// All who write to a place write the same.
+// All who write to a place write the same. `unsettled` is null if no frame may stop.
 INLINE void report(global uchar* unsettled, const ItemPosition* position, const LaneMarks* found) {
+  if (!unsettled) return;
   const uint4 marks = found->faults | as_uint4(found->least_posterior <= LEAST_VALUE);
   unsettled += at(position, get_group_id(0) % UNSETTLED_COPIES) * VECTOR_LANES;
   if (marks.x != 0) unsettled[0] = 1;
@@ -81,7 +92,7 @@ typedef struct {
   ItemPosition position;
   struct Rules rules;
   global const uint* links;
-  global Value* posteriors;
+  global Values* posteriors;
   global Messages* messages;
   // Its edges are `stride` apart.
   uint first_edge;
@@ -96,10 +107,10 @@ INLINE float4 incoming_of(const StreamedCheck* check, float4 posteriors, Message
 // the same. Flooding leaves posteriors to `update_variables`.
 INLINE float4 send(const StreamedCheck* check, uint edge, uint variable, float4 incoming,
                    float4 size, uint4 sign) {
-  check->messages[at(&check->position, edge)] = compressed(&size, sign);
+  *messages_at(check->messages, &check->position, edge) = compressed(&size, sign);
   const float4 after = incoming + with_sign(size, sign);
   if (!check->rules.flooding)
-    store_vector(check->posteriors, at(&check->position, variable), after);
+    store_vector(values_at(check->posteriors, &check->position, variable), after);
   return after;
 }
 
@@ -113,10 +124,11 @@ INLINE void update_in_registers(const StreamedCheck* check, const uint capacity,
   FOR_EACH_EDGE (j, capacity) {
     const uint edge = check->first_edge + min(j, degree - 1) * check->stride;
     variables[j] = check->links[edge];
-    float4 posterior = load_vector(check->posteriors, at(&check->position, variables[j]));
+    float4 posterior = load_vector(values_at(check->posteriors, &check->position, variables[j]));
     if (j >= degree) posterior = INFINITY;
     before |= decision_bit(posterior, j);
-    incoming[j] = incoming_of(check, posterior, check->messages[at(&check->position, edge)]);
+    incoming[j] =
+        incoming_of(check, posterior, *messages_at(check->messages, &check->position, edge));
     sign ^= as_uint4(incoming[j]);
   }
   marks->faults |= (popcount(before) ^ parity >> 31) & 1;
@@ -139,19 +151,22 @@ INLINE void update_in_two_passes(const StreamedCheck* check, uint degree, uint4 
   CheckTotals totals = start_check(parity);
   for (uint j = 0; j < degree; ++j) {
     const uint edge = check->first_edge + j * check->stride;
-    const float4 before = load_vector(check->posteriors, at(&check->position, check->links[edge]));
-    absorb(&totals, incoming_of(check, before, check->messages[at(&check->position, edge)]));
+    const float4 before =
+        load_vector(values_at(check->posteriors, &check->position, check->links[edge]));
+    absorb(&totals,
+           incoming_of(check, before, *messages_at(check->messages, &check->position, edge)));
     parity ^= as_uint4(before);
     if (j % 64 == 63) keep_in_range(&totals);
   }
   marks->faults |= parity & SIGN_BIT;
-  const Answers answers = finish_check(&totals, degree, check->rules);
+  const Answers answers = finish_check(&totals, adaptive_slope(degree), check->rules);
   // Backward, starting with what is most likely still in the cache.
   for (uint j = degree; j-- > 0;) {
     const uint edge = check->first_edge + j * check->stride;
     const uint variable = check->links[edge];
-    const float4 before = load_vector(check->posteriors, at(&check->position, variable));
-    const float4 incoming = incoming_of(check, before, check->messages[at(&check->position, edge)]);
+    const float4 before = load_vector(values_at(check->posteriors, &check->position, variable));
+    const float4 incoming =
+        incoming_of(check, before, *messages_at(check->messages, &check->position, edge));
     const float4 after = send(check, edge, variable, incoming, size_for(&answers, incoming),
                               sign_for(&answers, incoming));
     if (!check->rules.flooding) mark_change(marks, before, after);
@@ -178,7 +193,7 @@ INLINE void update_check(const StreamedCheck* check, const bool is_low, uint deg
 // A layer of low degrees has a kernel of its own for each schedule, which needs fewer registers.
 INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
                          global const struct NodeGroup* groups, uint group_count,
-                         global const uint* links, global Value* posteriors,
+                         global const uint* links, global Values* posteriors,
                          global Messages* messages, global const uchar4* syndromes,
                          global const uchar4* flags, global uchar* unsettled) {
   const ItemPosition position = position_in(is, flags);
@@ -199,7 +214,7 @@ INLINE void update_layer(const bool is_low, const struct StreamedFacts is,
 #define LAYER_KERNEL(name, is_low, floods)                                                   \
   kernel void name(struct StreamedFacts is, global const struct NodeGroup* groups,           \
                    uint first_group, uint group_count, global const uint* links,             \
-                   global Value* posteriors, global Messages* messages,                      \
+                   global Values* posteriors, global Messages* messages,                     \
                    global const uchar4* syndromes, global const uchar4* flags,               \
                    global uchar* unsettled) {                                                \
     is.rules.flooding = (floods);                                                            \
@@ -213,7 +228,7 @@ LAYER_KERNEL(update_any_checks, false, is.rules.flooding)
 
 kernel void update_variables(const struct StreamedFacts is, global const struct NodeGroup* groups,
                              uint group_count, global const uint* nodes, global const uint* links,
-                             global Value* posteriors, global const Value* priors,
+                             global Values* posteriors, global const Values* priors,
                              global const Messages* messages, global const uchar4* flags,
                              global uchar* unsettled) {
   const ItemPosition position = position_in(is, flags);
@@ -223,20 +238,24 @@ kernel void update_variables(const struct StreamedFacts is, global const struct 
   LaneMarks marks = NO_MARKS;
   for (uint member = position.worker % GROUP_WORKERS; member < group.count;
        member += GROUP_WORKERS) {
-    const size_t place = at(&position, nodes[group.first_node + member]);
-    const float4 before = load_vector(posteriors, place);
-    float4 sum = load_vector(priors, place);
+    const uint variable = nodes[group.first_node + member];
+    // If it is not needed, this reads the prior, and so spares the traffic without a branch.
+    const float4 before =
+        load_vector(values_at(unsettled ? posteriors : priors, &position, variable));
+    float4 sum = load_vector(values_at(priors, &position, variable));
     for (uint first = 0; first < group.degree; first += 3) {
       Messages three[3];
 #pragma unroll
       for (uint i = 0; i < 3; ++i)
-        three[i] =
-            messages[at(&position, links[group.first_link +
-                                         min(first + i, group.degree - 1) * group.count + member])];
+        three[i] = *messages_at(
+            messages, &position,
+            links[group.first_link + min(first + i, group.degree - 1) * group.count + member]);
+      // A choice would put each load behind a branch.
 #pragma unroll
-      for (uint i = 0; i < 3; ++i) sum += first + i < group.degree ? expanded(three[i]) : (float4)0;
+      for (uint i = 0; i < 3; ++i)
+        sum = fma(expanded(three[i]), (float4)(first + i < group.degree ? 1.0f : 0.0f), sum);
     }
-    store_vector(posteriors, place, sum);
+    store_vector(values_at(posteriors, &position, variable), sum);
     mark_change(&marks, before, sum);
   }
   report(unsettled, &position, &marks);
@@ -245,7 +264,7 @@ kernel void update_variables(const struct StreamedFacts is, global const struct 
 // For the frames that have run out of iterations.
 kernel void count_unsatisfied(const struct StreamedFacts is, global const struct NodeGroup* groups,
                               uint group_count, global const uint* links,
-                              global const Value* posteriors, global const uchar4* syndromes,
+                              global const Values* posteriors, global const uchar4* syndromes,
                               global const uchar4* flags, global struct StreamedLane* lanes) {
   const ItemPosition position = position_in(is, flags);
   const uint workers = get_global_size(0) / position.vectors / GROUP_WORKERS;
@@ -260,7 +279,7 @@ kernel void count_unsatisfied(const struct StreamedFacts is, global const struct
 #pragma unroll 3
       for (uint j = 0; j < group.degree; ++j) {
         const float4 values = load_vector(
-            posteriors, at(&position, links[group.first_link + j * group.count + member]));
+            values_at(posteriors, &position, links[group.first_link + j * group.count + member]));
         odd ^= as_uint4(values);
         undecided |= values == 0;
       }

@@ -16,8 +16,24 @@ INLINE bool retire(const struct StreamedFacts is, const BatchView* batch,
   return true;
 }
 
+// Readies an active lane for its next iteration, and returns its flags.
+INLINE uint readied(const struct StreamedFacts is, global struct StreamedLane* lane, uint flags) {
+  lane->first_odd_check = UINT_MAX;
+  lane->odd_checks = 0;
+  return flags | (lane->iterations + 1 == is.rules.iterations ? LAST : 0);
+}
+
+// In place of `schedule` where no frame can start or end, with a work-item for each lane.
+kernel void go_on(const struct StreamedFacts is, global struct StreamedLane* lanes,
+                  global uchar* flags) {
+  const uint index = get_global_id(0);
+  if (index >= is.open_lanes || !(flags[index] & ACTIVE)) return;
+  ++lanes[index].iterations;
+  flags[index] = readied(is, lanes + index, ACTIVE);
+}
+
 // One work-group.
-kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong available,
+kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong available, uint is_open,
                      global struct StreamedLane* lanes, global uchar* all_flags,
                      global uchar* unsettled, global uint* lists,
                      global struct StreamedCounters* counters) {
@@ -39,12 +55,13 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
       marks |= unsettled[copy * is.lanes + index];
     for (uint copy = 0; copy < UNSETTLED_COPIES; ++copy) unsettled[copy * is.lanes + index] = 0;
     uint flags = all_flags[index] & ~FRESH;
-    if ((flags & ACTIVE) && retire(is, &batch, lane, flags, marks == 0)) {
+    if ((flags & ACTIVE) && retire(is, &batch, lane, flags, is_open && marks == 0)) {
       lists[atomic_inc(&leaving)] = index;
       flags = 0;
     }
-    const uint turn = flags & ACTIVE ? 0 : atomic_inc(&vacant);
-    if (!(flags & ACTIVE) && before.next_frame + turn < available) {
+    const bool is_vacant = is_open && !(flags & ACTIVE);
+    const uint turn = is_vacant ? atomic_inc(&vacant) : 0;
+    if (is_vacant && before.next_frame + turn < available) {
       lists[is.lanes + turn] = index;
       lane->frame = before.next_frame + turn;
       lane->was_stuck = lane->has_guessed = 0;
@@ -52,9 +69,7 @@ kernel void schedule(const struct StreamedFacts is, BATCH_PARAMETERS, ulong avai
       flags = ACTIVE | FRESH;
     }
     if (flags & ACTIVE) {
-      lane->first_odd_check = UINT_MAX;
-      lane->odd_checks = 0;
-      if (lane->iterations + 1 == is.rules.iterations) flags |= LAST;
+      flags = readied(is, lane, flags);
       atomic_min(&oldest, (uint)min(lane->frame - before.first_unfinished, (ulong)UINT_MAX));
     }
     all_flags[index] = flags;

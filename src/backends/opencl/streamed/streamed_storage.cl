@@ -12,32 +12,35 @@
 // What an overflowed half is reported as.
 #define LARGEST_POSTERIOR 1e30f
 
+// The address of an element of an array that is [node][`length`]. In bytes, it takes a GPU one
+// multiply-add, where an index takes three instructions.
+#define ELEMENT_AT(array, length, node, index) \
+  ((global uchar*)((array) + (index)) + (size_t)(node) * (uint)((length) * (uint)sizeof *(array)))
+
 #if COMPACT
 typedef half Value;
+typedef ushort4 Values;
 INLINE float load_value(global const Value* values, size_t index) {
   return vload_half(index, values);
 }
 INLINE void store_value(global Value* values, size_t index, float value) {
   vstore_half(value, index, values);
 }
-INLINE float4 load_vector(global const Value* values, size_t index) {
-  return vloada_half4(index, values);
+INLINE float4 load_vector(global const Values* values) {
+  return vloada_half4(0, (global const half*)values);
 }
-INLINE void store_vector(global Value* values, size_t index, float4 vector) {
-  vstorea_half4(vector, index, values);
+INLINE void store_vector(global Values* values, float4 vector) {
+  vstorea_half4(vector, 0, (global half*)values);
 }
 // Anything smaller is stored as zero.
 #define LEAST_VALUE 0x1p-25f
 #else
 typedef float Value;
+typedef float4 Values;
 INLINE float load_value(global const Value* values, size_t index) { return values[index]; }
 INLINE void store_value(global Value* values, size_t index, float value) { values[index] = value; }
-INLINE float4 load_vector(global const Value* values, size_t index) {
-  return ((global const float4*)values)[index];
-}
-INLINE void store_vector(global Value* values, size_t index, float4 vector) {
-  ((global float4*)values)[index] = vector;
-}
+INLINE float4 load_vector(global const Values* values) { return *values; }
+INLINE void store_vector(global Values* values, float4 vector) { *values = vector; }
 #define LEAST_VALUE 0.0f
 #endif
 
