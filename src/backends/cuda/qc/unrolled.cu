@@ -29,7 +29,7 @@ constexpr unsigned words_before(unsigned end_row) {
 template <class BaseGraph>
 constexpr std::uint32_t layers_with_leaves() {
   std::uint32_t layers = 0;
-  for (unsigned layer = 0; layer < count_layers<BaseGraph>(); ++layer) {
+  for (unsigned layer = count_layers<BaseGraph>(); layer-- > 0;) {
     if (BaseGraph::kOrder[start_of_layer<BaseGraph>(layer)] >= kNrCoreRows) layers |= 1U << layer;
   }
   return layers;
@@ -137,15 +137,15 @@ class UnrolledRows {
   template <unsigned kLayer>
   using Layer = RowsOfLayer<BaseGraph, kLayer>;
 
+  static constexpr std::uint32_t kLayersWithLeaves = layers_with_leaves<BaseGraph>();
+
   // The layers of the core have one row each.
   static constexpr unsigned next_of_the_core(unsigned layer) {
-    while ((layers_with_leaves<BaseGraph>() >> layer & 1) != 0) ++layer;
+    while ((kLayersWithLeaves >> layer & 1) != 0) ++layer;
     return layer;
   }
   template <unsigned kLayer>
   static constexpr unsigned kNextOfTheCore = next_of_the_core(kLayer);
-
-  static constexpr std::uint32_t kLayersWithLeaves = layers_with_leaves<BaseGraph>();
 
   static __device__ uint4* offsets() {
     __shared__ uint4 vec4s[kVec4s];

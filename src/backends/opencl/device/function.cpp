@@ -1,5 +1,7 @@
 #include "backends/opencl/device/function.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace parifold::opencl {

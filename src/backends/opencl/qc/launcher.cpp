@@ -44,6 +44,7 @@ OpenClQcTables OpenClQcLauncher::upload(const QuasiCyclic& matrix, const RowOrde
   const bool on_chip = fits(device_, program, matrix.z);
   const auto shift_bits = static_cast<std::uint32_t>(std::bit_width(matrix.z));
   std::vector<std::uint32_t> edges;
+  edges.reserve(program.edges.size());
   for (const auto& [column, shift] : program.edges)
     edges.push_back(on_chip ? shift * lane_bytes(program) + column * std::uint32_t{sizeof(float)}
                             : column << shift_bits | shift);

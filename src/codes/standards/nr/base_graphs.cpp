@@ -40,7 +40,7 @@ const StandardLdpc& look_up(const Graph& graph, std::uint32_t z, std::uint32_t r
     return StandardLdpc::Description{
         .matrix = std::move(matrix),
         .correction = {.scale = 0.875F, .offset = rows <= 6 ? 0.2F : 0.3F},
-        .punctured = positions_from(0, kPuncturedColumns * z),
+        .punctured = positions_from(0, std::size_t{kPuncturedColumns} * z),
         .core_rows = kCoreRows};
   });
 }
