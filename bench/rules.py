@@ -41,7 +41,7 @@ def measure(program: Path, device: str) -> None:
             decoder = Decoder(CODE, device=device, algorithm=rule, iterations=iterations)
             ebn0 = threshold(decoder, ebn0)
             options = f"--algorithm {rule} --iterations {iterations} --ebn0 {ebn0:.3f} --runs 3"
-            options += f" --no-early-stop --input-type i8 --device {device}"
+            options += f" --no-early-stop --input-type i8 --device {device} --threads 1"
             frames = str(20 * decoder.batch_size)
             speed = parifold(program, "bench", CODE, *options.split(), "--frames", frames)
             line = {"rule": rule, "iterations": iterations, "ebn0": ebn0}

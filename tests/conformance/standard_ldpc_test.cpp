@@ -64,7 +64,7 @@ TEST_P(EveryLdpcDevice, StaysWithinATwentiethOfADecibelOfTheReference) {
         Case{"nr-ldpc:bg=1,z=96,rows=4", 4.27, {800, 48}},
         Case{"nr:tbs=1000,rate=0.5,g=2048,qm=2", 1.3, {500, 9}},
         Case{"wimax:n=576,rate=1/2", 2, {2000, 30}}, Case{"ccsds-c2", 3.62, {150, 7}},
-        Case{"dvb-s2:n=16200,rate=1/2", 0.8, {200, 16}}}) {
+        Case{"dvb-s2:n=16200,rate=1/2", 0.8, {200, 18}}}) {
     SCOPED_TRACE(name);
     const Code code = Code::parse(name);
     const Bits messages = valid_messages(code, point.frames, 3);
