@@ -49,8 +49,9 @@ class DecodeSource {
   DecodeInput samples() const;
   void finish();
 
-  static constexpr OptionNames kOptions = {"--crossover P", "--probabilities", "--positive-is-one",
-                                           "--llr-scale auto, or --sigma for BPSK samples"};
+  static constexpr OptionNames kOptions = {
+      "--crossover P", "--probabilities", "--positive-is-one",
+      "--llr-scale auto, or the true --sigma for BPSK samples"};
 
  private:
   void read_noise(const std::string& path);

@@ -67,8 +67,8 @@ class Decoder:
     - `algorithm`: "auto", "sum-product", "adaptive-min-sum", "min-sum", "max-log-map" or
       "log-map".
     - `schedule`: "layered" or "flooding".
-    - `scale`, `offset`: min-sum's, which they select. `scale` also serves adaptive min-sum, if that
-      is named, and turbo's extrinsic LLRs.
+    - `scale`, `offset`: min-sum's, which they select for a standard's code. `scale` also serves
+      adaptive min-sum, if that is named, and turbo's extrinsic LLRs.
     - `precision`: "auto", or "f32" for exact soft output.
     - `threads`: those that decode on a CPU, or stage a GPU's arrays; 0 is one for each core.
     - `frames_in_flight`, `kernel`: for measurements.

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "codes/graph/peeling.hpp"
 #include "core/bits.hpp"
 #include "core/errors.hpp"
 
@@ -114,34 +115,14 @@ std::vector<std::uint32_t> LdpcCode::punctured_positions() const {
 }
 
 std::size_t LdpcCode::count_unrecoverable() const {
-  const std::vector<std::uint32_t> punctured = punctured_positions();
-  if (punctured.empty()) return 0;
-  const SparseMatrix checks_of = matrix_->transposed();
-  // Where a check has one unknown variable, their exclusive or names it.
-  struct Unknown {
-    std::uint32_t count = 0;
-    std::uint32_t variables = 0;
-  };
-  std::vector<Unknown> unknown(matrix_->rows());
-  std::vector<std::uint32_t> waiting;
-  for (const std::uint32_t variable : punctured) {
-    for (const std::uint32_t check : checks_of.row(variable)) {
-      if (++unknown[check].count == 1) waiting.push_back(check);
-      unknown[check].variables ^= variable;
-    }
-  }
-  std::size_t left = punctured.size();
-  while (!waiting.empty()) {
-    const auto [count, variable] = unknown[waiting.back()];
-    waiting.pop_back();
-    if (count != 1) continue;
-    --left;
-    for (const std::uint32_t check : checks_of.row(variable)) {
-      if (--unknown[check].count == 1) waiting.push_back(check);
-      unknown[check].variables ^= variable;
-    }
-  }
-  return left;
+  return count_unpeeled(*matrix_, punctured_positions());
+}
+
+double LdpcCode::information_needed() const {
+  std::call_once(peeled_, [&] {
+    information_needed_ = share_that_peels(*matrix_, sent_positions_, punctured_positions());
+  });
+  return information_needed_;
 }
 
 void LdpcCode::find_syndrome(const std::uint8_t* word, std::uint8_t* syndrome) const {

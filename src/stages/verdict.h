@@ -47,19 +47,15 @@ COMMON void judge_block(const struct Block* block, LOCAL struct VerdictRoom* roo
   state->undecided = room->undecided;
 }
 
-// Tests a CRC that is too short to stop the kernel, once the block has ended without it. One of 8
-// bits is trusted only if the block has also passed.
+// Tests a CRC that is too short to stop the kernel, once the block has passed without it.
 COMMON void test_short_crc(const struct Block* block, LOCAL struct VerdictRoom* room) {
   if (is_first_in_group()) room->remainder = 0;
   wait_for_group();
   const uint end = block->is.first_content + block->is.workspaces.k - block->is.fillers;
   atomic_xor(&room->remainder, own_remainder(block, block->is.crc, end, 0));
   wait_for_group();
-  if (!is_first_in_group()) return;
-  GLOBAL struct BlockState* const state = block->state;
-  const uint doubts =
-      block->crcs[block->is.crc].length == 8 ? state->unsatisfied : state->undecided;
-  state->unsatisfied = (room->remainder | doubts) != 0;
+  if (is_first_in_group() && (room->remainder | block->state->unsatisfied) != 0)
+    block->state->unsatisfied = 1;
 }
 
 COMMON_END

@@ -66,10 +66,7 @@ TEST_P(EveryInstructionSet, FixedPointEqualsItsScalarModel) {
       options.kernel = kernel;
       Decoder decoder(code, options);
       std::vector<int> got;
-      const std::vector<float> soft =
-          decode_all(decoder, {.llrs = frames_.llrs, .syndromes = frames_.syndromes, .scale = 1},
-                     frames_.count)
-              .soft;
+      const std::vector<float> soft = decode_all(decoder, frames_).soft;
       for (std::size_t i = 0; i < soft.size(); ++i) {
         constexpr float kSteps = kLog2E * cpu::kStepsPerLog2;
         // Soft output gets back what was cut off a large LLR.

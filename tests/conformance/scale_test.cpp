@@ -149,6 +149,18 @@ TEST_P(EveryReceiver, KeepsSoftOutputInTheUnitsOfFloats) {
   }
 }
 
+// Its waterfall is 2.5 dB from capacity, where a scale that suits a good code is far too small.
+TEST_P(EveryReceiver, FitsTheScaleOfAUsersMatrixThatIsFarFromCapacity) {
+  const Code code(random_matrix(2000, 1000, {6}, 14));
+  const Bits messages = valid_messages(code, 30, 15);
+  const auto llrs = received(code, messages, 0.68, 16);
+  for (const Algorithm algorithm : {Algorithm::automatic, Algorithm::adaptive_min_sum}) {
+    Decoder subject = decoder(code, {.algorithm = algorithm});
+    EXPECT_EQ(tally(subject, {.llrs = llrs}, messages).right, 30);
+    EXPECT_EQ(tally(subject, {.llrs = scaled<std::int8_t>(llrs, 8)}, messages).right, 30);
+  }
+}
+
 // At an eighth of their size, the values sink below min-sum's offset.
 TEST_P(EveryReceiver, BelievesAScaleThatIsGiven) {
   const Code code = Code::parse("wifi:n=648,rate=1/2");

@@ -21,7 +21,7 @@ TEST(Decoder, RefusesBadOptions) {
   EXPECT_THAT(refusal({.iterations = 0}), HasSubstr("iterations must be at least 1, not 0"));
   EXPECT_THAT(refusal({.device = "gpu"}), HasSubstr("'gpu' is not a device"));
   EXPECT_THAT(refusal({.device = "cuda:x"}), HasSubstr("'cuda:x' is not a device"));
-  EXPECT_THAT(refusal({.scale = 0.8F}), HasSubstr("the algorithm is sum-product"));
+  EXPECT_THAT(refusal({.scale = 0.8F}), HasSubstr("sum-product has no scale"));
   EXPECT_THAT(refusal({.algorithm = Algorithm::min_sum, .scale = 1.5F}), HasSubstr("not 1.5"));
   EXPECT_THAT(refusal({.algorithm = Algorithm::min_sum, .offset = NAN}), HasSubstr("not nan"));
   EXPECT_THAT(refusal({.threads = -1}), HasSubstr("not -1"));

@@ -15,6 +15,12 @@ struct MinSumCorrection {
   float offset = 0;
 };
 
+// Adaptive min-sum's scale for DVB and for a user's matrix. The lower the rate, the more of a code
+// is checks of low degree, along which a message must last.
+constexpr float adaptive_scale_at(double rate) {
+  return rate < 0.46 ? 1 : rate < 0.57 ? 0.91F : rate < 0.68 ? 0.875F : 0.83F;
+}
+
 // How the parity is found. In all but the staircase, some of its blocks are worked out first, and
 // each of the rest is then the one unknown block of some row.
 enum class ParityForm : std::uint8_t {

@@ -32,18 +32,19 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, const CodeModel& code)
                                                             : Defaults::long_code) {}
 
 LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
-    : tuned_(kind == Defaults::standard && !options.scale && !options.offset),
+    : is_standard_(kind == Defaults::standard),
+      tuned_(kind == Defaults::standard && !options.scale && !options.offset),
       has_own_iterations_(kind == Defaults::standard && !options.iterations) {
   const CheckRule rule = rule_for(options, kind == Defaults::standard);
   if (rule == CheckRule::sum_product && (options.scale || options.offset)) {
-    refuse("scale and offset correct min-sum, but the algorithm is sum-product");
+    refuse("sum-product has no scale or offset; to use them, choose the algorithm min-sum");
   }
   const bool adapts = rule == CheckRule::adaptive_min_sum;
   if (adapts && options.offset) refuse("adaptive-min-sum has a scale, but no offset");
   const float scale = options.scale.value_or(adapts || options.offset ? 1 : 0.75F);
   const float offset = options.offset.value_or(0);
   if (std::isnan(scale) || scale <= 0 || scale > 1) {
-    refuse("min-sum's scale must be above 0 and at most 1, not {}", scale);
+    refuse("the scale of a check's messages must be above 0 and at most 1, not {}", scale);
   }
   if (!std::isfinite(offset) || offset < 0) {
     refuse("min-sum's offset must be 0 or more, not {}", offset);
@@ -76,9 +77,11 @@ LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
 }
 
 ScaleNeeds LdpcMethod::scale_needs(const StandardLdpc* code) const {
-  if (rules_.check_rule != CheckRule::min_sum)
-    return {rules_.check_rule == CheckRule::sum_product ? ScaleUse::true_llrs : ScaleUse::adaptive,
-            rules_for(code).iterations, rules_.flooding};
+  if (rules_.check_rule != CheckRule::min_sum) {
+    const bool fits = rules_.check_rule == CheckRule::adaptive_min_sum && is_standard_;
+    return {fits ? ScaleUse::adaptive : ScaleUse::true_llrs, rules_for(code).iterations,
+            rules_.flooding};
+  }
   return {tuned_ ? ScaleUse::tuned : rules_.offset == 0 ? ScaleUse::none : ScaleUse::users_offset};
 }
 
@@ -88,6 +91,11 @@ const StandardLdpc* standard_matrix_of(const CodeModel& code) {
 
 LdpcRules ldpc_rules_for(const CodeModel& code, const DecoderOptions& options) {
   LdpcRules rules = LdpcMethod(options, code).rules_for(standard_matrix_of(code));
+  if (code.is_users_matrix() && rules.check_rule == CheckRule::adaptive_min_sum && !options.scale) {
+    rules.scale = adaptive_scale_at(static_cast<double>(code.approximate_k()) /
+                                    static_cast<double>(code.n()));
+    rules.start = common::adaptive_start(rules.scale);
+  }
   rules.breaks_ties = code.as_ldpc() != nullptr && code.n() > kLongestShortCode &&
                       rules.check_rule == CheckRule::sum_product && !rules.flooding;
   return rules;

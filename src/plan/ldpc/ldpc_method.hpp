@@ -35,6 +35,7 @@ class LdpcMethod {
   LdpcMethod(const DecoderOptions& options, Defaults kind);
 
   LdpcRules rules_;
+  bool is_standard_;
   // Whether the scale and the offset, and the iterations, are left to a standard's code.
   bool tuned_;
   bool has_own_iterations_;

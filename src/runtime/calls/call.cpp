@@ -71,6 +71,17 @@ float margin_for(const ScaleNeeds& needs, float k, float sent) {
   return std::min(for_length + 0.23F + for_low_rate, kMost) + for_high_rate;
 }
 
+// A user's matrix may be much further from capacity than a standard's, as with a high degree for
+// every variable. Too small a scale would then cost it decibels.
+float more_margin_for(const LdpcCode& code) {
+  constexpr double kAllowedFor = 0.22;
+  constexpr double kMost = 0.6;
+  const double rate = std::clamp(
+      static_cast<double>(code.approximate_k()) / static_cast<double>(code.sent()), 0.01, 0.97);
+  const double gap = (code.information_needed() - rate) / (rate * (1 - rate));
+  return static_cast<float>(std::clamp(gap - kAllowedFor, 0.0, kMost));
+}
+
 // A guess at what matters in a frame, from how receivers fill each type.
 float usual_magnitude(Encoding encoding) {
   return encoding == ENCODING_I16 ? 64.0F : encoding == ENCODING_I8 ? 6.0F : 3.0F;
@@ -241,6 +252,8 @@ void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
                            static_cast<float>(format.sizes.count) / blocks),
       .strongest = strongest_,
       .usual_magnitude = usual_magnitude(format.encoding)};
+  if (code.is_users_matrix() && needs.use != ScaleUse::none && format.scaling.mode == SCALE_UNKNOWN)
+    format.scaling.margin += more_margin_for(code.ldpc());
 }
 
 void CallChecker::check_noise(const DecodeInput& input, Batch& batch) const {

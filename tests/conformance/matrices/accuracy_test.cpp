@@ -63,8 +63,9 @@ TEST_P(EveryKernel, MinSumScalesAndThenOffsets) {
 }
 
 TEST_P(EveryKernel, AdaptiveMinSumSendsWhatItsEquationSays) {
-  Decoder subject = decoder(Code({.variables = 4, .rows = {{0, 1, 2, 3}}}),
-                            {.iterations = 1, .algorithm = Algorithm::adaptive_min_sum});
+  Decoder subject =
+      decoder(Code({.variables = 4, .rows = {{0, 1, 2, 3}}}),
+              {.iterations = 1, .algorithm = Algorithm::adaptive_min_sum, .scale = 1});
   // The weaknesses are 2/3, 1/2, 1/2 and 1/3, so the factor is 0.94 - 3.92 / 12 * (2 - 4 / 3).
   // Then none is weak. Then one is, which raises the factor to its bound of 1.
   const std::vector llrs = {2.0F, -3.0F, 3.0F, 4.0F, 7.0F, 8.0F,
@@ -109,7 +110,7 @@ TEST_P(EveryKernel, StaysWithinATwentiethOfADecibelOfTheReference) {
       {"flooding sum-product", {0.734, {4000, 55}}},
       {"layered min-sum", {0.765, {4000, 57}}},
       {"flooding min-sum", {0.708, {4000, 34}}},
-      {"layered adaptive-min-sum", {0.787, {4000, 79}}},
+      {"layered adaptive-min-sum", {0.787, {4000, 46}}},
       {"flooding adaptive-min-sum", {0.734, {4000, 55}}}};
   for (const DecoderOptions& options : its_methods(10)) {
     SCOPED_TRACE(method_name(options));

@@ -24,18 +24,13 @@ struct Sizes {
   explicit Sizes(const std::vector<int>& row) : n(row[0]), k(row[1]), k_bch(row[3]), t(row[4]) {}
 };
 
-// The lower the rate, the more of a code is its chain of parity, along which a message must last.
-float adaptive_scale_for(const Sizes& sizes) {
-  const double rate = static_cast<double>(sizes.k) / sizes.n;
-  return rate < 0.46 ? 1 : rate < 0.57 ? 0.91F : 0.875F;
-}
-
 StandardLdpc::Description describe(const NumberTable& table) {
   return {
       .matrix = QuasiCyclic::of_addresses(std::span(table).subspan(1), Sizes(table[0]).n, kGroup),
       .form = ParityForm::staircase,
       .correction = {.offset = static_cast<float>(table[0].back()) / 100},
-      .adaptive_scale = adaptive_scale_for(Sizes(table[0])),
+      .adaptive_scale =
+          adaptive_scale_at(static_cast<double>(Sizes(table[0]).k) / Sizes(table[0]).n),
       .iterations = 50};
 }
 
