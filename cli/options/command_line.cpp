@@ -62,9 +62,10 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
            "Where to decode (auto); cuda:0,cuda:1 or cuda:all shares the frames among like cards");
   add_number(app, "--threads", decoder.threads,
              "Threads that decode on a CPU, or stage a GPU's arrays (one for each core)");
-  add_number(app, iterations_flag, decoder.iterations,
-             "The most iterations for a frame (100; long: 300; a standard LDPC code 25 and DVB 50, "
-             "twice that with flooding; turbo 8)");
+  add_number(
+      app, iterations_flag, decoder.iterations,
+      "The most iterations for a frame (100; long: 300; DVB and ccsds-tc: 50 and other standard "
+      "LDPC codes 25, twice that with flooding; turbo 8)");
   add_choice(app, "--algorithm", decoder.algorithm, in_order<Algorithm>(kAlgorithmNames),
              "The two MAP rules are for turbo (max-log-map), and the others for LDPC codes "
              "(sum-product; adaptive-min-sum for a standard's)");

@@ -24,8 +24,8 @@ enum class Precision : std::uint8_t {
 
 struct DecoderOptions {
   /// The most iterations for a frame. The default depends on the code: 100 for a matrix, 300 for a
-  /// `long:` code, 50 for DVB, 25 for another standard's LDPC code and 8 for turbo. Flooding
-  /// doubles those of the standards.
+  /// `long:` code, 50 for DVB and `ccsds-tc:`, 25 for another standard's LDPC code and 8 for turbo.
+  /// Flooding doubles those of the standards.
   std::optional<int> iterations = {};
   /// "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". A named device works or throws.
   /// Like cards share each call if they are listed, as in "cuda:0,cuda:1" or "cuda:all".

@@ -143,9 +143,12 @@ std::shared_ptr<const CodeModel> telecommand_code(const std::string& name) {
   const std::uint32_t n = parameters.one_of("n", std::array{128U, 256U, 512U});
   const std::string label = fmt::format("tc {}", n);
   const StandardLdpc& code = standard_ldpc(label, [&] {
-    return StandardLdpc::Description{.matrix = listed_matrix(label, n / kColumns, kColumns),
-                                     .form = ParityForm::invertible,
-                                     .correction = {.offset = 0.4F}};
+    return StandardLdpc::Description{
+        .matrix = listed_matrix(label, n / kColumns, kColumns),
+        .form = ParityForm::invertible,
+        .correction = {.offset = 0.4F},
+        // Nearly a fifth of the frames that fail in 25 need only more time.
+        .iterations = 50};
   });
   return std::make_shared<StandardCode>(name, code, positions_from(0, n));
 }
