@@ -29,7 +29,8 @@ struct Scaling {
   float gain;
   // A shared deviation of samples, or 0.
   float sigma;
-  // The fit aims at R + margin R (1 - R) bits of information in a value, at the rate R.
+  // The fit aims at R + margin R (1 - R) bits of information in a value, at the rate R. The
+  // margin must be below 1: no scale puts more than a bit in a value, so the search would not end.
   float margin;
   // The kernel can overturn a wrong LLR among others of about twice this magnitude.
   float strongest;

@@ -161,6 +161,19 @@ TEST_P(EveryReceiver, FitsTheScaleOfAUsersMatrixThatIsFarFromCapacity) {
   }
 }
 
+// Being short and being far from capacity both raise the information that the fit aims at.
+TEST_P(EveryReceiver, FitsTheScaleOfAShortMatrixThatIsFarFromCapacity) {
+  for (const Code& code : {Code(random_matrix(60, 30, {8}, 14)), Code::parse("uncoded:n=12")}) {
+    const Bits messages = valid_messages(code, 30, 15);
+    const auto llrs = scaled<std::int8_t>(received(code, messages, 0.2, 16), 1);
+    for (const DecoderOptions& options :
+         {DecoderOptions{}, DecoderOptions{.algorithm = Algorithm::min_sum, .offset = 0.5F}}) {
+      Decoder subject = decoder(code, options);
+      EXPECT_EQ(tally(subject, {.llrs = llrs}, messages).right, 30);
+    }
+  }
+}
+
 // At an eighth of their size, the values sink below min-sum's offset.
 TEST_P(EveryReceiver, BelievesAScaleThatIsGiven) {
   const Code code = Code::parse("wifi:n=648,rate=1/2");

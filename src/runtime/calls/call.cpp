@@ -73,13 +73,15 @@ float margin_for(const ScaleNeeds& needs, float k, float sent) {
 
 // A user's matrix may be much further from capacity than a standard's, as with a high degree for
 // every variable. Too small a scale would then cost it decibels.
-float more_margin_for(const LdpcCode& code) {
+float widened_margin(float margin, const LdpcCode& code) {
   constexpr double kAllowedFor = 0.22;
-  constexpr double kMost = 0.6;
+  constexpr double kMostAdded = 0.6;
+  constexpr double kMost = 0.9;
   const double rate = std::clamp(
       static_cast<double>(code.approximate_k()) / static_cast<double>(code.sent()), 0.01, 0.97);
   const double gap = (code.information_needed() - rate) / (rate * (1 - rate));
-  return static_cast<float>(std::clamp(gap - kAllowedFor, 0.0, kMost));
+  return static_cast<float>(
+      std::min(margin + std::clamp(gap - kAllowedFor, 0.0, kMostAdded), kMost));
 }
 
 // A guess at what matters in a frame, from how receivers fill each type.
@@ -253,7 +255,7 @@ void CallChecker::check_values(const CodeModel& code, const DecodeInput& input,
       .strongest = strongest_,
       .usual_magnitude = usual_magnitude(format.encoding)};
   if (code.is_users_matrix() && needs.use != ScaleUse::none && format.scaling.mode == SCALE_UNKNOWN)
-    format.scaling.margin += more_margin_for(code.ldpc());
+    format.scaling.margin = widened_margin(format.scaling.margin, code.ldpc());
 }
 
 void CallChecker::check_noise(const DecodeInput& input, Batch& batch) const {
