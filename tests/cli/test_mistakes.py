@@ -99,7 +99,7 @@ def test_a_hint_names_the_scale(link):
     (link.samples / 2).astype("f4").tofile("y.f32")
     hint = parifold("decode", WIFI, "y.f32", "out.u8", status=1).stderr.decode()
     assert "with the scale fitted, 16 of the first 16 frames decode" in hint
-    assert "try --llr-scale auto, or --sigma" in hint
+    assert "try --llr-scale auto, or the true --sigma" in hint
 
 
 def test_a_hint_names_the_sign_where_frames_pass_inverted():

@@ -12,13 +12,13 @@ namespace parifold {
 struct Chain {
   static constexpr std::uint32_t kNone = ~0U;
 
-  struct Check {
+  struct Member {
     std::uint32_t row;
     // The variables that are to be its last two links, or kNone where any will do.
     std::array<std::uint32_t, 2> last_links;
   };
 
-  std::array<Check, kLongestChain> checks;
+  std::array<Member, kLongestChain> checks;
   std::uint32_t length;
 };
 
