@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "backends/allocations.hpp"
 #include "backends/kernel.hpp"
@@ -30,6 +31,20 @@ struct DeviceNodeTable {
   const std::uint32_t* links;
   std::uint32_t group_count;
 };
+
+// Cuts a layer into runs that one launch each can take: those whose degrees have the same
+// `kind_of`. `degree_of` takes a group's number. A layer's degrees fall.
+template <class DegreeOf, class KindOf>
+std::vector<Layer> cut_into_launches(const Layer& layer, DegreeOf degree_of, KindOf kind_of) {
+  std::vector<Layer> runs;
+  for (std::uint32_t group = layer.first_group; group < layer.first_group + layer.groups; ++group) {
+    const std::uint32_t degree = degree_of(group);
+    if (runs.empty() || kind_of(degree) != kind_of(runs.back().largest_degree))
+      runs.push_back({group, 0, degree});
+    ++runs.back().groups;
+  }
+  return runs;
+}
 
 // An iteration, and the refill after it.
 struct StreamedStep {

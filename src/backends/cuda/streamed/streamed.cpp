@@ -94,20 +94,15 @@ class CudaStreamedKernel : public StreamedKernel {
     Layer layer;
   };
 
-  // A layer's degrees fall.
   void list_launches(const LdpcPlan& plan, const Chains& chains) {
     for (const Layer& layer : chains.layers)
       launches_.push_back({chains.are_stars ? launch_stars : launch_chains, layer});
+    const auto degree_of = [&](std::uint32_t group) { return plan.checks.groups[group].degree; };
+    const auto kind_of = [&](std::uint32_t degree) { return hold_of(degree); };
     for (const Layer& layer : plan.layers) {
-      for (std::uint32_t i = 0; i < layer.groups; ++i) {
-        const std::uint32_t degree = plan.checks.groups[layer.first_group + i].degree;
-        const Hold hold = hold_of(degree);
-        if (i == 0 || hold != hold_of(launches_.back().layer.largest_degree)) {
-          launches_.push_back(
-              {hold == Hold::shared_memory ? launch_wide_checks : launch_check_updates,
-               {layer.first_group + i, 0, degree}});
-        }
-        ++launches_.back().layer.groups;
+      for (const Layer& run : cut_into_launches(layer, degree_of, kind_of)) {
+        const bool is_wide = hold_of(run.largest_degree) == Hold::shared_memory;
+        launches_.push_back({is_wide ? launch_wide_checks : launch_check_updates, run});
       }
     }
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "backends/gpu/streamed_kernel.hpp"
@@ -45,14 +46,13 @@ class OpenClStreamedKernel : public StreamedKernel {
   }
 
  private:
-  // Each degree has its own kernel. A layer's degrees fall.
+  // Each degree has its own kernel.
   void list_chain_launches(const Chains& chains) {
+    const auto degree_of = [&](std::uint32_t group) { return chains.groups[group].first.degree; };
     for (const Layer& layer : chains.layers) {
-      for (std::uint32_t i = 0; i < layer.groups; ++i) {
-        const std::uint32_t degree = chains.groups[layer.first_group + i].first.degree;
-        if (i == 0 || degree != chain_launches_.back().largest_degree)
-          chain_launches_.push_back({layer.first_group + i, 0, degree});
-        ++chain_launches_.back().groups;
+      for (const Layer& run : cut_into_launches(layer, degree_of, std::identity())) {
+        chain_launches_.push_back(run);
+        const std::uint32_t degree = run.largest_degree;
         if (update_chains_.contains(degree)) continue;
         const std::string options =
             fmt::format("-DWIDTH=2 -DCOMPACT=1 {} -DDEGREE={} -DLONGEST={}",
