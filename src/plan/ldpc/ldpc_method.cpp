@@ -24,12 +24,22 @@ CheckRule rule_for(const DecoderOptions& options, bool is_standard) {
   }
 }
 
+void set_adaptive_scale(LdpcRules& rules, float scale) {
+  rules.scale = scale;
+  rules.start = common::adaptive_start(scale);
+}
+
 }  // namespace
 
 LdpcMethod::LdpcMethod(const DecoderOptions& options, const CodeModel& code)
     : LdpcMethod(options, !code.is_users_matrix()           ? Defaults::standard
                           : code.intended_channel().empty() ? Defaults::users_matrix
-                                                            : Defaults::long_code) {}
+                                                            : Defaults::long_code) {
+  if (!is_standard_ && rules_.check_rule == CheckRule::adaptive_min_sum && !options.scale) {
+    set_adaptive_scale(rules_, adaptive_scale_at(static_cast<double>(code.approximate_k()) /
+                                                 static_cast<double>(code.n())));
+  }
+}
 
 LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
     : is_standard_(kind == Defaults::standard),
@@ -67,8 +77,7 @@ LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
   if (code == nullptr) return rules;
   if (has_own_iterations_) rules.iterations = code->iterations() * (rules.flooding ? 2 : 1);
   if (tuned_ && rules.check_rule == CheckRule::adaptive_min_sum) {
-    rules.scale = code->adaptive_scale();
-    rules.start = common::adaptive_start(rules.scale);
+    set_adaptive_scale(rules, code->adaptive_scale());
   } else if (tuned_) {
     rules.scale = code->correction().scale;
     rules.offset = code->correction().offset;
@@ -91,11 +100,6 @@ const StandardLdpc* standard_matrix_of(const CodeModel& code) {
 
 LdpcRules ldpc_rules_for(const CodeModel& code, const DecoderOptions& options) {
   LdpcRules rules = LdpcMethod(options, code).rules_for(standard_matrix_of(code));
-  if (code.is_users_matrix() && rules.check_rule == CheckRule::adaptive_min_sum && !options.scale) {
-    rules.scale = adaptive_scale_at(static_cast<double>(code.approximate_k()) /
-                                    static_cast<double>(code.n()));
-    rules.start = common::adaptive_start(rules.scale);
-  }
   rules.breaks_ties = code.as_ldpc() != nullptr && code.n() > kLongestShortCode &&
                       rules.check_rule == CheckRule::sum_product && !rules.flooding;
   return rules;

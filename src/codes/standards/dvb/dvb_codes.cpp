@@ -25,13 +25,12 @@ struct Sizes {
 };
 
 StandardLdpc::Description describe(const NumberTable& table) {
-  return {
-      .matrix = QuasiCyclic::of_addresses(std::span(table).subspan(1), Sizes(table[0]).n, kGroup),
-      .form = ParityForm::staircase,
-      .correction = {.offset = static_cast<float>(table[0].back()) / 100},
-      .adaptive_scale =
-          adaptive_scale_at(static_cast<double>(Sizes(table[0]).k) / Sizes(table[0]).n),
-      .iterations = 50};
+  const Sizes sizes(table[0]);
+  return {.matrix = QuasiCyclic::of_addresses(std::span(table).subspan(1), sizes.n, kGroup),
+          .form = ParityForm::staircase,
+          .correction = {.offset = static_cast<float>(table[0].back()) / 100},
+          .adaptive_scale = adaptive_scale_at(static_cast<double>(sizes.k) / sizes.n),
+          .iterations = 50};
 }
 
 const Bch& outer_code(const Sizes& sizes) {
