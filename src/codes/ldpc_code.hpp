@@ -29,7 +29,8 @@ class LdpcCode : public CodeModel {
   virtual bool has_chosen_message() const { return !chosen_message_.empty(); }
   // Counts the punctured variables that peeling cannot recover when all other variables are known.
   std::size_t count_unrecoverable() const;
-  // In each sent value, for belief propagation to work. The first call measures it.
+  // The bits of information that each sent value must hold for belief propagation to work. The
+  // first call measures it.
   double information_needed() const;
   // The word and the syndrome are both packed.
   void find_syndrome(const std::uint8_t* word, std::uint8_t* syndrome) const;

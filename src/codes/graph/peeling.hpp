@@ -8,7 +8,7 @@
 
 namespace parifold {
 
-// Of the `unknown` variables, when all others are known.
+// Counts the `unknown` variables that peeling cannot recover when all others are known.
 std::size_t count_unpeeled(const SparseMatrix& matrix, std::span<const std::uint32_t> unknown);
 
 // The share of the `sent` variables, taken at random, from which nearly all others follow. On any

@@ -12,7 +12,7 @@ struct Chains {
   std::vector<ChainGroup> groups;
   // Each layer is a run of `groups`.
   std::vector<Layer> layers;
-  // Or else paths.
+  // If not, the chains are paths.
   bool are_stars = false;
 };
 

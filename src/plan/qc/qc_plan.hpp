@@ -28,7 +28,7 @@ struct QcRequest {
   std::span<const std::int32_t> sources = {};
   // The most on-chip memory that a thread block can have.
   std::size_t chip_bytes = 0;
-  // Small blocks are stacked to at least this many, if they fit.
+  // Small blocks are stacked until a thread block has this many threads, if they fit.
   std::uint32_t least_threads = 0;
 };
 

@@ -46,7 +46,7 @@ struct TurboWindows {
   std::size_t warm_up;
   // Where each row of the first and of the second decoder is in the other's order.
   std::array<std::vector<RowSource>, 2> sources;
-  // Many rows share each.
+  // The distinct shuffles, which are far fewer than the rows.
   std::vector<LaneShuffle> shuffles;
 };
 

@@ -38,7 +38,8 @@ class PairRule<AnyMinSum<kAdapts>, kFrames> {
 
   __device__ bool has_offset() const { return bits_of(offset_) != 0; }
 
-  // Returns what they are to be corrected by. If `outside` is a leaf, `kDegree` counts it.
+  // Returns the factor or offset that is to correct the `leasts`. If `outside` is a leaf, `kDegree`
+  // counts it.
   template <std::size_t kDegree, std::size_t kCount>
   __device__ __forceinline__ __half2 find_leasts(const Halves<kCount>& incoming, __half2 outside,
                                                  Halves<kCount>& leasts) const {
