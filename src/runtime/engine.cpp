@@ -222,6 +222,8 @@ void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel,
 RoundLoad Engine::room_for(const CheckedJob& job) const {
   constexpr std::size_t kMostStagedBytes = std::size_t{32} << 20;
   RoundLoad room = job.kernel->round_limit();
+  // On the caller's one stream, no round fills the gaps of another, so there should be fewer.
+  if (stream_ && job.layout != nullptr) room.variables *= 4;
   room.frames = std::min(room.frames, frames_that_fit_.value_or(room.frames));
   if (job.layout != nullptr) room.frames = std::min(room.frames, most_frames_);
   const std::size_t frame_bytes = load_of_a_frame(job).host_bytes;

@@ -8,15 +8,16 @@ namespace {
 constexpr unsigned kThreads = 256;
 constexpr std::uint32_t kNoLane = ~0U;
 
-// The order in which lines are kept. It takes the two halves of a row in turn, as each has its own
-// launches.
-__device__ std::uint32_t rank_of(std::uint32_t line, std::uint32_t lines) {
+// The order in which lines are kept. Where each half of a row has its own launches, they take
+// turns.
+__device__ std::uint32_t rank_of(std::uint32_t line, std::uint32_t lines, bool has_halves) {
+  if (!has_halves) return line;
   return line < lines / 2 ? 2 * line : min(2 * (line - lines / 2) + 1, lines - 1);
 }
 
 // One block, with a thread for each vector. It moves the lanes' records and flags.
 __global__ void __launch_bounds__(kMostVectors)
-    choose_moves(const StreamedState state, std::uint64_t frames) {
+    choose_moves(const StreamedState state, std::uint64_t frames, bool has_halves) {
   constexpr std::uint32_t kLineLanes = kLineVectors * kVectorLanes;
   __shared__ std::uint16_t movers[kMostVectors * kVectorLanes];
   __shared__ VectorFlags flags[kMostVectors];
@@ -35,7 +36,8 @@ __global__ void __launch_bounds__(kMostVectors)
   const std::uint32_t needed_lines = (active_lanes + kLineLanes - 1) / kLineLanes;
   if (4 * needed_lines > 3 * busy_lines) return;
 
-  const bool is_kept = rank_of(vector / kLineVectors, state.vectors / kLineVectors) < needed_lines;
+  const bool is_kept =
+      rank_of(vector / kLineVectors, state.vectors / kLineVectors, has_halves) < needed_lines;
   for (std::uint32_t i = 0; i < kVectorLanes && !is_kept; ++i) {
     if ((own.active >> i & 1) != 0)
       movers[atomicAdd(&mover_count, 1)] = static_cast<std::uint16_t>(vector * kVectorLanes + i);
@@ -53,7 +55,10 @@ __global__ void __launch_bounds__(kMostVectors)
           (flags[from / kVectorLanes].*mask >> from % kVectorLanes & 1) << i);
   }
   state.flags[vector] = is_kept ? own : VectorFlags{};
-  if (vector == 0) state.counters->moves = mover_count;
+  if (vector != 0) return;
+  state.counters->moves = mover_count;
+  state.counters->vectors_in_use =
+      (has_halves ? (needed_lines + 1) / 2 : needed_lines) * kLineVectors;
 }
 
 // The frames that move into one vector. x runs over vectors, and y over rows.
@@ -133,10 +138,10 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void launch_compaction(const StreamedPlan& plan, const StreamedState& state, std::size_t frames,
-                       cudaStream_t stream) {
+                       bool has_halves, cudaStream_t stream) {
   constexpr unsigned kWidth = 4 * kLineVectors;
   if (state.vectors <= kLineVectors) return;
-  choose_moves<<<1, state.vectors, 0, stream>>>(state, frames);
+  choose_moves<<<1, state.vectors, 0, stream>>>(state, frames, has_halves);
   const auto kernel = plan.compact ? move_frames<std::uint16_t, std::uint8_t>
                                    : move_frames<std::uint32_t, std::uint32_t>;
   const dim3 grid(4 * plan.multiprocessors, static_cast<unsigned>(ceil_div(state.vectors, kWidth)));

@@ -21,6 +21,13 @@ __device__ inline std::uint32_t syndromes_of(const StreamedState& state, std::si
   return state.syndromes[check * state.vectors + vector];
 }
 
+// A vector's byte for variable 0. Those of the next variables are kSignVectors apart.
+__device__ inline std::uint8_t* signs_of(const StreamedPlan& plan, const StreamedState& state,
+                                         std::uint32_t vector) {
+  return state.signs + std::size_t{vector / kSignVectors} * plan.n * kSignVectors +
+         vector % kSignVectors;
+}
+
 // Whether anything will look at the decisions that this iteration leaves.
 __device__ inline bool needs_decisions(const StreamedState& state, bool is_open) {
   return is_open || state.counters->needs_decisions != 0;

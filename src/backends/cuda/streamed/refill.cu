@@ -93,7 +93,8 @@ __global__ void __launch_bounds__(kMostVectors)
                        .next_frame = min(static_cast<std::uint64_t>(next_frame), available),
                        .ties = ties,
                        .needs_decisions = needs_decisions,
-                       .moves = 0};
+                       .moves = 0,
+                       .vectors_in_use = state.counters->vectors_in_use};
   }
 }
 

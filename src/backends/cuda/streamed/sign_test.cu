@@ -13,10 +13,9 @@ __global__ void __launch_bounds__(kTestedWords* kGroupSize)
   if (!needs_decisions(state, is_open)) return;
   if (threadIdx.y == 0) odd_lanes[threadIdx.x] = 0;
   __syncthreads();
-  const std::uint32_t words = state.words_of_signs();
   const std::uint32_t word = blockIdx.y * kTestedWords + threadIdx.x;
-  const std::uint32_t vectors = word < words ? min(state.vectors - 8 * word, 8U) : 0;
-  const auto* const signs = reinterpret_cast<const std::uint64_t*>(state.signs) + word;
+  const std::uint32_t vectors = 8 * word < state.vectors ? min(state.vectors - 8 * word, 8U) : 0;
+  const auto* const signs = reinterpret_cast<const std::uint64_t*>(signs_of(plan, state, 8 * word));
   const NodeGroup group = plan.checks.groups[blockIdx.x];
   if (vectors != 0 && threadIdx.y < group.count) {
     std::uint64_t odd = 0;
@@ -29,7 +28,7 @@ __global__ void __launch_bounds__(kTestedWords* kGroupSize)
     const std::uint32_t* const links = plan.checks.links + group.first_link + threadIdx.y;
 #pragma unroll 8
     for (std::uint32_t j = 0; j < group.degree; ++j)
-      odd ^= __ldg(signs + std::size_t{__ldg(links + j * group.count)} * words);
+      odd ^= __ldg(signs + std::size_t{__ldg(links + j * group.count)} * (kSignVectors / 8));
     atomicOr(&odd_lanes[threadIdx.x], odd);
   }
   __syncthreads();
@@ -44,7 +43,7 @@ __global__ void __launch_bounds__(kTestedWords* kGroupSize)
 void launch_sign_test(const StreamedPlan& plan, const StreamedState& state, bool is_open,
                       cudaStream_t stream) {
   const dim3 grid(plan.checks.group_count,
-                  static_cast<unsigned>(ceil_div(state.words_of_signs(), kTestedWords)));
+                  static_cast<unsigned>(ceil_div(state.vectors, 8 * kTestedWords)));
   test_signs<<<grid, dim3(kTestedWords, kGroupSize), 0, stream>>>(plan, state, is_open);
 }
 

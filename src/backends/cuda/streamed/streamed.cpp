@@ -84,7 +84,7 @@ class CudaStreamedKernel : public StreamedKernel {
     // A short code's steps are too brief for two more launches.
     if (std::exchange(has_refilled_, false) && step.available == batch.frames &&
         plan_.n > kLongestShortCode)
-      launch_compaction(plan_, state_, batch.frames, stream_of(queue));
+      launch_compaction(plan_, state_, batch.frames, splits(), stream_of(queue));
     update_checks(queue, step.is_open);
     if (rules_.flooding) launch_variable_updates(plan_, state_, stream_of(queue));
     if (!step.may_end_frames) return;
@@ -128,19 +128,20 @@ class CudaStreamedKernel : public StreamedKernel {
     }
   }
 
+  bool splits() const { return has_halves_ && state_.vectors >= 32; }
+
   void update_checks(Queue queue, bool is_open) {
-    const bool splits = has_halves_ && state_.vectors >= 32;
-    const std::uint32_t half = splits ? state_.vectors / 16 * 8 : state_.vectors;
-    if (splits) hand_over(queue, *side_queue_);
+    const std::uint32_t half = splits() ? state_.vectors / 16 * 8 : state_.vectors;
+    if (splits()) hand_over(queue, *side_queue_);
     bool starts_early = false;
     for (const auto& [start, layer] : launches_) {
       start(plan_, state_, {layer, 0, half, starts_early, is_open}, stream_of(queue));
-      if (splits)
+      if (splits())
         start(plan_, state_, {layer, half, state_.vectors - half, starts_early, is_open},
               stream_of(*side_queue_));
       starts_early = layers_may_overlap_;
     }
-    if (splits) hand_over(*side_queue_, queue);
+    if (splits()) hand_over(*side_queue_, queue);
   }
 
   void hand_over(Queue from, Queue to) {
@@ -202,7 +203,7 @@ class CudaStreamedKernel : public StreamedKernel {
     state_.messages = messages_;
     state_.syndromes = memory_.zeros<std::uint8_t>(vectors * plan_.m, queue);
     if (plan_.tests_signs)
-      state_.signs = memory_.zeros<std::uint8_t>(round_up(vectors, 8) * plan_.n, queue);
+      state_.signs = memory_.zeros<std::uint8_t>(round_up(vectors, kSignVectors) * plan_.n, queue);
     state_.flags = memory_.zeros<VectorFlags>(vectors, queue);
     state_.leaving = memory_.zeros<std::uint8_t>(vectors, queue);
     state_.lanes = memory_.zeros<LaneRecord>(lanes, queue);

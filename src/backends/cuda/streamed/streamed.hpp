@@ -20,6 +20,8 @@ constexpr std::uint32_t kMostVectors = 1024;
 constexpr std::uint32_t kWideRowBytes = 768;
 // That block's warps take the edges in turn.
 constexpr std::uint32_t kWideWarps = 4;
+// The signs of this many vectors lie together, as one launch writes them at once.
+constexpr std::uint32_t kSignVectors = 32;
 constexpr std::uint32_t kNoLeaf = ~0U;
 
 // Masks of a vector's lanes.
@@ -53,6 +55,9 @@ struct Counters {
   std::uint32_t needs_decisions;
   // The frames that are changing lanes.
   std::uint32_t moves;
+  // Once frames have moved together, the vectors that are in use at the start of each part of a
+  // row. Until then, it is 0.
+  std::uint32_t vectors_in_use;
 };
 
 // A lane whose turn it is to be searched for a tie.
@@ -114,7 +119,7 @@ struct StreamedState {
   void* priors;
   void* messages;
   std::uint8_t* syndromes;
-  // If the plan `tests_signs`. Its rows are whole words of 8 vectors.
+  // If the plan `tests_signs`. See `signs_of`.
   std::uint8_t* signs;
 
   VectorFlags* flags;
@@ -127,8 +132,6 @@ struct StreamedState {
   std::uint32_t* moves_from;
   Tie* ties;
   Counters* counters;
-
-  PARIFOLD_PORTABLE std::uint32_t words_of_signs() const { return (vectors + 7) / 8; }
 };
 
 // What one launch updates: some groups of a layer, for some of the vectors.
@@ -146,7 +149,7 @@ cudaError_t prepare_wide_checks(const StreamedPlan& plan);
 
 // The launches of one step, in their order.
 void launch_compaction(const StreamedPlan& plan, const StreamedState& state, std::size_t frames,
-                       cudaStream_t stream);
+                       bool has_halves, cudaStream_t stream);
 void launch_chains(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,
                    cudaStream_t stream);
 void launch_stars(const StreamedPlan& plan, const StreamedState& state, const LayerPart& part,

@@ -75,7 +75,7 @@ class Copier {
 
   // Of the variables that this check is the last to change. Returns the lanes in which any of them
   // is undecided.
-  __device__ std::uint32_t store_signs(const StreamedState& state, std::uint32_t vector) const {
+  __device__ std::uint32_t store_signs(std::uint8_t* stored) const {
     std::uint32_t undecided = 0;
 #pragma unroll 1
     for (std::uint32_t left = edges_.are_last; left != 0; left &= left - 1) {
@@ -88,7 +88,7 @@ class Copier {
         signs |= lanes_of(CompactStorage::signs(values.pairs[pair]), pair);
         undecided |= lanes_of(CompactStorage::zeros(values.pairs[pair]), pair);
       }
-      state.signs[std::size_t{__ldg(&links_[edge_of(j)])} * 8 * state.words_of_signs() + vector] =
+      stored[std::size_t{__ldg(&links_[edge_of(j)])} * kSignVectors] =
           static_cast<std::uint8_t>(signs);
     }
     return undecided;
@@ -179,10 +179,14 @@ __device__ std::uint32_t update_own_pair(const LdpcRules& rules, WideRow* rows,
 template <class Rule, bool kLayered>
 __global__ void __launch_bounds__(kThreads, 8)
     update_wide_checks(const __grid_constant__ StreamedPlan plan, const StreamedState state,
-                       const LayerPart part, std::uint32_t blocks) {
+                       LayerPart part, std::uint32_t blocks) {
   extern __shared__ uint4 room[];
   WideRow* const rows = reinterpret_cast<WideRow*>(room);
   const NodeGroup group = plan.checks.groups[part.layer.first_group + blockIdx.x / blocks];
+  // With shorter rows, a block takes several checks, and the last blocks of a group take none.
+  if (const std::uint32_t used = state.counters->vectors_in_use; used != 0)
+    part.vectors = min(part.vectors, used);
+  if (blockIdx.x % blocks >= part.vectors) return await_the_launch_before();
   const Task copied(part, blockIdx.x % blocks * kWarpSize + threadIdx.x % kWarpSize);
   const Task updated(part, blockIdx.x % blocks * kWarpSize + threadIdx.x / kPairs);
   const auto flags_of = [&](Task task) {
@@ -218,7 +222,7 @@ __global__ void __launch_bounds__(kThreads, 8)
     report_unsettled(state, updated.vector, flags, unsettled);
   } else if (copies && needs_decisions(state, part.is_open)) {
     report_unsettled(state, copied.vector, flags_of(copied),
-                     copier.store_signs(state, copied.vector));
+                     copier.store_signs(signs_of(plan, state, copied.vector)));
   }
 }
 
