@@ -13,7 +13,7 @@ from run import GPU_INPUT_BYTES, ROOT, parifold
 from workloads import ROWS, Row
 
 from parifold import Code, Decoder, Encoder
-from parifold._call import Call
+from parifold._calls.call import Call
 from parifold._libraries import NUMPY
 
 RUNS = 9

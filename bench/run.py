@@ -24,7 +24,8 @@ PEER_RUNS = 5
 GPU_INPUT_BYTES = 1 << 30
 # Where the error rate needs more than this, the other frames are not timed.
 MOST_INPUT_BYTES = 20 << 30
-BYTES_OF = {"f32": 4, "i8": 1}
+# For each sent bit. The rows of symbols have at least four bits in one.
+BYTES_OF = {"f32": 4, "i8": 1, "cf32": 2}
 # A run that measures one call's time makes this many, each with frames of its own.
 CALLS = 200
 
@@ -79,7 +80,8 @@ def peer_mbps(command: str) -> float:
 
 
 def has_target(row: Row, back_end: str) -> bool:
-    return bool({"cuda": row.cuda or row.cuda_call, "opencl": row.opencl}.get(back_end, row.cpu))
+    on_cuda = row.cuda or row.cuda_call or row.share_of_llrs or row.call_over_llrs
+    return bool({"cuda": on_cuda, "opencl": row.opencl}.get(back_end, row.cpu or row.one_core))
 
 
 def figures_of(row: Row, result: dict[str, Any], peer: dict[str, str] | None) -> list[Figure]:
@@ -92,11 +94,19 @@ def figures_of(row: Row, result: dict[str, Any], peer: dict[str, str] | None) ->
             Figure("pinned host memory", result[f"host_{key}"], "Gb/s", from_host),
             Figure("pageable memory", result[f"pageable_{key}"], "Gb/s"),
         ]
-    ours = Figure("one core", 1000 * result[key], "Mb/s")
+    if row.input_type == "cf32":
+        symbols = 1000 * result[key] / result["k"] * result["symbols"]
+        return [Figure("one core", symbols, "M symbols/s", row.one_core)]
+    ours = Figure("one core", 1000 * result[key], "Mb/s", row.one_core)
     if peer is None:
         return [ours]
     theirs = Figure(peer["name"], peer_mbps(peer["command"]), "Mb/s")
     return [ours, theirs, Figure("ratio", ours.value / theirs.value, "x", row.cpu)]
+
+
+def call_us(program: Path, command: list[str], size: int) -> float:
+    calls = parifold(program, *command, "--batch", str(size), "--frames", str(CALLS * size))
+    return float(calls["call_us"])
 
 
 def report(row: Row, result: dict[str, Any], figures: list[Figure]) -> bool:
@@ -140,21 +150,30 @@ def main() -> int:
             continue
         options = row.faster_on.get(back_end, row.options)
         command = ["bench", str(matrix), *options.split(), "--device", device]
-        command += ["--input-type", row.input_type]
+        from_llrs = [*command, "--input-type", "i8"]
+        command += ["--input-type", row.input_type, "--variances", row.variances]
+        info = parifold(program, "info", str(matrix))
         frames = row.frames
         if on_gpu:
-            frame_bytes = BYTES_OF[row.input_type] * parifold(program, "info", str(matrix))["sent"]
+            frame_bytes = BYTES_OF[row.input_type] * info["sent"]
             fits = frames * frame_bytes <= MOST_INPUT_BYTES
             frames = max(frames if fits else 0, GPU_INPUT_BYTES // frame_bytes)
         else:
             command += ["--threads", "1"]
         counts = ["--frames", str(frames), "--counted-frames", str(row.frames)]
-        result = parifold(program, *command, *counts) | {"options": options}
+        result = info | parifold(program, *command, *counts) | {"options": options}
         figures = figures_of(row, result, peers.get(row.name))
         if back_end == "cuda" and row.cuda_call:
-            size = row.call_frames
-            calls = parifold(program, *command, "--batch", str(size), "--frames", str(CALLS * size))
-            figures.append(Figure(f"a call of {size}", calls["call_us"], "us", row.cuda_call))
+            time = call_us(program, command, row.call_frames)
+            figures.append(Figure(f"a call of {row.call_frames}", time, "us", row.cuda_call))
+        if back_end == "cuda" and row.share_of_llrs:
+            speed = parifold(program, *from_llrs, *counts)["info_gbps"]
+            figures.append(Figure("from int8 LLRs", speed, "Gb/s"))
+            figures.append(Figure("share", result["info_gbps"] / speed, "", row.share_of_llrs))
+        if back_end == "cuda" and row.call_over_llrs:
+            time, other = call_us(program, command, 1), call_us(program, from_llrs, 1)
+            figures += [Figure("a call of 1", time, "us"), Figure("from int8 LLRs", other, "us")]
+            figures.append(Figure("difference", time - other, "us", row.call_over_llrs))
         all_reached &= report(row, result, figures)
     return 0 if all_reached else 1
 

@@ -37,8 +37,16 @@ class Row:
     # The least Gb/s on the same card through OpenCL.
     opencl_must: float | None = None
     input_type: str = "f32"
+    # For symbols, what the decoder is told of the noise.
+    variances: str = "estimated"
     # Times the peer's speed, on one core.
     cpu: Target | None = None
+    # Mb/s on one core, where there is no peer. For symbols, it is millions of those a second.
+    one_core: Target | None = None
+    # For symbols on an H100, beside int8 LLRs of the same channel: the share of their speed, and
+    # the microseconds that a call takes longer.
+    share_of_llrs: Target | None = None
+    call_over_llrs: Target | None = None
     # Where someone else's matrix comes from.
     origin: str = ""
     # For a back end, other options that keep the error rate and are faster there.
@@ -219,5 +227,35 @@ ROWS = (
         input_type="i8",
         cpu=Target(1.3, 2),
         faster_on={"cpu": "--ebn0 2.5 --iterations 9 --no-early-stop --algorithm min-sum"},
+    ),
+    Row(
+        "S1",
+        "dvb-s2:modcod=16apsk-3/4",
+        "--esn0 10.7",
+        fer=(0, 0),
+        frames=8000,
+        input_type="cf32",
+        one_core=Target(15, 50),
+        share_of_llrs=Target(0.7, 0.9),
+    ),
+    Row(
+        "S2",
+        "nr:tbs=1277992,rate=948/1024,g=1362816,qm=8,layers=4",
+        "--modulation 256qam --esn0 26.1 --iterations 10",
+        fer=(0.003, 0.015),
+        frames=3000,
+        input_type="cf32",
+        variances="symbol",
+        call_over_llrs=Target(100, 40),
+    ),
+    Row(
+        "C1",
+        "ccsds-turbo:k=8920,rate=1/4",
+        "--ebn0 0.1 --iterations 8 --no-early-stop",
+        fer=(0, 0.015),
+        frames=20_000,
+        cuda=Target(5, 10),
+        input_type="i8",
+        one_core=Target(12, 25),
     ),
 )

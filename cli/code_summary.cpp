@@ -48,19 +48,24 @@ std::string sent_text(const Code& code) {
 }  // namespace
 
 Fields code_fields(const Code& code) {
-  return {{"code", code.name()},
-          {"n", code.n()},
-          {"m", code.m()},
-          {"k", code.k()},
-          {"k_is_bound", code.k_is_bound()},
-          {"sent", code.sent()},
-          {"blocks", code.blocks()},
-          {"edges", code.edges()},
-          {"z", block_size(code)},
-          {"rate", code.rate()},
-          {"fingerprint", code.fingerprint()},
-          {"variable_degrees", code.variable_degrees()},
-          {"check_degrees", code.check_degrees()}};
+  Fields fields = {{"code", code.name()},
+                   {"n", code.n()},
+                   {"m", code.m()},
+                   {"k", code.k()},
+                   {"k_is_bound", code.k_is_bound()},
+                   {"sent", code.sent()},
+                   {"blocks", code.blocks()},
+                   {"edges", code.edges()},
+                   {"z", block_size(code)},
+                   {"rate", code.rate()},
+                   {"fingerprint", code.fingerprint()},
+                   {"variable_degrees", code.variable_degrees()},
+                   {"check_degrees", code.check_degrees()}};
+  if (const auto constellation = code.constellation()) {
+    fields.push_back({"constellation", constellation->name()});
+    fields.push_back({"symbols", constellation->symbols(code.sent())});
+  }
+  return fields;
 }
 
 void print_code(const Code& code) {
@@ -78,6 +83,9 @@ void print_code(const Code& code) {
     print_fact("quasi-cyclic", fmt::format("blocks of {}", block_size(code)));
   print_fact("message bits (k)", k_text(code));
   print_fact("bits sent", sent_text(code));
+  if (const auto constellation = code.constellation())
+    print_fact("symbols",
+               fmt::format("{} of {}", constellation->symbols(code.sent()), constellation->name()));
   print_fact("rate", fmt::format("{:.6g}", code.rate()));
   if (const std::string fingerprint = code.fingerprint(); !fingerprint.empty())
     print_fact("fingerprint", fingerprint);

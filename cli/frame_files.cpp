@@ -7,8 +7,9 @@ namespace parifold::cli {
 
 std::unique_ptr<FrameReader> open_frames(const std::string& path, const std::string& type,
                                          std::string_view flag, const FrameShape& shape) {
-  const FileType known = file_type_of(without_gz(path), type, shape.content, flag);
   FrameShape with_flag = shape;
+  if (shape.symbols && names_symbols(without_gz(path), type)) with_flag.content = Content::symbols;
+  const FileType known = file_type_of(without_gz(path), type, with_flag.content, flag);
   if (type.empty()) with_flag.type_flag = flag;
   return FrameReader::open(InputFile(path), known, with_flag);
 }
@@ -21,6 +22,23 @@ FrameWriter open_output(OutputFile& file, const FileArguments& files, const Fram
                         float scale) {
   return {file, file_type_of(files.output, files.output_type, shape.content, "--output-type"),
           shape, scale};
+}
+
+std::vector<float> read_all_values(FrameReader& reader, std::size_t most) {
+  std::vector<float> values;
+  std::vector<double> room(std::max<std::size_t>(reader.frame_values(), 4096));
+  while (values.size() <= most) {
+    const std::size_t frames =
+        reader.read(std::as_writable_bytes(std::span(room)), FrameReader::Patience::fill);
+    if (frames == 0) break;
+    with_type(reader.soft_type(), [&]<class T>(T /*type*/) {
+      for (const T value :
+           std::span(reinterpret_cast<const T*>(room.data()), frames * reader.frame_values()))
+        values.push_back(static_cast<float>(number_of(value)));
+    });
+  }
+  finish_reading(reader);
+  return values;
 }
 
 void finish_reading(const FrameReader& reader) {

@@ -16,6 +16,9 @@ std::unique_ptr<FrameReader> open_input(const FileArguments& files, const FrameS
 FrameWriter open_output(OutputFile& file, const FileArguments& files, const FrameShape& shape,
                         float scale = 1);
 
+// The rest of a file of soft values, or a little more than `most` of them.
+std::vector<float> read_all_values(FrameReader& reader, std::size_t most = ~std::size_t{0});
+
 // For when all is read. Refuses a file without frames.
 void finish_reading(const FrameReader& reader);
 

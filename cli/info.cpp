@@ -65,6 +65,7 @@ void print_kernels(const Code& code, const InfoArguments& arguments) {
 
 Status run(const InfoArguments& arguments) {
   const Code code = arguments.code.load();
+  model_of(code).require_one_mode();
   if (arguments.kernels) {
     print_kernels(code, arguments);
   } else {

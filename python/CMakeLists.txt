@@ -12,7 +12,8 @@ nanobind_add_module(parifold_python STABLE_ABI NB_SUPPRESS_WARNINGS
   native/decoder.cpp
   native/encoder.cpp
   native/module.cpp
-  native/simulation.cpp)
+  native/simulation.cpp
+  native/streams.cpp)
 target_link_libraries(parifold_python PRIVATE parifold_core parifold_internals)
 # PyTorch brings a CUDA runtime of its own, which must not be mixed with ours.
 if(NOT APPLE)

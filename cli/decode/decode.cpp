@@ -1,8 +1,10 @@
+#include "codes/code_access.hpp"
 #include "commands.hpp"
 #include "core/errors.hpp"
 #include "decode/hints.hpp"
 #include "decode/jobs.hpp"
 #include "decode/stream.hpp"
+#include "decode/synced.hpp"
 #include "frame_files.hpp"
 #include "open_decoder.hpp"
 
@@ -14,8 +16,10 @@ Status run(const DecodeArguments& arguments) {
   if (!arguments.jobs.empty() || !arguments.harq.empty()) return decode_in_one_call(arguments);
   if (arguments.new_data) refuse("--new-data needs --harq or --jobs");
 
-  DecodeReport report(arguments, {&arguments, 1});
   const Code code = arguments.code.load();
+  if (arguments.sync || model_of(code).framing().has_any_mode)
+    return decode_synced(arguments, code);
+  DecodeReport report(arguments, {&arguments, 1});
   DecodeSource source(arguments, code);
   DecodeSink sink(arguments, code);
   Transaction files;
@@ -28,7 +32,8 @@ Status run(const DecodeArguments& arguments) {
   report.note_start();
   decode_stream(source, decoder, sink, report);
   source.finish();
-  sink.close();
+  report.note_cut(source.cut_report());
+  sink.close(report);
   commit(files, [&] {
     report.print_totals(decoder.device());
     if (report.many_failed() || may_pass_inverted(code))

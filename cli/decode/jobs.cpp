@@ -36,6 +36,7 @@ class LoadedJob {
       frames_ += count;
     } while (count != 0);
     source.finish();
+    cut_ = source.cut_report();
     input_ = decoder.allocate(frames_ * source.input_bytes(), Memory::pinned);
     input_.write(std::span(bytes).first(input_.size()));
     output_ = sink_.make_room(frames_);
@@ -58,7 +59,8 @@ class LoadedJob {
     if (job_.harq != nullptr) write_harq(harq_, arguments_.harq, readers_, files);
     sink_.open(files, readers_);
     sink_.write(job_.output, report);
-    sink_.close();
+    if (!cut_.empty()) report.note_cut(cut_);
+    sink_.close(report);
   }
 
  private:
@@ -70,6 +72,7 @@ class LoadedJob {
   Buffer input_;
   OutputRoom output_;
   HarqBuffer harq_;
+  std::string cut_;
 };
 
 }  // namespace
@@ -91,7 +94,10 @@ Status decode_in_one_call(const DecodeArguments& arguments) {
   for (const DecodeArguments& job : list) {
     const Code code = job.code.load();
     if (model_of(code).layout() == nullptr)
-      refuse("{}: --jobs and --harq take LTE and NR codes", code.name());
+      refuse(
+          "{}: --jobs and --harq take LTE and NR codes; --jobs also takes DVB modes and CCSDS "
+          "turbo codes",
+          code.name());
     std::optional<DecodeSource> source;
     loaded.emplace_back(job, code, loaded.empty() ? first_source : source.emplace(job, code),
                         decoder, add_inputs(files, job));

@@ -1,5 +1,7 @@
 #include "decode/report.hpp"
 
+#include <array>
+
 #include "console.hpp"
 #include "core/errors.hpp"
 
@@ -28,9 +30,9 @@ void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::u
   for (const Outcome& outcome : outcomes) {
     if (file_ != nullptr) {
       file_->write(
-          fmt::format(R"({{{}"frame":{},"ok":{},"iterations":{},"unsatisfied":{},"nans":{})",
-                      job_field_, frames_ - first_frame_of_job_, outcome.ok, outcome.iterations,
-                      outcome.unsatisfied, outcome.nans));
+          fmt::format(R"({{{}"frame":{},{}"ok":{},"iterations":{},"unsatisfied":{},"nans":{})",
+                      job_field_, frames_ - first_frame_of_job_, frame_fields_, outcome.ok,
+                      outcome.iterations, outcome.unsatisfied, outcome.nans));
       for (std::size_t block = 0; block < blocks; ++block) {
         file_->write(
             fmt::format("{}{}", block == 0 ? R"(,"blocks_ok":[)" : ",", blocks_ok[block] != 0));
@@ -46,20 +48,48 @@ void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::u
   if (file_ != nullptr) file_->flush();
 }
 
+void DecodeReport::add(const StreamFrame& frame) {
+  // A built-in code's name has nothing that JSON would escape.
+  frame_fields_ = fmt::format(R"("position":{},"code":"{}","inverted":{},)", frame.position,
+                              frame.code.name(), frame.inverted);
+  add({&frame.outcome, 1}, {});
+}
+
 void DecodeReport::print_totals(const std::string& device) const {
   const double mean_iterations = static_cast<double>(iterations_) / static_cast<double>(frames_);
+  const StreamTotals stream = totals.value_or(StreamTotals());
+  const std::array<std::tuple<const char*, std::uint64_t, const char*>, 7> counts = {
+      {{"skipped", stream.skipped, "input values or symbols belong to no frame, and were skipped"},
+       {"cut_off", stream.cut_off,
+        "values or symbols are left over, as the input ends inside a frame"},
+       {"dummy_frames", stream.dummy_frames, "dummy frames were skipped"},
+       {"vl_snr_frames", stream.vl_snr_frames,
+        "VL-SNR frames were skipped; they decode only by their own MODCOD"},
+       {"other_frames", stream.other_frames,
+        "frames hold another stream than the transport stream that was taken"},
+       {"packets", stream.packets, "transport packets were written"},
+       {"damaged_packets", stream.damaged_packets,
+        "of them are damaged, and have their error flag set"}}};
   if (json_) {
-    print_line(json_line({{"frames", frames_},
-                          {"failed", failed_},
-                          {"nans", nans_},
-                          {"mean_iterations", mean_iterations},
-                          {"seconds", stopwatch_.seconds()},
-                          {"start_seconds", start_seconds_},
-                          {"device", device}}));
+    Fields fields = {{"frames", frames_},
+                     {"failed", failed_},
+                     {"nans", nans_},
+                     {"mean_iterations", mean_iterations},
+                     {"seconds", stopwatch_.seconds()},
+                     {"start_seconds", start_seconds_},
+                     {"device", device}};
+    for (const auto& [key, count, text] : counts) {
+      if (totals) fields.push_back({key, count});
+    }
+    print_line(json_line(fields));
   } else {
     note(fmt::format("{} of {} frames decoded on {}, in {:.1f} iterations on average",
                      frames_ - failed_, frames_, device, mean_iterations));
+    for (const auto& [key, count, text] : counts) {
+      if (count != 0) note(fmt::format("{} {}", count, text));
+    }
   }
+  if (!cut_.empty()) note(cut_ + "; the whole frames before it were decoded");
   if (nans_ != 0) note(fmt::format("{} values were NaN, and counted as unknown", nans_));
 }
 

@@ -22,11 +22,24 @@ class DecodeReport {
   void start_job(std::size_t job);
   // `blocks_ok` is empty for a code without blocks.
   void add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok);
+  // For a frame that was searched for.
+  void add(const StreamFrame& frame);
+  // The input ended inside a frame, unless the text is empty.
+  void note_cut(const std::string& text) { cut_ = text; }
+  std::uint64_t frames() const { return frames_; }
   bool many_failed() const { return parifold::many_failed(failed_, frames_); }
   void print_totals(const std::string& device) const;
-  Status status() const { return failed_ == 0 ? Status::done : Status::frames_failed; }
+  Status status() const {
+    return failed_ == 0 && cut_.empty() ? Status::done : Status::frames_failed;
+  }
+
+  // Set for a search for frames, and for a transport stream.
+  std::optional<StreamTotals> totals;
 
  private:
+  std::string cut_;
+  // What the next frame's line says before its outcome.
+  std::string frame_fields_;
   Stopwatch stopwatch_;
   double start_seconds_ = 0;
   std::string path_;

@@ -11,7 +11,12 @@ namespace parifold::cli {
 namespace {
 
 OutputKind kind_of(const DecodeArguments& arguments, const Code& code) {
-  const OutputKind usual = arguments.syndrome.empty() ? OutputKind::message : OutputKind::codeword;
+  const FileArguments& files = arguments.files;
+  const bool is_ts = !files.pad && (files.output_type.empty() ? extension_of(files.output)
+                                                              : files.output_type) == "ts";
+  const OutputKind usual = is_ts                        ? OutputKind::ts
+                           : arguments.syndrome.empty() ? OutputKind::message
+                                                        : OutputKind::codeword;
   const OutputKind kind = arguments.output == OutputKind::automatic ? usual : arguments.output;
   return kind == OutputKind::message && code.k_is_bound() ? OutputKind::codeword : kind;
 }
@@ -37,6 +42,9 @@ DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
       shape_(shape_of(kind_, code, arguments.decoder.input_all)),
       blocks_(code.has_matrix() ? 0 : code.blocks()),
       frame_bytes_(shape_.bytes_in_memory()) {
+  if (kind_ == OutputKind::ts) dvb::require_bbframes(model_of(code));
+  if (arguments.stream_id && kind_ != OutputKind::ts) refuse("--stream-id needs --output ts");
+  if (arguments.files.pad) model_of(code).require_one_mode();
   const float scale = arguments.output_scale.value_or(1);
   if (arguments.output_scale && shape_.content == Content::bits) {
     refuse("--output-scale needs --output soft or --output extrinsic");
@@ -48,7 +56,10 @@ DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
 
 void DecodeSink::open(Transaction& files, const Readers& readers) {
   OutputFile& file = files.open(arguments_.files.output, readers);
-  if (arguments_.files.pad) {
+  file_ = &file;
+  if (kind_ == OutputKind::ts) {
+    deframer_.emplace(arguments_.stream_id);
+  } else if (arguments_.files.pad) {
     bytes_.emplace(file, model_of(code_));
   } else {
     frames_.emplace(
@@ -56,7 +67,17 @@ void DecodeSink::open(Transaction& files, const Readers& readers) {
   }
 }
 
-void DecodeSink::close() {
+void DecodeSink::close(DecodeReport& report) {
+  if (deframer_) {
+    deframer_->finish(packets_);
+    write_packets();
+    file_->close();
+    StreamTotals& totals = report.totals ? *report.totals : report.totals.emplace();
+    deframer_->count(totals);
+    if (totals.other_frames == report.frames())
+      refuse("the frames decode, but none holds {}; --output message gives the BBFRAMEs",
+             arguments_.stream_id ? "that transport stream" : "a transport stream");
+  }
   if (frames_) frames_->close();
   if (bytes_) bytes_->close(last_is_ok_);
   frames_.reset();
@@ -79,9 +100,9 @@ DecodeOutput DecodeSink::describe(const OutputRoom& room, std::size_t first,
                                                                 frames * shape_.values};
   } else {
     call.bits = {reinterpret_cast<std::uint8_t*>(values), frames * frame_bytes_};
-    call.selection = kind_ == OutputKind::message ? Selection::message
-                     : kind_ == OutputKind::sent  ? Selection::sent
-                                                  : Selection::codeword;
+    call.selection = kind_ == OutputKind::codeword ? Selection::codeword
+                     : kind_ == OutputKind::sent   ? Selection::sent
+                                                   : Selection::message;
   }
   return call;
 }
@@ -92,10 +113,37 @@ void DecodeSink::write(const DecodeOutput& output, DecodeReport& report) {
                        ? std::as_bytes(output.bits)
                        : std::as_bytes(kind_ == OutputKind::soft ? output.soft : output.extrinsic));
   }
-  for (std::size_t frame = 0; bytes_ && frame < output.outcomes.size(); ++frame)
-    bytes_->write(&output.bits[frame * frame_bytes_]);
-  last_is_ok_ = output.outcomes.back().ok;
+  for (std::size_t frame = 0; !frames_ && frame < output.outcomes.size(); ++frame)
+    write_message(code_, output.bits.subspan(frame * frame_bytes_, frame_bytes_),
+                  output.outcomes[frame].ok, true);
+  write_packets();
   report.add(output.outcomes, output.blocks_ok);
+}
+
+void DecodeSink::write(const DecodedStream& decoded, DecodeReport& report) {
+  std::span<const std::uint8_t> rest = decoded.bytes;
+  for (const StreamFrame& frame : decoded.frames) {
+    const std::size_t bytes = packed_bytes(frame.code.k());
+    write_message(frame.code, rest.first(bytes), frame.outcome.ok, !frame.follows_a_gap);
+    rest = rest.subspan(bytes);
+    report.add(frame);
+  }
+  write_packets();
+}
+
+void DecodeSink::write_message(const Code& code, std::span<const std::uint8_t> message, bool ok,
+                               bool follows) {
+  if (deframer_) deframer_->add(message.data(), code.k(), ok, follows, packets_);
+  if (bytes_) bytes_->write(message.data());
+  if (frames_) frames_->write_frame(std::as_bytes(message), code.k());
+  last_is_ok_ = ok;
+}
+
+void DecodeSink::write_packets() {
+  if (packets_.empty()) return;
+  file_->write(std::as_bytes(std::span(packets_)));
+  file_->flush();
+  packets_.clear();
 }
 
 }  // namespace parifold::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codes/framing/baseband.hpp"
 #include "decode/report.hpp"
 #include "io/frames/frame_writer.hpp"
 #include "io/frames/padded_stream.hpp"
@@ -28,18 +29,27 @@ class DecodeSink {
 
   DecodeOutput describe(const OutputRoom& room, std::size_t first, std::size_t frames) const;
   void write(const DecodeOutput& output, DecodeReport& report);
-  void close();
+  // For frames that were searched for.
+  void write(const DecodedStream& decoded, DecodeReport& report);
+  void close(DecodeReport& report);
 
  private:
+  void write_message(const Code& code, std::span<const std::uint8_t> message, bool ok,
+                     bool follows);
+  void write_packets();
+
   const DecodeArguments& arguments_;
   const Code& code_;
   OutputKind kind_;
   FrameShape shape_;
   std::size_t blocks_;
   std::size_t frame_bytes_;
-  // While it is open, one of the two is set.
+  // While it is open, one of the three is set.
   std::optional<FrameWriter> frames_;
   std::optional<UnpaddingWriter> bytes_;
+  std::optional<dvb::BasebandDeframer> deframer_;
+  OutputFile* file_ = nullptr;
+  std::vector<std::uint8_t> packets_;
   bool last_is_ok_ = false;
 };
 

@@ -1,13 +1,13 @@
 #include "decode/source.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "codes/code_access.hpp"
 #include "core/errors.hpp"
 #include "core/soft_types.hpp"
 #include "frame_files.hpp"
 #include "io/arrays/element.hpp"
+#include "modulation.hpp"
 #include "options/value_list.hpp"
 #include "runtime/calls/call.hpp"
 
@@ -23,30 +23,86 @@ float value_at(std::span<const std::byte> values, SoftType type, std::size_t ind
 }  // namespace
 
 Readers add_inputs(Transaction& files, const DecodeArguments& job) {
-  return files.add_inputs(
-      {job.code.name, job.files.input, job.syndrome, job.sigmas, job.crossovers});
+  return files.add_inputs({job.code.name, job.files.input, job.syndrome, job.sigmas, job.crossovers,
+                           job.modulation, job.noise_file});
+}
+
+DecodeInput settings_of(const DecodeArguments& arguments) {
+  DecodeInput settings{.sigma = arguments.sigma,
+                       .crossover = arguments.crossover,
+                       .auto_scale = arguments.llr_scale == "auto",
+                       .positive_is_one = arguments.positive_is_one,
+                       .modulation = load_modulation(arguments.modulation),
+                       .noise = arguments.noise};
+  if (!settings.auto_scale && !arguments.llr_scale.empty())
+    settings.scale = narrow_to_float(parse_value("--llr-scale", arguments.llr_scale));
+  return settings;
+}
+
+std::unique_ptr<FrameReader> open_values(const DecodeArguments& arguments, FrameShape shape) {
+  const FileArguments& files = arguments.files;
+  if (arguments.crossover || !arguments.crossovers.empty()) {
+    shape = {.content = Content::bits,
+             .values = shape.values,
+             .mistakes = shape.mistakes,
+             .may_be_cut = shape.may_be_cut};
+  } else if (files.input_type.empty() && extension_of(without_gz(files.input)) == "bin") {
+    refuse(
+        "{}: a .bin file holds hard bits, which need --crossover P; for soft values, give "
+        "--input-type",
+        files.input);
+  }
+  auto reader = open_input(files, shape);
+  if (reader->holds_symbols() &&
+      (arguments.probabilities || arguments.sigma || !arguments.sigmas.empty()))
+    refuse("{}: these are complex symbols, whose noise is given by --noise or --noise-file",
+           reader->name());
+  if (!reader->holds_symbols() &&
+      (!arguments.modulation.empty() || arguments.noise || !arguments.noise_file.empty()))
+    refuse(
+        "{}: --modulation, --noise and --noise-file are for complex symbols, and these values are "
+        "real; if they are I and Q in turn, give --input-type cf32 or ci16",
+        reader->name());
+  return reader;
+}
+
+void give_values(const FrameReader& reader, const SoftValues& values, bool are_integers,
+                 DecodeInput& input) {
+  if (reader.holds_symbols()) {
+    input.symbols = {values.data(), values.size(), values.type()};
+    return;
+  }
+  input.auto_scale |= are_integers && !input.scale;
+  (input.sigma || !input.sigmas.empty() ? input.samples : input.llrs) = values;
 }
 
 DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
     : sent_(input_values(model_of(code), arguments.decoder.input_all)),
       probabilities_(arguments.probabilities),
-      are_bits_(arguments.crossover || !arguments.crossovers.empty()) {
+      are_bits_(arguments.crossover || !arguments.crossovers.empty()),
+      settings_(settings_of(arguments)) {
   if (arguments.files.input == "-" && arguments.syndrome == "-") {
     refuse("the frames and the syndromes cannot both come from standard input");
   }
   const char* const all = code.has_matrix() ? "all n variables; for those, give --input-all"
                                             : "all n variables, and not only those sent";
-  if (!are_bits_ && arguments.files.input_type.empty() &&
-      extension_of(without_gz(arguments.files.input)) == "bin") {
-    refuse(
-        "{}: a .bin file holds hard bits, which need --crossover P; for soft values, give "
-        "--input-type",
-        arguments.files.input);
-  }
-  values_ = open_input(arguments.files,
-                       {are_bits_ ? Content::bits : Content::soft,
-                        sent_,
-                        {{code.n(), all}, {code.sent(), "the bits sent; leave out --input-all"}}});
+  const CodeModel& model = model_of(code);
+  const auto symbols = [&] {
+    if (!settings_.modulation && model.constellation() == nullptr &&
+        model.framing().standard == Framing::Standard::none)
+      refuse("{}: this name does not fix a constellation; for symbols, give --modulation",
+             code.name());
+    return constellation_for(model, settings_.modulation).symbols(sent_);
+  };
+  // The names that receivers use take recordings, which end anywhere.
+  const bool may_be_cut = model.framing().standard != Framing::Standard::none && !code.has_matrix();
+  values_ = open_values(
+      arguments,
+      {.content = Content::soft,
+       .values = sent_,
+       .mistakes = {{code.n(), all}, {code.sent(), "the bits sent; leave out --input-all"}},
+       .symbols = symbols,
+       .may_be_cut = may_be_cut});
   if (!arguments.syndrome.empty()) {
     model_of(code).require_matrix();
     syndromes_ = open_frames(arguments.syndrome, arguments.syndrome_type, "--syndrome-type",
@@ -60,37 +116,34 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
     refuse("{}: probabilities cannot be integers", values_->name());
   }
 
-  if (const std::string& path = are_bits_ ? arguments.crossovers : arguments.sigmas; !path.empty())
-    read_noise(path);
-  settings_.sigma = arguments.sigma;
-  settings_.crossover = arguments.crossover;
-  settings_.positive_is_one = arguments.positive_is_one;
-  if (arguments.llr_scale == "auto") {
-    settings_.auto_scale = true;
-  } else if (!arguments.llr_scale.empty()) {
-    settings_.scale = narrow_to_float(parse_value("--llr-scale", arguments.llr_scale));
+  for (const std::string& path : {arguments.crossovers, arguments.sigmas, arguments.noise_file}) {
+    if (!path.empty()) read_noise(path);
   }
 }
 
 void DecodeSource::read_noise(const std::string& path) {
   const auto reader = open_frames(path, "", "", {Content::soft, 1, {}});
-  std::array<double, 1> room{};
-  const auto frame = std::as_writable_bytes(std::span(room)).first(reader->frame_bytes());
-  while (reader->read(frame, FrameReader::Patience::fill) != 0) {
-    noise_.push_back(value_at(frame, reader->soft_type(), 0));
-    const std::string name =
-        fmt::format("{}: the value for frame {}", reader->name(), noise_.size() - 1);
-    are_bits_ ? check_crossover(noise_.back(), name) : check_sigma(noise_.back(), name);
-  }
-  finish_reading(*reader);
+  noise_ = read_all_values(*reader);
   noise_name_ = reader->name();
+  const std::size_t symbols = values_->frame_values() / 2;
+  const bool has_symbols = values_->holds_symbols();
+  if (has_symbols && (values_->total_frames() ? noise_.size() / symbols == values_->total_frames()
+                                              : noise_.size() % symbols == 0))
+    noise_in_a_frame_ = symbols;
+  for (std::size_t i = 0; i < noise_.size(); ++i) {
+    // Only a value that may be wrong is worth a name.
+    if (has_symbols && noise_[i] > 0) continue;
+    const std::string name = fmt::format("{}: the value for {} {}", noise_name_,
+                                         noise_in_a_frame_ == 1 ? "frame" : "symbol", i);
+    (has_symbols ? check_variance : are_bits_ ? check_crossover : check_sigma)(noise_[i], name);
+  }
 }
 
 Chunk DecodeSource::next_chunk(std::size_t frames, bool shares_values) {
   frames_read_ += frames;
-  if (!noise_.empty() && frames_read_ > noise_.size())
-    refuse("{}: {} values, but there are more frames than that; give one for each frame",
-           noise_name_, noise_.size());
+  if (!noise_.empty() && frames_read_ * noise_in_a_frame_ > noise_.size())
+    refuse("{}: {} values, but there are more frames than that; give one for each frame{}",
+           noise_name_, noise_.size(), values_->holds_symbols() ? ", or for each symbol" : "");
   return {frames, shares_values, values_->holds_integers(), frames_read_ - frames};
 }
 
@@ -178,18 +231,20 @@ DecodeInput DecodeSource::samples() const {
 DecodeInput DecodeSource::describe(std::span<const std::byte> input,
                                    std::span<const std::byte> syndromes, const Chunk& chunk) const {
   DecodeInput call = settings_;
-  call.auto_scale |= chunk.holds_integers && !call.scale && !are_bits_ && !probabilities_;
   const std::size_t frames = chunk.shares_values ? 1 : chunk.frames;
-  const SoftValues values(input.data(), frames * sent_, values_->soft_type());
+  const SoftValues values(input.data(), frames * values_->frame_values(), values_->soft_type());
   if (!noise_.empty())
-    (are_bits_ ? call.crossovers : call.sigmas) =
-        std::span(noise_).subspan(chunk.first, chunk.frames);
+    (are_bits_                  ? call.crossovers
+     : values_->holds_symbols() ? call.noises
+                                : call.sigmas) =
+        std::span(noise_).subspan(chunk.first * noise_in_a_frame_,
+                                  chunk.frames * noise_in_a_frame_);
   if (are_bits_) {
     call.bits = {reinterpret_cast<const std::uint8_t*>(input.data()), frames * input_bytes()};
-  } else if (call.sigma || !noise_.empty()) {
-    call.samples = values;
+  } else if (probabilities_) {
+    call.probabilities = values;
   } else {
-    (probabilities_ ? call.probabilities : call.llrs) = values;
+    give_values(*values_, values, chunk.holds_integers, call);
   }
   call.syndromes = {reinterpret_cast<const std::uint8_t*>(syndromes.data()),
                     chunk.frames * syndrome_bytes()};
@@ -198,8 +253,10 @@ DecodeInput DecodeSource::describe(std::span<const std::byte> input,
 
 void DecodeSource::finish() {
   finish_reading(*values_);
-  if (noise_.size() > frames_read_)
-    refuse("{}: {} values, but there are {} frames", noise_name_, noise_.size(), frames_read_);
+  if (noise_.size() > (frames_read_ + (cut_report().empty() ? 0 : 1)) * noise_in_a_frame_)
+    refuse(
+        "{}: {} values, but there are {} frames{}", noise_name_, noise_.size(), frames_read_,
+        values_->holds_symbols() ? fmt::format(" of {} symbols", values_->frame_values() / 2) : "");
   if (!syndromes_) return;
   std::vector<std::byte> one_more(syndrome_bytes());
   if (syndromes_->read(one_more, FrameReader::Patience::fill) != 0) {

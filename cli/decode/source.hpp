@@ -24,6 +24,14 @@ struct Chunk {
 // Adds every file that the job reads but its HARQ buffer. Returns who may read them all.
 Readers add_inputs(Transaction& files, const DecodeArguments& job);
 
+// What the flags say of the input, without any of its values.
+DecodeInput settings_of(const DecodeArguments& arguments);
+// Opens IN, as soft values of this shape unless the flags say that it has hard bits.
+std::unique_ptr<FrameReader> open_values(const DecodeArguments& arguments, FrameShape shape);
+// Puts soft values from that file in their place.
+void give_values(const FrameReader& reader, const SoftValues& values, bool are_integers,
+                 DecodeInput& input);
+
 // The files that `decode` reads, and what the flags say of their values.
 class DecodeSource {
  public:
@@ -48,6 +56,7 @@ class DecodeSource {
   // The first few frames, again.
   DecodeInput samples() const;
   void finish();
+  const std::string& cut_report() const { return values_->cut_report(); }
 
   static constexpr OptionNames kOptions = {
       "--crossover P", "--probabilities", "--positive-is-one",
@@ -56,7 +65,9 @@ class DecodeSource {
  private:
   void read_noise(const std::string& path);
   Chunk next_chunk(std::size_t frames, bool shares_values);
-  bool checks_range() const { return !are_bits_ && !probabilities_ && !syndromes_; }
+  bool checks_range() const {
+    return !are_bits_ && !probabilities_ && !syndromes_ && !values_->holds_symbols();
+  }
   void read_syndromes(std::span<std::byte> syndromes, std::size_t frames);
   void keep_samples(std::span<const std::byte> input, std::span<const std::byte> syndromes);
   void check_probabilities(std::span<const std::byte> input, std::size_t frames) const;
@@ -68,8 +79,9 @@ class DecodeSource {
   bool are_bits_;
   std::unique_ptr<FrameReader> values_;
   std::unique_ptr<FrameReader> syndromes_;
-  // Each frame's sigma or crossover, if a file gives them.
+  // Each frame's sigma, crossover or variances, if a file gives them.
   std::vector<float> noise_;
+  std::size_t noise_in_a_frame_ = 1;
   std::string noise_name_;
   std::uint64_t frames_read_ = 0;
   UnitRangeCheck range_;

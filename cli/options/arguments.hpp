@@ -78,9 +78,12 @@ struct EncodeArguments {
   // Words to syndromes, in place of messages to the bits to send.
   bool syndrome = false;
   bool from_sent = false;
+  // But for its modulation, which is a name or a file.
+  StreamOptions stream;
+  std::string modulation;
 };
 
-enum class OutputKind : std::uint8_t { automatic, message, codeword, sent, soft, extrinsic };
+enum class OutputKind : std::uint8_t { automatic, message, codeword, sent, soft, extrinsic, ts };
 
 struct DecodeArguments {
   CodeArguments code;
@@ -103,6 +106,12 @@ struct DecodeArguments {
   // Files that have one for each frame.
   std::string sigmas;
   std::string crossovers;
+  // For symbols. The modulation is a name or a file.
+  std::string modulation;
+  std::optional<double> noise;
+  std::string noise_file;
+  bool sync = false;
+  std::optional<std::uint8_t> stream_id;
   bool json = false;
 };
 
@@ -135,6 +144,7 @@ struct BenchArguments {
   ChannelArguments channel;
   DecoderOptions decoder;
   BenchmarkOptions benchmark;
+  Variances variances = Variances::estimated;
   bool json = false;
 };
 

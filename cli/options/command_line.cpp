@@ -3,6 +3,7 @@
 
 #include "core/errors.hpp"
 #include "core/option_names.hpp"
+#include "modulation.hpp"
 #include "options/arguments.hpp"
 #include "options/option_types.hpp"
 
@@ -18,7 +19,7 @@ CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
       add_text(
           app, "CODE", code.name, "",
           "A parity-check matrix file, or the name of a built-in code, such as nr-ldpc:bg=1,z=384 "
-          "(see parifold codes). For DVB-S2X and DVB-T2, de-interleave the bits first")
+          "(see parifold codes)")
           ->required();
   add_choice(app, "--orientation", code.options.orientation,
              in_order<Orientation>(kOrientationNames),
@@ -35,6 +36,8 @@ CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
                 "The variables that are always 0, and so are not sent");
   add_positions(app, "--message-positions", code.options.message_positions,
                 "The variables in which the sender's encoder puts the message bits");
+  add_text(app, "--randomizer", code.options.randomizer, "255|131071|tc",
+           "The CCSDS randomizer that each codeword is sent through (default: none)");
   CLI::Option* const rate = app.add_option_function<std::string>(
                                    "--adapt-rate",
                                    [&code](const std::string& text) {
@@ -58,10 +61,20 @@ void add_files(CLI::App& app, FileArguments& files, const std::string& input,
   add_text(app, "OUT", files.output, "", output + ". Use - for standard output")->required();
   add_text(app, "--input-type", files.input_type, "TYPE",
            "The file type of IN (default: its extension). For soft values: f64, f32, f16, i16, i8. "
-           "For bits: bin (packed), u8 (one byte each). For either: npy, txt, csv, tsv, mat");
+           "For bits: bin (packed), u8 (one byte each). For either: npy, txt, csv, tsv, mat. For "
+           "complex symbols: cf32, ci16, ci8, npy");
   add_text(app, "--output-type", files.output_type, "TYPE",
            "The file type of OUT (default: its extension). The types are those of --input-type, "
            "except mat");
+}
+
+constexpr const char* kModulationHelp =
+    "The constellation: bpsk, pi2-bpsk, qpsk, 8psk, 16qam, 64qam, 256qam, 1024qam, a DVB-S2 MODCOD "
+    "such as 16apsk-3/4, or a file of points in the order of their labels";
+
+void add_modulation(CLI::App& app, std::string& modulation) {
+  add_text(app, "--modulation", modulation, "NAME|FILE",
+           fmt::format("{} (default: the code's own, or bpsk for CCSDS)", kModulationHelp));
 }
 
 void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iterations_flag) {
@@ -77,7 +90,8 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
              "the long codes and 8 for turbo codes. It is 50 for DVB and ccsds-tc and 25 for other "
              "standard codes, or twice that with flooding");
   add_choice(app, "--algorithm", decoder.algorithm, in_order<Algorithm>(kAlgorithmNames),
-             "Turbo codes take max-log-map (the default) or log-map. Low-density parity-check "
+             "Turbo codes take max-log-map (the default for LTE) or log-map (for CCSDS). "
+             "Low-density parity-check "
              "(LDPC) codes take the others (default: adaptive-min-sum for a standard code, "
              "otherwise sum-product)");
   add_choice(app, "--schedule", decoder.schedule, in_order<Schedule>(kScheduleNames),
@@ -121,15 +135,22 @@ std::vector<CLI::Option*> add_channel(CLI::App& app, ChannelArguments& channel) 
       add("--erasure", Noise::erasure, "Binary erasure channel: the probability of an erased bit")};
   exclude_each_other(options);
   app.option_defaults()->group("With Gaussian noise");
-  options.push_back(add_choice(app, "--modulation", channel.kind.modulation,
-                               in_order<Modulation>(kModulationNames),
-                               "The constellation, with Gray mapping (default: bpsk)"));
+  options.push_back(
+      app.add_option_function<std::string>(
+             "--modulation",
+             [&channel](const std::string& text) {
+               channel.kind.constellation = load_modulation(text);
+             },
+             fmt::format(
+                 "{} (default: that of a code which is named by its MCS or MODCOD, otherwise bpsk)",
+                 kModulationHelp))
+          ->type_name("NAME|FILE"));
   options.push_back(
       add_choice(app, "--fading", channel.kind.fading, in_order<Fading>(kFadingNames),
                  "Give each symbol a random gain, which the receiver knows (default: none)"));
   options.push_back(add_choice(app, "--demapper", channel.kind.demapper,
                                in_order<Demapper>(kDemapperNames),
-                               "How QAM symbols become log-likelihood ratios (default: exact)"));
+                               "How symbols become log-likelihood ratios (default: exact)"));
   return options;
 }
 
@@ -184,7 +205,8 @@ void describe(CLI::App& app, EncodeArguments& arguments) {
   arguments.syndrome = app.get_name() == "syndrome";
   add_code(app, arguments.code);
   add_files(app, arguments.files, arguments.syndrome ? "Words of n bits" : "Messages of k bits",
-            arguments.syndrome ? "Syndromes of m bits" : "The bits to send");
+            arguments.syndrome ? "Syndromes of m bits"
+                               : "The bits to send, or their symbols if the type is complex");
   if (arguments.syndrome) {
     app.add_flag(
         "--from-sent", arguments.from_sent,
@@ -195,22 +217,44 @@ void describe(CLI::App& app, EncodeArguments& arguments) {
                "Take any stream of bytes as IN, and pad it to whole frames. decode --pad removes "
                "the padding")
       ->excludes("--input-type");
+  StreamOptions& stream = arguments.stream;
+  add_choice(app, "--input", stream.transport_stream, {{"message", false}, {"ts", true}},
+             "What IN holds. ts is an MPEG transport stream for a DVB mode (default: ts for a .ts "
+             "file, otherwise message)")
+      ->excludes("--pad");
+  app.add_flag("--high-efficiency", stream.high_efficiency,
+               "Send the transport stream in DVB-T2's high-efficiency mode");
+  app.add_flag("--sync", stream.sync,
+               "Put the CCSDS marker before each frame, or make DVB-S2's PLFRAMEs");
+  app.add_flag(
+      "--symbols", stream.symbols,
+      "Write complex symbols of mean energy 1. A complex type or --modulation implies this");
+  add_modulation(app, arguments.modulation);
 }
 
 void describe(CLI::App& app, DecodeArguments& arguments) {
   add_code(app, arguments.code);
   add_files(app, arguments.files,
             "The received frames, with one value for each sent bit. By default, the values are "
-            "log-likelihood ratios (LLRs)",
+            "log-likelihood ratios (LLRs). A complex type holds symbols instead",
             "The decoded frames (see --output)");
-  add_choice(app, "--output", arguments.output,
-             {{"message", OutputKind::message},
-              {"codeword", OutputKind::codeword},
-              {"sent", OutputKind::sent},
-              {"soft", OutputKind::soft},
-              {"extrinsic", OutputKind::extrinsic}},
-             "What to write for each frame (default: message, or codeword with --syndrome or for a "
-             "matrix of more than 65,536 variables)");
+  add_choice(
+      app, "--output", arguments.output,
+      {{"message", OutputKind::message},
+       {"codeword", OutputKind::codeword},
+       {"sent", OutputKind::sent},
+       {"soft", OutputKind::soft},
+       {"extrinsic", OutputKind::extrinsic},
+       {"ts", OutputKind::ts}},
+      "What to write for each frame (default: message, or codeword with --syndrome or for a "
+      "matrix of more than 65,536 variables). ts is the MPEG transport stream in a DVB mode's "
+      "frames, and is the default for a .ts file");
+  add_number(
+      app, "--stream-id", arguments.stream_id,
+      "The transport stream to take, if the signal carries several (default: the first to arrive)");
+  CLI::Option* const sync =
+      app.add_flag("--sync", arguments.sync,
+                   "Search IN for the frames, by their CCSDS markers or DVB-S2 headers");
   add_number(app, "--output-scale", arguments.output_scale, "Multiply soft output by X");
   CLI::Option* const syndrome =
       add_text(app, "--syndrome", arguments.syndrome, "FILE",
@@ -230,10 +274,12 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
       ->excludes("--output", "--output-type", "--syndrome");
   app.add_flag("--new-data", arguments.new_data,
                "Discard the earlier transmissions in the HARQ buffers");
-  add_text(app, "--jobs", arguments.jobs, "FILE.jsonl",
-           "Decode several LTE or NR codes in one call, instead of CODE, IN and OUT. Each line is "
-           "a JSON object with the keys code, input, output and optionally harq")
+  add_text(
+      app, "--jobs", arguments.jobs, "FILE.jsonl",
+      "Decode several LTE, NR or DVB codes in one call, instead of CODE, IN and OUT. Each line is "
+      "a JSON object with the keys code, input, output and optionally harq")
       ->excludes(harq, syndrome);
+  sync->excludes("--jobs", "--harq");
   for (const char* const name : {"CODE", "IN", "OUT"})
     app.get_option(name)->required(false)->excludes("--jobs");
   for (const char* const name :
@@ -268,6 +314,13 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
   app.add_flag("--input-all", arguments.decoder.input_all,
                "IN has a value for each of the n variables, including those that are not sent")
       ->excludes("--jobs", "--harq");
+  app.option_defaults()->group("Input of complex symbols");
+  add_modulation(app, arguments.modulation);
+  add_number(app, "--noise", arguments.noise,
+             "The variance of the complex noise, N0 (default: estimated for each frame)");
+  add_text(app, "--noise-file", arguments.noise_file, "FILE",
+           "Like --noise, but FILE has a value for each frame, or for each symbol")
+      ->excludes("--noise", "--jobs");
   add_decoder(app, arguments.decoder, "--iterations");
 }
 
@@ -344,12 +397,22 @@ void describe(CLI::App& app, BenchArguments& arguments) {
              "The number of frames in each call to the decoder (default: the whole run)");
   add_number(app, "--runs", benchmark.runs,
              "Report the median of N runs, after a warm-up (default: 5)");
-  add_choice(app, "--input-type", benchmark.input_type,
-             {{"f32", SoftType::f32},
-              {"f16", SoftType::f16},
-              {"i16", SoftType::i16},
-              {"i8", SoftType::i8}},
-             "The number type of the decoder's input (default: f32)");
+  add_choice<TestInput>(
+      app, "--input-type", benchmark.input,
+      {{"f32", {SoftType::f32}},
+       {"f16", {SoftType::f16}},
+       {"i16", {SoftType::i16}},
+       {"i8", {SoftType::i8}},
+       {"cf32", {SoftType::f32, true}},
+       {"ci16", {SoftType::i16, true}}},
+      "The number type of the decoder's input. The last two are symbols (default: f32)");
+  add_choice(
+      app, "--variances", arguments.variances,
+      {{"estimated", Variances::estimated},
+       {"call", Variances::call},
+       {"symbol", Variances::symbol}},
+      "For symbols: whether the decoder estimates the noise, or is told it for the call or for "
+      "each symbol (default: estimated)");
   add_seed_and_count(app, benchmark.seed, benchmark.count);
   add_json(app, arguments.json);
   add_channel(app, arguments.channel);
@@ -407,7 +470,7 @@ void add_command(CLI::App& app, Arguments& result, const std::string& name,
 
 Arguments parse_command_line(int argc, const char* const* argv) {
   Arguments result;
-  CLI::App app("Parifold decodes low-density parity-check (LDPC) codes and LTE turbo codes.",
+  CLI::App app("Parifold decodes low-density parity-check (LDPC) codes and turbo codes.",
                "parifold");
   app.set_version_flag("--version", "parifold " PARIFOLD_VERSION);
   // A path may start with a slash, on Windows too.
@@ -437,6 +500,7 @@ Arguments parse_command_line(int argc, const char* const* argv) {
   add_command<DecodeArguments>(
       app, result, "decode", "Decode a file or pipe of frames",
       "  parifold decode examples/wifi_648.alist llrs.f32 messages.bin --report report.jsonl\n"
+      "  parifold decode dvb-s2:modcod=auto symbols.cf32 video.ts\n"
       "  parifold decode examples/wifi_648.alist noisy.bin words.bin --crossover 0.05 --syndrome "
       "syndromes.bin");
   add_command<SimulateArguments>(

@@ -61,7 +61,7 @@ std::vector<Channel> channel_points(const ChannelArguments& arguments, const Cod
       points.push_back(arguments.kind);
       points.back().noise = *arguments.noise;
       points.back().value = value;
-      [[maybe_unused]] const ChannelModel checked(points.back(), code);
+      points.back() = ChannelModel(points.back(), code).channel();
     }
   }
   return points;

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "core/errors.hpp"
 #include "open_decoder.hpp"
 #include "options/value_list.hpp"
 
@@ -69,10 +70,14 @@ void print(const Decoder& decoder, const Channel& point, const BenchmarkResult& 
 Status run(const BenchArguments& arguments) {
   const Code code = arguments.code.load();
   const std::vector<Channel> points = channel_points(arguments.channel, code);
+  BenchmarkOptions options = arguments.benchmark;
+  options.input.variances = arguments.variances;
+  if (arguments.variances != Variances::estimated && !options.input.is_complex)
+    refuse("--variances needs symbols; give --input-type cf32");
   Decoder decoder = open_decoder(code, arguments.decoder);
   for (const Channel& point : points) {
     if (!arguments.json && &point != points.data()) print_line("");
-    print(decoder, point, benchmark(decoder, point, arguments.benchmark), arguments.json);
+    print(decoder, point, benchmark(decoder, point, options), arguments.json);
   }
   return Status::done;
 }

@@ -63,7 +63,7 @@ PointPrinter::PointPrinter(const SimulateArguments& arguments, const Decoder& de
   print_code(code_);
   print_fact("device", fmt::format("{} ({} kernel){}", decoder_.device(), decoder_.kernel(),
                                    ranks > 1 ? fmt::format(", on rank 0 of {}", ranks) : ""));
-  if (first.modulation != Modulation::bpsk) print_fact("modulation", name_of(first.modulation));
+  if (first.modulation != Modulation::bpsk) print_fact("modulation", modulation_name(first));
   if (first.fading != Fading::none) print_fact("fading", name_of(first.fading));
   if (!table_) return;
   print_line("");
@@ -159,7 +159,7 @@ void PointPrinter::print_json(const SimulationResult& result,
   const Interval interval = result.fer_interval();
   Fields fields = {
       {name_of(point_.noise), point_.value},
-      {"modulation", name_of(point_.modulation)},
+      {"modulation", modulation_name(point_)},
       {"fading", name_of(point_.fading)},
       {"complete", result.completed == 1},
       {"frames", result.frames},

@@ -88,8 +88,9 @@ Decoder open_own_decoder(const Code& code, DecoderOptions options, const Mpi* mp
 
 std::string text_of(const ChannelArguments& channel) {
   return fmt::format("{} {}, {}, {}, {}", name_of(channel.noise.value_or(Noise::ebn0)),
-                     channel.values, name_of(channel.kind.modulation), name_of(channel.kind.fading),
-                     name_of(channel.kind.demapper));
+                     channel.values,
+                     channel.kind.constellation ? channel.kind.constellation->name() : "auto",
+                     name_of(channel.kind.fading), name_of(channel.kind.demapper));
 }
 
 bool ends_the_sweep(const SimulationResult& result, std::optional<double> target_fer) {
@@ -155,7 +156,7 @@ Status run(SimulateArguments arguments) {
   work_for_rank_zero(*mpi, [&] {
     const Code code = load_code(arguments);
     return RankSetup{open_own_decoder(code, arguments.decoder, mpi.get()), arguments.simulation,
-                     text_of(arguments.channel)};
+                     text_of(arguments.channel), arguments.channel.kind};
   });
   return Status::done;
 }

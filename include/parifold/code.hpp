@@ -9,10 +9,12 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "parifold/bits.hpp"
+#include "parifold/constellation.hpp"
 
 namespace parifold {
 
@@ -28,7 +30,7 @@ enum class Orientation : std::uint8_t {
   rows_first,
 };
 
-/// Options for reading a matrix file. They supply what the file does not record.
+/// Options for building a code. They supply what its file or its name does not record.
 struct CodeOptions {
   /// Whether the file lists its columns or its rows first.
   Orientation orientation = Orientation::automatic;
@@ -44,6 +46,9 @@ struct CodeOptions {
   /// The variable that holds each message bit. Set this if the sender's encoder places the message
   /// differently from Parifold's encoder.
   std::vector<std::uint32_t> message_positions = {};
+  /// The randomizer of a CCSDS code: "255", "131071" or "tc". This is the same as `randomizer=` in
+  /// the code's name.
+  std::string randomizer = {};
 };
 
 /// A parity-check matrix in memory, stored row by row. Indices start at 0.
@@ -76,6 +81,22 @@ struct Adaptation {
 enum class Family : std::uint8_t {
   lte,  ///< The codes named `lte:` and `lte-turbo:`.
   nr,   ///< The codes named `nr:` and `nr-ldpc:`.
+};
+
+/// A modulation and coding scheme (MCS) and its resources, from which a grant's sizes follow.
+struct Allocation {
+  /// The index in the MCS table, from 0 to 31.
+  std::uint32_t mcs = 0;
+  /// The number of physical resource blocks.
+  std::uint32_t prbs = 0;
+  /// The name of the MCS table. The default is "qam64" in NR, and "downlink" in LTE.
+  std::string_view table = {};
+  /// In NR, the number of OFDM symbols.
+  std::uint32_t symbols = 14;
+  /// In NR, the resource elements of a resource block that hold reference signals (DM-RS).
+  std::uint32_t dmrs = 12;
+  /// In NR, the other resource elements of a resource block that hold no data.
+  std::uint32_t overhead = 0;
 };
 
 /// The numbers that describe one transmission of an LTE or NR transport block.
@@ -111,6 +132,15 @@ struct Grant {
   std::uint32_t subframe = 0;
   /// The codeword's number for scrambling, 0 or 1.
   std::uint32_t q = 0;
+  /// If this is set, it gives `qm`. It also gives `tbs`, and NR's `g` and `rate`, where they are 0.
+  std::optional<Allocation> allocation = {};
+  /// In NR, the number of code block groups, up to 8. 0 means that every block is sent.
+  std::uint32_t groups = 0;
+  /// A bit for each of those groups, which is 1 if it is sent. The first group's bit is the
+  /// highest.
+  std::uint32_t cbgti = 0;
+  /// In NR, drops the earlier transmissions of the blocks that are sent, as `cbgfi=0` does.
+  bool flushes = false;
 };
 
 /// An LDPC code or a turbo code.
@@ -153,6 +183,9 @@ class Code {
   std::size_t blocks() const;
   /// Returns the number of bits sent in a frame. The decoder takes one input value for each.
   std::size_t sent() const;
+
+  /// Returns the constellation that the code's name fixes, if it fixes one.
+  std::optional<Constellation> constellation() const;
 
   /// Returns the number of message bits. For a matrix, this is n minus the rank, and the first call
   /// computes the rank. See also `k_is_bound`.

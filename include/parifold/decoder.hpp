@@ -23,9 +23,10 @@ namespace parifold {
 
 /// The received frames for one call. The caller owns all the memory.
 ///
-/// Set exactly one of `llrs`, `probabilities`, `samples`, `bits` and `unpacked_bits`. The size of
-/// that field determines the number of frames. Frames are stored one after another, and each has
-/// `Code::sent` values. A single frame may be combined with any number of `syndromes`.
+/// Set exactly one of `llrs`, `probabilities`, `samples`, `symbols`, `bits` and `unpacked_bits`.
+/// The size of that field determines the number of frames. Frames are stored one after another, and
+/// each has `Code::sent` values, or the symbols that carry so many bits. A single frame of values
+/// may be combined with any number of `syndromes`.
 struct DecodeInput {
   /// Log-likelihood ratios (LLRs), ln(P(0) / P(1)). A positive LLR means 0. Zero and NaN mean that
   /// the bit is unknown, and infinity means that it is certain.
@@ -65,6 +66,17 @@ struct DecodeInput {
   BitValues unpacked_bits = {};
   /// Syndromes with one value for each bit, in place of `syndromes`.
   BitValues unpacked_syndromes = {};
+
+  /// Complex symbols after carrier and timing recovery, which the decoder demaps. They may have any
+  /// scale. See docs/how-to/symbols.md.
+  Symbols symbols = {};
+  /// The constellation of `symbols`. It is needed unless `Code::constellation` gives one.
+  std::optional<Constellation> modulation = {};
+  /// The variance of the complex noise in `symbols`. Without `noise` or `noises`, the decoder
+  /// estimates it for each frame.
+  std::optional<double> noise = {};
+  /// One variance for each frame, or one for each symbol, in place of `noise`.
+  std::span<const float> noises = {};
 };
 
 /// Chooses which bits of a frame are returned or counted.
@@ -99,7 +111,7 @@ struct DecodeOutput {
 /// One code's frames in a call that mixes several codes. An example is one user's transport block
 /// in a subframe.
 struct Job {
-  Code code;            ///< The LTE or NR code of this transmission.
+  Code code;            ///< The code of this transmission.
   DecodeInput input;    ///< The received frames.
   DecodeOutput output;  ///< The buffers for the results.
   /// An optional buffer of earlier transmissions, which the decoder combines with this one. Two
@@ -167,7 +179,8 @@ class Decoder {
   /// \throws DeviceError if the device fails or runs out of memory.
   void decode(const DecodeInput& input, const DecodeOutput& output, const CallOptions& call = {});
 
-  /// Decodes frames of several LTE codes, or of several NR codes, in one call.
+  /// Decodes frames of several codes in one call. They must all be LTE codes, all CCSDS turbo
+  /// codes, or all LDPC codes, such as NR grants or DVB modes.
   ///
   /// A decoder that was created for one code also takes jobs of that code's family.
   /// \throws InputError if any job is invalid. No job is then decoded, and no HARQ buffer changes.

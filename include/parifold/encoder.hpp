@@ -27,6 +27,8 @@ struct EncodeOptions {
   bool unpacked = false;
   /// A `cudaStream_t` on which the call runs, as in `CallOptions::stream`.
   std::optional<void*> stream = {};
+  /// The constellation for `Encoder::encode_symbols`, unless `Code::constellation` gives one.
+  std::optional<Constellation> modulation = {};
 };
 
 /// Encodes messages and computes syndromes for one code.
@@ -46,6 +48,12 @@ class Encoder {
   /// \throws InputError if `Code::k_is_bound` is true.
   void encode(std::span<const std::uint8_t> messages, std::span<std::uint8_t> sent,
               const EncodeOptions& options = {}) const;
+
+  /// Encodes each message, and maps its sent bits to `Constellation::symbols` complex symbols.
+  /// \throws InputError if neither the code nor the options give a constellation.
+  void encode_symbols(std::span<const std::uint8_t> messages,
+                      std::span<std::complex<float>> symbols,
+                      const EncodeOptions& options = {}) const;
 
   /// Computes the m-bit syndrome of each word of n bits. The code needs `Code::has_matrix`, but may
   /// have any length.

@@ -82,6 +82,8 @@ typedef struct {
   const uint32_t* message_positions;
   /// The length of `message_positions`.
   size_t message_positions_count;
+  /// The randomizer of a CCSDS code: "255", "131071" or "tc".
+  const char* randomizer;
 } parifold_code_options;
 
 /// Creates a code from a name, such as "lte-turbo:k=6144", or from the path of a matrix file.
@@ -122,6 +124,18 @@ typedef struct {
   uint32_t nid;            ///< The scrambling identity: `nid` in NR, or `cell` in LTE.
   uint32_t subframe;       ///< The subframe number. Only LTE's scrambling uses it.
   uint32_t q;              ///< The codeword's number for scrambling, 0 or 1.
+  /// The name of the table for `mcs`. Null means "qam64" in NR, and "downlink" in LTE.
+  const char* table;
+  /// The number of physical resource blocks. Unless this is 0, `mcs` gives `qm`. It then also gives
+  /// `tbs`, and NR's `g` and `rate`, where those are 0.
+  uint32_t prbs;
+  uint32_t mcs;       ///< The index of the modulation and coding scheme.
+  uint32_t symbols;   ///< With `prbs`, NR's OFDM symbols. 0 means 14.
+  uint32_t dmrs;      ///< With `prbs`, NR's reference signals in a resource block. 0 means 12.
+  uint32_t overhead;  ///< With `prbs`, NR's other resource elements without data in a block.
+  uint32_t groups;    ///< NR's code block groups, up to 8. 0 means that every block is sent.
+  uint32_t cbgti;     ///< A 1 for each group that is sent. The first group's bit is the highest.
+  uint32_t flushes;   ///< 1 drops the earlier transmissions of the blocks that are sent.
 } parifold_grant;
 
 /// Creates the code of an LTE or NR transport block.
@@ -194,6 +208,24 @@ parifold_status parifold_code_fingerprint(const parifold_code* code, char finger
 /// Writes the code's matrix to a file whose name ends in `.alist`, `.qc`, `.mtx` or `.npz`.
 parifold_status parifold_code_save(const parifold_code* code, const char* path);
 
+// Constellations
+
+/// The points of a modulation, with a mean energy of 1. Threads may share a constellation.
+typedef struct parifold_constellation parifold_constellation;
+
+/// Creates a built-in constellation, such as "qpsk", "64qam" or "16apsk-3/4".
+parifold_status parifold_constellation_named(const char* name,
+                                             parifold_constellation** constellation);
+/// Creates a constellation from `count` points in the order of their labels. Each point is two
+/// floats, I and then Q. The points are scaled to a mean energy of 1.
+parifold_status parifold_constellation_from_points(const float* points, size_t count,
+                                                   parifold_constellation** constellation);
+/// Frees a constellation. Calls in flight and streams keep their own copies.
+void parifold_constellation_free(parifold_constellation* constellation);
+/// Stores the number of symbols in a frame in `*symbols`. A null `modulation` means the code's own.
+parifold_status parifold_code_symbols(const parifold_code* code,
+                                      const parifold_constellation* modulation, size_t* symbols);
+
 /// Options for a single call of a decoder or an encoder.
 typedef struct {
   size_t size;  ///< Set this to the `sizeof` of the struct.
@@ -240,6 +272,12 @@ parifold_status parifold_encoder_create(const parifold_code* code, const char* d
 parifold_status parifold_encoder_run(const parifold_encoder* encoder, parifold_encoding encoding,
                                      size_t frames, const uint8_t* input, uint8_t* output,
                                      bool unpacked, const parifold_call_options* call);
+/// Encodes `frames` messages, and maps them to symbols of two floats each, I and then Q. A null
+/// `modulation` means the code's own. If `unpacked` is true, the messages have a byte for each bit.
+parifold_status parifold_encode_symbols(const parifold_encoder* encoder,
+                                        const parifold_constellation* modulation, size_t frames,
+                                        const uint8_t* messages, float* symbols, bool unpacked,
+                                        const parifold_call_options* call);
 /// Frees an encoder.
 void parifold_encoder_free(parifold_encoder* encoder);
 
@@ -274,8 +312,8 @@ typedef enum {
   PARIFOLD_ALGORITHM_AUTO = 0,   ///< The code's default algorithm.
   PARIFOLD_SUM_PRODUCT = 1,      ///< Belief propagation, for LDPC codes.
   PARIFOLD_MIN_SUM = 2,          ///< Min-sum with a scale and an offset, for LDPC codes.
-  PARIFOLD_MAX_LOG_MAP = 3,      ///< Max-log-MAP, the default for turbo codes.
-  PARIFOLD_LOG_MAP = 4,          ///< Log-MAP, for turbo codes.
+  PARIFOLD_MAX_LOG_MAP = 3,      ///< Max-log-MAP, the default for LTE's turbo code.
+  PARIFOLD_LOG_MAP = 4,          ///< Log-MAP, the default for the CCSDS turbo code.
   PARIFOLD_ADAPTIVE_MIN_SUM = 5  ///< Adaptive min-sum, the default for standard LDPC codes.
 } parifold_algorithm;
 
@@ -368,7 +406,8 @@ typedef enum {
   PARIFOLD_LLRS = 0,           ///< LLRs. A positive LLR means 0.
   PARIFOLD_PROBABILITIES = 1,  ///< The probability that each bit is 1, in floating point.
   PARIFOLD_SAMPLES = 2,        ///< Noisy BPSK samples, with bit 0 sent as +1. They need a sigma.
-  PARIFOLD_HARD_BITS = 3       ///< Hard bits, packed by default. They need a crossover.
+  PARIFOLD_HARD_BITS = 3,      ///< Hard bits, packed by default. They need a crossover.
+  PARIFOLD_SYMBOLS = 4         ///< Complex symbols, each an I value and then a Q value.
 } parifold_input_kind;
 
 /// The element type of soft values.
@@ -387,7 +426,7 @@ typedef struct {
   size_t size;  ///< Set this to the `sizeof` of the struct.
   /// The number of frames.
   size_t frames;
-  /// The input, with one value for each sent bit of each frame.
+  /// The input, with one value for each sent bit of each frame, or two for each symbol.
   const void* values;
   /// The meaning of `values`.
   parifold_input_kind kind;
@@ -423,6 +462,15 @@ typedef struct {
   ptrdiff_t frame_stride;
   /// The distance, counted in values, from one value of a frame to the next.
   ptrdiff_t value_stride;
+  /// The constellation of symbols. Null means the code's own.
+  const parifold_constellation* modulation;
+  /// The variance of the complex noise in symbols. If this is 0 and the next two are null, the
+  /// decoder estimates it for each frame.
+  double noise;
+  /// One variance for each frame, in place of `noise`.
+  const float* frame_noises;
+  /// One variance for each symbol, in place of `noise`.
+  const float* symbol_noises;
 } parifold_input;
 
 /// The result of decoding one frame. See also docs/reference/outcomes.md.
@@ -496,7 +544,7 @@ parifold_status parifold_explain_failures(parifold_decoder* decoder, const parif
 /// in a slot.
 typedef struct {
   size_t size;  ///< Set this to the `sizeof` of the struct.
-  /// The LTE or NR code of this transmission.
+  /// The code of this transmission.
   const parifold_code* code;
   /// The received frames.
   const parifold_input* input;
@@ -510,8 +558,8 @@ typedef struct {
   int32_t iterations;
 } parifold_job;
 
-/// Decodes `count` LTE jobs, or `count` NR jobs, in one call. If any job is invalid, no job is
-/// decoded. After any error, every HARQ buffer is unchanged.
+/// Decodes `count` jobs in one call, such as LTE grants, NR grants or DVB modes. If any job is
+/// invalid, no job is decoded. After any error, every HARQ buffer is unchanged.
 parifold_status parifold_decode_jobs(parifold_decoder* decoder, const parifold_job* jobs,
                                      size_t count, const parifold_call_options* call);
 
@@ -550,6 +598,98 @@ parifold_status parifold_poll(const parifold_decoder* decoder, parifold_ticket t
 /// Blocks until a submitted call is done, and returns that call's status. Any thread may call this
 /// function.
 parifold_status parifold_wait(const parifold_decoder* decoder, parifold_ticket ticket);
+
+// Streams
+
+/// Describes the layers around a stream's frames. See docs/codes/dvb.md and docs/codes/ccsds.md.
+typedef struct {
+  size_t size;  ///< Set this to the `sizeof` of the struct.
+  /// Each frame follows a CCSDS marker, or is a PLFRAME of DVB-S2. `dvb-s2:modcod=auto` implies
+  /// this.
+  bool sync;
+  /// The payload is an MPEG transport stream in DVB's BBFRAMEs, instead of the messages.
+  bool transport_stream;
+  /// For a decoder: takes the transport stream `stream_id`, instead of the first that arrives.
+  bool has_stream_id;
+  /// The identifier (ISI) of that stream.
+  uint8_t stream_id;
+  /// For an encoder: sends the transport stream in DVB-T2's high-efficiency mode.
+  bool high_efficiency;
+  /// For an encoder: gives complex symbols instead of bits.
+  bool symbols;
+  /// For an encoder: the constellation of those symbols. Null means the code's own.
+  const parifold_constellation* modulation;
+} parifold_stream_options;
+
+/// Finds the frames in a stream that arrives in pieces, and decodes them.
+typedef struct parifold_stream_decoder parifold_stream_decoder;
+
+/// One frame that was found in a stream. This struct will never gain a field.
+typedef struct {
+  const char* code;          ///< The name of the frame's code.
+  size_t k;                  ///< The number of bits in its message.
+  uint64_t position;         ///< The number of values or symbols before its marker or header.
+  parifold_outcome outcome;  ///< The result of decoding it.
+  bool inverted;             ///< Whether a CCSDS marker showed that it was inverted.
+  bool follows_a_gap;        ///< Whether input was skipped just before it.
+} parifold_stream_frame;
+
+/// Receives the results of one call of a stream decoder. Its arrays are valid until the next call.
+/// The counts from `skipped` on cover the whole stream so far.
+typedef struct {
+  size_t size;                          ///< Set this to the `sizeof` of the struct.
+  const parifold_stream_frame* frames;  ///< The frames that the call completed.
+  size_t frame_count;                   ///< The length of `frames`.
+  const uint8_t* bytes;                 ///< Their packed messages, or else transport packets.
+  size_t byte_count;                    ///< The length of `bytes`.
+  uint64_t skipped;                     ///< The values or symbols that belong to no frame.
+  uint64_t cut_off;                     ///< Those of a last frame that the stream cut short.
+  uint64_t dummy_frames;                ///< DVB-S2's dummy frames.
+  uint64_t vl_snr_frames;               ///< DVB-S2X's frames for very low SNR, which are skipped.
+  uint64_t other_frames;                ///< The BBFRAMEs that hold another stream.
+  uint64_t packets;                     ///< The transport packets that were returned.
+  uint64_t damaged_packets;             ///< Those of them whose error flag was set.
+} parifold_decoded_stream;
+
+/// Starts a stream of the decoder's code. The decoder must outlive the stream.
+parifold_status parifold_stream_decoder_create(parifold_decoder* decoder,
+                                               const parifold_stream_options* options,
+                                               parifold_stream_decoder** stream);
+/// Takes the next `count` values, symbols or hard bits, which are in host memory. `piece` says what
+/// they are, and its `frames` is ignored. Packed bits must fill whole bytes.
+parifold_status parifold_stream_decode(parifold_stream_decoder* stream, const parifold_input* piece,
+                                       size_t count, parifold_decoded_stream* results);
+/// Ends the stream, and gives what was held back until then. The function fails if the stream had
+/// no frame at all.
+parifold_status parifold_stream_decoder_finish(parifold_stream_decoder* stream,
+                                               parifold_decoded_stream* results);
+/// Frees a stream decoder.
+void parifold_stream_decoder_free(parifold_stream_decoder* stream);
+
+/// Turns messages or a transport stream into the bits or symbols to send, on the CPU.
+typedef struct parifold_stream_encoder parifold_stream_encoder;
+
+/// Receives the results of one call of a stream encoder. Its arrays are valid until the next call.
+typedef struct {
+  size_t size;          ///< Set this to the `sizeof` of the struct.
+  size_t frames;        ///< The number of frames that the call completed.
+  size_t frame_length;  ///< The bits or symbols in each, with its marker, or its header and pilots.
+  const uint8_t* bits;  ///< Their packed bits, unless the options ask for symbols.
+  const float* symbols;  ///< Their symbols, each an I and then a Q, if the options ask for those.
+} parifold_encoded_stream;
+
+/// Starts a stream of `code`.
+parifold_status parifold_stream_encoder_create(const parifold_code* code,
+                                               const parifold_stream_options* options,
+                                               parifold_stream_encoder** stream);
+/// Takes `count` bytes: whole packed messages, or the next bytes of the transport stream.
+parifold_status parifold_stream_encode(parifold_stream_encoder* stream, const uint8_t* bytes,
+                                       size_t count, parifold_encoded_stream* results);
+/// Ends the stream, and gives the last BBFRAME of a transport stream, which may be partly filled.
+parifold_status parifold_stream_encoder_finish(parifold_stream_encoder* stream,
+                                               parifold_encoded_stream* results);
+/// Frees a stream encoder.
+void parifold_stream_encoder_free(parifold_stream_encoder* stream);
 
 // Memory
 

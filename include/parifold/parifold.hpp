@@ -9,3 +9,4 @@
 #include "parifold/encoder.hpp"
 #include "parifold/error.hpp"
 #include "parifold/simulation.hpp"
+#include "parifold/streams.hpp"

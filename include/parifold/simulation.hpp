@@ -22,7 +22,10 @@ enum class Noise : std::uint8_t {
 
 /// The mapping from bits to symbols. The mean energy of a symbol is 1. QPSK and QAM use the Gray
 /// mapping of 3GPP TS 38.211, clause 5.1.
-enum class Modulation : std::uint8_t { bpsk, qpsk, qam16, qam64, qam256 };
+///
+/// `automatic` means `Channel::constellation` if that is set. Otherwise it means the code's own
+/// constellation if the code is named by an MCS or MODCOD, and BPSK if not.
+enum class Modulation : std::uint8_t { bpsk, qpsk, qam16, qam64, qam256, automatic };
 
 /// The fading of a channel with Gaussian noise.
 enum class Fading : std::uint8_t {
@@ -30,7 +33,7 @@ enum class Fading : std::uint8_t {
   rayleigh,  ///< Each symbol has its own random gain, which the receiver knows.
 };
 
-/// The method that converts QAM symbols to LLRs: the exact formula, or its max-log approximation.
+/// The method that converts symbols to LLRs: the exact formula, or its max-log approximation.
 enum class Demapper : std::uint8_t { exact, max_log };
 
 /// A simulated channel at one level of noise.
@@ -40,11 +43,13 @@ struct Channel {
   /// The level of noise, in the unit that `noise` names.
   double value = 0;
   /// The modulation. It applies only to Gaussian noise.
-  Modulation modulation = Modulation::bpsk;
+  Modulation modulation = Modulation::automatic;
   /// The fading. It applies only to Gaussian noise.
   Fading fading = Fading::none;
   /// The demapper. It applies only to Gaussian noise.
   Demapper demapper = Demapper::exact;
+  /// Any constellation, in place of `modulation`.
+  std::optional<Constellation> constellation = {};
 };
 
 /// A confidence interval for a probability.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <type_traits>
 
 namespace parifold {
@@ -71,6 +72,26 @@ class SoftValues {
   std::size_t size_ = 0;
   SoftType type_ = SoftType::f32;
   std::optional<Strides> strides_;
+};
+
+/// A read-only view of complex symbols, each of which is an I value followed by a Q value.
+///
+/// `size` counts those values, and so is twice the number of symbols. Any contiguous range of
+/// `std::complex<float>` or `std::complex<double>` converts to a view.
+class Symbols : public SoftValues {
+ public:
+  using SoftValues::SoftValues;
+  /// Creates an empty view.
+  Symbols() = default;
+
+  /// Creates a view of a contiguous range of complex numbers.
+  template <std::ranges::contiguous_range Range>
+    requires requires { typename std::ranges::range_value_t<Range>::value_type; }
+  Symbols(const Range& symbols)
+      : SoftValues(std::span(
+            reinterpret_cast<const typename std::ranges::range_value_t<Range>::value_type*>(
+                std::ranges::data(symbols)),
+            2 * std::ranges::size(symbols))) {}
 };
 
 /// A read-only view of unpacked bits, with one value for each bit.

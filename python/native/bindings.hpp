@@ -27,6 +27,7 @@ void bind_code(nb::module_& module);
 void bind_decoder(nb::module_& module);
 void bind_encoder(nb::module_& module);
 void bind_simulation(nb::module_& module);
+void bind_streams(nb::module_& module);
 
 // In host or device memory. None is an array without elements.
 using LentArray = nb::ndarray<nb::ro, nb::c_contig>;

@@ -34,13 +34,13 @@ nb::bytes positions(const Code& code) {
 }
 
 Code parse(const nb::bytes& name, const std::string& orientation, std::optional<std::uint32_t> z,
-           const std::string& format, const LentArray& punctured, const LentArray& shortened,
-           const LentArray& message) {
+           const std::string& format, const std::string& randomizer, const LentArray& punctured,
+           const LentArray& shortened, const LentArray& message) {
   const std::string text(name.c_str(), name.size());
   const nb::gil_scoped_release free;
-  return Code::parse(text,
-                     {choice<Orientation>("orientation", orientation, kOrientationNames), z,
-                      indices_in(punctured), indices_in(shortened), format, indices_in(message)});
+  return Code::parse(text, {choice<Orientation>("orientation", orientation, kOrientationNames), z,
+                            indices_in(punctured), indices_in(shortened), format,
+                            indices_in(message), randomizer});
 }
 
 Code from_rows(std::size_t variables, const LentArray& row_starts, const LentArray& row_columns,
@@ -85,7 +85,7 @@ nb::tuple rows_of(const Code& code) {
 void bind_code(nb::module_& module) {
   nb::class_<Code>(module, "Code")
       .def_static("parse", parse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
-                  nb::arg(), nb::arg())
+                  nb::arg(), nb::arg(), nb::arg())
       .def_static("from_rows", from_rows)
       .def_static("from_table", from_table, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
                   nb::arg(), nb::arg())
@@ -106,6 +106,12 @@ void bind_code(nb::module_& module) {
       .def("selected_bits",
            [](const Code& code, int selection) {
              return select_bits(model_of(code), static_cast<Selection>(selection)).count;
+           })
+      .def("has_any_mode", [](const Code& code) { return model_of(code).framing().has_any_mode; })
+      .def("modulation",
+           [](const Code& code) {
+             const auto own = code.constellation();
+             return own ? std::optional(own->name()) : std::nullopt;
            })
       .def("require_matrix", [](const Code& code) { model_of(code).require_matrix(); })
       .def("has_chosen_message",

@@ -27,47 +27,18 @@ struct Call {
   std::array<LentArray, 6> arrays;
 };
 
-enum class InputKind : std::uint8_t { llrs, probabilities, samples, bits };
-
-// How a call's values are to be read, which is a `DecodeInput` without them.
-struct Reading {
-  DecodeInput input;
-  InputKind kind;
-
-  // `noise` is each frame's sigma or crossover, if it is valid.
-  DecodeInput of(const LentFrames& values, const LentArray& noise, const LentFrames& syndromes,
-                 bool packed) const {
-    DecodeInput whole = input;
-    const auto set_bits = [&](const BitValues& given, auto& as_packed, BitValues& unpacked) {
-      if (packed) {
-        as_packed = {static_cast<const std::uint8_t*>(given.data()), given.size()};
-      } else {
-        unpacked = given;
-      }
-    };
-    set_bits(values_in(syndromes), whole.syndromes, whole.unpacked_syndromes);
-    if (kind == InputKind::bits) {
-      set_bits(values_in(values), whole.bits, whole.unpacked_bits);
-      whole.crossovers = span_of<const float>(noise);
-    } else {
-      (kind == InputKind::probabilities ? whole.probabilities
-       : kind == InputKind::samples     ? whole.samples
-                                        : whole.llrs) = SoftValues(values_in(values));
-      whole.sigmas = span_of<const float>(noise);
-    }
-    return whole;
-  }
-};
-
 void make_reading(Reading* place, const std::string& kind_name, std::optional<double> noise,
-                  std::optional<float> scale, bool auto_scale, bool positive_is_one) {
-  const auto kind =
-      choice<InputKind>("kind", kind_name, std::array{"llrs", "probabilities", "samples", "bits"});
+                  std::optional<float> scale, bool auto_scale, bool positive_is_one,
+                  const std::optional<Constellation>& modulation, std::optional<double> variance) {
+  const auto kind = choice<InputKind>(
+      "kind", kind_name, std::array{"llrs", "probabilities", "samples", "bits", "symbols"});
   new (place) Reading{{.sigma = kind == InputKind::samples ? noise : std::nullopt,
                        .crossover = kind == InputKind::bits ? noise : std::nullopt,
                        .scale = scale,
                        .auto_scale = auto_scale,
-                       .positive_is_one = positive_is_one},
+                       .positive_is_one = positive_is_one,
+                       .modulation = modulation,
+                       .noise = variance},
                       kind};
 }
 
@@ -89,7 +60,7 @@ void make_call(Call* place, const Code& code, const Reading& reading, int select
 }
 
 std::size_t values_in_a_frame(const Decoder& decoder, const Call& call) {
-  return input_values(model_of(call.job.code), decoder.options().input_all);
+  return input_values(model_of(call.job.code), call.job.input, decoder.options().input_all);
 }
 
 Job part_of(const Decoder& decoder, const Call& call, std::size_t first, std::size_t count) {
@@ -322,7 +293,7 @@ void bind_decoder(nb::module_& module) {
       .def("undo_call", [](HarqBuffer& harq) { HarqAccess::state(harq).undo_call(); });
 
   nb::class_<Reading>(module, "Reading")
-      .def("__init__", make_reading, value, maybe, maybe, value, value);
+      .def("__init__", make_reading, value, maybe, maybe, value, value, maybe, maybe);
   nb::class_<Call>(module, "Call")
       .def("__init__", make_call, value, value, value, maybe, maybe, value, value, maybe, maybe,
            value, value, maybe, maybe, maybe);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bindings.hpp"
 #include "parifold/decoder.hpp"
 
 namespace parifold::python {
@@ -14,6 +15,42 @@ struct PacedDecoder {
   // Calls in which many frames failed, and the one after which the cause is next looked for.
   std::uint64_t failed_calls = 0;
   std::uint64_t next_search = 1;
+};
+
+enum class InputKind : std::uint8_t { llrs, probabilities, samples, bits, symbols };
+
+// How a call's values are to be read, which is a `DecodeInput` without them.
+struct Reading {
+  DecodeInput input;
+  InputKind kind;
+
+  // `noise` is each frame's sigma, crossover or variances, if it is valid.
+  DecodeInput of(const LentFrames& values, const LentArray& noise, const LentFrames& syndromes,
+                 bool packed) const {
+    DecodeInput whole = input;
+    const auto set_bits = [&](const BitValues& given, auto& as_packed, BitValues& unpacked) {
+      if (packed) {
+        as_packed = {static_cast<const std::uint8_t*>(given.data()), given.size()};
+      } else {
+        unpacked = given;
+      }
+    };
+    set_bits(values_in(syndromes), whole.syndromes, whole.unpacked_syndromes);
+    if (kind == InputKind::bits) {
+      set_bits(values_in(values), whole.bits, whole.unpacked_bits);
+      whole.crossovers = span_of<const float>(noise);
+    } else if (kind == InputKind::symbols) {
+      const BitValues parts = values_in(values);
+      whole.symbols = {parts.data(), parts.size(), parts.type(), parts.strides()};
+      whole.noises = span_of<const float>(noise);
+    } else {
+      (kind == InputKind::probabilities ? whole.probabilities
+       : kind == InputKind::samples     ? whole.samples
+                                        : whole.llrs) = SoftValues(values_in(values));
+      whole.sigmas = span_of<const float>(noise);
+    }
+    return whole;
+  }
 };
 
 }  // namespace parifold::python

@@ -9,13 +9,14 @@ namespace parifold::python {
 namespace {
 
 void encode(const Encoder& encoder, int task, const LentFrames& input, const LentArray& output,
-            bool unpacked, CallStream stream) {
+            bool unpacked, const Constellation* constellation, CallStream stream) {
   // Ctrl-C is heard between parts of this size.
   constexpr std::size_t kBitsInAPart = std::size_t{1} << 27;
   const CodeModel& code = EncoderAccess::code(encoder);
   const SoftValues values = values_in(input);
   const auto bits = span_of<std::uint8_t>(output);
-  const EncodingJob whole(code, static_cast<EncodingTask>(task), values, bits, unpacked);
+  const EncodingJob whole(code, static_cast<EncodingTask>(task), values, bits, unpacked,
+                          constellation);
   if (stream || whole.frames == 0) return EncoderAccess::run(encoder, whole, handle_of(stream));
   whole.check_padding(whole.input);
   const std::size_t part = ceil_div(kBitsInAPart, code.n());
@@ -25,7 +26,7 @@ void encode(const Encoder& encoder, int task, const LentFrames& input, const Len
     const std::size_t count = std::min(part, whole.frames - first);
     EncoderAccess::run(encoder,
                        {code, whole.task, part_of(values, whole.of_input.values, first, count),
-                        bits.subspan(first * bytes, count * bytes), unpacked},
+                        bits.subspan(first * bytes, count * bytes), unpacked, constellation},
                        {});
   }
 }
@@ -49,7 +50,8 @@ void bind_encoder(nb::module_& module) {
             return std::pair{input_bits_of(code, task), output_bits_of(code, task)};
           },
           WithoutGil())
-      .def("run", encode, value, value, value, value, nb::arg().none(), WithoutGil());
+      .def("run", encode, value, value, value, value, nb::arg().none(), nb::arg().none(),
+           WithoutGil());
 }
 
 }  // namespace parifold::python

@@ -64,4 +64,5 @@ NB_MODULE(_native, module) {
   bind_decoder(module);
   bind_encoder(module);
   bind_simulation(module);
+  bind_streams(module);
 }

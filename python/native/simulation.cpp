@@ -10,12 +10,14 @@ namespace parifold::python {
 namespace {
 
 void make_channel(Channel* place, const std::string& noise, double value,
-                  const std::string& modulation, const std::string& fading,
+                  const std::optional<Constellation>& modulation, const std::string& fading,
                   const std::string& demapper) {
-  new (place) Channel{choice<Noise>("noise", noise, kNoiseNames), value,
-                      choice<Modulation>("modulation", modulation, kModulationNames),
+  new (place) Channel{choice<Noise>("noise", noise, kNoiseNames),
+                      value,
+                      Modulation::automatic,
                       choice<Fading>("fading", fading, kFadingNames),
-                      choice<Demapper>("demapper", demapper, kDemapperNames)};
+                      choice<Demapper>("demapper", demapper, kDemapperNames),
+                      modulation};
 }
 
 // The settings, and the fields of Python's Point that are counted.
@@ -77,9 +79,9 @@ nb::tuple run_point(PacedDecoder& paced, const Channel& channel,
   {
     const nb::gil_scoped_release free;
     Decoder& decoder = paced.decoder;
-    settings =
-        joined({code_settings(FrameSource(decoder, seed, options.count)), channel_settings(channel),
-                method_settings(decoder, options), machine_settings(decoder)});
+    settings = joined({code_settings(FrameSource(decoder, seed, options.count)),
+                       channel_settings(channel, decoder.code()), method_settings(decoder, options),
+                       machine_settings(decoder)});
     result = simulate(decoder, channel, options);
   }
   if (raised) std::rethrow_exception(raised);
@@ -99,7 +101,9 @@ void bind_simulation(nb::module_& module) {
   const auto value = nb::arg();
   const auto maybe = nb::arg().none();
   nb::class_<Channel>(module, "Channel")
-      .def("__init__", make_channel)
+      .def("__init__", make_channel, value, value, maybe, value, value)
+      .def("check",
+           [](const Channel& channel) { ChannelModel(channel, Code::parse("uncoded:n=8")); })
       .def("capacity", [](const Channel& channel) {
         return ChannelModel(channel, Code::parse("uncoded:n=8")).capacity();
       });

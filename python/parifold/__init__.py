@@ -1,4 +1,4 @@
-"""A fast decoder for low-density parity-check (LDPC) codes and LTE turbo codes.
+"""A fast decoder for low-density parity-check (LDPC) codes and turbo codes.
 
 The usual input is a log-likelihood ratio (LLR) for each bit, ln(P(0) / P(1)). A positive LLR means
 0.
@@ -25,11 +25,14 @@ from ._harq import HarqBuffer
 from ._plotting.figure import plot
 from ._results import Point, read_results
 from ._simulation import simulate
+from ._streams import DecodedStream, StreamDecoder, StreamEncoder, StreamTotals
+from ._symbols import constellation
 
 __version__: str = _native.version
 __all__ = [
     "Code",
     "Decoded",
+    "DecodedStream",
     "Decoder",
     "Device",
     "DeviceError",
@@ -41,6 +44,10 @@ __all__ = [
     "InputWarning",
     "Job",
     "Point",
+    "StreamDecoder",
+    "StreamEncoder",
+    "StreamTotals",
+    "constellation",
     "devices",
     "plot",
     "read_results",

@@ -41,6 +41,7 @@ class Code:
             numbers could be read in two ways.
         message_positions: The variable that holds each message bit. Give this if the sender's
             encoder places the message differently from Parifold's encoder.
+        randomizer: The randomizer of a CCSDS code: 255, 131071 or "tc".
 
     Raises:
         InputError: The name or the matrix is invalid, or the file cannot be read.
@@ -64,6 +65,7 @@ class Code:
         shortened: Iterable[int] = (),
         format: str = "auto",
         message_positions: Iterable[int] = (),
+        randomizer: int | str | None = None,
     ) -> None:
         marks = (
             index_array("punctured", punctured),
@@ -76,10 +78,17 @@ class Code:
         if isinstance(source, str | bytes | os.PathLike):
             name = path_bytes("the code's name", source)
             self._handle = _native.Code.parse(
-                name, text("orientation", orientation), z, format, *marks
+                name,
+                text("orientation", orientation),
+                z,
+                format,
+                "" if randomizer is None else str(randomizer),
+                *marks,
             )
             if not os.path.exists(name):  # noqa: PTH110
-                self._rebuild = partial(Code, source)
+                self._rebuild = partial(Code, source, randomizer=randomizer)
+        elif randomizer is not None:
+            raise InputError("a randomizer applies only to the CCSDS codes")
         elif orientation != "auto":
             raise InputError(f"orientation={orientation!r} is for a file; transpose an array")
         elif z is None and format == "auto":
@@ -137,6 +146,20 @@ class Code:
     def sent(self) -> int:
         """The number of bits sent in a frame. The decoder takes one input value for each."""
         return self._handle.sent()
+
+    @property
+    def modulation(self) -> str | None:
+        """The name of the constellation that the code's name fixes, or None if it fixes none."""
+        return self._handle.modulation()
+
+    @property
+    def symbols(self) -> int:
+        """The number of symbols in a frame. It exists only if the code has a constellation."""
+        return _native.Constellation.of_code(self._handle, None).symbols(self.sent)
+
+    @cached_property
+    def _has_any_mode(self) -> bool:
+        return self._handle.has_any_mode()
 
     @property
     def rate(self) -> float:

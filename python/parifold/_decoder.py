@@ -10,15 +10,17 @@ import numpy as np
 
 from . import _native
 from ._arguments import PathLike, real_or_none, text, whole, whole_or_none, wrong_type
-from ._call import Call, plain_call
+from ._calls.call import Call, plain_call
+from ._calls.collector import CallFuture, Collector
+from ._calls.spare import SpareMemory
+from ._calls.turns import Turns
 from ._code import Code, as_code
-from ._collector import CallFuture, Collector
 from ._decoded import Decoded
 from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
 from ._libraries import NumPy, library_of
-from ._spare import SpareMemory
-from ._turns import Turns
+from ._streams import StreamDecoder
+from ._symbols import Modulation
 
 Result = TypeVar("Result")
 
@@ -45,7 +47,7 @@ def _turns_at_harq(calls: list[Call]) -> Iterator[list[HarqBuffer]]:
 
 
 class Job:
-    """One LTE or NR code's frames in a call of `Decoder.decode_jobs` or `Decoder.submit_jobs`.
+    """One code's frames in a call of `Decoder.decode_jobs` or `Decoder.submit_jobs`.
 
     Args:
         code: The code of this transmission, or its name.
@@ -55,7 +57,7 @@ class Job:
     """
 
     def __init__(self, code: Code | PathLike, values: Any, **options: Any) -> None:
-        if unknown := options.keys() - (Decoder.decode.__kwdefaults__ or {}).keys():
+        if unknown := options.keys() - ((Decoder.decode.__kwdefaults__ or {}).keys() - {"sync"}):
             raise TypeError(f"decoding has no option {min(unknown)!r}")
         self._code = as_code(code)
         self._values = values
@@ -212,22 +214,28 @@ class Decoder:
         positive_is_one: bool = False,
         packed: bool = False,
         iterations: int | None = None,
-    ) -> Decoded:
+        symbols: bool = False,
+        modulation: Modulation = None,
+        noise: Any = None,
+        sync: bool = False,
+    ) -> Any:
         """Decode one frame, or a batch of frames of any shape.
 
         Args:
             values: A NumPy, PyTorch, CuPy or JAX array whose last axis has one value for each sent
-                bit. By default the values are LLRs, and a positive LLR means 0.
+                bit. By default the values are LLRs, and a positive LLR means 0. A complex array
+                holds symbols instead, of any scale.
             syndrome: The syndromes to decode toward, with m bits for each frame. A single frame of
                 `values` may be combined with any number of syndromes.
             output: The bits to return: "message", "codeword" or "sent". The default is "message",
                 or "codeword" with a syndrome. If `code.k_is_bound` is true, the message's positions
-                are unknown, so "message" returns all n bits.
+                are unknown, so "message" returns all n bits. "ts" gives the transport stream in a
+                DVB mode's frames.
             soft: If true, the result also has the posterior LLRs of all n variables.
             extrinsic: If true, the result also has the posterior LLR minus the input LLR for each
                 sent bit.
             blocks_ok: If true, the result also says whether each LTE or NR code block passed.
-            code: The LTE or NR code of this transmission, if it differs from the decoder's code.
+            code: The grant or mode of this transmission, if it differs from the decoder's code.
             harq: A buffer of earlier transmissions, which the decoder combines with this one.
             probabilities: If true, each value is the probability that its bit is 1.
             sigma: Says that the values are BPSK samples, with bit 0 sent as +1, and gives the
@@ -241,10 +249,18 @@ class Decoder:
             packed: If true, all input and output bits are packed into bytes, as by
                 `numpy.packbits`.
             iterations: The iteration limit for this call. It overrides the decoder's limit.
+            symbols: If true, real values are symbols too, with I and Q in turn.
+            modulation: The constellation of symbols, unless the code's name fixes it. Give a name
+                such as "16qam", or the complex points in the order of their labels.
+            noise: The variance of the complex noise in symbols. An array gives one for each frame
+                or for each symbol. By default it is estimated for each frame.
+            sync: If true, the values are a stream in which the frames are searched for, as
+                `StreamDecoder` describes.
 
         Returns:
-            The decoded bits and each frame's outcome. A frame that cannot be decoded is not an
-            error. Its `ok` is false.
+            A `Decoded`, with the decoded bits and each frame's outcome. A frame that cannot be
+            decoded is not an error. Its `ok` is false. With `sync=True`, `output="ts"` or the code
+            `dvb-s2:modcod=auto`, the result is a `DecodedStream` instead.
 
         Raises:
             InputError: An array has the wrong shape or invalid values, or the options conflict.
@@ -262,14 +278,36 @@ class Decoder:
             [1 0 1 1] True True
         """
         if (
+            sync
+            or output == "ts"
+            or (self._code is not None and self._code._has_any_mode and code is None)
+        ):
+            if (
+                soft
+                or extrinsic
+                or blocks_ok
+                or probabilities
+                or not (syndrome is code is harq is iterations is None)
+            ):
+                raise InputError(
+                    "a stream takes no syndrome, code, harq, probabilities or iterations, and gives "
+                    "no soft, extrinsic or blocks_ok"
+                )
+            stream = StreamDecoder(
+                self, sync=sync, output=output or "message", symbols=symbols,
+                modulation=modulation, noise=noise, sigma=sigma, crossover=crossover,
+                llr_scale=llr_scale, positive_is_one=positive_is_one, packed=packed,
+            )  # fmt: skip
+            return stream._decode_whole(values)
+        if (
             type(values) is np.ndarray
             and code is None
             and harq is None
             and syndrome is output is None
             and iterations is None
-            and sigma is crossover is llr_scale is None
+            and sigma is crossover is llr_scale is modulation is noise is None
             and not (soft or extrinsic or blocks_ok or probabilities or positive_is_one or packed)
-            and not self._input_all
+            and not (symbols or self._input_all)
             and (plain := plain_call(self._spare, self._code or self.code, values))
         ):
             self._decode(self._handle.decode, plain[0], None)
@@ -280,6 +318,7 @@ class Decoder:
             library, self._spare, self._input_all, its_code, values,
             syndrome, output, soft, extrinsic, blocks_ok, harq,
             probabilities, sigma, crossover, llr_scale, positive_is_one, packed, iterations,
+            symbols, modulation, noise,
         )  # fmt: skip
         if harq is not None or not self._is_own(its_code):
             return self._run_jobs([call])[0]
@@ -287,7 +326,7 @@ class Decoder:
         return call.finished()
 
     def decode_jobs(self, jobs: Iterable[Job]) -> list[Decoded]:
-        """Decode frames of several LTE codes, or of several NR codes, in one call.
+        """Decode frames of several codes in one call: LTE grants, NR grants or DVB modes.
 
         For example, one call can decode all the users of a slot.
 

@@ -3,12 +3,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from . import _native
 from ._arguments import PathLike, whole
+from ._calls.spare import SpareMemory
 from ._code import Code, as_code
 from ._frames import bit_frames, packed_bytes
 from ._libraries import Array, library_of
-from ._spare import SpareMemory
+from ._streams import StreamEncoder
+from ._symbols import Modulation, constellation_of
 
 # As `EncodingTask` in C++.
 ENCODE, SYNDROME, SYNDROME_FROM_SENT = range(3)
@@ -48,14 +52,45 @@ class Encoder:
         """The encoder's code."""
         return self._code
 
-    def encode(self, messages: Array, *, packed: bool = False) -> Array:
-        """Encode each message of k bits into the `code.sent` bits to send.
+    def encode(
+        self,
+        messages: Array,
+        *,
+        packed: bool = False,
+        symbols: bool = False,
+        modulation: Modulation = None,
+        sync: bool = False,
+        input: str = "message",
+    ) -> Array:
+        """Encode each message of k bits into the `code.sent` bits to send, or into their symbols.
+
+        Args:
+            messages: The messages, or with `input="ts"` the bytes of a transport stream.
+            packed: If true, the bits are packed into bytes.
+            symbols: If true, the result is `complex64` symbols with a mean energy of 1.
+            modulation: Their constellation, as for `Decoder.decode`. It implies `symbols`.
+            sync: If true, each frame follows its CCSDS marker, or is a PLFRAME of DVB-S2.
+            input: "message" or "ts". With "ts" or `sync`, a `StreamEncoder` does the work, and
+                the result is a NumPy array with a frame in each row.
 
         Raises:
             InputError: `code.k_is_bound` is true, or the messages have the wrong length or invalid
                 values.
         """
-        return self._run(ENCODE, "messages", messages, packed)
+        if sync or input != "message":
+            stream = StreamEncoder(
+                self._code,
+                sync=sync,
+                input=input,
+                symbols=symbols,
+                modulation=modulation,
+                packed=packed,
+            )
+            return np.concatenate([stream.encode(messages), stream.finish()])
+        points = None
+        if symbols or modulation is not None:
+            points = _native.Constellation.of_code(self._code._handle, constellation_of(modulation))
+        return self._run(ENCODE, "messages", messages, packed, points)
 
     def syndrome(self, words: Array, *, packed: bool = False) -> Array:
         """Compute the m-bit syndrome of each word of n bits. The code needs `has_matrix`."""
@@ -72,7 +107,14 @@ class Encoder:
     def __reduce__(self) -> tuple[Callable[[Code], Encoder], tuple[Code]]:
         return partial(Encoder, threads=self._threads), (self._code,)
 
-    def _run(self, task: int, name: str, frames: Array, packed: bool) -> Array:
+    def _run(
+        self,
+        task: int,
+        name: str,
+        frames: Array,
+        packed: bool,
+        points: _native.Constellation | None = None,
+    ) -> Array:
         library = library_of(frames)
         if (handle := self._handles.get(library.gpu)) is None:
             device = "cpu" if library.gpu is None else f"cuda:{library.gpu}"
@@ -81,6 +123,11 @@ class Encoder:
         bits_in, bits_out = handle.sizes(task)
         source, batch = bit_frames(library, name, library.array(frames), bits_in, packed)
         length, element = (packed_bytes(bits_out), "uint8") if packed else (bits_out, "int8")
+        if points is not None:
+            length, element = 2 * points.symbols(bits_out), "float32"
         result = library.output(self._spare, "bits", (*batch, length), element)
-        handle.run(task, library.lent(source), library.lent(result), not packed, library.stream)
-        return library.handed_over(result)
+        handle.run(
+            task, library.lent(source), library.lent(result), not packed, points, library.stream
+        )
+        result = library.handed_over(result)
+        return result if points is None else library.symbols(result)

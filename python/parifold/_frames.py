@@ -19,6 +19,10 @@ def _name_of(element: Any) -> str:
     return name
 
 
+def is_complex(array: Array) -> bool:
+    return _name_of(array.dtype).startswith("complex")
+
+
 def real_type_of(name: str, array: Array) -> str:
     element = _name_of(array.dtype)
     if not element.startswith(("float", "bfloat", "int", "uint", "bool")):

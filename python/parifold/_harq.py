@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 
 from . import _native
 from ._arguments import PathLike, path_bytes
-from ._collector import CallFuture
-from ._turns import Result, Turns
+from ._calls.collector import CallFuture
+from ._calls.turns import Result, Turns
 
 
 class HarqBuffer:

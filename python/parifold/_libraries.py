@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._calls.spare import SpareMemory
 from ._errors import InputError
-from ._spare import SpareMemory
 
 Array = Any
 Shape = tuple[int, ...]
@@ -54,6 +54,15 @@ class NumPy:
     def broadcast(self, array: Array, shape: Shape) -> Array:
         return np.broadcast_to(array, shape)
 
+    def components(self, symbols: Array) -> Array:
+        """I and Q in turn, along the last axis."""
+        symbols = np.ascontiguousarray(symbols)
+        return symbols.view(symbols.real.dtype)
+
+    def symbols(self, components: Array) -> Array:
+        """The other way, from float32."""
+        return components.view(np.complex64)
+
     def lent(self, array: Array) -> object:
         """As the extension module takes it."""
         return array
@@ -90,6 +99,12 @@ class Torch(NumPy):
     def broadcast(self, array: Array, shape: Shape) -> Array:
         return array.expand(shape)
 
+    def components(self, symbols: Array) -> Array:
+        return self.torch.view_as_real(symbols.resolve_conj().contiguous()).flatten(-2)
+
+    def symbols(self, components: Array) -> Array:
+        return components.view(self.torch.complex64)
+
     def lent(self, array: Array) -> object:
         return self.torch.utils.dlpack.to_dlpack(array)
 
@@ -115,6 +130,9 @@ class CuPy(NumPy):
 
     def broadcast(self, array: Array, shape: Shape) -> Array:
         return self.cupy.broadcast_to(array, shape)
+
+    def components(self, symbols: Array) -> Array:
+        return self.converted(symbols, "complex64").view(np.float32)
 
     def lent(self, array: Array) -> object:
         # We work in its stream, so there is nothing to wait for.
@@ -148,6 +166,15 @@ class ArrayApi(NumPy):
 
     def broadcast(self, array: Array, shape: Shape) -> Array:
         return self.namespace.broadcast_to(array, shape)
+
+    def components(self, symbols: Array) -> Array:
+        pairs = self.namespace.stack(
+            [self.namespace.real(symbols), self.namespace.imag(symbols)], axis=-1
+        )
+        return self.namespace.reshape(pairs, (*symbols.shape[:-1], 2 * symbols.shape[-1]))
+
+    def symbols(self, components: Array) -> Array:
+        return components[..., ::2] + 1j * components[..., 1::2]
 
     def lent(self, array: Array) -> object:
         self.held.append(array)

@@ -19,6 +19,7 @@ from ._code import Code
 from ._decoder import Decoder
 from ._errors import InputError
 from ._results import Point, point_from
+from ._symbols import Modulation, constellation_of
 
 Levels = float | Iterable[float] | None
 
@@ -31,7 +32,7 @@ def simulate(
     sigma: Levels = None,
     crossover: Levels = None,
     erasure: Levels = None,
-    modulation: str = "bpsk",
+    modulation: Modulation = None,
     fading: str = "none",
     demapper: str = "exact",
     frames: float | None = None,
@@ -58,9 +59,10 @@ def simulate(
         sigma: Gaussian noise, given as its standard deviation on each axis.
         crossover: The probability that a binary symmetric channel flips a bit.
         erasure: The probability that a binary erasure channel erases a bit.
-        modulation: "bpsk", "qpsk", "16qam", "64qam" or "256qam".
+        modulation: A constellation, as for `Decoder.decode`. The default is that of a code which is
+            named by its MCS or MODCOD, and otherwise "bpsk".
         fading: "none" or "rayleigh".
-        demapper: The method that converts QAM symbols to LLRs: "exact" or "max-log".
+        demapper: The method that converts symbols to LLRs: "exact" or "max-log".
         frames: A point ends after this many frames. The default is a million. If `frames` is given
             without `errors`, exactly this many frames run.
         errors: A point ends after this many frame errors. The default is 100, unless `frames` is
@@ -99,13 +101,13 @@ def simulate(
     if len(given) != 1:
         raise InputError(f"give one of {', '.join(levels)}, not {' and '.join(given) or 'none'}")
     (noise,) = given
-    kinds = text("modulation", modulation), text("fading", fading), text("demapper", demapper)
+    kinds = constellation_of(modulation), text("fading", fading), text("demapper", demapper)
     channels = [
         _native.Channel(noise, real(noise, value), *kinds) for value in _each(levels[noise])
     ]
     # A wrong level should not come to light only after hours.
     for channel in channels:
-        channel.capacity()
+        channel.check()
     target_fer = real_or_none("target_fer", target_fer)
     if target_fer is not None and not 0 <= target_fer <= 1:
         raise InputError(f"target_fer must be from 0 to 1, not {target_fer}")

@@ -56,7 +56,9 @@ std::string Backend::hardware(int index) const {
 
 Objection KernelType::objection_to(const KernelRequest& request) const {
   if (!takes(request.plan.kind))
-    return {for_matrix != nullptr ? "it takes only LDPC codes" : "it takes only turbo codes"};
+    return {for_matrix != nullptr          ? "it takes only LDPC codes"
+            : !is_turbo(request.plan.kind) ? "it takes only turbo codes"
+                                           : "it takes only another turbo code"};
   return objection != nullptr ? objection(request) : Objection();
 }
 

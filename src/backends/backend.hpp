@@ -41,10 +41,14 @@ struct KernelType {
   std::unique_ptr<MatrixKernel> (*for_matrix)(const KernelRequest&) = nullptr;
   // The kernel that these make serves all later blocks of that kind to which it has no objection.
   std::unique_ptr<BlockKernel> (*for_ldpc_blocks)(const KernelRequest&) = nullptr;
-  std::unique_ptr<BlockKernel> (*for_turbo_blocks)(const KernelRequest&) = nullptr;
+  std::unique_ptr<BlockKernel> (*for_lte_turbo_blocks)(const KernelRequest&) = nullptr;
+  std::unique_ptr<BlockKernel> (*for_ccsds_turbo_blocks)(const KernelRequest&) = nullptr;
 
+  auto for_turbo_blocks(CodeKind kind) const {
+    return kind == CodeKind::lte_turbo_blocks ? for_lte_turbo_blocks : for_ccsds_turbo_blocks;
+  }
   bool takes(CodeKind kind) const {
-    return kind == CodeKind::turbo_blocks ? for_turbo_blocks != nullptr : for_matrix != nullptr;
+    return is_turbo(kind) ? for_turbo_blocks(kind) != nullptr : for_matrix != nullptr;
   }
   Objection objection_to(const KernelRequest& request) const;
 };

@@ -11,6 +11,7 @@
 namespace parifold {
 
 class FrameKernels;
+struct Demapping;
 
 // The driver's handles: for CUDA, a stream and an event.
 struct Queue {
@@ -22,6 +23,13 @@ struct Event {
 
 // Where an array lies, as a device sees it.
 enum class Residence : std::uint8_t { pageable, pinned, device, other_device };
+
+// Runs stages/symbols/ on a GPU.
+class DeviceDemapper {
+ public:
+  virtual ~DeviceDemapper() = default;
+  virtual void run(Queue queue, const Demapping& demapping) = 0;
+};
 
 // Failures throw DeviceError.
 class Device {
@@ -62,8 +70,9 @@ class Device {
   // Returns when the bytes have arrived.
   virtual void copy_now(void* to, const void* from, std::size_t bytes) = 0;
 
-  // Only a GPU has them. The device must outlive them.
+  // Only a GPU has these. The device must outlive them.
   virtual std::unique_ptr<FrameKernels> make_frame_kernels() = 0;
+  virtual std::unique_ptr<DeviceDemapper> make_demapper() { return nullptr; }
 
   template <class T>
   std::shared_ptr<void> upload(std::span<const T> table) {

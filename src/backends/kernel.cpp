@@ -53,12 +53,13 @@ class MatrixBlockKernel : public StagedKernel {
 }  // namespace
 
 BlockKernel::BlockKernel(const Plan& plan) {
-  if (plan.kind == CodeKind::turbo_blocks) turbo_rules_ = make_turbo_rules(plan.options);
+  if (is_turbo(plan.kind)) turbo_rules_ = make_turbo_rules(plan);
 }
 
 std::uint32_t BlockKernel::stages_for(const CodeBlock& block, std::uint32_t stages) const {
   if (block.crc != block.stopping_crc()) stages |= STAGE(test_short_crc);
   if (block.bch != nullptr) stages |= STAGE(apply_outer_code);
+  if (!block.message_flips.empty()) stages |= STAGE(descramble_message);
   if (turbo_rules_ && turbo_rules_->may_settle_on_noise(block)) stages |= STAGE(require_evidence);
   return stages & ~fused_stages_;
 }
@@ -72,8 +73,11 @@ void StagedKernel::launch(Queue queue, const Round& round) {
 RoundLoad BlockKernel::round_limit() const {
   constexpr std::size_t kWaves = 4;
   constexpr std::size_t kLargestNrBlock = 26112;
-  const std::size_t largest =
-      turbo_rules_ ? turbo_variables(lte_trellis(), turbo::kLargestBlock) : kLargestNrBlock;
+  constexpr std::size_t kLargestAtRateOneQuarter = 35696;
+  const std::size_t largest = !turbo_rules_ ? kLargestNrBlock
+                              : turbo_rules_->is_ccsds
+                                  ? kLargestAtRateOneQuarter
+                                  : turbo_variables(lte_trellis(), turbo::kLargestBlock);
   return {.variables = kWaves * frames_in_flight() * largest};
 }
 

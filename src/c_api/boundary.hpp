@@ -14,6 +14,9 @@
 struct parifold_code {  // NOLINT(readability-identifier-naming)
   parifold::Code code;
 };
+struct parifold_constellation {  // NOLINT(readability-identifier-naming)
+  parifold::Constellation constellation;
+};
 
 namespace parifold::c_api {
 
@@ -83,6 +86,10 @@ Ours chosen(const char* name, const Theirs& value, Ours last) {
   static_assert(sizeof value == sizeof number);
   std::memcpy(&number, &value, sizeof number);
   return static_cast<Ours>(in_range(name, number, 0, static_cast<int>(last)));
+}
+
+inline std::optional<Constellation> modulation_from(const parifold_constellation* theirs) {
+  return theirs != nullptr ? std::optional(theirs->constellation) : std::nullopt;
 }
 
 inline CallOptions call_from(const parifold_call_options* theirs) {

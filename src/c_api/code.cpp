@@ -1,6 +1,8 @@
 // Codes and encoding.
 #include "c_api/boundary.hpp"
+#include "codes/code_access.hpp"
 #include "codes/graph/sparse_matrix.hpp"
+#include "codes/modulation/constellation.hpp"
 
 using namespace parifold;
 using namespace parifold::c_api;
@@ -24,7 +26,8 @@ CodeOptions options_from(const parifold_code_options* theirs) {
           .shortened = list_at("shortened", options.shortened, options.shortened_count),
           .format = options.format != nullptr ? options.format : "",
           .message_positions = list_at("message_positions", options.message_positions,
-                                       options.message_positions_count)};
+                                       options.message_positions_count),
+          .randomizer = options.randomizer != nullptr ? options.randomizer : ""};
 }
 
 std::vector<std::uint32_t> positions_in(const Code& code, parifold_positions which) {
@@ -36,7 +39,16 @@ std::vector<std::uint32_t> positions_in(const Code& code, parifold_positions whi
 using SizeGetter = std::size_t (Code::*)() const;
 
 Grant grant_from(const parifold_grant* theirs) {
-  const auto grant = current("parifold_grant", given("grant", theirs));
+  const auto grant =
+      current("parifold_grant", given("grant", theirs), offsetof(parifold_grant, table));
+  if (grant.prbs == 0 && (grant.mcs != 0 || grant.table != nullptr))
+    refuse("the grant sets mcs or its table, so it must also set prbs");
+  const Allocation allocation{grant.mcs,
+                              grant.prbs,
+                              grant.table != nullptr ? grant.table : "",
+                              unless_zero(grant.symbols).value_or(Allocation().symbols),
+                              unless_zero(grant.dmrs).value_or(Allocation().dmrs),
+                              grant.overhead};
   return {.family = chosen("family", grant.family, Family::nr),
           .tbs = grant.tbs,
           .g = grant.g,
@@ -50,7 +62,11 @@ Grant grant_from(const parifold_grant* theirs) {
           .rnti = grant.rnti,
           .nid = grant.nid,
           .subframe = grant.subframe,
-          .q = grant.q};
+          .q = grant.q,
+          .allocation = grant.prbs != 0 ? std::optional(allocation) : std::nullopt,
+          .groups = grant.groups,
+          .cbgti = grant.cbgti,
+          .flushes = grant.flushes != 0};
 }
 
 }  // namespace
@@ -126,6 +142,16 @@ parifold_status parifold_code_fingerprint(const parifold_code* code, char finger
 
 parifold_status parifold_code_save(const parifold_code* code, const char* path) {
   return guarded([&] { given("code", code)->code.save(given("path", path)); });
+}
+
+parifold_status parifold_code_symbols(const parifold_code* code,
+                                      const parifold_constellation* modulation, size_t* symbols) {
+  return guarded([&] {
+    const CodeModel& model = model_of(given("code", code)->code);
+    model.require_one_mode();
+    *given("symbols", symbols) =
+        constellation_for(model, modulation_from(modulation)).symbols(model.sent());
+  });
 }
 
 parifold_status parifold_code_from_grant(const parifold_grant* grant, parifold_code** code) {

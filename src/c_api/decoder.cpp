@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "c_api/boundary.hpp"
+#include "c_api/decoding.hpp"
 #include "codes/code_access.hpp"
 #include "runtime/calls/call.hpp"
 #include "runtime/calls/call_queue.hpp"
@@ -13,12 +13,6 @@ using namespace parifold;
 using namespace parifold::c_api;
 
 // NOLINTBEGIN(readability-identifier-naming)
-struct parifold_decoder {
-  Decoder decoder;
-  // Kept, so that a steady stream of calls allocates nothing.
-  std::vector<Job> jobs = {};
-  std::string explanation = {};
-};
 struct parifold_harq {
   HarqBuffer buffer;
 };
@@ -54,23 +48,31 @@ std::span<T> if_given(const char* name, T* first, std::size_t frames, std::size_
   return first != nullptr ? frames_at(name, first, frames, stride) : std::span<T>();
 }
 
-DecodeInput input_from(const parifold_input& input, const Code& code, std::size_t values) {
+// A frame has `values` of them, or so many symbols, and a syndrome has `checks` bits.
+DecodeInput input_from(const parifold_input& input, std::size_t values, std::size_t checks) {
   DecodeInput ours{.sigma = unless_zero(input.sigma),
                    .crossover = unless_zero(input.crossover),
                    .scale = unless_zero(input.scale),
                    .auto_scale = input.auto_scale,
                    .positive_is_one = input.positive_is_one,
                    .sigmas = if_given("sigmas", input.sigmas, input.frames, 1),
-                   .crossovers = if_given("crossovers", input.crossovers, input.frames, 1)};
+                   .crossovers = if_given("crossovers", input.crossovers, input.frames, 1),
+                   .modulation = modulation_from(input.modulation),
+                   .noise = unless_zero(input.noise),
+                   .noises = if_given("frame_noises", input.frame_noises, input.frames, 1)};
+  if (input.symbol_noises != nullptr) {
+    if (input.frame_noises != nullptr) refuse("give frame_noises or symbol_noises, not both");
+    ours.noises = frames_at("symbol_noises", input.symbol_noises, input.frames, values);
+  }
   if (input.unpacked) {
-    ours.unpacked_syndromes = if_given("syndromes", input.syndromes, input.frames, code.m());
+    ours.unpacked_syndromes = if_given("syndromes", input.syndromes, input.frames, checks);
   } else {
-    ours.syndromes = if_given("syndromes", input.syndromes, input.frames, packed_bytes(code.m()));
+    ours.syndromes = if_given("syndromes", input.syndromes, input.frames, packed_bytes(checks));
   }
   if (input.shared_values && input.syndromes == nullptr) refuse("shared_values needs syndromes");
   const std::size_t frames = std::min(input.frames, input.shared_values ? 1 : input.frames);
   const auto* const first = static_cast<const std::uint8_t*>(input.values);
-  const auto kind = chosen("kind", input.kind, PARIFOLD_HARD_BITS);
+  const auto kind = chosen("kind", input.kind, PARIFOLD_SYMBOLS);
   if (kind == PARIFOLD_HARD_BITS) {
     // A 0 would make every bit certain, and is more likely a field that was forgotten.
     if (input.crossover == 0 && input.crossovers == nullptr)
@@ -87,14 +89,26 @@ DecodeInput input_from(const parifold_input& input, const Code& code, std::size_
     refuse("samples need a sigma above 0");
   SoftValues& soft = kind == PARIFOLD_LLRS      ? ours.llrs
                      : kind == PARIFOLD_SAMPLES ? ours.samples
+                     : kind == PARIFOLD_SYMBOLS ? ours.symbols
                                                 : ours.probabilities;
   if ((input.frame_stride == 0) != (input.value_stride == 0))
     refuse("give both frame_stride and value_stride, or neither");
   std::optional<Strides> strides;
   if (input.value_stride != 0) strides = {input.frame_stride, input.value_stride};
-  soft = SoftValues(first, frames_at("values", first, frames, values).size(),
-                    chosen("type", input.type, SoftType::i64), strides);
+  soft = SoftValues(
+      first, frames_at("values", first, frames, values).size() * (kind == PARIFOLD_SYMBOLS ? 2 : 1),
+      chosen("type", input.type, SoftType::i64), strides);
   return ours;
+}
+
+DecodeInput input_from(const parifold_input& input, const Code& code, std::size_t bits) {
+  const bool are_symbols = chosen("kind", input.kind, PARIFOLD_SYMBOLS) == PARIFOLD_SYMBOLS;
+  return input_from(
+      input,
+      are_symbols
+          ? constellation_for(model_of(code), modulation_from(input.modulation)).symbols(bits)
+          : bits,
+      code.m());
 }
 
 parifold_input current_input(const parifold_input* theirs) {
@@ -169,6 +183,15 @@ Ticket ticket_from(const parifold_decoder* decoder, parifold_ticket number) {
 }
 
 }  // namespace
+
+DecodeInput c_api::piece_from(const parifold_input* theirs, std::size_t count) {
+  parifold_input piece = current_input(theirs);
+  piece.frames = 1;
+  if (chosen("kind", piece.kind, PARIFOLD_SYMBOLS) == PARIFOLD_HARD_BITS && !piece.unpacked &&
+      count % 8 != 0)
+    refuse("a piece of packed bits must fill whole bytes, and {} bits do not", count);
+  return input_from(piece, count, 1);
+}
 
 parifold_status parifold_harq_create(parifold_harq** harq) {
   return create(harq, [] { return HarqBuffer(); });

@@ -1,5 +1,6 @@
 #include "c_api/boundary.hpp"
 #include "codes/code_access.hpp"
+#include "codes/modulation/constellation.hpp"
 #include "runtime/encoding/encoding_job.hpp"
 
 using namespace parifold;
@@ -61,6 +62,23 @@ parifold_status parifold_encoder_run(const parifold_encoder* encoder, parifold_e
     EncoderAccess::run(
         ours, encoding_job(EncoderAccess::code(ours), task, frames, input, output, unpacked),
         call_from(call).stream);
+  });
+}
+
+parifold_status parifold_encode_symbols(const parifold_encoder* encoder,
+                                        const parifold_constellation* modulation, size_t frames,
+                                        const uint8_t* messages, float* symbols, bool unpacked,
+                                        const parifold_call_options* call) {
+  return guarded([&] {
+    const Encoder& ours = given("encoder", encoder)->encoder;
+    const CodeModel& code = EncoderAccess::code(ours);
+    const EncodeOptions options{unpacked, call_from(call).stream, modulation_from(modulation)};
+    const std::size_t k = input_bits_of(code, EncodingTask::encode);
+    ours.encode_symbols(
+        frames_at("messages", messages, frames, unpacked ? k : packed_bytes(k)),
+        frames_at("symbols", reinterpret_cast<std::complex<float>*>(symbols), frames,
+                  constellation_for(code, options.modulation).symbols(code.sent())),
+        options);
   });
 }
 

@@ -40,6 +40,7 @@ void BlockCode::encode(const std::uint8_t* message, std::uint8_t* codeword) cons
   const std::size_t payload_bits = k() + length_of(layout_.transport_crc);
   payload.assign(message, message + packed_bytes(k()));
   payload.resize(packed_bytes(payload_bits));
+  flip_bits(layout_.blocks.front().message_flips, k(), payload.data());
   end_with_crc(layout_.transport_crc, payload.data(), payload_bits);
 
   std::fill_n(codeword, packed_bytes(n()), 0);
@@ -57,7 +58,7 @@ void BlockCode::encode(const std::uint8_t* message, std::uint8_t* codeword) cons
 
 const BlockCode::Positions& BlockCode::positions() const {
   std::call_once(listed_, [&] {
-    positions_.sent.resize(sent());
+    positions_.sent.assign(sent(), static_cast<std::uint32_t>(n()));
     for (const CodeBlock& block : layout_.blocks) {
       for (std::size_t i = 0; i < layout_.payload_bits(block); ++i) {
         positions_.message.push_back(static_cast<std::uint32_t>(

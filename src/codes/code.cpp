@@ -45,16 +45,20 @@ std::size_t Code::blocks() const { return has_matrix() ? 1 : model_->layout()->b
 
 std::size_t Code::m() const {
   if (has_matrix()) return model_->ldpc().matrix().rows();
-  return model_->kind() == CodeKind::turbo_blocks ? n() - k()
-                                                  : blocks() * model_->quasi_cyclic()->checks();
+  return is_turbo(model_->kind()) ? n() - k() : blocks() * model_->quasi_cyclic()->checks();
 }
 
 std::size_t Code::edges() const {
   if (has_matrix()) return model_->ldpc().matrix().edges();
-  return model_->kind() == CodeKind::turbo_blocks ? 0 : blocks() * model_->quasi_cyclic()->edges();
+  return is_turbo(model_->kind()) ? 0 : blocks() * model_->quasi_cyclic()->edges();
 }
 
 std::size_t Code::sent() const { return model_->sent(); }
+std::optional<Constellation> Code::constellation() const {
+  if (model_->constellation() == nullptr || model_->framing().has_any_mode) return std::nullopt;
+  return *model_->constellation();
+}
+
 std::size_t Code::k() const { return model_->k(); }
 bool Code::k_is_bound() const { return model_->k_is_bound(); }
 double Code::rate() const { return static_cast<double>(k()) / static_cast<double>(sent()); }

@@ -17,10 +17,24 @@ void scramble(std::uint32_t c_init, std::uint8_t* packed, std::size_t bits) {
 
 }  // namespace
 
+CodeKind CodeModel::kind() const {
+  return as_ldpc() != nullptr ? CodeKind::matrix : layout()->blocks.front().kind();
+}
+
+const Constellation* CodeModel::constellation() const {
+  return layout() != nullptr ? layout()->constellation : nullptr;
+}
+
+void CodeModel::require_one_mode() const {
+  if (framing_.has_any_mode)
+    refuse("{}: this name is only for decoding a stream of PLFRAMEs; here, name one MODCOD", name_);
+}
+
 void CodeModel::pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent_bits) const {
   if (as_ldpc() == nullptr) {
     layout()->pick_sent_bits(word, sent_bits);
     if (layout()->facts.is_scrambled != 0) scramble(layout()->facts.c_init, sent_bits, sent());
+    flip_bits(layout()->blocks.front().sent_flips, sent(), sent_bits);
     return;
   }
   std::call_once(has_picker_, [&] {
@@ -31,7 +45,7 @@ void CodeModel::pick_sent_bits(const std::uint8_t* word, std::uint8_t* sent_bits
 }
 
 void CodeModel::require_matrix() const {
-  if (kind() == CodeKind::turbo_blocks)
+  if (is_turbo(kind()))
     refuse("{}: a turbo code has no parity-check matrix, and no syndromes", name_);
   if (as_ldpc() == nullptr)
     refuse(

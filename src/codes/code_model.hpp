@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "codes/code_kind.hpp"
+#include "codes/framing/framing.hpp"
 #include "codes/outer/crc.hpp"
 #include "core/bit_picker.hpp"
 #include "core/errors.hpp"
@@ -16,6 +17,7 @@
 
 namespace parifold {
 
+class Constellation;
 class LdpcCode;
 class StandardLdpc;
 struct FrameLayout;
@@ -38,7 +40,7 @@ class CodeModel {
   // An estimate of k that is quick to compute at any size.
   virtual std::size_t approximate_k() const { return k(); }
   virtual std::span<const std::uint32_t> message_positions() const = 0;
-  // The variable behind each bit that is sent.
+  // The variable behind each bit that is sent, or n for padding that is always 0.
   virtual std::span<const std::uint32_t> sent_positions() const = 0;
 
   // The CRC that a valid message ends in.
@@ -58,10 +60,13 @@ class CodeModel {
   // Null for a plain matrix that is not a standard's, and for a code that is no plain matrix.
   virtual const StandardLdpc* standard() const { return nullptr; }
   bool is_users_matrix() const { return as_ldpc() != nullptr && standard() == nullptr; }
-  CodeKind kind() const {
-    if (as_ldpc() != nullptr) return CodeKind::matrix;
-    return quasi_cyclic() != nullptr ? CodeKind::ldpc_blocks : CodeKind::turbo_blocks;
-  }
+  CodeKind kind() const;
+  // Null unless the name fixes it.
+  const Constellation* constellation() const;
+  const Framing& framing() const { return framing_; }
+  void set_framing(const Framing& framing) { framing_ = framing; }
+  // Throws for a stream whose headers give the modes, as that has no frames of its own.
+  void require_one_mode() const;
 
   // Both throw for a code that is no plain matrix.
   void require_matrix() const;
@@ -81,6 +86,7 @@ class CodeModel {
 
  private:
   Readers readers_;
+  Framing framing_;
   mutable std::once_flag has_picker_;
   mutable BitPicker picker_;
 };

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
+
+#include "core/letter_case.hpp"
 
 namespace parifold {
 namespace {
@@ -61,9 +62,13 @@ Parameters::Parameters(std::string name, std::initializer_list<std::string_view>
   }
 }
 
-std::optional<std::string> Parameters::text(std::string_view key) const {
+std::optional<std::string_view> Parameters::word(std::string_view key) const {
   const auto found = values_.find(key);
-  return found == values_.end() ? std::nullopt : std::optional(found->second);
+  return found == values_.end() ? std::nullopt : std::optional<std::string_view>(found->second);
+}
+
+std::optional<std::string> Parameters::text(std::string_view key) const {
+  return std::optional<std::string>(word(key));
 }
 
 std::optional<std::uint32_t> Parameters::optional(std::string_view key, std::uint32_t least,
@@ -128,9 +133,7 @@ bool Parameters::rate_equals(std::string_view fraction) const {
 }
 
 std::string Parameters::rate_among(const std::vector<std::string_view>& labels) const {
-  std::string given = text("rate").value_or("");
-  for (char& letter : given)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string given = in_lower_case(text("rate").value_or(""));
   if (std::ranges::count(labels, given) != 0) return given;
   const Rate wanted(given);
   if (!wanted.is_valid()) refuse_name("rate must be one of {}", fmt::join(labels, ", "));
@@ -178,12 +181,23 @@ std::uint32_t CodeNumbers::bits_in_a_symbol() const {
   return one_of("qm", std::array{1U, 2U, 4U, 6U, 8U, 10U});
 }
 
+void CodeNumbers::require_for(std::string_view needed,
+                              std::initializer_list<std::string_view> keys) const {
+  for (const std::string_view key : keys) {
+    if (has(key) && !has(needed)) refuse_name("{}= needs {}=", key, needed);
+  }
+}
+
 // The limit is many times what the standards use.
-TransportParameters::TransportParameters(const CodeNumbers& parameters)
-    : tbs(parameters.required("tbs", 8, 1 << 22)),
-      g(parameters.required("g", 1, kMostSentBits)),
-      qm(parameters.bits_in_a_symbol()),
-      unit(qm * parameters.optional("layers", 1, 8).value_or(1)) {
+TransportParameters::TransportParameters(const CodeNumbers& parameters,
+                                         const TransportSizes& of_mcs)
+    : tbs(of_mcs.tbs), g(of_mcs.g), qm(of_mcs.qm) {
+  if (qm != 0 && tbs == 0 && !parameters.has("tbs"))
+    parameters.refuse_name("this MCS is for a retransmission; give the first one's size as tbs=");
+  if (tbs == 0 || parameters.has("tbs")) tbs = parameters.required("tbs", 8, 1 << 22);
+  if (g == 0 || parameters.has("g")) g = parameters.required("g", 1, kMostSentBits);
+  if (qm == 0) qm = parameters.bits_in_a_symbol();
+  unit = qm * parameters.layers();
   parameters.require_multiple("tbs", tbs, 8);
   parameters.require_multiple("g", g, unit, "qm x layers");
 }

@@ -29,6 +29,7 @@ class CodeNumbers {
                                                 std::uint32_t most) const = 0;
   // `rate`, from a fraction or a decimal.
   virtual double rate() const = 0;
+  virtual std::optional<std::string_view> word(std::string_view key) const = 0;
 
   std::uint32_t required(std::string_view key, std::uint32_t least, std::uint32_t most) const;
   // `values` must be sorted. Any other value is refused with a message that names the nearest.
@@ -36,6 +37,9 @@ class CodeNumbers {
   void require_multiple(std::string_view key, std::uint32_t value, std::uint32_t step,
                         std::string_view step_name = {}) const;
   std::uint32_t bits_in_a_symbol() const;
+  std::uint32_t layers() const { return optional("layers", 1, 8).value_or(1); }
+  // Refuses any of `keys` that is given without `needed`.
+  void require_for(std::string_view needed, std::initializer_list<std::string_view> keys) const;
 
   template <class... Args>
   [[noreturn]] void refuse_name(fmt::format_string<Args...> message, Args&&... args) const {
@@ -59,6 +63,7 @@ class Parameters : public CodeNumbers {
   std::optional<std::uint32_t> optional(std::string_view key, std::uint32_t least,
                                         std::uint32_t most) const final;
   double rate() const final;
+  std::optional<std::string_view> word(std::string_view key) const final;
 
   std::optional<std::string> text(std::string_view key) const;
   // Whether `rate` has the value of `fraction`, however it is written.
@@ -74,9 +79,18 @@ class Parameters : public CodeNumbers {
   std::map<std::string, std::string, std::less<>> values_;
 };
 
+// What an MCS and its resources say of a transport block. The rest is 0.
+struct TransportSizes {
+  std::uint32_t tbs = 0;
+  std::uint32_t g = 0;
+  std::uint32_t qm = 0;
+  double rate = 0;
+};
+
 // What the names of LTE's and NR's transport blocks share.
 struct TransportParameters {
-  explicit TransportParameters(const CodeNumbers& parameters);
+  // The name's own `tbs` and `g` come before those of its MCS.
+  TransportParameters(const CodeNumbers& parameters, const TransportSizes& of_mcs);
 
   std::uint32_t tbs;
   std::uint32_t g;

@@ -36,7 +36,7 @@ std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint
 }  // namespace
 
 std::string Code::fingerprint() const {
-  if (model_->kind() == CodeKind::turbo_blocks) return {};
+  if (is_turbo(model_->kind())) return {};
   const LdpcCode* const ldpc = model_->as_ldpc();
   if (ldpc == nullptr) return fingerprint_of(model_->quasi_cyclic()->expanded(), {}, {});
   return fingerprint_of(

@@ -1,6 +1,7 @@
 #include "codes/frame_layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "codes/outer/bch.hpp"
@@ -50,8 +51,15 @@ void encode_block(const CodeBlock& block, const std::uint8_t* bits, std::uint8_t
                   std::size_t first) {
   if (block.ldpc != nullptr) {
     block.ldpc->encode(bits, word, first);
-  } else {
+  } else if (block.kind() == CodeKind::lte_turbo_blocks) {
     turbo::encode(block.interleaver, bits, word, first);
+  } else {
+    std::array<std::uint8_t, kMostBlockVariables> variables;
+    for (const std::uint32_t encoder : {0, 1})
+      encode_steps(block.trellis, block.k, block.interleaver.data(), bits, encoder, 0,
+                   block.k + block.trellis.memory, 0, variables.data());
+    // Such a block is its frame's only one.
+    pack_bits(word, block.variables, [&](std::size_t i) { return variables[i] != 0; });
   }
 }
 

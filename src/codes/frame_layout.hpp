@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "codes/code_kind.hpp"
 #include "codes/frame_facts.h"
 #include "codes/outer/crc.hpp"
 #include "codes/sending_order.hpp"
@@ -14,6 +15,7 @@
 namespace parifold {
 
 class Bch;
+class Constellation;
 class StandardLdpc;
 
 // No family has a block with more variables.
@@ -49,28 +51,42 @@ struct CodeBlock {
 
   // Whether sent bit j is simply variable j.
   bool sends_all_in_order = false;
+  // Whether HARQ's earlier transmissions of it may be damaged, and are dropped unless it has
+  // passed.
+  bool flushes = false;
 
+  // Packed bits that are added to the message before encoding, and to the bits that are sent. Only
+  // a frame of one block has them. They last as long as the program.
+  std::span<const std::uint8_t> message_flips = {};
+  std::span<const std::uint8_t> sent_flips = {};
+
+  CodeKind kind() const {
+    if (ldpc != nullptr) return CodeKind::ldpc_blocks;
+    return trellis.memory == LTE_MEMORY ? CodeKind::lte_turbo_blocks : CodeKind::ccsds_turbo_blocks;
+  }
   // The CRC that a kernel tests in every iteration. One of 8 bits would hold by chance too often.
   // So would one of 16 in a small LDPC block, where four bits that it misses can swing together.
+  // CCSDS tests its CRC once, at the end.
   Crc stopping_crc() const {
-    return crc == Crc::crc8 || (crc == Crc::crc16 && ldpc != nullptr) ? Crc::none : crc;
+    return length_of(crc) == 24 || (crc == Crc::crc16 && ldpc == nullptr) ? crc : Crc::none;
   }
   // The inputs that are not fillers.
   std::size_t first_content() const { return fillers_last ? 0 : fillers; }
   std::size_t end_of_content() const { return first_content() + k - fillers; }
   std::size_t first_filler() const { return fillers_last ? k - fillers : 0; }
   std::size_t variable_of_input(std::size_t input) const {
-    return ldpc != nullptr ? input : 3 * input;
+    return ldpc != nullptr ? input : input_variable(trellis, input);
   }
 
-  // Calls `visit(j, variable)` for each sent bit j, in the buffer's order.
+  // Calls `visit(j, variable)` for each sent bit j but the padding, in the buffer's order.
   template <class Visit>
   void for_each_sent(Visit visit) const {
     order.with_lookup([&, size = order.size(), count = sent, step = columns](auto variable_at) {
       std::size_t place = start;
       for (std::size_t column = 0; column < step; ++column) {
         for (std::size_t j = column; j < count; j += step) {
-          visit(j, variable_at(place));
+          if (const auto variable = variable_at(place); variable != SendingOrder::kPadding)
+            visit(j, variable);
           if (++place == size) place = 0;
         }
       }
@@ -85,6 +101,11 @@ struct FrameLayout {
   std::uint32_t message_bits = 0;
   // The room for each block's bits in a HARQ buffer: that of the family's largest.
   std::uint32_t harq_block_bytes = 0;
+  // Null unless the code fixes it. It lasts as long as the program.
+  const Constellation* constellation = nullptr;
+  // Whether the code was named by an MCS or MODCOD. Only then does a simulation default to that
+  // constellation.
+  bool is_of_an_mcs = false;
   // `add_up` fills in all but the scrambling.
   common::FrameFacts facts = {};
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace parifold {
@@ -12,9 +13,15 @@ namespace parifold {
 // table, and a run needs none, so describing a radio's block allocates nothing.
 class SendingOrder {
  public:
+  // In a table, this stands for a bit that is always 0 and is no variable.
+  static constexpr std::uint16_t kPadding = 0xFFFF;
+
   SendingOrder() = default;
   explicit SendingOrder(std::vector<std::uint16_t> table)
       : size_(static_cast<std::uint32_t>(table.size())),
+        has_padding_(std::ranges::count(table, kPadding) != 0),
+        hash_(std::hash<std::string_view>()(
+            {reinterpret_cast<const char*>(table.data()), std::span(table).size_bytes()})),
         table_(std::make_shared<const std::vector<std::uint16_t>>(std::move(table))) {}
   // A run of the variables from `first` on, which skips `gap` fillers before place `gap_at`.
   SendingOrder(std::uint32_t first, std::uint32_t size, std::uint32_t gap_at = 0,
@@ -31,6 +38,8 @@ class SendingOrder {
   bool is_a_run() const { return table_ == nullptr; }
   // As it was before any cut. A run has none.
   std::span<const std::uint16_t> table() const { return *table_; }
+  std::size_t hash_of_table() const { return hash_; }
+  bool has_padding() const { return has_padding_; }
 
   // Calls `use` with a function from a place to its variable, so that a loop in it has no branch.
   template <class Use>
@@ -61,6 +70,8 @@ class SendingOrder {
 
  private:
   std::uint32_t size_ = 0;
+  bool has_padding_ = false;
+  std::size_t hash_ = 0;
   std::shared_ptr<const std::vector<std::uint16_t>> table_;
   std::uint32_t first_ = 0;
   std::uint32_t gap_at_ = 0;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include "core/common_c.h"
 
@@ -38,6 +39,14 @@ inline void copy_bits(const std::uint8_t* source, std::size_t from, std::size_t 
   }
   for (std::size_t i = count / 8 * 8; i < count; ++i)
     set_bit(target, to + i, get_bit(source, from + i));
+}
+
+// Adds the first `count` bits of `flips` to the packed bits, unless it is empty.
+inline void flip_bits(std::span<const std::uint8_t> flips, std::size_t count,
+                      std::uint8_t* packed) {
+  if (flips.empty()) return;
+  for (std::size_t i = 0; i < count / 8; ++i) packed[i] ^= flips[i];
+  if (count % 8 != 0) packed[count / 8] ^= flips[count / 8] & 0xFF00 >> count % 8;
 }
 
 // Returns a byte, 0 or 1, for each of the eight bits.

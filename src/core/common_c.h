@@ -28,6 +28,7 @@ using ushort = std::uint16_t;
 using uint = std::uint32_t;
 using ulong = std::uint64_t;
 using std::ceil;
+using std::exp;
 using std::fabs;
 using std::isnan;
 using std::log;

@@ -19,16 +19,36 @@ struct CirculantRows {
   }
 };
 
-// StandardLdpc::parity_steps, after those that the generator stands for.
+// What the message's blocks are multiplied by, for each of the parity blocks that are inverted.
+CirculantMatrix generator_by_inverse(const StandardLdpc& code) {
+  const QuasiCyclic& matrix = code.matrix();
+  const std::size_t columns = code.k() / matrix.z;
+  CirculantMatrix generator;
+  for (const auto& factors : std::span(code.parity_inverse()).last(StandardLdpc::kInvertedBlocks)) {
+    auto& sums = generator.emplace_back(columns, CirculantSum(matrix.z));
+    for (std::size_t row = 0; row < matrix.rows.size(); ++row) {
+      for (const auto& [column, shift] : matrix.rows[row]) {
+        for (std::uint32_t i = 0; column < columns && i < matrix.z; ++i)
+          sums[column][(i + shift) % matrix.z] ^= factors[row][i];
+      }
+    }
+  }
+  return generator;
+}
+
+// StandardLdpc::parity_steps, after those that the generator or the inverse stands for.
 CirculantRows encoder_steps(const StandardLdpc& code) {
+  const CirculantMatrix generator =
+      code.form() == ParityForm::invertible ? generator_by_inverse(code) : code.generator();
+  const std::size_t first = code.matrix().columns - generator.size();
   CirculantRows steps;
-  for (const auto& sums : code.generator()) {
+  for (const auto& sums : generator) {
     for (std::uint32_t column = 0; column < sums.size(); ++column) {
       for (std::uint32_t shift = 0; shift < code.matrix().z; ++shift) {
         if (sums[column][shift] != 0) steps.terms.push_back({column, shift});
       }
     }
-    steps.add({static_cast<std::uint32_t>(sums.size() + steps.rows.size()), 0}, {});
+    steps.add({static_cast<std::uint32_t>(first + steps.rows.size()), 0}, {});
   }
   for (const ParityStep& step : code.parity_steps()) steps.add(step.target, step.terms);
   return steps;
@@ -64,6 +84,8 @@ common::Segment segment_of(const FrameLayout& layout, const CodeBlock& block) {
   segment.sent = block.sent;
   segment.columns = block.columns;
   segment.crc = static_cast<std::uint32_t>(block.crc);
+  segment.has_padding = order.has_padding();
+  segment.flushes = block.flushes;
   segment.fillers = block.fillers;
   segment.first_filler = static_cast<std::uint32_t>(block.first_filler());
   segment.first_content = static_cast<std::uint32_t>(block.first_content());
@@ -105,6 +127,9 @@ std::vector<std::uint8_t> make_code_tables(const CodeBlock& block) {
   }
   if (block.bch != nullptr)
     tables.bch_at = append(std::as_bytes(std::span(&block.bch->tables(), 1)));
+  if (!block.message_flips.empty())
+    tables.message_flips_at = append(std::as_bytes(block.message_flips));
+  if (!block.sent_flips.empty()) tables.sent_flips_at = append(std::as_bytes(block.sent_flips));
   std::memcpy(bytes.data(), &tables, sizeof tables);
   return bytes;
 }
@@ -112,7 +137,10 @@ std::vector<std::uint8_t> make_code_tables(const CodeBlock& block) {
 void list_buffer_places(const CodeBlock& block, std::vector<std::uint16_t>& places) {
   places.assign(block.variables, 0xFFFF);
   std::uint16_t place = 0;
-  for (const std::uint16_t variable : block.order.table()) places[variable] = place++;
+  for (const std::uint16_t variable : block.order.table()) {
+    if (variable != SendingOrder::kPadding) places[variable] = place;
+    ++place;
+  }
 }
 
 }  // namespace parifold

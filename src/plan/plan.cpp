@@ -10,9 +10,7 @@ Plan::Plan(const LdpcCode& code, const DecoderOptions& options)
       matrix_(std::make_shared<const LdpcPlan>(make_ldpc_plan(code, options))) {}
 
 Plan::Plan(const CodeBlock& block, const DecoderOptions& options)
-    : kind(block.ldpc != nullptr ? CodeKind::ldpc_blocks : CodeKind::turbo_blocks),
-      options(options),
-      block(&block) {}
+    : kind(block.kind()), options(options), block(&block) {}
 
 const std::shared_ptr<const LdpcPlan>& Plan::matrix() const {
   if (matrix_) return matrix_;

@@ -6,11 +6,12 @@
 namespace parifold {
 
 enum class ScaleUse : std::uint8_t {
-  none,          // It decides the same at any scale.
-  tuned,         // Min-sum with a standard's own offset, which suits the fitted scale.
-  adaptive,      // Adaptive min-sum on a standard's code, which suits the fitted scale.
-  users_offset,  // Min-sum with an offset in the units of the user's LLRs.
-  true_llrs,     // Sum-product, log-MAP, and adaptive min-sum on a user's matrix.
+  none,           // It decides the same at any scale.
+  tuned,          // Min-sum with a standard's own offset, which suits the fitted scale.
+  adaptive,       // Adaptive min-sum on a standard's code, which suits the fitted scale.
+  near_capacity,  // Log-MAP on the CCSDS turbo code, which suits the fitted scale.
+  users_offset,   // Min-sum with an offset in the units of the user's LLRs.
+  true_llrs,      // Sum-product, log-MAP, and adaptive min-sum on a user's matrix.
 };
 
 struct ScaleNeeds {

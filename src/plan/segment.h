@@ -97,6 +97,8 @@ struct Segment {
   uint first_fitted;
   struct FitSizes fitted;
   uint crc;
+  uint has_padding;
+  uint flushes;
 };
 
 // A sum of a block row's circulants, whose terms follow those of the row before.
@@ -121,6 +123,9 @@ struct CodeTables {
   uint rows_at;
   uint terms_at;
   uint bch_at;
+  // As in CodeBlock.
+  uint message_flips_at;
+  uint sent_flips_at;
 };
 
 // What a block leaves for the end of its frame.

@@ -28,6 +28,11 @@ struct Verdict {
     return {second, first == 0 && second == 0};
   }
 
+  // From the posteriors below each magnitude of plan/turbo/ccsds_windows.h.
+  static Verdict by_doubts(std::uint32_t undecided, std::uint32_t unsure) {
+    return {undecided, unsure == 0};
+  }
+
   PARIFOLD_PORTABLE Outcome outcome(std::uint32_t iterations) const {
     return {.ok = unsatisfied == 0, .iterations = iterations, .unsatisfied = unsatisfied};
   }

@@ -33,7 +33,7 @@ Decoder::Decoder(Code code, DecoderOptions options) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is exported.
 Decoder::Decoder(Family family, const JobLimits& limits, DecoderOptions options) {
   const bool lte = family == Family::lte;
-  const CodeKind kind = lte ? CodeKind::turbo_blocks : CodeKind::ldpc_blocks;
+  const CodeKind kind = lte ? CodeKind::lte_turbo_blocks : CodeKind::ldpc_blocks;
   const CallLimits most = limits_for(kind, limits.frames, limits.message_bits, limits.sent_bits);
   const std::vector<CodeBlock> samples = lte ? every_lte_block() : every_nr_block();
   const auto prepare = [&](Placement& placement) -> const ChosenKernel& {
@@ -82,7 +82,7 @@ Ticket Decoder::submit_jobs(std::span<const Job> jobs, const CallOptions& call, 
 
 void Decoder::reserve(HarqBuffer& harq, std::size_t message_bits) {
   const State::InUse use(*state_);
-  const bool lte = state_->kind == CodeKind::turbo_blocks;
+  const bool lte = state_->kind == CodeKind::lte_turbo_blocks;
   const CallLimits most = limits_for(state_->kind, 1, message_bits, 1);
   harq.clear();
   common::FrameFacts frame{};

@@ -13,7 +13,7 @@ namespace {
 
 ScaleNeeds scale_needs_of(const std::optional<Code>& code, CodeKind kind,
                           const DecoderOptions& options) {
-  if (kind == CodeKind::turbo_blocks) return make_turbo_rules(options).scale_needs();
+  if (is_turbo(kind)) return make_turbo_rules(options, kind).scale_needs();
   if (!code) return LdpcMethod(options).scale_needs(nullptr);
   const CodeModel& model = model_of(*code);
   return LdpcMethod(options, model).scale_needs(standard_matrix_of(model));
@@ -92,12 +92,15 @@ bool Decoder::State::is_of_the_plain_matrix(const Job& job) const {
 
 void Decoder::State::require_blocks(const Job& job) const {
   const CodeModel& model = model_of(job.code);
-  const bool takes_turbo = kind == CodeKind::turbo_blocks;
   if (options.input_all)
     refuse("a job's input has only the sent bits, so its decoder cannot have input_all");
-  if (model.layout() == nullptr) refuse("{}: a job needs an LTE or NR code", model.name());
-  if ((model.kind() == CodeKind::turbo_blocks) != takes_turbo)
-    refuse("{}: this decoder takes {} codes", model.name(), takes_turbo ? "turbo" : "LDPC");
+  if (model.layout() == nullptr)
+    refuse("{}: a job needs an LTE, NR or turbo code, or a DVB mode", model.name());
+  if ((is_turbo(kind) || is_turbo(model.kind())) && model.kind() != kind)
+    refuse("{}: this decoder takes {} codes", model.name(),
+           !is_turbo(kind)                      ? "LDPC"
+           : kind == CodeKind::lte_turbo_blocks ? "LTE's turbo"
+                                                : "CCSDS turbo");
   if (has_syndromes(job.input) && model.as_ldpc() != nullptr)
     refuse("{}: a job cannot be decoded toward a syndrome", model.name());
 }

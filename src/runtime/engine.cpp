@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "backends/host/host_demapper.hpp"
 #include "core/errors.hpp"
 #include "runtime/harq/harq_state.hpp"
 
@@ -15,6 +16,8 @@ RoundLoad load_of_a_frame(const CheckedJob& job) {
   // With much repetition, the arrays for the sent bits need more memory than the workspaces do.
   if (job.layout != nullptr)
     load.variables = std::max(job.layout->facts.variables, job.layout->facts.sent / 2);
+  if (job.constellation)
+    load.variables = std::max<std::size_t>(load.variables, job.of_symbols.sent);
   Batch batch = job.batch;
   job.for_each_array(batch, [&](const auto& array, const Conversion* /*how*/, std::size_t index) {
     if (job.residences[index] != Residence::device) load.host_bytes += array.frame_bytes();
@@ -88,7 +91,9 @@ void Engine::begin(std::span<CheckedJob> jobs, std::uint64_t number) {
 void Engine::launch_next(const std::function<void()>& may_stop) {
   guarded([&] {
     if (may_stop) may_stop();
-    if (StreamedKernel* const kernel = jobs_[next_.job].kernel->as_streamed()) {
+    StreamedKernel* const kernel = jobs_[next_.job].kernel->as_streamed();
+    // Symbols are demapped round by round, so they cannot pass through a ring.
+    if (kernel != nullptr && !jobs_[next_.job].constellation) {
       run_streamed(jobs_[next_.job++], *kernel, may_stop);
     } else {
       launch_round();
@@ -170,7 +175,7 @@ void Engine::bring_harq_buffers() {
 void Engine::launch_round() {
   const CheckedJob& first = jobs_[next_.job];
   // It needs no memory, so it need not wait for a transfer to be free.
-  if (first.layout == nullptr && stream_ && !first.needs_conversion()) {
+  if (first.layout == nullptr && stream_ && !first.needs_conversion() && !first.constellation) {
     static_cast<MatrixKernel*>(first.kernel)->decode(*stream_, first.batch);
     ++next_.job;
     return;
@@ -186,9 +191,21 @@ void Engine::launch_round() {
   Transfer& oldest = transfers_[turn_ % transfers_.size()];
   transfer.upload(queue, &oldest);
   if (harq_queue_ && harq_queue_->handle != queue.handle) device_->hold_until(queue, *harq_copied_);
+  demap(queue);
   first.kernel->launch(queue, *round);
   transfer.start_download(queue, number_ != 0);
   next_ = after;
+}
+
+void Engine::demap(Queue queue) {
+  for (const Demapping& demapping : builder_.demappings()) {
+    if (!device_->is_gpu()) {
+      demap_on_host(demapping, &threads_);
+      continue;
+    }
+    if (!demapper_) demapper_ = device_->make_demapper();
+    demapper_->run(queue, demapping);
+  }
 }
 
 void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel,
@@ -237,6 +254,14 @@ RoundLoad Engine::room_for(const CheckedJob& job) const {
     wanted = std::min(job.batch.frames * frame_bytes / (2 * kQueues), kMostStagedBytes);
   }
   room.host_bytes = std::max(room.host_bytes, wanted);
+  if (!job.constellation) return room;
+  // The LLRs of a round's symbols need memory, and on a CPU should stay in its cache.
+  constexpr std::size_t kLeastLlrs = std::size_t{1} << 20;
+  constexpr std::size_t kMostLlrs = std::size_t{1} << 28;
+  const std::size_t frames = 8 * job.kernel->frames_in_flight();
+  room.variables =
+      std::min(room.variables, std::clamp(frames * job.of_symbols.sent, kLeastLlrs, kMostLlrs));
+  if (job.kernel->as_streamed() != nullptr) room.host_bytes = kMostLlrs;
   return room;
 }
 

@@ -64,6 +64,7 @@ class Engine {
   void run_streamed(const CheckedJob& job, StreamedKernel& kernel,
                     const std::function<void()>& may_stop);
 
+  void demap(Queue queue);
   RoundLoad room_for(const CheckedJob& job) const;
   NextFrame fill_round(Transfer& transfer);
   Transfer& free_transfer();
@@ -76,6 +77,7 @@ class Engine {
   ThreadPool& threads_;
   std::size_t most_frames_;
   std::unique_ptr<FrameKernels> frame_kernels_;
+  std::unique_ptr<DeviceDemapper> demapper_;
   RoundBuilder builder_;
   std::vector<Transfer> transfers_;
   std::optional<FrameRing> ring_;

@@ -32,7 +32,7 @@ class MistakeSearch {
                 const OptionNames& names)
       : decoder_(decoder), code_(code), names_(names) {
     const bool input_all = decoder.options().input_all;
-    const std::size_t values = input_values(model_of(code), input_all);
+    const std::size_t values = input_values(model_of(code), input, input_all);
     const std::size_t all = frames_of(model_of(code), input, input_all);
     outcomes_.resize(std::min(all, frames_to_explain(values)));
     values_ = values;
@@ -53,7 +53,7 @@ class MistakeSearch {
           cure_of_the_sign());
     const std::size_t failed = failures_of(code_, input_);
     if (failed == 0) return {};
-    for (const Hypothesis& hypothesis : list()) {
+    for (const Hypothesis& hypothesis : input_.symbols.size() != 0 ? list_for_symbols() : list()) {
       const std::size_t left = failures_of(hypothesis.code, hypothesis.input);
       // Near the waterfall, any change decodes a frame or two more by chance.
       if (3 * left <= failed && 4 * (failed - left) >= frames)
@@ -87,6 +87,15 @@ class MistakeSearch {
                                : "the bits seem to be inverted",
            [&](Hypothesis& hypothesis) { invert(hypothesis.input); });
     }
+    for (const char* const randomizer : {"255", "131071", "tc"}) {
+      if (model_of(code_).framing().standard != Framing::Standard::ccsds ||
+          code_.name().find("randomizer") != std::string::npos || has_syndromes(input_) ||
+          decoder_.options().input_all)
+        break;
+      hypotheses.push_back({Code::parse(code_.name(), {.randomizer = randomizer}), input_,
+                            fmt::format("with the randomizer {} undone", randomizer),
+                            fmt::format("try randomizer={} in the code's name", randomizer)});
+    }
     if (const std::optional<OtherOrder> other = other_stream_order(model_of(code_))) {
       also("the three streams in the other order",
            fmt::format("try order={} in the code's name", other->order),
@@ -102,27 +111,46 @@ class MistakeSearch {
     }
     if (std::ranges::any_of(floats_of(input_.probabilities),
                             [](float value) { return value < 0; })) {
-      hypotheses.front() = {
-          code_,
-          {.llrs = input_.probabilities,
-           .syndromes = input_.syndromes,
-           .unpacked_syndromes = input_.unpacked_syndromes},
-          "as LLRs",
-          fmt::format("the values are not probabilities; try without {}", names_.probabilities)};
+      Hypothesis& first = hypotheses.front();
+      first.input.llrs = std::exchange(first.input.probabilities, {});
+      first.change = "as LLRs";
+      first.cure =
+          fmt::format("the values are not probabilities; try without {}", names_.probabilities);
     } else if (has_syndromes(input_) && are_fractions(input_.llrs)) {
       // These are exempt from UnitRangeCheck.
-      hypotheses.front() = {code_,
-                            {.probabilities = input_.llrs,
-                             .syndromes = input_.syndromes,
-                             .unpacked_syndromes = input_.unpacked_syndromes},
-                            "as probabilities",
-                            fmt::format("try {}", names_.probabilities)};
+      Hypothesis& first = hypotheses.front();
+      first.input.probabilities = std::exchange(first.input.llrs, {});
+      first.input.scale.reset();
+      first.input.auto_scale = first.input.positive_is_one = false;
+      first.change = "as probabilities";
+      first.cure = fmt::format("try {}", names_.probabilities);
     } else {
       hypotheses.erase(hypotheses.begin());
     }
     std::ranges::stable_sort(hypotheses, {}, [](const Hypothesis& hypothesis) {
       return std::ranges::count(hypothesis.cure, ',');
     });
+    return hypotheses;
+  }
+
+  // A receiver can lock at any quarter turn, and a mixer can invert the spectrum.
+  std::vector<Hypothesis> list_for_symbols() {
+    const std::vector<float> values = floats_of(input_.symbols);
+    std::vector<Hypothesis> hypotheses;
+    std::complex<float> factor = 1;
+    for (std::size_t way = 1; way < turned_.size(); ++way) {
+      const bool is_conjugate = way >= 4;
+      factor *= std::complex<float>(0, 1);
+      for (std::size_t i = 0; i < values.size(); i += 2)
+        turned_[way].push_back(
+            factor * std::complex(values[i], is_conjugate ? -values[i + 1] : values[i + 1]));
+      Hypothesis& hypothesis = hypotheses.emplace_back(Hypothesis{code_, input_, {}, {}});
+      hypothesis.input.symbols = turned_[way];
+      hypothesis.change = fmt::format("with the symbols {}turned by {} degrees",
+                                      is_conjugate ? "conjugated and " : "", way % 4 * 90);
+      hypothesis.cure = is_conjugate ? "the spectrum seems inverted, or I and Q swapped"
+                                     : "the carrier's phase seems to be off by that much";
+    }
     return hypotheses;
   }
 
@@ -230,6 +258,7 @@ class MistakeSearch {
   DecodeInput input_;
   std::vector<std::uint8_t> bits_;
   std::vector<Outcome> outcomes_;
+  std::array<std::vector<std::complex<float>>, 8> turned_;
   std::vector<float> complements_;
   std::vector<std::uint8_t> inverted_;
 };

@@ -60,7 +60,7 @@ const ChosenKernel& Placement::choose_for(const CodeBlock& block) {
   const ActiveDevice active(*device);
   const KernelRequest request{plan, *device, threads_};
   const auto make = [&]() -> std::shared_ptr<Kernel> {
-    if (plan.kind == CodeKind::turbo_blocks) return type.for_turbo_blocks(request);
+    if (is_turbo(plan.kind)) return type.for_turbo_blocks(plan.kind)(request);
     if (type.for_ldpc_blocks == nullptr)
       return blocks_through_matrix(plan, type.for_matrix(request),
                                    id.backend->make_stages(request));

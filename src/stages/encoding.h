@@ -62,24 +62,14 @@ COMMON void encode_ldpc(const struct Block* block, GLOBAL const uchar* bits) {
 // Runs one piece of an encoder from `state`, and returns the state that it ends in.
 COMMON uint encode_piece(const struct Block* block, GLOBAL const uchar* bits, uint part,
                          uint state) {
-  GLOBAL const ushort* const interleaver =
-      (GLOBAL const ushort*)code_table(block, block->code->interleaver_at);
   const struct Trellis trellis = block->code->trellis;
   const uint k = block->is.workspaces.k;
-  const uint encoder = part / ENCODER_PIECES;
   const uint piece = part % ENCODER_PIECES;
   const uint end =
       piece + 1 < ENCODER_PIECES ? (piece + 1) * k / ENCODER_PIECES : k + trellis.memory;
-  for (uint step = piece * k / ENCODER_PIECES; step < end; ++step) {
-    // In the tail, the feedback as input drives the register to zero.
-    const uint input = step < k ? (uint)get_bit(bits, encoder == 0 ? step : interleaver[step])
-                                : feedback(trellis, state);
-    const size_t variable = parity_variable(trellis, k, encoder, step);
-    if (step >= k || encoder == 0) block->word[variable - 1] = input;
-    block->word[variable] = parity(trellis, state, input);
-    state = next_state(trellis, state, input);
-  }
-  return state;
+  return encode_steps(trellis, k,
+                      (GLOBAL const ushort*)code_table(block, block->code->interleaver_at), bits,
+                      part / ENCODER_PIECES, piece * k / ENCODER_PIECES, end, state, block->word);
 }
 
 // The encoder is linear, so each piece is run from state zero first, to find where the next starts.

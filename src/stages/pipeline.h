@@ -26,6 +26,7 @@
   X(encode_variables, EncoderRoom)   \
   X(write_soft_output, NoRoom)       \
   X(scramble_output, NoRoom)         \
+  X(descramble_message, NoRoom)      \
   X(join_block, JoinRoom)
 
 #define ALL_STAGES(X) STAGES_BEFORE_DECODING(X) STAGES_AFTER_DECODING(X) X(end_frame, FrameRoom)
@@ -38,16 +39,17 @@ enum StageNumber { ALL_STAGES(NUMBER_STAGE) STAGE_COUNT };  // NOLINT(performanc
 #define STAGE(name) (1U << COMMON_NAME(name##_stage))
 
 // The stages that a job needs for any of its blocks. Codes and kernels add their own.
-COMMON uint stages_of_job(const struct JobFacts job, const struct InputFormat format, bool soft) {
+COMMON uint stages_of_job(const struct JobFacts job, const struct InputFormat format, bool soft,
+                          bool has_sent_flips) {
+  const bool is_scrambled = job.frame.is_scrambled != 0 || has_sent_flips;
   uint stages = STAGE(recover) | STAGE(join_block) | STAGE(end_frame);
   if (format.probabilities != 0 || format.encoding == ENCODING_BITS) stages |= STAGE(convert_input);
   if (job.has_earlier != 0) stages |= STAGE(settle_repeat);
   if (job.selection > SELECTS_MESSAGE || (soft && job.has_earlier != 0))
     stages |= STAGE(encode_variables);
   if (soft) stages |= STAGE(write_soft_output);
-  if (job.frame.is_scrambled != 0) stages |= STAGE(convert_input) | STAGE(descramble);
-  if (job.frame.is_scrambled != 0 && (soft || job.selection == SELECTS_SENT))
-    stages |= STAGE(scramble_output);
+  if (is_scrambled) stages |= STAGE(convert_input) | STAGE(descramble);
+  if (is_scrambled && (soft || job.selection == SELECTS_SENT)) stages |= STAGE(scramble_output);
   return stages;
 }
 

@@ -71,7 +71,8 @@ struct OpenSums {
 
 COMMON struct OpenSums open_sums(const struct Block* block) {
   GLOBAL float* const sums = passed_earlier(block) ? NO_ARRAY(float) : block->harq_sums;
-  const struct OpenSums open = {sums, block->job.has_earlier != 0 ? sums : NO_ARRAY(float)};
+  const struct OpenSums open = {
+      sums, block->job.has_earlier != 0 && block->is.flushes == 0 ? sums : NO_ARRAY(float)};
   return open;
 }
 

@@ -11,6 +11,9 @@ COMMON void encode_variables(const struct Block* block, LOCAL struct EncoderRoom
   const bool is_certain = block->is.workspaces.soft != 0 && block->state->passed != 0;
   const uint selection = block->job.selection;
   if (!is_certain && selection <= SELECTS_MESSAGE) return;
+  FOR_EACH_BELOW(i, block->is.has_padding != 0 && selection == SELECTS_SENT ? block->is.sent : 0) {
+    block->unpacked[block->is.first_sent + i] = 0;
+  }
   encode_again(block, block->bits, room);
   FOR_EACH_BELOW(variable, block->is.workspaces.variables) {
     const uchar bit = block->word[variable];
@@ -33,6 +36,11 @@ COMMON void write_soft_output(const struct Block* block, LOCAL struct NoRoom* ro
     block->arrays.soft[(size_t)block->is.first_variable + variable] =
         soft_output_of(block->posteriors[variable], output_gain);
   }
+  // Padding is known to be 0.
+  FOR_EACH_BELOW(i, block->is.has_padding != 0 && block->arrays.extrinsic ? block->is.sent : 0) {
+    block->arrays.extrinsic[block->is.first_sent + i] = CERTAIN_LLR;
+  }
+  wait_for_group();
   FOR_EACH_BELOW(variable, block->arrays.extrinsic ? variables : 0) {
     FOR_EACH_TAKEN(taken, block, variable) {
       const uint sent = sent_index(block, taken);

@@ -47,15 +47,23 @@ COMMON void judge_block(const struct Block* block, LOCAL struct VerdictRoom* roo
   state->undecided = room->undecided;
 }
 
-// Tests a CRC that is too short to stop the kernel, once the block has passed without it.
+COMMON void invert_start_for_crc(const struct Block* block) {
+  FOR_EACH_BELOW(byte, block->is.crc == CCSDS_CRC ? 2 : 0) block->bits[byte] ^= 0xFF;
+}
+
+// Tests a CRC that is too short to stop the kernel, once the block has passed without it. That of
+// CCSDS is the whole verdict: zeros fail it, and a frame that has not quite settled may be right.
 COMMON void test_short_crc(const struct Block* block, LOCAL struct VerdictRoom* room) {
   if (is_first_in_group()) room->remainder = 0;
+  invert_start_for_crc(block);
   wait_for_group();
   const uint end = block->is.first_content + block->is.workspaces.k - block->is.fillers;
   atomic_xor(&room->remainder, own_remainder(block, block->is.crc, end, 0));
   wait_for_group();
-  if (is_first_in_group() && (room->remainder | block->state->unsatisfied) != 0)
-    block->state->unsatisfied = 1;
+  invert_start_for_crc(block);
+  if (!is_first_in_group()) return;
+  const uint doubts = block->is.crc == CCSDS_CRC ? 0 : block->state->unsatisfied;
+  block->state->unsatisfied = (room->remainder | doubts) != 0;
 }
 
 COMMON_END

@@ -221,7 +221,8 @@ void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algori
   Decoder decoder(code, options);
   const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
 
-  const CallChecker checker(make_turbo_rules(options).scale_needs(), 16, false, nullptr);
+  const CallChecker checker(make_turbo_rules(options, CodeKind::lte_turbo_blocks).scale_needs(), 16,
+                            false, nullptr);
   const FrameScale scale =
       ScaleFitter().of_frame(checker.check({code, {.llrs = input}, {}}, {}).batch, 0);
   apply_gain(scale.gain, input);
@@ -231,8 +232,9 @@ void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algori
   values.reserve(input.size());
   for (const float llr : input)
     values.push_back(static_cast<int>(std::lrint(std::clamp(llr * steps, -255.0F, 255.0F))));
-  const auto expected = windowed_turbo_posteriors(model_of(code).layout()->blocks[0],
-                                                  make_turbo_rules(options), lanes, values);
+  const auto expected = windowed_turbo_posteriors(
+      model_of(code).layout()->blocks[0], make_turbo_rules(options, CodeKind::lte_turbo_blocks),
+      lanes, values);
   for (std::size_t i = 0; i < code.k(); ++i) {
     const float llr = input[3 * i];
     const float excess = llr - std::clamp(llr, -255 / steps, 255 / steps);

@@ -153,7 +153,7 @@ TEST(LdpcCodes, AWrongParameterIsAnsweredWithTheNearest) {
       {"dvb-s2x:n=64800,rate=0.6", "dvb-s2x:n=64800,rate=18/30 for 16APSK 3/5-L"},
       {"dvb-s2:n=64800,rate=20/30", "dvb-s2x:n=64800,rate=20/30 for 16APSK 2/3-L"},
       {"dvb-s2:n=64800,rate=0.6,qm=4", "write dvb-s2:n=64800,rate=3/5 without qm="},
-      {"dvb-t2:n=64800,rate=1/2,qm=4", "de-interleave"},
+      {"dvb-t2:n=64800,rate=1/2,qm=4", "name the mode with modcod="},
       {"ccsds-ar4ja:k=2048,rate=1/2", "nearest are 1024 and 4096"},
       {"ccsds-c2:n=8000", "nearest is 8160"}};
   for (const auto& wrong : cases)

@@ -102,7 +102,7 @@ TEST_P(EveryGpu, CountsWhatItsDecoderMakesOfTheHostsFramesInAnyBatches) {
     Decoder subject = decoder(code, {.iterations = 8});
     const Channel channel{Noise::ebn0, 1.25};
     const FrameSource source(subject, 1, Selection::automatic);
-    TestFrames frames(subject, source, SoftType::f32, 150);
+    TestFrames frames(subject, source, 150);
     ThreadPool pool(1);
     frames.generate(pool, ChannelModel(channel, code), 0, 150);
     frames.decode(FramePlace::pinned, 0, 150);

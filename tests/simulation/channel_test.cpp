@@ -172,8 +172,9 @@ class Uncoded : public testing::TestWithParam<const char*> {
   }
 
   // The bits of a symbol err together, which widens the spread.
-  void expect_ber(const Channel& channel, double expected, double share_below = 0) {
+  void expect_ber(const Channel& given, double expected, double share_below = 0) {
     constexpr std::uint64_t kFrames = 1000;
+    const Channel channel = resolved(given, decoder_->code());
     const double spread = std::sqrt(expected * axis_bits(channel.modulation) / (1008.0 * kFrames));
     const double ber = simulate(*decoder_, channel, {.frames = kFrames}).ber;
     const auto what = testing::Message()

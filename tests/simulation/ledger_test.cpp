@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <list>
 #include <random>
 #include <thread>
 
@@ -23,7 +24,7 @@ TEST(Ledger, CountsTheSameFramesWhateverOrderTheyComeBackIn) {
   std::mt19937 random(1);
   for (std::size_t workers = 1; workers < 20; ++workers) {
     Ledger ledger({}, Budget({.errors = 30}), {}, workers);
-    std::vector<FrameRange> out;
+    std::list<FrameRange> out;
     std::vector<std::uint64_t> failed;
     while (!ledger.is_complete()) {
       while (out.size() < workers) {
@@ -32,9 +33,9 @@ TEST(Ledger, CountsTheSameFramesWhateverOrderTheyComeBackIn) {
         out.push_back(*range);
       }
       ASSERT_FALSE(out.empty());
-      std::ranges::shuffle(out, random);
-      std::ranges::copy(ledger.accept(work_on(out.back())), std::back_inserter(failed));
-      out.pop_back();
+      const auto returned = std::next(out.begin(), static_cast<int>(random() % out.size()));
+      std::ranges::copy(ledger.accept(work_on(*returned)), std::back_inserter(failed));
+      out.erase(returned);
     }
     const Counts& counts = ledger.standing().counts;
     EXPECT_EQ(counts.frames, 30 * 97);

@@ -25,7 +25,7 @@ SimulationResult run(const Channel& channel, const SimulationOptions& options, i
 
 TEST(Simulation, KnowsTheCapacityOfEachChannel) {
   // Shannon's limit for rate 1/2 over each.
-  for (const Channel channel :
+  for (const Channel& channel :
        {Channel{Noise::sigma, 0.97869}, Channel{Noise::ebn0, 0.1871},
         Channel{Noise::crossover, 0.110028}, Channel{Noise::erasure, 0.5}}) {
     const SimulationResult result = run(channel, {.frames = 1});

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from .. import _native
 from .._results import Point
+from .._symbols import constellation, constellation_of
 
 # The code comes first, and then those that best tell two curves apart.
 SETTINGS = _native.curve_columns()
-BITS_IN_A_SYMBOL = {"bpsk": 1, "qpsk": 2, "16qam": 4, "64qam": 6, "256qam": 8}
 # Far enough apart for any code's limit.
 LEVELS = {"esn0": (-45, 60), "sigma": (1e-3, 200), "crossover": (1e-12, 0.5), "erasure": (0, 1)}
 # The others are shown as "name value".
@@ -43,16 +43,20 @@ class Curve:
 
         noise = "esn0" if self.noise == "ebn0" else self.noise
         modulation, fading = self.settings["modulation"], self.settings["fading"]
+        # A result file has only the hash of a user's own points.
+        if modulation.startswith("points-"):
+            return None
+        points = constellation_of(modulation)
 
         def spare(level: float) -> float:
-            return _native.Channel(noise, level, modulation, fading, "exact").capacity() - self.rate
+            return _native.Channel(noise, level, points, fading, "exact").capacity() - self.rate
 
         low, high = LEVELS[noise]
         if self.rate >= 1 or spare(low) * spare(high) >= 0:
             return None
         level = float(brentq(spare, low, high, xtol=1e-7))
         if self.noise == "ebn0":
-            level -= 10 * math.log10(self.rate * BITS_IN_A_SYMBOL[modulation])
+            level -= 10 * math.log10(self.rate * math.log2(len(constellation(modulation))))
         return level
 
 

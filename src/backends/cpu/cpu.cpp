@@ -14,6 +14,11 @@ namespace parifold {
 namespace cpu {
 namespace {
 
+Objection objection_to_exactness(const KernelRequest& request) {
+  const bool is_exact = request.plan.options.precision == Precision::f32;
+  return {is_exact ? "it does not support the precision f32" : ""};
+}
+
 std::vector<KernelType> kernel_table() {
   return {
       {.name = "circulants-in-lanes",
@@ -29,13 +34,16 @@ std::vector<KernelType> kernel_table() {
       {.name = kChecksInLanes, .twin = kFramesInLanes, .for_matrix = make_checks_in_lanes_kernel},
       {.name = "windows-in-lanes",
        .revision = 2,
-       .objection =
-           [](const KernelRequest& request) {
-             const bool is_exact = request.plan.options.precision == Precision::f32;
-             return Objection{is_exact ? "it does not support the precision f32" : ""};
-           },
-       .for_turbo_blocks = make_turbo_kernel},
-      {.name = "scalar", .revision = 2, .for_turbo_blocks = reference::make_turbo_kernel},
+       .objection = objection_to_exactness,
+       .for_lte_turbo_blocks = make_turbo_kernel},
+      {.name = "odds-in-lanes",
+       .revision = 1,
+       .objection = objection_to_exactness,
+       .for_ccsds_turbo_blocks = make_ccsds_turbo_kernel},
+      {.name = "scalar",
+       .revision = 2,
+       .for_lte_turbo_blocks = reference::make_turbo_kernel,
+       .for_ccsds_turbo_blocks = reference::make_turbo_kernel},
   };
 }
 

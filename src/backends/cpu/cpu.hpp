@@ -18,5 +18,6 @@ std::unique_ptr<MatrixKernel> make_checks_in_lanes_kernel(const KernelRequest& r
 std::unique_ptr<MatrixKernel> make_qc_kernel(const KernelRequest& request);
 std::unique_ptr<BlockKernel> make_qc_block_kernel(const KernelRequest& request);
 std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
+std::unique_ptr<BlockKernel> make_ccsds_turbo_kernel(const KernelRequest& request);
 
 }  // namespace parifold::cpu

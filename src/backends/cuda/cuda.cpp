@@ -21,7 +21,8 @@ std::vector<KernelType> kernel_table() {
        .objection = objection_to_on_chip,
        .for_matrix = make_on_chip_kernel},
       {.name = "streamed", .revision = 4, .for_matrix = make_streamed_kernel},
-      {.name = "windows-in-threads", .revision = 3, .for_turbo_blocks = make_turbo_kernel},
+      {.name = "windows-in-threads", .revision = 3, .for_lte_turbo_blocks = make_turbo_kernel},
+      {.name = "odds-in-threads", .revision = 1, .for_ccsds_turbo_blocks = make_ccsds_turbo_kernel},
   };
 }
 

@@ -17,6 +17,7 @@ std::unique_ptr<MatrixKernel> make_on_chip_kernel(const KernelRequest& request);
 std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request);
 
 std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
+std::unique_ptr<BlockKernel> make_ccsds_turbo_kernel(const KernelRequest& request);
 std::unique_ptr<BlockKernel> make_float_turbo_kernel(const KernelRequest& request);
 
 }  // namespace parifold::cuda

@@ -19,5 +19,6 @@ std::unique_ptr<BlockKernel> make_qc_block_kernel(const KernelRequest& request);
 std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request);
 
 std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
+std::unique_ptr<BlockKernel> make_ccsds_turbo_kernel(const KernelRequest& request);
 
 }  // namespace parifold::opencl

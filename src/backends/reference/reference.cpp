@@ -12,7 +12,8 @@ class ReferenceBackend : public HostBackend {
                                    .revision = 3,
                                    .for_matrix = reference::make_matrix_kernel,
                                    .for_ldpc_blocks = reference::make_ldpc_block_kernel,
-                                   .for_turbo_blocks = reference::make_turbo_kernel}}) {}
+                                   .for_lte_turbo_blocks = reference::make_turbo_kernel,
+                                   .for_ccsds_turbo_blocks = reference::make_turbo_kernel}}) {}
 
   std::vector<DeviceInfo> list_devices() const override {
     return {{.name = "reference", .description = "plain float32, to check the others against"}};

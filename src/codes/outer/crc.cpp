@@ -52,7 +52,7 @@ std::vector<std::uint32_t> make_crc_weights(Crc crc) {
 std::uint32_t crc_of(Crc crc, const std::uint8_t* packed, std::size_t bits) {
   if (crc == Crc::none) return 0;
   const auto& steps = crc_tables()[static_cast<std::size_t>(crc)].byte_steps;
-  std::uint32_t remainder = 0;
+  std::uint32_t remainder = crc == Crc::ccsds16 ? 0xFFFF0000 : 0;
   std::size_t byte = 0;
   for (; byte + 8 <= bits / 8; byte += 8) {
     std::uint32_t next = 0;

@@ -10,16 +10,17 @@
 namespace parifold {
 
 // The CRCs of 3GPP TS 36.212 5.1.1: highest power first, starting from 0, with no final inversion.
-enum class Crc : std::uint8_t { none, crc24a, crc24b, crc16, crc8 };
-constexpr std::size_t kCrcKinds = 5;
+// That of CCSDS 132.0-B 4.1.6 is `crc16`, but starts from all ones.
+enum class Crc : std::uint8_t { none, crc24a, crc24b, crc16, crc8, ccsds16 = CCSDS_CRC };
+constexpr std::size_t kCrcKinds = 6;
 
 PARIFOLD_PORTABLE constexpr unsigned length_of(Crc crc) {
-  return crc == Crc::none ? 0 : crc == Crc::crc8 ? 8 : crc == Crc::crc16 ? 16 : 24;
+  return crc == Crc::none ? 0 : crc == Crc::crc8 ? 8 : crc >= Crc::crc16 ? 16 : 24;
 }
 
 // The CRC as a code's name spells it, or "0" for none.
 constexpr const char* name_of(Crc crc) {
-  constexpr const char* kNames[kCrcKinds] = {"0", "24a", "24b", "16", "8"};
+  constexpr const char* kNames[kCrcKinds] = {"0", "24a", "24b", "16", "8", "16"};
   return kNames[static_cast<std::size_t>(crc)];
 }
 
@@ -28,7 +29,8 @@ PARIFOLD_PORTABLE constexpr std::uint32_t polynomial_of(Crc crc) {
   switch (crc) {
     case Crc::crc24a: return 0x864CFB00;
     case Crc::crc24b: return 0x80006300;
-    case Crc::crc16: return 0x10210000;
+    case Crc::crc16:
+    case Crc::ccsds16: return 0x10210000;
     case Crc::crc8: return 0x9B000000;
     case Crc::none: break;
   }

@@ -6,6 +6,10 @@
 
 COMMON_BEGIN
 
+// The place in `Crc` of the one CRC that starts from all ones, which is as if the first 16 bits
+// were inverted. The functions here start from 0.
+#define CCSDS_CRC 5
+
 #define CRC_POWERS 1024
 
 struct CrcTables {

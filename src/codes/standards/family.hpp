@@ -37,6 +37,8 @@ constexpr SharedHelp kCrcHelp{
 constexpr SharedHelp kEHelp{"e", "bits sent after rate matching (default: no rate matching)"};
 constexpr SharedHelp kRvHelp{"rv", "the redundancy version, 0 to 3 (default: 0)"};
 constexpr SharedHelp kNcbHelp{"ncb", "the length of the circular buffer (default: no limit)"};
+constexpr SharedHelp kMcsHelp{
+    "mcs", "the index of the modulation and coding scheme, in place of tbs and qm"};
 constexpr SharedHelp kTbsHelp{"tbs", "payload bits, a multiple of 8"};
 constexpr SharedHelp kGHelp{"g", "bits sent, a multiple of qm x layers"};
 constexpr SharedHelp kQmHelp{"qm", "bits per symbol: 1, 2, 4, 6, 8 or 10"};

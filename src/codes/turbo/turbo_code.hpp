@@ -1,4 +1,4 @@
-// LTE's turbo code, for which the encoder and the decoders are written.
+// The sizes of LTE's turbo code, and a fast encoder for it.
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,8 @@ namespace parifold {
 
 // A number as a binary file stores it.
 struct Element {
-  // NumPy's letters: f for floating point, i signed, u unsigned, b boolean; S and U text.
+  // NumPy's letters: f for floating point, i signed, u unsigned, b boolean, c complex; S and U
+  // text.
   char kind = 'u';
   std::size_t size = 1;
   bool big_endian = false;

@@ -24,8 +24,10 @@ std::string read_header_part(InputFile& file, std::size_t size) {
   return text;
 }
 
-Element parse_element(const InputFile& file, std::string_view type) {
+Element parse_element(const InputFile& file, std::string_view type, bool may_be_complex) {
   if (!type.empty()) type = type.substr(1, type.find(type.front(), 1) - 1);
+  if (may_be_complex && (type.ends_with("c8") || type.ends_with("c16")))
+    return {'c', type.ends_with("c8") ? 8U : 16U, type[0] == '>'};
   const bool is_known =
       type.size() >= 3 && type.find_first_of("<>|=") == 0 && type.find_first_of("fiubSU", 1) == 1;
   if (const std::size_t size = is_known ? number_in<std::uint8_t>(type.substr(2)).value_or(0) : 0) {
@@ -64,7 +66,7 @@ std::string NpyHeader::shape_text() const {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
-NpyHeader read_npy_header(InputFile& file) {
+NpyHeader read_npy_header(InputFile& file, bool may_be_complex) {
   const std::string start = read_header_part(file, kNpyMagic.size() + 2);
   if (!start.starts_with(kNpyMagic)) refuse("{}: not a .npy file", file.name());
   const Element length_field{'u', start[kNpyMagic.size()] == 1 ? 2U : 4U};
@@ -79,7 +81,7 @@ NpyHeader read_npy_header(InputFile& file) {
     if (colon == std::string::npos) refuse_header(file);
     return trimmed(std::string_view(text).substr(colon + 1));
   };
-  return {parse_element(file, after("descr")), parse_shape(file, after("shape")),
+  return {parse_element(file, after("descr"), may_be_complex), parse_shape(file, after("shape")),
           after("fortran_order").starts_with("True")};
 }
 

@@ -25,7 +25,7 @@ constexpr std::size_t kNpyHeaderBytes = 128;
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 // Reads up to the first value. The type is real, boolean or text.
-NpyHeader read_npy_header(InputFile& file);
+NpyHeader read_npy_header(InputFile& file, bool may_be_complex = false);
 std::string format_npy_header(const NpyHeader& header);
 
 }  // namespace parifold

@@ -65,11 +65,12 @@ class BinaryFrames : public FrameReader {
         element_(element_of(type)) {
     // Bare values may start with any bytes, so only their file's name says that it is gzipped.
     if (type == FileType::npy || without_gz(name()) != name()) unpack_gzip(file_, kNoLimit);
+    if (shape.content == Content::symbols) take_symbols();
     if (type == FileType::npy) read_array_header();
-    stored_bytes_ = packed_ ? packed_bytes(shape.values) : shape.values * element_.size;
+    stored_bytes_ = packed_ ? packed_bytes(shape_.values) : shape_.values * element_.size;
     holds_integers_ = element_.kind != 'f';
     soft_type_ = element_.soft_type().value_or(SoftType::f32);
-    const bool as_stored = packed_ || (shape.content == Content::soft && element_.soft_type());
+    const bool as_stored = packed_ || (shape.content != Content::bits && element_.soft_type());
     if (!as_stored) stored_.resize(stored_bytes_);
 
     start_ = file_.position();
@@ -81,15 +82,33 @@ class BinaryFrames : public FrameReader {
   }
 
   bool can_read_anywhere() const override {
-    return shape_.content == Content::soft && stored_.empty() && file_.can_read_anywhere();
+    return shape_.content != Content::bits && stored_.empty() && file_.can_read_anywhere();
   }
 
  private:
   bool has_a_frame_at_hand() const override { return file_.has_at_hand(stored_bytes_); }
 
+  void take_symbols() {
+    shape_ = {.content = Content::symbols, .values = 2 * shape_.symbols(), .may_be_cut = true};
+  }
+
+  // Frames of a few values, as a stream is read in, would take longer one by one than to decode.
+  std::size_t read_at_once(std::byte* frames, std::size_t most) override {
+    if (shape_.content == Content::bits || !stored_.empty() || !file_.has_at_hand(stored_bytes_))
+      return 0;
+    const std::size_t count = std::min(most, file_.peek().size() / stored_bytes_);
+    return file_.read({frames, count * stored_bytes_}) / stored_bytes_;
+  }
+
   void read_array_header() {
-    const NpyHeader header = read_npy_header(file_);
+    const NpyHeader header = read_npy_header(file_, shape_.symbols != nullptr);
     element_ = header.element;
+    const std::size_t parts = element_.kind == 'c' ? 2 : 1;
+    if (parts == 2) {
+      element_ = {'f', element_.size / 2, element_.big_endian};
+      take_symbols();
+    }
+    const std::size_t length = shape_.values / parts;
     if (element_.is_text()) refuse("{}: the array holds text, not numbers", name());
     if (shape_.content == Content::soft && (element_.kind == 'u' || element_.kind == 'b')) {
       refuse(
@@ -103,14 +122,15 @@ class BinaryFrames : public FrameReader {
       return sizes.size() > 1 && values > 1 ? sizes.back() == values
                                             : header.values() % values == 0;
     };
-    if (!fits(shape_.values)) {
-      refuse("{}: an array of shape {} does not hold frames of {} values along its last axis{}",
-             name(), header.shape_text(), shape_.values,
-             sizes.size() > 1 && sizes.front() == shape_.values ? "; its transpose would"
-                                                                : hint_for(fits));
+    if (!fits(length) && !(shape_.may_be_cut && sizes.size() == 1 && header.values() > length)) {
+      refuse(
+          "{}: an array of shape {} does not hold frames of {} values along its last axis{}",
+          name(), header.shape_text(), length,
+          sizes.size() > 1 && sizes.front() == length ? "; its transpose would" : hint_for(fits));
     }
     if (header.fortran_order && sizes.size() > 1) file_ = in_c_order(file_, header);
-    total_frames_ = header.values() / shape_.values;
+    total_frames_ = header.values() / length;
+    array_bytes_ = header.values() * header.element.size;
   }
 
   void look_for_another_format() {
@@ -133,26 +153,30 @@ class BinaryFrames : public FrameReader {
     };
     std::string hint = hint_for([&](std::size_t values) { return fits_as(type_, values); });
     for (const KnownType& known : kKnownTypes) {
-      if (known.content == shape_.content && fits_as(known.type, shape_.values))
+      if (known.content == shape_.content && !shape_.may_be_cut &&
+          fits_as(known.type, shape_.values))
         return hint + fmt::format("; the type {}{} would fit", known.name,
                                   known.type == FileType::f16 ? " or i16" : "");
     }
     return hint;
   }
 
-  void check_length(std::uint64_t bytes) const {
-    if (total_frames_ && bytes != *total_frames_ * stored_bytes_) {
-      refuse("{}: {} frames take {} bytes, but the file has {}", name(), *total_frames_,
-             *total_frames_ * stored_bytes_, bytes);
+  void check_length(std::uint64_t bytes) {
+    if (array_bytes_ && bytes != *array_bytes_) {
+      refuse("{}: {} frames take {} bytes, but the file has {}", name(),
+             *array_bytes_ / stored_bytes_, *array_bytes_, bytes);
     }
-    if (bytes % stored_bytes_ != 0) {
-      refuse(
-          "{}: {} bytes is not a whole number of frames of {} bytes ({} {}): frame {} ends "
-          "after {} bytes{}",
-          name(), bytes, stored_bytes_, shape_.values,
-          shape_.content == Content::bits ? "bits" : "values", bytes / stored_bytes_,
-          bytes % stored_bytes_, hint_for_length(bytes));
-    }
+    if (bytes % stored_bytes_ == 0) return;
+    cut_report_ = fmt::format(
+        "{}: {} bytes is not a whole number of frames of {} bytes ({} {}): frame {} ends after {} "
+        "bytes{}",
+        name(), bytes, stored_bytes_, shape_.values / (holds_symbols() ? 2 : 1),
+        shape_.content == Content::bits ? "bits"
+        : holds_symbols()               ? "symbols"
+                                        : "values",
+        bytes / stored_bytes_, bytes % stored_bytes_, hint_for_length(bytes));
+    if (!shape_.may_be_cut || bytes < stored_bytes_ || !other_format_.empty())
+      throw InputError(cut_report_);
   }
 
   bool read_frame(std::byte* frame) override {
@@ -220,6 +244,8 @@ class BinaryFrames : public FrameReader {
   std::uint64_t ones_ = 0;
   Element element_;
   std::size_t stored_bytes_ = 0;
+  // What an array's header says that it has.
+  std::optional<std::uint64_t> array_bytes_;
   std::string other_format_;
   // One frame as stored, where it needs converting.
   std::vector<std::byte> stored_;

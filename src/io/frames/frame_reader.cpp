@@ -23,8 +23,10 @@ std::size_t FrameReader::read(std::span<std::byte> frames, Patience patience) {
   const std::size_t stride = frame_bytes();
   std::size_t count = 0;
   while ((count + 1) * stride <= frames.size() && read_frame(&frames[count * stride])) {
-    ++count;
-    ++frames_read_;
+    const std::size_t more =
+        read_at_once(frames.data() + (count + 1) * stride, frames.size() / stride - count - 1);
+    count += 1 + more;
+    frames_read_ += 1 + more;
     if (patience == Patience::at_hand && !has_a_frame_at_hand()) break;
   }
   return count;

@@ -23,10 +23,15 @@ class FrameReader {
   // Whether the file stores integers, even if they come out as floats. Text does if no number in
   // it, up to the first frame that is not all zeros, has a point or an exponent.
   bool holds_integers() const { return holds_integers_; }
+  bool holds_symbols() const { return shape_.content == Content::symbols; }
+  // In a frame, where each symbol counts as two.
+  std::size_t frame_values() const { return shape_.values; }
   std::size_t frame_bytes() const { return shape_.bytes_in_memory(soft_type_); }
   // Known where the file's size or header gives it.
   std::optional<std::uint64_t> total_frames() const { return total_frames_; }
   std::uint64_t frames_read() const { return frames_read_; }
+  // Says where the file ended inside a frame, if it did and may.
+  const std::string& cut_report() const { return cut_report_; }
 
   enum class Patience : std::uint8_t {
     fill,     // Stop only at the end of the file.
@@ -51,6 +56,9 @@ class FrameReader {
 
   // False at the end of the file.
   virtual bool read_frame(std::byte* frame) = 0;
+  // Takes up to `most` more frames that need no waiting and no converting, and returns their
+  // number.
+  virtual std::size_t read_at_once(std::byte* /*frames*/, std::size_t /*most*/) { return 0; }
   // A frame of text has no known length.
   virtual bool has_a_frame_at_hand() const { return file_.size().has_value(); }
 
@@ -59,6 +67,7 @@ class FrameReader {
   SoftType soft_type_ = SoftType::f32;
   bool holds_integers_ = false;
   std::optional<std::uint64_t> total_frames_;
+  std::string cut_report_;
   // Where the first frame is in the file.
   std::uint64_t start_ = 0;
 

@@ -32,6 +32,14 @@ void FrameWriter::write(std::span<const std::byte> frames) {
   file_.flush();
 }
 
+void FrameWriter::write_frame(std::span<const std::byte> frame, std::size_t values) {
+  if (type_ == FileType::npy && frames_ != 0 && values != shape_.values)
+    refuse("{}: frames of {} and of {} bits cannot share an array; write bin, u8 or txt",
+           file_.name(), shape_.values, values);
+  shape_.values = values;
+  write(frame);
+}
+
 void FrameWriter::write_bits(const std::uint8_t* frame) {
   if (is_text(type_)) {
     for (std::size_t index = 0; index < shape_.values; ++index)
@@ -70,9 +78,12 @@ char FrameWriter::separator_after(std::size_t index) const {
 
 void FrameWriter::close() {
   if (type_ == FileType::npy) {
-    const Element element =
-        shape_.content == Content::bits ? Element() : Element::of(SoftType::f32);
-    file_.write_header(format_npy_header({element, {frames_, shape_.values}}));
+    const bool is_complex = shape_.content == Content::symbols;
+    const Element element = is_complex                        ? Element{'c', 2 * sizeof(float)}
+                            : shape_.content == Content::bits ? Element()
+                                                              : Element::of(SoftType::f32);
+    file_.write_header(
+        format_npy_header({element, {frames_, shape_.values / (is_complex ? 2 : 1)}}));
   }
   file_.close();
 }

@@ -19,6 +19,8 @@ class FrameWriter {
   // The size of one frame as `write` takes it: packed bits, or floats.
   std::size_t frame_bytes() const { return shape_.bytes_in_memory(); }
   void write(std::span<const std::byte> frames);
+  // One frame of `values`, which may differ from frame to frame unless the file is an array.
+  void write_frame(std::span<const std::byte> frame, std::size_t values);
   void close();
 
  private:

@@ -17,7 +17,7 @@ void require_no_options(const CodeModel& code, const CodeOptions& options) {
   if (options.punctured.empty() && options.shortened.empty() && options.message_positions.empty())
     return;
   const char* const advice =
-      code.kind() == CodeKind::turbo_blocks
+      code.kind() == CodeKind::lte_turbo_blocks
           ? "in a turbo code's name, e= or g= says how many bits are sent"
       : code.as_ldpc() == nullptr
           ? "name the LDPC code alone, and write it to a file with parifold convert"
@@ -36,7 +36,13 @@ std::shared_ptr<LdpcCode> MatrixFile::code(const std::string& name) && {
 }
 
 Code Code::parse(const std::string& name, const CodeOptions& options) {
-  if (auto named = code_named(name)) {
+  if (!options.randomizer.empty() && !name.starts_with("ccsds-"))
+    refuse("{}: a randomizer applies only to the CCSDS codes", name);
+  const char separator = name.find(':') == std::string::npos ? ':' : ',';
+  if (auto named =
+          code_named(options.randomizer.empty()
+                         ? name
+                         : fmt::format("{}{}randomizer={}", name, separator, options.randomizer))) {
     require_no_options(*named, options);
     return Code(std::move(named));
   }

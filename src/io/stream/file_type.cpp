@@ -22,15 +22,25 @@ FileType file_type_of(const std::string& path, const std::string& named, Content
   const std::string name = named.empty() ? extension_of(path) : named;
   std::string choices;
   for (const KnownType& known : kKnownTypes) {
-    if (known.content.value_or(content) != content) continue;
+    if (known.content.value_or(content) != content ||
+        (content == Content::symbols && !known.content && known.type != FileType::npy))
+      continue;
     if (known.name == name) return known.type;
     choices += fmt::format("{}{}", choices.empty() ? "" : ", ", known.name);
   }
   refuse("{}: {}; use one of {}, as the extension{}{}", path == "-" ? "the pipe '-'" : path,
          name.empty() ? "the name does not give a type"
                       : fmt::format("'{}' is not a type for {}", name,
-                                    content == Content::bits ? "bits" : "soft values"),
+                                    content == Content::bits   ? "bits"
+                                    : content == Content::soft ? "soft values"
+                                                               : "symbols"),
          choices, flag.empty() ? "" : " or with ", flag);
+}
+
+bool names_symbols(const std::string& path, const std::string& named) {
+  const auto* const known =
+      std::ranges::find(kKnownTypes, named.empty() ? extension_of(path) : named, &KnownType::name);
+  return known != kKnownTypes.end() && known->content == Content::symbols;
 }
 
 std::optional<SoftType> soft_type_of(FileType type) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,11 +14,28 @@
 
 namespace parifold {
 
-enum class FileType : std::uint8_t { f64, f32, f16, i16, i8, bin, u8, npy, mat, txt, csv, tsv };
+enum class FileType : std::uint8_t {
+  f64,
+  f32,
+  f16,
+  i16,
+  i8,
+  cf32,
+  ci16,
+  ci8,
+  bin,
+  u8,
+  npy,
+  mat,
+  txt,
+  csv,
+  tsv
+};
 
 constexpr bool is_text(FileType type) { return type >= FileType::txt; }
 
-enum class Content : std::uint8_t { bits, soft };
+// Symbols are soft values too: an I and a Q for each.
+enum class Content : std::uint8_t { bits, soft, symbols };
 
 struct KnownType {
   std::string_view name;
@@ -27,12 +45,16 @@ struct KnownType {
   std::optional<SoftType> soft_type;
 };
 
-inline constexpr std::array<KnownType, 12> kKnownTypes{{
+inline constexpr std::array<KnownType, 16> kKnownTypes{{
     {"f64", FileType::f64, Content::soft, {}},
     {"f32", FileType::f32, Content::soft, SoftType::f32},
     {"f16", FileType::f16, Content::soft, SoftType::f16},
     {"i16", FileType::i16, Content::soft, SoftType::i16},
     {"i8", FileType::i8, Content::soft, SoftType::i8},
+    {"cf32", FileType::cf32, Content::symbols, SoftType::f32},
+    {"cfile", FileType::cf32, Content::symbols, SoftType::f32},
+    {"ci16", FileType::ci16, Content::symbols, SoftType::i16},
+    {"ci8", FileType::ci8, Content::symbols, SoftType::i8},
     {"bin", FileType::bin, Content::bits, {}},
     {"u8", FileType::u8, Content::bits, {}},
     {"npy", FileType::npy, {}, {}},
@@ -50,6 +72,10 @@ struct FrameShape {
   std::vector<std::pair<std::size_t, std::string>> mistakes = {};
   // If a file's name alone says that its bits are packed: the flag that says otherwise.
   std::string type_flag = {};
+  // If it is set, soft values may be complex too. It gives the symbols in such a frame.
+  std::function<std::size_t()> symbols = {};
+  // Whether a file that ends inside a frame still gives the whole ones, as a recording should.
+  bool may_be_cut = false;
 
   // Bits are packed, and soft values have the given type.
   std::size_t bytes_in_memory(SoftType type = SoftType::f32) const {
@@ -65,6 +91,9 @@ std::string without_gz(const std::string& path);
 // The type that `named` gives or, if that is empty, the extension. `flag` is how users name one.
 FileType file_type_of(const std::string& path, const std::string& named, Content content,
                       std::string_view flag);
+
+// Whether that type is one that holds only symbols.
+bool names_symbols(const std::string& path, const std::string& named);
 
 // Returns nothing unless the decoder takes the values of this type as they are.
 std::optional<SoftType> soft_type_of(FileType type);

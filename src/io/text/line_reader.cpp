@@ -24,13 +24,6 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower)
-    letter = static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
-  return lower;
-}
-
 std::string quoted(std::string_view text) {
   constexpr std::size_t kMostLetters = 24;
   std::string result = "'";

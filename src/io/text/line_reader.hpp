@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/errors.hpp"
+#include "core/letter_case.hpp"
 #include "io/stream/input_file.hpp"
 
 namespace parifold {
@@ -14,8 +15,6 @@ std::string_view trimmed(std::string_view text);
 
 // Takes the next run of letters off `text`. Empty when there is none.
 std::string_view take_word(std::string_view& text);
-
-std::string in_lower_case(std::string_view text);
 
 // Text from a file, made short and printable for a message.
 std::string quoted(std::string_view text);

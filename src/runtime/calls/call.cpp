@@ -20,13 +20,20 @@ void check_crossover(double crossover, std::string_view name) {
 
 void check_sigma(double sigma, std::string_view name) { in_range(name, sigma, 1e-6, 1e6); }
 
+void check_variance(double variance, std::string_view name) {
+  if (!(variance > 0))
+    refuse("{} must be a variance above 0, not {}; it is not in decibels", name, variance);
+}
+
 namespace {
 
 void check_ranges(const DecodeInput& input) {
   if (input.crossover) check_crossover(*input.crossover);
   if (input.sigma) check_sigma(*input.sigma);
   if (input.scale) in_range("the input's scale", *input.scale, 1e-20F, 1e20F);
-  if ((input.sigma && !input.sigmas.empty()) || (input.crossover && !input.crossovers.empty()))
+  if (input.noise) check_variance(*input.noise);
+  if ((input.sigma && !input.sigmas.empty()) || (input.crossover && !input.crossovers.empty()) ||
+      (input.noise && !input.noises.empty()))
     refuse("give the noise for the call or for each frame, not both");
 }
 
@@ -35,12 +42,15 @@ bool check_kind_of_input(const DecodeInput& input) {
   const bool llrs = input.llrs.size() != 0;
   const bool samples = input.samples.size() != 0;
   const bool bits = has_hard_bits(input);
-  const auto kinds =
-      std::ranges::count(std::array{llrs, input.probabilities.size() != 0, samples, bits}, true);
+  const bool symbols = input.symbols.size() != 0;
+  const auto kinds = std::ranges::count(
+      std::array{llrs, input.probabilities.size() != 0, samples, symbols, bits}, true);
   if (kinds == 0) return false;
-  if (soft_values_of(input).type() == SoftType::u8)
+  if (soft_values_of(input).type() == SoftType::u8 || input.symbols.type() == SoftType::u8)
     refuse("soft values need a signed type, and these are unsigned");
-  if (kinds > 1) refuse("give only one of llrs, probabilities, samples and bits");
+  if (kinds > 1) refuse("give only one of llrs, probabilities, samples, symbols and bits");
+  if (!symbols && (input.modulation || input.noise || !input.noises.empty()))
+    refuse("a modulation and its noise apply only to complex symbols");
   if ((!input.bits.empty() && input.unpacked_bits.size() != 0) ||
       (!input.syndromes.empty() && input.unpacked_syndromes.size() != 0))
     refuse("give bits or syndromes packed or unpacked, not both");
@@ -48,7 +58,8 @@ bool check_kind_of_input(const DecodeInput& input) {
     refuse("samples need a sigma, and sigma applies only to samples");
   if (bits != (input.crossover || !input.crossovers.empty()))
     refuse("hard bits need a crossover, and crossover applies only to hard bits");
-  if (!llrs && !samples && (input.scale || input.auto_scale || input.positive_is_one)) {
+  if (!llrs && !samples &&
+      (input.scale || (input.auto_scale && !symbols) || input.positive_is_one)) {
     refuse("a scale and a sign convention apply only to LLRs and samples");
   }
   if (input.scale && input.auto_scale) refuse("give a scale or ask for an automatic one, not both");
@@ -64,6 +75,7 @@ float margin_for(const ScaleNeeds& needs, float k, float sent) {
   const float rate = k / sent;
   const float for_length = 3 / std::sqrt(std::max(k * (1 - rate), 1.0F));
   const float layered = static_cast<float>(needs.iterations) / (needs.flooding ? 2.0F : 1.0F);
+  if (needs.use == ScaleUse::near_capacity) return for_length + 0.25F;
   if (needs.use == ScaleUse::adaptive)
     return std::min(for_length + std::min(0.12F + 25 / (layered * layered), 0.42F), 0.7F);
   if (needs.use == ScaleUse::true_llrs)
@@ -121,13 +133,21 @@ std::size_t input_values(const CodeModel& code, bool input_all) {
   return input_all ? code.ldpc().n() : code.sent();
 }
 
+std::size_t input_values(const CodeModel& code, const DecodeInput& input, bool input_all) {
+  const std::size_t bits = input_values(code, input_all);
+  return input.symbols.size() == 0 ? bits
+                                   : 2 * constellation_for(code, input.modulation).symbols(bits);
+}
+
 SoftValues soft_values_of(const DecodeInput& input) {
   if (input.probabilities.size() != 0) return input.probabilities;
   return input.samples.size() != 0 ? input.samples : input.llrs;
 }
 
 std::size_t frames_of(const CodeModel& code, const DecodeInput& input, bool input_all) {
-  const std::size_t values = input_values(code, input_all);
+  const std::size_t values = input_values(code, input, input_all);
+  if (input.symbols.size() != 0)
+    return count_frames("symbols", input.symbols.size(), values, "I and Q values");
   const auto count = [](const char* name, std::span<const std::uint8_t> packed,
                         const BitValues& unpacked, std::size_t bits) {
     return packed.empty() ? count_frames(name, unpacked.size(), bits, "bits")
@@ -153,7 +173,7 @@ DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::siz
                     std::size_t first, std::size_t count) {
   DecodeInput part = input;
   for (SoftValues* values : std::initializer_list<SoftValues*>{
-           &part.llrs, &part.probabilities, &part.samples, &part.unpacked_bits}) {
+           &part.llrs, &part.probabilities, &part.samples, &part.symbols, &part.unpacked_bits}) {
     if (values->size() > frame_values) *values = part_of(*values, frame_values, first, count);
   }
   SoftValues& syndromes = part.unpacked_syndromes;
@@ -166,12 +186,14 @@ DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::siz
   cut(part.syndromes);
   cut(part.sigmas);
   cut(part.crossovers);
+  cut(part.noises);
   return part;
 }
 
 CheckedJob CallChecker::check(const Job& job, const CallOptions& call) const {
   const CodeModel& code = model_of(job.code);
   check_ranges(job.input);
+  code.require_one_mode();
   CheckedJob checked;
   checked.batch.stream = call.stream;
   if (const auto iterations = job.iterations ? job.iterations : call.iterations)
@@ -179,10 +201,40 @@ CheckedJob CallChecker::check(const Job& job, const CallOptions& call) const {
   if (check_kind_of_input(job.input)) {
     check_values(code, job.input, checked);
     check_noise(job.input, checked.batch);
+    if (job.input.symbols.size() != 0) check_symbols(code, job.input, checked);
   }
   if (has_syndromes(job.input)) check_syndromes(code, job.input, checked);
   check_output(code, job, checked);
   return checked;
+}
+
+void CallChecker::check_symbols(const CodeModel& code, const DecodeInput& input,
+                                CheckedJob& job) const {
+  Batch& batch = job.batch;
+  const common::FitSizes& sizes = batch.format.sizes;
+  const Constellation& constellation =
+      job.constellation.emplace(constellation_for(code, input.modulation));
+  common::DemapFacts& facts = job.of_symbols =
+      demap_facts_for(constellation, sizes.count, static_cast<double>(sizes.k) / sizes.count,
+                      encoding_of(input.symbols.type()));
+  job.of_input = {Conversion::Form::soft_values, input.symbols, std::size_t{2} * facts.symbols};
+  batch.input = {static_cast<const std::byte*>(input.symbols.data()), job.of_input.frame_bytes()};
+  if (input.noise) {
+    facts.variances = VARIANCE_OF_THE_CALL;
+    facts.variance = static_cast<float>(std::min(*input.noise, 1e30));
+  }
+  const std::size_t given = input.noises.size();
+  if (given == 0) return;
+  if (given != batch.frames && given != batch.frames * facts.symbols)
+    refuse(
+        "the noise has {} values; give one for each of the {} frames, or for each of their {} "
+        "symbols",
+        given, batch.frames, batch.frames * facts.symbols);
+  facts.variances = given == batch.frames ? VARIANCE_OF_EACH_FRAME : VARIANCE_OF_EACH_SYMBOL;
+  batch.noise = {input.noises.data(), given / batch.frames};
+  // Reading each symbol's would take as long as decoding. The demapper reports a wrong one as NaN.
+  if (given != batch.frames || is_on_device(device_, input.noises.data())) return;
+  for (const float variance : input.noises) check_variance(variance);
 }
 
 void CallChecker::check_syndromes(const CodeModel& code, const DecodeInput& input,
@@ -285,8 +337,9 @@ common::FitSizes CallChecker::sizes_of(const CodeModel& code) const {
 
 std::uint32_t CallChecker::scale_mode(const DecodeInput& input, bool are_integers) const {
   if (input.auto_scale || (are_integers && !input.scale)) return SCALE_UNKNOWN;
-  const bool is_given = input.scale || input.llrs.size() == 0;
-  const bool suits_the_fit = needs_.use == ScaleUse::tuned || needs_.use == ScaleUse::adaptive;
+  const bool is_given = input.scale || (input.llrs.size() == 0 && input.symbols.size() == 0);
+  const bool suits_the_fit = needs_.use == ScaleUse::tuned || needs_.use == ScaleUse::adaptive ||
+                             needs_.use == ScaleUse::near_capacity;
   return needs_.use == ScaleUse::none || (suits_the_fit && !is_given) ? SCALE_FITTED
                                                                       : SCALE_BELIEVED;
 }

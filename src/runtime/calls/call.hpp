@@ -27,7 +27,10 @@ BitSelection select_bits(const CodeModel& code, Selection selection);
 // How many a frame of input has.
 std::size_t input_values(const CodeModel& code, bool input_all);
 
-// The soft values of whichever kind the input has.
+// Those that a frame of this input has, where each symbol counts as two.
+std::size_t input_values(const CodeModel& code, const DecodeInput& input, bool input_all);
+
+// The real soft values of whichever kind the input has.
 SoftValues soft_values_of(const DecodeInput& input);
 
 // Of its values or, if those are a single frame, of its syndromes.
@@ -43,6 +46,7 @@ DecodeInput part_of(const DecodeInput& input, std::size_t frame_values, std::siz
 // Each refuses a value that is out of range, by its `name`.
 void check_crossover(double crossover, std::string_view name = "the crossover probability");
 void check_sigma(double sigma, std::string_view name = "sigma");
+void check_variance(double variance, std::string_view name = "the noise");
 
 // Turns calls into checked jobs. This is the one place where a call is validated.
 class CallChecker {
@@ -56,6 +60,7 @@ class CallChecker {
 
  private:
   void check_values(const CodeModel& code, const DecodeInput& input, CheckedJob& job) const;
+  void check_symbols(const CodeModel& code, const DecodeInput& input, CheckedJob& job) const;
   void check_syndromes(const CodeModel& code, const DecodeInput& input, CheckedJob& job) const;
   void check_output(const CodeModel& code, const Job& given, CheckedJob& job) const;
   void check_noise(const DecodeInput& input, Batch& batch) const;

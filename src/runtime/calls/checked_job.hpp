@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "backends/kernel.hpp"
+#include "plan/demapping.hpp"
 #include "runtime/transfer/staging.hpp"
 
 namespace parifold {
@@ -26,6 +27,10 @@ struct CheckedJob {
   Conversion of_input = {};
   Conversion of_syndromes = {};
   Conversion of_bits = {};
+  // Set if the input is symbols. The batch's `input` and `noise` then have those and their
+  // variances, while its format is that of the LLRs which they give.
+  std::optional<Constellation> constellation = {};
+  common::DemapFacts of_symbols = {};
   // In the order of Batch::for_each_array. The engine fills it in.
   std::array<Residence, Batch::kArrays> residences = {};
 

@@ -17,7 +17,7 @@ CallLimits limits_for(CodeKind kind, std::size_t frames, std::size_t message_bit
   in_range<std::size_t>("the limit on frames", frames, 1, kMostFrames);
   in_range<std::size_t>("the limit on message bits", message_bits, 1, kMostBits);
   in_range<std::size_t>("the limit on sent bits", sent_bits, 1, kMostBits);
-  const bool lte = kind == CodeKind::turbo_blocks;
+  const bool lte = kind == CodeKind::lte_turbo_blocks;
   const std::size_t blocks = (lte ? most_lte_blocks : most_nr_blocks)(frames, message_bits);
   // A short NR block has about 10 variables for each bit, and one of over 640 bits has under 6.
   // Each block also has CRCs and fillers.

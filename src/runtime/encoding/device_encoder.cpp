@@ -1,6 +1,7 @@
 #include "runtime/encoding/device_encoder.hpp"
 
 #include "codes/ldpc_code.hpp"
+#include "codes/modulation/constellation.hpp"
 #include "parifold/bits.hpp"
 
 namespace parifold {
@@ -42,12 +43,13 @@ void DeviceEncoder::run(Queue queue, const EncodingJob& job) {
   device_.hold_until(queue, *done_);
   common::LaunchFacts facts{};
   facts.slices = program_.slices();
-  const std::size_t output_bytes = job.unpacked ? job.output_bits : packed_bytes(job.output_bits);
+  const bool is_final = !job.unpacked && job.constellation == nullptr;
+  if (job.constellation != nullptr) load_points(*job.constellation, job.output_bits, facts);
   for (std::size_t first = 0; first < job.frames; first += part) {
     facts.frames = static_cast<std::uint32_t>(std::min(part, job.frames - first));
     const void* const input =
         static_cast<const std::byte*>(job.input) + first * job.of_input.values;
-    void* const output = job.output + first * output_bytes;
+    void* const output = job.output + first * job.output_bytes();
     if (job.unpacked)
       kernels_->convert_bits(queue, FrameStep::pack_bytes, facts.frames, job.input_bits, input,
                              packed_);
@@ -55,12 +57,28 @@ void DeviceEncoder::run(Queue queue, const EncodingJob& job) {
                      {job.unpacked ? packed_ : input, slices_});
     program_.run(*kernels_, queue, facts, slices_);
     kernels_->launch(queue, FrameStep::pack_bits, facts, job.output_bits, 8, GROUP_FRAMES,
-                     {slices_, outputs_.data(), job.unpacked ? packed_ : output});
-    if (job.unpacked)
+                     {slices_, outputs_.data(), is_final ? output : packed_});
+    if (job.constellation != nullptr) {
+      kernels_->launch(queue, FrameStep::map_symbols, facts,
+                       job.constellation->symbols(job.output_bits), 1, 1,
+                       {packed_, points_.get(), output});
+    } else if (job.unpacked) {
       kernels_->convert_bits(queue, FrameStep::unpack_bytes, facts.frames, job.output_bits, packed_,
                              output);
+    }
   }
   device_.record(queue, *done_);
+}
+
+void DeviceEncoder::load_points(const Constellation& constellation, std::size_t sent,
+                                common::LaunchFacts& facts) {
+  const ConstellationModel& model = model_of(constellation);
+  facts.mapping = model.mapping;
+  facts.sent = static_cast<std::uint32_t>(sent);
+  if (name_of_points_ == model.name) return;
+  device_.wait(*done_);
+  points_ = device_.upload(model.signal_points());
+  name_of_points_ = model.name;
 }
 
 void DeviceEncoder::make_room(std::size_t frames, const EncodingJob& job) {

@@ -19,6 +19,8 @@ class DeviceEncoder {
 
  private:
   DeviceEncoder(Device& device, const WordProgram& program, EncodingTask task);
+  void load_points(const Constellation& constellation, std::size_t sent,
+                   common::LaunchFacts& facts);
   void make_room(std::size_t frames, const EncodingJob& job);
 
   Device& device_;
@@ -26,6 +28,9 @@ class DeviceEncoder {
   DeviceProgram program_;
   std::span<const Slice> outputs_;
   std::shared_ptr<Event> done_;
+  // Those of the last constellation.
+  std::shared_ptr<void> points_;
+  std::string name_of_points_;
 
   Allocations room_;
   std::size_t capacity_ = 0;

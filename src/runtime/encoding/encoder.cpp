@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "codes/code_access.hpp"
+#include "codes/modulation/constellation.hpp"
 #include "parifold/bits.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/encoding/device_encoder.hpp"
@@ -48,8 +49,7 @@ struct Encoder::Resources {
       if (!stream) device->finish(queue);
       return;
     }
-    std::vector<std::uint8_t> output(
-        job.frames * (job.unpacked ? job.output_bits : packed_bytes(job.output_bits)));
+    std::vector<std::uint8_t> output(job.frames * job.output_bytes());
     job.input = input.data();
     void* const target = std::exchange(job.output, output.data());
     encode_on_host(job);
@@ -73,6 +73,20 @@ void Encoder::encode(std::span<const std::uint8_t> messages, std::span<std::uint
   EncoderAccess::run(
       *this, {model_of(code_), EncodingTask::encode, BitValues(messages), sent, options.unpacked},
       options.stream);
+}
+
+void Encoder::encode_symbols(std::span<const std::uint8_t> messages,
+                             std::span<std::complex<float>> symbols,
+                             const EncodeOptions& options) const {
+  const CodeModel& code = model_of(code_);
+  EncoderAccess::run(*this,
+                     {code,
+                      EncodingTask::encode,
+                      BitValues(messages),
+                      {reinterpret_cast<std::uint8_t*>(symbols.data()), symbols.size_bytes()},
+                      options.unpacked,
+                      &constellation_for(code, options.modulation)},
+                     options.stream);
 }
 
 void Encoder::syndrome(std::span<const std::uint8_t> words, std::span<std::uint8_t> syndromes,

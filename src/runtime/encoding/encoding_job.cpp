@@ -3,6 +3,7 @@
 #include <array>
 
 #include "codes/ldpc_code.hpp"
+#include "codes/modulation/constellation.hpp"
 #include "core/bits.hpp"
 #include "core/frames.hpp"
 #include "core/os/system.hpp"
@@ -47,9 +48,15 @@ void encode_frames(const EncodingJob& job, std::size_t first, std::size_t end) {
   for (std::size_t frame = first; frame < end; ++frame) {
     read_converted(job.input, job.of_input, frame * input_bytes,
                    std::as_writable_bytes(std::span(input, input_bytes)));
-    encode_frame(job, input, output + output_bytes,
-                 job.unpacked ? output : job.output + frame * output_bytes);
-    if (job.unpacked) unpack_bits(output, job.output_bits, job.output + frame * job.output_bits);
+    std::uint8_t* const target = job.output + frame * job.output_bytes();
+    const bool is_final = !job.unpacked && job.constellation == nullptr;
+    encode_frame(job, input, output + output_bytes, is_final ? target : output);
+    if (job.constellation != nullptr) {
+      map_bits(*job.constellation, output, job.output_bits,
+               reinterpret_cast<std::complex<float>*>(target));
+    } else if (job.unpacked) {
+      unpack_bits(output, job.output_bits, target);
+    }
   }
 }
 
@@ -58,6 +65,7 @@ void encode_frames(const EncodingJob& job, std::size_t first, std::size_t end) {
 std::size_t input_bits_of(const CodeModel& code, EncodingTask task) {
   if (task != EncodingTask::encode)
     return task == EncodingTask::syndrome ? code.ldpc().n() : code.ldpc().sent();
+  code.require_one_mode();
   // The list of positions says why a long matrix has none.
   const std::size_t bits = code.k_is_bound() ? code.message_positions().size() : code.k();
   if (bits == 0) refuse("{}: the code has no message bits", code.name());
@@ -69,10 +77,12 @@ std::size_t output_bits_of(const CodeModel& code, EncodingTask task) {
 }
 
 EncodingJob::EncodingJob(const CodeModel& code, EncodingTask task, const SoftValues& input,
-                         std::span<std::uint8_t> output, bool unpacked)
+                         std::span<std::uint8_t> output, bool unpacked,
+                         const Constellation* constellation)
     : code(code),
       task(task),
       unpacked(unpacked),
+      constellation(constellation),
       input_bits(input_bits_of(code, task)),
       output_bits(output_bits_of(code, task)),
       of_input(unpacked ? Conversion::Form::bit_values : Conversion::Form::soft_values, input,
@@ -81,8 +91,15 @@ EncodingJob::EncodingJob(const CodeModel& code, EncodingTask task, const SoftVal
                           unpacked ? "bits" : "bytes")),
       input(input.data()),
       output(output.data()) {
-  require_frames(task == EncodingTask::encode ? "sent" : "syndromes", output.size(),
-                 unpacked ? output_bits : packed_bytes(output_bits), "bytes", frames);
+  const char* const name = constellation != nullptr       ? "symbols"
+                           : task == EncodingTask::encode ? "sent"
+                                                          : "syndromes";
+  require_frames(name, output.size(), output_bytes(), "bytes", frames);
+}
+
+std::size_t EncodingJob::output_bytes() const {
+  if (constellation != nullptr) return constellation->symbols(output_bits) * sizeof(SignalPoint);
+  return unpacked ? output_bits : packed_bytes(output_bits);
 }
 
 void EncodingJob::check_padding(const void* frames_on_host) const {

@@ -11,9 +11,12 @@ enum class EncodingTask : std::uint8_t { encode, syndrome, syndrome_from_sent };
 
 // A call of an encoder that has been validated.
 struct EncodingJob {
-  // Without `unpacked`, `input` has packed bytes.
+  // Without `unpacked`, `input` has packed bytes. With a constellation, the output is symbols.
   EncodingJob(const CodeModel& code, EncodingTask task, const SoftValues& input,
-              std::span<std::uint8_t> output, bool unpacked);
+              std::span<std::uint8_t> output, bool unpacked,
+              const Constellation* constellation = nullptr);
+
+  std::size_t output_bytes() const;
 
   // Refuses data in the padding of packed input, given in host memory.
   void check_padding(const void* frames_on_host) const;
@@ -21,6 +24,7 @@ struct EncodingJob {
   const CodeModel& code;
   EncodingTask task;
   bool unpacked;
+  const Constellation* constellation;
   std::size_t input_bits;
   std::size_t output_bits;
   Conversion of_input;

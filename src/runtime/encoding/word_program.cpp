@@ -28,8 +28,19 @@ void end_with_remainder(XorProgram& sums, std::span<Slice> bits, std::uint32_t l
   for (std::size_t i = 0; i < length; ++i) bits[first + i] = sums.sum(terms[i]);
 }
 
+// As `flip_bits`.
+void flip_slices(XorProgram& sums, std::span<const std::uint8_t> flips, std::span<Slice> bits) {
+  for (std::size_t i = 0; i < std::min(bits.size(), 8 * flips.size()); ++i) {
+    if (get_bit(flips.data(), i)) bits[i] = sums.sum(std::array{bits[i], sums.one()});
+  }
+}
+
 void end_with_crc(XorProgram& sums, std::span<Slice> bits, Crc crc) {
   end_with_remainder(sums, bits, length_of(crc), {{std::uint64_t{polynomial_of(crc)} << 32}});
+  // A CRC that does not start from 0 differs by that of a message of zeros.
+  std::vector<std::uint8_t> zeros(packed_bytes(bits.size()));
+  parifold::end_with_crc(crc, zeros.data(), bits.size());
+  flip_slices(sums, zeros, bits);
 }
 
 // As StandardLdpc::encode, with a slice for each bit.
@@ -124,52 +135,65 @@ class ParityFinder {
   Slices word_;
 };
 
-// Element `step` of the product with a polynomial in the delay D.
-Slice filtered(XorProgram& sums, const Slices& bits, std::size_t step,
-               std::initializer_list<std::size_t> powers) {
-  std::array<Slice, 4> terms{};
-  std::size_t count = 0;
-  for (const std::size_t power : powers) {
-    if (power <= step && step - power < bits.size()) terms[count++] = bits[step - power];
+// Element `step` of the product with a polynomial in the delay D, whose lowest bit is D^0.
+Slice filtered(XorProgram& sums, const Slices& bits, std::size_t step, std::uint32_t polynomial) {
+  Slices terms;
+  for (std::size_t power = 0; power <= step && polynomial >> power != 0; ++power) {
+    if ((polynomial >> power & 1) != 0 && step - power < bits.size())
+      terms.push_back(bits[step - power]);
   }
-  return sums.sum(std::span(terms).first(count));
+  return sums.sum(terms);
 }
 
-// What enters a turbo encoder's register is the input over 1 + D^2 + D^3. That is
-// (1 + D^2 + D^3 + D^4) / (1 + D^7), so the recursion becomes seven running sums.
-Slices register_inputs(XorProgram& sums, const Slices& input) {
-  constexpr std::size_t kPeriod = 7;
+// That of the register's input, plus the bits of the state that `taps` picks.
+std::uint32_t delays_of(const common::Trellis& trellis, std::uint32_t taps) {
+  std::uint32_t polynomial = 1;
+  for (std::uint32_t delay = 1; delay <= trellis.memory; ++delay)
+    polynomial |= (taps >> (trellis.memory - delay) & 1) << delay;
+  return polynomial;
+}
+
+// What enters a turbo encoder's register is the input over the feedback polynomial. Its response to
+// a single 1 repeats with some period, so the recursion becomes that many running sums.
+Slices register_inputs(XorProgram& sums, const common::Trellis& trellis, const Slices& input) {
+  const std::size_t period = (std::size_t{1} << trellis.memory) - 1;
+  std::uint32_t response = 0;
+  for (std::uint32_t step = 0, state = 0; step < period; ++step) {
+    state = next_state(trellis, state, step == 0 ? 1 : 0);
+    response |= state >> (trellis.memory - 1) << step;
+  }
   Slices running(input.size());
-  for (std::size_t phase = 0; phase < kPeriod; ++phase) {
-    Slices every_seventh;
-    for (std::size_t step = phase; step < input.size(); step += kPeriod)
-      every_seventh.push_back(input[step]);
-    every_seventh = sums.running_sums(every_seventh);
-    for (std::size_t i = 0; i < every_seventh.size(); ++i)
-      running[phase + i * kPeriod] = every_seventh[i];
+  for (std::size_t phase = 0; phase < period; ++phase) {
+    Slices in_phase;
+    for (std::size_t step = phase; step < input.size(); step += period)
+      in_phase.push_back(input[step]);
+    in_phase = sums.running_sums(in_phase);
+    for (std::size_t i = 0; i < in_phase.size(); ++i) running[phase + i * period] = in_phase[i];
   }
   Slices entering;
   for (std::size_t step = 0; step < input.size(); ++step)
-    entering.push_back(filtered(sums, running, step, {0, 2, 3, 4}));
+    entering.push_back(filtered(sums, running, step, response));
   return entering;
 }
 
 // In the tail, zeros enter the register.
 Slices turbo_codeword(XorProgram& sums, const CodeBlock& block, const Slices& bits) {
+  const common::Trellis& trellis = block.trellis;
   Slices word(block.variables);
   Slices interleaved;
   for (std::size_t step = 0; step < block.k; ++step) {
     word[block.variable_of_input(step)] = bits[step];
     interleaved.push_back(bits[block.interleaver[step]]);
   }
-  for (std::size_t encoder = 0; encoder < 2; ++encoder) {
-    const Slices entering = register_inputs(sums, encoder == 0 ? bits : interleaved);
-    for (std::size_t step = 0; step < block.k + turbo::kTailSteps; ++step) {
-      word[parity_variable(lte_trellis(), block.k, encoder, step)] =
-          filtered(sums, entering, step, {0, 1, 3});
-      if (step >= block.k)
-        word[tail_input(lte_trellis(), block.k, encoder, step - block.k)] =
-            filtered(sums, entering, step, {2, 3});
+  for (std::uint32_t encoder = 0; encoder < 2; ++encoder) {
+    const Slices entering = register_inputs(sums, trellis, encoder == 0 ? bits : interleaved);
+    for (std::size_t step = 0; step < block.k + trellis.memory; ++step) {
+      for (auto i = first_parity(trellis, encoder); i < first_parity(trellis, encoder + 1); ++i)
+        word[parity_variable(trellis, block.k, i, step)] =
+            filtered(sums, entering, step, delays_of(trellis, taps_of_parity(trellis, i)));
+      if (step >= block.k && has_tail_input(trellis, encoder))
+        word[tail_input(trellis, block.k, encoder, step - block.k)] =
+            filtered(sums, entering, step, delays_of(trellis, trellis.feedback_taps));
     }
   }
   return word;
@@ -177,6 +201,7 @@ Slices turbo_codeword(XorProgram& sums, const CodeBlock& block, const Slices& bi
 
 // As BlockCode::encode.
 Slices encode_blocks(XorProgram& sums, const FrameLayout& layout, Slices payload) {
+  flip_slices(sums, layout.blocks.front().message_flips, payload);
   payload.insert(payload.end(), length_of(layout.transport_crc), sums.zero());
   end_with_crc(sums, payload, layout.transport_crc);
   Slices word;
@@ -229,9 +254,12 @@ void add_syndrome(const LdpcCode& code, WordProgram& program) {
 
 // As CodeModel::pick_sent_bits.
 void pick_sent_bits(const CodeModel& code, WordProgram& program) {
+  program.variables.push_back(program.sums.zero());
   for (const std::uint32_t variable : code.sent_positions())
     program.sent.push_back(program.variables[variable]);
-  if (code.layout() == nullptr || code.layout()->facts.is_scrambled == 0) return;
+  if (code.layout() == nullptr) return;
+  flip_slices(program.sums, code.layout()->blocks.front().sent_flips, program.sent);
+  if (code.layout()->facts.is_scrambled == 0) return;
   common::GoldSequence sequence = common::gold_sequence_at(code.layout()->facts.c_init, 0);
   for (Slice& bit : program.sent) {
     if ((take_gold_bits(&sequence, 1) & 1) != 0)
@@ -255,6 +283,7 @@ WordProgram program_for_codewords(const CodeModel& code, ProgramInput input) {
   } else {
     program.variables = encode_blocks(program.sums, *code.layout(), message);
   }
+  program.message = std::move(message);
   pick_sent_bits(code, program);
   return program;
 }

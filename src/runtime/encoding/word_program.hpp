@@ -13,10 +13,13 @@ enum class ProgramInput : std::uint8_t { as_given, random };
 struct WordProgram {
   std::size_t input_bits;
   XorProgram sums;
-  // Where the n variables end up, the bits that are sent, and the syndrome if there is one.
+  // Where the n variables end up, the bits that are sent, and the syndrome if there is one. A
+  // zero follows the variables, for the padding.
   Slices variables = {};
   Slices sent = {};
   Slices syndrome = {};
+  // What was encoded, before any scrambling.
+  Slices message = {};
 };
 
 // As `CodeModel::encode`. Only a standard's code takes random bits.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/host/host_input.hpp"
+#include "core/errors.hpp"
 #include "runtime/harq/harq_state.hpp"
 #include "runtime/host_view.hpp"
 #include "stages/frame_scale.h"
@@ -69,6 +70,8 @@ void match_harq_scale(const CheckedJob& job, Device& device) {
   const std::int32_t earlier_bits = std::exchange(harq.integer_bits, bits);
   const bool changes_type = !harq.key.empty() && earlier_bits != bits;
   if (!is_of_format_1 && !changes_type) return;
+  if (job.constellation)
+    refuse("the HARQ buffer holds integers of unknown scale, to which symbols cannot be added");
   if (batch.stream) {
     const ActiveDevice active(device);
     device.finish({*batch.stream});

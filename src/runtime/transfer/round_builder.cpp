@@ -18,6 +18,7 @@ std::uint32_t selection_of(const Batch& batch) {
 void RoundBuilder::begin() {
   kernel_ = nullptr;
   round_ = {};
+  demappings_.clear();
   jobs_.clear();
   segments_.clear();
   groups_.clear();
@@ -27,6 +28,7 @@ void RoundBuilder::add(const CheckedJob& job, std::size_t first_frame, std::size
                        Transfer& transfer) {
   DeviceJob& part = jobs_.emplace_back();
   part.batch = transfer.stage(job, first_frame, frames);
+  if (job.constellation) add_demapping(job, part.batch, transfer);
   if (job.layout == nullptr) return;
 
   kernel_ = static_cast<BlockKernel*>(job.kernel);
@@ -39,13 +41,26 @@ void RoundBuilder::add(const CheckedJob& job, std::size_t first_frame, std::size
   facts.selection = selection_of(job.batch);
   facts.selected = job.batch.selection.count;
   const bool soft = job.batch.soft || job.batch.extrinsic;
-  const std::uint32_t stages = stages_of_job(facts, job.batch.format, soft);
+  const std::uint32_t stages =
+      stages_of_job(facts, job.batch.format, soft, !job.layout->blocks.front().sent_flips.empty());
   facts.results_at = transfer.scratch(frames * facts.frame.blocks * sizeof(common::BlockResult));
   if ((stages & STAGE(convert_input)) != 0)
     facts.converted_at = transfer.scratch(frames * facts.frame.sent * sizeof(float));
   if (facts.selection > SELECTS_MESSAGE)
     facts.unpacked_at = transfer.scratch(frames * facts.selected);
   add_segments(*job.layout, stages, soft);
+}
+
+// The batch gets the LLRs in place of the symbols.
+void RoundBuilder::add_demapping(const CheckedJob& job, Batch& batch, Transfer& transfer) {
+  const std::size_t sent = job.of_symbols.sent;
+  const std::span candidates(model_of(*job.constellation).candidates);  // NOLINT(*-optional-access)
+  demappings_.push_back({job.of_symbols, static_cast<std::uint32_t>(batch.frames), batch.input.data,
+                         batch.noise.data, transfer.input(candidates).data(),
+                         transfer.scratch_array<common::SignalLevel>(batch.frames),
+                         transfer.scratch_array<float>(batch.frames * sent)});
+  batch.input = {reinterpret_cast<const std::byte*>(demappings_.back().llrs), sent * sizeof(float)};
+  batch.noise = {};
 }
 
 void RoundBuilder::add_segments(const FrameLayout& layout, std::uint32_t stages, bool soft) {
@@ -116,6 +131,7 @@ const Round& RoundBuilder::end(Transfer& transfer) {
 
 void RoundBuilder::reserve(const CallLimits& limits, BlockKernel& kernel, const CodeBlock& largest,
                            Transfer& transfer) {
+  demappings_.reserve(limits.frames);
   jobs_.reserve(limits.frames);
   segments_.reserve(limits.blocks);
   groups_.reserve(limits.blocks);
@@ -133,14 +149,15 @@ void RoundBuilder::reserve(const CallLimits& limits, BlockKernel& kernel, const 
 
 DeviceSegment RoundBuilder::tables_of(const CodeBlock& block, const BlockKernel& kernel) {
   if (!crcs_) crcs_ = device_.upload(crc_tables());
-  auto& code = codes_[{block.ldpc, block.bch, block.interleaver.data()}];
+  auto& code = codes_[{{block.ldpc, block.bch, block.interleaver.data(), block.message_flips.data(),
+                        block.sent_flips.data()},
+                       block.trellis.parity_taps}];
   if (!code) code = device_.upload<std::uint8_t>(make_code_tables(block));
   DeviceSegment segment{.block = &block,
                         .code = static_cast<const common::CodeTables*>(code.get())};
   if (block.order.is_a_run() || !kernel.needs_buffer_places()) return segment;
 
-  const auto order = block.order.table();
-  auto& places = places_[{block.k, block.fillers, order.size(), order[0], order[1]}];
+  auto& places = places_[{block.variables, block.order.hash_of_table()}];
   if (!places) {
     std::vector<std::uint16_t> table;
     list_buffer_places(block, table);

@@ -20,6 +20,9 @@ class RoundBuilder {
   // The round lasts until the next one begins, and `transfer` must upload it before that.
   const Round& end(Transfer& transfer);
 
+  // They make the round's LLRs, for the jobs whose input is symbols.
+  std::span<const Demapping> demappings() const { return demappings_; }
+
   // For the message bits and outcomes of rounds within `limits`, whose largest block is `largest`.
   void reserve(const CallLimits& limits, BlockKernel& kernel, const CodeBlock& largest,
                Transfer& transfer);
@@ -32,6 +35,7 @@ class RoundBuilder {
   void forget_tables() { places_.clear(); }
 
  private:
+  void add_demapping(const CheckedJob& job, Batch& batch, Transfer& transfer);
   void add_segments(const FrameLayout& layout, std::uint32_t stages, bool soft);
   std::uint32_t number_of(const BlockGroup& group);
 
@@ -39,14 +43,15 @@ class RoundBuilder {
   // Null in a round of a plain matrix.
   BlockKernel* kernel_ = nullptr;
   Round round_;
+  std::vector<Demapping> demappings_;
   std::vector<DeviceJob> jobs_;
   std::vector<DeviceSegment> segments_;
   std::vector<BlockGroup> groups_;
   std::shared_ptr<void> crcs_;
-  // By the block's matrix, outer code and interleaver.
-  std::map<std::array<const void*, 3>, std::shared_ptr<void>> codes_;
-  // By the block's size and fillers, and its buffer's length and first two variables.
-  std::map<std::array<std::size_t, 5>, std::shared_ptr<void>> places_;
+  // By the block's matrix, outer code, interleaver and flips, and the taps of its parity.
+  std::map<std::pair<std::array<const void*, 5>, std::uint32_t>, std::shared_ptr<void>> codes_;
+  // By the block's size, and the hash of its buffer.
+  std::map<std::array<std::size_t, 2>, std::shared_ptr<void>> places_;
 };
 
 }  // namespace parifold

@@ -58,6 +58,10 @@ class Transfer {
   std::span<const RingArray> output_rings() const { return outputs_.rings; }
   // Returns an offset into `memory`.
   std::size_t scratch(std::size_t bytes) { return room_.take(bytes); }
+  template <class T>
+  T* scratch_array(std::size_t count) {
+    return static_cast<T*>(room_.at(scratch(count * sizeof(T))));
+  }
   std::uint8_t* memory() const { return static_cast<std::uint8_t*>(room_.memory.get()); }
 
   // Makes room ahead for up to `arrays` arrays each way, of these sizes in all.

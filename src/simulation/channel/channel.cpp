@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
+#include "codes/code_access.hpp"
+#include "codes/frame_layout.hpp"
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
 
@@ -97,11 +100,51 @@ double capacity_under_fading(unsigned bits, double step) {
 
 }  // namespace
 
+Channel resolved(Channel channel, const Code& code) {
+  if (channel.modulation != Modulation::automatic) {
+    if (channel.constellation) refuse("give a channel's modulation or its constellation, not both");
+    return channel;
+  }
+  const FrameLayout* const layout = model_of(code).layout();
+  if (!channel.constellation && is_gaussian(channel.noise) && layout != nullptr &&
+      layout->is_of_an_mcs)
+    channel.constellation = *layout->constellation;
+  const std::string name = channel.constellation ? channel.constellation->name() : "bpsk";
+  channel.modulation =
+      static_cast<Modulation>(std::ranges::find(kModulationNames, name) - kModulationNames.begin());
+  if (channel.modulation != Modulation::automatic) channel.constellation.reset();
+  return channel;
+}
+
+std::string modulation_name(const Channel& channel) {
+  return channel.constellation ? channel.constellation->name() : name_of(channel.modulation);
+}
+
 ChannelModel::ChannelModel(const Channel& channel, const Code& code)
-    : channel_(channel),
-      level_(is_gaussian(channel.noise) ? gaussian_level(channel, code) : binary_level(channel)) {}
+    : channel_(resolved(channel, code)) {
+  if (!is_gaussian(channel.noise)) {
+    level_ = binary_level(channel_);
+    return;
+  }
+  if (!needs_symbols()) level_ = gaussian_level(channel_, code);
+  const Constellation constellation = channel_.constellation
+                                          ? *channel_.constellation
+                                          : Constellation::named(modulation_name(channel_));
+  symbols_.emplace(constellation, sigma_of(channel_, code, constellation.bits()), channel_);
+}
+
+const SymbolChannel& ChannelModel::symbols() const {
+  if (!symbols_) refuse("symbols need Gaussian noise, not {}", name_of(channel_.noise));
+  return *symbols_;
+}
 
 double ChannelModel::capacity() const {
+  if (needs_symbols()) {
+    const std::vector<float> llrs = symbols().sample_of_llrs();
+    double doubt = 0;
+    for (const float llr : llrs) doubt += std::log1p(std::exp(-std::max(llr, -80.0F)));
+    return std::max(1 - doubt / std::numbers::ln2 / static_cast<double>(llrs.size()), 1e-9);
+  }
   if (!is_gaussian(channel_.noise))
     return 1 -
            (channel_.noise == Noise::crossover ? binary_entropy(channel_.value) : channel_.value);
@@ -111,6 +154,12 @@ double ChannelModel::capacity() const {
 
 // With QAM or fading, a few LLRs are far larger than those that matter.
 double ChannelModel::large_llr() const {
+  if (needs_symbols()) {
+    std::vector<float> llrs = symbols().sample_of_llrs();
+    const auto large = llrs.begin() + std::ssize(llrs) / 100 * 98;
+    std::ranges::nth_element(llrs, large);
+    return *large;
+  }
   if (!is_gaussian(channel_.noise)) return std::clamp(level_.clean, 1.0F, 30.0F);
   return (level_.clean + 3.0 * level_.spread) * level_.axis_bits * (level_.fades != 0 ? 1.5 : 1);
 }

@@ -90,6 +90,13 @@ class Disturbance {
     }
   }
 
+  void disturb(float* values, std::span<float> variances) const {
+    for (std::size_t i = 0; i < 2 * variances.size(); ++i)
+      values[i] = common::disturbed(level_, values[i], gains_[i], gaussians_[i]);
+    for (std::size_t i = 0; i < variances.size(); ++i)
+      variances[i] = common::variance_at(level_, gains_[2 * i]);
+  }
+
   template <std::uint32_t kBits, bool kMaxLog>
   void receive_labels(const Words& labels, std::array<Floats, kBits>& llrs) const {
     for (std::size_t i = 0; i < kChunk; ++i) {
@@ -173,6 +180,18 @@ HWY_FLATTEN void receive_in_chunks(const NoiseLevel& level, const FrameRandom& r
   }
 }
 
+HWY_FLATTEN void disturb_in_chunks(const NoiseLevel& level, const FrameRandom& random,
+                                   float* values, std::span<float> variances) {
+  Disturbance disturbance(level, random);
+  for (std::uint32_t first = 0; first < 2 * variances.size(); first += kChunk) {
+    disturbance.move_to(first);
+    disturbance.disturb(
+        values + first,
+        variances.subspan(first / 2,
+                          std::min<std::size_t>(kChunk / 2, variances.size() - first / 2)));
+  }
+}
+
 }  // namespace parifold::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -180,6 +199,12 @@ HWY_AFTER_NAMESPACE();
 namespace parifold {
 
 HWY_EXPORT(receive_in_chunks);
+HWY_EXPORT(disturb_in_chunks);
+
+void disturb_symbols(const common::NoiseLevel& level, const FrameRandom& random, float* values,
+                     std::span<float> variances) {
+  HWY_DYNAMIC_DISPATCH(disturb_in_chunks)(level, random, values, variances);
+}
 
 void receive(const common::NoiseLevel& level, const FrameRandom& random, const std::uint8_t* sent,
              std::span<float> llrs) {

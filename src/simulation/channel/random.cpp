@@ -1,6 +1,8 @@
 #include "simulation/channel/random.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace parifold {
 namespace {
@@ -20,5 +22,15 @@ std::uint64_t key_of(std::uint64_t seed, const Channel& channel) {
 
 FrameRandom::FrameRandom(std::uint64_t seed, const Channel& channel, std::uint64_t frame)
     : key_(key_of(seed, channel)), frame_(frame) {}
+
+void FrameRandom::fill_with_bits(std::uint8_t* packed, std::size_t bits) const {
+  constexpr std::size_t kBlockBytes = sizeof(RandomWords);
+  const std::size_t bytes = packed_bytes(bits);
+  for (std::size_t first = 0; first < bytes; first += kBlockBytes) {
+    const auto words = block(Use::word, static_cast<std::uint32_t>(first / kBlockBytes));
+    std::memcpy(packed + first, words.data(), std::min(kBlockBytes, bytes - first));
+  }
+  packed[bytes - 1] &= static_cast<std::uint8_t>(0xFF << (8 * bytes - bits));
+}
 
 }  // namespace parifold

@@ -23,6 +23,8 @@ class FrameRandom {
     return {index, static_cast<std::uint32_t>(use), static_cast<std::uint32_t>(frame_),
             static_cast<std::uint32_t>(frame_ >> 32)};
   }
+  // The frame's word or message, packed.
+  void fill_with_bits(std::uint8_t* packed, std::size_t bits) const;
   std::uint64_t key() const { return key_; }
 
  private:

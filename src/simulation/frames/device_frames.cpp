@@ -23,9 +23,12 @@ DeviceFrames::DeviceFrames(Device& device, const FrameSource& source, const Word
       syndrome_(program_.upload(program.syndrome)),
       buffers_(device) {
   facts_.slices = program_.slices();
-  Slices counted(source.counted_bits());
-  for (std::size_t i = 0; i < counted.size(); ++i)
-    counted[i] = program.variables[source.counted_variable(i)];
+  Slices counted = source.selection() == Selection::sent ? program.sent : program.message;
+  if (source.selection() != Selection::sent && !source.counts_the_encoders_input()) {
+    counted.resize(source.counted_bits());
+    for (std::size_t i = 0; i < counted.size(); ++i)
+      counted[i] = program.variables[source.counted_variable(i)];
+  }
   counted_ = program_.upload(counted);
 }
 
@@ -50,10 +53,47 @@ void DeviceFrames::generate(const ChannelModel& channel, std::uint64_t first_fra
   if (!syndrome_.empty())
     launch(FrameStep::pack_bits, syndrome_.size(), 8, GROUP_FRAMES,
            {slices_, syndrome_.data(), syndromes_});
-  const std::size_t axis_bits = facts_.level.axis_bits;
-  launch(axis_bits == 1 ? FrameStep::receive_bits : FrameStep::receive_qam, sent_.size(),
-         4 * axis_bits, FRAMES_RECEIVED_TOGETHER, {slices_, sent_.data(), llrs_});
+  if (channel.needs_symbols()) {
+    receive_symbols(channel.symbols());
+  } else {
+    const std::size_t axis_bits = facts_.level.axis_bits;
+    launch(axis_bits == 1 ? FrameStep::receive_bits : FrameStep::receive_qam, sent_.size(),
+           4 * axis_bits, FRAMES_RECEIVED_TOGETHER, {slices_, sent_.data(), llrs_});
+  }
   device_.finish(*queue_);
+}
+
+void DeviceFrames::receive_symbols(const SymbolChannel& channel) {
+  const ConstellationModel& model = model_of(channel.constellation());
+  const common::DemapFacts facts = channel.demap_facts(sent_.size());
+  if (!symbol_room_ || symbol_room_->constellation.name() != model.name) {
+    SymbolRoom room{channel.constellation(), Allocations(device_)};
+    symbol_room_.reset();
+    room.points = room.memory.upload(model.signal_points());
+    room.sent = room.memory.allocate<std::uint8_t>(capacity_ * packed_bytes(facts.sent));
+    room.demapping = {
+        facts,
+        0,
+        room.memory.allocate<std::byte>(capacity_ * facts.symbols * sizeof(SignalPoint)),
+        room.memory.allocate<float>(capacity_ * facts.symbols),
+        room.memory.upload(model.candidates),
+        room.memory.allocate<common::SignalLevel>(capacity_),
+        llrs_};
+    symbol_room_.emplace(std::move(room));
+  }
+  if (!demapper_) demapper_ = device_.make_demapper();
+  Demapping& demapping = symbol_room_->demapping;
+  demapping.facts = facts;
+  demapping.frames = facts_.frames;
+  facts_.level = channel.noise_level();
+  facts_.mapping = facts.mapping;
+  facts_.sent = facts.sent;
+  launch(FrameStep::pack_bits, facts.sent, 8, GROUP_FRAMES,
+         {slices_, sent_.data(), symbol_room_->sent});
+  launch(FrameStep::map_symbols, facts.symbols, 1, 1,
+         {symbol_room_->sent, symbol_room_->points, demapping.symbols});
+  launch(FrameStep::disturb_symbols, facts.symbols, 2, 1, {demapping.symbols, demapping.variances});
+  demapper_->run(*queue_, demapping);
 }
 
 DecodeInput DeviceFrames::input() const {
@@ -81,6 +121,7 @@ std::span<const FrameScore> DeviceFrames::score() {
 
 void DeviceFrames::make_room(std::size_t frames) {
   capacity_ = 0;
+  symbol_room_.reset();
   buffers_.release();
   slices_ = buffers_.allocate<std::uint32_t>(ceil_div(frames, GROUP_FRAMES) * facts_.slices);
   llrs_ = buffers_.allocate<float>(frames * sent_.size());

@@ -29,6 +29,7 @@ class DeviceFrames {
 
  private:
   DeviceFrames(Device& device, const FrameSource& source, const WordProgram& program);
+  void receive_symbols(const SymbolChannel& channel);
   // As `FrameKernels::launch`.
   void launch(FrameStep step, std::size_t count, std::size_t per_item, std::size_t frames_per_item,
               std::initializer_list<const void*> buffers) {
@@ -57,6 +58,17 @@ class DeviceFrames {
   Outcome* outcomes_ = nullptr;
   FrameScore* scores_ = nullptr;
   std::shared_ptr<void> scores_on_host_;
+
+  // These serve a channel that needs symbols.
+  struct SymbolRoom {
+    Constellation constellation;
+    Allocations memory;
+    const SignalPoint* points = nullptr;
+    std::uint8_t* sent = nullptr;
+    Demapping demapping = {};
+  };
+  std::optional<SymbolRoom> symbol_room_;
+  std::unique_ptr<DeviceDemapper> demapper_;
 };
 
 }  // namespace parifold

@@ -1,7 +1,6 @@
 #include "simulation/frames/frame_source.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "codes/code_access.hpp"
 #include "codes/ldpc_code.hpp"
@@ -23,17 +22,6 @@ Selection resolved(Selection count, const Code& code) {
   return model_of(code).is_users_matrix() ? Selection::codeword : Selection::message;
 }
 
-void fill_with_random_bits(const FrameRandom& random, std::uint8_t* packed, std::size_t bits) {
-  constexpr std::size_t kBlockBytes = sizeof(RandomWords);
-  const std::size_t bytes = packed_bytes(bits);
-  for (std::size_t first = 0; first < bytes; first += kBlockBytes) {
-    const auto block =
-        random.block(FrameRandom::Use::word, static_cast<std::uint32_t>(first / kBlockBytes));
-    std::memcpy(packed + first, block.data(), std::min(kBlockBytes, bytes - first));
-  }
-  packed[bytes - 1] &= static_cast<std::uint8_t>(0xFF << (8 * bytes - bits));
-}
-
 }  // namespace
 
 FrameSource::FrameSource(const Decoder& decoder, std::uint64_t seed, Selection count)
@@ -41,8 +29,10 @@ FrameSource::FrameSource(const Decoder& decoder, std::uint64_t seed, Selection c
       seed_(seed),
       selection_(resolved(count, code_)),
       counted_(select_bits(model_of(code_), selection_)),
-      counted_bits_(counts_the_encoders_input() ? 0 : counted_.count,
-                    [&](std::size_t i) { return counted_[i]; }) {
+      counted_bits_(
+          counts_the_encoders_input() || selection_ == Selection::sent ? 0 : counted_.count,
+          [&](std::size_t i) { return counted_[i]; }) {
+  model_of(code_).require_one_mode();
   if (decoder.options().input_all)
     refuse("a simulation gives only the sent bits, so its decoder cannot have input_all");
 }
@@ -68,21 +58,24 @@ void FrameSource::make(const ChannelModel& channel, std::uint64_t frame, Scratch
   std::uint8_t* const word = scratch.word.data();
   if (syndrome_bytes() == 0) {
     scratch.message.resize(packed_bytes(code.k()));
-    fill_with_random_bits(random, scratch.message.data(), code.k());
+    random.fill_with_bits(scratch.message.data(), code.k());
     code.complete_message(scratch.message.data());
     code.encode(scratch.message.data(), word);
   } else {
-    fill_with_random_bits(random, word, code.n());
+    random.fill_with_bits(word, code.n());
     code.ldpc().clear_shortened(word);
     code.ldpc().find_syndrome(word, syndrome);
   }
-  if (counts_the_encoders_input()) {
-    std::ranges::copy(scratch.message, truth);
+  code.pick_sent_bits(word, scratch.sent.data());
+  if (counts_the_encoders_input() || selection_ == Selection::sent) {
+    std::ranges::copy(selection_ == Selection::sent ? scratch.sent : scratch.message, truth);
   } else {
     counted_bits_.pick(word, truth);
   }
-  code.pick_sent_bits(word, scratch.sent.data());
-  receive(channel.noise_level(), random, scratch.sent.data(), llrs);
+  if (!llrs.empty() && !channel.needs_symbols())
+    return receive(channel.noise_level(), random, scratch.sent.data(), llrs);
+  channel.symbols().receive(random, scratch.sent.data(), code.sent(), scratch.received);
+  if (!llrs.empty()) channel.symbols().demap(scratch.received, llrs);
 }
 
 }  // namespace parifold

@@ -33,15 +33,15 @@ class FrameSource {
     std::vector<std::uint8_t> message;
     std::vector<std::uint8_t> word;
     std::vector<std::uint8_t> sent;
+    ReceivedSymbols received;
   };
 
-  // `truth` gets the bits that count.
+  // `truth` gets the bits that count. If `llrs` is empty, the scratch gets the symbols instead.
   void make(const ChannelModel& channel, std::uint64_t frame, Scratch& scratch,
             std::span<float> llrs, std::uint8_t* syndrome, std::uint8_t* truth) const;
-
- private:
   bool counts_the_encoders_input() const;
 
+ private:
   Code code_;
   std::uint64_t seed_;
   Selection selection_;

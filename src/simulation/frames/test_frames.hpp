@@ -11,10 +11,25 @@ namespace parifold {
 
 enum class FramePlace : std::uint8_t { pinned, pageable, device };
 
+// What the decoder is told of the noise in symbols.
+enum class Variances : std::uint8_t { estimated, call, symbol };
+
+// The form in which test frames reach the decoder.
+struct TestInput {
+  SoftType type = SoftType::f32;
+  // Whether they are symbols instead of LLRs.
+  bool is_complex = false;
+  Variances variances = Variances::estimated;
+
+  std::size_t frame_bytes(const Code& code, const ChannelModel& channel) const;
+};
+
 // Frames from a source with their right answers, and the buffers to decode them in.
 class TestFrames {
  public:
-  TestFrames(Decoder& decoder, const FrameSource& source, SoftType type, std::size_t capacity);
+  // Any `input` but float LLRs needs the channel, which must outlive the frames.
+  TestFrames(Decoder& decoder, const FrameSource& source, std::size_t capacity,
+             const TestInput& input = {}, const ChannelModel* channel = nullptr);
 
   std::size_t capacity() const { return capacity_; }
 
@@ -56,9 +71,11 @@ class TestFrames {
 
   Decoder& decoder_;
   const FrameSource& source_;
-  SoftType type_;
+  TestInput form_;
+  const ChannelModel* channel_;
   std::size_t capacity_;
   FrameStore input_;
+  FrameStore variances_;
   FrameStore syndromes_;
   FrameStore bits_;
   FrameStore outcomes_;

@@ -90,7 +90,13 @@ void work_until_dismissed(const Mpi& mpi, RankSetup setup) {
                   .put_settings(machine_settings(setup.decoder))
                   .bytes());
   for (Message order(mpi.receive(0)); !order.bytes().empty(); order = Message(mpi.receive(0))) {
-    const RangeResult result = worker.work(order.take<FrameRange>());
+    // The greeting has shown that the rest of the channel is the same as rank 0's.
+    FrameRange range{setup.channel};
+    range.channel.noise = order.take<Noise>();
+    range.channel.value = order.take<double>();
+    range.first = order.take<std::uint64_t>();
+    range.count = order.take<std::uint64_t>();
+    const RangeResult result = worker.work(range);
     mpi.send(0, Message()
                     .put(Answer::fine)
                     .put(result.first)
@@ -127,7 +133,14 @@ class OtherRanks::Rank : public Worker {
 
   std::size_t batch() const override { return batch_; }
 
-  void start(const FrameRange& range) override { mpi_.send(number_, Message().put(range).bytes()); }
+  void start(const FrameRange& range) override {
+    mpi_.send(number_, Message()
+                           .put(range.channel.noise)
+                           .put(range.channel.value)
+                           .put(range.first)
+                           .put(range.count)
+                           .bytes());
+  }
 
   std::optional<RangeResult> finished(std::chrono::microseconds /*patience*/) override {
     auto bytes = mpi_.try_to_receive(number_);

@@ -30,6 +30,8 @@ struct RankSetup {
   SimulationOptions options;
   // Describes the channel points. Any text will do if all ranks build it the same way.
   std::string points;
+  // But for its noise.
+  Channel channel;
 };
 
 // The main loop of every rank but 0. Any failure is reported to rank 0.

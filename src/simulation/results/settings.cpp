@@ -19,8 +19,8 @@ Setting number(const char* name, Number value) {
 }
 
 Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
-  if (code.kind() == CodeKind::turbo_blocks) {
-    const TurboRules rules = make_turbo_rules(options);
+  if (is_turbo(code.kind())) {
+    const TurboRules rules = make_turbo_rules(options, code.kind());
     return {{"algorithm", name_of(rules.log_map ? Algorithm::log_map : Algorithm::max_log_map)},
             {"schedule", ""},
             number("iterations", rules.iterations),
@@ -59,11 +59,12 @@ Settings code_settings(const FrameSource& source) {
           number("frame_revision", kFrameRevision)};
 }
 
-Settings channel_settings(const Channel& channel) {
+Settings channel_settings(const Channel& given, const Code& code) {
+  const Channel channel = resolved(given, code);
   const bool is_qam = channel.modulation > Modulation::qpsk;
   return {{"noise", name_of(channel.noise)},
           number("value", channel.value),
-          {"modulation", name_of(channel.modulation)},
+          {"modulation", modulation_name(channel)},
           {"fading", name_of(channel.fading)},
           {"demapper", name_of(is_qam ? channel.demapper : Demapper::exact)}};
 }

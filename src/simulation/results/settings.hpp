@@ -24,7 +24,7 @@ struct Setting {
 using Settings = std::vector<Setting>;
 
 Settings code_settings(const FrameSource& source);
-Settings channel_settings(const Channel& channel);
+Settings channel_settings(const Channel& given, const Code& code);
 // With the defaults filled in, as a later release may have others.
 Settings method_settings(const Decoder& decoder, const SimulationOptions& options);
 // The device and kernel that decode. Ranks may differ only in these settings.

@@ -58,13 +58,13 @@ std::size_t default_frames(Decoder& decoder, const FrameSource& source, const Ch
                            ThreadPool& pool, const BenchmarkOptions& options) {
   constexpr double kSecondsForARun = 2;
   const std::size_t past_the_caches = std::size_t{decoder.on_gpu() ? 1024U : 128U} << 20;
-  const std::size_t frame_bytes = decoder.code().sent() * size_of(options.input_type);
+  const std::size_t frame_bytes = options.input.frame_bytes(decoder.code(), channel);
   const std::size_t most =
       std::min(std::max(past_the_caches / frame_bytes, 4 * decoder.batch_size()),
                decoder.largest_buffer() / frame_bytes);
 
   const std::size_t sample = options.batch.value_or(decoder.batch_size());
-  TestFrames frames(decoder, source, options.input_type, sample);
+  TestFrames frames(decoder, source, sample, options.input, &channel);
   frames.generate(pool, channel, 0, sample);
   const double seconds = median_seconds(1, [&] { frames.decode(FramePlace::pinned, 0, sample); });
   const double in_time = kSecondsForARun / seconds * static_cast<double>(sample);
@@ -84,7 +84,7 @@ BenchmarkResult benchmark(Decoder& decoder, const Channel& channel,
   const std::size_t wanted =
       options.frames ? *options.frames : default_frames(decoder, source, model, pool, options);
   const std::size_t batch = options.batch.value_or(wanted);
-  TestFrames frames(decoder, source, options.input_type, round_up(wanted, batch));
+  TestFrames frames(decoder, source, round_up(wanted, batch), options.input, &model);
   frames.generate(pool, model, 0, frames.capacity());
 
   BenchmarkResult result;

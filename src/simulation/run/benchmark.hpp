@@ -4,6 +4,7 @@
 #include <string>
 
 #include "parifold/simulation.hpp"
+#include "simulation/frames/test_frames.hpp"
 
 namespace parifold {
 
@@ -15,7 +16,7 @@ struct BenchmarkOptions {
   // Frames in one call. The default is the whole run.
   std::optional<std::size_t> batch = {};
   std::size_t runs = 5;
-  SoftType input_type = SoftType::f32;
+  TestInput input;
   std::uint64_t seed = 1;
   Selection count = Selection::automatic;
 };

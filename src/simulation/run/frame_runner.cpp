@@ -14,8 +14,7 @@ namespace {
 class HostRunner : public FrameRunner {
  public:
   HostRunner(Decoder& decoder, const FrameSource& source)
-      : frames_(decoder, source, SoftType::f32, decoder.batch_size()),
-        pool_(decoder.options().threads) {}
+      : frames_(decoder, source, decoder.batch_size()), pool_(decoder.options().threads) {}
 
   std::size_t largest_batch() const override { return frames_.capacity(); }
 
@@ -57,7 +56,7 @@ class DeviceRunner : public FrameRunner {
 
  private:
   // A batch ends with its slowest frames on an idle device, so it is as large as is cheap. The
-  // decoder, and other ranks, need memory too.
+  // decoder, other ranks and any symbols need memory too.
   std::size_t fitting_batch() const {
     constexpr std::size_t kLeastBytes = std::size_t{1} << 30;
     constexpr std::size_t kMostBytes = std::size_t{8} << 30;

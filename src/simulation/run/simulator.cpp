@@ -45,7 +45,7 @@ PointFiles Simulator::files_for(const Channel& channel) {
   PointFiles files;
   if (options_.results_file.empty() && options_.failures_folder.empty()) return files;
   if (code_settings_.empty()) code_settings_ = code_settings(source);
-  const Settings point = joined({code_settings_, channel_settings(channel)});
+  const Settings point = joined({code_settings_, channel_settings(channel, source.code())});
   if (!options_.results_file.empty())
     files.row = ResultsRow{
         options_.results_file,

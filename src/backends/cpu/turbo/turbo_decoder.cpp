@@ -341,7 +341,7 @@ namespace parifold::cpu {
 HWY_EXPORT(make_windowed_decoder);
 
 std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request) {
-  return make_host_block_kernel(request, [rules = make_turbo_rules(request.plan.options)] {
+  return make_host_block_kernel(request, [rules = make_turbo_rules(request.plan)] {
     return HWY_DYNAMIC_DISPATCH(make_windowed_decoder)(rules);
   });
 }

@@ -114,6 +114,7 @@ class CudaDevice : public Device {
   }
 
   std::unique_ptr<FrameKernels> make_frame_kernels() override { return cuda::make_frame_kernels(); }
+  std::unique_ptr<DeviceDemapper> make_demapper() override { return cuda::make_demapper(); }
 
  private:
   int index_;

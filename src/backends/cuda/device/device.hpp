@@ -21,6 +21,7 @@ std::size_t shared_bytes_for_a_block();
 bool launches_may_start_early();
 
 std::unique_ptr<FrameKernels> make_frame_kernels();
+std::unique_ptr<DeviceDemapper> make_demapper();
 
 inline cudaStream_t stream_of(Queue queue) { return static_cast<cudaStream_t>(queue.handle); }
 

@@ -14,7 +14,7 @@ class PairedTurboKernel : public StagedKernel {
  public:
   explicit PairedTurboKernel(const KernelRequest& request)
       : StagedKernel(request.plan, make_stages()),
-        rules_(make_turbo_rules(request.plan.options)),
+        rules_(make_turbo_rules(request.plan)),
         tables_(request.device),
         occupancy_(load_turbo_decoder(rules_)),
         resident_ctas_(occupancy_.ctas * attribute(cudaDevAttrMultiProcessorCount)) {

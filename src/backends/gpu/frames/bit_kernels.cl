@@ -103,3 +103,12 @@ KERNEL void unpack_bytes(const struct LaunchFacts is, GLOBAL const uchar* packed
   }
   for (uint i = 0; i < count; ++i) bytes[i] = (uchar)(byte >> (7 - i) & 1);
 }
+
+// From packed frames. A part is a symbol.
+KERNEL void map_symbols(const struct LaunchFacts is, GLOBAL const uchar* packed,
+                        GLOBAL const struct SignalPoint* points, GLOBAL uchar* symbols) {
+  const struct Share own = share_of(is, is.count, 1);
+  if (own.first_frame >= is.frames) return;
+  ((GLOBAL struct SignalPoint*)(symbols + is.offsets[2]))[get_global_id(0)] = mapped_symbol(
+      is.mapping, points, packed + (ulong)own.first_frame * ((is.sent + 7) / 8), is.sent, own.part);
+}

@@ -2,7 +2,7 @@
 // round alike and that vectorise, and must be compiled without fused multiply-adds.
 #pragma once
 
-#include "core/common_c.h"
+#include "stages/symbols/elementary.h"
 
 COMMON_BEGIN
 
@@ -28,28 +28,6 @@ struct NoiseLevel {
   float damaged;
   ulong damaging_words;
 };
-
-// Of x / 2^shift, for a positive x that is not subnormal.
-COMMON float natural_log(float x, int shift) {
-  const int root_of_a_half = 0x3F3504F3;
-  const int bits = (int)as_uint(x);
-  const int exponent = (bits - root_of_a_half) >> 23;
-  const float near_one = as_float((uint)bits - ((uint)exponent << 23));
-  const float s = (near_one - 1) / (near_one + 1);
-  const float t = s * s;
-  return (float)(exponent - shift) * 0.69314718F +
-         s * (2 + t * (2.0F / 3 + t * (2.0F / 5 + t * (2.0F / 7 + t * (2.0F / 9)))));
-}
-
-// exp(-x), for x from 0 to 80.
-COMMON float exp_of_minus(float x) {
-  const float halvings = x * 1.44269504F;
-  const int whole = (int)(halvings * 2 + 1) >> 1;
-  const float r = ((float)whole - halvings) * 0.69314718F;
-  const float near_one =
-      1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120)))));
-  return as_float(as_uint(near_one) - ((uint)whole << 23));
-}
 
 struct GaussianPair {
   float first;
@@ -84,6 +62,16 @@ COMMON float through_noise(const struct NoiseLevel level, float gain, float gaus
 
 COMMON float through_damage(const struct NoiseLevel level, uint word) {
   return word < level.damaging_words ? level.damaged : level.clean;
+}
+
+// These two are for the I or Q of a symbol that the receiver has divided by its gain. There,
+// `spread` is the deviation of the noise.
+COMMON float disturbed(const struct NoiseLevel level, float value, float gain, float gaussian) {
+  return value + level.spread * gaussian / gain;
+}
+
+COMMON float variance_at(const struct NoiseLevel level, float gain) {
+  return 2 * level.spread * level.spread / (gain * gain);
 }
 
 // Among the sent bits, which the two axes of a symbol take in turn: 3GPP TS 38.211 5.1.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/gpu/frames/channel_math.h"
+#include "codes/modulation/mapping.h"
 
 COMMON_BEGIN
 
@@ -37,6 +38,9 @@ struct LaunchFacts {
   // The rows or bits that a launch works on.
   uint first;
   uint count;
+  // For symbols: their mapping, and the bits that a frame's carry.
+  struct Mapping mapping;
+  uint sent;
 };
 
 COMMON_END

@@ -144,3 +144,21 @@ KERNEL void receive_qam(const struct LaunchFacts is, GLOBAL const uint* slices,
   if (is.level.axis_bits == 3) receive_axes_of(3, is, slices, places, llrs);
   if (is.level.axis_bits == 4) receive_axes_of(4, is, slices, places, llrs);
 }
+
+// A part is two symbols.
+KERNEL void disturb_symbols(const struct LaunchFacts is, GLOBAL float* values,
+                            GLOBAL float* variances) {
+  const struct Share own = share_of(is, (is.count + 1) / 2, 1);
+  if (own.first_frame >= is.frames) return;
+  const uint frame = own.first_frame;
+  float gains[4];
+  float gaussians[4];
+  draw_gains(is, frame, own.part, gains);
+  draw_gaussians(random_words(is.key, is.first_frame + frame, FOR_NOISE, own.part), gaussians);
+  const ulong first = 2 * ((ulong)frame * is.count + (ulong)2 * own.part);
+  UNROLLED for (uint i = 0; i < 4; ++i) {
+    if (2 * own.part + i / 2 >= is.count) break;
+    values[first + i] = disturbed(is.level, values[first + i], gains[i], gaussians[i]);
+    variances[(first + i) / 2] = variance_at(is.level, gains[i]);
+  }
+}

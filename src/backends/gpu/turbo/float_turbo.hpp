@@ -15,9 +15,7 @@ class FloatTurboKernel : public StagedKernel {
 
  protected:
   FloatTurboKernel(const Plan& plan, Device& device, std::unique_ptr<StageRunner> stages)
-      : StagedKernel(plan, std::move(stages)),
-        rules_(make_turbo_rules(plan.options)),
-        memory_(device) {}
+      : StagedKernel(plan, std::move(stages)), rules_(make_turbo_rules(plan)), memory_(device) {}
 
   // The shared memory of a group of `threads`.
   static std::size_t local_bytes(std::size_t windows, std::size_t threads);

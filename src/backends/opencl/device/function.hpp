@@ -19,6 +19,11 @@ struct Local {
   std::size_t bytes;
 };
 
+// Two arguments: the buffer that the pointer is in, and its offset there in bytes.
+struct WithOffset {
+  const void* pointer;
+};
+
 common::Rules rules_of(const LdpcRules& rules);
 // The options that build rules/check_rules.cl for the rule.
 std::string options_for(CheckRule rule);
@@ -56,6 +61,9 @@ class Function {
       add_batch(argument);
     } else if constexpr (std::is_same_v<T, Local>) {
       set(argument.bytes, nullptr);
+    } else if constexpr (std::is_same_v<T, WithOffset>) {
+      add_buffer(argument.pointer);
+      add(cl_ulong{device_.place_of(argument.pointer).offset});
     } else if constexpr (std::is_pointer_v<T>) {
       add_buffer(argument);
     } else if constexpr (std::is_same_v<T, std::span<const void* const>>) {

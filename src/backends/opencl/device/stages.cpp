@@ -43,8 +43,8 @@ class OpenClStages : public StageRunner {
 }  // namespace
 
 std::unique_ptr<StageRunner> make_stages(const KernelRequest& request) {
-  return std::make_unique<OpenClStages>(
-      device_of(request), request.plan.kind == CodeKind::turbo_blocks ? TURBO_BLOCK : LDPC_BLOCK);
+  return std::make_unique<OpenClStages>(device_of(request),
+                                        is_turbo(request.plan.kind) ? TURBO_BLOCK : LDPC_BLOCK);
 }
 
 }  // namespace parifold::opencl

@@ -1,12 +1,15 @@
-// CCSDS 131.0-B clause 7 and 231.1-O-1.
+// CCSDS 131.0-B clauses 6 to 10, and 231.0-B.
 #include <array>
 #include <bit>
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
+#include "codes/standards/ccsds/ccsds_turbo.hpp"
 #include "codes/standards/family.hpp"
+#include "codes/standards/lfsr.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "codes/standards/tables.hpp"
+#include "core/letter_case.hpp"
 
 namespace parifold {
 namespace {
@@ -106,40 +109,96 @@ StandardLdpc::Description describe_c2() {
           .generator = std::move(generator)};
 }
 
+// The marker of the LDPC codes but C2, and of the turbo code at rate 1/2.
+constexpr std::string_view kMarkerOf64Bits = "034776C7272895B0";
+
+// Empty without `randomizer=`.
+std::span<const std::uint8_t> randomizer_of(const Parameters& parameters) {
+  static const std::map<std::string, std::vector<std::uint8_t>> sequences = {
+      {"255", lfsr_sequence("11111111", {0, 3, 5, 7}, kMostBlockVariables)},
+      {"131071", lfsr_sequence("00011100011100011", {0, 14}, kMostBlockVariables)},
+      {"tc", lfsr_sequence("11111111", {0, 1, 2, 3, 4, 6}, kMostBlockVariables)}};
+  const auto name = parameters.text("randomizer");
+  if (!name) return {};
+  const auto found = sequences.find(in_lower_case(*name));
+  if (found == sequences.end())
+    parameters.refuse_name("the randomizer must be 255, 131071 or tc, not '{}'", *name);
+  return found->second;
+}
+
+// An LDPC code that has no fillers and no randomizer is a plain matrix.
+std::shared_ptr<const CodeModel> framed(const Parameters& parameters, CodeBlock block,
+                                        std::string_view marker) {
+  block.sent_flips = randomizer_of(parameters);
+  std::shared_ptr<CodeModel> code;
+  if (block.ldpc != nullptr && block.fillers == 0 && block.sent_flips.empty()) {
+    code = std::make_shared<StandardCode>(parameters.name(), *block.ldpc,
+                                          positions_from(0, block.sent));
+  } else {
+    code = std::make_shared<BlockCode>(
+        parameters.name(), "",
+        FrameLayout{.blocks = {block}, .message_bits = block.k - block.fillers});
+  }
+  code->set_framing({.standard = Framing::Standard::ccsds, .marker = marker});
+  return code;
+}
+
+CodeBlock sending_the_first(std::uint32_t variables, const StandardLdpc& code) {
+  CodeBlock block = block_of(code);
+  block.sends_all_in_order = variables == block.variables;
+  block.sent = variables;
+  block.order = {0, variables};
+  return block;
+}
+
+std::shared_ptr<const CodeModel> turbo_code(const std::string& name) {
+  const Parameters parameters(name, {"k", "rate", "crc", "randomizer"});
+  const std::uint32_t k =
+      parameters.one_of("k", std::array{1784U, 3568U, 7136U, ccsds::kLargestTurboBlock});
+  const std::uint32_t bits = parameters.rate_among({"1/6", "1/4", "1/3", "1/2"}).back() - '0';
+  CodeBlock block = ccsds::turbo_block(k, bits);
+  if (const auto crc = parameters.text("crc")) {
+    if (*crc != "16") parameters.refuse_name("crc can only be 16, not '{}'", *crc);
+    block.crc = Crc::ccsds16;
+  }
+  return framed(parameters, block,
+                bits == 2   ? kMarkerOf64Bits
+                : bits == 3 ? "25D5C0CE8990F6C9461BF79C"
+                : bits == 4 ? "034776C7272895B0FCB88938D8D76A4F"
+                            : "25D5C0CE8990F6C9461BF79CDA2A3F31766F0936B9E40863");
+}
+
 std::shared_ptr<const CodeModel> ar4ja_code(const std::string& name) {
-  const Parameters parameters(name, {"k", "rate"});
+  const Parameters parameters(name, {"k", "rate", "randomizer"});
   const std::uint32_t k = parameters.one_of("k", std::array{1024U, 4096U, 16384U});
   const std::string rate = parameters.rate_among({"1/2", "2/3", "4/5"});
   const std::uint32_t message_columns = rate == "1/2" ? 2 : rate == "2/3" ? 4 : 8;
   const std::uint32_t m = k / message_columns;
   const StandardLdpc& code = standard_ldpc(fmt::format("ar4ja {} {}", k, rate),
                                            [&] { return describe_ar4ja(m, message_columns + 3); });
-  return std::make_shared<StandardCode>(name, code, positions_from(0, k + 2 * m));
+  return framed(parameters, sending_the_first(k + 2 * m, code), kMarkerOf64Bits);
 }
 
 std::shared_ptr<const CodeModel> c2_code(const std::string& name) {
   constexpr std::uint32_t kWhole = 8176;
   constexpr std::uint32_t kShortenedBy = 18;
-  const Parameters parameters(name, {"n"});
+  const Parameters parameters(name, {"n", "randomizer"});
   const std::uint32_t n =
       parameters.text("n") ? parameters.one_of("n", std::array{8160U, kWhole}) : kWhole;
-  const StandardLdpc& code = standard_ldpc("c2", describe_c2);
-  if (n == kWhole) return std::make_shared<StandardCode>(name, code, positions_from(0, kWhole));
-
-  CodeBlock block = block_of(code);
-  block.fillers = kShortenedBy;
-  // Going on round the buffer sends two of the fillers, as the zeros that end the frame.
-  send_variables_from(0, block);
-  block.sends_all_in_order = false;
-  block.start = kShortenedBy;
-  block.sent = n;
-  return std::make_shared<BlockCode>(
-      name, "", FrameLayout{.blocks = {block}, .message_bits = block.k - kShortenedBy});
+  CodeBlock block = sending_the_first(kWhole, standard_ldpc("c2", describe_c2));
+  if (n != kWhole) {
+    block.fillers = kShortenedBy;
+    // Going on round the buffer sends two of the fillers, as the zeros that end the frame.
+    block.sends_all_in_order = false;
+    block.start = kShortenedBy;
+    block.sent = n;
+  }
+  return framed(parameters, block, "1ACFFC1D");
 }
 
 std::shared_ptr<const CodeModel> telecommand_code(const std::string& name) {
   constexpr std::uint32_t kColumns = 8;
-  const Parameters parameters(name, {"n"});
+  const Parameters parameters(name, {"n", "randomizer"});
   const std::uint32_t n = parameters.one_of("n", std::array{128U, 256U, 512U});
   const std::string label = fmt::format("tc {}", n);
   const StandardLdpc& code = standard_ldpc(label, [&] {
@@ -150,27 +209,36 @@ std::shared_ptr<const CodeModel> telecommand_code(const std::string& name) {
         // Nearly a fifth of the frames that fail in 25 need only more time.
         .iterations = 50};
   });
-  return std::make_shared<StandardCode>(name, code, positions_from(0, n));
+  return framed(parameters, sending_the_first(n, code), kMarkerOf64Bits);
 }
 
 }  // namespace
 
 std::vector<CodeFamily> ccsds_families() {
+  const ParameterHelp randomizer{"randomizer", "255, 131071 or tc (default: none)"};
   return {
+      {"ccsds-turbo",
+       "the CCSDS turbo code",
+       "ccsds-turbo:k=1784,rate=1/4",
+       {{"k", "1784, 3568, 7136, 8920"},
+        {"rate", "1/2, 1/3, 1/4, 1/6"},
+        {"crc", "16 if the message ends in the frame error control field (default: none)"},
+        randomizer},
+       turbo_code},
       {"ccsds-ar4ja",
        "CCSDS deep space",
        "ccsds-ar4ja:k=1024,rate=1/2",
-       {{"k", "1024, 4096, 16384"}, {"rate", "1/2, 2/3, 4/5"}},
+       {{"k", "1024, 4096, 16384"}, {"rate", "1/2, 2/3, 4/5"}, randomizer},
        ar4ja_code},
       {"ccsds-c2",
        "CCSDS near earth",
        "ccsds-c2",
-       {{"n", "8176 (the default), or 8160 for the shortened form"}},
+       {{"n", "8176 (the default), or 8160 for the shortened form"}, randomizer},
        c2_code},
       {"ccsds-tc",
        "CCSDS telecommand",
        "ccsds-tc:n=128",
-       {{"n", "128, 256, 512"}},
+       {{"n", "128, 256, 512"}, randomizer},
        telecommand_code},
   };
 }

@@ -5,7 +5,7 @@
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
 #include "codes/outer/bch.hpp"
-#include "codes/standards/family.hpp"
+#include "codes/standards/dvb/dvb_modes.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "codes/standards/tables.hpp"
 
@@ -107,13 +107,15 @@ std::string label_of(const Parameters& parameters, const std::string& file) {
 std::vector<std::uint32_t> sending_order(const Parameters& parameters, const std::string& file,
                                          const std::string& label, std::uint32_t n) {
   if (parameters.text("qm") && file != "dvb_s2")
-    parameters.refuse_name("qm= applies only to dvb-s2; de-interleave this standard's bits first");
+    parameters.refuse_name(
+        "qm= applies only to dvb-s2; for this standard's interleaver, name the mode with modcod=");
   const std::uint32_t qm = parameters.optional("qm", 2, 5).value_or(2);
   for (const OtherInterleaver& other : kOtherInterleavers) {
     if (other.s2_label != label || other.qm != qm) continue;
     parameters.refuse_name(
-        "{} is a mode of S2X, whose interleaver is not S2's; de-interleave its bits first, and "
-        "write {} without qm=",
+        "{} is a mode of S2X, whose interleaver is not S2's; name it with modcod=, or "
+        "de-interleave "
+        "its bits and write {} without qm=",
         other.mode, other.code);
   }
   const std::uint32_t columns = qm == 2 ? 1 : qm;
@@ -124,44 +126,60 @@ std::vector<std::uint32_t> sending_order(const Parameters& parameters, const std
   return order;
 }
 
-std::shared_ptr<const CodeModel> dvb_code(const std::string& name, const std::string& file) {
-  const Parameters parameters(name, {"n", "rate", "bch", "qm"});
-  const std::string label = label_of(parameters, file);
-  NumberTable table = table_numbers(file, label);
-  if (table.empty()) table = table_numbers("dvb_s2", label);
-  const Sizes sizes(table[0]);
-  const StandardLdpc& code = standard_ldpc(file + " " + label, [&] { return describe(table); });
-  std::vector<std::uint32_t> order = sending_order(parameters, file, label, sizes.n);
-  if (parameters.optional("bch", 0, 1).value_or(0) == 0)
-    return std::make_shared<StandardCode>(name, code, std::move(order));
+NumberTable table_of(const std::string& file, const std::string& label) {
+  const NumberTable own = table_numbers(file, label);
+  return own.empty() ? table_numbers("dvb_s2", label) : own;
+}
 
-  CodeBlock block = block_of(code);
-  block.bch = &outer_code(sizes);
-  block.fillers = sizes.k - sizes.k_bch - static_cast<std::uint32_t>(block.bch->parity_bits());
-  block.sent = sizes.n;
+const StandardLdpc& ldpc_of(const std::string& file, const std::string& label) {
+  return standard_ldpc(file + " " + label, [&] { return describe(table_of(file, label)); });
+}
+
+std::shared_ptr<const CodeModel> dvb_code(const std::string& name, const std::string& file) {
+  if (name.find("modcod") != std::string::npos)
+    return file == "dvb_t2" ? dvb::t2_mode(name) : dvb::s2_mode(name);
+  const Parameters parameters(name, {"n", "rate", "bch", "qm", "modcod"});
+  const std::string label = label_of(parameters, file);
+  auto [block, k_bch] = dvb::block_with_bch(file, label);
+  std::vector<std::uint32_t> order = sending_order(parameters, file, label, block.variables);
+  if (parameters.optional("bch", 0, 1).value_or(0) == 0)
+    return std::make_shared<StandardCode>(name, *block.ldpc, std::move(order));
+
+  block.sent = block.variables;
   block.order = SendingOrder(std::vector<std::uint16_t>(order.begin(), order.end()));
-  if (std::ranges::is_sorted(order) && sizes.n == block.variables) send_variables_from(0, block);
+  if (std::ranges::is_sorted(order)) send_variables_from(0, block);
   return std::make_shared<BlockCode>(name, "",
-                                     FrameLayout{.blocks = {block}, .message_bits = sizes.k_bch});
+                                     FrameLayout{.blocks = {block}, .message_bits = k_bch});
+}
+
+std::vector<ParameterHelp> with_modes(std::vector<ParameterHelp> help, bool of_t2) {
+  std::ranges::move(dvb::help_on_modes(of_t2), std::back_inserter(help));
+  return help;
 }
 
 }  // namespace
 
+dvb::DvbBlock dvb::block_with_bch(const std::string& file, const std::string& label) {
+  const Sizes sizes(table_of(file, label)[0]);
+  CodeBlock block = block_of(ldpc_of(file, label));
+  block.bch = &outer_code(sizes);
+  block.fillers = sizes.k - sizes.k_bch - static_cast<std::uint32_t>(block.bch->parity_bits());
+  return {block, sizes.k_bch};
+}
+
 std::vector<CodeFamily> dvb_families() {
   const ParameterHelp bch{"bch", "1 adds the outer BCH code (default: 0)"};
+  const ParameterHelp qm{
+      "qm", "bits per symbol; 3, 4 or 5 adds the bit interleaver (default: 2, which has none)"};
   return {
-      {"dvb-s2", "DVB-S2", "dvb-s2:n=64800,rate=1/2",
-       sizes_and_rates(
-           "dvb_s2",
-           {bch,
-            {"qm",
-             "bits per symbol; 3, 4 or 5 adds the bit interleaver (default: 2, which has none)"}}),
+      {"dvb-s2", "DVB-S2 and S2X by MODCOD, or one of S2's codes by its rate",
+       "dvb-s2:n=64800,rate=1/2", with_modes(sizes_and_rates("dvb_s2", {bch, qm}), false),
        [](const std::string& name) { return dvb_code(name, "dvb_s2"); }},
-      {"dvb-s2x", "the codes that DVB-S2X adds to DVB-S2; the input must be de-interleaved",
+      {"dvb-s2x", "the codes that DVB-S2X adds to DVB-S2, without their interleavers",
        "dvb-s2x:n=64800,rate=13/45", sizes_and_rates("dvb_s2x", {bch}),
        [](const std::string& name) { return dvb_code(name, "dvb_s2x"); }},
-      {"dvb-t2", "DVB-T2; the input must be de-interleaved", "dvb-t2:n=64800,rate=2/3",
-       sizes_and_rates("dvb_t2", {bch}),
+      {"dvb-t2", "DVB-T2 by MODCOD, or one of its codes by its rate, without the interleaver",
+       "dvb-t2:n=64800,rate=2/3", with_modes(sizes_and_rates("dvb_t2", {bch}), true),
        [](const std::string& name) { return dvb_code(name, "dvb_t2"); }},
   };
 }

@@ -1,13 +1,17 @@
 #include "codes/standards/lte/lte_codes.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
+#include "codes/modulation/constellation.hpp"
 #include "codes/standards/family.hpp"
 #include "codes/standards/lte/interleaver.hpp"
 #include "codes/standards/lte/rate_matching.hpp"
+#include "codes/standards/mcs_tables.hpp"
 #include "core/bits.hpp"
 
 namespace parifold {
@@ -113,9 +117,31 @@ common::FrameFacts lte_scrambling(const CodeNumbers& parameters) {
   return facts;
 }
 
+const McsTables& lte_mcs_tables() {
+  static const McsTables tables("lte_mcs");
+  return tables;
+}
+
+// TS 36.213 7.1.7 and 8.6.
+TransportSizes sizes_of_mcs(const CodeNumbers& parameters) {
+  static const NumberTable sizes = table_numbers("lte_sizes", "one layer");
+  parameters.require_for("mcs", {"prbs", "table"});
+  if (!parameters.has("mcs")) return {};
+  const McsEntry entry = lte_mcs_tables().entry(parameters);
+  if (!entry.efficiency && parameters.word("table") == "uplink")
+    parameters.refuse_name(
+        "in the uplink, this MCS keeps the first transmission's; give that one, with this rv=");
+  if (!entry.efficiency || parameters.has("tbs")) return {.qm = entry.qm};
+  if (parameters.layers() != 1)
+    parameters.refuse_name(
+        "with several layers, the size depends on the transmission mode; give it as tbs=");
+  const int size = sizes[*entry.efficiency][parameters.required("prbs", 1, 110) - 1];
+  return {.tbs = static_cast<std::uint32_t>(size), .qm = entry.qm};
+}
+
 std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
-  const Parameters parameters(
-      name, {"tbs", "g", "qm", "layers", "rv", "nir", "rnti", "cell", "subframe", "q"});
+  const Parameters parameters(name, {"mcs", "prbs", "table", "tbs", "g", "qm", "layers", "rv",
+                                     "nir", "rnti", "cell", "subframe", "q"});
   std::string harq_key;
   FrameLayout layout;
   lay_out_lte_transport_block(parameters, harq_key, layout);
@@ -126,7 +152,7 @@ std::shared_ptr<const CodeModel> lte_transport_block(const std::string& name) {
 
 void lay_out_lte_transport_block(const CodeNumbers& parameters, std::string& harq_key,
                                  FrameLayout& layout) {
-  const TransportParameters transport(parameters);
+  const TransportParameters transport(parameters, sizes_of_mcs(parameters));
   const std::uint32_t tbs = transport.tbs;
   const std::uint32_t nir = parameters.optional("nir", 0, 1U << 31).value_or(0);
 
@@ -149,6 +175,8 @@ void lay_out_lte_transport_block(const CodeNumbers& parameters, std::string& har
   layout.transport_crc = Crc::crc24a;
   layout.message_bits = tbs;
   layout.harq_block_bytes = turbo::kLargestBlockBytes;
+  layout.constellation = &constellation_of_3gpp(transport.qm, false);
+  layout.is_of_an_mcs = parameters.has("mcs");
   layout.facts = lte_scrambling(parameters);
   harq_key.clear();
   fmt::format_to(std::back_inserter(harq_key), "lte:tbs={},nir={}", tbs, limit);
@@ -174,7 +202,11 @@ std::vector<CodeFamily> lte_families() {
       {"lte",
        "an LTE transport block",
        "lte:tbs=9000,g=11400,qm=6",
-       {kTbsHelp,
+       {kMcsHelp,
+        {"prbs", "with mcs, the resource blocks: 1 to 110"},
+        {"table", fmt::format("with mcs, one of {} (default: the first)",
+                              fmt::join(lte_mcs_tables().names(), ", "))},
+        kTbsHelp,
         kGHelp,
         kQmHelp,
         kLayersHelp,
@@ -205,7 +237,7 @@ std::size_t most_lte_blocks(std::size_t frames, std::size_t message_bits) {
 }
 
 std::optional<OtherOrder> other_stream_order(const CodeModel& code) {
-  if (code.kind() != CodeKind::turbo_blocks || code.layout()->transport_crc != Crc::none)
+  if (code.kind() != CodeKind::lte_turbo_blocks || code.layout()->transport_crc != Crc::none)
     return std::nullopt;
   const CodeBlock& block = code.layout()->blocks.front();
   // Rate matching never starts with the first two bits of d0.

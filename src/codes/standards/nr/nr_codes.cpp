@@ -1,12 +1,17 @@
 // 5G NR: 3GPP TS 38.212 5.2.2 and 5.4.2.
 #include "codes/standards/nr/nr_codes.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "codes/block_code.hpp"
 #include "codes/code_name.hpp"
+#include "codes/modulation/constellation.hpp"
 #include "codes/standards/family.hpp"
+#include "codes/standards/nr/allocation.hpp"
 #include "codes/standards/nr/base_graphs.hpp"
 #include "codes/standards/standard_code.hpp"
 #include "core/bits.hpp"
@@ -42,12 +47,14 @@ void match_rate(const CodeNumbers& parameters, const Graph& graph, std::uint32_t
   block.start = bits_before(k0) % block.order.size();
 }
 
-const Graph& graph_for(const CodeNumbers& parameters, std::uint32_t tbs) {
+// `rate` is that of the MCS, or 0.
+const Graph& graph_for(const CodeNumbers& parameters, std::uint32_t tbs, double rate) {
   const auto number = parameters.optional("bg", 1, 2);
-  if (number.has_value() == parameters.has("rate"))
+  // A retransmission keeps the first transmission's graph, whatever its own MCS says.
+  if (number ? parameters.has("rate") : !parameters.has("rate") && rate == 0)
     parameters.refuse_name("give either rate=, the target code rate, or bg=");
   if (number) return kGraphs.at(*number - 1);
-  const double rate = parameters.rate();
+  if (parameters.has("rate")) rate = parameters.rate();
   return kGraphs[tbs <= 292 || (tbs <= 3824 && rate <= 0.67) || rate <= 0.25 ? 1 : 0];
 }
 
@@ -122,6 +129,7 @@ std::shared_ptr<const CodeModel> nr_code_block(const std::string& name) {
                                      graph.number, z, rows, name_of(crc), block.fillers, ncb);
   FrameLayout layout{
       .blocks = {block}, .message_bits = k - block.fillers, .harq_block_bytes = kNrHarqBlockBytes};
+  if (parameters.has("qm")) layout.constellation = &constellation_of_3gpp(block.columns, true);
   if (e || crc != Crc::none || block.fillers != 0)
     return std::make_shared<BlockCode>(name, std::move(harq_key), std::move(layout));
   auto plain = std::make_shared<StandardCode>(
@@ -141,9 +149,39 @@ common::FrameFacts nr_scrambling(const CodeNumbers& parameters) {
   return facts;
 }
 
+// TS 38.214 5.1.7 and TS 38.212 5.4.2.1: only the blocks of the groups that are sent share the
+// bits.
+void share_among_groups(const CodeNumbers& parameters, const TransportParameters& transport,
+                        std::span<CodeBlock> blocks) {
+  constexpr std::size_t kMostGroups = 8;
+  const std::string_view flags = parameters.word("cbgti").value_or("1");
+  if (flags.size() > kMostGroups || flags.find_first_not_of("01") != std::string_view::npos)
+    parameters.refuse_name(
+        "cbgti has a 0 or 1 for each of up to 8 code block groups, such as 0110, not '{}'", flags);
+  const std::size_t groups = std::min(flags.size(), blocks.size());
+  const bool flushes = parameters.optional("cbgfi", 0, 1) == 0U;
+  std::uint32_t scheduled = 0;
+  for (std::size_t group = 0, first = 0; group < groups; ++group) {
+    const std::size_t size = blocks.size() / groups + (group < blocks.size() % groups ? 1 : 0);
+    for (CodeBlock& block : blocks.subspan(std::exchange(first, first + size), size)) {
+      block.sent = flags[group] - '0';
+      block.flushes = flushes && block.sent != 0;
+      scheduled += block.sent;
+    }
+  }
+  if (scheduled == 0)
+    parameters.refuse_name("cbgti sends none of the transport block's {} groups", groups);
+  std::uint32_t index = 0;
+  for (CodeBlock& block : blocks) {
+    if (block.sent != 0)
+      block.sent = share_of_sent_bits(transport.g, transport.unit, scheduled, index++);
+  }
+}
+
 std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
   const Parameters parameters(
-      name, {"tbs", "rate", "bg", "g", "qm", "layers", "rv", "tbs-lbrm", "rnti", "nid", "q"});
+      name, {"mcs", "prbs", "table", "symbols", "dmrs", "overhead", "tbs", "rate", "bg", "g", "qm",
+             "layers", "rv", "tbs-lbrm", "rnti", "nid", "q", "cbgti", "cbgfi"});
   std::string harq_key;
   FrameLayout layout;
   lay_out_nr_transport_block(parameters, harq_key, layout);
@@ -154,8 +192,11 @@ std::shared_ptr<const CodeModel> nr_transport_block(const std::string& name) {
 
 void lay_out_nr_transport_block(const CodeNumbers& parameters, std::string& harq_key,
                                 FrameLayout& layout) {
-  const TransportParameters transport(parameters);
-  const Graph& graph = graph_for(parameters, transport.tbs);
+  parameters.require_for("mcs", {"prbs", "table", "symbols", "dmrs", "overhead"});
+  const TransportSizes of_mcs =
+      parameters.has("mcs") ? sizes_of_allocation(parameters) : TransportSizes();
+  const TransportParameters transport(parameters, of_mcs);
+  const Graph& graph = graph_for(parameters, transport.tbs, of_mcs.rate);
   const Segmentation parts = segment(parameters, graph, transport.tbs);
   const std::uint32_t z = lifting_size_for(graph, parts);
   CodeBlock block =
@@ -169,9 +210,9 @@ void lay_out_nr_transport_block(const CodeNumbers& parameters, std::string& harq
   match_rate(parameters, graph, ncb, block);
 
   layout.blocks.assign(parts.blocks, block);
-  for (std::uint32_t index = 0; index < parts.blocks; ++index)
-    layout.blocks[index].sent =
-        share_of_sent_bits(transport.g, transport.unit, parts.blocks, index);
+  share_among_groups(parameters, transport, layout.blocks);
+  layout.constellation = &constellation_of_3gpp(transport.qm, true);
+  layout.is_of_an_mcs = parameters.has("mcs");
   layout.transport_crc = parts.transport_crc;
   layout.message_bits = transport.tbs;
   layout.harq_block_bytes = kNrHarqBlockBytes;
@@ -199,7 +240,14 @@ std::vector<CodeFamily> nr_families() {
       {"nr",
        "a 5G NR transport block",
        "nr:tbs=7680,rate=340/1024,g=23040,qm=4",
-       {kTbsHelp,
+       {kMcsHelp,
+        {"prbs", "with mcs, the resource blocks: 1 to 275"},
+        {"table", fmt::format("with mcs, one of {} (default: the first)",
+                              fmt::join(mcs_tables().names(), ", "))},
+        {"symbols", "with mcs, the OFDM symbols (default: 14)"},
+        {"dmrs", "with mcs, the resource elements of DM-RS in a resource block (default: 12)"},
+        {"overhead", "with mcs, its other resource elements without data (default: 0)"},
+        kTbsHelp,
         {"rate", "the target code rate, such as 0.5 or 490/1024"},
         {"bg", "the base graph, 1 or 2; give either this or rate"},
         kGHelp,
@@ -210,7 +258,10 @@ std::vector<CodeFamily> nr_families() {
          "the transport block size for limited-buffer rate matching (default: no limit)"},
         {"rnti", "0 to 65535; give it with nid to scramble the bits (default: no scrambling)"},
         {"nid", "the scrambling identity, 0 to 1023"},
-        {"q", "the codeword index for scrambling, 0 or 1 (default: 0)"}},
+        {"q", "the codeword index for scrambling, 0 or 1 (default: 0)"},
+        {"cbgti",
+         "a 1 for each code block group that is sent, and a 0 for each other (default: all)"},
+        {"cbgfi", "0 drops the earlier transmissions of the groups that are sent (default: 1)"}},
        nr_transport_block},
   };
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from ._errors import InputError
+from .._errors import InputError
 
 Result = TypeVar("Result")
 

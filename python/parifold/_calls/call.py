@@ -6,23 +6,25 @@ from functools import lru_cache
 
 import numpy as np
 
-from . import _native
-from ._arguments import real, real_or_none, whole_or_none, wrong_type
-from ._code import Code
-from ._decoded import ARRAYS, Decoded
-from ._errors import InputError
-from ._frames import (
+from .. import _native
+from .._arguments import real, real_or_none, whole_or_none, wrong_type
+from .._code import Code
+from .._decoded import ARRAYS, Decoded
+from .._errors import InputError
+from .._frames import (
     HOST_TYPES,
     batch_of,
     bit_frames,
     broadcasts,
+    is_complex,
     packed_bytes,
     real_type_of,
     soft_values,
 )
-from ._harq import HarqBuffer
-from ._libraries import NUMPY, TYPES, Array, NumPy, Shape
-from ._spare import SpareMemory
+from .._harq import HarqBuffer
+from .._libraries import NUMPY, TYPES, Array, NumPy, Shape
+from .._symbols import Modulation, constellation_of, variances
+from .spare import SpareMemory
 
 # As `Selection` in C++.
 SELECTIONS = {"message": 1, "codeword": 2, "sent": 3}
@@ -32,15 +34,33 @@ BIT, COUNT = TYPES["int8"], TYPES["int32"]
 
 # Most callers ask for the same again and again.
 _reading = lru_cache(maxsize=16)(_native.Reading)
-LLRS = _reading("llrs", None, None, False, False)
+LLRS = _reading("llrs", None, None, False, False, None, None)
 
 
-def _reading_of(
-    probabilities: bool, sigma: object, crossover: object, scale: object, positive_is_one: bool
+def reading_of(
+    probabilities: bool,
+    are_symbols: bool,
+    sigma: object,
+    crossover: object,
+    scale: object,
+    positive_is_one: bool,
+    constellation: _native.Constellation | None,
+    variance: object,
 ) -> _native.Reading:
+    if are_symbols and (probabilities or sigma is not None or crossover is not None):
+        raise InputError("complex symbols take noise=, and not probabilities, sigma or crossover")
+    if not are_symbols and (constellation is not None or variance is not None):
+        raise InputError(
+            "modulation and noise are for complex symbols, and these values are real; if they are "
+            "I and Q in turn, give symbols=True"
+        )
     if probabilities + (sigma is not None) + (crossover is not None) > 1:
         raise InputError(f"give only one of {probabilities=}, {sigma=} and {crossover=}")
-    kind, name, noise = "probabilities" if probabilities else "llrs", "sigma", sigma
+    kind, name, noise = (
+        "probabilities" if probabilities else "symbols" if are_symbols else "llrs",
+        "sigma",
+        sigma,
+    )
     if sigma is not None:
         kind = "samples"
     elif crossover is not None:
@@ -52,6 +72,8 @@ def _reading_of(
         None if scale is None or is_auto else real("llr_scale", scale),
         is_auto,
         positive_is_one,
+        constellation,
+        None if _is_an_array(variance) else real_or_none("noise", variance),
     )
 
 
@@ -123,11 +145,23 @@ class Call:
         positive_is_one: bool = False,
         packed: bool = False,
         iterations: int | None = None,
+        symbols: bool = False,
+        modulation: Modulation = None,
+        noise: object = None,
     ) -> None:
         length = code.n if input_all else code.sent
         array = library.array(values)
         batch: Shape
-        if crossover is None:
+        constellation = constellation_of(modulation)
+        are_symbols = bool(symbols) or is_complex(array)
+        if are_symbols:
+            count = _native.Constellation.of_code(code._handle, constellation).symbols(length)
+            if is_complex(array):
+                batch_of("values", array, count, "symbols")
+                array = library.components(array)
+            array = soft_values(library, array)[0]
+            batch = batch_of("values", array, 2 * count, "values of I and Q")
+        elif crossover is None:
             array, were_integers = soft_values(library, array)
             batch = batch_of("values", array, length, "soft values")
             if were_integers and probabilities:
@@ -137,10 +171,12 @@ class Call:
         else:
             array, batch = bit_frames(library, "hard bits", array, length, packed)
         reading = LLRS
-        if probabilities or positive_is_one or not (sigma is crossover is llr_scale is None):
-            reading = _reading_of(
-                bool(probabilities), sigma, crossover, llr_scale, bool(positive_is_one)
-            )
+        is_plain = sigma is crossover is llr_scale is constellation is noise is None
+        if probabilities or positive_is_one or are_symbols or not is_plain:
+            reading = reading_of(
+                bool(probabilities), are_symbols, sigma, crossover, llr_scale,
+                bool(positive_is_one), constellation, noise,
+            )  # fmt: skip
 
         if syndrome is not None:
             code._handle.require_matrix()
@@ -153,8 +189,13 @@ class Call:
                 raise InputError(
                     f"the values are a batch of {batch}, but the syndromes of {its_batch}"
                 )
-        name, noise = ("sigma", sigma) if crossover is None else ("crossover", crossover)
-        noise = _noise_of_each_frame(library, name, noise, batch) if _is_an_array(noise) else None
+        if are_symbols:
+            noise = variances(library, noise, batch, count) if _is_an_array(noise) else None
+        else:
+            name, noise = ("sigma", sigma) if crossover is None else ("crossover", crossover)
+            noise = (
+                _noise_of_each_frame(library, name, noise, batch) if _is_an_array(noise) else None
+            )
         if harq is not None and not isinstance(harq, HarqBuffer):
             raise wrong_type("harq", "a HarqBuffer", harq)
         output = output or ("message" if syndrome is None else "codeword")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 from weakref import WeakSet
 
-from ._errors import InputError
+from .._errors import InputError
 
 Result = TypeVar("Result")
 

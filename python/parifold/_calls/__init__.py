@@ -1,0 +1,1 @@
+"""What a call into the library needs: its arguments, its memory, its turn and its future."""

@@ -1,0 +1,251 @@
+#include <map>
+
+#include "codes/code_access.hpp"
+#include "codes/framing/baseband.hpp"
+#include "codes/framing/markers.hpp"
+#include "codes/framing/pl_frames.hpp"
+#include "parifold/streams.hpp"
+#include "runtime/calls/call.hpp"
+#include "runtime/decoder_access.hpp"
+#include "runtime/streams/stream_input.hpp"
+#include "runtime/streams/stream_options.hpp"
+
+namespace parifold {
+namespace {
+
+// Frames that simply follow one another.
+class AlignedFinder : public FrameFinder {
+ public:
+  explicit AlignedFinder(std::size_t length) : length_(length) {}
+
+  std::optional<FoundFrame> next(const StreamWindow& window) override {
+    if (next_ + (window.is_last ? 1 : length_) > window.end()) return std::nullopt;
+    next_ += length_;
+    return FoundFrame{next_ - length_, next_};
+  }
+  void extract(const StreamWindow& window, const FoundFrame& frame,
+               std::span<float> values) const override {
+    std::copy_n(window.at(frame.position), length_, values.begin());
+  }
+  std::uint64_t first_needed() const override { return next_; }
+  std::string why_none() const override { return "the stream is shorter than one frame"; }
+
+ private:
+  std::size_t length_;
+  std::uint64_t next_ = 0;
+};
+
+}  // namespace
+
+// The frames of one mode that wait to be decoded.
+struct ModeFrames {
+  Code code;
+  std::size_t frame_values;
+  std::vector<float> values = {};
+  std::vector<std::uint8_t> messages = {};
+  std::vector<Outcome> outcomes = {};
+};
+
+struct StreamDecoder::Reception {
+  Reception(Decoder& decoder, const StreamOptions& options)
+      : decoder(decoder), code(model_of(decoder.code())), syncs(is_synced(code, options)) {
+    check_stream_options(code, options);
+    if (options.transport_stream) deframer.emplace(options.stream_id);
+  }
+
+  bool has_pl_frames() const { return syncs && code.framing().has_bbframes(); }
+
+  void begin(const DecodeInput& piece) {
+    const StreamInput reading(code, piece, syncs && !has_pl_frames());
+    if (has_pl_frames() && !reading.has_symbols())
+      refuse("{}: a stream of PLFRAMEs has complex symbols, and these values are real",
+             code.name());
+    if (has_pl_frames() && piece.modulation)
+      refuse("{}: each PLFRAME's header gives its modulation, so leave that out", code.name());
+    own_values = reading.has_symbols() ? input_values(code, piece, false) : code.sent();
+    if (has_pl_frames()) {
+      finder = std::make_unique<dvb::HeaderFinder>(code.framing().gold);
+    } else if (syncs) {
+      finder = std::make_unique<ccsds::MarkerFinder>(code.framing().marker, own_values,
+                                                     reading.is_qpsk());
+    } else {
+      finder = std::make_unique<AlignedFinder>(own_values);
+    }
+    input = std::make_unique<StreamInput>(reading);
+  }
+
+  ModeFrames& mode_of(const FoundFrame& frame) {
+    const std::uint32_t key = frame.pls / 2;
+    if (const auto known = modes.find(key); known != modes.end()) return known->second;
+    if (!has_pl_frames())
+      return modes.emplace(key, ModeFrames{decoder.code(), own_values}).first->second;
+    const dvb::SignalledMode mode =
+        dvb::mode_signalled_by(frame.pls).value_or(dvb::SignalledMode());
+    return modes.emplace(key, ModeFrames{Code::parse(mode.name), std::size_t{2} * mode.symbols})
+        .first->second;
+  }
+
+  // Decodes the frames that are complete in `floats`, and drops what is no longer needed of those.
+  void advance(bool is_last) {
+    const StreamWindow window{floats, first, is_last};
+    found.clear();
+    while (const std::optional<FoundFrame> frame = finder->next(window)) {
+      if (frame->end > window.end()) {
+        if (!frame->is_doubtful)
+          cut_at = std::min(cut_at.value_or(frame->position), frame->position);
+        continue;
+      }
+      found.push_back(*frame);
+      if (frame->cargo != FoundFrame::Cargo::data) continue;
+      ModeFrames& mode = mode_of(*frame);
+      mode.values.resize(mode.values.size() + mode.frame_values);
+      finder->extract(window, *frame, std::span(mode.values).last(mode.frame_values));
+    }
+    decode_modes();
+    for (const FoundFrame& frame : found) deliver(frame);
+    const std::size_t done = std::clamp(finder->first_needed(), first, window.end()) - first;
+    floats.erase(floats.begin(), floats.begin() + static_cast<std::ptrdiff_t>(done));
+    first += done;
+  }
+
+  void decode_modes() {
+    jobs.clear();
+    for (auto& [key, mode] : modes) {
+      const std::size_t frames = mode.values.size() / mode.frame_values;
+      mode.messages.resize(frames * packed_bytes(mode.code.k()));
+      mode.outcomes.resize(frames);
+      if (frames != 0)
+        jobs.push_back({mode.code,
+                        input->describe(mode.values),
+                        {.bits = mode.messages, .outcomes = mode.outcomes}});
+    }
+    if (has_pl_frames()) {
+      DecoderAccess::decode_jobs_unchecked(decoder, jobs);
+    } else if (!jobs.empty()) {
+      DecoderAccess::decode_unchecked(decoder, jobs.front());
+    }
+    for (auto& [key, mode] : modes) {
+      mode.values.clear();
+      delivered[key] = 0;
+    }
+  }
+
+  // Returns whether the frame starts where the one before it ended.
+  bool account_for(const FoundFrame& frame) {
+    const bool follows = frame.position == covered;
+    skipped += frame.position - std::min(frame.position, covered);
+    covered = std::max(covered, frame.end);
+    return follows;
+  }
+
+  void deliver(const FoundFrame& frame) {
+    if (frame.cargo != FoundFrame::Cargo::data) {
+      const bool is_dummy = frame.cargo == FoundFrame::Cargo::dummy;
+      ++(is_dummy ? counts.dummy_frames : counts.vl_snr_frames);
+      has_gap |= !account_for(frame) || !is_dummy;
+      return;
+    }
+    const ModeFrames& mode = mode_of(frame);
+    const std::size_t index = delivered[frame.pls / 2]++;
+    const Outcome& outcome = mode.outcomes[index];
+    if (frame.is_doubtful && !outcome.ok) return;
+    const bool follows = account_for(frame) && !has_gap;
+    has_gap = false;
+    has_frames = true;
+    result.frames.push_back({mode.code, frame.position / input->width(),
+                             !has_pl_frames() && frame.turns >= 2, !follows, outcome});
+    const std::size_t bytes = packed_bytes(mode.code.k());
+    const auto message = std::span(mode.messages).subspan(index * bytes, bytes);
+    if (deframer) {
+      deframer->add(message.data(), mode.code.k(), outcome.ok, follows, result.bytes);
+    } else {
+      result.bytes.insert(result.bytes.end(), message.begin(), message.end());
+    }
+  }
+
+  void start_call() {
+    if (has_ended) refuse("the stream has ended; start a new one");
+    result.frames.clear();
+    result.bytes.clear();
+  }
+
+  Decoder& decoder;
+  const CodeModel& code;
+  bool syncs;
+  std::optional<dvb::BasebandDeframer> deframer;
+  // The first piece gives these three.
+  std::unique_ptr<StreamInput> input;
+  std::unique_ptr<FrameFinder> finder;
+  std::size_t own_values = 0;
+
+  // The stream from position `first` on.
+  std::vector<float> floats;
+  std::uint64_t first = 0;
+  std::vector<FoundFrame> found;
+  // By the header's value without its pilots, or 0 for the decoder's own code.
+  std::map<std::uint32_t, ModeFrames> modes;
+  std::map<std::uint32_t, std::size_t> delivered;
+  std::vector<Job> jobs;
+  DecodedStream result;
+
+  // These count floats: where the last frame ended, what lay between frames, and where a frame
+  // starts that the stream cuts short.
+  std::uint64_t covered = 0;
+  std::uint64_t skipped = 0;
+  std::optional<std::uint64_t> cut_at;
+  StreamTotals counts;
+  bool has_gap = false;
+  bool has_frames = false;
+  bool has_ended = false;
+};
+
+StreamDecoder::StreamDecoder(Decoder& decoder, const StreamOptions& options)
+    : reception_(std::make_unique<Reception>(decoder, options)) {}
+StreamDecoder::StreamDecoder(StreamDecoder&&) noexcept = default;
+StreamDecoder& StreamDecoder::operator=(StreamDecoder&&) noexcept = default;
+StreamDecoder::~StreamDecoder() = default;
+
+const DecodedStream& StreamDecoder::decode(const DecodeInput& piece) {
+  Reception& stream = *reception_;
+  stream.start_call();
+  const bool is_empty =
+      soft_values_of(piece).size() == 0 && piece.symbols.size() == 0 && !has_hard_bits(piece);
+  if (!stream.input && is_empty) return stream.result;
+  if (!stream.input) stream.begin(piece);
+  // A GPU needs many frames at a time, and a CPU is faster while they stay in its cache.
+  const std::size_t most = std::size_t{1} << (stream.decoder.on_gpu() ? 23 : 20);
+  const std::size_t size = stream.input->size_of(piece);
+  for (std::size_t done = 0; done < size; done += most) {
+    stream.input->append(piece, done, std::min(most, size - done), stream.floats);
+    stream.advance(false);
+  }
+  return stream.result;
+}
+
+const DecodedStream& StreamDecoder::finish() {
+  Reception& stream = *reception_;
+  stream.start_call();
+  stream.has_ended = true;
+  if (!stream.input) refuse("the stream is empty");
+  const std::uint64_t end = stream.first + stream.floats.size();
+  stream.advance(true);
+  const std::uint64_t cut_at = std::max(stream.cut_at.value_or(end), stream.covered);
+  stream.skipped += cut_at - stream.covered;
+  stream.counts.cut_off = (end - cut_at) / stream.input->width();
+  if (stream.deframer) stream.deframer->finish(stream.result.bytes);
+  if (stream.has_frames) return stream.result;
+  if (stream.counts.vl_snr_frames != 0)
+    refuse("the stream has {} VL-SNR frames, which the search passes over, and no others",
+           stream.counts.vl_snr_frames);
+  refuse("{}",
+         stream.cut_at ? "the stream ends inside its first frame" : stream.finder->why_none());
+}
+
+StreamTotals StreamDecoder::totals() const {
+  StreamTotals totals = reception_->counts;
+  if (reception_->input) totals.skipped = reception_->skipped / reception_->input->width();
+  if (reception_->deframer) reception_->deframer->count(totals);
+  return totals;
+}
+
+}  // namespace parifold
