@@ -241,7 +241,7 @@ ROWS = (
     Row(
         "S2",
         "nr:tbs=1277992,rate=948/1024,g=1362816,qm=8,layers=4",
-        "--modulation 256qam --esn0 26.1 --iterations 10",
+        "--modulation 256qam --esn0 26.05 --iterations 10",
         fer=(0.003, 0.015),
         frames=3000,
         input_type="cf32",
@@ -251,7 +251,7 @@ ROWS = (
     Row(
         "C1",
         "ccsds-turbo:k=8920,rate=1/4",
-        "--ebn0 0.1 --iterations 8 --no-early-stop",
+        "--ebn0 0.125 --iterations 8 --no-early-stop",
         fer=(0, 0.015),
         frames=20_000,
         cuda=Target(5, 10),

@@ -9,7 +9,7 @@
 
 // NOLINTBEGIN(modernize-*): this text is C.
 // The places are a multiple of this.
-#define HANDED_AT_ONCE (SUBWINDOW_STEPS * (IS_LONE_THREAD ? LANES : 1))
+#define HANDED_AT_ONCE (SUBWINDOW_STEPS * LANES)
 
 typedef struct {
   struct CcsdsWindows cut;
@@ -57,12 +57,12 @@ COMMON StoredLevel stored_llr(float llr, float largest) {
 COMMON WindowArrays arrays_from(const CcsdsBlock* block, uint decoder, uint window) {
   const struct CcsdsWindows cut = block->cut;
   const uint places = places_of(cut);
-  const uint rows = 2 * CCSDS_STATES * edge_pitch(cut);
-  GLOBAL StoredLevel* const channel =
-      block->channel + (decoder * DECODER_STREAMS * places + window);
+  const uint rows = 2 * CCSDS_STATES * EDGE_PITCH;
+  const uint first = first_place_of(cut, window);
+  GLOBAL StoredLevel* const channel = block->channel + (decoder * DECODER_STREAMS * places + first);
   const WindowArrays arrays = {cut,
-                               block->exchanged + window,
-                               block->exchanged + (places + window),
+                               block->exchanged + first,
+                               block->exchanged + (places + first),
                                channel,
                                block->posteriors ? channel + 2 * DECODER_STREAMS * places : 0,
                                block->edges + (CCSDS_MARGIN + window),
@@ -74,38 +74,55 @@ COMMON WindowArrays arrays_from(const CcsdsBlock* block, uint decoder, uint wind
 COMMON void load_channel(const CcsdsBlock* block, bool is_lean) {
   const struct CcsdsWindows cut = block->cut;
   const uint places = places_of(cut);
+  // Where each stream is among a step's LLRs. The second decoder's input is not among them.
   int columns[2 * DECODER_STREAMS];
-  UNROLLED for (uint i = 1; i < 2 * DECODER_STREAMS; ++i) {
-    columns[i] = i == DECODER_STREAMS
-                     ? 0
-                     : 1 + parity_of_stream(cut.parities, i / DECODER_STREAMS, i % DECODER_STREAMS);
+  bool is_loaded[2 * DECODER_STREAMS];
+  UNROLLED for (uint i = 0; i < 2 * DECODER_STREAMS; ++i) {
+    const uint stream = i % DECODER_STREAMS;
+    columns[i] = stream == 0 ? 0 : 1 + parity_of_stream(cut.parities, i / DECODER_STREAMS, stream);
+    is_loaded[i] = stream == 0 || columns[i] != 0 || !is_lean;
   }
-  // A CPU gains most from reading in order, and a GPU from writing in order.
-  FOR_EACH_BELOW(item, places) {
-    const uint step = IS_LONE_THREAD ? item : step_at_place(cut, item);
-    const uint place = IS_LONE_THREAD ? place_of_step(cut, item) : item;
-    const bool is_sent = step < cut.k + CCSDS_MEMORY;
-    GLOBAL const float* const llrs = block->llrs + (is_sent ? (1 + cut.parities) * step : 0);
-    block->channel[place] = block->exchanged[place] =
-        stored_llr(is_sent ? llrs[0] : CERTAIN_LLR, LARGEST_INPUT_LLR);
-    UNROLLED for (uint i = 1; i < 2 * DECODER_STREAMS; ++i) {
-      if (columns[i] == 0 && is_lean && i != DECODER_STREAMS) continue;
-      const float llr = !is_sent ? CERTAIN_LLR : columns[i] != 0 ? llrs[columns[i]] : 0;
-      block->channel[i * places + place] = stored_llr(llr, LARGEST_PARITY_LLR);
+  // A thread takes a subwindow, and starts all its loads before it stores anything.
+  FOR_EACH_BELOW(item, cut.windows * cut.subwindows) {
+    const uint window = item % cut.windows;
+    const uint first_step = (window * cut.subwindows + item / cut.windows) * SUBWINDOW_STEPS;
+    const uint place = first_place_of(cut, window) + item / cut.windows * SUBWINDOW_STEPS * BUNDLE;
+    float llrs[2 * DECODER_STREAMS][SUBWINDOW_STEPS];
+    UNROLLED for (uint i = 0; i < 2 * DECODER_STREAMS; ++i) {
+      UNROLLED for (uint step = 0; step < SUBWINDOW_STEPS; ++step) {
+        const bool is_sent = first_step + step < cut.k + CCSDS_MEMORY;
+        const uint index = (1 + cut.parities) * (first_step + step) + columns[i];
+        llrs[i][step] = !is_sent ? CERTAIN_LLR : i == 0 || columns[i] != 0 ? block->llrs[index] : 0;
+      }
+    }
+    UNROLLED for (uint i = 0; i < 2 * DECODER_STREAMS; ++i) {
+      if (!is_loaded[i]) continue;
+      GLOBAL StoredLevel* const to = block->channel + (i * places + place);
+      UNROLLED for (uint step = 0; step < SUBWINDOW_STEPS; ++step) {
+        const float largest = i == 0 ? LARGEST_INPUT_LLR : LARGEST_PARITY_LLR;
+        const StoredLevel level = stored_llr(llrs[i][step], largest);
+        to[step * BUNDLE] = level;
+        if (i == 0) block->exchanged[place + step * BUNDLE] = level;
+      }
     }
   }
   // The first window starts in state 0, and the last ends there. A warm-up starts anywhere.
-  const uint pitch = edge_pitch(cut);
   for (uint row = 0; row < 3 * 2 * CCSDS_STATES; ++row) {
     const StoredOdds odds = stored_odds(row >= 2 * CCSDS_STATES || row % CCSDS_STATES == 0 ? 1 : 0);
-    FOR_EACH_BELOW(window, cut.windows) block->edges[row * pitch + CCSDS_MARGIN + window] = odds;
+    FOR_EACH_BELOW(window, cut.windows)
+    block->edges[row * EDGE_PITCH + CCSDS_MARGIN + window] = odds;
   }
   FOR_EACH_BELOW(spare, 1) block->exchanged[2 * places] = ZERO_LEVEL;
   wait_for_group();
-  FOR_EACH_BELOW(place, places) {
-    const uint source = block->sources[places + place];
-    if (source != places)
-      block->channel[DECODER_STREAMS * places + place] = block->exchanged[source];
+  const uint batches = places / HANDED_AT_ONCE;
+  FOR_EACH_BELOW(batch, batches) {
+    GLOBAL const ushort* const from = block->sources + (places + batch);
+    uint sources[HANDED_AT_ONCE];
+    UNROLLED for (uint i = 0; i < HANDED_AT_ONCE; ++i) sources[i] = from[i * batches];
+    UNROLLED for (uint i = 0; i < HANDED_AT_ONCE; ++i) {
+      const uint place = DECODER_STREAMS * places + batch + i * batches;
+      if (sources[i] != places) block->channel[place] = block->exchanged[sources[i]];
+    }
   }
   wait_for_group();
 }
@@ -156,10 +173,9 @@ COMMON void hand_over(const CcsdsBlock* block, uint decoder, int scale) {
   GLOBAL const StoredLevel* const channel = block->channel + decoder * DECODER_STREAMS * places;
   GLOBAL StoredLevel* const inputs = block->exchanged;
   // A batch's loads are all under way at once. A lone thread takes neighbours, to make vectors.
-  const uint batches = places / HANDED_AT_ONCE;
-  const size_t spacing = IS_LONE_THREAD ? 1 : batches;
-  FOR_EACH_BELOW(batch, batches) {
-    const size_t first = IS_LONE_THREAD ? batch * HANDED_AT_ONCE : batch;
+  const uint spacing = BUNDLE / LANES;
+  FOR_EACH_BELOW(batch, places / HANDED_AT_ONCE) {
+    const size_t first = (batch - batch % spacing) * HANDED_AT_ONCE + batch % spacing;
     StoredLevel extrinsics[HANDED_AT_ONCE];
     StoredLevel own[HANDED_AT_ONCE];
     UNROLLED for (uint i = 0; i < HANDED_AT_ONCE; ++i) {
@@ -200,8 +216,7 @@ COMMON void write_decisions(const CcsdsBlock* block) {
     const uint first = place_of_step(block->cut, 8 * byte);
     uint value = 0;
     UNROLLED for (uint i = 0; i < 8; ++i) {
-      value = 2 * value +
-              (posterior_at(block, block->sources[first + i * block->cut.windows]) < 0 ? 1 : 0);
+      value = 2 * value + (posterior_at(block, block->sources[first + i * BUNDLE]) < 0 ? 1 : 0);
     }
     block->bits[byte] = (uchar)value;
   }

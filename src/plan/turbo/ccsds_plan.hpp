@@ -7,10 +7,9 @@
 
 namespace parifold::turbo {
 
-// The windows of one of the CCSDS turbo codes, for a decoder that runs a multiple of `step` at
-// once.
+// The windows of one of the CCSDS turbo codes, for a decoder that runs `bundle` of them at once.
 struct CcsdsPlan {
-  CcsdsPlan(const CodeBlock& block, std::uint32_t step, std::uint32_t most_subwindows);
+  CcsdsPlan(const CodeBlock& block, std::uint32_t bundle, std::uint32_t most_subwindows);
 
   common::CcsdsWindows cut;
   // For each decoder and place, the other decoder's place of the same bit. Past the block's bits,

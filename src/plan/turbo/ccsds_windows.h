@@ -11,12 +11,14 @@ COMMON_BEGIN
 #define CCSDS_DECIDED_LLR 3.0f
 #define CCSDS_SURE_LLR 9.0f
 
-// Equal windows that cover the block and its tail. Steps of known zeros fill the last ones. Step i
-// of window w has the place i * windows + w, so that the windows' values lie side by side.
+// Equal windows that cover the block and its tail. Steps of known zeros fill the last ones. The
+// windows that run together form a bundle, whose values for a step lie side by side.
 struct CcsdsWindows {
   uint k;
   uint parities;
   uint windows;
+  // The windows in a bundle.
+  uint bundle;
   uint subwindows;
   // The subwindows that a window's first metrics are run through before it gets them.
   uint warm_up;
@@ -35,13 +37,14 @@ COMMON uint places_of(const struct CcsdsWindows cut) {
   return cut.windows * cut.subwindows * SUBWINDOW_STEPS;
 }
 
-COMMON uint place_of_step(const struct CcsdsWindows cut, uint step) {
-  const uint length = cut.subwindows * SUBWINDOW_STEPS;
-  return step % length * cut.windows + step / length;
+// The window's step i is i bundles further on.
+COMMON uint first_place_of(const struct CcsdsWindows cut, uint window) {
+  return (window - window % cut.bundle) * cut.subwindows * SUBWINDOW_STEPS + window % cut.bundle;
 }
 
-COMMON uint step_at_place(const struct CcsdsWindows cut, uint place) {
-  return place % cut.windows * cut.subwindows * SUBWINDOW_STEPS + place / cut.windows;
+COMMON uint place_of_step(const struct CcsdsWindows cut, uint step) {
+  const uint length = cut.subwindows * SUBWINDOW_STEPS;
+  return first_place_of(cut, step / length) + step % length * cut.bundle;
 }
 
 // A stream has a value for each place. Each decoder has one for its input, and one for each of the
@@ -62,9 +65,8 @@ COMMON uint channel_values(const struct CcsdsWindows cut, bool soft) {
 
 // The metrics at the windows' edges are rows of this length: for each direction and state, one from
 // which the windows start, and one for each decoder from which the warm-ups start.
-COMMON uint edge_pitch(const struct CcsdsWindows cut) { return cut.windows + 2 * CCSDS_MARGIN; }
-COMMON uint edge_values(const struct CcsdsWindows cut) {
-  return 3 * 2 * CCSDS_STATES * edge_pitch(cut);
-}
+#define CCSDS_MOST_WINDOWS 128
+#define EDGE_PITCH (CCSDS_MOST_WINDOWS + 2 * CCSDS_MARGIN)
+#define EDGE_VALUES (3 * 2 * CCSDS_STATES * EDGE_PITCH)
 
 COMMON_END

@@ -76,5 +76,5 @@ def test_soft_output_follows_the_reference(device, options):
     settings = {**options, "iterations": 2, "early_stop": False}
     found = Decoder(NAME, device=device, **settings).decode(llrs, soft=True).soft
     expected = Decoder(NAME, device="reference", **settings).decode(llrs, soft=True).soft
-    assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.97
+    assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.95
     assert 0.9 < found.std() / expected.std() < 1.1

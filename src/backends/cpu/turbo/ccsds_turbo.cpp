@@ -28,6 +28,7 @@ constexpr hn::CappedTag<float, CCSDS_MARGIN> kOddsTag;
 constexpr hn::Rebind<std::int32_t, decltype(kOddsTag)> kLevelTag;
 constexpr hn::Rebind<std::int16_t, decltype(kOddsTag)> kStoredTag;
 #define LANES static_cast<uint>(hn::MaxLanes(kOddsTag))
+#define BUNDLE LANES
 #define OCTAVE 128
 #define ZERO_LEVEL 0
 #define MOST_SUBWINDOWS 20
@@ -49,6 +50,7 @@ COMMON Odds multiply_add(Odds a, Odds b, Odds c) { return hn::MulAdd(a, b, c); }
 COMMON Levels load_levels(const StoredLevel* from) {
   return hn::ShiftLeft<16>(hn::PromoteTo(kLevelTag, hn::LoadU(kStoredTag, from)));
 }
+COMMON Levels without_bias(Levels levels) { return levels; }
 COMMON void store_levels(Levels levels, StoredLevel* to) {
   hn::StoreU(hn::DemoteTo(kStoredTag, hn::ShiftRight<16>(levels)), kStoredTag, to);
 }
@@ -89,7 +91,7 @@ class CcsdsDecoder : public BlockDecoder {
                            work.bits,
                            exchanged_.fit(exchanged_values(cut)),
                            channel_.fit(channel_values(cut, soft)),
-                           edges_.fit(edge_values(cut))};
+                           edges_.fit(EDGE_VALUES)};
     [[maybe_unused]] const WithoutSubnormals flushing;
     Doubts doubts{};
     decode_ccsds_block(&block, turbo::ccsds_rules_of(rules_.limited_to(work.iterations)),

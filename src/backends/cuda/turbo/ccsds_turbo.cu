@@ -36,9 +36,7 @@ using StoredOdds = ushort;
 
 constexpr uint kBothHalves = 0x10001;
 
-COMMON Odds odds_of(Levels bits) {
-  return __nv_bfloat162_raw{static_cast<ushort>(bits), static_cast<ushort>(bits >> 16)};
-}
+COMMON Odds odds_of(Levels bits) { return reinterpret_cast<const Odds&>(bits); }
 COMMON Levels level_of(Odds odds) { return reinterpret_cast<const uint&>(odds); }
 COMMON StoredOdds stored_odds(float odds) { return __float_as_uint(odds) >> 16; }
 COMMON Levels unit_level() { return stored_odds(1) * kBothHalves; }
@@ -51,9 +49,8 @@ COMMON Odds multiply_add(Odds a, Odds b, Odds c) {
   return a * b + c;
 #endif
 }
-COMMON Levels load_levels(const StoredLevel* from) {
-  return *reinterpret_cast<const uint*>(from) - ZERO_LEVEL * kBothHalves;
-}
+COMMON Levels load_levels(const StoredLevel* from) { return *reinterpret_cast<const uint*>(from); }
+COMMON Levels without_bias(Levels levels) { return levels - ZERO_LEVEL * kBothHalves; }
 COMMON void store_levels(Levels levels, StoredLevel* to) {
   *reinterpret_cast<uint*>(to) = levels + ZERO_LEVEL * kBothHalves;
 }
@@ -75,23 +72,22 @@ namespace {
 using common::CcsdsRules;
 using common::CcsdsWindows;
 
-// The largest block's, for one window in each.
-constexpr unsigned kMostThreads = 160;
+// This many leave a thread all 255 registers. With more, the spills cost more than they hide.
+constexpr unsigned kBlocksOnAMultiprocessor = 4;
 
 template <bool kIsLean, bool kMaxLog>
-__global__ void __launch_bounds__(kMostThreads)
+__global__ void __launch_bounds__(CCSDS_MOST_WINDOWS / 2, kBlocksOnAMultiprocessor)
     decode_pairs(const CcsdsWindows cut, const CcsdsRules rules, const Workspaces workspaces,
                  std::uint8_t* memory, const std::uint16_t* sources) {
   extern __shared__ uint4 exchanged[];
   __shared__ common::pairs::Doubts doubts;
   auto* const levels = reinterpret_cast<std::uint16_t*>(exchanged);
-  __builtin_assume(levels != nullptr);
   common::pairs::decode_ccsds_workspace(cut, rules, workspaces, memory, blockIdx.x, sources, levels,
                                         kIsLean, kMaxLog, &doubts);
 }
 
 template <bool kMaxLog>
-__global__ void __launch_bounds__(kMostThreads)
+__global__ void __launch_bounds__(CCSDS_MOST_WINDOWS)
     decode_floats(const CcsdsWindows cut, const CcsdsRules rules, const Workspaces workspaces,
                   std::uint8_t* memory, const std::uint16_t* sources) {
   __shared__ common::floats::Doubts doubts;
@@ -124,7 +120,8 @@ class CudaCcsdsKernel : public CcsdsTurboKernel {
         launch.cut, launch.rules, launch.workspaces, launch.memory, launch.sources);
   }
 
-  std::size_t frames_in_flight_ = 3 * attribute(cudaDevAttrMultiProcessorCount);
+  std::size_t frames_in_flight_ =
+      kBlocksOnAMultiprocessor * attribute(cudaDevAttrMultiProcessorCount);
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ COMMON StoredOdds stored_odds(float odds) { return odds; }
 COMMON Odds larger_odds(Odds a, Odds b) { return fmax(a, b); }
 COMMON Odds multiply_add(Odds a, Odds b, Odds c) { return fma(a, b, c); }
 COMMON Levels load_levels(GLOBAL const StoredLevel* from) { return *from; }
+COMMON Levels without_bias(Levels levels) { return levels; }
 COMMON void store_levels(Levels levels, GLOBAL StoredLevel* to) { *to = levels; }
 COMMON Odds load_odds(GLOBAL const StoredOdds* from) { return *from; }
 COMMON void store_odds(Odds odds, GLOBAL StoredOdds* to) { *to = odds; }

@@ -6,19 +6,17 @@ namespace parifold {
 namespace {
 
 std::uint32_t room_bytes(const common::CcsdsWindows& cut, bool soft, std::uint32_t lanes) {
-  return static_cast<std::uint32_t>(
-      round_up((edge_values(cut) + channel_values(cut, soft) + exchanged_values(cut)) *
-                   sizeof(float) / lanes,
-               128));
+  return static_cast<std::uint32_t>(round_up(
+      (EDGE_VALUES + channel_values(cut, soft) + exchanged_values(cut)) * sizeof(float) / lanes,
+      128));
 }
 
 }  // namespace
 
 BlockGroup CcsdsTurboKernel::group_for(const CodeBlock& block, bool soft) {
-  constexpr std::uint32_t kThreadsThatRunTogether = 32;
   const std::uint16_t*& sources = sources_[{block.variables, block.k}];
   if (sources == nullptr) {
-    const turbo::CcsdsPlan plan(block, kThreadsThatRunTogether * lanes_, GPU_SUBWINDOWS);
+    const turbo::CcsdsPlan plan(block, GPU_BUNDLE_THREADS * lanes_, GPU_SUBWINDOWS);
     sources = memory_.upload(plan.sources);
     cuts_[sources] = plan.cut;
   }
