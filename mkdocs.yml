@@ -82,6 +82,8 @@ nav:
   - Tutorials:
       - tutorials/error-rate-curve.md
       - tutorials/nr-harq.md
+      - tutorials/dvb-s2.md
+      - tutorials/ccsds.md
       - tutorials/pytorch.md
       - tutorials/real-time-loop.md
   - Codes:
@@ -94,6 +96,7 @@ nav:
       - codes/long.md
   - How-to:
       - how-to/input.md
+      - how-to/symbols.md
       - how-to/devices.md
       - how-to/simulate.md
       - how-to/harq.md
@@ -118,6 +121,7 @@ nav:
   - Algorithms:
       - algorithms/ldpc.md
       - algorithms/turbo.md
+      - algorithms/demapping.md
       - algorithms/llr-scale.md
       - algorithms/false-passes.md
       - algorithms/long-codes.md

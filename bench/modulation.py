@@ -77,11 +77,11 @@ class Link:
         samples = gains * points[labels] + noise @ np.array([1, 1j])
 
         llrs = np.empty(sent.shape, np.float32)
-        llrs[:, places] = _demap(samples, gains, points, n0).reshape(sent.shape)
+        llrs[:, places] = demap(samples, gains, points, n0).reshape(sent.shape)
         return llrs
 
 
-def _demap(samples: Points, gains: NDArray[np.float64], points: Points, n0: float) -> Floats:
+def demap(samples: Points, gains: NDArray[np.float64], points: Points, n0: float) -> Floats:
     width = len(points).bit_length() - 1
     ones = (np.arange(len(points))[:, None] >> np.arange(width)[::-1] & 1).astype(float)
     of_samples = np.stack([gains * samples.real, gains * samples.imag, gains**2], 1) / n0

@@ -290,8 +290,8 @@ class Decoder:
                 or not (syndrome is code is harq is iterations is None)
             ):
                 raise InputError(
-                    "a stream takes no syndrome, code, harq, probabilities or iterations, and gives "
-                    "no soft, extrinsic or blocks_ok"
+                    "a stream takes no syndrome, code, harq, probabilities or iterations, and "
+                    "gives no soft, extrinsic or blocks_ok"
                 )
             stream = StreamDecoder(
                 self, sync=sync, output=output or "message", symbols=symbols,

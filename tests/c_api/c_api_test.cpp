@@ -385,5 +385,93 @@ TEST(CApi, AnswersBadArgumentsWithAStatusAndTheirCause) {
               HasSubstr("more than any memory holds"));
 }
 
+TEST(CApi, DecodesTheSymbolsOfAGrantWithAnMcs) {
+  auto grant = sized<parifold_grant>();
+  grant.family = PARIFOLD_NR;
+  grant.mcs = 16;
+  grant.prbs = 3;
+  parifold_code* made = nullptr;
+  ASSERT_EQ(parifold_code_from_grant(&grant, &made), PARIFOLD_OK);
+  const Owned<parifold_code> code(made, parifold_code_free);
+  parifold_constellation* points = nullptr;
+  EXPECT_THAT(refusal(parifold_constellation_named("17qam", &points)), HasSubstr("17qam"));
+  ASSERT_EQ(parifold_constellation_named("t2-16qam", &points), PARIFOLD_OK);
+  const Owned<parifold_constellation> modulation(points, parifold_constellation_free);
+  std::size_t count = 0;
+  ASSERT_EQ(parifold_code_symbols(made, nullptr, &count), PARIFOLD_OK);
+  ASSERT_EQ(count, 3 * 156);
+
+  parifold_encoder* their_encoder = nullptr;
+  ASSERT_EQ(parifold_encoder_create(made, nullptr, &their_encoder), PARIFOLD_OK);
+  const Owned<parifold_encoder> encoder(their_encoder, parifold_encoder_free);
+  const std::size_t k = Code::parse("nr:mcs=16,prbs=3").k();
+  const std::vector<std::uint8_t> payload = pack(random_bits(k, 1), k);
+  std::vector<float> symbols(2 * count);
+  ASSERT_EQ(parifold_encode_symbols(their_encoder, points, 1, payload.data(), symbols.data(), false,
+                                    nullptr),
+            PARIFOLD_OK);
+  // These are wrong, and only their variances say so.
+  std::vector<float> variances(count, 0.01F);
+  for (std::size_t i = 0; i < count; i += 6) {
+    symbols[2 * i] *= -1;
+    variances[i] = 100;
+  }
+
+  auto input = sized<parifold_input>();
+  input.frames = 1;
+  input.kind = PARIFOLD_SYMBOLS;
+  input.values = symbols.data();
+  input.modulation = points;
+  input.symbol_noises = variances.data();
+  std::vector<std::uint8_t> decoded(payload.size());
+  auto output = sized<parifold_output>();
+  output.bits = decoded.data();
+  ASSERT_EQ(parifold_decode(decoder_of(made).get(), &input, &output, nullptr), PARIFOLD_OK);
+  EXPECT_EQ(decoded, payload);
+}
+
+TEST(CApi, SendsATransportStreamAsPlFramesAndFindsItAgain) {
+  std::vector<std::uint8_t> packets = pack(random_bits(std::size_t{20} * 1504, 2), 1504);
+  for (std::size_t i = 0; i < packets.size(); i += 188) packets[i] = 0x47;
+  auto options = sized<parifold_stream_options>();
+  options.sync = options.transport_stream = options.symbols = true;
+  parifold_stream_encoder* sender = nullptr;
+  ASSERT_EQ(parifold_stream_encoder_create(code_named("dvb-s2:modcod=8psk-2/3,n=16200").get(),
+                                           &options, &sender),
+            PARIFOLD_OK);
+  const Owned<parifold_stream_encoder> encoder(sender, parifold_stream_encoder_free);
+  const auto decoder = decoder_of(code_named("dvb-s2:modcod=auto").get());
+  parifold_stream_decoder* receiver = nullptr;
+  ASSERT_EQ(parifold_stream_decoder_create(decoder.get(), &options, &receiver), PARIFOLD_OK);
+  const Owned<parifold_stream_decoder> stream(receiver, parifold_stream_decoder_free);
+
+  auto sent = sized<parifold_encoded_stream>();
+  auto found = sized<parifold_decoded_stream>();
+  std::vector<std::uint8_t> received;
+  const auto keep = [&] {
+    std::copy_n(found.bytes, found.byte_count, std::back_inserter(received));
+    for (const parifold_stream_frame& frame : std::span(found.frames, found.frame_count)) {
+      EXPECT_STREQ(frame.code, "dvb-s2:modcod=8psk-2/3,n=16200");
+      EXPECT_EQ(frame.position % 5490, 0);
+    }
+  };
+  const auto pass_on = [&] {
+    auto piece = sized<parifold_input>();
+    piece.kind = PARIFOLD_SYMBOLS;
+    piece.values = sent.symbols;
+    ASSERT_EQ(parifold_stream_decode(receiver, &piece, sent.frames * sent.frame_length, &found),
+              PARIFOLD_OK);
+    keep();
+  };
+  ASSERT_EQ(parifold_stream_encode(sender, packets.data(), packets.size(), &sent), PARIFOLD_OK);
+  pass_on();
+  ASSERT_EQ(parifold_stream_encoder_finish(sender, &sent), PARIFOLD_OK);
+  pass_on();
+  ASSERT_EQ(parifold_stream_decoder_finish(receiver, &found), PARIFOLD_OK);
+  keep();
+  EXPECT_EQ(received, packets);
+  EXPECT_EQ(found.packets, 20);
+}
+
 }  // namespace
 }  // namespace parifold::test

@@ -11,7 +11,9 @@ sys.path.insert(0, str(TESTS / "cli"))
 from matrix_samples import BINARIES, OCTAVE, TEXTS, csc_json, saved  # noqa: E402
 from resaved import WAYS  # noqa: E402
 
-NAMES = """lte-turbo:k=40,crc=8,fillers=3,e=99,rv=2,ncb=100
+NAMES = """dvb-s2:modcod=8psk-3/5,n=16200 dvb-t2:modcod=qpsk-1/2,rotated=1
+ccsds-turbo:k=1784,rate=1/2,crc=16,randomizer=255 nr:mcs=9,prbs=99,table=qam256,cbgti=01,cbgfi=0
+lte:mcs=3,prbs=2,g=400 lte-turbo:k=40,crc=8,fillers=3,e=99,rv=2,ncb=100
 lte:tbs=9000,g=11400,qm=6,layers=2,nir=20000
 nr-ldpc:bg=2,z=7,rows=9,crc=16,fillers=2,e=96,rv=1,qm=4,ncb=90 wifi:n=648,rate=5/6
 nr:tbs=7680,rate=340/1024,g=23040,qm=4,layers=2,tbs-lbrm=9000 wimax:n=576,rate=2/3a,table=copied
@@ -29,6 +31,16 @@ def forms(*names):
 
 def binaries(*words):
     return [data for name, data in BINARIES.items() if any(word in name for word in words)]
+
+
+def signs_of(digits):
+    bits = np.unpackbits(np.frombuffer(bytes.fromhex(digits), np.uint8))
+    return np.where(bits, -30, 30).astype(np.int8)
+
+
+def dummy_header():
+    signs = np.concatenate([signs_of("018d2e82")[6:], signs_of("719d83c953422dfa")])
+    return np.stack([signs * np.tile(np.int8([1, -1]), 45), signs], 1)
 
 
 stored = TESTS / "cli" / "stored"
@@ -60,6 +72,9 @@ SEEDS = {
         for name in ("other", '"\'=a,""b"')
     ],
     "padded_stream": [b"abcd\0ab\x80\0\0"],
+    "bbframes": [bytes.fromhex("00 f00005e00320470000c5" + "00" * 100) * 4],
+    "markers": [signs_of("034776c7272895b0" + "00" * 16).tobytes() * 3],
+    "pl_frames": [dummy_header().tobytes() * 2],
     "code_names": [name.encode() for name in NAMES.split()],
 }
 

@@ -8,6 +8,7 @@
 
 #include "codes/construct/ensemble.hpp"
 #include "codes/families.hpp"
+#include "codes/framing/baseband.hpp"
 #include "core/errors.hpp"
 #include "io/arrays/variables.hpp"
 #include "io/frames/frame_reader.hpp"
@@ -17,6 +18,7 @@
 #include "io/matrices/table.hpp"
 #include "io/stream/transaction.hpp"
 #include "parifold/harq_buffer.hpp"
+#include "parifold/streams.hpp"
 #include "simulation/results/results_file.hpp"
 
 namespace parifold::test {
@@ -120,6 +122,38 @@ void padded_stream(Bytes bytes) {
   writer.close(true);
 }
 
+// A byte before each frame says whether it is ok, and whether it follows the last.
+void bbframes(Bytes bytes) {
+  constexpr std::size_t kFrameBytes = 110;
+  dvb::BasebandDeframer deframer({});
+  std::vector<std::uint8_t> packets;
+  for (; bytes.size() > kFrameBytes; bytes = bytes.subspan(kFrameBytes + 1)) {
+    const auto* const flags = reinterpret_cast<const std::uint8_t*>(bytes.data());
+    const std::vector<std::uint8_t> frame(flags + 1, flags + 1 + kFrameBytes);
+    deframer.add(frame.data(), 8 * kFrameBytes, (*flags & 1) == 0, (*flags & 2) == 0, packets);
+  }
+  deframer.finish(packets);
+  require(packets.size() % 188 == 0);
+  for (std::size_t i = 0; i < packets.size(); i += 188) require(packets[i] == 0x47);
+}
+
+// The bytes are symbols, and the first gives the size of the pieces.
+template <bool kIsDvb>
+void synced(Bytes bytes) {
+  static Decoder decoder(Code::parse(kIsDvb ? "dvb-s2:modcod=auto" : "ccsds-tc:n=128"),
+                         {.iterations = 1, .device = "reference"});
+  const auto modulation = kIsDvb ? std::nullopt : std::optional(Constellation::named("qpsk"));
+  StreamDecoder stream(decoder, {.sync = true});
+  std::span values(reinterpret_cast<const std::int8_t*>(bytes.data()), bytes.size() / 2 * 2);
+  const std::size_t most = values.empty() ? 0 : 2 + 16 * std::to_integer<std::size_t>(bytes[0]);
+  while (!values.empty()) {
+    const auto piece = values.first(std::min(most, values.size()));
+    stream.decode({.symbols = piece, .modulation = modulation});
+    values = values.subspan(piece.size());
+  }
+  stream.finish();
+}
+
 void code_names(Bytes bytes) {
   std::string name(as_text(bytes));
   // The default length takes seconds to build.
@@ -146,6 +180,9 @@ const std::map<std::string, void (*)(Bytes)> kTargets = {
     {"harq", harq},
     {"results", results},
     {"padded_stream", padded_stream},
+    {"bbframes", bbframes},
+    {"markers", synced<false>},
+    {"pl_frames", synced<true>},
     {"code_names", code_names}};
 
 }  // namespace

@@ -24,6 +24,8 @@ Bits plain_sequence(std::uint32_t c_init, std::size_t count) {
 }
 
 TEST(GoldSequence, StartsAtAnyBit) {
+  // From Sionna and py3gpp.
+  ASSERT_EQ(plain_sequence(0x7FFFFFFF, 128), from_hex("fd0bf38e2e60578ecaba22549bd6ab4a", 128));
   for (const std::uint32_t c_init : {0U, 1U, 587235828U, 0x7FFFFFFFU}) {
     const Bits expected = plain_sequence(c_init, 1'100'000);
     for (std::uint32_t index = 0; index + 56 < expected.size(); index += 1 + index / 3) {

@@ -72,7 +72,7 @@ auto MarkerFinder::match_at(const StreamWindow& window, std::uint64_t position) 
 bool MarkerFinder::is_a_side_peak(const StreamWindow& window, std::uint64_t position,
                                   float strength) const {
   const std::size_t half = signs_.size() / 2;
-  return match_at(window, position - half).strength > strength ||
+  return (position >= half && match_at(window, position - half).strength > strength) ||
          match_at(window, position + half).strength > strength;
 }
 

@@ -23,6 +23,19 @@ def test_pi2_bpsk_turns_the_odd_symbols():
     np.testing.assert_allclose(symbols[1::2], odd[bits[1::2]], atol=1e-6)
 
 
+def test_the_scrambling_sequences_are_the_known_ones():
+    """No grant gives a c_init of all ones, so the library's own tests have that one."""
+    for known in load("3gpp_modulation")["sequences"]:
+        c_init, sizes = known["c_init"], f"tbs=24,g={known['bits']},qm=2"
+        if c_init == 2**31 - 1:
+            continue
+        name = f"nr:{sizes},bg=2,rnti={c_init >> 15},q={c_init >> 14 & 1},nid={c_init % 2**14}"
+        if c_init % 2**14 > 1023:
+            name = f"lte:{sizes},rnti={c_init >> 14},q={c_init >> 13 & 1},"
+            name += f"subframe={c_init >> 9 & 15},cell={c_init % 2**9}"
+        assert has_digest(Encoder(name).encode(np.zeros(24)), known), name
+
+
 def nr_code(table, mcs, prbs, symbols, dmrs, overhead, layers):
     return Code(
         f"nr:table={table},mcs={mcs},prbs={prbs},symbols={symbols},dmrs={dmrs},"

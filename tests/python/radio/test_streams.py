@@ -147,3 +147,16 @@ def test_plframes_are_found_at_the_lowest_level_of_s2():
     symbols = with_noise(np.concatenate([np.zeros(5000), sent.ravel()]), -2.2)
     result = Decoder("dvb-s2:modcod=auto", device="cpu").decode(symbols, output="ts")
     assert np.array_equal(result.packets, packets)
+
+
+@pytest.mark.parametrize("name", [TURBO.replace("1/2", "1/4"), SHORT])
+def test_a_stream_may_start_and_end_anywhere(name):
+    messages = random_bits(3, Code(name).k)
+    frames = Encoder(name).encode(messages, sync=True, symbols=True)
+    decoder, length = Decoder(name, device="cpu"), frames.shape[1]
+    random = np.random.default_rng(4)
+    for lead in [*range(-130, 130, 3), *random.integers(-length, length, 30)]:
+        tail = random.integers(1, 200)
+        sent = np.concatenate([np.zeros(max(lead, 0)), frames.ravel()[max(-lead, 0) : -tail]])
+        result = decoder.decode(with_noise(sent, 3, abs(lead)), sync=True)
+        assert np.array_equal(result.bits[result.ok], messages[int(lead < 0) : 2]), lead

@@ -29,7 +29,7 @@ OpenClDevice::OpenClDevice(cl_device_id id)
   queue_ = OpenClDevice::make_queue();
 }
 
-OpenClDevice::Allocation OpenClDevice::allocation_with(const void* pointer) const {
+OpenClDevice::AllocatedBuffer OpenClDevice::allocation_with(const void* pointer) const {
   const auto* const address = static_cast<const std::byte*>(pointer);
   const std::lock_guard lock(mutex_);
   const auto after = allocations_.upper_bound(address);
@@ -37,16 +37,16 @@ OpenClDevice::Allocation OpenClDevice::allocation_with(const void* pointer) cons
   auto [start, allocation] = *std::prev(after);
   allocation.offset =
       reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
-  return allocation.offset < allocation.bytes ? allocation : Allocation{};
+  return allocation.offset < allocation.bytes ? allocation : AllocatedBuffer{};
 }
 
 OpenClDevice::BufferPlace OpenClDevice::place_of(const void* pointer) const {
-  const Allocation allocation = allocation_with(pointer);
+  const AllocatedBuffer allocation = allocation_with(pointer);
   return allocation.is_pinned ? BufferPlace{} : BufferPlace{allocation.buffer, allocation.offset};
 }
 
 Residence OpenClDevice::residence_of(const void* pointer) {
-  const Allocation allocation = allocation_with(pointer);
+  const AllocatedBuffer allocation = allocation_with(pointer);
   if (allocation.buffer == nullptr) return Residence::pageable;
   return allocation.is_pinned ? Residence::pinned : Residence::device;
 }
@@ -134,8 +134,8 @@ void OpenClDevice::clear(Queue queue, void* memory, std::size_t bytes) {
 void OpenClDevice::copy(Queue queue, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   require_no_fork();
-  const Allocation target = allocation_with(to);
-  const Allocation source = allocation_with(from);
+  const AllocatedBuffer target = allocation_with(to);
+  const AllocatedBuffer source = allocation_with(from);
   const bool to_device = target.buffer != nullptr && !target.is_pinned;
   const bool from_device = source.buffer != nullptr && !source.is_pinned;
   cl_command_queue handle = queue_of(queue);

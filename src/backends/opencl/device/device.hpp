@@ -48,14 +48,14 @@ class OpenClDevice : public Device {
   std::unique_ptr<DeviceDemapper> make_demapper() override;
 
  private:
-  struct Allocation {
+  struct AllocatedBuffer {
     cl_mem buffer = nullptr;
     std::size_t bytes = 0;
     bool is_pinned = false;
     std::size_t offset = 0;
   };
 
-  Allocation allocation_with(const void* pointer) const;
+  AllocatedBuffer allocation_with(const void* pointer) const;
 
   cl_device_id id_;
   Limits limits_;
@@ -63,7 +63,7 @@ class OpenClDevice : public Device {
   // For what is done at once.
   std::shared_ptr<Queue> queue_;
   mutable std::mutex mutex_;
-  std::map<const std::byte*, Allocation> allocations_;
+  std::map<const std::byte*, AllocatedBuffer> allocations_;
   std::size_t free_bytes_;
 };
 

@@ -1,0 +1,161 @@
+"""The command's files of symbols, points and variances, and its streams."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import resaved
+from conftest import json_lines, parifold, refusal
+from known_answers import as_integers, random_bits, random_packets, with_noise
+
+MODE = "dvb-s2:modcod=8psk-3/5,n=16200"
+TURBO = "ccsds-turbo:k=1784,rate=1/2"
+WIFI = "wifi:n=648,rate=1/2"
+
+
+def send(code, k, frames, esn0, *options):
+    messages = random_bits(frames, k)
+    messages.tofile("messages.u8")
+    parifold("encode", code, "messages.u8", "sent.cf32", *options)
+    symbols = with_noise(np.fromfile("sent.cf32", np.complex64), esn0)
+    symbols.tofile("symbols.cf32")
+    return messages.tobytes(), symbols
+
+
+def decoded(code, file, *options, **expected):
+    parifold("decode", code, file, "decoded.u8", *options, **expected)
+    return Path("decoded.u8").read_bytes()
+
+
+def test_every_type_of_symbols_is_read(device):
+    messages, symbols = send(MODE, 9552, 3, 7.5)
+    as_integers(symbols, 2000).tofile("symbols.ci16")
+    as_integers(symbols, 40, np.int8).tofile("symbols.ci8")
+    np.save("rows.npy", symbols.reshape(3, -1))
+    np.save("doubles.npy", symbols.astype(complex))
+    for file in ("symbols.cf32", "symbols.ci16", "symbols.ci8", "rows.npy", "doubles.npy"):
+        assert decoded(MODE, file, "--device", device) == messages, file
+    assert decoded(MODE, "-", "--input-type", "cf32", stdin=symbols.tobytes()) == messages
+
+
+def test_the_whole_frames_of_a_cut_file_are_kept():
+    messages, symbols = send(MODE, 9552, 3, 7.5)
+    Path("cut.cf32").write_bytes(symbols.tobytes()[:-803])
+    run = parifold("decode", MODE, "cut.cf32", "decoded.u8", status=1)
+    assert "frame 2 ends after" in run.stderr.decode()
+    assert Path("decoded.u8").read_bytes() == messages[: 2 * 9552]
+
+
+def test_nan_symbols_are_reported():
+    messages, symbols = send(MODE, 9552, 2, 8)
+    symbols[10:20] = np.nan
+    symbols.tofile("symbols.cf32")
+    run = parifold("decode", MODE, "symbols.cf32", "decoded.u8")
+    assert "NaN" in run.stderr.decode()
+    assert Path("decoded.u8").read_bytes() == messages
+
+
+@pytest.mark.parametrize("way", resaved.WAYS)
+def test_points_and_variances_as_people_save_them(way):
+    points = ["0.5 0.5", "-1.5 0.25", "0.25 -1.5", "-2.5 -2.5"]
+    Path("clean.txt").write_text("\n".join(points))
+    messages, _ = send(WIFI, 324, 3, 9, "--modulation", "clean.txt")
+    Path("points.csv").write_bytes(resaved.WAYS[way](points))
+    Path("noise.csv").write_bytes(resaved.WAYS[way]([" ".join(["0.125"] * 324)] * 3))
+    options = "--modulation", "points.csv", "--noise-file", "noise.csv"
+    assert decoded(WIFI, "symbols.cf32", *options) == messages
+
+
+def test_a_variance_for_each_symbol_rescues_a_jammed_frame():
+    messages, symbols = send(WIFI, 324, 3, 6, "--modulation", "qpsk")
+    variances = np.where(np.arange(len(symbols)) % 6 == 0, 9, 0.25).astype(np.float32)
+    symbols[::6] = with_noise(symbols[::6], -9.4, seed=2)
+    symbols.tofile("symbols.cf32")
+    variances.tofile("noise.f32")
+    assert decoded(WIFI, "symbols.cf32", "--modulation", "qpsk", status=1) != messages
+    assert (
+        decoded(WIFI, "symbols.cf32", "--modulation", "qpsk", "--noise-file", "noise.f32")
+        == messages
+    )
+    variances[:-1].tofile("noise.f32")
+    assert "noise.f32" in refusal(
+        "decode", WIFI, "symbols.cf32", "x.u8", "--modulation", "qpsk", "--noise-file", "noise.f32"
+    )
+
+
+def test_a_ccsds_stream_is_searched_and_reported():
+    options = "--sync", "--randomizer", 255
+    messages, symbols = send(TURBO, 1784, 4, 0, *options)
+    np.round(-30 * symbols.real[1000:]).clip(-127, 127).astype(np.int8).tofile("soft.i8")
+    assert decoded(TURBO, "soft.i8", *options, "--report", "report.jsonl") == messages[1784:]
+    frames = [json.loads(line) for line in Path("report.jsonl").read_text().splitlines()][:3]
+    assert [(frame["position"], frame["inverted"]) for frame in frames] == [
+        (3640 * number - 1000, True) for number in (1, 2, 3)
+    ]
+    run = parifold("decode", TURBO, "soft.i8", "decoded.u8", "--sync", status=1)
+    assert "--randomizer" in run.stderr.decode()
+
+
+def test_a_stream_without_markers_is_refused():
+    send(TURBO, 1784, 4, 5)
+    assert "marker" in refusal("decode", TURBO, "symbols.cf32", "decoded.u8", "--sync")
+    assert not Path("decoded.u8").exists()
+
+
+def test_a_transport_stream_goes_through_pipes():
+    packets = random_packets(40).tobytes()
+    types = "--input", "ts", "--output-type", "cf32"
+    symbols = parifold("encode", MODE, "-", "-", "--sync", *types, stdin=packets).stdout
+    types = "--output", "ts", "--input-type", "cf32"
+    assert (
+        parifold("decode", "dvb-s2:modcod=auto", "-", "-", *types, stdin=symbols).stdout == packets
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["encode", MODE, "bad.ts", "x.cf32"], "0x47"),
+        (["encode", MODE, "cut.ts", "x.cf32"], "packet"),
+        (["encode", WIFI, "cut.ts", "x.cf32"], "DVB"),
+        (["decode", WIFI, "symbols.cf32", "x.u8"], "--modulation"),
+        (["decode", WIFI, "symbols.cf32", "x.u8", "--modulation", "qpsk", "--sync"], "marker"),
+        (["decode", MODE, "symbols.cf32", "x.u8", "--sigma", 1], "--noise"),
+        (["decode", MODE, "symbols.cf32", "x.u8", "--randomizer", 255], "CCSDS"),
+        (["decode", "dvb-s2:modcod=8psk-1/2", "symbols.cf32", "x.u8"], "8psk-3/5"),
+        (["simulate", "dvb-s2:modcod=auto", "--esn0", 3], "auto"),
+    ],
+)
+def test_mistakes_are_refused(arguments, cause):
+    send(MODE, 9552, 3, 7.5)
+    Path("bad.ts").write_bytes(bytes(188 * 9))
+    Path("cut.ts").write_bytes(random_packets(9).tobytes()[:-5])
+    assert cause in refusal(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "below", "above"),
+    [
+        (MODE, 5.0, 6.3),
+        ("dvb-t2:modcod=16qam-1/2,n=16200,rotated=1", 4.6, 5.9),
+        ("nr:mcs=24,prbs=3,table=qam1024", 26, 29),
+    ],
+)
+def test_a_mode_is_simulated_with_its_own_constellation(device, name, below, above):
+    levels = f"{below},{above}"
+    points = json_lines("simulate", name, "--esn0", levels, "--frames", 12, "--device", device)
+    assert [point["frame_errors"] for point in points] == [12, 0]
+    assert points[0]["modulation"] != "bpsk"
+
+
+@pytest.mark.parametrize("fading", ["none", "rayleigh"])
+def test_points_from_a_file_simulate_like_the_built_in_ones(device, fading):
+    signs = 1 - 2 * (np.arange(16)[:, None] >> np.arange(4)[::-1] & 1)
+    np.savetxt("points.txt", signs[:, :2] * (2 - signs[:, 2:]))
+    options = "--esn0", 9, "--frames", 300, "--fading", fading, "--device", device
+    own, built_in = (
+        json_lines("simulate", "uncoded:n=1008", "--modulation", points, *options)[0]["ber"]
+        for points in ("points.txt", "16qam")
+    )
+    assert own == pytest.approx(built_in, rel=0.04)
