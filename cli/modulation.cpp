@@ -12,7 +12,8 @@ std::optional<Constellation> load_modulation(const std::string& text) {
   if (text.empty()) return std::nullopt;
   if (extension_of(text).empty()) return Constellation::named(text);
   const auto reader = open_frames(
-      text, "", "", {.content = Content::soft, .values = 2, .symbols = [] { return 1; }});
+      text, "", "",
+      {.content = Content::soft, .values = 2, .symbols = [] { return 1; }, .are_points = true});
   const std::vector<float> values = read_all_values(*reader, (std::size_t{4} << MOST_SYMBOL_BITS));
   if (!reader->cut_report().empty()) throw InputError(reader->cut_report());
   try {

@@ -287,7 +287,7 @@ class Decoder:
                 or extrinsic
                 or blocks_ok
                 or probabilities
-                or not (syndrome is code is harq is iterations is None)
+                or any(given is not None for given in (syndrome, code, harq, iterations))
             ):
                 raise InputError(
                     "a stream takes no syndrome, code, harq, probabilities or iterations, and "

@@ -143,23 +143,14 @@ class StreamDecoder:
         positive_is_one: bool = False,
         packed: bool = False,
     ) -> None:
-        if any(np.ndim(level) != 0 for level in (noise, sigma, crossover)):
+        if any(np.ndim(np.asarray(level)) != 0 for level in (noise, sigma, crossover)):
             raise InputError("a stream's noise must be one number, as its frames are not known yet")
         self._decoder = decoder
         self._gives_packets = _is_transport_stream("output", output)
-        self._are_symbols, self._are_bits, self._packed = (
-            bool(symbols),
-            crossover is not None,
-            bool(packed),
-        )
-        self._reading = (
-            sigma,
-            crossover,
-            llr_scale,
-            bool(positive_is_one),
-            constellation_of(modulation),
-            noise,
-        )
+        self._are_symbols, self._are_bits = bool(symbols), crossover is not None
+        self._packed = bool(packed)
+        points = constellation_of(modulation)
+        self._reading = sigma, crossover, llr_scale, bool(positive_is_one), points, noise
         identifier = whole_or_none("stream_id", stream_id, 255)
         options = _native.StreamOptions(
             bool(sync), self._gives_packets, identifier, False, False, None
@@ -188,13 +179,12 @@ class StreamDecoder:
     def _feed(self, values: Any) -> list[_native._RawStream]:
         array = NUMPY.array(values).ravel()
         are_symbols = self._are_symbols or is_complex(array)
-        sigma, crossover, scale, *rest = self._reading
         if self._are_bits:
             length = len(array) * (8 if self._packed else 1)
             array = bit_frames(NUMPY, "hard bits", array, length, self._packed)[0]
         else:
             array = soft_values(NUMPY, NUMPY.components(array) if is_complex(array) else array)[0]
-        reading = reading_of(False, are_symbols, sigma, crossover, scale, *rest)
+        reading = reading_of(False, are_symbols, *self._reading)
         if (last := self._decoder._collector.last) is not None:
             last.outwait()
         return [

@@ -64,14 +64,31 @@ class EveryGpu : public EveryJobDevice {
 };
 
 TEST_P(EveryGpu, MakesTheHostsWordsOfEveryFamily) {
-  for (const char* const name :
-       {"lte-turbo:k=40", "lte-turbo:k=1056,crc=24b,fillers=12,e=4001,rv=2", "lte-turbo:k=48,crc=8",
-        "lte:tbs=9008,g=11400,qm=6", "nr-ldpc:bg=1,z=15", "nr-ldpc:bg=2,z=7,crc=16,rows=9",
-        "nr-ldpc:bg=2,z=52,fillers=30,e=900,rv=3,qm=6", "nr:tbs=8456,rate=0.7,g=12000,qm=4",
-        "nr:tbs=24,rate=0.2,g=144,qm=2,rnti=9,nid=4", "wifi:n=648,rate=2/3",
-        "wimax:n=672,rate=3/4b", "dvb-s2:n=16200,rate=3/5,qm=3", "dvb-s2:n=16200,rate=1/4,bch=1",
-        "dvb-s2x:n=32400,rate=1/5,bch=1", "ccsds-ar4ja:k=1024,rate=2/3", "ccsds-c2:n=8160",
-        "ccsds-tc:n=128", "long:rate=0.1,n=10000"}) {
+  for (const char* const name : {"lte-turbo:k=40",
+                                 "lte-turbo:k=1056,crc=24b,fillers=12,e=4001,rv=2",
+                                 "lte-turbo:k=48,crc=8",
+                                 "lte:tbs=9008,g=11400,qm=6",
+                                 "nr-ldpc:bg=1,z=15",
+                                 "nr-ldpc:bg=2,z=7,crc=16,rows=9",
+                                 "nr-ldpc:bg=2,z=52,fillers=30,e=900,rv=3,qm=6",
+                                 "nr:tbs=8456,rate=0.7,g=12000,qm=4",
+                                 "nr:tbs=24,rate=0.2,g=144,qm=2,rnti=9,nid=4",
+                                 "wifi:n=648,rate=2/3",
+                                 "wimax:n=672,rate=3/4b",
+                                 "dvb-s2:n=16200,rate=3/5,qm=3",
+                                 "dvb-s2:n=16200,rate=1/4,bch=1",
+                                 "dvb-s2x:n=32400,rate=1/5,bch=1",
+                                 "ccsds-ar4ja:k=1024,rate=2/3",
+                                 "ccsds-c2:n=8160",
+                                 "ccsds-tc:n=128",
+                                 "long:rate=0.1,n=10000",
+                                 "dvb-s2:modcod=128apsk-3/4",
+                                 "dvb-s2:modcod=bpsk-s-1/5",
+                                 "dvb-t2:modcod=16qam-1/2,n=16200",
+                                 "ccsds-turbo:k=1784,rate=1/2,crc=16,randomizer=255",
+                                 "ccsds-turbo:k=3568,rate=1/6",
+                                 "ccsds-ar4ja:k=1024,rate=1/2,randomizer=131071",
+                                 "nr:mcs=9,prbs=99,cbgti=01"}) {
     for (const Selection count : {Selection::message, Selection::codeword})
       expect_the_hosts_frames(Code::parse(name), {Noise::crossover, 0.1}, count);
   }

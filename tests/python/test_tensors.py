@@ -217,3 +217,26 @@ def test_a_submitted_tensor_gives_a_future_of_tensors(library, link):
     futures = [decoder.submit(there(link.llrs)) for _ in range(3)]
     for future in futures:
         assert (back(future.result().bits) == link.messages).all()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "nr:mcs=16,prbs=25,rnti=1,nid=7",
+        "dvb-s2:modcod=128apsk-3/4",
+        "dvb-s2:modcod=bpsk-s-1/5",
+        "dvb-t2:modcod=64qam-3/5,n=16200,rotated=1",
+        "ccsds-turbo:k=1784,rate=1/2,randomizer=255",
+        "ccsds-ar4ja:k=1024,rate=1/2,randomizer=131071",
+    ],
+)
+def test_symbols_stay_on_their_device(library, name):
+    device, there, back = library
+    code = Code(name)
+    messages = np.random.default_rng(1).integers(0, 2, (2, 3, code.k), np.int8)
+    encoder, decoder = Encoder(code), Decoder(code, device=device)
+    symbols = encoder.encode(there(messages), symbols=True)
+    assert type(symbols) is type(there(messages))
+    np.testing.assert_allclose(back(symbols), encoder.encode(messages, symbols=True), atol=1e-6)
+    for noise in (None, 1e-3, there(np.full(symbols.shape, 1e-3, np.float32))):
+        assert np.array_equal(back(decoder.decode(symbols, noise=noise).bits), messages)

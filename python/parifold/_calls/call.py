@@ -171,7 +171,7 @@ class Call:
         else:
             array, batch = bit_frames(library, "hard bits", array, length, packed)
         reading = LLRS
-        is_plain = sigma is crossover is llr_scale is constellation is noise is None
+        is_plain = sigma is crossover is llr_scale is noise is None and constellation is None
         if probabilities or positive_is_one or are_symbols or not is_plain:
             reading = reading_of(
                 bool(probabilities), are_symbols, sigma, crossover, llr_scale,

@@ -81,6 +81,8 @@ class TextFrames : public FrameReader {
                       field->find_first_not_of(is_second ? "0123456789" : "+-0123456789") == kNone;
     }
     const std::size_t count = values_.size() - before;
+    if (shape_.are_points && count != 2)
+      lines_.refuse_line("a point needs two numbers, I and Q, but this line has {}", count);
     if (may_be_halves && count % (2 * shape_.values) == 0)
       lines_.refuse_line(
           "the commas could be separators or decimal commas; use another separator, or put one "

@@ -76,6 +76,8 @@ struct FrameShape {
   std::function<std::size_t()> symbols = {};
   // Whether a file that ends inside a frame still gives the whole ones, as a recording should.
   bool may_be_cut = false;
+  // Whether each line of text must be one point, as its I and its Q.
+  bool are_points = false;
 
   // Bits are packed, and soft values have the given type.
   std::size_t bytes_in_memory(SoftType type = SoftType::f32) const {

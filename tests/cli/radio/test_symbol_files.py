@@ -67,6 +67,11 @@ def test_points_and_variances_as_people_save_them(way):
     assert decoded(WIFI, "symbols.cf32", *options) == messages
 
 
+def test_a_column_of_real_points_is_not_taken_for_pairs():
+    Path("pam.txt").write_text("-3\n-1\n3\n1\n")
+    assert "I and Q" in refusal("simulate", WIFI, "--modulation", "pam.txt", "--esn0", 9)
+
+
 def test_a_variance_for_each_symbol_rescues_a_jammed_frame():
     messages, symbols = send(WIFI, 324, 3, 6, "--modulation", "qpsk")
     variances = np.where(np.arange(len(symbols)) % 6 == 0, 9, 0.25).astype(np.float32)

@@ -9,13 +9,13 @@
 #include "core/bits.hpp"
 
 // The kernels of bit_kernels.cl and simulation_kernels.cl.
-#define FRAME_STEPS(X)                                                                            \
-  X(slice_bits)                                                                                   \
-  X(add_up)                                                                                       \
-  X(pack_bits)                                                                                    \
-  X(pack_bytes)                                                                                   \
-  X(unpack_bytes) X(map_symbols) X(disturb_symbols) X(draw_words) X(score_frames) X(receive_bits) \
-      X(receive_qam)
+#define FRAME_STEPS(X) \
+  X(slice_bits)        \
+  X(add_up)            \
+  X(pack_bits)         \
+  X(pack_bytes)        \
+  X(unpack_bytes)      \
+  X(map_symbols) X(disturb_symbols) X(draw_words) X(score_frames) X(receive_bits) X(receive_qam)
 
 namespace parifold {
 
