@@ -9,7 +9,10 @@ std::unique_ptr<FrameReader> open_frames(const std::string& path, const std::str
                                          std::string_view flag, const FrameShape& shape) {
   FrameShape with_flag = shape;
   if (shape.symbols && names_symbols(without_gz(path), type)) with_flag.content = Content::symbols;
-  const FileType known = file_type_of(without_gz(path), type, with_flag.content, flag);
+  const std::string flags = fmt::format(
+      "{}{}", flag,
+      shape.symbols && !flag.empty() ? "; for complex symbols, use cf32, ci16 or ci8" : "");
+  const FileType known = file_type_of(without_gz(path), type, with_flag.content, flags);
   if (type.empty()) with_flag.type_flag = flag;
   return FrameReader::open(InputFile(path), known, with_flag);
 }

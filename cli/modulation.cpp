@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "codes/modulation/mapping.h"
+#include "core/errors.hpp"
 #include "frame_files.hpp"
 
 namespace parifold::cli {

@@ -1,5 +1,6 @@
 #include "codes/code_access.hpp"
 #include "commands.hpp"
+#include "console.hpp"
 #include "core/errors.hpp"
 #include "decode/hints.hpp"
 #include "decode/jobs.hpp"
@@ -38,6 +39,11 @@ Status run(const DecodeArguments& arguments) {
     report.print_totals(decoder.device());
     if (report.many_failed() || may_pass_inverted(code))
       hint_at_mistakes(decoder, code, source.samples());
+    // Markers and headers make a file's size differ from that of whole frames.
+    const Framing::Standard standard = model_of(code).framing().standard;
+    if (report.many_failed() && !source.cut_report().empty() &&
+        (standard == Framing::Standard::ccsds || standard == Framing::Standard::dvb_s2))
+      note("if the input has CCSDS markers or PLFRAME headers, give --sync");
   });
   return report.status();
 }

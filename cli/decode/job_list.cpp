@@ -30,14 +30,15 @@ DecodeArguments read_job(const LineReader& lines, DecodeArguments job) {
   const std::map<std::string, std::string*> texts = {{"code", &job.code.name},
                                                      {"input", &job.files.input},
                                                      {"output", &job.files.output},
-                                                     {"harq", &job.harq}};
+                                                     {"harq", &job.harq},
+                                                     {"noise_file", &job.noise_file}};
   for (const auto& [key, value] : object.items()) {
     if (key == "new_data") {
       if (!value.is_boolean()) lines.refuse_line("new_data must be true or false");
       job.new_data = value.get<bool>();
     } else if (!texts.contains(key)) {
       lines.refuse_line(
-          "{} is not a known key; the keys are code, input, output, harq and new_data",
+          "{} is not a known key; the keys are code, input, output, harq, new_data and noise_file",
           parifold::quoted(key));
     } else if (value.is_string()) {
       *texts.at(key) = value.get<std::string>();
@@ -50,8 +51,10 @@ DecodeArguments read_job(const LineReader& lines, DecodeArguments job) {
     if (std::ranges::any_of(*text, [](unsigned char letter) { return letter < ' '; }))
       lines.refuse_line("{} has a control character; in a path, write \\\\ or / for each backslash",
                         key);
-    if (text->empty() && key != "harq") lines.refuse_line("{} is missing", key);
+    if (text->empty() && key != "harq" && key != "noise_file")
+      lines.refuse_line("{} is missing", key);
   }
+  if (!job.noise_file.empty()) job.noise.reset();
   return job;
 }
 

@@ -41,6 +41,8 @@ class LoadedJob {
     input_.write(std::span(bytes).first(input_.size()));
     output_ = sink_.make_room(frames_);
     job_.input = source.describe(input_.as<std::byte>(), {}, source.first_frames(frames_));
+    variances_.assign(job_.input.noises.begin(), job_.input.noises.end());
+    job_.input.noises = variances_;
     job_.output = sink_.describe(output_, 0, frames_);
   }
 
@@ -70,6 +72,7 @@ class LoadedJob {
   DecodeSink sink_;
   std::size_t frames_ = 0;
   Buffer input_;
+  std::vector<float> variances_;
   OutputRoom output_;
   HarqBuffer harq_;
   std::string cut_;

@@ -1,5 +1,7 @@
 #include "decode/report.hpp"
 
+#include <fmt/ranges.h>
+
 #include <array>
 
 #include "console.hpp"
@@ -23,6 +25,7 @@ void DecodeReport::open(Transaction& files, const Readers& readers) {
 void DecodeReport::start_job(std::size_t job) {
   job_field_ = fmt::format(R"("job":{},)", job);
   first_frame_of_job_ = frames_;
+  job_ = job;
 }
 
 void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok) {
@@ -42,6 +45,7 @@ void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::u
     }
     ++frames_;
     failed_ += outcome.ok ? 0 : 1;
+    if (!outcome.ok && job_) failed_jobs_.insert(*job_);
     iterations_ += outcome.iterations;
     nans_ += outcome.nans;
   }
@@ -50,8 +54,10 @@ void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::u
 
 void DecodeReport::add(const StreamFrame& frame) {
   // A built-in code's name has nothing that JSON would escape.
-  frame_fields_ = fmt::format(R"("position":{},"code":"{}","inverted":{},)", frame.position,
-                              frame.code.name(), frame.inverted);
+  frame_fields_ =
+      fmt::format(R"("position":{},"code":"{}","inverted":{},"follows_a_gap":{},)", frame.position,
+                  frame.code.name(), frame.inverted, frame.follows_a_gap);
+  gaps_ += frame.follows_a_gap && frames_ != 0 ? 1 : 0;
   add({&frame.outcome, 1}, {});
 }
 
@@ -89,6 +95,13 @@ void DecodeReport::print_totals(const std::string& device) const {
       if (count != 0) note(fmt::format("{} {}", count, text));
     }
   }
+  constexpr std::size_t kMostNamed = 20;
+  if (!failed_jobs_.empty() && failed_jobs_.size() <= kMostNamed)
+    note(fmt::format("the jobs with failed frames, counted from 0, are: {}",
+                     fmt::join(failed_jobs_, ", ")));
+  if (gaps_ != 0)
+    note(fmt::format("frames may be missing at {} {} in the stream", gaps_,
+                     gaps_ == 1 ? "gap" : "gaps"));
   if (!cut_.empty()) note(cut_ + "; the whole frames before it were decoded");
   if (nans_ != 0) note(fmt::format("{} values were NaN, and counted as unknown", nans_));
 }

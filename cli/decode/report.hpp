@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "commands.hpp"
@@ -30,7 +31,7 @@ class DecodeReport {
   bool many_failed() const { return parifold::many_failed(failed_, frames_); }
   void print_totals(const std::string& device) const;
   Status status() const {
-    return failed_ == 0 && cut_.empty() ? Status::done : Status::frames_failed;
+    return failed_ + gaps_ == 0 && cut_.empty() ? Status::done : Status::frames_failed;
   }
 
   // Set for a search for frames, and for a transport stream.
@@ -46,9 +47,12 @@ class DecodeReport {
   bool json_;
   OutputFile* file_ = nullptr;
   std::string job_field_;
+  std::optional<std::size_t> job_;
+  std::set<std::size_t> failed_jobs_;
   std::uint64_t first_frame_of_job_ = 0;
   std::uint64_t frames_ = 0;
   std::uint64_t failed_ = 0;
+  std::uint64_t gaps_ = 0;
   std::uint64_t iterations_ = 0;
   std::uint64_t nans_ = 0;
 };

@@ -69,11 +69,11 @@ void DecodeSink::open(Transaction& files, const Readers& readers) {
 
 void DecodeSink::close(DecodeReport& report) {
   if (deframer_) {
+    StreamTotals& totals = report.totals ? *report.totals : report.totals.emplace();
     deframer_->finish(packets_);
+    deframer_->count(totals);
     write_packets();
     file_->close();
-    StreamTotals& totals = report.totals ? *report.totals : report.totals.emplace();
-    deframer_->count(totals);
     if (totals.other_frames == report.frames())
       refuse("the frames decode, but none holds {}; --output message gives the BBFRAMEs",
              arguments_.stream_id ? "that transport stream" : "a transport stream");

@@ -99,8 +99,8 @@ Status decode_synced(const DecodeArguments& arguments, const Code& code) {
     if (!report.many_failed()) return;
     if (model_of(code).framing().has_bbframes()) {
       note(
-          "if the signal is strong enough, check the scrambling sequence: gold= in the code's "
-          "name");
+          "if the signal is strong enough, check that its carrier's frequency is removed, and the "
+          "scrambling sequence: gold= in the code's name");
     } else {
       note("if the signal is strong enough, check --randomizer and the code's size");
     }

@@ -277,7 +277,8 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
   add_text(
       app, "--jobs", arguments.jobs, "FILE.jsonl",
       "Decode several LTE, NR or DVB codes in one call, instead of CODE, IN and OUT. Each line is "
-      "a JSON object with the keys code, input, output and optionally harq")
+      "a JSON object with the keys code, input, output and optionally harq, new_data and "
+      "noise_file")
       ->excludes(harq, syndrome);
   sync->excludes("--jobs", "--harq");
   for (const char* const name : {"CODE", "IN", "OUT"})

@@ -630,7 +630,7 @@ typedef struct {
   size_t k;                  ///< The number of bits in its message.
   uint64_t position;         ///< The number of values or symbols before its marker or header.
   parifold_outcome outcome;  ///< The result of decoding it.
-  bool inverted;             ///< Whether a CCSDS marker showed that it was inverted.
+  bool inverted;             ///< Whether its sign, or a PLFRAME's spectrum, was inverted.
   bool follows_a_gap;        ///< Whether input was skipped just before it.
 } parifold_stream_frame;
 

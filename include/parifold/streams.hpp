@@ -37,7 +37,7 @@ struct StreamFrame {
   Code code;
   /// The number of input values or symbols before the frame's marker or header.
   std::uint64_t position = 0;
-  /// Whether a CCSDS marker showed that the frame was inverted.
+  /// Whether a CCSDS frame's sign, or a PLFRAME's spectrum, was inverted.
   bool inverted = false;
   /// Whether input was skipped just before this frame, so that frames may be missing there.
   bool follows_a_gap = false;

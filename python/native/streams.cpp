@@ -22,10 +22,10 @@ nb::tuple tuple_of(const DecodedStream& decoded) {
   std::vector<std::int64_t> rows;
   for (const auto& [code, position, inverted, follows_a_gap, outcome] : decoded.frames) {
     codes.append(code.name().c_str());
-    rows.insert(
-        rows.end(),
-        {static_cast<std::int64_t>(code.k()), static_cast<std::int64_t>(position), inverted ? 1 : 0,
-         outcome.ok ? 1 : 0, outcome.iterations, outcome.unsatisfied, outcome.nans});
+    rows.insert(rows.end(),
+                {static_cast<std::int64_t>(code.k()), static_cast<std::int64_t>(position),
+                 inverted ? 1 : 0, follows_a_gap ? 1 : 0, outcome.ok ? 1 : 0, outcome.iterations,
+                 outcome.unsatisfied, outcome.nans});
   }
   return nb::make_tuple(bytes_of(decoded.bytes), codes, bytes_of(rows));
 }

@@ -57,14 +57,15 @@ class DecodedStream:
     for a transport stream.
 
     Attributes:
-        bits: The messages, one in each row. For `dvb-s2:modcod=auto`, their lengths differ, so this
-            is a list. It is None for a transport stream.
+        bits: The messages, one in each row. It is a list for `dvb-s2:modcod=auto`, and if PLFRAMEs
+            had another mode than the code's. It is None for a transport stream.
         packets: The transport stream, with 188 bytes in each row, or None if it was not asked for.
         ok: Whether each frame passed the code's test.
         iterations: The number of iterations that ran.
         nans: The number of bits that were NaN, and were treated as unknown.
         positions: The number of input values or symbols before each frame's marker or header.
-        inverted: Whether a CCSDS marker showed that the frame was inverted.
+        inverted: Whether a CCSDS frame's sign, or a PLFRAME's spectrum, was inverted.
+        follows_a_gap: Whether input was passed over just before the frame.
         codes: The name of each frame's code.
         totals: What else the stream has held so far.
     """
@@ -76,6 +77,7 @@ class DecodedStream:
     nans: NDArray[np.int64]
     positions: NDArray[np.int64]
     inverted: NDArray[np.bool_]
+    follows_a_gap: NDArray[np.bool_]
     codes: list[str]
     totals: StreamTotals
 
@@ -196,8 +198,8 @@ class StreamDecoder:
 
     def _result(self, parts: Sequence[_native._RawStream]) -> DecodedStream:
         payload = np.frombuffer(bytearray().join(part[0] for part in parts), np.uint8)
-        rows = np.frombuffer(bytearray().join(part[2] for part in parts), np.int64).reshape(-1, 7)
-        lengths, positions, inverted, ok, iterations, _, nans = rows.T
+        rows = np.frombuffer(bytearray().join(part[2] for part in parts), np.int64).reshape(-1, 8)
+        lengths, positions, inverted, gaps, ok, iterations, _, nans = rows.T
         return DecodedStream(
             None if self._gives_packets else self._messages(payload, lengths),
             payload.reshape(-1, PACKET_BYTES) if self._gives_packets else None,
@@ -206,6 +208,7 @@ class StreamDecoder:
             nans,
             positions,
             inverted != 0,
+            gaps != 0,
             [name for part in parts for name in part[1]],
             StreamTotals(*self._handle.totals()),
         )
@@ -215,7 +218,7 @@ class StreamDecoder:
             return rows if self._packed else np.unpackbits(rows, -1, k).view(np.int8)
 
         code = self._decoder.code
-        if not code._has_any_mode:
+        if not code._has_any_mode and (lengths == code.k).all():
             return bits_of(payload.reshape(-1, packed_bytes(code.k)), code.k)
         rows = np.split(payload, np.cumsum((lengths + 7) // 8))
         return [bits_of(row, k) for row, k in zip(rows, lengths, strict=False)]

@@ -11,7 +11,7 @@ namespace parifold {
 
 // The gain at which symbols are sent. In integers, it leaves room for 1024QAM's corners and noise.
 constexpr float usual_gain_of(Encoding encoding) {
-  return encoding == ENCODING_I16 ? 4096 : encoding == ENCODING_I8 ? 48 : 1;
+  return encoding == ENCODING_I16 ? 4096.0F : encoding == ENCODING_I8 ? 48.0F : 1.0F;
 }
 
 // For frames of `sent` bits at the code rate `rate`, whose noise is unknown.

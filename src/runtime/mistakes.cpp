@@ -87,15 +87,7 @@ class MistakeSearch {
                                : "the bits seem to be inverted",
            [&](Hypothesis& hypothesis) { invert(hypothesis.input); });
     }
-    for (const char* const randomizer : {"255", "131071", "tc"}) {
-      if (model_of(code_).framing().standard != Framing::Standard::ccsds ||
-          code_.name().find("randomizer") != std::string::npos || has_syndromes(input_) ||
-          decoder_.options().input_all)
-        break;
-      hypotheses.push_back({Code::parse(code_.name(), {.randomizer = randomizer}), input_,
-                            fmt::format("with the randomizer {} undone", randomizer),
-                            fmt::format("try randomizer={} in the code's name", randomizer)});
-    }
+    if (!has_syndromes(input_) && !decoder_.options().input_all) add_other_ccsds_codes(hypotheses);
     if (const std::optional<OtherOrder> other = other_stream_order(model_of(code_))) {
       also("the three streams in the other order",
            fmt::format("try order={} in the code's name", other->order),
@@ -133,10 +125,32 @@ class MistakeSearch {
     return hypotheses;
   }
 
+  // With another randomizer or none, and without the CRC that a mission may not have.
+  void add_other_ccsds_codes(std::vector<Hypothesis>& hypotheses) const {
+    if (model_of(code_).framing().standard != Framing::Standard::ccsds) return;
+    const auto without = [](std::string name, std::string_view parameter) {
+      const std::size_t start = name.find(parameter);
+      if (start == std::string::npos) return name;
+      const std::size_t end = std::min(name.find(',', start), name.size());
+      return end == name.size() ? name.erase(start - 1) : name.erase(start, end + 1 - start);
+    };
+    const std::string bare = without(without(code_.name(), "randomizer="), "crc=");
+    if (const std::string unchecked = without(code_.name(), "crc="); unchecked != code_.name())
+      hypotheses.push_back({Code::parse(unchecked), input_, "without the CRC",
+                            "they seem to have none; leave out crc=16"});
+    for (const char* const randomizer : {"255", "131071", "tc"}) {
+      hypotheses.push_back({Code::parse(bare, {.randomizer = randomizer}), input_,
+                            fmt::format("with the randomizer {} undone", randomizer),
+                            fmt::format("try randomizer={} in the code's name", randomizer)});
+    }
+    hypotheses.push_back({Code::parse(bare), input_, "without a randomizer", "leave it out"});
+  }
+
   // A receiver can lock at any quarter turn, and a mixer can invert the spectrum.
   std::vector<Hypothesis> list_for_symbols() {
     const std::vector<float> values = floats_of(input_.symbols);
     std::vector<Hypothesis> hypotheses;
+    add_other_ccsds_codes(hypotheses);
     std::complex<float> factor = 1;
     for (std::size_t way = 1; way < turned_.size(); ++way) {
       const bool is_conjugate = way >= 4;

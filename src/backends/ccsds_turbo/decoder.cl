@@ -7,7 +7,7 @@
 #include "core/group.h"
 #include "plan/input.h"
 
-// NOLINTBEGIN(modernize-*): this text is C.
+// NOLINTBEGIN(modernize-*,*-implicit-widening-*): this text is C, and its arrays are small.
 // The places are a multiple of this.
 #define HANDED_AT_ONCE (SUBWINDOW_STEPS * LANES)
 
@@ -275,4 +275,4 @@ COMMON void decode_ccsds_block(const CcsdsBlock* block, const struct CcsdsRules 
   write_decisions(block);
   write_posteriors(block);
 }
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,*-implicit-widening-*)

@@ -8,7 +8,7 @@
 //   FOR_EACH_PAIR                   a pragma for the loops over a subwindow's pairs of steps
 #include "backends/ccsds_turbo/trellis.cl"
 
-// NOLINTBEGIN(modernize-*): this text is C.
+// NOLINTBEGIN(modernize-*,*-implicit-widening-*): this text is C, and its arrays are small.
 #define FORWARD 0
 #define BACKWARD 1
 
@@ -185,4 +185,4 @@ COMMON void run_windows(const Variant is, const WindowArrays* at) {
   }
 }
 #endif
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*,*-implicit-widening-*)

@@ -33,6 +33,8 @@ struct FoundFrame {
   float turns = 0;
   // If the marker is weak, only decoding can show that this is a frame.
   bool is_doubtful = false;
+  // Whether its symbols are conjugated, besides being turned.
+  bool is_conjugate = false;
 };
 
 // What it finds does not depend on how the stream is cut into windows.

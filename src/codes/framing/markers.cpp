@@ -90,6 +90,24 @@ FoundFrame MarkerFinder::frame_at(std::uint64_t position, const MarkerMatch& mat
           .is_doubtful = is_doubtful};
 }
 
+// Decides on an imperfect match at `search_`, with the help of the marker after it.
+std::optional<FoundFrame> MarkerFinder::judge(const StreamWindow& window, const MarkerMatch& match,
+                                              bool is_due) {
+  if (is_a_side_peak(window, search_, match.strength)) return std::nullopt;
+  const float of_next = match_at(window, search_ + period_).strength;
+  if (is_a_side_peak(window, search_ + period_, std::max(of_next, kSureAlone))) {
+    if (match.strength < kLeastAlone) return std::nullopt;
+  } else if (match.strength >= kSureAlone && 2 * of_next > match.strength) {
+    return frame_at(search_, match, false);
+  } else if (match.strength + of_next >= kLeastForTwo && (is_due || 2 * match.strength > of_next)) {
+    return frame_at(search_, match.strength < kLeastWhenDue ? MarkerMatch{0, last_turns_} : match,
+                    false);
+  }
+  if (match.strength >= kLeastAlone) return frame_at(search_, match, true);
+  if (is_due) return frame_at(search_, {0, last_turns_}, true);
+  return std::nullopt;
+}
+
 std::optional<FoundFrame> MarkerFinder::next(const StreamWindow& window) {
   const auto has = [&](std::uint64_t end) { return window.is_last || end <= window.end(); };
   if (is_locked_ && due_) {
@@ -109,19 +127,7 @@ std::optional<FoundFrame> MarkerFinder::next(const StreamWindow& window) {
     const bool is_perfect = match.strength > 0.97F * perfect_;
     if (!has(search_ + period_ + (is_perfect ? 0 : 2 * signs_.size()))) return std::nullopt;
     if (is_perfect) return frame_at(search_, match, false);
-    if (is_a_side_peak(window, search_, match.strength)) continue;
-    const float of_next = match_at(window, search_ + period_).strength;
-    if (is_a_side_peak(window, search_ + period_, std::max(of_next, kSureAlone))) {
-      if (match.strength < kLeastAlone) continue;
-    } else if (match.strength >= kSureAlone && 2 * of_next > match.strength) {
-      return frame_at(search_, match, false);
-    } else if (match.strength + of_next >= kLeastForTwo &&
-               (is_due || 2 * match.strength > of_next)) {
-      return frame_at(search_, match.strength < kLeastWhenDue ? MarkerMatch{0, last_turns_} : match,
-                      false);
-    }
-    if (match.strength >= kLeastAlone) return frame_at(search_, match, true);
-    if (is_due) return frame_at(search_, {0, last_turns_}, true);
+    if (const auto frame = judge(window, match, is_due)) return frame;
   }
   return std::nullopt;
 }

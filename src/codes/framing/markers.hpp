@@ -32,6 +32,8 @@ class MarkerFinder : public FrameFinder {
   // 0 outside the window.
   MarkerMatch match_at(const StreamWindow& window, std::uint64_t position) const;
   bool is_a_side_peak(const StreamWindow& window, std::uint64_t position, float strength) const;
+  std::optional<FoundFrame> judge(const StreamWindow& window, const MarkerMatch& match,
+                                  bool is_due);
   FoundFrame frame_at(std::uint64_t position, const MarkerMatch& match, bool is_doubtful);
 
   std::string_view marker_;

@@ -31,6 +31,12 @@ std::array<Complex, 4> turns_of(Complex value) {
   return {value, turned, -value, -turned};
 }
 
+// One that is not a number counts as 0.
+Complex usable(Complex symbol, bool conjugates) {
+  if (!(std::abs(symbol.real()) + std::abs(symbol.imag()) < 1e15F)) return 0;
+  return conjugates ? std::conj(symbol) : symbol;
+}
+
 // 5.5.2.
 std::array<Complex, kHeader> header_of(std::uint32_t pls) {
   constexpr std::uint32_t kStart = 0x18D2E82;
@@ -111,27 +117,39 @@ void PlScrambler::make_frame(std::uint32_t pls, const Complex* symbols, Complex*
   for (std::size_t i = 0; i < length; ++i) body[i] = turns_of(body[i])[quarter_turns_[i]];
 }
 
-void PlScrambler::take_symbols(std::uint32_t pls, const Complex* frame, Complex factor,
-                               Complex* symbols) const {
+void PlScrambler::take_symbols(std::uint32_t pls, const Complex* frame, bool conjugates,
+                               Complex factor, Complex* symbols) const {
   const std::array<Complex, 4> factors = turns_of(factor);
+  const float sense = conjugates ? -1 : 1;
   for_each_run(mode_of(pls), [&](std::size_t first, std::size_t count, std::size_t place) {
-    for (std::size_t i = 0; i < count; ++i)
+    for (std::size_t i = 0; i < count; ++i) {
+      const Complex symbol = frame[kHeader + place + i];
       symbols[first + i] =
-          product(frame[kHeader + place + i], factors[-quarter_turns_[place + i] & 3]);
+          product({symbol.real(), sense * symbol.imag()}, factors[-quarter_turns_[place + i] & 3]);
+    }
   });
 }
 
+Complex PlScrambler::correlate_pilots(std::uint32_t pls, const Complex* frame,
+                                      bool conjugates) const {
+  const std::array<Complex, 4> factors = turns_of(std::conj(kDiagonal));
+  Complex sum = 0;
+  for_each_run(mode_of(pls), [&](std::size_t first, std::size_t /*count*/, std::size_t place) {
+    for (std::size_t i = place == first ? place : place - kPilots; i < place; ++i)
+      sum += product(usable(frame[kHeader + i], conjugates), factors[-quarter_turns_[i] & 3]);
+  });
+  return sum;
+}
+
 auto HeaderFinder::match_at(const StreamWindow& window, std::uint64_t position,
-                            float least_of_start) -> HeaderMatch {
+                            float least_of_start, bool conjugates) -> HeaderMatch {
   // Every header is one of these four, but for a row of Hadamard's matrix or its negative.
   constexpr std::array<std::uint32_t, 4> kKinds = {0, 1, kFirstOfS2x, kFirstOfS2x + 1};
   static const std::array kHeaders = {header_of(kKinds[0]), header_of(kKinds[1]),
                                       header_of(kKinds[2]), header_of(kKinds[3])};
   if (position + 2 * kHeader > window.end()) return {};
   const Complex* const symbols = symbols_at(window, position);
-  const auto symbol = [&](std::size_t i) {
-    return std::abs(symbols[i].real()) + std::abs(symbols[i].imag()) < 1e15F ? symbols[i] : 0;
-  };
+  const auto symbol = [&](std::size_t i) { return usable(symbols[i], conjugates); };
   Complex start = 0;
   float energy = 0;
   for (std::size_t i = 0; i < kStartOfFrame; ++i) {
@@ -159,26 +177,52 @@ auto HeaderFinder::match_at(const StreamWindow& window, std::uint64_t position,
       best_pls = pls;
     }
   }
-  return {std::norm(best) / (kHeader * energy), best_pls, std::arg(best)};
+  return {std::norm(best) / (kHeader * energy), best_pls, best, conjugates};
 }
 
-// A receiver often locks at a multiple of a quarter turn. If the header agrees with one, that is
-// more exact than the header's own phase.
-FoundFrame HeaderFinder::frame_at(std::uint64_t position, const HeaderMatch& match) {
+auto HeaderFinder::match_either_way(const StreamWindow& window, std::uint64_t position,
+                                    float least_of_start) -> HeaderMatch {
+  return std::ranges::max(match_at(window, position, least_of_start, false),
+                          match_at(window, position, least_of_start, true), {},
+                          &HeaderMatch::share);
+}
+
+// Returns the phase in quarter turns. One weak header gives it only to within about 4 degrees, so
+// earlier frames count too, as long as this one agrees with them.
+float HeaderFinder::follow_phase(Complex correlation, float weight) {
+  constexpr float kMemory = 0.9F;
+  const Complex own = std::polar(weight, std::arg(correlation));
+  const float change = std::arg(own * std::conj(phase_));
+  const bool agrees = change * change < 9 * (1 / weight + 1 / std::abs(phase_));
+  phase_ = (agrees ? kMemory * phase_ : 0) + own;
+  // A receiver often locks at a multiple of a quarter turn, which is then more exact still.
+  const float turns = std::arg(phase_) / kQuarterTurn;
+  const float offset = (turns - std::round(turns)) * kQuarterTurn;
+  return offset * offset * std::abs(phase_) < 6 ? std::round(turns) : turns;
+}
+
+FoundFrame HeaderFinder::frame_at(const StreamWindow& window, std::uint64_t position,
+                                  const HeaderMatch& match) {
   const SignalledMode& mode = mode_of(match.pls);
-  const float deviation = std::sqrt(std::max(1 / match.share - 1, 1e-6F) / (2 * kHeader));
-  const float turns = match.phase / kQuarterTurn;
-  const bool is_square = std::abs(turns - std::round(turns)) * kQuarterTurn < 4 * deviation;
   search_ = position + 2 * kHeader;
   due_ = position + 2 * pl_frame_symbols(mode);
-  last_share_ = match.share;
+  last_ = match;
+  Complex correlation = match.correlation;
+  std::size_t known = kHeader;
+  if (!mode.name.empty() && *due_ <= window.end()) {
+    correlation +=
+        scrambler_.correlate_pilots(match.pls, symbols_at(window, position), match.is_conjugate);
+    known = pl_frame_symbols(mode) - mode.symbols;
+  }
+  const float snr = 1 / std::max(1 / match.share - 1, 1e-6F);
   return {.position = position,
           .end = *due_,
           .cargo = mode.is_vl_snr      ? FoundFrame::Cargo::vl_snr
                    : mode.name.empty() ? FoundFrame::Cargo::dummy
                                        : FoundFrame::Cargo::data,
           .pls = match.pls,
-          .turns = is_square ? std::round(turns) : turns};
+          .turns = follow_phase(correlation, 2 * snr * static_cast<float>(known)),
+          .is_conjugate = match.is_conjugate};
 }
 
 std::optional<FoundFrame> HeaderFinder::next(const StreamWindow& window) {
@@ -194,25 +238,26 @@ std::optional<FoundFrame> HeaderFinder::next(const StreamWindow& window) {
   };
   if (due_) {
     if (!has(*due_ + 2 * kHeader)) return std::nullopt;
-    const HeaderMatch match = match_at(window, *due_, 0);
-    if (match.share > std::max(kLeastWhenDue, last_share_ / 2))
-      return has(end_of(*due_, match)) ? std::optional(frame_at(*due_, match)) : std::nullopt;
+    const HeaderMatch match = match_at(window, *due_, 0, last_.is_conjugate);
+    if (match.share > std::max(kLeastWhenDue, last_.share / 2))
+      return has(end_of(*due_, match)) ? std::optional(frame_at(window, *due_, match))
+                                       : std::nullopt;
     due_.reset();
   }
   for (; search_ + 2 * kHeader <= window.end(); search_ += 2) {
-    const HeaderMatch match = match_at(window, search_, kLeastOfStart);
+    const HeaderMatch match = match_either_way(window, search_, kLeastOfStart);
     if (match.share < kLeastForTwo) continue;
     const std::uint64_t end = end_of(search_, match);
     if (!has(end + (match.share < kSureAlone ? 2 * kHeader : 0))) return std::nullopt;
     // A header that is shifted by a few symbols can match another one in part.
     bool is_best = true;
     for (std::size_t shift = 2; shift < 2 * kHeader; shift += 2)
-      is_best &= match_at(window, search_ + shift, kLeastOfStart).share <= match.share;
+      is_best &= match_either_way(window, search_ + shift, kLeastOfStart).share <= match.share;
     // The last frame of a stream has no header after it.
     const bool is_last = window.is_last && end <= window.end() && end + 2 * kHeader > window.end();
-    if (is_best &&
-        (match.share >= kSureAlone || is_last || match_at(window, end, 0).share >= kLeastForTwo))
-      return frame_at(search_, match);
+    if (is_best && (match.share >= kSureAlone || is_last ||
+                    match_at(window, end, 0, match.is_conjugate).share >= kLeastForTwo))
+      return frame_at(window, search_, match);
   }
   return std::nullopt;
 }
@@ -222,13 +267,13 @@ void HeaderFinder::extract(const StreamWindow& window, const FoundFrame& frame,
   const bool is_square = frame.turns == std::round(frame.turns);
   const Complex factor = is_square ? turns_of(1)[-std::lround(frame.turns) & 3]
                                    : std::polar(1.0F, -frame.turns * kQuarterTurn);
-  scrambler_.take_symbols(frame.pls, symbols_at(window, frame.position), factor,
+  scrambler_.take_symbols(frame.pls, symbols_at(window, frame.position), frame.is_conjugate, factor,
                           reinterpret_cast<Complex*>(values.data()));
 }
 
 std::string HeaderFinder::why_none() const {
-  return "no PLFRAME with data was found; the input must have one value for each symbol, after "
-         "carrier and timing recovery";
+  return "no PLFRAME with data was found; check the type of the values, and that there is one for "
+         "each symbol, after carrier and timing recovery";
 }
 
 }  // namespace parifold::dvb

@@ -45,7 +45,7 @@ struct KnownType {
   std::optional<SoftType> soft_type;
 };
 
-inline constexpr std::array<KnownType, 16> kKnownTypes{{
+inline constexpr std::array<KnownType, 18> kKnownTypes{{
     {"f64", FileType::f64, Content::soft, {}},
     {"f32", FileType::f32, Content::soft, SoftType::f32},
     {"f16", FileType::f16, Content::soft, SoftType::f16},
@@ -55,6 +55,8 @@ inline constexpr std::array<KnownType, 16> kKnownTypes{{
     {"cfile", FileType::cf32, Content::symbols, SoftType::f32},
     {"ci16", FileType::ci16, Content::symbols, SoftType::i16},
     {"ci8", FileType::ci8, Content::symbols, SoftType::i8},
+    {"cs16", FileType::ci16, Content::symbols, SoftType::i16},
+    {"cs8", FileType::ci8, Content::symbols, SoftType::i8},
     {"bin", FileType::bin, Content::bits, {}},
     {"u8", FileType::u8, Content::bits, {}},
     {"npy", FileType::npy, {}, {}},

@@ -58,8 +58,10 @@ struct StreamDecoder::Reception {
   void begin(const DecodeInput& piece) {
     const StreamInput reading(code, piece, syncs && !has_pl_frames());
     if (has_pl_frames() && !reading.has_symbols())
-      refuse("{}: a stream of PLFRAMEs has complex symbols, and these values are real",
-             code.name());
+      refuse(
+          "{}: a stream of PLFRAMEs has complex symbols, and these values are real; if they are I "
+          "and Q in turn, give them as such, as in a ci16 file",
+          code.name());
     if (has_pl_frames() && piece.modulation)
       refuse("{}: each PLFRAME's header gives its modulation, so leave that out", code.name());
     own_values = reading.has_symbols() ? input_values(code, piece, false) : code.sent();
@@ -153,7 +155,8 @@ struct StreamDecoder::Reception {
     has_gap = false;
     has_frames = true;
     result.frames.push_back({mode.code, frame.position / input->width(),
-                             !has_pl_frames() && frame.turns >= 2, !follows, outcome});
+                             has_pl_frames() ? frame.is_conjugate : frame.turns >= 2, !follows,
+                             outcome});
     const std::size_t bytes = packed_bytes(mode.code.k());
     const auto message = std::span(mode.messages).subspan(index * bytes, bytes);
     if (deframer) {

@@ -67,31 +67,30 @@ void DeviceFrames::receive_symbols(const SymbolChannel& channel) {
   const ConstellationModel& model = model_of(channel.constellation());
   const common::DemapFacts facts = channel.demap_facts(sent_.size());
   if (!symbol_room_ || symbol_room_->constellation.name() != model.name) {
-    SymbolRoom room{channel.constellation(), Allocations(device_)};
+    SymbolRoom fresh{channel.constellation(), Allocations(device_)};
     symbol_room_.reset();
-    room.points = room.memory.upload(model.signal_points());
-    room.sent = room.memory.allocate<std::uint8_t>(capacity_ * packed_bytes(facts.sent));
-    room.demapping = {
+    fresh.points = fresh.memory.upload(model.signal_points());
+    fresh.sent = fresh.memory.allocate<std::uint8_t>(capacity_ * packed_bytes(facts.sent));
+    fresh.demapping = {
         facts,
         0,
-        room.memory.allocate<std::byte>(capacity_ * facts.symbols * sizeof(SignalPoint)),
-        room.memory.allocate<float>(capacity_ * facts.symbols),
-        room.memory.upload(model.candidates),
-        room.memory.allocate<common::SignalLevel>(capacity_),
+        fresh.memory.allocate<std::byte>(capacity_ * facts.symbols * sizeof(SignalPoint)),
+        fresh.memory.allocate<float>(capacity_ * facts.symbols),
+        fresh.memory.upload(model.candidates),
+        fresh.memory.allocate<common::SignalLevel>(capacity_),
         llrs_};
-    symbol_room_.emplace(std::move(room));
+    symbol_room_.emplace(std::move(fresh));
   }
+  SymbolRoom& room = *symbol_room_;
   if (!demapper_) demapper_ = device_.make_demapper();
-  Demapping& demapping = symbol_room_->demapping;
+  Demapping& demapping = room.demapping;
   demapping.facts = facts;
   demapping.frames = facts_.frames;
   facts_.level = channel.noise_level();
   facts_.mapping = facts.mapping;
   facts_.sent = facts.sent;
-  launch(FrameStep::pack_bits, facts.sent, 8, GROUP_FRAMES,
-         {slices_, sent_.data(), symbol_room_->sent});
-  launch(FrameStep::map_symbols, facts.symbols, 1, 1,
-         {symbol_room_->sent, symbol_room_->points, demapping.symbols});
+  launch(FrameStep::pack_bits, facts.sent, 8, GROUP_FRAMES, {slices_, sent_.data(), room.sent});
+  launch(FrameStep::map_symbols, facts.symbols, 1, 1, {room.sent, room.points, demapping.symbols});
   launch(FrameStep::disturb_symbols, facts.symbols, 2, 1, {demapping.symbols, demapping.variances});
   demapper_->run(*queue_, demapping);
 }

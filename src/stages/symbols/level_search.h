@@ -157,7 +157,8 @@ COMMON void choose_level(const struct DemapFacts* facts, struct LevelSearch* sea
   const float clean =
       0.4f / (float)(1U << facts->mapping.bits) * facts->usual_gain * facts->usual_gain;
   const bool is_clean = search->best.noise < clean * search->mean_weight;
-  if (!is_clean && !(search->best_likelihood + (is_near ? 3 : 12) > search->fitted_likelihood)) {
+  if (!is_clean &&
+      !(search->best_likelihood + (is_near ? 3.0f : 12.0f) > search->fitted_likelihood)) {
     end_level_search(search, search->fitted);
   } else {
     end_level_search(search,

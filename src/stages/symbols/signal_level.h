@@ -49,8 +49,7 @@ COMMON void add_likelihood(const struct DemapFacts* facts, const struct SymbolFr
                            const struct Observations* seen, struct LaneSums* sums) {
   float least[SYMBOL_LANES];
   find_least_costs(facts, frame, seen, least);
-  struct LaneSums own;
-  UNROLLED for (uint sum = 0; sum < LEVEL_SUMS; ++sum) FOR_EACH_LANE(lane) own.of[sum][lane] = 0;
+  struct LaneSums own = {{{0}}};
   for (uint label = 0; label < 1U << bits_of_an_observation(facts->mapping); ++label) {
     const struct SignalPoint point = frame->candidates[label];
     FOR_EACH_LANE(lane) {
@@ -94,8 +93,7 @@ COMMON void pass_over_sample(const struct DemapFacts* facts, const struct Symbol
   const uint size = min(facts->symbols, (uint)LEVEL_SAMPLE);
   const float spacing = (float)facts->symbols / (float)size;
   const uint axes = facts->mapping.axes;
-  struct LaneSums sums;
-  UNROLLED for (uint sum = 0; sum < LEVEL_SUMS; ++sum) FOR_EACH_LANE(lane) sums.of[sum][lane] = 0;
+  struct LaneSums sums = {{{0}}};
   FOR_EACH_BELOW(part, (size + SYMBOL_LANES - 1) / SYMBOL_LANES * axes) {
     struct LaneSymbols symbols;
     FOR_EACH_LANE(lane) {

@@ -119,7 +119,9 @@ def test_plframes_that_change_mode_and_start_in_mid_frame(device, gold):
     with_noise(np.concatenate(parts)[20000:], 12.4).tofile("received.cf32")
 
     name = f"dvb-s2:modcod=auto,gold={gold}"
-    (totals,) = json_lines("decode", name, "received.cf32", "received.ts", "--device", device)
+    (totals,) = json_lines(
+        "decode", name, "received.cf32", "received.ts", "--device", device, status=1
+    )
     received = np.fromfile("received.ts", np.uint8).reshape(-1, 188)
     # Each transmitter's last packet is cut short where the next takes over.
     assert np.array_equal(received[received[:, 1] < 0x80], expected)

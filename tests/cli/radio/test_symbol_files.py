@@ -102,6 +102,41 @@ def test_a_ccsds_stream_is_searched_and_reported():
     assert "--randomizer" in run.stderr.decode()
 
 
+def test_a_gap_and_a_forgotten_sync_are_reported():
+    messages, symbols = send(MODE, 9552, 5, 7.5, "--sync")
+    run = parifold("decode", MODE, "symbols.cf32", "decoded.u8", status=1)
+    assert "give --sync" in run.stderr.decode()
+    symbols[2 * 5490 : 3 * 5490] = 0
+    symbols.tofile("symbols.cf32")
+    run = parifold("decode", MODE, "symbols.cf32", "decoded.u8", "--sync", status=1)
+    assert "missing at 1 gap" in run.stderr.decode()
+    assert Path("decoded.u8").read_bytes() == messages[: 2 * 9552] + messages[3 * 9552 :]
+
+
+def test_jobs_mix_modes_and_have_their_own_variances():
+    send(MODE, 9552, 1, 0)
+    Path("symbols.cf32").rename("weak.cf32")
+    messages, symbols = send("nr:mcs=5,prbs=4", 456, 3, 6)
+    symbols[::6] = with_noise(symbols[::6], -20, seed=2)
+    symbols.tofile("symbols.cf32")
+    np.where(np.arange(len(symbols)) % 6 == 0, 100, 0.25).astype(np.float32).tofile("noise.f32")
+    jobs = [
+        {"code": MODE, "input": "weak.cf32", "output": "0.u8"},
+        {
+            "code": "nr:mcs=5,prbs=4",
+            "input": "symbols.cf32",
+            "output": "1.u8",
+            "noise_file": "noise.f32",
+        },
+    ]
+    Path("jobs.jsonl").write_text("\n".join(map(json.dumps, jobs)))
+    assert (
+        "counted from 0, are: 0\n"
+        in parifold("decode", "--jobs", "jobs.jsonl", status=1).stderr.decode()
+    )
+    assert Path("1.u8").read_bytes() == messages
+
+
 def test_a_stream_without_markers_is_refused():
     send(TURBO, 1784, 4, 5)
     assert "marker" in refusal("decode", TURBO, "symbols.cf32", "decoded.u8", "--sync")

@@ -60,7 +60,16 @@ def test_all_frames_from_the_moon_are_decoded(device):
     assert np.array_equal(result.bits, messages)
 
 
-def test_a_forgotten_randomizer_is_named():
-    with pytest.warns(InputWarning, match="randomizer=255"):
-        result = Decoder(MOON, device="cpu").decode(from_the_moon()[0])
+@pytest.mark.parametrize(
+    ("mistake", "hint"),
+    [
+        ("", "randomizer=255"),
+        (",randomizer=131071", "randomizer=255"),
+        (",crc=16", "randomizer=255"),
+        (",crc=16,randomizer=255", "leave out crc=16"),
+    ],
+)
+def test_a_wrong_randomizer_or_crc_is_named(mistake, hint):
+    with pytest.warns(InputWarning, match=hint):
+        result = Decoder(MOON + mistake, device="cpu").decode(from_the_moon()[0])
     assert not result.ok.any()

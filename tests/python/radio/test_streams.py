@@ -137,6 +137,9 @@ def test_plframes_are_found_as_the_mode_changes(device, gold):
     ]
     assert result.positions[0] == len(frames[0]) - 1234
     assert result.totals.cut_off == len(frames[-1]) - 99
+    assert list(result.follows_a_gap[:2]) == [True, False]
+    named = Decoder(f"{SHORT},gold={gold}", device=device).decode(symbols, sync=True)
+    assert np.array_equal(named.bits[0], messages[1])
     parts = in_pieces(decoder, symbols, 5003)
     assert np.array_equal(np.concatenate([part.positions for part in parts]), result.positions)
 
@@ -160,3 +163,16 @@ def test_a_stream_may_start_and_end_anywhere(name):
         sent = np.concatenate([np.zeros(max(lead, 0)), frames.ravel()[max(-lead, 0) : -tail]])
         result = decoder.decode(with_noise(sent, 3, abs(lead)), sync=True)
         assert np.array_equal(result.bits[result.ok], messages[int(lead < 0) : 2]), lead
+
+
+@pytest.mark.parametrize("pilots", [0, 1])
+def test_plframes_are_decoded_at_any_phase_and_with_i_and_q_swapped(pilots):
+    name = f"dvb-s2:modcod=qpsk-1/2,pilots={pilots}"
+    symbols = with_noise(Encoder(name).encode(random_bits(20, 32208), sync=True).ravel(), 1.2)
+    decoder = Decoder("dvb-s2:modcod=auto", device="cpu")
+    for degrees in (0, 6, 12, 15, 18, 45, 200):
+        turned = symbols * np.exp(1j * np.radians(degrees))
+        # Without pilots, the first headers leave the phase in doubt.
+        assert decoder.decode(turned).ok[0 if pilots or degrees == 0 else 3 :].all(), degrees
+    result = decoder.decode(symbols.imag + 1j * symbols.real)
+    assert list(result.ok & result.inverted) == [True] * 20

@@ -31,12 +31,16 @@ __global__ void __launch_bounds__(kMostStageThreads)
 class CudaStages : public StageRunner {
  public:
   void run(Queue queue, const Round& round, std::uint32_t stages) override {
-    constexpr std::uint32_t kJoining = STAGE(join_block) | STAGE(end_frame);
+    constexpr std::uint32_t kJoining =
+        STAGE(descramble_message) | STAGE(join_block) | STAGE(end_frame);
+    constexpr std::uint32_t kEncoding =
+        STAGE(encode_variables) | STAGE(write_soft_output) | STAGE(scramble_output);
     // A few blocks are done soonest with many threads each. Many hide each other's waits.
     const bool is_small = round.is_small();
     const std::size_t threads = ceil_div(round.most_variables_in_a_block, is_small ? 8 : 96);
     launch_stages<kStagesBeforeDecoding>(queue, round, stages, threads);
-    launch_stages<kStagesAfterDecoding & ~kJoining>(queue, round, stages, threads);
+    launch_stages<kStagesAfterDecoding & ~kEncoding & ~kJoining>(queue, round, stages, threads);
+    launch_stages<kEncoding>(queue, round, stages, threads);
     // A frame of one block needs no launch of its own to end it.
     const std::uint32_t later = round.blocks == round.frames ? 0 : STAGE(end_frame);
     launch_stages<kJoining>(queue, round, stages & ~later, is_small ? 256 : 64);

@@ -10,6 +10,7 @@
 #define PASS COMMON
 #include "backends/ccsds_turbo/decoder.cl"
 
+// NOLINTBEGIN(modernize-*): this text is C.
 // The whole group calls this. Only 16-bit values fit on the chip, at `exchanged`.
 COMMON void decode_ccsds_workspace(const struct CcsdsWindows cut, const struct CcsdsRules rules,
                                    const struct Workspaces workspaces, GLOBAL uchar* memory,
@@ -35,3 +36,4 @@ COMMON void decode_ccsds_workspace(const struct CcsdsWindows cut, const struct C
     state->unsatisfied = doubts->undecided;
   }
 }
+// NOLINTEND(modernize-*)

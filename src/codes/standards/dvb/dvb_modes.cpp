@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
@@ -32,7 +33,7 @@ struct ModeLine {
 };
 
 enum S2Word : std::uint8_t {
-  pls = 2,
+  header = 2,
   family,
   rate,
   points,
@@ -245,7 +246,7 @@ std::shared_ptr<const CodeModel> s2_mode(const std::string& name) {
   block.sent *= block.columns;
   return mode_of(name, block, coded.k_bch, s2_constellation(mode.words[points]),
                  {.standard = Framing::Standard::dvb_s2,
-                  .pls = mode.number(pls) | parameters.optional("pilots", 0, 1).value_or(0),
+                  .pls = mode.number(header) | parameters.optional("pilots", 0, 1).value_or(0),
                   .gold = parameters.optional("gold", 0, kLastSequence).value_or(0),
                   .has_any_mode = is_any});
 }
@@ -291,13 +292,13 @@ const Constellation* constellation_named(std::string_view name) {
   return found != t2_constellations().end() ? &*found : nullptr;
 }
 
-const std::optional<SignalledMode>& mode_signalled_by(std::uint32_t value) {
+const std::optional<SignalledMode>& mode_signalled_by(std::uint32_t pls) {
   static const auto all = [] {
     constexpr std::uint32_t kDummySlots = 36;
     std::array<std::optional<SignalledMode>, 256> table;
     std::fill_n(table.begin(), 4, SignalledMode{.name = {}, .symbols = kDummySlots * kSlot});
     for (const ModeLine& mode : modes(false)) {
-      const std::uint32_t signalled = mode.number(pls);
+      const std::uint32_t signalled = mode.number(header);
       if (is_vl_snr(mode)) {
         // Its two sets are as long as normal frames of QPSK and of 16APSK.
         table[signalled] = {{}, true, kNormalFrame / (signalled == 129 ? 2 : 4), true};
@@ -311,7 +312,7 @@ const std::optional<SignalledMode>& mode_signalled_by(std::uint32_t value) {
     }
     return table;
   }();
-  return all.at(value);
+  return all.at(pls);
 }
 
 }  // namespace parifold::dvb
