@@ -95,7 +95,10 @@ void Decoder::State::require_blocks(const Job& job) const {
   if (options.input_all)
     refuse("a job's input has only the sent bits, so its decoder cannot have input_all");
   if (model.layout() == nullptr)
-    refuse("{}: a job needs an LTE, NR or turbo code, or a DVB mode", model.name());
+    refuse(
+        "{}: a job or HARQ needs an LTE or NR code; a job may also have a DVB mode or a CCSDS "
+        "turbo code",
+        model.name());
   if ((is_turbo(kind) || is_turbo(model.kind())) && model.kind() != kind)
     refuse("{}: this decoder takes {} codes", model.name(),
            !is_turbo(kind)                      ? "LDPC"

@@ -10,7 +10,7 @@ SMALL_QC = "# two block rows\n4 2 7\n\n0 1 9 -1\n3\t-1 5 0  # the last\n"
 
 def test_codes_lists_every_family_with_an_example_that_works():
     families = json_lines("codes")
-    assert len(families) == 14
+    assert len(families) == 15
     for family in families:
         assert json_lines("info", family["example"])[0]["k"] > 0
     assert "n=16200,rate  1/4, 1/3" in parifold("codes").stdout.decode()

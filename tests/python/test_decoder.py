@@ -241,7 +241,7 @@ def test_ctrl_c_stops_a_long_call(link, name, kernel, iterations):
     [
         (np.zeros((648, 3)), {}, InputError, r"shape is \(648, 3\); its transpose"),
         (1.5, {}, InputError, "shape is"),
-        (np.zeros(648, complex), {}, TypeError, "not complex128"),
+        (np.zeros(648, complex), {}, InputError, "for symbols, give the modulation"),
         (np.zeros(648, np.uint8), {}, InputError, "hard bits need crossover"),
         (np.full(648, 0.5), {"crossover": 0.1}, InputError, "0 or 1, not 0.5"),
         (np.zeros(648), {"crossover": 0.7}, InputError, "not 0.7"),

@@ -32,7 +32,7 @@ FAULTS = [
     ("fake.npy", 2, "fake.npy: not a .npy file"),
     ("turned.npy", 2, "turned.npy: an array of shape (648, 21) does not hold frames of 648"),
     ("cut.npy", 2, "cut.npy: 21 frames take 54432 bytes, but the file has 51840"),
-    ("complex.npy", 2, "complex.npy: the array's type '<c8' is not real"),
+    ("complex.npy", 2, "for symbols, give --modulation"),
     ("two.u8 --crossover 0.1", 2, "two.u8: frame 1, position 52: 2 is not a bit"),
     ("two.u8", 2, "two.u8: 'u8' is not a type for soft values"),
     ("llrs.f32 --probabilities", 2, "llrs.f32: frame 0, position 0:"),

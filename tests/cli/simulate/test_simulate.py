@@ -147,7 +147,7 @@ def test_the_peers_form_is_an_alias(peer, ours):
         ("CODE --ebn0 1 --frames -1", "--frames: '-1' is not a whole number"),
         ("CODE --ebn0 1 --frames 0", "at least 1"),
         ("CODE --crossover 0.1 --fading rayleigh", "need Gaussian noise, not crossover"),
-        ("CODE --ebn0 1 --modulation 8psk", "not one of bpsk|qpsk|16qam|64qam|256qam"),
+        ("CODE --ebn0 1 --modulation 9psk", "no modulation '9psk'"),
         ("CODE --esn0 1 --ebn0 1", "excludes"),
         ("CODE --ebn0 1 --target-fer 2", "--target-fer must be from 0 to 1"),
         ("CODE --ebn0 1 --time-limit 0m", "--time-limit, in seconds, must be"),
