@@ -88,10 +88,12 @@ COMMON void demap_symbols(const struct DemapFacts* facts, const struct SymbolFra
     UNROLLED for (uint bit = 0; bit < MOST_SYMBOL_BITS; ++bit) {
       if (bit >= bits) break;
       const uint start = first * mapping.bits + (bits - 1 - bit) * mapping.axes + axis;
-      FOR_EACH_LANE(lane) {
-        const uint index = start + lane * mapping.bits;
-        if (index < sent) of_frame[index] = llrs.of[bit][lane] + seen.damage[lane];
-      }
+      const uint lanes = start + (SYMBOL_LANES - 1) * mapping.bits < sent ? SYMBOL_LANES
+                         : start < sent ? (sent - start - 1) / mapping.bits + 1
+                                        : 0;
+      GLOBAL float* to = of_frame + start;
+      for (uint lane = 0; lane < lanes && lane < SYMBOL_LANES; ++lane, to += mapping.bits)
+        *to = llrs.of[bit][lane] + seen.damage[lane];
     }
   }
 }

@@ -22,7 +22,15 @@ COMMON_BEGIN
 COMMON float decay(float x) { return __expf(-x); }
 COMMON float quick_log(float x) { return __logf(x); }
 #elif defined(__cplusplus)
-COMMON float decay(float x) { return exp_of_minus(x); }
+COMMON float decay(float x) {
+  // Adding this rounds to a whole number, which then stands in the sum's lowest bits.
+  const float rounder = 0x1.8p23f;
+  const float rounded = rounder - x * 1.44269504f;
+  const float r = (rounder - rounded) - x * 1.44269504f;
+  const float near_one =
+      1 + r * (0.6931242f + r * (0.2402410f + r * (0.0559064f + r * 0.0095828f)));
+  return as_float(as_uint(near_one) + (as_uint(rounded) << 23));
+}
 COMMON float quick_log(float x) { return natural_log(x, 0); }
 #else
 COMMON float decay(float x) { return native_exp(-x); }
@@ -154,7 +162,8 @@ COMMON void find_least_costs(const struct DemapFacts* facts, const struct Symbol
 
 // Beside those of the likeliest point. Less would be subnormal in a product.
 COMMON float odds_at(float cost, float least) {
-  return decay(lesser(greater(cost - least, 0), 60));
+  // A positive float's bits are in its order. A CPU's compiler would make branches of float limits.
+  return decay(as_float((uint)max(0, min((int)as_uint(cost - least), (int)as_uint(60.0f)))));
 }
 
 COMMON_END
