@@ -19,6 +19,7 @@ dependencies:
   - libboost-headers
   - libhwy
   - libmatio
+  - libsodium
   - libzip
   - nlohmann_json
   - opencl-headers

@@ -35,6 +35,7 @@ macro(need_library prefix name package)
   need(${prefix}_FOUND lib${name} ${package})
 endmacro()
 need_library(MATIO matio libmatio-dev)
+need_library(SODIUM sodium libsodium-dev)
 need_library(ZIP zip libzip-dev)
 
 if(PARIFOLD_TESTS)

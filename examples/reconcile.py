@@ -1,24 +1,19 @@
-"""Key reconciliation: Alice sends a syndrome, and Bob recovers her key from his noisy one."""
+"""Key reconciliation: Alice's and Bob's keys differ in a few of their bits, and end equal."""
 
 import numpy as np
 
-from parifold import Code, Decoder, Encoder
-
-ERROR_RATE = 0.048
-HASH_BITS = 64
-
-# Each party builds this for itself.
-code = Code("long:rate=0.7,n=100000").adapted(0.68)
+from parifold.reconcile import Receiver, Sender
 
 # This stands in for the quantum channel.
 random = np.random.default_rng(1)
-alices = random.integers(0, 2, code.sent, dtype=np.int8)
-bobs = alices ^ (random.random(code.sent) < ERROR_RATE)
+alices = random.integers(0, 2, 1_000_000, dtype=np.int8)
+bobs = alices ^ (random.random(alices.size) < 0.048)
 
-syndrome = Encoder(code).syndrome_from_sent(alices)
-key = Decoder(code).decode(bobs, crossover=ERROR_RATE, syndrome=syndrome, output="sent").bits
+# A rough figure for the error rate will do.
+alice, bob = Sender(alices, qber=0.04), Receiver(bobs, qber=0.04)
+message: bytes | None = alice.start()
+while message is not None:
+    message = alice.step(bob.step(message))
 
-# Under a random matrix, two different keys have the same hash once in 2^64 times.
-matrix = np.random.default_rng().integers(0, 2, (HASH_BITS, code.sent), dtype=np.int8)
-verdict = "confirmed" if (matrix @ key % 2 == matrix @ alices % 2).all() else "failed"
-print(f"{verdict}: a key of {code.sent} bits, of which {code.leaked_bits + HASH_BITS} have leaked")
+verdict = "equal" if np.array_equal(alice.key, bob.key) else "different"
+print(f"{verdict} keys of {bob.key.size} bits, of which {bob.leaked_bits} have leaked")

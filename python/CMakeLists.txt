@@ -12,6 +12,7 @@ nanobind_add_module(parifold_python STABLE_ABI NB_SUPPRESS_WARNINGS
   native/decoder.cpp
   native/encoder.cpp
   native/module.cpp
+  native/reconcile.cpp
   native/simulation.cpp
   native/streams.cpp)
 target_link_libraries(parifold_python PRIVATE parifold_core parifold_internals)

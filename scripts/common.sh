@@ -24,7 +24,7 @@ install_packages() {
 }
 
 library_packages=(libboost-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev
-  libmatio-dev libxxhash-dev libzip-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+  libmatio-dev libsodium-dev libxxhash-dev libzip-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
 
 install_build_packages() { install_packages ccache g++ cmake ninja-build "${library_packages[@]}"; }
 

@@ -27,7 +27,7 @@ set_source_files_properties(c_api/status.cpp PROPERTIES
 target_compile_features(parifold_core PUBLIC cxx_std_20)
 target_include_directories(parifold_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(parifold_core SYSTEM PRIVATE
-  ${BOOST_INCLUDE_DIR} ${MATIO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
+  ${BOOST_INCLUDE_DIR} ${MATIO_INCLUDE_DIR} ${SODIUM_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
 
 # For the command and the tests, which also use what is not public.
 add_library(parifold_internals INTERFACE)
@@ -42,8 +42,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   target_compile_definitions(parifold_internals INTERFACE
     HWY_COMPILE_ONLY_STATIC TOOLCHAIN_MISS_SYS_AUXV_H)
 endif()
-target_link_libraries(parifold_core PRIVATE parifold_internals ${MATIO_LIBRARY} ${ZIP_LIBRARY} ZLIB::ZLIB
-  ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Windows>:bcrypt>)
+target_link_libraries(parifold_core PRIVATE parifold_internals ${MATIO_LIBRARY} ${SODIUM_LIBRARY}
+  ${ZIP_LIBRARY} ZLIB::ZLIB ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Windows>:bcrypt>)
 
 if(PARIFOLD_HAS_CUDA)
   # The static runtime loads the driver when it is first used, so the program runs without one.

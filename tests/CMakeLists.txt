@@ -25,8 +25,10 @@ foreach(example nr_slot radio_loop)
   set_target_properties(example_${example} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 endforeach()
 
-add_executable(search_rule ${PROJECT_SOURCE_DIR}/bench/search_rule.cpp)
-target_link_libraries(search_rule PRIVATE parifold_core parifold_internals)
+foreach(tool design_ensemble search_rule)
+  add_executable(${tool} ${PROJECT_SOURCE_DIR}/bench/${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE parifold_core parifold_internals)
+endforeach()
 
 add_executable(oai_test adapters/oai_test.c)
 target_link_libraries(oai_test PRIVATE parifold_oai Threads::Threads m)

@@ -5,7 +5,18 @@ from collections import Counter
 
 from conftest import ROOT
 
-LAYERS = ["core", "codes", "io", "plan", "stages", "backends", "runtime", "simulation", "c_api"]
+LAYERS = [
+    "core",
+    "codes",
+    "io",
+    "plan",
+    "stages",
+    "backends",
+    "runtime",
+    "simulation",
+    "reconcile",
+    "c_api",
+]
 PRODUCT = ["include", "src", "cli", "adapters", "python"]
 SUFFIXES = {".cpp", ".hpp", ".h", ".cu", ".cuh", ".cl"}
 DEFINITION = re.compile(

@@ -39,8 +39,9 @@ struct ChannelArguments {
   // Empty if no channel was named.
   std::optional<Noise> noise;
   std::string values;
+  std::optional<int> dimensions = {};
   // But for its noise.
-  Channel kind;
+  Channel kind = {};
 };
 
 struct DevicesArguments {
@@ -115,6 +116,13 @@ struct DecodeArguments {
   bool json = false;
 };
 
+struct ReconcileArguments {
+  bool is_sender = false;
+  FileArguments files;
+  ReconcileOptions options;
+  std::string report;
+};
+
 // The flags of kunzjacq/ldpc_decoder.
 struct PeerArguments {
   std::string file;
@@ -151,9 +159,10 @@ struct BenchArguments {
 // Help or the version was asked for, and has been printed.
 struct NothingToDo {};
 
-using Arguments = std::variant<NothingToDo, DevicesArguments, CodesArguments, InfoArguments,
-                               ConvertArguments, MakeCodeArguments, EncodeArguments,
-                               DecodeArguments, SimulateArguments, BenchArguments>;
+using Arguments =
+    std::variant<NothingToDo, DevicesArguments, CodesArguments, InfoArguments, ConvertArguments,
+                 MakeCodeArguments, EncodeArguments, DecodeArguments, ReconcileArguments,
+                 SimulateArguments, BenchArguments>;
 
 // Throws InputError on bad usage.
 Arguments parse_command_line(int argc, const char* const* argv);

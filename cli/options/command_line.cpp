@@ -55,10 +55,7 @@ CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
   return name;
 }
 
-void add_files(CLI::App& app, FileArguments& files, const std::string& input,
-               const std::string& output) {
-  add_text(app, "IN", files.input, "", input + ". Use - for standard input")->required();
-  add_text(app, "OUT", files.output, "", output + ". Use - for standard output")->required();
+void add_file_types(CLI::App& app, FileArguments& files) {
   add_text(app, "--input-type", files.input_type, "TYPE",
            "The file type of IN (default: its extension). For soft values: f64, f32, f16, i16, i8. "
            "For bits: bin (packed), u8 (one byte each). For either: npy, txt, csv, tsv, mat. For "
@@ -66,6 +63,13 @@ void add_files(CLI::App& app, FileArguments& files, const std::string& input,
   add_text(app, "--output-type", files.output_type, "TYPE",
            "The file type of OUT (default: its extension). The types are those of --input-type, "
            "except mat");
+}
+
+void add_files(CLI::App& app, FileArguments& files, const std::string& input,
+               const std::string& output) {
+  add_text(app, "IN", files.input, "", input + ". Use - for standard input")->required();
+  add_text(app, "OUT", files.output, "", output + ". Use - for standard output")->required();
+  add_file_types(app, files);
 }
 
 constexpr const char* kModulationHelp =
@@ -132,8 +136,14 @@ std::vector<CLI::Option*> add_channel(CLI::App& app, ChannelArguments& channel) 
       add("--sigma", Noise::sigma, "Gaussian noise: its standard deviation on each axis"),
       add("--crossover", Noise::crossover,
           "Binary symmetric channel: the probability of a flipped bit"),
-      add("--erasure", Noise::erasure, "Binary erasure channel: the probability of an erased bit")};
+      add("--erasure", Noise::erasure, "Binary erasure channel: the probability of an erased bit"),
+      add("--snr", Noise::snr,
+          "Reverse reconciliation of Gaussian samples: their signal-to-noise ratio, not in dB")};
   exclude_each_other(options);
+  options.push_back(
+      add_number(app, "--dimensions", channel.dimensions,
+                 "With --snr, the dimensions of a rotation: 1, 2, 4 or 8 (default: 8)")
+          ->needs(options.back()));
   app.option_defaults()->group("With Gaussian noise");
   options.push_back(
       app.add_option_function<std::string>(
@@ -146,8 +156,10 @@ std::vector<CLI::Option*> add_channel(CLI::App& app, ChannelArguments& channel) 
                  kModulationHelp))
           ->type_name("NAME|FILE"));
   options.push_back(
-      add_choice(app, "--fading", channel.kind.fading, in_order<Fading>(kFadingNames),
-                 "Give each symbol a random gain, which the receiver knows (default: none)"));
+      add_choice(app, "--fading", channel.kind.fading,
+                 {{"none", Fading::none}, {"rayleigh", Fading::rayleigh}},
+                 "Give each symbol a random gain, which the receiver knows (default: none)")
+          ->excludes("--snr"));
   options.push_back(add_choice(app, "--demapper", channel.kind.demapper,
                                in_order<Demapper>(kDemapperNames),
                                "How symbols become log-likelihood ratios (default: exact)"));
@@ -420,6 +432,34 @@ void describe(CLI::App& app, BenchArguments& arguments) {
   add_decoder(app, arguments.decoder, "--iterations");
 }
 
+void describe(CLI::App& app, ReconcileArguments& arguments) {
+  add_choice(app, "ROLE", arguments.is_sender, {{"send", true}, {"receive", false}},
+             "The sender's data defines the key, and the receiver decodes")
+      ->required();
+  FileArguments& files = arguments.files;
+  add_text(app, "IN", files.input, "", "This party's raw bits or Gaussian samples")->required();
+  add_text(app, "OUT", files.output, "",
+           "The file for the key, which only you will be able to read")
+      ->required();
+  ReconcileOptions& options = arguments.options;
+  add_number(app, "--qber", options.qber,
+             "IN has bits, of which roughly the share X differ from the other party's");
+  add_number(app, "--snr", options.snr,
+             "IN has Gaussian samples, whose signal-to-noise ratio is X, not in dB");
+  add_number(app, "--dimensions", options.dimensions,
+             "For a sender of samples, the dimensions of a rotation: 1, 2, 4 or 8 (default: 8)")
+      ->needs("--snr");
+  app.add_flag("--one-way", options.one_way,
+               "Use a single message and its answer. That leaks more, and drops any frame that "
+               "fails");
+  add_text(app, "--report", arguments.report, "FILE", "Write the counts to FILE, as JSON");
+  add_file_types(app, files);
+  add_text(app, "--device", options.device, "auto|cpu|cuda[:N]|opencl[:N]",
+           "This party's device (default: auto, which prefers a GPU)");
+  add_number(app, "--threads", options.threads,
+             "The number of CPU threads (default: one for each core)");
+}
+
 // Breaks `text` at spaces, into lines that fit beside the option names in 100 columns.
 std::string wrapped(std::string text) {
   constexpr std::size_t kWidth = 70;
@@ -481,7 +521,7 @@ Arguments parse_command_line(int argc, const char* const* argv) {
       "For a command's options, run parifold COMMAND --help.\n\n"
       "Exit status:\n"
       "  0  Success\n"
-      "  1  decode wrote every frame, but some failed to decode\n"
+      "  1  Some frames failed: decode wrote them too, and reconcile left them out\n"
       "  2  Bad usage or input\n"
       "  3  A device failed\n\n"
       "Example:\n  parifold simulate examples/wifi_648.alist --ebn0 1:0.5:2.5"));
@@ -504,6 +544,11 @@ Arguments parse_command_line(int argc, const char* const* argv) {
       "  parifold decode dvb-s2:modcod=auto symbols.cf32 video.ts\n"
       "  parifold decode examples/wifi_648.alist noisy.bin words.bin --crossover 0.05 --syndrome "
       "syndromes.bin");
+  add_command<ReconcileArguments>(
+      app, result, "reconcile",
+      "Reconcile a key with another party, which is at the end of standard input and output",
+      "  socat EXEC:'parifold reconcile send alice.bin key.bin --qber 0.03' \\\n"
+      "    EXEC:'ssh bob parifold reconcile receive bob.bin key.bin --qber 0.03'");
   add_command<SimulateArguments>(
       app, result, "simulate", "Measure error rates over a channel",
       "  parifold simulate examples/wifi_648.alist --ebn0 1:0.5:2.5\n"

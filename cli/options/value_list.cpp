@@ -53,7 +53,8 @@ double parse_value(std::string_view flag, std::string_view text) {
 }
 
 std::vector<Channel> channel_points(const ChannelArguments& arguments, const Code& code) {
-  if (!arguments.noise) refuse("name a channel: --ebn0, --esn0, --sigma, --crossover or --erasure");
+  if (!arguments.noise)
+    refuse("name a channel: --ebn0, --esn0, --sigma, --crossover, --erasure or --snr");
   const std::string flag = fmt::format("--{}", name_of(*arguments.noise));
   std::vector<Channel> points;
   for (const std::string_view item : split(arguments.values, ',')) {
@@ -61,6 +62,7 @@ std::vector<Channel> channel_points(const ChannelArguments& arguments, const Cod
       points.push_back(arguments.kind);
       points.back().noise = *arguments.noise;
       points.back().value = value;
+      if (arguments.dimensions) points.back().fading = rotations_in(*arguments.dimensions);
       points.back() = ChannelModel(points.back(), code).channel();
     }
   }

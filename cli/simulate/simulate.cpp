@@ -87,10 +87,10 @@ Decoder open_own_decoder(const Code& code, DecoderOptions options, const Mpi* mp
 }
 
 std::string text_of(const ChannelArguments& channel) {
-  return fmt::format("{} {}, {}, {}, {}", name_of(channel.noise.value_or(Noise::ebn0)),
-                     channel.values,
-                     channel.kind.constellation ? channel.kind.constellation->name() : "auto",
-                     name_of(channel.kind.fading), name_of(channel.kind.demapper));
+  return fmt::format(
+      "{} {}, {}, {}, {}, {}", name_of(channel.noise.value_or(Noise::ebn0)), channel.values,
+      channel.kind.constellation ? channel.kind.constellation->name() : "auto",
+      name_of(channel.kind.fading), name_of(channel.kind.demapper), channel.dimensions.value_or(0));
 }
 
 bool ends_the_sweep(const SimulationResult& result, std::optional<double> target_fer) {

@@ -77,6 +77,16 @@ struct Adaptation {
   std::optional<std::size_t> positions = {};
 };
 
+/// The channel for which `Code::for_channel` picks a code. Set exactly one of `qber` and `snr`.
+struct KeyChannel {
+  /// The probability that a bit is flipped, from 0.001 to 0.25.
+  std::optional<double> qber = {};
+  /// The signal-to-noise ratio of Gaussian samples, from 0.01 to 10. It is not in decibels.
+  std::optional<double> snr = {};
+  /// The approximate number of variables, from 10,000 to 4,194,304.
+  std::size_t n = std::size_t{1} << 20;
+};
+
 /// A family of codes that one call of `Decoder::decode_jobs` can mix.
 enum class Family : std::uint8_t {
   lte,  ///< The codes named `lte:` and `lte-turbo:`.
@@ -152,6 +162,10 @@ class Code {
   /// any supported format.
   /// \throws InputError if the name is invalid, or if the file cannot be read as a matrix.
   static Code parse(const std::string& name, const CodeOptions& options = {});
+  /// Returns a `long:` code of about the highest rate that rarely loses a frame on this channel.
+  /// Later releases may pick a better code, so store its name and rate, and not the channel.
+  /// \throws InputError if a field of `channel` is out of range.
+  static Code for_channel(const KeyChannel& channel);
   /// Builds a code from a copy of a parity-check matrix.
   /// \throws InputError if the matrix is empty, or if an index is repeated or out of range.
   explicit Code(const ParityChecks& matrix);

@@ -163,6 +163,9 @@ typedef struct {
 /// by a matrix alone, and must not be adapted or shortened already.
 parifold_status parifold_code_adapt(const parifold_code* code,
                                     const parifold_adaptation* adaptation, parifold_code** adapted);
+/// Creates a `long:` code of about the highest rate that rarely loses a frame on a channel. One of
+/// `qber` and `snr` must be 0. `n` is the approximate number of variables, and 0 means 1,048,576.
+parifold_status parifold_code_for_channel(double qber, double snr, size_t n, parifold_code** code);
 /// Frees a code. Decoders and encoders keep their own copies, and remain usable.
 void parifold_code_free(parifold_code* code);
 
@@ -690,6 +693,61 @@ parifold_status parifold_stream_encoder_finish(parifold_stream_encoder* stream,
                                                parifold_encoded_stream* results);
 /// Frees a stream encoder.
 void parifold_stream_encoder_free(parifold_stream_encoder* stream);
+
+// Key reconciliation
+
+/// One of the two parties that reconcile a key. See docs/how-to/reconcile-keys.md.
+typedef struct parifold_party parifold_party;
+
+/// A party's data and options. Set either `bits` and `qber`, or `samples` and `snr`.
+typedef struct {
+  size_t size;          ///< Set this to the `sizeof` of the struct.
+  const uint8_t* bits;  ///< Packed bits, which the party copies.
+  /// Gaussian samples of any scale, in host memory. They must stay valid until the party is done.
+  const void* samples;
+  size_t length;  ///< The number of bits or samples.
+  double qber;    ///< Roughly the share of bits in which the keys differ.
+  double snr;     ///< The samples' signal-to-noise ratio, not in decibels.
+  /// The device: "auto", "cpu", "cuda[:N]" or "opencl[:N]". Null means "auto".
+  const char* device;
+  parifold_soft_type type;  ///< The type of the samples.
+  int dimensions;           ///< The dimensions of a rotation: 1, 2, 4 or 8. 0 means 8.
+  int threads;              ///< The number of threads on the host. 0 means one for each core.
+  uint32_t one_way;         ///< 1 allows only one message and its answer.
+} parifold_party_options;
+
+/// Receives a party's key and counts. The key is valid until the party is freed.
+typedef struct {
+  size_t size;              ///< Set this to the `sizeof` of the struct.
+  const uint8_t* key;       ///< The packed key.
+  uint64_t key_bits;        ///< Its length.
+  uint64_t leaked_bits;     ///< The bits that the messages reveal about it.
+  uint64_t round_trips;     ///< The number of the sender's messages.
+  uint64_t frames;          ///< The number of frames.
+  uint64_t dropped_frames;  ///< Those that failed, and are left out of the key.
+  uint64_t kept_values;     ///< The raw bits or samples in the other frames.
+  uint64_t errors;          ///< For a key of bits, the errors that were corrected in those.
+  uint64_t nans;            ///< This party's samples that were NaN or infinite.
+} parifold_reconciled;
+
+/// Creates the party whose data defines the key, and gives its first message. A message is valid
+/// until its party's next step.
+parifold_status parifold_sender_create(const parifold_party_options* options,
+                                       parifold_party** sender, const uint8_t** message,
+                                       size_t* size);
+/// Creates the party that decodes.
+parifold_status parifold_receiver_create(const parifold_party_options* options,
+                                         parifold_party** receiver);
+/// Takes the other party's message, and gives the one to send back. Its size is 0 once a sender is
+/// done. After a damaged, cut or repeated message, the party can still take the right one.
+parifold_status parifold_party_step(parifold_party* party, const uint8_t* message, size_t size,
+                                    const uint8_t** answer, size_t* answer_size);
+/// Returns whether the party's key is complete. A receiver must still send its last message.
+bool parifold_party_done(const parifold_party* party);
+/// Gives the key and the counts. The function fails unless the party is done.
+parifold_status parifold_party_result(const parifold_party* party, parifold_reconciled* result);
+/// Frees a party.
+void parifold_party_free(parifold_party* party);
 
 // Memory
 

@@ -8,5 +8,6 @@
 #include "parifold/devices.hpp"
 #include "parifold/encoder.hpp"
 #include "parifold/error.hpp"
+#include "parifold/reconcile.hpp"
 #include "parifold/simulation.hpp"
 #include "parifold/streams.hpp"

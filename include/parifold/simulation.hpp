@@ -18,6 +18,10 @@ enum class Noise : std::uint8_t {
   crossover,  ///< The binary symmetric channel, given as the probability that a bit is flipped.
   erasure,    ///< The binary erasure channel, given as the probability that a bit is erased.
   esn0,       ///< Gaussian noise, given as Es/N0 in dB.
+  /// The reverse reconciliation of Gaussian samples, given as their signal-to-noise ratio. It is
+  /// not in decibels. `Channel::fading` gives the dimensions of the rotations, which are 8 by
+  /// default.
+  snr,
 };
 
 /// The mapping from bits to symbols. The mean energy of a symbol is 1. QPSK and QAM use the Gray
@@ -31,6 +35,11 @@ enum class Modulation : std::uint8_t { bpsk, qpsk, qam16, qam64, qam256, automat
 enum class Fading : std::uint8_t {
   none,      ///< Every symbol has the same gain.
   rayleigh,  ///< Each symbol has its own random gain, which the receiver knows.
+  // With `Noise::snr`, the bits of one rotation share a gain: the length of the receiver's samples.
+  rotation_1,  ///< Rotations in 1 dimension.
+  rotation_2,  ///< Rotations in 2 dimensions.
+  rotation_4,  ///< Rotations in 4 dimensions.
+  rotation_8,  ///< Rotations in 8 dimensions.
 };
 
 /// The method that converts symbols to LLRs: the exact formula, or its max-log approximation.
@@ -85,7 +94,8 @@ struct SimulationResult {
   /// The most iterations that a frame took.
   std::uint32_t most_iterations = 0;
 
-  /// The channel's capacity, in bits for each sent bit.
+  /// The channel's capacity, in bits for each sent bit. For `Noise::snr`, it is that of the
+  /// samples.
   double capacity = 0;
   /// The ratio rate / capacity. For Gaussian noise, this is known as beta.
   double efficiency = 0;

@@ -26,6 +26,7 @@ void bind_arrays(nb::module_& module);
 void bind_code(nb::module_& module);
 void bind_decoder(nb::module_& module);
 void bind_encoder(nb::module_& module);
+void bind_reconciliation(nb::module_& module);
 void bind_simulation(nb::module_& module);
 void bind_streams(nb::module_& module);
 

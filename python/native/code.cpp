@@ -89,6 +89,12 @@ void bind_code(nb::module_& module) {
       .def_static("from_rows", from_rows)
       .def_static("from_table", from_table, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
                   nb::arg(), nb::arg())
+      .def_static(
+          "for_channel",
+          [](std::optional<double> qber, std::optional<double> snr, std::size_t n) {
+            return Code::for_channel({qber, snr, n});
+          },
+          nb::arg().none(), nb::arg().none(), nb::arg(), WithoutGil())
       .def(
           "adapted",
           [](const Code& code, double rate, std::uint64_t seed, std::optional<std::size_t> count) {

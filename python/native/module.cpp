@@ -63,6 +63,7 @@ NB_MODULE(_native, module) {
   bind_code(module);
   bind_decoder(module);
   bind_encoder(module);
+  bind_reconciliation(module);
   bind_simulation(module);
   bind_streams(module);
 }

@@ -109,6 +109,7 @@ void bind_simulation(nb::module_& module) {
       });
   module.def("simulate", run_point, value, value, maybe, maybe, value, value, value, value, value,
              value, maybe);
+  module.def("rotations_in", [](int dimensions) { return name_of(rotations_in(dimensions)); });
   module.def("read_results", stored_points);
   module.def("curve_columns",
              [] { return std::vector<std::string>(kCurveColumns.begin(), kCurveColumns.end()); });

@@ -14,7 +14,7 @@ Examples:
     True True
 """
 
-from . import _native
+from . import _native, reconcile
 from ._code import Code
 from ._decoded import Decoded
 from ._decoder import Decoder, Job
@@ -51,5 +51,6 @@ __all__ = [
     "devices",
     "plot",
     "read_results",
+    "reconcile",
     "simulate",
 ]

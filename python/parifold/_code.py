@@ -14,6 +14,7 @@ from ._arguments import (
     PathLike,
     path_bytes,
     real,
+    real_or_none,
     text,
     whole,
     whole_or_none,
@@ -95,6 +96,29 @@ class Code:
             self._handle = _native.Code.from_rows(*ones_of(source), *marks)
         else:
             self._handle = _native.Code.from_table(table_of(source), z, format, *marks)
+
+    @staticmethod
+    def for_channel(*, qber: float | None = None, snr: float | None = None, n: int = 2**20) -> Code:
+        """Return a `long:` code of about the highest rate that rarely loses a frame on a channel.
+
+        Give exactly one of `qber` and `snr`. A later release may pick a better code. To reconcile
+        keys, use `parifold.reconcile`, which leaks less.
+
+        Args:
+            qber: The probability that a bit is flipped, from 0.001 to 0.25.
+            snr: The signal-to-noise ratio of Gaussian samples, from 0.01 to 10, not in decibels.
+            n: The approximate number of variables, from 10,000 to 4,194,304.
+
+        Examples:
+            >>> round(Code.for_channel(qber=0.03, n=100_000).rate, 2)
+            0.78
+        """
+        code = object.__new__(Code)
+        code._handle = _native.Code.for_channel(
+            real_or_none("qber", qber), real_or_none("snr", snr), whole("n", n)
+        )
+        code._rebuild = partial(Code.for_channel, qber=qber, snr=snr, n=n)
+        return code
 
     def adapted(self, rate: float, *, seed: int = 1, positions: int | None = None) -> Code:
         """Return this code, punctured to a higher rate or shortened to a lower rate.

@@ -32,6 +32,8 @@ def simulate(
     sigma: Levels = None,
     crossover: Levels = None,
     erasure: Levels = None,
+    snr: Levels = None,
+    dimensions: int | None = None,
     modulation: Modulation = None,
     fading: str = "none",
     demapper: str = "exact",
@@ -49,7 +51,7 @@ def simulate(
 ) -> list[Point]:
     """Measure a code's error rates at one or more levels of noise.
 
-    Give exactly one of `ebn0`, `esn0`, `sigma`, `crossover` and `erasure`, as a number or a
+    Give exactly one of `ebn0`, `esn0`, `sigma`, `crossover`, `erasure` and `snr`, as a number or a
     sequence of numbers. The options and the counts match those of the `parifold` command.
 
     Args:
@@ -59,6 +61,9 @@ def simulate(
         sigma: Gaussian noise, given as its standard deviation on each axis.
         crossover: The probability that a binary symmetric channel flips a bit.
         erasure: The probability that a binary erasure channel erases a bit.
+        snr: The reverse reconciliation of Gaussian samples, given as their signal-to-noise ratio.
+            It is not in decibels.
+        dimensions: With `snr`, the dimensions of a rotation: 1, 2, 4 or 8. The default is 8.
         modulation: A constellation, as for `Decoder.decode`. The default is that of a code which is
             named by its MCS or MODCOD, and otherwise "bpsk".
         fading: "none" or "rayleigh".
@@ -96,11 +101,16 @@ def simulate(
         "sigma": sigma,
         "crossover": crossover,
         "erasure": erasure,
+        "snr": snr,
     }
     given = [name for name, level in levels.items() if level is not None]
     if len(given) != 1:
         raise InputError(f"give one of {', '.join(levels)}, not {' and '.join(given) or 'none'}")
     (noise,) = given
+    if dimensions is not None:
+        if fading != "none":
+            raise InputError("give dimensions or fading, not both")
+        fading = _native.rotations_in(whole("dimensions", dimensions))
     kinds = constellation_of(modulation), text("fading", fading), text("demapper", demapper)
     channels = [
         _native.Channel(noise, real(noise, value), *kinds) for value in _each(levels[noise])

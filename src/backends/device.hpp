@@ -11,6 +11,8 @@
 namespace parifold {
 
 class FrameKernels;
+class KeyKernels;
+class ThreadPool;
 struct Demapping;
 
 // The driver's handles: for CUDA, a stream and an event.
@@ -73,6 +75,8 @@ class Device {
   // Only a GPU has these. The device must outlive them.
   virtual std::unique_ptr<FrameKernels> make_frame_kernels() = 0;
   virtual std::unique_ptr<DeviceDemapper> make_demapper() { return nullptr; }
+  // The device and the threads must outlive the result.
+  virtual std::unique_ptr<KeyKernels> make_key_kernels(ThreadPool& threads) = 0;
 
   template <class T>
   std::shared_ptr<void> upload(std::span<const T> table) {

@@ -74,6 +74,14 @@ Struct current(const char* name, const Struct* theirs, std::size_t first_size = 
   return ours;
 }
 
+// The struct's size is checked before any input is used up.
+template <class Results>
+Results* with_room(Results* results) {
+  if (given("results", results)->size < sizeof *results)
+    refuse("the size in the results is {}; set it to the struct's sizeof", results->size);
+  return results;
+}
+
 template <class Number>
 std::optional<Number> unless_zero(Number value) {
   return value != 0 ? std::optional(value) : std::nullopt;

@@ -97,6 +97,13 @@ parifold_status parifold_code_from_rows(size_t rows, size_t variables, const uin
   });
 }
 
+parifold_status parifold_code_for_channel(double qber, double snr, size_t n, parifold_code** code) {
+  return create(code, [&] {
+    return Code::for_channel(
+        {unless_zero(qber), unless_zero(snr), unless_zero(n).value_or(KeyChannel().n)});
+  });
+}
+
 parifold_status parifold_code_adapt(const parifold_code* code,
                                     const parifold_adaptation* adaptation,
                                     parifold_code** adapted) {

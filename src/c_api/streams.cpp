@@ -54,14 +54,6 @@ void hand_out(const parifold_stream_encoder& encoder, const EncodedStream& ours,
              reinterpret_cast<const float*>(ours.symbols.data())};
 }
 
-// The struct's size is checked before any input is used up.
-template <class Results>
-Results* with_room(Results* results) {
-  if (given("results", results)->size < sizeof *results)
-    refuse("the size in the results is {}; set it to the struct's sizeof", results->size);
-  return results;
-}
-
 }  // namespace
 
 parifold_status parifold_constellation_named(const char* name,

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/errors.hpp"
+
 namespace parifold {
 
 double binary_entropy(double probability) {
@@ -26,6 +28,29 @@ double awgn_capacity(double sigma) {
     weights += weight;
   }
   return sum / weights;
+}
+
+double gaussian_capacity(double snr) { return std::log2(1 + snr) / 2; }
+
+// Such bits fade with the length of the receiver's vector, which has a chi distribution.
+double rotation_capacity(double snr, unsigned dimensions) {
+  constexpr int kSteps = 48;
+  const double reach = 1 + 5 / std::sqrt(dimensions);
+  double sum = 0;
+  double weights = 0;
+  for (int step = 0; step < kSteps; ++step) {
+    const double gain = reach * (step + 0.5) / kSteps;
+    const double weight =
+        std::exp((dimensions - 1.0) * std::log(gain) - dimensions * (gain * gain - 1) / 2);
+    sum += weight * awgn_capacity(1 / (gain * std::sqrt(snr)));
+    weights += weight;
+  }
+  return sum / weights;
+}
+
+void require_dimensions(int dimensions) {
+  if (dimensions != 1 && dimensions != 2 && dimensions != 4 && dimensions != 8)
+    refuse("dimensions must be 1, 2, 4 or 8, not {}", dimensions);
 }
 
 }  // namespace parifold

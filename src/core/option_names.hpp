@@ -14,9 +14,10 @@ inline constexpr std::array kAlgorithmNames = {"auto",        "sum-product", "mi
 inline constexpr std::array kScheduleNames = {"layered", "flooding"};
 inline constexpr std::array kPrecisionNames = {"auto", "f32"};
 inline constexpr std::array kSelectionNames = {"auto", "message", "codeword", "sent"};
-inline constexpr std::array kNoiseNames = {"ebn0", "sigma", "crossover", "erasure", "esn0"};
+inline constexpr std::array kNoiseNames = {"ebn0", "sigma", "crossover", "erasure", "esn0", "snr"};
 inline constexpr std::array kModulationNames = {"bpsk", "qpsk", "16qam", "64qam", "256qam"};
-inline constexpr std::array kFadingNames = {"none", "rayleigh"};
+inline constexpr std::array kFadingNames = {"none",       "rayleigh",   "rotation-1",
+                                            "rotation-2", "rotation-4", "rotation-8"};
 inline constexpr std::array kDemapperNames = {"exact", "max-log"};
 
 constexpr const auto& option_names(Algorithm /*value*/) { return kAlgorithmNames; }

@@ -42,6 +42,7 @@ class Placement {
 
   const KernelType& choose_type(const Plan& plan);
   Objection objection_of(const KernelType& type, const Plan& plan);
+  ThreadPool& threads() { return threads_; }
   Engine& engine() { return engine_; }
 
  private:

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "parifold/parifold.h"
+#include "reconcile/exchange.hpp"
 #include "support/frames.hpp"
 #include "support/test_data.hpp"
 
@@ -471,6 +472,42 @@ TEST(CApi, SendsATransportStreamAsPlFramesAndFindsItAgain) {
   keep();
   EXPECT_EQ(received, packets);
   EXPECT_EQ(found.packets, 20);
+}
+
+TEST(CApi, ReconcilesAKeyThatEndsInsideAByte) {
+  const auto keys = noisy_bits(1000, 0.03, 1);
+  auto options = sized<parifold_party_options>();
+  options.length = 7997;
+  options.qber = 0.03;
+  std::array<parifold_party*, 2> parties{};
+  const std::uint8_t* message = nullptr;
+  std::size_t size = 0;
+  options.bits = keys.receiver.data();
+  ASSERT_EQ(parifold_receiver_create(&options, parties.data()), PARIFOLD_OK);
+  const Owned<parifold_party> receiver(parties[0], parifold_party_free);
+  options.bits = keys.sender.data();
+  ASSERT_EQ(parifold_sender_create(&options, &parties[1], &message, &size), PARIFOLD_OK);
+  const Owned<parifold_party> sender(parties[1], parifold_party_free);
+
+  auto result = sized<parifold_reconciled>();
+  EXPECT_THAT(refusal(parifold_party_result(receiver.get(), &result)), HasSubstr("no key"));
+  EXPECT_THAT(refusal(parifold_party_step(receiver.get(), message, size - 1, &message, &size)),
+              HasSubstr("cut short"));
+  for (std::size_t turn = 0; !parifold_party_done(sender.get()); turn = 1 - turn)
+    ASSERT_EQ(parifold_party_step(parties[turn], message, size, &message, &size), PARIFOLD_OK);
+  ASSERT_EQ(parifold_party_result(receiver.get(), &result), PARIFOLD_OK);
+  ASSERT_EQ(result.key_bits, 7997);
+  EXPECT_EQ(unpack({result.key, 1000}, 7997), unpack(keys.sender, 7997));
+  EXPECT_GT(result.leaked_bits, 1500);
+}
+
+TEST(CApi, PicksTheCodeForAChannelThatCppDoes) {
+  parifold_code* code = nullptr;
+  ASSERT_EQ(parifold_code_for_channel(0.05, 0, 20'000, &code), PARIFOLD_OK);
+  const Owned<parifold_code> owned(code, parifold_code_free);
+  std::array<char, 17> fingerprint{};
+  ASSERT_EQ(parifold_code_fingerprint(code, fingerprint.data()), PARIFOLD_OK);
+  EXPECT_EQ(fingerprint.data(), Code::for_channel({.qber = 0.05, .n = 20'000}).fingerprint());
 }
 
 }  // namespace

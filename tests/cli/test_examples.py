@@ -14,7 +14,7 @@ def test_the_cpp_example_decodes():
 
 def test_the_key_reconciliation_example_confirms_its_key():
     output = subprocess.check_output([PROGRAM.with_name("example_reconcile")])
-    assert output == b"confirmed: a key of 93750 bits, of which 30064 have leaked\n"
+    assert re.fullmatch(rb"equal keys of 1000000 bits, of which 2[89]\d{4} have leaked\n", output)
 
 
 def test_a_c_program_decodes_through_the_drop_in_library():

@@ -48,6 +48,18 @@ TEST(LongCode, IsTheSameMatrixInEveryRelease) {
   EXPECT_EQ(Code::parse("long:rate=1/2,channel=bsc,n=10000").fingerprint(), kVersion1[4].at_10000);
 }
 
+TEST(LongCode, OfVersion2IsTheSameMatrixInEveryRelease) {
+  for (const auto& [name, fingerprint] : std::vector<std::pair<std::string, std::string>>{
+           {"long:rate=0.033", "cd326b17607fc33a"},
+           {"long:rate=0.25", "d347c9239dfc3ba7"},
+           {"long:rate=0.6,channel=awgn", "ae8019c47fd0282e"},
+           {"long:rate=0.85", "0a38d16004ddf8a4"},
+           {"long:rate=0.955", "51099e3422686e45"},
+           {"long:rate=0.1,version=2", "eab5fc083abed18a"},
+           {"long:rate=0.2,channel=bsc", "d100a30562cfc58d"}})
+    EXPECT_EQ(Code::parse(name + ",n=10000").fingerprint(), fingerprint) << name;
+}
+
 TEST(LongCode, HasItsRateAndAboutItsLength) {
   for (const Pinned& pinned : kVersion1) {
     const Code code = Code::parse(pinned.name + ",n=12345");
@@ -75,12 +87,12 @@ TEST(LongCode, HasNoCycleOf4) {
 
 TEST(LongCode, RefusesWhatItDoesNotHave) {
   for (const auto& [name, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"long:rate=0.85", "the nearest are 0.8 and 0.9"},
-           {"long:rate=0.7,channel=awgn", "the nearest is 1/2"},
+           {"long:rate=0.85,version=1", "version 1 has only the rates 0.5, 0.55"},
+           {"long:rate=0.999", "from 0.005 to 0.99"},
            {"long:rate=0.1,channel=bec", "awgn or bsc, not 'bec'"},
            {"long:rate=0.1,n=9999", "from 10000 to 4194304"},
-           {"long:rate=0.1,version=2", "only version 1"},
-           {"long", "rate must be one of 0.02, 0.05"}})
+           {"long:rate=0.1,version=3", "only the versions 1 and 2"},
+           {"long", "rate"}})
     EXPECT_THAT(refusal_of([&, &name = name] { Code::parse(name); }), HasSubstr(cause));
 }
 

@@ -1,18 +1,12 @@
-if(NOT PARIFOLD_FUZZ)
+if(PARIFOLD_FUZZ)
+  add_executable(parifold_fuzz targets.cpp)
+  target_compile_options(parifold_core PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(parifold_fuzz PRIVATE -fsanitize=fuzzer-no-link)
+  target_link_options(parifold_fuzz PRIVATE -fsanitize=fuzzer)
+else()
   # So that every build shows when the targets no longer compile.
-  add_library(parifold_fuzz_targets OBJECT targets.cpp)
-  target_compile_options(parifold_fuzz_targets PRIVATE -O0)
-  target_link_libraries(parifold_fuzz_targets PRIVATE parifold_core parifold_internals)
-  return()
+  add_library(parifold_fuzz OBJECT targets.cpp)
+  target_compile_options(parifold_fuzz PRIVATE -O0)
 endif()
-
-# The parsers need no decoder, which would take most of the time to build.
-get_target_property(sources parifold_core SOURCES)
-list(FILTER sources INCLUDE REGEX "^(core|codes|io)/|harq_(buffer|file)|/(counts|results_file)")
-list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
-add_executable(parifold_fuzz targets.cpp ${sources})
-target_include_directories(parifold_fuzz PRIVATE
-  $<TARGET_PROPERTY:parifold_core,INCLUDE_DIRECTORIES> ${PROJECT_BINARY_DIR}/src)
-target_compile_options(parifold_fuzz PRIVATE -fsanitize=fuzzer-no-link)
-target_link_options(parifold_fuzz PRIVATE -fsanitize=fuzzer)
-target_link_libraries(parifold_fuzz PRIVATE parifold_internals ${ZIP_LIBRARY} ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(parifold_fuzz PRIVATE ..)
+target_link_libraries(parifold_fuzz PRIVATE parifold_core parifold_internals)

@@ -18,7 +18,8 @@ lte:tbs=9000,g=11400,qm=6,layers=2,nir=20000
 nr-ldpc:bg=2,z=7,rows=9,crc=16,fillers=2,e=96,rv=1,qm=4,ncb=90 wifi:n=648,rate=5/6
 nr:tbs=7680,rate=340/1024,g=23040,qm=4,layers=2,tbs-lbrm=9000 wimax:n=576,rate=2/3a,table=copied
 dvb-s2:n=16200,rate=3/5,bch=1,qm=3 dvb-s2x:n=32400,rate=1/5 dvb-t2:n=16200,rate=2/3 ccsds-c2:n=8160
-ccsds-ar4ja:k=1024,rate=1/2 ccsds-tc:n=128 long:rate=0.9,channel=bsc,seed=2,version=1 uncoded:n=9"""
+ccsds-ar4ja:k=1024,rate=1/2 ccsds-tc:n=128 long:rate=0.9,channel=bsc,seed=2,version=1 uncoded:n=9
+long:rate=0.33 long:rate=0.96,version=2"""
 
 
 def ways(*texts):
@@ -75,6 +76,8 @@ SEEDS = {
     "bbframes": [bytes.fromhex("00 f00005e00320470000c5" + "00" * 100) * 4],
     "markers": [signs_of("034776c7272895b0" + "00" * 16).tobytes() * 3],
     "pl_frames": [dummy_header().tobytes() * 2],
+    "key_messages": [b"PFKR\1" + bytes(60)]
+    + [bytes([kind, number, 4, 0, 1]) for kind in range(4) for number in range(4)],
     "code_names": [name.encode() for name in NAMES.split()],
 }
 

@@ -19,6 +19,7 @@
 #include "io/stream/transaction.hpp"
 #include "parifold/harq_buffer.hpp"
 #include "parifold/streams.hpp"
+#include "reconcile/exchange.hpp"
 #include "simulation/results/results_file.hpp"
 
 namespace parifold::test {
@@ -154,6 +155,33 @@ void synced(Bytes bytes) {
   stream.finish();
 }
 
+// After one byte for the kind of exchange, each four bytes change a byte in the body of a message,
+// or cut the body there. The bytes are also tried as a whole message.
+void key_messages(Bytes bytes) {
+  static const auto bits = noisy_bits(200, 0.05, 1);
+  static const auto samples = noisy_samples(4000, 0.5, 1);
+  if (bytes.empty()) return;
+  const std::span input(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  const bool has_samples = (input[0] & 1) != 0;
+  ReconcileOptions options{.one_way = (input[0] & 2) != 0, .device = "cpu", .threads = 1};
+  (has_samples ? options.snr : options.qber) = has_samples ? 0.6 : 0.02;
+  Sender sender(has_samples ? RawKey{.samples = samples.sender} : RawKey{.bits = bits.sender},
+                options);
+  Receiver receiver(
+      has_samples ? RawKey{.samples = samples.receiver} : RawKey{.bits = bits.receiver}, options);
+  if (input[0] == 'P') receiver.step(input);
+  exchange_through(sender, receiver, [&](unsigned number, KeyBytes& body) {
+    for (auto change = input.subspan(1); change.size() >= 4; change = change.subspan(4)) {
+      if (change[0] % 32 != number) continue;
+      const std::size_t place = change[1] + 256 * (change[2] % 32);
+      if (place >= body.size() || change[0] >= 128) body.resize(place + 1);
+      body[place] ^= change[3];
+    }
+  });
+  require(has_samples || receiver.counts().key_bits != 8 * bits.sender.size() ||
+          key_of(receiver) == bits.sender);
+}
+
 void code_names(Bytes bytes) {
   std::string name(as_text(bytes));
   // The default length takes seconds to build.
@@ -183,6 +211,7 @@ const std::map<std::string, void (*)(Bytes)> kTargets = {
     {"bbframes", bbframes},
     {"markers", synced<false>},
     {"pl_frames", synced<true>},
+    {"key_messages", key_messages},
     {"code_names", code_names}};
 
 }  // namespace

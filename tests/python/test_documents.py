@@ -49,4 +49,4 @@ def test_the_curve_example():
 
 def test_the_key_reconciliation_example(capsys):
     runpy.run_path(ROOT / "examples" / "reconcile.py")
-    assert capsys.readouterr().out == "confirmed: a key of 93750 bits, of which 30064 have leaked\n"
+    assert capsys.readouterr().out.startswith("equal keys of 1000000 bits, of which 29")

@@ -9,6 +9,7 @@
 
 #include "backends/device.hpp"
 #include "backends/gpu/frames/frame_kernels.hpp"
+#include "backends/keys/key_kernels.hpp"
 #include "parifold/error.hpp"
 
 namespace parifold::test {
@@ -40,6 +41,7 @@ class LazyDevice : public Device {
   Residence residence_of(const void* /*pointer*/) override { return arrays_are; }
   bool reads_round_tables() const override { return true; }
   bool kernels_reach_pinned() const override { return reaches_pinned_; }
+  std::unique_ptr<KeyKernels> make_key_kernels(ThreadPool& /*threads*/) override { return nullptr; }
   std::unique_ptr<FrameKernels> make_frame_kernels() override { return nullptr; }
 
   std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) override {

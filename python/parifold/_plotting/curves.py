@@ -12,7 +12,13 @@ from .._symbols import constellation, constellation_of
 # The code comes first, and then those that best tell two curves apart.
 SETTINGS = _native.curve_columns()
 # Far enough apart for any code's limit.
-LEVELS = {"esn0": (-45, 60), "sigma": (1e-3, 200), "crossover": (1e-12, 0.5), "erasure": (0, 1)}
+LEVELS = {
+    "esn0": (-45, 60),
+    "sigma": (1e-3, 200),
+    "crossover": (1e-12, 0.5),
+    "erasure": (0, 1),
+    "snr": (1e-6, 1e6),
+}
 # The others are shown as "name value".
 WORDING = {
     "modulation": "{}",

@@ -27,6 +27,7 @@ AXIS_NAMES = {
     "sigma": r"noise deviation $\sigma$",
     "crossover": "crossover probability",
     "erasure": "erasure probability",
+    "snr": "signal-to-noise ratio",
 }
 # Okabe and Ito's colours, which the colour-blind can tell apart. The markers serve grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backends/gpu/frames/frame_kernels.hpp"
+#include "backends/host/host_keys.hpp"
 
 namespace parifold {
 namespace {
@@ -35,6 +36,9 @@ class HostDevice : public Device {
   void finish(Queue /*queue*/) override {}
   void copy_now(void* to, const void* from, std::size_t bytes) override {
     if (bytes != 0) std::memcpy(to, from, bytes);
+  }
+  std::unique_ptr<KeyKernels> make_key_kernels(ThreadPool& threads) override {
+    return make_host_key_kernels(threads);
   }
   std::unique_ptr<FrameKernels> make_frame_kernels() override { return nullptr; }
 };

@@ -121,8 +121,9 @@ std::vector<ColumnEdges> edge_groups_of(const EdgeBlocks& columns) {
 
 class Growth {
  public:
-  Growth(const BaseEnsemble& base, SeededDraws& draws)
+  Growth(const BaseEnsemble& base, SeededDraws& draws, GrowthEffort effort)
       : z_(base.z),
+        is_quick_(effort == GrowthEffort::quick),
         draws_(draws),
         columns_(columns_of(base.blocks.variables)),
         rows_(blocks_of(base.blocks.checks)),
@@ -164,11 +165,12 @@ class Growth {
     Circulant best{group.column, 0};
     // A column's first circulant closes no cycle, so any shift will do.
     std::uint32_t longest = graph_.column_degree(group.column) == 0 ? LiftedGraph::kNoCycle : 0;
+    const std::size_t effort = is_quick_ && group.edges > 3 ? 0 : effort_;
     for (std::size_t attempt = 0; attempt < kCandidates && longest != LiftedGraph::kNoCycle;
          ++attempt) {
       const std::uint32_t row = offered_[attempt % offered_.size()];
       const Circulant circulant{group.column, draws_.below(z_)};
-      const std::uint32_t cycle = graph_.shortest_cycle(row, circulant, effort_);
+      const std::uint32_t cycle = graph_.shortest_cycle(row, circulant, effort);
       if (cycle > longest) std::tie(longest, best_row, best) = std::tie(cycle, row, circulant);
     }
     cycles_of_4_ += longest == 4 ? 1 : 0;
@@ -177,6 +179,7 @@ class Growth {
   }
 
   std::uint32_t z_;
+  bool is_quick_;
   SeededDraws& draws_;
   EdgeBlocks columns_;
   EdgeBlocks rows_;
@@ -191,13 +194,13 @@ class Growth {
 }  // namespace
 
 // Without shifts, the last edges have no choice at all. A small matrix can afford to start again.
-GrownMatrix grow_matrix(const BaseEnsemble& base, std::uint64_t seed) {
+GrownMatrix grow_matrix(const BaseEnsemble& base, std::uint64_t seed, GrowthEffort effort) {
   constexpr std::size_t kCirculantsForAllAttempts = 50'000;
   SeededDraws draws(SeededDraws::DrawPurpose::construction, seed);
   GrownMatrix best;
   std::size_t fewest = ~std::size_t{0};
   for (std::size_t spent = 0; fewest != 0 && spent < kCirculantsForAllAttempts;) {
-    const Growth growth(base, draws);
+    const Growth growth(base, draws, effort);
     if (growth.flaws() < fewest) best = growth.result();
     fewest = base.z == 1 ? std::min(fewest, growth.flaws()) : 0;
     spent += growth.circulants();

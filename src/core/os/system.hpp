@@ -39,6 +39,7 @@ std::string cache_folder();
 void fill_with_secret_randomness(std::span<std::byte> bytes);
 
 bool standard_error_is_terminal();
+bool standard_output_is_terminal();
 
 // Bytes then pass unchanged, and a terminal shows UTF-8. A write to a closed pipe, or past a size
 // limit, is an error instead of the end of the process. No file takes a closed stream's place.

@@ -110,6 +110,7 @@ void fill_with_secret_randomness(std::span<std::byte> bytes) {
 }
 
 bool standard_error_is_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+bool standard_output_is_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
 
 void set_up_standard_streams() {
   // A file would take a closed stream's place. This takes it first, and fails as a closed one does.

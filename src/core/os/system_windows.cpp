@@ -126,6 +126,11 @@ void fill_with_secret_randomness(std::span<std::byte> bytes) {
   }
 }
 
+bool standard_output_is_terminal() {
+  DWORD mode = 0;
+  return ::GetConsoleMode(::GetStdHandle(STD_OUTPUT_HANDLE), &mode) != 0;
+}
+
 // A console that cannot be made to take escape sequences does not count.
 bool standard_error_is_terminal() {
   const HANDLE console = ::GetStdHandle(STD_ERROR_HANDLE);

@@ -82,8 +82,9 @@ void FrameWriter::close() {
     const Element element = is_complex                        ? Element{'c', 2 * sizeof(float)}
                             : shape_.content == Content::bits ? Element()
                                                               : Element::of(SoftType::f32);
-    file_.write_header(
-        format_npy_header({element, {frames_, shape_.values / (is_complex ? 2 : 1)}}));
+    const std::uint64_t length = shape_.values / (is_complex ? 2 : 1);
+    file_.write_header(format_npy_header(
+        {element, shape_.is_flat ? std::vector{frames_ * length} : std::vector{frames_, length}}));
   }
   file_.close();
 }

@@ -80,6 +80,8 @@ struct FrameShape {
   bool may_be_cut = false;
   // Whether each line of text must be one point, as its I and its Q.
   bool are_points = false;
+  // Whether all frames are one run of values, so that an array of them has a single axis.
+  bool is_flat = false;
 
   // Bits are packed, and soft values have the given type.
   std::size_t bytes_in_memory(SoftType type = SoftType::f32) const {

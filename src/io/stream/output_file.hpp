@@ -14,6 +14,8 @@ namespace parifold {
 class OutputFile {
  public:
   const std::string& name() const { return file_.name(); }
+  // Whether it is a regular file, which stays as it was until the transaction commits.
+  bool is_draft() const { return file_.is_draft(); }
 
   // Leaves room for a header that is known only at the end. A pipe then gets nothing until
   // `close`.
@@ -30,7 +32,6 @@ class OutputFile {
   friend class Transaction;
 
   OutputFile(const std::string& path, const Readers& readers);
-  bool is_draft() const { return file_.is_draft(); }
   SystemFile& sink() { return spool_ ? *spool_ : file_; }
 
   SystemFile file_;

@@ -1,6 +1,7 @@
 #include "simulation/channel/channel.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -17,8 +18,15 @@ using common::NoiseLevel;
 
 bool is_gaussian(Noise noise) { return noise != Noise::crossover && noise != Noise::erasure; }
 
+unsigned dimensions_of(Fading fading) {
+  const int halvings = static_cast<int>(Fading::rotation_8) - static_cast<int>(fading);
+  return fading >= Fading::rotation_1 ? 8U >> halvings : 0;
+}
+
 double sigma_of(const Channel& channel, const Code& code, unsigned symbol_bits) {
   if (channel.noise == Noise::sigma) return in_range("sigma", channel.value, 1e-6, 1e6);
+  if (channel.noise == Noise::snr)
+    return 1 / std::sqrt(in_range("the SNR", channel.value, 1e-6, 1e6));
   const bool per_bit = channel.noise == Noise::ebn0;
   const double decibels = in_range(per_bit ? "Eb/N0" : "Es/N0", channel.value, -50.0, 100.0);
   if (per_bit && code.k() == 0)
@@ -31,6 +39,7 @@ NoiseLevel gaussian_level(const Channel& channel, const Code& code) {
   level.axes = channel.modulation == Modulation::bpsk ? 1 : 2;
   level.axis_bits = std::max(static_cast<unsigned>(channel.modulation), 1U);
   level.fades = channel.fading == Fading::rayleigh ? 1 : 0;
+  level.dimensions = dimensions_of(channel.fading);
   level.max_log = channel.demapper == Demapper::max_log ? 1 : 0;
   // The mean energy of a symbol whose amplitudes are the odd numbers.
   const double energy = level.axes * (std::pow(4, level.axis_bits) - 1) / 3;
@@ -100,7 +109,25 @@ double capacity_under_fading(unsigned bits, double step) {
 
 }  // namespace
 
+Fading rotations_in(int dimensions) {
+  require_dimensions(dimensions);
+  return static_cast<Fading>(static_cast<int>(Fading::rotation_1) +
+                             std::countr_zero(static_cast<unsigned>(dimensions)));
+}
+
 Channel resolved(Channel channel, const Code& code) {
+  if (channel.noise == Noise::snr) {
+    const bool is_bpsk =
+        channel.modulation == Modulation::bpsk || channel.modulation == Modulation::automatic;
+    if (!is_bpsk || channel.constellation || channel.fading == Fading::rayleigh)
+      refuse(
+          "snr is for the reconciliation of samples, which has no modulation or fading; for a "
+          "radio link, give esn0");
+    channel.modulation = Modulation::bpsk;
+    if (channel.fading == Fading::none) channel.fading = Fading::rotation_8;
+  } else if (dimensions_of(channel.fading) != 0) {
+    refuse("the dimensions of rotations need snr, not {}", name_of(channel.noise));
+  }
   if (channel.modulation != Modulation::automatic) {
     if (channel.constellation) refuse("give a channel's modulation or its constellation, not both");
     return channel;
@@ -127,6 +154,7 @@ ChannelModel::ChannelModel(const Channel& channel, const Code& code)
     return;
   }
   if (!needs_symbols()) level_ = gaussian_level(channel_, code);
+  if (channel.noise == Noise::snr) return;
   const Constellation constellation = channel_.constellation
                                           ? *channel_.constellation
                                           : Constellation::named(modulation_name(channel_));
@@ -139,6 +167,7 @@ const SymbolChannel& ChannelModel::symbols() const {
 }
 
 double ChannelModel::capacity() const {
+  if (channel_.noise == Noise::snr) return gaussian_capacity(channel_.value);
   if (needs_symbols()) {
     const std::vector<float> llrs = symbols().sample_of_llrs();
     double doubt = 0;
@@ -161,7 +190,8 @@ double ChannelModel::large_llr() const {
     return *large;
   }
   if (!is_gaussian(channel_.noise)) return std::clamp(level_.clean, 1.0F, 30.0F);
-  return (level_.clean + 3.0 * level_.spread) * level_.axis_bits * (level_.fades != 0 ? 1.5 : 1);
+  return (level_.clean + 3.0 * level_.spread) * level_.axis_bits *
+         (channel_.fading != Fading::none ? 1.5 : 1);
 }
 
 }  // namespace parifold

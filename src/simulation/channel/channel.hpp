@@ -11,6 +11,9 @@ namespace parifold {
 // cannot name that, and `modulation` is automatic only then.
 Channel resolved(Channel channel, const Code& code);
 
+// It refuses any but 1, 2, 4 and 8.
+Fading rotations_in(int dimensions);
+
 // Of a channel that is resolved.
 std::string modulation_name(const Channel& channel);
 

@@ -72,13 +72,14 @@ class Disturbance {
       for (std::size_t i = 0; i < kChunk; ++i) gains_[i] = common::rayleigh_gain(words_[i]);
       for (std::size_t i = 0; level_.axes == 2 && i < kChunk; i += 2) gains_[i + 1] = gains_[i];
     }
-    draw(random_, FrameRandom::Use::noise, first_axis, words_);
-    if (level_.spread == 0) return;
-    for (std::size_t i = 0; i < kChunk; i += 2) {
-      const auto [first, second] = common::two_gaussians(words_[i], words_[i + 1]);
-      gaussians_[i] = first;
-      gaussians_[i + 1] = second;
+    if (const std::uint32_t dimensions = level_.dimensions; dimensions != 0) {
+      draw(random_, FrameRandom::Use::fading, first_axis, words_);
+      make_gaussians();
+      for (std::size_t i = 0; i < kChunk; i += dimensions)
+        std::fill_n(&gains_[i], dimensions, common::rotation_gain(&gaussians_[i], dimensions));
     }
+    draw(random_, FrameRandom::Use::noise, first_axis, words_);
+    if (level_.spread != 0) make_gaussians();
   }
 
   void receive_zeros(Floats& llrs) const {
@@ -108,6 +109,14 @@ class Disturbance {
   }
 
  private:
+  void make_gaussians() {
+    for (std::size_t i = 0; i < kChunk; i += 2) {
+      const auto [first, second] = common::two_gaussians(words_[i], words_[i + 1]);
+      gaussians_[i] = first;
+      gaussians_[i + 1] = second;
+    }
+  }
+
   NoiseLevel level_;
   FrameRandom random_;
   Words words_;

@@ -1,11 +1,9 @@
 // backends/ccsds_turbo/decoder.cl, with a window in each lane.
 #include <map>
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
 
 #include "backends/cpu/aligned_array.hpp"
 #include "backends/cpu/cpu.hpp"
+#include "backends/cpu/subnormals.hpp"
 #include "backends/host/block_kernel.hpp"
 #include "core/group.h"
 #include "plan/input.h"
@@ -59,20 +57,6 @@ COMMON void store_odds(Odds odds, StoredOdds* to) { hn::StoreU(odds, kOddsTag, t
 
 #include "backends/ccsds_turbo/decoder.cl"
 
-// An unlikely state's metric underflows, and x86 takes up to a hundred cycles for a subnormal.
-class WithoutSubnormals {
-#ifdef __x86_64__
- public:
-  WithoutSubnormals() { _mm_setcsr(before_ | _MM_FLUSH_ZERO_ON); }
-  WithoutSubnormals(const WithoutSubnormals&) = delete;
-  WithoutSubnormals& operator=(const WithoutSubnormals&) = delete;
-  ~WithoutSubnormals() { _mm_setcsr(before_); }
-
- private:
-  unsigned before_ = _mm_getcsr();
-#endif
-};
-
 class CcsdsDecoder : public BlockDecoder {
  public:
   explicit CcsdsDecoder(const TurboRules& rules) : rules_(rules) {}
@@ -92,7 +76,7 @@ class CcsdsDecoder : public BlockDecoder {
                            exchanged_.fit(exchanged_values(cut)),
                            channel_.fit(channel_values(cut, soft)),
                            edges_.fit(EDGE_VALUES)};
-    [[maybe_unused]] const WithoutSubnormals flushing;
+    [[maybe_unused]] const cpu::WithoutSubnormals flushing;
     Doubts doubts{};
     decode_ccsds_block(&block, turbo::ccsds_rules_of(rules_.limited_to(work.iterations)),
                        rules_.log_map && !soft, !rules_.log_map, &doubts);

@@ -6,6 +6,7 @@
 
 #include "backends/cuda/device/context.hpp"
 #include "backends/gpu/frames/frame_kernels.hpp"
+#include "backends/keys/key_kernels.hpp"
 #include "core/errors.hpp"
 
 namespace parifold::cuda {
@@ -113,6 +114,9 @@ class CudaDevice : public Device {
     finish({cudaStreamPerThread});
   }
 
+  std::unique_ptr<KeyKernels> make_key_kernels(ThreadPool& /*threads*/) override {
+    return cuda::make_key_kernels();
+  }
   std::unique_ptr<FrameKernels> make_frame_kernels() override { return cuda::make_frame_kernels(); }
   std::unique_ptr<DeviceDemapper> make_demapper() override { return cuda::make_demapper(); }
 

@@ -20,6 +20,7 @@ std::size_t shared_bytes_for_a_block();
 // no code for that device.
 bool launches_may_start_early();
 
+std::unique_ptr<KeyKernels> make_key_kernels();
 std::unique_ptr<FrameKernels> make_frame_kernels();
 std::unique_ptr<DeviceDemapper> make_demapper();
 

@@ -18,6 +18,8 @@ struct NoiseLevel {
   uint axes;
   uint axis_bits;
   uint fades;
+  // If this is not 0, so many bits share the gain of one rotation.
+  uint dimensions;
   uint max_log;
   // Half the distance between two levels of an axis, in deviations of the noise.
   float step;
@@ -54,6 +56,13 @@ COMMON struct GaussianPair two_gaussians(uint for_radius, uint for_angle) {
 
 // With a mean square of 1.
 COMMON float rayleigh_gain(uint word) { return sqrt(-natural_log((float)word + 0.5F, 32)); }
+
+// The root mean square of the receiver's samples in one rotation, which are these.
+COMMON float rotation_gain(const float* gaussians, uint dimensions) {
+  float sum = 0;
+  for (uint i = 0; i < dimensions; ++i) sum += gaussians[i] * gaussians[i];
+  return sqrt(sum / (float)dimensions);
+}
 
 // These two give the LLR of a 0. Their channels are symmetric, so a 1 has the sign turned.
 COMMON float through_noise(const struct NoiseLevel level, float gain, float gaussian) {

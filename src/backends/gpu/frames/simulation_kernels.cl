@@ -66,6 +66,18 @@ COMMON void draw_gains(const struct LaunchFacts is, uint frame, uint part, float
   }
 }
 
+COMMON void draw_rotation_gains(const struct LaunchFacts is, uint frame, uint part, float* gains) {
+  float eight[8];
+  UNROLLED for (uint half_of = 0; half_of < 2; ++half_of) {
+    draw_gaussians(random_words(is.key, is.first_frame + frame, FOR_FADING, part / 2 * 2 + half_of),
+                   eight + 4 * half_of);
+  }
+  UNROLLED for (uint i = 0; i < 4; ++i) {
+    const uint first = (part % 2 * 4 + i) & -is.level.dimensions;
+    gains[i] = rotation_gain(eight + first, is.level.dimensions);
+  }
+}
+
 COMMON void store_four(const struct LaunchFacts is, GLOBAL float* llrs, uint frame, uint first,
                        const float* four) {
   GLOBAL float* const to = llrs + (ulong)frame * is.count + first;
@@ -95,6 +107,7 @@ KERNEL void receive_bits(const struct LaunchFacts is, GLOBAL const uint* slices,
     } else {
       float gains[4];
       draw_gains(is, frame, own.part, gains);
+      if (is.level.dimensions != 0) draw_rotation_gains(is, frame, own.part, gains);
       draw_gaussians(words, four);
       UNROLLED for (uint i = 0; i < 4; ++i) four[i] = through_noise(is.level, gains[i], four[i]);
     }

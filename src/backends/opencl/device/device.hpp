@@ -44,6 +44,7 @@ class OpenClDevice : public Device {
   void wait(Event event) override;
   void finish(Queue queue) override;
   void copy_now(void* to, const void* from, std::size_t bytes) override;
+  std::unique_ptr<KeyKernels> make_key_kernels(ThreadPool& threads) override;
   std::unique_ptr<FrameKernels> make_frame_kernels() override;
   std::unique_ptr<DeviceDemapper> make_demapper() override;
 

@@ -1,0 +1,56 @@
+// A frame's arrays, and the memory that its group of threads shares.
+
+// A bin holds the posteriors of this many magnitudes. The last one holds all larger ones too.
+#define STEPS_IN_A_BIN 8
+#define KEY_BINS 1024
+
+struct KeyRoom {
+  uint histogram[KEY_BINS];
+  // Each iteration uses the next of three totals, so that clearing one needs no barrier of its own.
+  uint doubts[3];
+  uint odd[3];
+  uint last_bin;
+  float share_of_last;
+};
+
+struct KeyView {
+  GLOBAL const uint* rows;
+  GLOBAL const uint* edges;
+  GLOBAL uchar* bits;
+  GLOBAL uchar* checks;
+  GLOBAL uchar* marks;
+  GLOBAL short* posteriors;
+  GLOBAL short* biases;
+  GLOBAL short* messages;
+  uint z;
+  uint variables;
+};
+
+COMMON struct KeyView view_of_key(GLOBAL uchar* arena, GLOBAL const struct KeyFrame* frame) {
+  const struct KeyView view = {(GLOBAL const uint*)(arena + frame->rows),
+                               (GLOBAL const uint*)(arena + frame->edges),
+                               arena + frame->bits,
+                               arena + frame->checks,
+                               arena + frame->marks,
+                               (GLOBAL short*)(arena + frame->posteriors),
+                               (GLOBAL short*)(arena + frame->biases),
+                               (GLOBAL short*)(arena + frame->messages),
+                               frame->z,
+                               frame->columns * frame->z};
+  return view;
+}
+
+COMMON GLOBAL short* column_of_edge(const struct KeyView* view, uint edge) {
+  return view->posteriors + view->edges[2 * edge] * (view->z + KEY_SEAM);
+}
+
+// Where in its block column an edge of this check has its variable.
+COMMON uint lift_of_edge(const struct KeyView* view, uint edge, uint check) {
+  const uint lift = check + view->edges[2 * edge + 1];
+  return min(lift, lift - view->z);
+}
+
+// The posteriors of the eight variables of one packed byte.
+COMMON GLOBAL short* posteriors_of_byte(const struct KeyView* view, uint byte) {
+  return view->posteriors + 8 * byte + 8 * byte / view->z * KEY_SEAM;
+}

@@ -1,0 +1,212 @@
+// A density is the probabilities of some magnitudes of the LLR, which fix those of the signs too. A
+// magnitude between two levels is split between them so that its entropy stays the same.
+#include "codes/construct/density_evolution.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "core/capacity.hpp"
+
+namespace parifold {
+namespace {
+
+using Density = std::vector<double>;
+
+double chance_of_error(double magnitude) { return 1 / (1 + std::exp(magnitude)); }
+double entropy_at(double magnitude) { return binary_entropy(chance_of_error(magnitude)); }
+
+// Returns the last value between `low` and `high` for which `holds` is true.
+template <class Holds>
+double bisect(double low, double high, int steps, Holds holds) {
+  for (int step = 0; step < steps; ++step) {
+    const double middle = (low + high) / 2;
+    (holds(middle) ? low : high) = middle;
+  }
+  return low;
+}
+
+}  // namespace
+
+class DensityEvolution::Algebra {
+ public:
+  enum class NodeSide : std::uint8_t { variable, check };
+
+  Algebra(EvolvedChannel channel, double noise, std::size_t levels) {
+    // The levels are evenly spaced below `knee`, and in a fixed ratio far above it.
+    constexpr double kLargest = 20;
+    const double knee = channel == EvolvedChannel::awgn ? 0.5 / (noise * noise + 1) : 1.5;
+    const double step = std::asinh(kLargest / knee) / static_cast<double>(levels - 1);
+    for (std::size_t i = 0; i < levels; ++i)
+      sizes_.push_back(knee * std::sinh(step * static_cast<double>(i)));
+    const double flip = std::log((1 - noise) / noise);
+    if (channel == EvolvedChannel::bsc)
+      *std::ranges::min_element(sizes_ | std::views::drop(1), {},
+                                [&](double size) { return std::abs(size - flip); }) = flip;
+    std::ranges::transform(sizes_, std::back_inserter(entropies_), entropy_at);
+
+    received.assign(levels, 0);
+    const auto receive = [&](double size, double chance) { add(split(size, 1), chance, received); };
+    if (channel == EvolvedChannel::bsc) receive(flip, 1);
+    if (channel == EvolvedChannel::erasure) receive(0, noise), receive(kLargest, 1 - noise);
+    for (int i = -1000; channel == EvolvedChannel::awgn && i <= 1000; ++i)
+      receive(std::abs(2 * (1 + noise * i / 125) / (noise * noise)), std::exp(-i * i / 31250.0));
+    received = normalised(received);
+
+    for (std::size_t i = 0; i < levels; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) {
+        const double a = chance_of_error(sizes_[i]);
+        const double b = chance_of_error(sizes_[j]);
+        const double odd = a + b - 2 * a * b;
+        const double weight = i == j ? 0.5 : 1;
+        parities_.push_back(split(std::log((1 - odd) / odd), weight));
+        sums_.push_back(split(sizes_[i] + sizes_[j], weight * (1 - odd)));
+        differences_.push_back(split(sizes_[i] - sizes_[j], weight * odd));
+      }
+    }
+  }
+
+  // What a node makes of no message at all.
+  Density neutral(NodeSide side) const {
+    Density density(sizes_.size());
+    (side == NodeSide::variable ? density.front() : density.back()) = 1;
+    return density;
+  }
+
+  Density combined(NodeSide side, const Density& a, const Density& b) const {
+    constexpr double kNegligible = 1e-13;
+    Density result(a.size());
+    for (std::size_t i = 0, pair = 0; i < a.size(); ++i) {
+      for (std::size_t j = 0; j <= i; ++j, ++pair) {
+        const double chance = a[i] * b[j] + a[j] * b[i];
+        if (chance < kNegligible) continue;
+        add((side == NodeSide::check ? parities_ : sums_)[pair], chance, result);
+        if (side == NodeSide::variable) add(differences_[pair], chance, result);
+      }
+    }
+    return result;
+  }
+
+  static Density normalised(Density density) {
+    const double total = std::reduce(density.begin(), density.end());
+    for (double& chance : density) chance /= total > 0 ? total : 1;
+    return density;
+  }
+
+  double entropy_of(const Density& density) const {
+    return std::inner_product(density.begin(), density.end(), entropies_.begin(), 0.0);
+  }
+
+  // For each type of edge, the mixture of what the nodes send. `doubt` gets the largest entropy of
+  // what a node of several edges sends.
+  std::vector<Density> sent_by(NodeSide side, const std::vector<NodeKind>& kinds,
+                               const std::vector<Density>& incoming, double& doubt) const {
+    std::map<std::pair<std::size_t, std::uint32_t>, Density> powers;
+    const auto power = [&](auto& self, std::size_t type, std::uint32_t count) -> const Density& {
+      if (count == 1) return incoming[type];
+      const auto [entry, is_new] = powers.try_emplace({type, count});
+      if (is_new) {
+        const std::uint32_t part = count % 2 == 0 ? count / 2 : count - 1;
+        entry->second = combined(side, self(self, type, part), self(self, type, count - part));
+      }
+      return entry->second;
+    };
+    std::vector<Density> sent(incoming.size(), Density(sizes_.size()));
+    doubt = 0;
+    for (const NodeKind& kind : kinds) {
+      for (std::size_t type = 0; kind.share > 0 && type < incoming.size(); ++type) {
+        if (kind.sockets_of(type) == 0) continue;
+        Density message = side == NodeSide::variable && !kind.punctured ? received : Density();
+        for (std::size_t other = 0; other < incoming.size(); ++other) {
+          const std::uint32_t count = kind.sockets_of(other) - (other == type ? 1 : 0);
+          if (count == 0) continue;
+          const Density& some = power(power, other, count);
+          message = message.empty() ? some : combined(side, message, some);
+        }
+        if (message.empty()) message = neutral(side);
+        if (kind.degree() > 1) doubt = std::max(doubt, entropy_of(message));
+        for (std::size_t i = 0; i < message.size(); ++i)
+          sent[type][i] += kind.share * kind.sockets_of(type) * message[i];
+      }
+    }
+    for (Density& density : sent) density = normalised(std::move(density));
+    return sent;
+  }
+
+  Density received;
+
+ private:
+  struct LevelSplit {
+    std::uint32_t level;
+    float below;
+    float above;
+  };
+
+  LevelSplit split(double size, double weight) const {
+    const auto next = std::upper_bound(sizes_.begin() + 1, sizes_.end() - 1, size);
+    const auto level = static_cast<std::uint32_t>(next - sizes_.begin() - 1);
+    const double share = std::clamp(
+        (entropies_[level] - entropy_at(size)) / (entropies_[level] - entropies_[level + 1]), 0.0,
+        1.0);
+    return {level, static_cast<float>(weight * (1 - share)), static_cast<float>(weight * share)};
+  }
+
+  static void add(const LevelSplit& place, double chance, Density& density) {
+    density[place.level] += chance * place.below;
+    density[place.level + 1] += chance * place.above;
+  }
+
+  std::vector<double> sizes_;
+  std::vector<double> entropies_;
+  // For each pair of levels: a check's result, and a variable's if the signs agree and if not.
+  std::vector<LevelSplit> parities_;
+  std::vector<LevelSplit> sums_;
+  std::vector<LevelSplit> differences_;
+};
+
+double noise_at_capacity(EvolvedChannel channel, double capacity) {
+  constexpr int kSteps = 50;
+  if (channel == EvolvedChannel::erasure) return 1 - capacity;
+  if (channel == EvolvedChannel::bsc)
+    return bisect(0, 0.5, kSteps,
+                  [&](double flips) { return 1 - binary_entropy(flips) > capacity; });
+  return bisect(0, 1000, kSteps, [&](double sigma) { return awgn_capacity(sigma) > capacity; });
+}
+
+DensityEvolution::DensityEvolution(EvolvedChannel channel, double noise, std::size_t levels)
+    : algebra_(std::make_shared<Algebra>(channel, noise, levels)) {}
+
+double DensityEvolution::iterations_for(const Ensemble& ensemble, double most) const {
+  constexpr double kKnown = 1e-3;
+  using Side = Algebra::NodeSide;
+  constexpr double kLeastProgress = 1e-7;
+  std::vector<Density> messages(ensemble.edge_types(), algebra_->neutral(Side::variable));
+  double last_doubt = 1;
+  double last_entropy = HUGE_VAL;
+  for (int iteration = 0; iteration <= most; ++iteration) {
+    double doubt = 0;
+    messages = algebra_->sent_by(Side::variable, ensemble.variables, messages, doubt);
+    if (doubt < kKnown) return iteration - std::log(kKnown / doubt) / std::log(last_doubt / doubt);
+    last_doubt = doubt;
+    double entropy = 0;
+    for (const Density& message : messages) entropy += algebra_->entropy_of(message);
+    if (std::exchange(last_entropy, entropy) - entropy < kLeastProgress) break;
+    messages = algebra_->sent_by(Side::check, ensemble.checks, messages, doubt);
+  }
+  return HUGE_VAL;
+}
+
+double threshold_of(const Ensemble& ensemble, EvolvedChannel channel) {
+  constexpr std::size_t kLevels = 96;
+  constexpr double kMostIterations = 3000;
+  return bisect(0, noise_at_capacity(channel, ensemble.rate()), 13, [&](double noise) {
+    return DensityEvolution(channel, noise, kLevels).iterations_for(ensemble, kMostIterations) <
+           HUGE_VAL;
+  });
+}
+
+}  // namespace parifold
