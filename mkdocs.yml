@@ -84,6 +84,8 @@ nav:
       - tutorials/nr-harq.md
       - tutorials/dvb-s2.md
       - tutorials/ccsds.md
+      - tutorials/key-of-bits.md
+      - tutorials/key-from-samples.md
       - tutorials/pytorch.md
       - tutorials/real-time-loop.md
   - Codes:
@@ -116,6 +118,7 @@ nav:
       - reference/outcomes.md
       - reference/matrix-files.md
       - reference/frame-files.md
+      - reference/key-messages.md
       - reference/stored-formats.md
       - reference/kernels.md
   - Algorithms:
@@ -125,6 +128,7 @@ nav:
       - algorithms/llr-scale.md
       - algorithms/false-passes.md
       - algorithms/long-codes.md
+      - algorithms/reconciliation.md
   - Performance:
       - performance/speed.md
       - performance/error-rates.md
