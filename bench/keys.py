@@ -113,7 +113,7 @@ def draw(folder: Path) -> None:
         axes.set(xscale="log" if x == "snr" else "linear", **labels)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.3, which="both")
-        axes.legend()
+        figure.legend(loc="outside upper center", ncols=3, frameon=False)
         figure.savefig(folder / name)
 
 

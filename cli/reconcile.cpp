@@ -1,4 +1,6 @@
 // One party of a key's reconciliation. Its messages travel on standard input and output.
+#include <future>
+
 #include "commands.hpp"
 #include "console.hpp"
 #include "core/bits.hpp"
@@ -55,7 +57,9 @@ std::unique_ptr<FrameReader> open_raw_key(const ReconcileArguments& arguments) {
   const FileArguments& files = arguments.files;
   if (files.input == "-") refuse("standard input carries the messages, so IN must be a file");
   if (arguments.options.snr)
-    return open_input(files, {.content = Content::soft, .values = 1, .symbols = [] { return 1; }});
+    return open_input(
+        files,
+        {.content = Content::soft, .values = 1, .symbols = [] { return 1; }, .is_flat = true});
   return open_input(files, shape_for_bits(file_type_of(without_gz(files.input), files.input_type,
                                                        Content::bits, "--input-type")));
 }
@@ -76,6 +80,18 @@ class Wire {
     return message_;
   }
 
+  // Sends the first message, if this party has it, and waits for the other's. Two senders would
+  // block each other if neither read meanwhile.
+  std::span<const std::uint8_t> begin(std::span<const std::uint8_t> first) {
+    auto arrival = std::async(std::launch::async, [&] { return receive(); });
+    if (!first.empty()) {
+      send(first);
+    } else if (arrival.wait_for(std::chrono::seconds(10)) == std::future_status::timeout) {
+      note("still waiting for the first message, which comes from `parifold reconcile send`");
+    }
+    return arrival.get();
+  }
+
  private:
   static constexpr const char* kGone =
       "the other party has gone before the key was complete, so no key is written";
@@ -83,7 +99,7 @@ class Wire {
   void read_up_to(std::size_t first, std::size_t end) {
     message_.resize(end);
     if (input_.read(std::as_writable_bytes(std::span(message_).subspan(first))) != end - first)
-      refuse("{}", kGone);
+      refuse("{}{}", kGone, first != 0 ? " (its last message is cut short)" : "");
   }
 
   InputFile input_{"-"};
@@ -93,14 +109,15 @@ class Wire {
 
 Party exchange_messages(const ReconcileArguments& arguments, const RawKey& key) {
   Wire wire;
-  const auto begin = [&]() -> Party {
+  std::span<const std::uint8_t> first;
+  Party party = [&]() -> Party {
     if (!arguments.is_sender) return Receiver(key, arguments.options);
     Sender sender(key, arguments.options);
-    wire.send(sender.start());
+    first = sender.start();
     return sender;
-  };
-  Party party = begin();
+  }();
   if (!party.device_warning().empty()) note(party.device_warning());
+  wire.send(party.step(wire.begin(first)));
   for (Progress progress; !party.done();) {
     wire.send(party.step(wire.receive()));
     if (progress.due() && party.counts().frames != 0)
@@ -112,7 +129,7 @@ Party exchange_messages(const ReconcileArguments& arguments, const RawKey& key) 
 void summarise(const ReconcileCounts& counts, const ReconcileOptions& options) {
   const auto kept = static_cast<double>(counts.kept_values);
   std::string quality;
-  if (options.snr && kept != 0) {
+  if (options.snr) {
     quality =
         fmt::format("; beta {:.3f}", static_cast<double>(counts.key_bits - counts.leaked_bits) /
                                          (kept * gaussian_capacity(*options.snr)));
@@ -126,10 +143,23 @@ void summarise(const ReconcileCounts& counts, const ReconcileOptions& options) {
                    counts.round_trips == 1 ? "" : "s", quality));
   if (counts.nans != 0)
     note(fmt::format("{} samples were NaN or infinite, and counted as unknown", counts.nans));
-  if (counts.dropped_frames == 0) return;
-  note(fmt::format(
-      "{} of {} frames failed and are left out{}", counts.dropped_frames, counts.frames,
-      kept != 0 ? "" : "; the two inputs may be unrelated or shifted, or far noisier than given"));
+  if (counts.dropped_frames != 0)
+    note(fmt::format("{} of {} frames failed and are left out", counts.dropped_frames,
+                     counts.frames));
+}
+
+std::string report_of(const Party& party) {
+  Fields fields;
+  for (const auto& [name, count] : reconcile::named_counts(party.counts()))
+    fields.push_back({name, count});
+  std::vector<std::uint64_t> starts;
+  std::vector<std::uint64_t> ends;
+  for (const RawRange range : party.kept_ranges()) {
+    starts.push_back(range.first);
+    ends.push_back(range.end);
+  }
+  fields.insert(fields.end(), {{"kept_starts", starts}, {"kept_ends", ends}});
+  return json_line(fields) + "\n";
 }
 
 }  // namespace
@@ -164,15 +194,12 @@ Status run(const ReconcileArguments& arguments) {
   } else {
     key.read_bits = std::bind_front(read_bits, std::ref(*reader));
   }
-  const ReconcileCounts counts = exchange_messages(arguments, key).counts();
+  const Party party = exchange_messages(arguments, key);
+  const ReconcileCounts& counts = party.counts();
+  if (counts.key_bits == 0) refuse("{}", reconcile::kNoFrameKept);
 
   writer.close();
-  if (report != nullptr) {
-    Fields fields;
-    for (const auto& [name, count] : reconcile::named_counts(counts))
-      fields.push_back({name, count});
-    report->write(json_line(fields) + "\n");
-  }
+  if (report != nullptr) report->write(report_of(party));
   commit(files, [&] { summarise(counts, arguments.options); });
   return counts.dropped_frames == 0 ? Status::done : Status::frames_failed;
 }

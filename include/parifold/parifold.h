@@ -728,6 +728,9 @@ typedef struct {
   uint64_t kept_values;     ///< The raw bits or samples in the other frames.
   uint64_t errors;          ///< For a key of bits, the errors that were corrected in those.
   uint64_t nans;            ///< This party's samples that were NaN or infinite.
+  /// For each run of kept raw values, the first one's place and the place after the last.
+  const uint64_t* kept_ranges;
+  size_t kept_range_count;  ///< The number of those pairs.
 } parifold_reconciled;
 
 /// Creates the party whose data defines the key, and gives its first message. A message is valid

@@ -41,7 +41,8 @@ struct RawKey {
   std::optional<std::size_t> length = {};
   /// One value for each bit. The party copies them.
   BitValues unpacked_bits = {};
-  /// Gaussian samples of any scale and mean. They must stay valid until the party is done.
+  /// Gaussian samples, or the two quadratures in turn, of any scale and mean. They must stay valid
+  /// until the party is done.
   SoftValues samples = {};
 
   /// For a key that is too long for memory. The function fills its argument with the next packed
@@ -58,7 +59,8 @@ struct RawKey {
 struct ReconcileCounts {
   /// The length of the reconciled key.
   std::uint64_t key_bits = 0;
-  /// The bits that the messages reveal about that key: syndromes, revealed bits and hashes.
+  /// The bits that the messages reveal about that key: syndromes, revealed bits, hashes, and
+  /// what correlated samples expose.
   std::uint64_t leaked_bits = 0;
   /// The number of the sender's messages that have been answered.
   std::uint64_t round_trips = 0;
@@ -74,6 +76,12 @@ struct ReconcileCounts {
   std::uint64_t errors = 0;
   /// The number of this party's samples that were NaN or infinite. They count as unknown.
   std::uint64_t nans = 0;
+};
+
+/// A run of raw bits or samples, counted from 0.
+struct RawRange {
+  std::uint64_t first = 0;  ///< The first of them.
+  std::uint64_t end = 0;    ///< The one after the last.
 };
 
 /// What a `Sender` and a `Receiver` have in common. Only one thread at a time may use a party.
@@ -106,6 +114,8 @@ class Party {
   std::span<const std::uint8_t> key() const;
   /// Returns the counts.
   const ReconcileCounts& counts() const;
+  /// Returns the raw values that have gone into the key, in rising order.
+  std::span<const RawRange> kept_ranges() const;
   /// Returns the name of the device in use. The name is never "auto".
   std::string device() const;
   /// Returns a warning if "auto" had to skip a faster device, as `Decoder::device_warning` does.

@@ -67,6 +67,14 @@ void bind_reconciliation(nb::module_& module) {
                counts[name] = count;
              return counts;
            })
+      .def("kept_ranges",
+           [](EitherParty& own) {
+             nb::list ranges;
+             for (const auto [first, end] : own.party().kept_ranges())
+               ranges.append(nb::make_tuple(first, end));
+             return ranges;
+           })
+      .def_static("no_frame_kept", [] { return reconcile::kNoFrameKept; })
       .def("device", [](EitherParty& own) { return own.party().device(); })
       .def("device_warning", [](EitherParty& own) { return own.party().device_warning(); });
 }

@@ -30,7 +30,7 @@ class DeviceWarning(RuntimeWarning):
 
 
 class InputWarning(RuntimeWarning):
-    """Many frames failed, but the same input decodes with another sign, scale or order."""
+    """Many frames failed, and the input's sign, scale or order is the likely cause."""
 
     __module__ = "parifold"
 

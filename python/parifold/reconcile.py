@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import real_or_none, text, whole, wrong_type
 from ._calls.turns import Turns
-from ._errors import DeviceWarning, InputError, warn
+from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._frames import HOST_TYPES, bit_frames, is_complex, real_type_of
 from ._libraries import NumPy
 
@@ -77,6 +77,8 @@ class Party:
         self._values = NumPy().array(data).reshape(-1)
         length = self._values.size * (8 if packed else 1)
         if snr is None or packed:
+            if not packed and self._values.dtype == np.uint8 and self._values.max(initial=0) > 1:
+                raise InputError("the key must be 0 or 1; for packed bits, give packed=True")
             self._values, _ = bit_frames(NumPy(), "the key", self._values, length, packed)
         else:
             self._values = _samples_in(self._values)
@@ -99,7 +101,10 @@ class Party:
     def _step(self, message: Bytes) -> bytes:
         if not isinstance(message, Bytes):
             raise wrong_type("a message", "bytes", message)
-        return self._turns.run(self._handle.step, np.frombuffer(message, np.uint8))
+        answer = self._turns.run(self._handle.step, np.frombuffer(message, np.uint8))
+        if self.done and self.key_bits == 0:
+            warn(InputWarning(self._handle.no_frame_kept()))
+        return answer
 
     def _count(self, name: str) -> int:
         return self._turns.run(self._handle.counts)[name]
@@ -113,11 +118,16 @@ class Party:
     def key(self) -> NDArray[np.uint8]:
         """The reconciled key, without any frame that failed. It exists once the party is `done`."""
         packed = np.frombuffer(self._turns.run(self._handle.key), np.uint8)
-        return packed if self._is_packed else np.unpackbits(packed, count=self._count("key_bits"))
+        return packed if self._is_packed else np.unpackbits(packed, count=self.key_bits)
+
+    @property
+    def key_bits(self) -> int:
+        """The length of `key` in bits, even if it is packed."""
+        return self._count("key_bits")
 
     @property
     def leaked_bits(self) -> int:
-        """The bits that the messages reveal about `key`: syndromes, revealed bits and hashes."""
+        """The bits that the messages reveal about `key`, which must be amplified away."""
         return self._count("leaked_bits")
 
     @property
@@ -145,6 +155,11 @@ class Party:
     def kept_values(self) -> int:
         """The number of raw bits or samples in the frames that are kept."""
         return self._count("kept_values")
+
+    @property
+    def kept_ranges(self) -> list[tuple[int, int]]:
+        """The start and the stop of each run of those values. A complex sample counts as two."""
+        return self._turns.run(self._handle.kept_ranges)
 
     @property
     def nans(self) -> int:

@@ -72,10 +72,19 @@ parifold_status parifold_party_result(const parifold_party* party, parifold_reco
   return guarded([&] {
     const Party& ours = given("party", party)->party;
     const ReconcileCounts& counts = ours.counts();
-    *result = {
-        with_room(result)->size, ours.key().data(), counts.key_bits,       counts.leaked_bits,
-        counts.round_trips,      counts.frames,     counts.dropped_frames, counts.kept_values,
-        counts.errors,           counts.nans};
+    const auto ranges = ours.kept_ranges();
+    *result = {.size = with_room(result)->size,
+               .key = ours.key().data(),
+               .key_bits = counts.key_bits,
+               .leaked_bits = counts.leaked_bits,
+               .round_trips = counts.round_trips,
+               .frames = counts.frames,
+               .dropped_frames = counts.dropped_frames,
+               .kept_values = counts.kept_values,
+               .errors = counts.errors,
+               .nans = counts.nans,
+               .kept_ranges = ranges.empty() ? nullptr : &ranges.front().first,
+               .kept_range_count = ranges.size()};
   });
 }
 

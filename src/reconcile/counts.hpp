@@ -21,4 +21,9 @@ inline auto named_counts(const ReconcileCounts& counts) {
        {"nans", counts.nans}});
 }
 
+// What the command and Python say if every frame is dropped.
+constexpr const char* kNoFrameKept =
+    "every frame failed, so there is no key; the two parties' data may be unrelated, shifted, "
+    "inverted, in another order, or far noisier than given";
+
 }  // namespace parifold::reconcile

@@ -95,8 +95,8 @@ QuasiCyclic matrix_for_samples(const KeyShape& shape, KeyCode& code) {
   const std::uint32_t sent_core = shape.sent_columns - code.leaf_rows;
 
   QuasiCyclic matrix = grown_from(core, shape.z);
-  // It has the sent columns, then the leaves, and then the punctured columns. Revealing starts at the
-  // first column, and does most good for punctured ones of a high degree.
+  // It has the sent columns, then the leaves, and then the punctured columns. Revealing starts at
+  // the first column, and does most good for punctured ones of a high degree.
   const std::vector<std::uint32_t> degrees = degrees_of_columns(matrix);
   sort_columns(matrix, [&](std::uint32_t column) {
     const bool is_leaf = column >= sent_core && column < shape.sent_columns;

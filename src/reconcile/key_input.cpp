@@ -9,6 +9,22 @@
 #include "runtime/transfer/staging.hpp"
 
 namespace parifold::reconcile {
+namespace {
+
+// Such bytes would make a key that is 8 times too long, and mostly known.
+void refuse_unpacked(std::span<const std::uint8_t> bytes) {
+  const std::string_view start(reinterpret_cast<const char*>(bytes.data()),
+                               std::min<std::size_t>(bytes.size(), 256));
+  for (const std::string_view letters :
+       {std::string_view("\0\1", 2), std::string_view("01 \t\r\n,;")}) {
+    if (start.find_first_not_of(letters) == std::string_view::npos &&
+        std::ranges::count(start, letters[1]) > 32)
+      refuse("the key is given as packed bits, but it {}",
+             letters[0] == '0' ? "is text of 0 and 1" : "has only one bit in each byte");
+  }
+}
+
+}  // namespace
 
 KeyInput::KeyInput(RawKey key, bool has_samples) : key_(std::move(key)) {
   const std::array given = {!key_.bits.empty(), key_.unpacked_bits.size() != 0,
@@ -26,6 +42,7 @@ KeyInput::KeyInput(RawKey key, bool has_samples) : key_(std::move(key)) {
   has_ended_ = !key_.read_bits && !key_.read_samples;
   end_ =
       key_.length.value_or(8 * key_.bits.size()) + key_.unpacked_bits.size() + key_.samples.size();
+  refuse_unpacked(key_.bits);
   bits_.assign(key_.bits.begin(), key_.bits.end());
   if (const BitValues& unpacked = key_.unpacked_bits; unpacked.size() != 0) {
     bits_.resize(packed_bytes(end_));
@@ -47,6 +64,7 @@ void KeyInput::read_more(std::size_t count) {
   if (key_.read_bits) {
     bits_.resize((end_ + count) / 8);
     arrived = key_.read_bits(std::span(bits_).last(count / 8));
+    if (end_ == 0) refuse_unpacked(std::span(bits_).first(std::min(arrived, count) / 8));
   } else {
     read_samples_.resize(end_ + count);
     arrived = key_.read_samples(std::span(read_samples_).last(count));

@@ -14,7 +14,7 @@ using reconcile::MessageReader;
 using reconcile::MessageWriter;
 
 constexpr double kLeastSnr = 0.0001;
-constexpr std::size_t kLeastKeyLength = 256;
+constexpr std::size_t kLeastKeyLength = 512;
 constexpr std::size_t kWindowBits = std::size_t{1} << 24;
 // One way, a receiver keeps no frame's state, so only the message limits the window.
 constexpr std::size_t kOneWayWindowBits = std::size_t{1} << 29;
@@ -115,6 +115,10 @@ struct Party::Exchange {
       counts.leaked_bits += part.leaked_bits;
       counts.kept_values += part.length;
       counts.errors += part.errors;
+      const std::uint64_t first = counts.raw_values + part.first;
+      if (kept_ranges.empty() || kept_ranges.back().end != first)
+        kept_ranges.push_back({first, first});
+      kept_ranges.back().end += part.length;
       const auto packed = std::span(part.key).first(ceil_div(part.key_bits, 8));
       if (write_key) {
         write_key(packed, part.key_bits);
@@ -170,6 +174,7 @@ struct Party::Exchange {
 
   std::vector<std::uint8_t> outgoing;
   std::vector<std::uint8_t> key;
+  std::vector<RawRange> kept_ranges;
   ReconcileCounts counts;
 };
 
@@ -200,6 +205,7 @@ std::span<const std::uint8_t> Party::key() const {
 }
 
 const ReconcileCounts& Party::counts() const { return exchange_->counts; }
+std::span<const RawRange> Party::kept_ranges() const { return exchange_->kept_ranges; }
 std::string Party::device() const { return exchange_->device.name(); }
 const std::string& Party::device_warning() const { return exchange_->device.warning(); }
 

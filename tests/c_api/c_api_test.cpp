@@ -499,6 +499,8 @@ TEST(CApi, ReconcilesAKeyThatEndsInsideAByte) {
   ASSERT_EQ(result.key_bits, 7997);
   EXPECT_EQ(unpack({result.key, 1000}, 7997), unpack(keys.sender, 7997));
   EXPECT_GT(result.leaked_bits, 1500);
+  EXPECT_THAT(std::vector(result.kept_ranges, result.kept_ranges + 2 * result.kept_range_count),
+              testing::ElementsAre(0, 7997));
 }
 
 TEST(CApi, PicksTheCodeForAChannelThatCppDoes) {

@@ -28,11 +28,11 @@ def party(arguments, stdin, stdout):
     return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE)
 
 
-def reconcile(send, receive, options="--qber 0.03"):
+def reconcile(send, receive, options="--qber 0.03", second_role="receive"):
     """The status and the notes of each party."""
     there, back = os.pipe(), os.pipe()
     sender = party(f"send {send} {options}", back[0], there[1])
-    receiver = party(f"receive {receive} {options}", there[0], back[1])
+    receiver = party(f"{second_role} {receive} {options}", there[0], back[1])
     for end in *there, *back:
         os.close(end)
     notes = [process.communicate(timeout=300)[1].decode() for process in (sender, receiver)]
@@ -95,12 +95,62 @@ def test_samples_of_two_types_give_one_key():
     assert float(notes[0].partition("beta ")[2]) > 0.83
 
 
-def test_unrelated_files_give_no_key_and_a_hint():
+def save_table(name, header, *columns):
+    np.savetxt(name, np.column_stack(columns), "%d", ",", header=header, comments="")
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("bob.csv", lambda name, pairs: save_table(name, "x,p", pairs)),
+        ("bob.csv", lambda name, pairs: save_table(name, ",x,p", range(len(pairs)), pairs)),
+        ("bob.npy", lambda name, pairs: np.save(name, (pairs + 4096).astype(np.uint16))),
+    ],
+)
+def test_the_quadratures_of_a_converter_are_read_from_tables(name, save):
+    sent, noise = np.random.default_rng(1).standard_normal((2, 5000, 2))
+    save(name, np.round(300 * (sent + noise)))
+    sent.tofile("alice.f64")
+    statuses, notes = reconcile(f"{name} b.bin", "alice.f64 a.bin", "--snr 1")
+    assert statuses == (0, 0), notes
+    assert float(notes[0].partition("beta ")[2]) > 0.6
+
+
+def test_a_table_gives_no_bits_but_the_keys():
+    alice, bob = noisy_bits(1001)
+    save_table("alice.csv", ",0", range(1001), alice)
+    save_table("bob.csv", ",bit", range(1001), bob)
+    assert reconcile("alice.csv a.u8", "bob.csv b.u8")[0] == (0, 0)
+    assert np.fromfile("b.u8", np.uint8).tolist() == alice.tolist()
+    save_table("alice.csv", "basis,bit", bob, alice)
+    assert "names 2 columns" in refusal("reconcile", "send", "alice.csv", "a.u8", "--qber", 0.03)
+    (alice + ord("0")).tofile("text.bin")
+    assert "text of 0 and 1" in refusal("reconcile", "send", "text.bin", "a.u8", "--qber", 0.03)
+
+
+def test_unrelated_files_give_a_hint_and_leave_an_older_key():
     save_keys(8000, 0.5)
+    Path("a.bin").write_text("older")
     statuses, notes = reconcile("alice.bin a.bin", "bob.bin b.bin")
-    assert statuses == (1, 1)
+    assert statuses == (2, 2)
     assert "unrelated" in notes[0]
-    assert Path("a.bin").read_bytes() == b""
+    assert (Path("a.bin").read_text(), Path("b.bin").exists()) == ("older", False)
+
+
+def test_the_report_says_which_bits_are_kept():
+    save_keys(2**19, np.repeat([0.05, 0.5, 0.05, 0.05], 2**17))
+    assert reconcile("alice.bin a.bin --report r.json", "bob.bin b.bin", "--qber 0.05")[0] == (1, 1)
+    report = json.loads(Path("r.json").read_text())
+    assert (report["kept_starts"], report["kept_ends"]) == ([0, 2**18], [2**17, 2**19])
+    raw = Path("alice.bin").read_bytes()
+    assert Path("b.bin").read_bytes() == raw[: 2**14] + raw[2**15 :]
+
+
+def test_two_senders_are_refused_even_if_their_messages_fill_the_pipes():
+    np.random.default_rng(1).standard_normal(200_000).tofile("x.f64")
+    statuses, notes = reconcile("x.f64 a.bin", "x.f64 b.bin", "--snr 0.2", second_role="send")
+    assert statuses == (2, 2)
+    assert "this party is a sender too" in "".join(notes)
 
 
 def test_files_of_different_lengths_are_refused():

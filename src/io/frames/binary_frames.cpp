@@ -94,8 +94,8 @@ class BinaryFrames : public FrameReader {
 
   // Frames of a few values, as a stream is read in, would take longer one by one than to decode.
   std::size_t read_at_once(std::byte* frames, std::size_t most) override {
-    if (shape_.content == Content::bits || !stored_.empty() || !file_.has_at_hand(stored_bytes_))
-      return 0;
+    const bool needs_checks = packed_ && (may_be_unpacked_ || shape_.values % 8 != 0);
+    if (needs_checks || !stored_.empty() || !file_.has_at_hand(stored_bytes_)) return 0;
     const std::size_t count = std::min(most, file_.peek().size() / stored_bytes_);
     return file_.read({frames, count * stored_bytes_}) / stored_bytes_;
   }
@@ -110,7 +110,8 @@ class BinaryFrames : public FrameReader {
     }
     const std::size_t length = shape_.values / parts;
     if (element_.is_text()) refuse("{}: the array holds text, not numbers", name());
-    if (shape_.content == Content::soft && (element_.kind == 'u' || element_.kind == 'b')) {
+    if (shape_.content == Content::soft && !shape_.is_flat &&
+        (element_.kind == 'u' || element_.kind == 'b')) {
       refuse(
           "{}: soft values need a sign, and this array is unsigned; subtract the value that means "
           "unknown, such as 128, or give --crossover for hard bits",

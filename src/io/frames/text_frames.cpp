@@ -22,6 +22,9 @@ class TextFrames : public FrameReader {
                {// A header of 0, 1, 2 cannot be bits, but a few LLRs could count up by chance.
                 .least_numbered_columns = shape.content == Content::bits ? 3U : 8U,
                 .width = shape.values,
+                .most_named_columns = !shape.is_flat                   ? 0U
+                                      : shape.content == Content::bits ? 1U
+                                                                       : 2U,
                 .on_comment = std::bind_front(&TextFrames::read_comment, this)}) {}
 
  private:
@@ -74,7 +77,8 @@ class TextFrames : public FrameReader {
     if (!lines_.next()) return false;
     const std::size_t before = values_.size();
     // In "1,5,-2,25", every other comma could be a decimal one.
-    bool may_be_halves = shape_.content == Content::soft && lines_.separator() == ',';
+    bool may_be_halves =
+        shape_.content == Content::soft && lines_.separator() == ',' && !lines_.has_header();
     for (bool is_second = false; const auto field = lines_.field(); is_second = !is_second) {
       add_field(*field);
       may_be_halves = may_be_halves &&
@@ -85,8 +89,8 @@ class TextFrames : public FrameReader {
       lines_.refuse_line("a point needs two numbers, I and Q, but this line has {}", count);
     if (may_be_halves && count % (2 * shape_.values) == 0)
       lines_.refuse_line(
-          "the commas could be separators or decimal commas; use another separator, or put one "
-          "frame on each line");
+          "the commas could be separators or decimal commas; use another separator, or {}",
+          shape_.is_flat ? "name the columns in a header" : "put one frame on each line");
     if (count > 1 && (count % shape_.values != 0 || before != 0)) {
       lines_.refuse_line(
           "{} values, but each line must hold whole frames of {}, unless every line holds one "

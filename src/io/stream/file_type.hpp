@@ -80,7 +80,8 @@ struct FrameShape {
   bool may_be_cut = false;
   // Whether each line of text must be one point, as its I and its Q.
   bool are_points = false;
-  // Whether all frames are one run of values, so that an array of them has a single axis.
+  // Whether all frames are one run of values, as a raw key is. An array of them is written with a
+  // single axis, and samples may be unsigned.
   bool is_flat = false;
 
   // Bits are packed, and soft values have the given type.

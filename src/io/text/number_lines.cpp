@@ -109,6 +109,7 @@ void NumberLines::look_at_first_row() {
         "a title",
         file_name(), heading_line_);
   const auto first = number_from(LineFields(fields_).next().value_or(""));
+  if (layout_.most_named_columns != 0) return look_at_columns_of_a_run(count, first);
   const bool has_one_more = layout_.width != 0
                                 ? count == layout_.width + 1 || (count == 2 && layout_.width > 2)
                                 : heading_.names_columns && count == heading_.columns + 1;
@@ -117,6 +118,16 @@ void NumberLines::look_at_first_row() {
                                      heading_.fields > heading_.columns;
   if ((has_one_more || is_short_and_numbered) && layout_.width != 1 && (first == 0 || first == 1))
     row_number_ = first;
+}
+
+void NumberLines::look_at_columns_of_a_run(std::size_t count, std::optional<double> first) {
+  if (heading_.names_columns && count == heading_.columns + 1) row_number_ = first;
+  has_header_ = row_number_ || (count == heading_.fields && separator() == heading_.separator);
+  if (has_header_ && !heading_.numbers_columns && heading_.columns > layout_.most_named_columns)
+    refuse(
+        "{}: line {}: the header names {} columns; remove those that are not the key's, or put # "
+        "before the header if all are",
+        file_name(), heading_line_, heading_.columns);
 }
 
 // pandas writes NaN as an empty cell, and a spreadsheet writes a blank line as empty cells.

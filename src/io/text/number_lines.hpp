@@ -18,6 +18,9 @@ class NumberLines {
     std::size_t least_numbered_columns = 0;
     // For frames: the values in one.
     std::size_t width = 0;
+    // For one run of values, whose rows may have any length. A header that names more columns
+    // than this shows that some hold other data.
+    std::size_t most_named_columns = 0;
     // For shifts: a dash that stands alone is read as -1.
     bool has_dashes = false;
     // For lists of indices: a first row that counts up is one of them.
@@ -48,6 +51,8 @@ class NumberLines {
   std::size_t number() const { return lines_.number(); }
   // Whether a title or header came before the rows, and did not show that they are numbered.
   bool has_plain_heading() const { return headings_ != 0 && !row_number_; }
+  // For one run of values: whether a header has a field for each column.
+  bool has_header() const { return has_header_; }
   char separator() const { return fields_.separator(); }
   const std::string& file_name() const { return lines_.file_name(); }
 
@@ -61,6 +66,7 @@ class NumberLines {
   void respell();
   bool take_as_heading();
   void look_at_first_row();
+  void look_at_columns_of_a_run(std::size_t count, std::optional<double> first);
   void refuse_lost_frame() const;
   void skip_row_number();
 
@@ -80,6 +86,7 @@ class NumberLines {
   std::size_t empty_line_ = 0;
   // What the next row's first field must be, if rows are numbered.
   std::optional<double> row_number_;
+  bool has_header_ = false;
   // The decimal mark that the file has used.
   char mark_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -17,119 +18,193 @@
 namespace parifold::reconcile {
 namespace {
 
+// Each run of so many samples has its own means, because offsets drift.
 constexpr std::size_t kRun = 4096;
+constexpr std::size_t kGroup = MOST_DIMENSIONS;
 
-// Calls `visit(first, values)` on each run of the samples.
-template <class Visit>
-void for_each_run(const SoftValues& samples, std::size_t count, Visit visit) {
-  const std::ptrdiff_t stride = samples.strides() ? samples.strides()->value : 1;
-  std::array<double, kRun> run;
-  for (std::size_t first = 0; first < count; first += kRun) {
-    const auto values = std::span(run).first(std::min(kRun, count - first));
+// One value for the even samples, and one for the odd.
+using Quadratures = std::array<double, 2>;
+
+// A run of samples, less their means. Unknown ones are 0.
+class CentredRun {
+ public:
+  CentredRun(const SoftValues& samples, std::size_t first, std::size_t end)
+      : size_(std::min(kRun, end - first)) {
+    const std::ptrdiff_t stride = samples.strides() ? samples.strides()->value : 1;
     with_type(samples.type(), [&]<class T>(T /*type*/) {
       const T* const from = static_cast<const T*>(samples.data());
-      for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] =
+      for (std::size_t i = 0; i < size_; ++i)
+        values_[i] =
             static_cast<double>(number_of(from[static_cast<std::ptrdiff_t>(first + i) * stride]));
     });
-    visit(first, values);
+    Quadratures sums{};
+    for (std::size_t group = 0; group < size_; group += kGroup) add_group(group, sums);
+    const Quadratures means = {sums[0] / std::max(pairs_, 1.0), sums[1] / std::max(pairs_, 1.0)};
+    for (std::size_t group = 0; group < size_; group += kGroup) {
+      for (std::size_t i = 0; i < kGroup; ++i)
+        values_[group + i] = is_known(group) ? values_[group + i] - means[i % 2] : 0;
+    }
+  }
+
+  std::span<double> values() { return std::span(values_).first(size_); }
+  bool is_known(std::size_t sample) const { return is_known_[sample / kGroup]; }
+  // The known samples of each quadrature.
+  double pairs() const { return pairs_; }
+  std::size_t nans() const { return nans_; }
+
+  // The usual distance between neighbouring values of a quadrature.
+  double grid(std::size_t quadrature) const {
+    std::vector<double> gaps;
+    for (std::size_t i = quadrature; i < size_; i += 2) {
+      if (is_known(i)) gaps.push_back(values_[i]);
+    }
+    std::ranges::sort(gaps);
+    std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
+    gaps.front() = 0;
+    std::erase(gaps, 0.0);
+    std::ranges::sort(gaps);
+    return gaps.empty() ? 0 : gaps[gaps.size() / 2];
+  }
+
+ private:
+  void add_group(std::size_t first, Quadratures& sums) {
+    const auto own = std::span(values_).subspan(first).first<kGroup>();
+    Quadratures parts{};
+    for (std::size_t i = 0; i < kGroup; ++i) parts[i % 2] += own[i];
+    const bool is_stuck = std::equal(own.begin() + 2, own.end(), own.begin());
+    const bool is_finite = std::isfinite(parts[0] + parts[1]);
+    if (!is_finite) nans_ += std::ranges::count_if(own, [](double x) { return !std::isfinite(x); });
+    is_known_[first / kGroup] = is_finite && !is_stuck;
+    if (!is_known(first)) return;
+    sums = {sums[0] + parts[0], sums[1] + parts[1]};
+    pairs_ += kGroup / 2.0;
+  }
+
+  std::size_t size_;
+  std::array<double, kRun> values_;
+  std::array<bool, kRun / kGroup> is_known_{};
+  double pairs_ = 0;
+  std::size_t nans_ = 0;
+};
+
+struct SampleScales {
+  Quadratures deviations{};
+  Quadratures grids{};
+  double pairs = 0;
+};
+
+SampleScales scales_of(const SoftValues& samples, std::size_t count) {
+  SampleScales scales;
+  // Separate sums can share a vector.
+  std::array<double, kGroup> squares{};
+  double most_pairs = 0;
+  for (std::size_t first = 0; first < count; first += kRun) {
+    CentredRun run(samples, first, count);
+    for (auto rest = run.values(); !rest.empty(); rest = rest.subspan(kGroup)) {
+      for (std::size_t i = 0; i < kGroup; ++i) squares[i] += rest[i] * rest[i];
+    }
+    scales.pairs += run.pairs();
+    if (run.pairs() <= 2 * most_pairs) continue;
+    most_pairs = run.pairs();
+    scales.grids = {run.grid(0), run.grid(1)};
+  }
+  for (std::size_t i = 0; i < kGroup; ++i) scales.deviations[i % 2] += squares[i];
+  for (double& deviation : scales.deviations)
+    deviation = std::sqrt(deviation / std::max(scales.pairs, 1.0));
+  return scales;
+}
+
+void require_fine_steps(const SampleScales& scales) {
+  for (const std::size_t i : {0, 1}) {
+    if (scales.pairs != 0 && scales.grids[i] == 0)
+      refuse(
+          "every other sample is the same, so they cannot hide a key; give only those that vary");
+    if (scales.grids[i] > scales.deviations[i] / 4)
+      refuse(
+          "the samples are too coarse to hide a key: they come in steps of {:.3g}, and their "
+          "standard deviation of {:.3g} must be at least 4 steps; for bits, give qber",
+          scales.grids[i], scales.deviations[i]);
   }
 }
 
-struct SampleMoments {
-  double mean = 0;
-  double deviation = 0;
-  // The usual distance between neighbouring values among the first few.
-  double grid = 0;
-};
-
-SampleMoments moments_of(const SoftValues& samples, std::size_t count) {
-  std::vector<double> first_few;
-  // Separate sums can share a vector.
-  std::array<double, MOST_DIMENSIONS> sums{};
-  std::array<double, MOST_DIMENSIONS> squares{};
-  std::array<double, MOST_DIMENSIONS> counts{};
-  for_each_run(samples, count, [&](std::size_t /*first*/, std::span<const double> values) {
-    if (first_few.size() < kRun / 2)
-      std::ranges::copy_if(values, std::back_inserter(first_few),
-                           [](double value) { return std::isfinite(value); });
-    // With a sample as the origin, a large mean costs no precision.
-    const double origin = first_few.empty() ? 0 : first_few.front();
-    for (std::size_t group = 0; group < values.size(); group += MOST_DIMENSIONS) {
-      for (std::size_t i = 0; i < MOST_DIMENSIONS; ++i) {
-        const bool is_finite = std::isfinite(values[group + i]);
-        const double value = is_finite ? values[group + i] - origin : 0;
-        sums[i] += value;
-        squares[i] += value * value;
-        counts[i] += is_finite ? 1 : 0;
-      }
-    }
-  });
-  if (first_few.empty()) return {};
-  const auto mean_of = [&](const auto& parts) {
-    return std::reduce(parts.begin(), parts.end()) / std::reduce(counts.begin(), counts.end());
-  };
-  const double offset = mean_of(sums);
-  SampleMoments moments{first_few.front() + offset,
-                        std::sqrt(std::max(mean_of(squares) - offset * offset, 0.0))};
-
-  std::ranges::sort(first_few);
-  std::vector<double> gaps(first_few.size());
-  std::adjacent_difference(first_few.begin(), first_few.end(), gaps.begin());
-  gaps.front() = 0;
-  std::erase(gaps, 0.0);
-  std::ranges::sort(gaps);
-  moments.grid = gaps.empty() ? 0 : gaps[gaps.size() / 2];
-  return moments;
+Quadratures secret_gaussians() {
+  std::array<std::uint32_t, 2> words;
+  fill_with_secret_randomness(std::as_writable_bytes(std::span(words)));
+  const auto [first, second] = common::two_gaussians(words[0], words[1]);
+  return {first, second};
 }
 
-// The sum of two uniform draws, each one step wide, leaves no trace of the steps.
-void add_dither(std::span<double> values, double step) {
+// Adds the means that the run might have had by chance. It also adds the sum of two uniform draws,
+// each one step wide, which leaves no trace of the steps.
+void add_secret_noise(CentredRun& run, const SampleScales& scales) {
   std::array<std::uint8_t, randombytes_SEEDBYTES> seed;
   fill_with_secret_randomness(std::as_writable_bytes(std::span(seed)));
   std::array<std::int16_t, 2 * kRun> draws;
   randombytes_buf_deterministic(draws.data(), sizeof draws, seed.data());
-  for (std::size_t i = 0; i < values.size(); ++i)
-    values[i] += (draws[i] + draws[kRun + i] + 1) * (step / 65536);
-}
-
-// The mean that so many samples of this deviation might have had by chance.
-double secret_mean(double deviation, std::size_t count) {
-  std::array<std::uint32_t, 2> words;
-  fill_with_secret_randomness(std::as_writable_bytes(std::span(words)));
-  return common::two_gaussians(words[0], words[1]).first * deviation /
-         std::sqrt(static_cast<double>(count));
+  Quadratures means = secret_gaussians();
+  for (const std::size_t i : {0, 1})
+    means[i] *= scales.deviations[i] / std::sqrt(std::max(run.pairs(), 1.0));
+  const Quadratures steps = {scales.grids[0] / 65536, scales.grids[1] / 65536};
+  const std::span<double> values = run.values();
+  for (std::size_t group = 0; group < values.size(); group += kGroup) {
+    if (!run.is_known(group)) continue;
+    for (std::size_t i = 0; i < kGroup; ++i)
+      values[group + i] +=
+          means[i % 2] + (draws[group + i] + draws[kRun + group + i] + 1) * steps[i % 2];
+  }
 }
 
 }  // namespace
 
 std::size_t normalise_samples(const SoftValues& samples, bool is_published,
                               std::span<std::int16_t> normalised) {
-  const SampleMoments moments = moments_of(samples, normalised.size());
-  if (is_published && moments.grid > moments.deviation / 4)
-    refuse(
-        "the samples are too coarse to hide a key: they come in steps of {:.3g}, and their "
-        "standard deviation of {:.3g} must be at least 4 steps; for bits, give qber",
-        moments.grid, moments.deviation);
-  const double mean =
-      moments.mean + (is_published ? secret_mean(moments.deviation, normalised.size()) : 0);
-  const double gain = moments.deviation > 0 ? SAMPLE_UNIT / moments.deviation : 0;
+  const SampleScales scales = scales_of(samples, normalised.size());
+  if (is_published) require_fine_steps(scales);
+  Quadratures gains = is_published ? secret_gaussians() : Quadratures{};
+  for (const std::size_t i : {0, 1}) {
+    gains[i] = scales.deviations[i] > 0 ? (1 + gains[i] / std::sqrt(2 * scales.pairs)) *
+                                              SAMPLE_UNIT / scales.deviations[i]
+                                        : 0;
+  }
   std::size_t nans = 0;
-  for_each_run(samples, normalised.size(), [&](std::size_t first, std::span<double> values) {
-    if (is_published) add_dither(values, moments.grid);
-    for (std::size_t group = 0; group < values.size(); group += MOST_DIMENSIONS) {
-      const auto own = values.subspan(group).first<MOST_DIMENSIONS>();
-      const auto unknown = std::ranges::count_if(own, [](double x) { return !std::isfinite(x); });
-      nans += static_cast<std::size_t>(unknown);
-      for (std::size_t i = 0; i < MOST_DIMENSIONS; ++i) {
-        const double value =
-            unknown != 0 ? 0 : std::clamp((own[i] - mean) * gain, -32767.0, 32767.0);
+  for (std::size_t first = 0; first < normalised.size(); first += kRun) {
+    CentredRun run(samples, first, normalised.size());
+    if (is_published) add_secret_noise(run, scales);
+    const std::span<const double> values = run.values();
+    for (std::size_t group = 0; group < values.size(); group += kGroup) {
+      for (std::size_t i = 0; i < kGroup; ++i) {
+        const double value = std::clamp(values[group + i] * gains[i % 2], -32767.0, 32767.0);
         normalised[first + group + i] =
             static_cast<std::int16_t>(value + std::copysign(0.5, value));
       }
     }
-  });
+    nans += run.nans();
+  }
   return nans;
+}
+
+// The rotations tell no more than the samples' divergence from independent Gaussians. For each
+// sample, that is half the sum of the squared correlations, or all of it if only pairs correlate.
+std::size_t exposed_bits(std::span<const std::int16_t> normalised) {
+  // For independent samples, the nats are chi-square with 8 degrees of freedom.
+  constexpr double kMostByChance = 50;
+  std::array<double, kGroup + 1> products{};
+  double known = 0;
+  for (std::size_t first = 0; first < normalised.size(); first += kRun) {
+    // At this size, a run's products add up in 32 bits.
+    std::array<std::int16_t, kRun + kGroup> small{};
+    const auto run = normalised.subspan(first, std::min(kRun, normalised.size() - first));
+    std::ranges::transform(run, small.begin(), [](std::int16_t value) {
+      return static_cast<std::int16_t>(value / 64);
+    });
+    known += static_cast<double>(run.size() - std::ranges::count(run, 0));
+    for (std::size_t lag = 0; lag < products.size(); ++lag)
+      products[lag] += std::inner_product(small.begin(), small.begin() + kRun, &small[lag], 0);
+  }
+  const double squares =
+      std::inner_product(products.begin() + 1, products.end(), &products[1], 0.0);
+  const double nats = known * squares / std::max(products[0] * products[0], 1.0);
+  return nats > kMostByChance ? static_cast<std::size_t>(std::ceil(nats / std::numbers::ln2)) : 0;
 }
 
 }  // namespace parifold::reconcile

@@ -39,8 +39,23 @@ class SampleWindow : public KeyWindow {
       parts_.back().leaked_bits = code->syndrome_bits() + Confirmation::kLeakedBits;
       batch.frame(i).dimensions = dimensions;
     }
-    load_samples(batch, work == KeyBatch::Work::encoding);
     return batch;
+  }
+
+  // `prepare(part, normalised)` fills in a frame's samples. Several threads call it at once.
+  template <class Prepare>
+  void load_samples(KeyBatch& batch, Prepare prepare) {
+    const std::size_t together = std::min(device.threads().size(), parts_.size());
+    std::vector normalised(together, std::vector<std::int16_t>(parts_.front().length));
+    for (std::size_t first = 0; first < parts_.size(); first += together) {
+      const std::size_t count = std::min(together, parts_.size() - first);
+      device.threads().share_out(count,
+                                 [&](std::size_t i) { prepare(parts_[first + i], normalised[i]); });
+      for (std::size_t i = 0; i < count; ++i) batch.write_samples(first + i, normalised[i]);
+    }
+  }
+  SoftValues samples_of(const KeyPart& part) const {
+    return input.samples(part.first, part.length);
   }
 
   // Takes the next bytes of the keys that have not been revealed, and returns the first of them.
@@ -52,21 +67,6 @@ class SampleWindow : public KeyWindow {
 
  private:
   static constexpr std::uint32_t kMostSentColumns = 16384;
-
-  void load_samples(KeyBatch& batch, bool is_published) {
-    const std::size_t together = std::min(device.threads().size(), parts_.size());
-    std::vector<std::vector<std::int16_t>> normalised(together);
-    for (std::size_t first = 0; first < parts_.size(); first += together) {
-      const std::size_t count = std::min(together, parts_.size() - first);
-      device.threads().share_out(count, [&](std::size_t i) {
-        KeyPart& part = parts_[first + i];
-        normalised[i].resize(part.length);
-        part.nans =
-            normalise_samples(input.samples(part.first, part.length), is_published, normalised[i]);
-      });
-      for (std::size_t i = 0; i < count; ++i) batch.write_samples(first + i, normalised[i]);
-    }
-  }
 
   std::size_t next_revealed_ = 0;
 };
@@ -100,6 +100,7 @@ class SampleSender : public SampleWindow {
       message.add_number(number);
     secret_bits_ = std::size_t{cut.z} * cut.secret_columns;
     KeyBatch batch = make_frames(cut, dimensions, KeyBatch::Work::encoding);
+    write_exposures(message, batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       fill_with_secret_randomness(std::as_writable_bytes(batch.bits(i)));
       parts_[i].key.assign(batch.bits(i).begin(), batch.bits(i).end());
@@ -114,6 +115,26 @@ class SampleSender : public SampleWindow {
     message.expect(length);
     for (std::size_t i = 0; i < batch.size(); ++i)
       batch.read_rotations(i, message.extend(parts_[i].length));
+  }
+
+  // Loads the samples, and says how much each frame's rotations will expose.
+  void write_exposures(MessageWriter& message, KeyBatch& batch) {
+    const std::size_t before = parts_.front().leaked_bits;
+    const std::size_t all = parts_.front().key_bits - before;
+    load_samples(batch, [&](KeyPart& part, std::span<std::int16_t> normalised) {
+      part.nans = normalise_samples(samples_of(part), true, normalised);
+      const std::size_t bits = exposed_bits(normalised);
+      // Past this, the estimate is no longer safe, so the frame is given up.
+      const bool is_spoilt = bits > std::min<std::size_t>(all / 2, part.length / 32);
+      if (is_spoilt) std::ranges::fill(normalised, 0);
+      part.leaked_bits += is_spoilt ? all : bits;
+    });
+    for (const KeyPart& part : parts_) message.add_number(part.leaked_bits - before);
+    if (std::ranges::all_of(parts_,
+                            [](const KeyPart& part) { return part.leaked_bits == part.key_bits; }))
+      refuse(
+          "the samples are too predictable to hide a key, as each correlates with its neighbours; "
+          "remove any column of times or indices, any oversampling and any pilot tone");
   }
 
   std::size_t secret_bits_ = 0;
@@ -151,6 +172,11 @@ class SampleReceiver : public SampleWindow {
                         .repeats = message.take_number("the repeats", 1, 1024),
                         .frames = frames};
     batch_.emplace(make_frames(cut, dimensions, KeyBatch::Work::decoding));
+    load_samples(*batch_, [&](KeyPart& part, std::span<std::int16_t> normalised) {
+      part.nans = normalise_samples(samples_of(part), false, normalised);
+    });
+    for (KeyPart& part : parts_)
+      part.leaked_bits += message.take_number("the exposed bits", 0, part.key_bits);
     confirmations_.resize(frames);
     // Samples of variance 1 have this correlation, and the rest of the variance is noise.
     const double correlation = std::sqrt(*options.snr / (1 + *options.snr));

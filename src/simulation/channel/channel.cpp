@@ -26,7 +26,8 @@ unsigned dimensions_of(Fading fading) {
 double sigma_of(const Channel& channel, const Code& code, unsigned symbol_bits) {
   if (channel.noise == Noise::sigma) return in_range("sigma", channel.value, 1e-6, 1e6);
   if (channel.noise == Noise::snr)
-    return 1 / std::sqrt(in_range("the SNR", channel.value, 1e-6, 1e6));
+    return 1 / std::sqrt(
+                   in_range("the SNR, which is a ratio and not in dB,", channel.value, 1e-6, 1e6));
   const bool per_bit = channel.noise == Noise::ebn0;
   const double decibels = in_range(per_bit ? "Eb/N0" : "Es/N0", channel.value, -50.0, 100.0);
   if (per_bit && code.k() == 0)

@@ -4,9 +4,9 @@ import struct
 import numpy as np
 import pytest
 import scipy.stats
-from wire import DONE, DROP, HEADER_BYTES, exchange, frames_of_bits, frames_of_samples
+from wire import DONE, DROP, HEADER_BYTES, Body, exchange, frames_of_bits, frames_of_samples
 
-from parifold import InputError, simulate
+from parifold import InputError, InputWarning, simulate
 from parifold.reconcile import Receiver, Sender
 
 
@@ -42,6 +42,7 @@ def test_the_leak_of_bits_is_what_the_wire_carried_for_the_kept_frames(given, on
         assert np.array_equal(party.key, alice[kept])
         assert (party.leaked_bits, party.round_trips) == (leak, len(messages) / 2)
         assert party.dropped_frames == sum(frame.state == DROP for frame in frames) > 0
+        assert np.array_equal(party.key, np.hstack([alice[a:b] for a, b in party.kept_ranges]))
         assert party.qber == (alice != bob)[kept].mean()
 
 
@@ -73,6 +74,7 @@ def test_seeds_and_the_key_of_samples_are_fresh_each_time():
     assert 0.45 < (first != second).mean() < 0.55
 
 
+@pytest.mark.filterwarnings("ignore:every frame failed")
 def test_the_keys_are_equal_in_1000_runs_with_wrong_figures_and_unrelated_keys():
     complete = 0
     for seed in range(1000):
@@ -112,7 +114,8 @@ def test_a_wrong_error_rate_costs_little(given):
 
 
 def test_unrelated_keys_are_dropped_without_decoding():
-    sender, _, messages = exchange(*noisy_bits(1_000_000, 0.5), qber=0.03)
+    with pytest.warns(InputWarning, match="unrelated"):
+        sender, _, messages = exchange(*noisy_bits(1_000_000, 0.5), qber=0.03)
     assert (sender.key.size, sender.leaked_bits, sender.qber) == (0, 0, None)
     assert [frame.rows for frame in frames_of_bits(messages)] == [0] * sender.frames
 
@@ -137,12 +140,48 @@ def test_bits_of_each_form_give_the_same_key():
         lambda samples: np.round(300 * samples + 2048).astype(np.uint16),
         lambda samples: samples.astype(np.float32).view(np.complex64),
         lambda samples: np.repeat(samples, 2)[::2],
+        lambda samples: samples.reshape(-1, 2) * [1, 3] + [0.8, -5],
+        lambda samples: samples + np.linspace(0, 3, samples.size),
     ],
 )
 def test_samples_may_have_any_type_scale_and_mean(form):
     sender, receiver, _ = exchange(*map(form, noisy_samples(200_000, 0.2)), snr=0.2)
     assert np.array_equal(sender.key, receiver.key)
     assert beta_of(receiver, 0.2) > 0.85
+
+
+def test_the_offsets_of_the_quadratures_leave_no_trace_in_the_rotations():
+    bob = noisy_samples(200_000, 0.1)[0] + np.tile([2, -2], 100_000)
+    rotations = np.frombuffer(Sender(bob, snr=0.1).start(), np.int8)[-bob.size :]
+    lengths = np.linalg.norm(rotations.reshape(-1, 8), axis=1) / 32
+    assert scipy.stats.kstest(lengths[:5000], scipy.stats.chi(8).cdf).pvalue > 1e-6
+
+
+def test_nothing_is_hidden_in_the_samples_of_a_stuck_detector():
+    bob = noisy_samples(200_000, 0.2)[0]
+    bob[1000:9000] = 4
+    rotations = np.frombuffer(Sender(bob, snr=0.2).start(), np.int8)[-bob.size :]
+    assert not rotations[1000:9000].any()
+    assert rotations[9000:].std() == pytest.approx(32, rel=0.02)
+
+
+def test_what_correlated_samples_expose_is_counted():
+    count, correlation = 400_000, 0.03
+    data = [x + correlation * np.roll(x, 1) for x in noisy_samples(count, 0.2)]
+    sender, receiver, messages = exchange(*data, snr=0.2)
+    assert sender.leaked_bits == receiver.leaked_bits == frames_of_samples(messages)[0].leak
+    body = Body(messages[0][HEADER_BYTES:])
+    divergence = -count * math.log2(1 - correlation**2) / 2
+    assert divergence < body.numbers(10)[-1] < 3 * divergence
+
+
+def test_a_frame_of_predictable_samples_is_dropped():
+    bob, alice = noisy_samples(1_000_000, 0.2)
+    for samples in bob, alice:
+        samples[:500_000] += np.sin(np.arange(500_000))
+    sender, _, messages = exchange(bob, alice, snr=0.2)
+    assert sender.kept_ranges == [(500_000, 1_000_000)]
+    assert messages[0][-1_000_000:-500_000] == bytes(500_000)
 
 
 def test_samples_that_are_not_finite_count_as_unknown():
@@ -191,7 +230,14 @@ BITS, SAMPLES = noisy_bits(2000, 0.03)[0], noisy_samples(20_000, 1)[0]
         (BITS, {}, "give either qber"),
         (BITS, {"qber": 3}, "a share such as 0.03"),
         (BITS, {"qber": math.nan}, "a share such as 0.03"),
-        (BITS[:255], {"qber": 0.03}, "needs at least 256"),
+        (BITS[:511], {"qber": 0.03}, "needs at least 512"),
+        (BITS.tobytes(), {"qber": 0.03}, "only one bit in each byte"),
+        ((BITS + ord("0")).tobytes(), {"qber": 0.03}, "text of 0 and 1"),
+        (np.packbits(BITS), {"qber": 0.03}, "packed=True"),
+        (SAMPLES + 0j, {"snr": 1}, "every other sample is the same"),
+        (np.repeat(SAMPLES, 2), {"snr": 1}, "too predictable"),
+        (np.c_[np.arange(10_000), SAMPLES.reshape(-1, 2)], {"snr": 1}, "too predictable"),
+        (SAMPLES + np.sin(np.arange(20_000)), {"snr": 1}, "too predictable"),
         (BITS[:0], {"qber": 0.03}, "empty"),
         (2 * BITS, {"qber": 0.03}, "0 or 1"),
         (SAMPLES, {"qber": 0.03}, "0 or 1"),

@@ -97,10 +97,11 @@ def frames_of_samples(messages):
     has_samples, _, is_last, length, _, count, *_ = body.numbers(9)
     assert (has_samples, is_last) == (1, 1)
     frames = [Frame(length // count // 8 * 8) for _ in range(count)]
+    exposed = body.numbers(count)
     # The syndromes are all that the confirmations and the rotations leave of the message.
     syndrome_bytes = (len(body.getvalue()) - body.tell()) // count - 40 - frames[0].length
-    for frame in frames:
-        frame.leak = body.hash_bits() + body.bits(8 * syndrome_bytes)
+    for frame, bits in zip(frames, exposed, strict=True):
+        frame.leak = bits + body.hash_bits() + body.bits(8 * syndrome_bytes)
     body.bits(8 * count * frames[0].length)
     for answer in bodies:
         for frame in still_open(frames):
