@@ -105,7 +105,7 @@ COMMON void decide_bits(const struct KeyView* view) {
   FOR_EACH_BELOW(byte, view->variables / 8) {
     GLOBAL const short* const posteriors = posteriors_of_byte(view, byte);
     uint packed = 0;
-    UNROLLED for (uint i = 0; i < 8; ++i) packed = 2 * packed + (posteriors[i] < 0 ? 1 : 0);
+    UNROLLED for (uint i = 0; i < 8; ++i) packed |= posteriors[i] < 0 ? 0x80U >> i : 0;
     view->bits[byte] = (uchar)packed;
   }
 }
