@@ -150,8 +150,10 @@ void summarise(const ReconcileCounts& counts, const ReconcileOptions& options) {
 
 std::string report_of(const Party& party) {
   Fields fields;
-  for (const auto& [name, count] : reconcile::named_counts(party.counts()))
-    fields.push_back({name, count});
+  for (const auto& [name, count] : reconcile::named_counts(party.counts())) {
+    const Field field{name, count};
+    fields.push_back(field);
+  }
   std::vector<std::uint64_t> starts;
   std::vector<std::uint64_t> ends;
   for (const RawRange range : party.kept_ranges()) {
