@@ -66,15 +66,15 @@ Ensemble as_dealt(const EnsembleRecipe& recipe) {
     }
   }
   for (const NodeKind& check : plain.checks) {
-    const double degree = check.sockets_of(kType);
+    const std::uint32_t degree = check.sockets_of(kType);
     std::vector<NodeKind> kinds = {check};
     kinds[0].sockets.resize(first_type + ends.size() - 1);
     kinds[0].sockets[kType] = 0;
-    for (double part = 0; part < degree; ++part) {
+    for (std::uint32_t part = 0; part < degree; ++part) {
       for (const NodeKind& kind : std::exchange(kinds, {})) {
         for (std::size_t i = 0; i + 1 < ends.size(); ++i) {
-          const double overlap =
-              std::min(ends[i + 1] * degree, part + 1) - std::max(ends[i] * degree, part);
+          const double overlap = std::min<double>(ends[i + 1] * degree, part + 1) -
+                                 std::max<double>(ends[i] * degree, part);
           if (overlap < 1e-9) continue;
           kinds.push_back({kind.share * overlap, kind.sockets});
           ++kinds.back().sockets[first_type + i];

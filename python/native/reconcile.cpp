@@ -1,3 +1,5 @@
+#include <variant>
+
 #include "bindings.hpp"
 #include "reconcile/counts.hpp"
 
@@ -6,10 +8,11 @@ namespace {
 
 // Python has one class for both roles.
 struct EitherParty {
-  Party& party() { return sender ? static_cast<Party&>(*sender) : *receiver; }
+  Party& party() {
+    return std::visit([](Party& own) -> Party& { return own; }, role);
+  }
 
-  std::optional<Sender> sender;
-  std::optional<Receiver> receiver;
+  std::variant<Sender, Receiver> role;
 };
 
 void make_party(EitherParty* place, bool is_sender, const LentFrames& values,
@@ -25,8 +28,8 @@ void make_party(EitherParty* place, bool is_sender, const LentFrames& values,
   }
   const ReconcileOptions options{qber, snr, dimensions, one_way, device, threads};
   const nb::gil_scoped_release free;
-  new (place) EitherParty(is_sender ? EitherParty{Sender(key, options), {}}
-                                    : EitherParty{{}, Receiver(key, options)});
+  new (place) EitherParty(is_sender ? EitherParty{Sender(key, options)}
+                                    : EitherParty{Receiver(key, options)});
 }
 
 template <class Work>
@@ -46,9 +49,10 @@ void bind_reconciliation(nb::module_& module) {
   const auto maybe = nb::arg().none();
   nb::class_<EitherParty>(module, "Party")
       .def("__init__", make_party, value, value, maybe, maybe, maybe, value, value, value, value)
-      .def(
-          "start",
-          [](EitherParty& own) { return message_from([&] { return own.sender.value().start(); }); })
+      .def("start",
+           [](EitherParty& own) {
+             return message_from([&] { return std::get<Sender>(own.role).start(); });
+           })
       .def("step",
            [](EitherParty& own, const LentArray& message) {
              return message_from(

@@ -38,6 +38,10 @@ struct WindowSetting {
   // The party's own, but with the sender's `one_way`.
   const ReconcileOptions& options;
   std::size_t length;
+
+  // Each kind of window has its own one of these.
+  double qber() const { return options.qber.value_or(0); }
+  double snr() const { return options.snr.value_or(0); }
 };
 
 // One party's side of a window. A sender writes first, and a receiver reads first.

@@ -11,6 +11,11 @@
 namespace parifold::test {
 namespace {
 
+double secret_bits_in_a_sample(const ReconcileCounts& counts) {
+  return static_cast<double>(counts.key_bits - counts.leaked_bits) /
+         static_cast<double>(counts.kept_values);
+}
+
 class EveryKeyDevice : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
@@ -47,7 +52,8 @@ TEST_P(EveryKeyDevice, ReconcilesBitsNearTheLimit) {
                                    {.qber = 0.04, .one_way = one_way});
     EXPECT_EQ(counts.errors, errors);
     EXPECT_EQ(counts.round_trips == 1, one_way);
-    const double f = counts.leaked_bits / (counts.key_bits * binary_entropy(0.04));
+    const double f = static_cast<double>(counts.leaked_bits) /
+                     (static_cast<double>(counts.key_bits) * binary_entropy(0.04));
     EXPECT_THAT(f, testing::AllOf(testing::Gt(1), testing::Lt(most_f)));
   }
 }
@@ -57,8 +63,8 @@ TEST_P(EveryKeyDevice, ReconcilesSamplesInEachNumberOfDimensions) {
   for (const int dimensions : {1, 2, 4, 8}) {
     const auto counts = reconciled({.samples = keys.sender}, {.samples = keys.receiver},
                                    {.snr = 0.2, .dimensions = dimensions});
-    const double capacity = rotation_capacity(0.2, dimensions) * counts.kept_values;
-    EXPECT_NEAR((counts.key_bits - counts.leaked_bits) / capacity, 0.89, 0.08) << dimensions;
+    EXPECT_NEAR(secret_bits_in_a_sample(counts) / rotation_capacity(0.2, dimensions), 0.89, 0.08)
+        << dimensions;
   }
 }
 
@@ -66,8 +72,7 @@ TEST_P(EveryKeyDevice, RepeatsBitsAtTheLowestSnrs) {
   const auto keys = noisy_samples(2'000'000, 0.004, 3);
   const auto counts =
       reconciled({.samples = keys.sender}, {.samples = keys.receiver}, {.snr = 0.004});
-  const double capacity = gaussian_capacity(0.004) * counts.kept_values;
-  EXPECT_NEAR((counts.key_bits - counts.leaked_bits) / capacity, 0.85, 0.12);
+  EXPECT_NEAR(secret_bits_in_a_sample(counts) / gaussian_capacity(0.004), 0.85, 0.12);
 }
 
 INSTANTIATE_TEST_SUITE_P(Devices, EveryKeyDevice, testing::Values("cpu", "cuda", "opencl"),

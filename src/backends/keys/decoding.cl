@@ -3,6 +3,7 @@
 // A back end defines `Reals`, which holds the floats of KEY_LANES neighbouring checks, and the
 // functions on it that backends/keys/one_lane.cl has.
 
+// NOLINTBEGIN(*-implicit-widening-*): a GPU is faster with 32-bit indices.
 #define FOR_EACH_VECTOR(lift, z)                              \
   for (uint lift = get_local_id(0) * KEY_LANES; (lift) < (z); \
        (lift) += get_local_size(0) * KEY_LANES)
@@ -16,6 +17,7 @@ COMMON Reals mean_sign_of(Reals steps) {
 
 // Returns the checks' doubt. With `notes`, the second pass need not repeat the work of the first.
 COMMON Reals update_checks(const struct KeyView* view, uint row, uint lift, float* notes) {
+  (void)notes;
   const uint first = view->rows[row];
   const uint degree = view->rows[row + 1] - first;
   GLOBAL short* const messages = view->messages + (size_t)first * view->z +
@@ -142,3 +144,4 @@ COMMON void decode_key(const struct KeyView* view, GLOBAL struct KeyFrame* frame
     frame->doubt = doubt / ((float)view->rows[rows] * (float)view->z);
   }
 }
+// NOLINTEND(*-implicit-widening-*)

@@ -40,6 +40,7 @@ COMMON struct KeyView view_of_key(GLOBAL uchar* arena, GLOBAL const struct KeyFr
   return view;
 }
 
+// NOLINTBEGIN(*-implicit-widening-*): a GPU is faster with 32-bit indices.
 COMMON GLOBAL short* column_of_edge(const struct KeyView* view, uint edge) {
   return view->posteriors + view->edges[2 * edge] * (view->z + KEY_SEAM);
 }
@@ -54,3 +55,4 @@ COMMON uint lift_of_edge(const struct KeyView* view, uint edge, uint check) {
 COMMON GLOBAL short* posteriors_of_byte(const struct KeyView* view, uint byte) {
   return view->posteriors + 8 * byte + 8 * byte / view->z * KEY_SEAM;
 }
+// NOLINTEND(*-implicit-widening-*)

@@ -70,7 +70,7 @@ COMMON void correlate_in(uint dimensions, GLOBAL uchar* arena, GLOBAL const stru
     }
     UNROLLED for (uint i = 0; i < 8; ++i) {
       const float odds = exp_of_minus(lesser(fabs(llrs[i]), most));
-      const float bias = (1 - odds) / (1 + odds) * (llrs[i] < 0 ? -KEY_CERTAIN : KEY_CERTAIN);
+      const float bias = (1 - odds) / (1 + odds) * (llrs[i] < 0 ? -1.0f : 1.0f) * KEY_CERTAIN;
       view->biases[8 * byte - view->variables + i] = (short)nearest_within(bias, KEY_CERTAIN);
     }
   }

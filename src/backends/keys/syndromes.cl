@@ -4,6 +4,7 @@ COMMON uint with_bytes_reversed(uint word) {
   return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
 }
 
+// NOLINTBEGIN(*-implicit-widening-*): a GPU is faster with 32-bit indices.
 COMMON void find_syndrome(const struct KeyView* view, uint rows) {
   GLOBAL const uint* const packed = (GLOBAL const uint*)view->bits;
   const uint words = view->z / 32;
@@ -21,3 +22,4 @@ COMMON void find_syndrome(const struct KeyView* view, uint rows) {
     ((GLOBAL uint*)view->checks)[item] = with_bytes_reversed(parities);
   }
 }
+// NOLINTEND(*-implicit-widening-*)

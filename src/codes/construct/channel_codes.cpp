@@ -39,8 +39,9 @@ Code Code::for_channel(const KeyChannel& channel) {
   require_key_channel(channel.qber, channel.snr, {0.001, 0.01});
   const auto n = static_cast<double>(
       in_range<std::size_t>("n", channel.n, kShortestLongCode, kLongestLongCode));
-  const double rate = channel.qber ? safe_rate_for_flips(*channel.qber, n)
-                                   : safe_rate_for_noise(rotation_capacity(*channel.snr, 8), n);
+  const double rate = channel.qber
+                          ? safe_rate_for_flips(*channel.qber, n)
+                          : safe_rate_for_noise(rotation_capacity(channel.snr.value_or(0), 8), n);
   if (rate < kLeastLongRate)
     refuse("a code of {} variables is too short for this channel; give a larger n", channel.n);
   const double named =

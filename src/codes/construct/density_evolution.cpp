@@ -105,29 +105,13 @@ class DensityEvolution::Algebra {
   // what a node of several edges sends.
   std::vector<Density> sent_by(NodeSide side, const std::vector<NodeKind>& kinds,
                                const std::vector<Density>& incoming, double& doubt) const {
-    std::map<std::pair<std::size_t, std::uint32_t>, Density> powers;
-    const auto power = [&](auto& self, std::size_t type, std::uint32_t count) -> const Density& {
-      if (count == 1) return incoming[type];
-      const auto [entry, is_new] = powers.try_emplace({type, count});
-      if (is_new) {
-        const std::uint32_t part = count % 2 == 0 ? count / 2 : count - 1;
-        entry->second = combined(side, self(self, type, part), self(self, type, count - part));
-      }
-      return entry->second;
-    };
+    Inputs inputs{side, incoming};
     std::vector<Density> sent(incoming.size(), Density(sizes_.size()));
     doubt = 0;
     for (const NodeKind& kind : kinds) {
       for (std::size_t type = 0; kind.share > 0 && type < incoming.size(); ++type) {
         if (kind.sockets_of(type) == 0) continue;
-        Density message = side == NodeSide::variable && !kind.punctured ? received : Density();
-        for (std::size_t other = 0; other < incoming.size(); ++other) {
-          const std::uint32_t count = kind.sockets_of(other) - (other == type ? 1 : 0);
-          if (count == 0) continue;
-          const Density& some = power(power, other, count);
-          message = message.empty() ? some : combined(side, message, some);
-        }
-        if (message.empty()) message = neutral(side);
+        const Density message = sent_on(type, kind, inputs);
         if (kind.degree() > 1) doubt = std::max(doubt, entropy_of(message));
         for (std::size_t i = 0; i < message.size(); ++i)
           sent[type][i] += kind.share * kind.sockets_of(type) * message[i];
@@ -145,6 +129,35 @@ class DensityEvolution::Algebra {
     float below;
     float above;
   };
+
+  // What arrives at one side's nodes, and the combinations of several like messages so far.
+  struct Inputs {
+    NodeSide side;
+    const std::vector<Density>& of_type;
+    std::map<std::pair<std::size_t, std::uint32_t>, Density> powers = {};
+  };
+
+  const Density& power(Inputs& inputs, std::size_t type, std::uint32_t count) const {
+    if (count == 1) return inputs.of_type[type];
+    const auto [entry, is_new] = inputs.powers.try_emplace({type, count});
+    if (is_new) {
+      const std::uint32_t part = count % 2 == 0 ? count / 2 : count - 1;
+      entry->second =
+          combined(inputs.side, power(inputs, type, part), power(inputs, type, count - part));
+    }
+    return entry->second;
+  }
+
+  Density sent_on(std::size_t type, const NodeKind& kind, Inputs& inputs) const {
+    Density message = inputs.side == NodeSide::variable && !kind.punctured ? received : Density();
+    for (std::size_t other = 0; other < inputs.of_type.size(); ++other) {
+      const std::uint32_t count = kind.sockets_of(other) - (other == type ? 1 : 0);
+      if (count == 0) continue;
+      const Density& some = power(inputs, other, count);
+      message = message.empty() ? some : combined(inputs.side, message, some);
+    }
+    return message.empty() ? neutral(inputs.side) : message;
+  }
 
   LevelSplit split(double size, double weight) const {
     const auto next = std::upper_bound(sizes_.begin() + 1, sizes_.end() - 1, size);

@@ -59,7 +59,7 @@ class BitReceiver : public BitWindow {
     std::vector<std::uint8_t> probed = {};
     RateEstimate error_rate = {};
     Confirmation confirmation = {};
-    std::optional<Revealing> revealing = {};
+    std::unique_ptr<Revealing> revealing = {};
     std::vector<std::uint32_t> asked = {};
   };
 
@@ -70,8 +70,8 @@ class BitReceiver : public BitWindow {
         .first_degree = message.take_number("a probe's degree", 1, kMostBitColumns)};
     while (rest() != 0) {
       const std::size_t bits =
-          message.take_number("a frame's length", kLeastSyndromeRows * z + 1,
-                              std::min<std::size_t>(rest(), kMostBitColumns * z));
+          message.take_number("a frame's length", std::size_t{z} * kLeastSyndromeRows + 1,
+                              std::min(rest(), std::size_t{z} * kMostBitColumns));
       add_frame(bits, z, probes);
       KeyShape& shape = shapes_.back();
       if (z % KEY_BUNDLE != 0 || (bits % z != 0 && rest() != 0) ||
@@ -79,7 +79,8 @@ class BitReceiver : public BitWindow {
         refuse("the message is malformed: its frames do not fit together");
       if (options.one_way) shape.syndrome_rows = take_rows(message, shape, false);
     }
-    frames_.resize(parts_.size(), {.error_rate = RateEstimate::given(*options.qber)});
+    frames_.resize(parts_.size());
+    for (NoisyFrame& frame : frames_) frame.error_rate = RateEstimate::given(qber());
   }
 
   // Adds the sender's parities to this party's own.
@@ -117,7 +118,7 @@ class BitReceiver : public BitWindow {
 
   void read_syndromes(MessageReader& message, const std::vector<std::size_t>& run) {
     batch_.reset();
-    batch_.emplace(own_syndromes(run, KeyBatch::Work::decoding));
+    batch_ = std::make_unique<KeyBatch>(own_syndromes(run, KeyBatch::Work::decoding));
     in_batch_ = run;
     for (std::size_t i = 0; i < run.size(); ++i) {
       NoisyFrame& frame = frames_[run[i]];
@@ -138,7 +139,8 @@ class BitReceiver : public BitWindow {
     const KeyCode& code = batch_->code(i);
     const double rate =
         estimate_from_syndrome(code, count_ones(batch_->syndrome(i)), frame.error_rate);
-    frame.revealing.emplace(part.length, code.syndrome_bits(), rate, frame.error_rate.spread);
+    frame.revealing = std::make_unique<Revealing>(part.length, code.syndrome_bits(), rate,
+                                                  frame.error_rate.spread);
     batch_->frame(i).llr = static_cast<float>(std::log((1 - rate) / rate));
     // The zeros that fill the last block column have no errors.
     std::ranges::fill(batch_->bits(i), 0);
@@ -218,7 +220,7 @@ class BitReceiver : public BitWindow {
   // The frames that the last message was about.
   std::vector<std::size_t> answered_;
   // Only one way does a window need more than one batch, and then none is used again.
-  std::optional<KeyBatch> batch_;
+  std::unique_ptr<KeyBatch> batch_;
   std::vector<std::size_t> in_batch_;
 };
 

@@ -30,7 +30,7 @@ class BitSender : public BitWindow {
 
  private:
   void cut_into_frames(MessageWriter& message) {
-    const BitCut cut = cut_for_bits(length, *options.qber, options.one_way);
+    const BitCut cut = cut_for_bits(length, qber(), options.one_way);
     for (const std::uint32_t number : {cut.z, cut.probes.rows, cut.probes.first_degree})
       message.add_number(number);
     const std::size_t columns = ceil_div(length, cut.z);
@@ -42,7 +42,7 @@ class BitSender : public BitWindow {
       part.key.resize(own * cut.z / 8);
       input.copy_bits_to(part.first, part.length, part.key);
       if (!options.one_way) continue;
-      shapes_.back().syndrome_rows = rows_for_one_way(shapes_.back(), *options.qber);
+      shapes_.back().syndrome_rows = rows_for_one_way(shapes_.back(), qber());
       message.add_number(shapes_.back().syndrome_rows);
     }
   }

@@ -46,7 +46,8 @@ class BitWindow : public KeyWindow {
     std::vector<std::vector<std::size_t>> runs;
     std::size_t bits = kMostBitsInARun;
     for (const std::size_t number : open_parts()) {
-      if ((bits += parts_[number].length) > kMostBitsInARun) {
+      bits += parts_[number].length;
+      if (bits > kMostBitsInARun) {
         runs.emplace_back();
         bits = parts_[number].length;
       }

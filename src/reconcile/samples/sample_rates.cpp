@@ -35,7 +35,7 @@ SampleCut blocks_for(double secret_bits, double columns) {
 }  // namespace
 
 SampleCut cut_for_samples(std::size_t length, const ReconcileOptions& options) {
-  const double snr = *options.snr;
+  const double snr = options.snr.value_or(0);
   const auto repeats = static_cast<std::uint32_t>(
       std::max(std::round(kLeastCodeRate / gaussian_capacity(snr)), 1.0));
   const double capacity = rotation_capacity(snr * repeats, options.dimensions * repeats);

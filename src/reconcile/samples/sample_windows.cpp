@@ -3,7 +3,6 @@
 // The sender draws a frame's key, which is the core variables of a code. It hides the sent ones and
 // the leaves in rotations of its samples, and publishes the syndrome of the core checks.
 #include <cmath>
-#include <optional>
 
 #include "core/errors.hpp"
 #include "core/os/system.hpp"
@@ -171,7 +170,7 @@ class SampleReceiver : public SampleWindow {
                         .secret_columns = message.take_number("the secret columns", 1, 256),
                         .repeats = message.take_number("the repeats", 1, 1024),
                         .frames = frames};
-    batch_.emplace(make_frames(cut, dimensions, KeyBatch::Work::decoding));
+    batch_ = std::make_unique<KeyBatch>(make_frames(cut, dimensions, KeyBatch::Work::decoding));
     load_samples(*batch_, [&](KeyPart& part, std::span<std::int16_t> normalised) {
       part.nans = normalise_samples(samples_of(part), false, normalised);
     });
@@ -179,12 +178,12 @@ class SampleReceiver : public SampleWindow {
       part.leaked_bits += message.take_number("the exposed bits", 0, part.key_bits);
     confirmations_.resize(frames);
     // Samples of variance 1 have this correlation, and the rest of the variance is noise.
-    const double correlation = std::sqrt(*options.snr / (1 + *options.snr));
+    const double correlation = std::sqrt(snr() / (1 + snr()));
     for (std::size_t i = 0; i < frames; ++i) {
       confirmations_[i].read(message, batch_->code(i));
       std::ranges::copy(message.take_bytes(batch_->syndrome(i).size()),
                         batch_->syndrome(i).begin());
-      batch_->frame(i).llr = static_cast<float>(2 * correlation * (1 + *options.snr));
+      batch_->frame(i).llr = static_cast<float>(2 * correlation * (1 + snr()));
     }
     for (std::size_t i = 0; i < frames; ++i)
       batch_->write_rotations(i, message.take_bytes(parts_[i].length));
@@ -212,7 +211,7 @@ class SampleReceiver : public SampleWindow {
     }
   }
 
-  std::optional<KeyBatch> batch_;
+  std::unique_ptr<KeyBatch> batch_;
   std::vector<Confirmation> confirmations_;
   // The frames that the last message was about.
   std::vector<std::size_t> answered_;
