@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/host/host_input.hpp"
+#include "codes/block_code.hpp"
 #include "codes/code_access.hpp"
 #include "codes/standards/lte/lte_codes.hpp"
 #include "core/errors.hpp"
@@ -143,7 +144,13 @@ class MistakeSearch {
                             fmt::format("with the randomizer {} undone", randomizer),
                             fmt::format("try randomizer={} in the code's name", randomizer)});
     }
-    hypotheses.push_back({Code::parse(bare), input_, "without a randomizer", "leave it out"});
+    if (without(code_.name(), "randomizer=") == code_.name()) return;
+    // The bare name of an LDPC code is a plain matrix, which only its own decoder takes.
+    CodeBlock block = model_of(Code::parse(bare, {.randomizer = "tc"})).layout()->blocks.front();
+    block.sent_flips = {};
+    const FrameLayout layout{.blocks = {block}, .message_bits = block.k - block.fillers};
+    hypotheses.push_back({CodeAccess::wrap(std::make_shared<BlockCode>(bare, "", layout)), input_,
+                          "without a randomizer", "leave it out"});
   }
 
   // A receiver can lock at any quarter turn, and a mixer can invert the spectrum.
