@@ -146,7 +146,7 @@ class MatFile {
     for_each_array(top.get(), "", [&](const matvar_t& array, const std::string& name) {
       if (name != variable.name || std::exchange(is_found, true)) return;
       const auto element = element_of(array.data_type);
-      require(element && array.data != nullptr && array.isComplex == 0 &&
+      require(element && array.data != nullptr && (array.isComplex != 0) == variable.is_complex &&
               (array.class_type == MAT_C_SPARSE) == variable.is_sparse);
       variable.array.header.element = element.value_or(Element());
       variable.is_sparse ? take_entries(array, variable) : take_values(array, variable);
@@ -164,6 +164,7 @@ class MatFile {
   void take_values(const matvar_t& array, Variable& variable) const {
     const NpyHeader& header = variable.array.header;
     require(array.nbytes == header.values() * header.element.size);
+    if (variable.is_complex) return take_complex_values(array, variable.array);
     const auto* const bytes = static_cast<const std::byte*>(array.data);
     variable.array.data.assign(bytes, bytes + array.nbytes);
     if (variable.is_logical && header.element.size == 1 &&
@@ -173,6 +174,20 @@ class MatFile {
           "{}: a logical array has other values than 0 and 1, as when Octave saves a sparse one; "
           "save double(H)",
           name_);
+  }
+
+  // The file has all the real parts, and then all the imaginary ones.
+  void take_complex_values(const matvar_t& array, NpyArray& values) const {
+    const auto& parts = *static_cast<const mat_complex_split_t*>(array.data);
+    require(array.nbytes == 0 || (parts.Re != nullptr && parts.Im != nullptr));
+    const Element stored = std::exchange(values.header.element, kComplexDouble);
+    values.data.resize(values.header.values() * kComplexDouble.size);
+    for (std::size_t i = 0; i < values.header.values(); ++i) {
+      const std::array pair = {
+          stored.value(static_cast<const std::byte*>(parts.Re) + i * stored.size),
+          stored.value(static_cast<const std::byte*>(parts.Im) + i * stored.size)};
+      std::ranges::copy(std::as_bytes(std::span(pair)), &values.data[i * sizeof pair]);
+    }
   }
 
   void take_entries(const matvar_t& array, Variable& variable) const {

@@ -1,7 +1,8 @@
 // What Octave's plain `save` writes: comments that describe a variable, and then its values.
-#include "io/stream/limits.hpp"
+#include <algorithm>
 
 #include "io/arrays/variables.hpp"
+#include "io/stream/limits.hpp"
 #include "io/text/number_lines.hpp"
 
 namespace parifold {
@@ -14,7 +15,7 @@ class OctaveReader {
 
   std::vector<Variable> read() && {
     while (lines_.next_line()) {
-      if (current_ != nullptr && !current_->is_complex) read_line(*current_);
+      if (current_ != nullptr && has_readable_values(*current_)) read_line(*current_);
     }
     finish_variable();
     return std::move(all_);
@@ -22,6 +23,10 @@ class OctaveReader {
 
  private:
   static constexpr std::string_view kUse = "as Octave writes it";
+
+  static bool has_readable_values(const Variable& variable) {
+    return !variable.is_complex || !variable.is_sparse;
+  }
 
   void read_note(std::string_view comment) {
     const std::string_view key = take_word(comment);
@@ -39,6 +44,7 @@ class OctaveReader {
       variable.array.header.element = says("int") ? kElementOf<std::int64_t> : kElementOf<double>;
       variable.is_sparse = says("sparse");
       variable.is_complex = says("complex");
+      if (variable.is_complex) variable.array.header.element = kComplexDouble;
       variable.is_logical = says("bool");
     } else if (key == "type:" && value != "scalar struct") {
       all_.emplace_back().name = name_;
@@ -65,13 +71,22 @@ class OctaveReader {
       variable.entries.push_back(
           {lines_.whole(next(), kUse), lines_.whole(next(), kUse), lines_.real(next())});
     } else {
+      if (variable.is_complex) open_pairs();
       std::size_t count = 0;
       for (; const auto field = lines_.field(); ++count) {
         header.element.kind == 'i' ? add(lines_.whole(*field, kUse)) : add(lines_.real(*field));
       }
-      if (!header.fortran_order && count != header.shape.back())
+      if (!header.fortran_order && count != header.shape.back() * (variable.is_complex ? 2 : 1))
         lines_.refuse_line("{} values, but there are {} columns", count, header.shape.back());
     }
+  }
+
+  // A complex number is written as (1,2).
+  void open_pairs() {
+    opened_ = lines_.line();
+    std::ranges::replace_if(
+        opened_, [](char letter) { return letter == '(' || letter == ',' || letter == ')'; }, ' ');
+    lines_.read_from(trimmed(opened_));
   }
 
   template <class Number>
@@ -92,7 +107,7 @@ class OctaveReader {
     if (current_->is_sparse && header.shape.size() == 2) wanted = static_cast<double>(entries_);
     const std::size_t found =
         current_->entries.size() + current_->array.data.size() / header.element.size;
-    if (!current_->is_complex && wanted != static_cast<double>(found))
+    if (has_readable_values(*current_) && wanted != static_cast<double>(found))
       refuse("{}: {} has {} values, which is not what its sizes {} say", lines_.file_name(),
              parifold::quoted(name_), found, header.shape_text());
     current_ = nullptr;
@@ -100,6 +115,7 @@ class OctaveReader {
 
   NumberLines lines_;
   std::string name_;
+  std::string opened_;
   // Null within a variable that is no array of numbers.
   Variable* current_ = nullptr;
   std::uint64_t entries_ = 0;

@@ -20,19 +20,20 @@ bool has_variables(InputFile& file) {
   return start.substr(0, 128).find('\0') != std::string_view::npos || is_octave_text(start);
 }
 
-Variable read_variable(InputFile& file, const ChooseVariable& choose) {
-  const auto choose_real = [&](const std::vector<Variable>& all) -> const Variable& {
+Variable read_variable(InputFile& file, const ChooseVariable& choose, bool may_be_complex) {
+  const auto choose_allowed = [&](const std::vector<Variable>& all) -> const Variable& {
     const Variable& chosen = choose(all);
-    if (chosen.is_complex) refuse("{}: {} is complex", file.name(), parifold::quoted(chosen.name));
+    if (chosen.is_complex && (!may_be_complex || chosen.is_sparse))
+      refuse("{}: {} is complex", file.name(), parifold::quoted(chosen.name));
     return chosen;
   };
   const std::string_view start = file.ahead(InputFile::kBufferBytes);
   if (start.starts_with("Octave-1-") || start.starts_with("\x89HDF"))
     refuse("{}: this is Octave's binary format or plain HDF5; save it with -v7 or -text",
            file.name());
-  if (!is_octave_text(start)) return read_mat(file, choose_real);
+  if (!is_octave_text(start)) return read_mat(file, choose_allowed);
   std::vector<Variable> all = read_octave_text(file);
-  return std::move(all[static_cast<std::size_t>(&choose_real(all) - all.data())]);
+  return std::move(all[static_cast<std::size_t>(&choose_allowed(all) - all.data())]);
 }
 
 const Variable& only_one_of(const std::vector<Variable>& variables, const std::string& file_name,

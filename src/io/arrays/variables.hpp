@@ -7,6 +7,8 @@
 
 namespace parifold {
 
+constexpr Element kComplexDouble{'c', 2 * sizeof(double)};
+
 // A variable that is no array of numbers, such as a cell array, has no shape.
 struct Variable {
   struct Entry {
@@ -33,8 +35,8 @@ using ChooseVariable = std::function<const Variable&(const std::vector<Variable>
 
 // Whether this may be a MAT or Octave file. MAT version 4 has no signature, so any binary file may.
 bool has_variables(InputFile& file);
-// Reads a MAT file of any version, or Octave's text. It refuses a complex variable.
-Variable read_variable(InputFile& file, const ChooseVariable& choose);
+// Reads a MAT file of any version, or Octave's text. Complex values come as pairs of doubles.
+Variable read_variable(InputFile& file, const ChooseVariable& choose, bool may_be_complex = false);
 // Returns the only variable that `fits`. If several do, it takes the one called `usual_name`, in
 // any case of letters. `what` is a noun for messages.
 const Variable& only_one_of(const std::vector<Variable>& variables, const std::string& file_name,

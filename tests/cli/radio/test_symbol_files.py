@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import resaved
+import scipy.io
 from conftest import json_lines, parifold, refusal
 from known_answers import as_integers, random_bits, random_packets, with_noise
 
@@ -37,6 +38,39 @@ def test_every_type_of_symbols_is_read(device):
     for file in ("symbols.cf32", "symbols.ci16", "symbols.ci8", "rows.npy", "doubles.npy"):
         assert decoded(MODE, file, "--device", device) == messages, file
     assert decoded(MODE, "-", "--input-type", "cf32", stdin=symbols.tobytes()) == messages
+
+
+def test_symbols_of_matlab_and_octave_are_read():
+    messages, symbols = send(MODE, 9552, 3, 7.5)
+    columns = symbols.reshape(3, -1).T
+    workspaces = [
+        {"y": symbols.astype(complex), "snr": 7.5, "gain": 1j},
+        {"y": columns},
+        {"run": {"y": columns.T}},
+        {"sent": symbols.conj(), "Symbols": columns, "soft": np.ones(16200)},
+    ]
+    for number, variables in enumerate(workspaces):
+        scipy.io.savemat("saved.mat", variables, do_compression=number % 2 == 1)
+        assert decoded(MODE, "saved.mat") == messages, number
+    notes = ["# name: y", "# type: complex matrix", "# rows: 5400", "# columns: 3"]
+    rows = ["".join(f" ({value.real},{value.imag})" for value in row) for row in columns]
+    Path("octave.mat").write_text("\n".join(notes + rows))
+    assert decoded(MODE, "octave.mat") == messages
+
+    scipy.io.savemat("two.mat", {"sent": symbols, "y": symbols})
+    assert "name it symbols" in refusal("decode", MODE, "two.mat", "decoded.u8")
+
+
+def test_a_stream_of_matlabs_symbols_is_searched():
+    messages, _ = send(TURBO, 1784, 3, 5, "--sync", "--modulation", "qpsk")
+    scipy.io.savemat("saved.mat", {"y": np.fromfile("symbols.cf32", np.complex64), "snr": 5})
+    assert decoded(TURBO, "saved.mat", "--sync", "--modulation", "qpsk") == messages
+
+
+def test_llrs_are_taken_from_a_workspace_that_has_symbols_too():
+    messages, symbols = send(WIFI, 324, 2, 6, "--modulation", "bpsk")
+    scipy.io.savemat("saved.mat", {"y": symbols, "soft": 8 * symbols.real})
+    assert decoded(WIFI, "saved.mat") == messages
 
 
 def test_the_whole_frames_of_a_cut_file_are_kept():
