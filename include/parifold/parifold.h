@@ -631,9 +631,9 @@ typedef struct parifold_stream_decoder parifold_stream_decoder;
 typedef struct {
   const char* code;          ///< The name of the frame's code.
   size_t k;                  ///< The number of bits in its message.
-  uint64_t position;         ///< The number of values or symbols before its marker or header.
+  uint64_t position;         ///< The values or symbols before it, or before its marker or header.
   parifold_outcome outcome;  ///< The result of decoding it.
-  bool inverted;             ///< Whether its sign, or a PLFRAME's spectrum, was inverted.
+  bool inverted;             ///< Whether the spectrum, or a CCSDS frame's sign, was inverted.
   bool follows_a_gap;        ///< Whether input was skipped just before it.
 } parifold_stream_frame;
 

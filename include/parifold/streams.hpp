@@ -35,9 +35,9 @@ struct StreamOptions {
 struct StreamFrame {
   /// The frame's code. In a stream of PLFRAMEs, this is the mode that its header gave.
   Code code;
-  /// The number of input values or symbols before the frame's marker or header.
+  /// The number of input values or symbols before the frame, or before its marker or header.
   std::uint64_t position = 0;
-  /// Whether a CCSDS frame's sign, or a PLFRAME's spectrum, was inverted.
+  /// Whether the spectrum, or a CCSDS frame's sign, was inverted.
   bool inverted = false;
   /// Whether input was skipped just before this frame, so that frames may be missing there.
   bool follows_a_gap = false;

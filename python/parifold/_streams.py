@@ -63,8 +63,8 @@ class DecodedStream:
         ok: Whether each frame passed the code's test.
         iterations: The number of iterations that ran.
         nans: The number of bits that were NaN, and were treated as unknown.
-        positions: The number of input values or symbols before each frame's marker or header.
-        inverted: Whether a CCSDS frame's sign, or a PLFRAME's spectrum, was inverted.
+        positions: The number of input values or symbols before each frame, or its marker or header.
+        inverted: Whether the spectrum, or a CCSDS frame's sign, was inverted.
         follows_a_gap: Whether input was passed over just before the frame.
         codes: The name of each frame's code.
         totals: What else the stream has held so far.

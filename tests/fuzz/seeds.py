@@ -59,7 +59,8 @@ SEEDS = {
     "dense_text": forms("dense", "octave"),
     "pchk": binaries("pchk"),
     "npz": binaries("csr", "csc", "coo", "npz"),
-    "octave": ["\n".join(lines).encode() for lines in OCTAVE.values()],
+    "octave": ["\n".join(lines).encode() for lines in OCTAVE.values()]
+    + [b"# name: y\n# type: complex matrix\n# rows: 1\n# columns: 2\n (1,2) (-3.5,Inf)\n"],
     "any_matrix": forms(*TEXTS),
     "text_frames": [bytes([choice]) + text for choice in (0, 4, 5) for text in frames],
     "npy_frames": [bytes([choice]) + array for choice in (4, 5) for array in arrays],
@@ -74,7 +75,8 @@ SEEDS = {
     ],
     "padded_stream": [b"abcd\0ab\x80\0\0"],
     "bbframes": [bytes.fromhex("00 f00005e00320470000c5" + "00" * 100) * 4],
-    "markers": [signs_of("034776c7272895b0" + "00" * 16).tobytes() * 3],
+    "markers": [signs_of("034776c7272895b0" + "00" * 160).tobytes() * 3],
+    "cltus": [signs_of("034776c7272895b0" + "00" * 48 + "55" * 20).tobytes() * 3],
     "pl_frames": [dummy_header().tobytes() * 2],
     "key_messages": [b"PFKR\1" + bytes(60)]
     + [bytes([kind, number, 4, 0, 1]) for kind in range(4) for number in range(4)],

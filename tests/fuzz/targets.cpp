@@ -138,12 +138,16 @@ void bbframes(Bytes bytes) {
   for (std::size_t i = 0; i < packets.size(); i += 188) require(packets[i] == 0x47);
 }
 
+constexpr std::string_view kTelemetry = "ccsds-ar4ja:k=1024,rate=4/5";
+constexpr std::string_view kTelecommand = "ccsds-tc:n=128";
+constexpr std::string_view kPlFrames = "dvb-s2:modcod=auto";
+
 // The bytes are symbols, and the first gives the size of the pieces.
-template <bool kIsDvb>
+template <const std::string_view& kName>
 void synced(Bytes bytes) {
-  static Decoder decoder(Code::parse(kIsDvb ? "dvb-s2:modcod=auto" : "ccsds-tc:n=128"),
-                         {.iterations = 1, .device = "reference"});
-  const auto modulation = kIsDvb ? std::nullopt : std::optional(Constellation::named("qpsk"));
+  static Decoder decoder(Code::parse(std::string(kName)), {.iterations = 1, .device = "reference"});
+  const auto modulation =
+      kName == kPlFrames ? std::nullopt : std::optional(Constellation::named("qpsk"));
   StreamDecoder stream(decoder, {.sync = true});
   std::span values(reinterpret_cast<const std::int8_t*>(bytes.data()), bytes.size() / 2 * 2);
   const std::size_t most = values.empty() ? 0 : 2 + 16 * std::to_integer<std::size_t>(bytes[0]);
@@ -209,8 +213,9 @@ const std::map<std::string, void (*)(Bytes)> kTargets = {
     {"results", results},
     {"padded_stream", padded_stream},
     {"bbframes", bbframes},
-    {"markers", synced<false>},
-    {"pl_frames", synced<true>},
+    {"markers", synced<kTelemetry>},
+    {"cltus", synced<kTelecommand>},
+    {"pl_frames", synced<kPlFrames>},
     {"key_messages", key_messages},
     {"code_names", code_names}};
 

@@ -20,8 +20,19 @@ struct StreamWindow {
   const float* at(std::uint64_t position) const { return &values[position - first]; }
 };
 
+// What a receiver has done to a frame's symbols.
+struct Rotation {
+  // The angle by which they are turned, in quarter turns.
+  float turns = 0;
+  // Whether they are conjugated, besides being turned.
+  bool is_conjugate = false;
+
+  friend bool operator==(const Rotation&, const Rotation&) = default;
+};
+
 struct FoundFrame {
-  enum class Cargo : std::uint8_t { data, dummy, vl_snr };
+  // Telecommand's idle and tail sequences are `idle`.
+  enum class Cargo : std::uint8_t { data, dummy, vl_snr, idle };
 
   // Of its marker or header, and of what follows it. The end may be past that of the stream.
   std::uint64_t position;
@@ -29,12 +40,11 @@ struct FoundFrame {
   Cargo cargo = Cargo::data;
   // For a PLFRAME, the value of its header.
   std::uint32_t pls = 0;
-  // The angle by which its values are turned, in quarter turns.
-  float turns = 0;
-  // If the marker is weak, only decoding can show that this is a frame.
+  Rotation rotation = {};
+  // If the marker is weak or absent, only decoding can show that this is a frame.
   bool is_doubtful = false;
-  // Whether its symbols are conjugated, besides being turned.
-  bool is_conjugate = false;
+  // Whether it shares the marker of the frame before it, as telecommand's codewords may.
+  bool shares_marker = false;
 };
 
 // What it finds does not depend on how the stream is cut into windows.

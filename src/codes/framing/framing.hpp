@@ -12,6 +12,8 @@ struct Framing {
   Standard standard = Standard::none;
   // CCSDS: the marker before each frame, in hexadecimal.
   std::string_view marker = {};
+  // CCSDS: whether one marker may start several codewords, as in a telecommand unit (CLTU).
+  bool has_cltus = false;
   // DVB-S2: the value that a PLFRAME's header signals, and the number of the scrambling sequence.
   std::uint32_t pls = 0;
   std::uint32_t gold = 0;

@@ -221,8 +221,8 @@ FoundFrame HeaderFinder::frame_at(const StreamWindow& window, std::uint64_t posi
                    : mode.name.empty() ? FoundFrame::Cargo::dummy
                                        : FoundFrame::Cargo::data,
           .pls = match.pls,
-          .turns = follow_phase(correlation, 2 * snr * static_cast<float>(known)),
-          .is_conjugate = match.is_conjugate};
+          .rotation = {follow_phase(correlation, 2 * snr * static_cast<float>(known)),
+                       match.is_conjugate}};
 }
 
 std::optional<FoundFrame> HeaderFinder::next(const StreamWindow& window) {
@@ -264,10 +264,11 @@ std::optional<FoundFrame> HeaderFinder::next(const StreamWindow& window) {
 
 void HeaderFinder::extract(const StreamWindow& window, const FoundFrame& frame,
                            std::span<float> values) const {
-  const bool is_square = frame.turns == std::round(frame.turns);
-  const Complex factor = is_square ? turns_of(1)[-std::lround(frame.turns) & 3]
-                                   : std::polar(1.0F, -frame.turns * kQuarterTurn);
-  scrambler_.take_symbols(frame.pls, symbols_at(window, frame.position), frame.is_conjugate, factor,
+  const auto [turns, is_conjugate] = frame.rotation;
+  const bool is_square = turns == std::round(turns);
+  const Complex factor =
+      is_square ? turns_of(1)[-std::lround(turns) & 3] : std::polar(1.0F, -turns * kQuarterTurn);
+  scrambler_.take_symbols(frame.pls, symbols_at(window, frame.position), is_conjugate, factor,
                           reinterpret_cast<Complex*>(values.data()));
 }
 

@@ -2,6 +2,7 @@
 
 #include "codes/code_access.hpp"
 #include "codes/framing/baseband.hpp"
+#include "codes/framing/cltus.hpp"
 #include "codes/framing/markers.hpp"
 #include "codes/framing/pl_frames.hpp"
 #include "parifold/streams.hpp"
@@ -46,6 +47,13 @@ struct ModeFrames {
   std::vector<Outcome> outcomes = {};
 };
 
+// A codeword of a CLTU that failed. It is only noise after the CLTU, unless more follows it.
+struct HeldCodeword {
+  FoundFrame frame;
+  Outcome outcome;
+  std::vector<std::uint8_t> message;
+};
+
 struct StreamDecoder::Reception {
   Reception(Decoder& decoder, const StreamOptions& options)
       : decoder(decoder), code(model_of(decoder.code())), syncs(is_synced(code, options)) {
@@ -54,6 +62,7 @@ struct StreamDecoder::Reception {
   }
 
   bool has_pl_frames() const { return syncs && code.framing().has_bbframes(); }
+  bool has_cltus() const { return syncs && code.framing().has_cltus; }
 
   void begin(const DecodeInput& piece) {
     const StreamInput reading(code, piece, syncs && !has_pl_frames());
@@ -67,6 +76,9 @@ struct StreamDecoder::Reception {
     own_values = reading.has_symbols() ? input_values(code, piece, false) : code.sent();
     if (has_pl_frames()) {
       finder = std::make_unique<dvb::HeaderFinder>(code.framing().gold);
+    } else if (has_cltus()) {
+      finder =
+          std::make_unique<ccsds::CltuFinder>(code.framing().marker, own_values, reading.is_qpsk());
     } else if (syncs) {
       finder = std::make_unique<ccsds::MarkerFinder>(code.framing().marker, own_values,
                                                      reading.is_qpsk());
@@ -105,7 +117,8 @@ struct StreamDecoder::Reception {
     }
     decode_modes();
     for (const FoundFrame& frame : found) deliver(frame);
-    const std::size_t done = std::clamp(finder->first_needed(), first, window.end()) - first;
+    const std::uint64_t needed = finder->first_needed() / input->width() * input->width();
+    const std::size_t done = std::clamp(needed, first, window.end()) - first;
     floats.erase(floats.begin(), floats.begin() + static_cast<std::ptrdiff_t>(done));
     first += done;
   }
@@ -132,15 +145,20 @@ struct StreamDecoder::Reception {
     }
   }
 
-  // Returns whether the frame starts where the one before it ended.
+  // Returns whether only idle, or nothing, lies between the frame and the one before it.
   bool account_for(const FoundFrame& frame) {
-    const bool follows = frame.position == covered;
+    const bool follows = frame.position >= covered && frame.position <= std::max(covered, idle_end);
     skipped += frame.position - std::min(frame.position, covered);
     covered = std::max(covered, frame.end);
     return follows;
   }
 
   void deliver(const FoundFrame& frame) {
+    if (frame.cargo == FoundFrame::Cargo::idle) {
+      release_held(frame.position);
+      if (frame.position == std::max(covered, idle_end)) idle_end = frame.end;
+      return;
+    }
     if (frame.cargo != FoundFrame::Cargo::data) {
       const bool is_dummy = frame.cargo == FoundFrame::Cargo::dummy;
       ++(is_dummy ? counts.dummy_frames : counts.vl_snr_frames);
@@ -150,17 +168,38 @@ struct StreamDecoder::Reception {
     const ModeFrames& mode = mode_of(frame);
     const std::size_t index = delivered[frame.pls / 2]++;
     const Outcome& outcome = mode.outcomes[index];
-    if (frame.is_doubtful && !outcome.ok) return;
+    const std::size_t bytes = packed_bytes(mode.code.k());
+    const auto message = std::span(mode.messages).subspan(index * bytes, bytes);
+    // Past a CLTU's end, noise would decode once in a long while.
+    if (frame.shares_marker && held.size() > kMostHeld) return;
+    if (!frame.is_doubtful || outcome.ok) {
+      release_held(frame.position);
+      add_frame(frame, outcome, message);
+    } else if (has_cltus()) {
+      if (!frame.shares_marker) held.clear();
+      held.push_back({frame, outcome, {message.begin(), message.end()}});
+    }
+  }
+
+  // The held codewords were sent, if something that is no noise starts where they end.
+  void release_held(std::uint64_t position) {
+    if (!held.empty() && held.size() <= kMostHeld && held.back().frame.end == position) {
+      for (const auto& [frame, outcome, message] : held) add_frame(frame, outcome, message);
+    }
+    held.clear();
+  }
+
+  void add_frame(const FoundFrame& frame, const Outcome& outcome,
+                 std::span<const std::uint8_t> message) {
+    const Code& own_code = mode_of(frame).code;
     const bool follows = account_for(frame) && !has_gap;
     has_gap = false;
     has_frames = true;
-    result.frames.push_back({mode.code, frame.position / input->width(),
-                             has_pl_frames() ? frame.is_conjugate : frame.turns >= 2, !follows,
-                             outcome});
-    const std::size_t bytes = packed_bytes(mode.code.k());
-    const auto message = std::span(mode.messages).subspan(index * bytes, bytes);
+    const auto [turns, is_conjugate] = frame.rotation;
+    result.frames.push_back({own_code, frame.position / input->width(),
+                             is_conjugate || (!has_pl_frames() && turns >= 2), !follows, outcome});
     if (deframer) {
-      deframer->add(message.data(), mode.code.k(), outcome.ok, follows, result.bytes);
+      deframer->add(message.data(), own_code.k(), outcome.ok, follows, result.bytes);
     } else {
       result.bytes.insert(result.bytes.end(), message.begin(), message.end());
     }
@@ -190,10 +229,14 @@ struct StreamDecoder::Reception {
   std::map<std::uint32_t, std::size_t> delivered;
   std::vector<Job> jobs;
   DecodedStream result;
+  // A CLTU is taken to have ended once more codewords than this have failed in a row.
+  static constexpr std::size_t kMostHeld = 2;
+  std::vector<HeldCodeword> held;
 
-  // These count floats: where the last frame ended, what lay between frames, and where a frame
-  // starts that the stream cuts short.
+  // These count floats: where the last frame ended, and the idle after it; what lay between frames;
+  // and where a frame starts that the stream cuts short.
   std::uint64_t covered = 0;
+  std::uint64_t idle_end = 0;
   std::uint64_t skipped = 0;
   std::optional<std::uint64_t> cut_at;
   StreamTotals counts;
@@ -232,6 +275,7 @@ const DecodedStream& StreamDecoder::finish() {
   if (!stream.input) refuse("the stream is empty");
   const std::uint64_t end = stream.first + stream.floats.size();
   stream.advance(true);
+  stream.release_held(end);
   const std::uint64_t cut_at = std::max(stream.cut_at.value_or(end), stream.covered);
   stream.skipped += cut_at - stream.covered;
   stream.counts.cut_off = (end - cut_at) / stream.input->width();

@@ -81,3 +81,8 @@ def as_integers(symbols, scale, dtype=np.int16):
     """I and Q in turn."""
     largest = np.iinfo(dtype).max
     return np.round(symbols.view(np.float32) * scale).clip(-largest, largest).astype(dtype)
+
+
+def every_rotation(symbols):
+    """Each quarter turn, with and without an inverted spectrum."""
+    return [turn * own for own in (symbols, symbols.conj()) for turn in (1, 1j, -1, -1j)]

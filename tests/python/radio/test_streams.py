@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from known_answers import as_integers, random_bits, random_packets, with_noise
+from known_answers import as_integers, every_rotation, random_bits, random_packets, with_noise
 
 from parifold import Code, Decoder, Encoder, InputError, StreamDecoder, StreamEncoder
 
@@ -57,11 +57,40 @@ def test_every_form_of_a_stream_gives_its_frames(device):
         (symbols.real < 0, {"crossover": 0.02}),
         (1e-3 * symbols, {"modulation": "bpsk"}),
         (as_integers(symbols, 900), {"modulation": "bpsk", "symbols": True}),
-        *[(turn * qpsk, {"modulation": "qpsk"}) for turn in (1, 1j, -1, -1j)],
+        *[(rotated, {"modulation": "qpsk"}) for rotated in every_rotation(qpsk)],
     ]
     decoder = Decoder(TURBO, device=device)
     for number, (values, options) in enumerate(forms):
         assert np.array_equal(decoder.decode(values, sync=True, **options).bits, messages), number
+
+
+@pytest.mark.parametrize(
+    "name", [*MARKED, TURBO.replace("1/2", "1/3"), TURBO.replace("1/2", "1/4")]
+)
+@pytest.mark.parametrize("before", [200, 201])
+@pytest.mark.parametrize("esn0", [7, 20])
+def test_qpsk_is_found_in_every_rotation_and_from_i_or_q(name, before, esn0):
+    messages = random_bits(3, Code(name).k)
+    frames = Encoder(name).encode(messages, sync=True).ravel()
+    values = 1 - 2.0 * np.concatenate([random_bits(before), frames, random_bits(before)])
+    symbols = with_noise((values[::2] + 1j * values[1::2]) / 2**0.5, esn0)
+    decoder = Decoder(name, device="cpu")
+    for number, rotated in enumerate(every_rotation(symbols)):
+        parts = in_pieces(decoder, rotated, 101, sync=True, modulation="qpsk")
+        found = [bits for part in parts for bits in part.bits]
+        assert np.array_equal(found, messages), number
+
+
+@pytest.mark.parametrize("rate", ["1/2", "1/3", "1/4", "1/6"])
+def test_the_search_does_not_lock_beside_a_marker(rate):
+    name = TURBO.replace("1/2", rate)
+    decoder = Decoder(name, device="cpu")
+    for seed in range(30):
+        messages = random_bits(3, 1784, seed=seed)
+        frames = Encoder(name).encode(messages, sync=True).ravel()
+        values = 1 - 2.0 * np.concatenate([random_bits(400, seed=seed), frames])
+        symbols = with_noise((values[::2] + 1j * values[1::2]) / 2**0.5, 13, seed)
+        assert np.array_equal(decoder.decode(symbols, sync=True, modulation="qpsk").bits, messages)
 
 
 @pytest.mark.parametrize("size", [37, 1000, 9999])

@@ -128,7 +128,7 @@ std::span<const std::uint8_t> randomizer_of(const Parameters& parameters) {
 
 // An LDPC code that has no fillers and no randomizer is a plain matrix.
 std::shared_ptr<const CodeModel> framed(const Parameters& parameters, CodeBlock block,
-                                        std::string_view marker) {
+                                        std::string_view marker, bool has_cltus = false) {
   block.sent_flips = randomizer_of(parameters);
   std::shared_ptr<CodeModel> code;
   if (block.ldpc != nullptr && block.fillers == 0 && block.sent_flips.empty()) {
@@ -139,7 +139,8 @@ std::shared_ptr<const CodeModel> framed(const Parameters& parameters, CodeBlock 
         parameters.name(), "",
         FrameLayout{.blocks = {block}, .message_bits = block.k - block.fillers});
   }
-  code->set_framing({.standard = Framing::Standard::ccsds, .marker = marker});
+  code->set_framing(
+      {.standard = Framing::Standard::ccsds, .marker = marker, .has_cltus = has_cltus});
   return code;
 }
 
@@ -209,7 +210,7 @@ std::shared_ptr<const CodeModel> telecommand_code(const std::string& name) {
         // Nearly a fifth of the frames that fail in 25 need only more time.
         .iterations = 50};
   });
-  return framed(parameters, sending_the_first(n, code), kMarkerOf64Bits);
+  return framed(parameters, sending_the_first(n, code), kMarkerOf64Bits, true);
 }
 
 }  // namespace
