@@ -32,8 +32,8 @@ class OctaveReader {
     const std::string_view key = take_word(comment);
     const std::string_view value = trimmed(comment);
     const auto says = [&](std::string_view word) { return value.find(word) != std::string::npos; };
+    if (key == "name:" || key == "type:") finish_variable();
     if (key == "name:") {
-      finish_variable();
       name_ = value;
     } else if (key == "type:" && value.ends_with("matrix") && !says("diagonal") &&
                !says("permutation") && !says("null")) {

@@ -101,6 +101,7 @@ FAULTS = [
     (b"[1 1 0 1; 0 1 1 1\n0 1 1 0]", "'1 1 0 1' is not a whole number"),
     ("\n".join(OCTAVE["full"][:-3]).encode(), "'A' has 700 values, which is not what its sizes"),
     ("\n".join(OCTAVE["sparse"][:-3]).encode(), "'A' has 83 values"),
+    (b"# name: A\n# type: matrix\n# type: cell\n# rows: 2\n", "'A' has 0 values"),
     ("\n".join(OCTAVE["full"] * 2).encode(), "2 variables could be the matrix"),
     (b"Octave-1-L" + bytes(99), "save it with -v7 or -text"),
     ("\n".join(alist()).encode("utf-16-le"), "UTF-16 text without a byte-order mark"),
