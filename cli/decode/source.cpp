@@ -52,13 +52,15 @@ std::unique_ptr<FrameReader> open_values(const DecodeArguments& arguments, Frame
         "--input-type",
         files.input);
   }
+  const bool describes_symbols =
+      !arguments.modulation.empty() || arguments.noise || !arguments.noise_file.empty();
+  shape.expects_symbols |= describes_symbols;
   auto reader = open_input(files, shape);
   if (reader->holds_symbols() &&
       (arguments.probabilities || arguments.sigma || !arguments.sigmas.empty()))
     refuse("{}: these are complex symbols, whose noise is given by --noise or --noise-file",
            reader->name());
-  if (!reader->holds_symbols() &&
-      (!arguments.modulation.empty() || arguments.noise || !arguments.noise_file.empty()))
+  if (!reader->holds_symbols() && describes_symbols)
     refuse(
         "{}: --modulation, --noise and --noise-file are for complex symbols, and these values are "
         "real; if they are I and Q in turn, give --input-type cf32 or ci16",

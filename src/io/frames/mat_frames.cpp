@@ -33,29 +33,43 @@ bool holds_frames(const Variable& variable, const FrameShape& shape) {
   return variable.is_complex && shape.symbols ? values >= length : values % length == 0;
 }
 
-// A workspace often has both symbols and the LLRs that were made from them.
-bool offers_symbols(const std::vector<Variable>& all, const FrameShape& shape) {
-  const auto has = [&](auto suits) { return std::ranges::any_of(all, suits); };
+// A workspace often has symbols beside the LLRs that were made from them, or the bits sent.
+bool offers_symbols(const std::vector<Variable>& all, const std::string& file_name,
+                    const FrameShape& shape) {
   const auto has_name = [&](std::string_view name) {
-    return has([&](const Variable& one) { return in_lower_case(one.own_name()) == name; });
+    return std::ranges::any_of(
+        all, [&](const Variable& one) { return in_lower_case(one.own_name()) == name; });
   };
-  if (!shape.symbols ||
-      !has([](const Variable& one) { return one.is_complex && !sizes_of(one).empty(); }))
-    return false;
-  // Any vector fits a stream, so its size is no sign.
-  if (shape.values == 1) return !has_name("llr");
-  return (has_name(kNameOfSymbols) && !has_name("llr")) ||
-         !has([&](const Variable& one) { return !one.is_complex && holds_frames(one, shape); });
+  // A symbol carries at most 10 bits, so a shorter array is something else, such as a channel.
+  const auto symbols = std::ranges::find_if(all, [&](const Variable& one) {
+    return one.is_complex && !sizes_of(one).empty() &&
+           one.array.header.values() >= shape.values / 10;
+  });
+  if (!shape.symbols || symbols == all.end()) return false;
+  if (shape.expects_symbols) return true;
+  if (has_name("llr")) return false;
+  if (has_name(kNameOfSymbols)) return true;
+  const auto real = std::ranges::find_if(all, [&](const Variable& one) {
+    return !one.is_complex && !sizes_of(one).empty() && holds_frames(one, shape);
+  });
+  if (real == all.end()) return true;
+  refuse("{}: the input may be the real {} or the complex {}; name it llr or symbols", file_name,
+         parifold::quoted(real->name), parifold::quoted(symbols->name));
 }
 
 const Variable& choose_frames(const std::vector<Variable>& all, const std::string& file_name,
                               const FrameShape& shape) {
-  if (offers_symbols(all, shape))
-    return only_one_of(
-        all, file_name, fmt::format("array with frames of {} symbols", shape.symbols()),
-        kNameOfSymbols,
-        [&](const Variable& one) { return !sizes_of(one).empty() && holds_frames(one, shape); });
-  return only_one_of(all, file_name, fmt::format("array with frames of {} values", shape.values),
+  const auto wanted = [&](std::size_t length, std::string_view what) {
+    return shape.values == 1 ? fmt::format("vector of {}", what)
+                             : fmt::format("array with frames of {} {}", length, what);
+  };
+  if (offers_symbols(all, file_name, shape))
+    return only_one_of(all, file_name, wanted(shape.symbols(), "symbols"), kNameOfSymbols,
+                       [&](const Variable& one) {
+                         return one.is_complex && !sizes_of(one).empty() &&
+                                holds_frames(one, shape);
+                       });
+  return only_one_of(all, file_name, wanted(shape.values, "values"),
                      shape.content == Content::soft ? "llr" : "rx", [&](const Variable& one) {
                        return !(one.is_complex && shape.symbols) && holds_frames(one, shape);
                      });

@@ -76,6 +76,8 @@ struct FrameShape {
   std::string type_flag = {};
   // If it is set, soft values may be complex too. It gives the symbols in such a frame.
   std::function<std::size_t()> symbols = {};
+  // Whether the caller's other options say that they are.
+  bool expects_symbols = false;
   // Whether a file that ends inside a frame still gives the whole ones, as a recording should.
   bool may_be_cut = false;
   // Whether each line of text must be one point, as its I and its Q.
