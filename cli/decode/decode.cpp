@@ -37,12 +37,14 @@ Status run(const DecodeArguments& arguments) {
   sink.close(report);
   commit(files, [&] {
     report.print_totals(decoder.device());
-    if (report.many_failed() || may_pass_inverted(code))
-      hint_at_mistakes(decoder, code, source.samples());
-    // Markers and headers make a file's size differ from that of whole frames.
-    const Framing::Standard standard = model_of(code).framing().standard;
-    if (report.many_failed() && !source.cut_report().empty() &&
-        (standard == Framing::Standard::ccsds || standard == Framing::Standard::dvb_s2))
+    if (!report.many_failed() && !may_pass_inverted(code)) return;
+    if (hint_at_mistakes(decoder, code, source.samples())) return;
+    // Markers and headers make a file's size differ from that of whole frames, unless the frames
+    // are nearly as short as a marker.
+    const Framing& framing = model_of(code).framing();
+    const bool may_have_markers = framing.standard == Framing::Standard::ccsds ||
+                                  framing.standard == Framing::Standard::dvb_s2;
+    if (may_have_markers && (!source.cut_report().empty() || framing.has_cltus))
       note("if the input has CCSDS markers or PLFRAME headers, give --sync");
   });
   return report.status();

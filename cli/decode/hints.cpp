@@ -23,11 +23,12 @@ bool seem_to_be_doubles(const SoftValues& values) {
 
 }  // namespace
 
-void hint_at_mistakes(Decoder& decoder, const Code& code, const DecodeInput& samples) {
+bool hint_at_mistakes(Decoder& decoder, const Code& code, const DecodeInput& samples) {
   std::string hint = explain_failures(decoder, code, samples, DecodeSource::kOptions);
   if (hint.empty() && (seem_to_be_doubles(samples.llrs) || seem_to_be_doubles(samples.samples)))
     hint = "the input looks like 64-bit floats; try --input-type f64";
   if (!hint.empty()) note(hint);
+  return !hint.empty();
 }
 
 }  // namespace parifold::cli

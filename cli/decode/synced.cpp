@@ -2,6 +2,7 @@
 
 #include "codes/code_access.hpp"
 #include "console.hpp"
+#include "decode/hints.hpp"
 #include "decode/sink.hpp"
 #include "decode/source.hpp"
 #include "frame_files.hpp"
@@ -13,7 +14,7 @@ namespace {
 // The input, in pieces that need not be frames.
 class PieceSource {
  public:
-  explicit PieceSource(const DecodeArguments& arguments)
+  PieceSource(const DecodeArguments& arguments, const Code& code)
       : settings_(settings_of(arguments)), are_bits_(arguments.crossover.has_value()) {
     const FileArguments& files = arguments.files;
     is_packed_ = (files.input_type.empty() ? extension_of(without_gz(files.input))
@@ -21,6 +22,7 @@ class PieceSource {
     reader_ = open_values(arguments, {.content = Content::soft,
                                       .values = is_packed_ ? 8U : 1U,
                                       .symbols = [] { return 1; },
+                                      .expects_symbols = model_of(code).framing().has_bbframes(),
                                       .may_be_cut = true});
   }
 
@@ -71,7 +73,7 @@ Status decode_synced(const DecodeArguments& arguments, const Code& code) {
   DecodeReport report(arguments, {&arguments, 1});
   Decoder decoder = open_decoder(code, arguments.decoder);
   StreamDecoder stream(decoder, {.sync = true});
-  PieceSource source(arguments);
+  PieceSource source(arguments, code);
   DecodeSink sink(arguments, code);
   Transaction files;
   const Readers readers = add_inputs(files, arguments);
@@ -97,6 +99,8 @@ Status decode_synced(const DecodeArguments& arguments, const Code& code) {
   commit(files, [&] {
     report.print_totals(decoder.device());
     if (!report.many_failed()) return;
+    const std::optional<DecodeInput> frames = stream.first_frames();
+    if (frames && hint_at_mistakes(decoder, code, *frames)) return;
     if (model_of(code).framing().has_bbframes()) {
       note(
           "if the signal is strong enough, check that its carrier's frequency is removed, and the "

@@ -99,6 +99,9 @@ class StreamDecoder {
 
   /// Returns the counts so far.
   StreamTotals totals() const;
+  /// Returns the first few frames that were found, for `Decoder::explain_failures`. They are valid
+  /// until the next call. A stream of PLFRAMEs gives none.
+  std::optional<DecodeInput> first_frames() const;
 
  private:
   struct Reception;

@@ -87,9 +87,6 @@ double worst_slowdown(const DecoderOptions& options, const Job& job) {
          static_cast<double>(outcomes.size()) / iterations;
 }
 
-constexpr OptionNames kOptions = {"crossover=", "probabilities=True", "positive_is_one=True",
-                                  "llr_scale=\"auto\", or sigma= for BPSK samples"};
-
 // Looks for mistakes in some calls' input, before and after they are decoded. That means waiting
 // for their stream, so of the calls on a stream it takes only a decoder's first.
 class MistakeFinder {
@@ -105,7 +102,6 @@ class MistakeFinder {
     paced.has_used_a_stream |= stream.has_value();
   }
 
-  // A simulation at a low SNR fails again and again, so the search is made ever more rarely.
   std::string explain_failures() const {
     wait();
     std::size_t frames = 0;
@@ -117,8 +113,7 @@ class MistakeFinder {
       if (failed != 0 && first_to_fail == nullptr) first_to_fail = call;
     }
     const Call* suspect = nullptr;
-    if (many_failed(failed, frames) && ++paced_.failed_calls == paced_.next_search) {
-      paced_.next_search *= 4;
+    if (paced_.is_search_due(failed, frames)) {
       suspect = first_to_fail;
     } else if (frames != 0 && may_pass_inverted(calls_.front()->job.code) &&
                !std::exchange(paced_.has_tried_the_other_sign, true)) {

@@ -2,6 +2,7 @@
 
 #include "bindings.hpp"
 #include "parifold/decoder.hpp"
+#include "runtime/mistakes.hpp"
 
 namespace parifold::python {
 
@@ -15,7 +16,17 @@ struct PacedDecoder {
   // Calls in which many frames failed, and the one after which the cause is next looked for.
   std::uint64_t failed_calls = 0;
   std::uint64_t next_search = 1;
+
+  // A simulation at a low SNR fails again and again, so the search is made ever more rarely.
+  bool is_search_due(std::size_t failed, std::size_t frames) {
+    if (!many_failed(failed, frames) || ++failed_calls != next_search) return false;
+    next_search *= 4;
+    return true;
+  }
 };
+
+constexpr OptionNames kOptions = {"crossover=", "probabilities=True", "positive_is_one=True",
+                                  "llr_scale=\"auto\", or sigma= for BPSK samples"};
 
 enum class InputKind : std::uint8_t { llrs, probabilities, samples, bits, symbols };
 

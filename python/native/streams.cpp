@@ -82,6 +82,14 @@ void bind_streams(nb::module_& module) {
            [](StreamDecoder& stream) {
              return tuple_of(without_gil([&]() -> auto& { return stream.finish(); }));
            })
+      .def("explain_failures",
+           [](const StreamDecoder& stream, PacedDecoder& paced, std::size_t failed,
+              std::size_t frames) -> std::string {
+             const std::optional<DecodeInput> first = stream.first_frames();
+             if (!first || !paced.is_search_due(failed, frames)) return {};
+             const nb::gil_scoped_release free;
+             return explain_failures(paced.decoder, paced.decoder.code(), *first, kOptions);
+           })
       .def("totals", [](const StreamDecoder& stream) {
         const StreamTotals all = stream.totals();
         return std::vector{all.skipped,      all.cut_off, all.dummy_frames,   all.vl_snr_frames,

@@ -14,7 +14,7 @@ from ._arguments import PathLike, whole_or_none
 from ._calls.call import reading_of
 from ._calls.turns import Turns
 from ._code import Code, as_code
-from ._errors import InputError
+from ._errors import InputError, InputWarning, warn
 from ._frames import bit_frames, is_complex, packed_bytes, soft_values
 from ._libraries import NUMPY, Array
 from ._symbols import Modulation, constellation_of
@@ -200,6 +200,10 @@ class StreamDecoder:
         payload = np.frombuffer(bytearray().join(part[0] for part in parts), np.uint8)
         rows = np.frombuffer(bytearray().join(part[2] for part in parts), np.int64).reshape(-1, 8)
         lengths, positions, inverted, gaps, ok, iterations, _, nans = rows.T
+        counts = int(np.count_nonzero(ok == 0)), len(ok)
+        decoder = self._decoder
+        if hint := decoder._turns.run(self._handle.explain_failures, decoder._handle, *counts):
+            warn(InputWarning(hint))
         return DecodedStream(
             None if self._gives_packets else self._messages(payload, lengths),
             payload.reshape(-1, PACKET_BYTES) if self._gives_packets else None,

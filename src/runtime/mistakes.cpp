@@ -149,8 +149,10 @@ class MistakeSearch {
     CodeBlock block = model_of(Code::parse(bare, {.randomizer = "tc"})).layout()->blocks.front();
     block.sent_flips = {};
     const FrameLayout layout{.blocks = {block}, .message_bits = block.k - block.fillers};
-    hypotheses.push_back({CodeAccess::wrap(std::make_shared<BlockCode>(bare, "", layout)), input_,
-                          "without a randomizer", "leave it out"});
+    auto plain = std::make_shared<BlockCode>(bare, "", layout);
+    plain->set_framing(model_of(code_).framing());
+    hypotheses.push_back(
+        {CodeAccess::wrap(std::move(plain)), input_, "without a randomizer", "leave it out"});
   }
 
   // A receiver can lock at any quarter turn, and a mixer can invert the spectrum.
@@ -167,8 +169,10 @@ class MistakeSearch {
             factor * std::complex(values[i], is_conjugate ? -values[i + 1] : values[i + 1]));
       Hypothesis& hypothesis = hypotheses.emplace_back(Hypothesis{code_, input_, {}, {}});
       hypothesis.input.symbols = turned_[way];
-      hypothesis.change = fmt::format("with the symbols {}turned by {} degrees",
-                                      is_conjugate ? "conjugated and " : "", way % 4 * 90);
+      hypothesis.change = way == 4
+                              ? "with the symbols conjugated"
+                              : fmt::format("with the symbols {}turned by {} degrees",
+                                            is_conjugate ? "conjugated and " : "", way % 4 * 90);
       hypothesis.cure = is_conjugate ? "the spectrum seems inverted, or I and Q swapped"
                                      : "the carrier's phase seems to be off by that much";
     }

@@ -53,3 +53,19 @@ def test_a_wrong_randomizer_of_an_ldpc_code_is_named(device, name, options, sent
             random.normal(12 * signs, 24**0.5)
         )
     assert not result.ok.any()
+
+
+@pytest.mark.parametrize("name", [CCSDS_LDPC[0], "ccsds-turbo:k=1784,rate=1/2"])
+@pytest.mark.parametrize("sync", [False, True])
+@pytest.mark.parametrize(
+    ("sent", "given", "hint"),
+    [("131071", "255", "randomizer=131071"), ("", "255", "leave it out")],
+)
+def test_a_wrong_randomizer_is_named_for_symbols_and_streams(device, name, sync, sent, given, hint):
+    random = np.random.default_rng(3)
+    encoder = Encoder(f"{name},randomizer={sent}" if sent else name)
+    signs = 1 - 2.0 * encoder.encode(random.integers(0, 2, (4, Code(name).k)), sync=sync)
+    decoder = Decoder(f"{name},randomizer={given}", device=device)
+    with pytest.warns(InputWarning, match=hint):
+        result = decoder.decode(random.normal(signs, 0.4) + 0j, sync=sync)
+    assert not result.ok.any()

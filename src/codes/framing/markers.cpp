@@ -108,7 +108,9 @@ void MarkerSearch::extract(const StreamWindow& window, const FoundFrame& frame,
 
 std::string MarkerSearch::why_none() const {
   return fmt::format(
-      "no frame with the marker {} was found; check the code and the type of the values", marker_);
+      "no frame with the marker {} was found; check the code, the type of the values and the "
+      "modulation, that BPSK lies on the real axis, and that the signal is strong enough",
+      marker_);
 }
 
 MarkerFinder::MarkerFinder(std::string_view marker, std::size_t sent, bool is_qpsk)

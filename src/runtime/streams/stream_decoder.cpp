@@ -8,6 +8,7 @@
 #include "parifold/streams.hpp"
 #include "runtime/calls/call.hpp"
 #include "runtime/decoder_access.hpp"
+#include "runtime/mistakes.hpp"
 #include "runtime/streams/stream_input.hpp"
 #include "runtime/streams/stream_options.hpp"
 
@@ -113,7 +114,11 @@ struct StreamDecoder::Reception {
       if (frame->cargo != FoundFrame::Cargo::data) continue;
       ModeFrames& mode = mode_of(*frame);
       mode.values.resize(mode.values.size() + mode.frame_values);
-      finder->extract(window, *frame, std::span(mode.values).last(mode.frame_values));
+      const std::span values = std::span(mode.values).last(mode.frame_values);
+      finder->extract(window, *frame, values);
+      if (!has_pl_frames() && !frame->is_doubtful &&
+          first_frames.size() < frames_to_explain(own_values) * own_values)
+        first_frames.insert(first_frames.end(), values.begin(), values.end());
     }
     decode_modes();
     for (const FoundFrame& frame : found) deliver(frame);
@@ -155,6 +160,9 @@ struct StreamDecoder::Reception {
 
   void deliver(const FoundFrame& frame) {
     if (frame.cargo == FoundFrame::Cargo::idle) {
+      if (!held.empty() && !first_lost &&
+          frame.position - held.front().frame.position <= kLongestCltu)
+        first_lost = held.front();
       release_held(frame.position);
       if (frame.position == std::max(covered, idle_end)) idle_end = frame.end;
       return;
@@ -195,6 +203,7 @@ struct StreamDecoder::Reception {
     const bool follows = account_for(frame) && !has_gap;
     has_gap = false;
     has_frames = true;
+    first_lost.reset();
     const auto [turns, is_conjugate] = frame.rotation;
     result.frames.push_back({own_code, frame.position / input->width(),
                              is_conjugate || (!has_pl_frames() && turns >= 2), !follows, outcome});
@@ -229,9 +238,15 @@ struct StreamDecoder::Reception {
   std::map<std::uint32_t, std::size_t> delivered;
   std::vector<Job> jobs;
   DecodedStream result;
+  std::vector<float> first_frames;
   // A CLTU is taken to have ended once more codewords than this have failed in a row.
   static constexpr std::size_t kMostHeld = 2;
   std::vector<HeldCodeword> held;
+  // The values of the longest transfer frame, which has 1024 bytes.
+  static constexpr std::uint64_t kLongestCltu = 16384;
+  // Where a CLTU broke off before its tail. The next frame shows that as a gap. If the stream has
+  // no next frame, this codeword is given as a failed one, so that the loss is seen.
+  std::optional<HeldCodeword> first_lost;
 
   // These count floats: where the last frame ended, and the idle after it; what lay between frames;
   // and where a frame starts that the stream cuts short.
@@ -276,6 +291,8 @@ const DecodedStream& StreamDecoder::finish() {
   const std::uint64_t end = stream.first + stream.floats.size();
   stream.advance(true);
   stream.release_held(end);
+  if (const std::optional<HeldCodeword> lost = stream.first_lost)
+    stream.add_frame(lost->frame, lost->outcome, lost->message);
   const std::uint64_t cut_at = std::max(stream.cut_at.value_or(end), stream.covered);
   stream.skipped += cut_at - stream.covered;
   stream.counts.cut_off = (end - cut_at) / stream.input->width();
@@ -286,6 +303,11 @@ const DecodedStream& StreamDecoder::finish() {
            stream.counts.vl_snr_frames);
   refuse("{}",
          stream.cut_at ? "the stream ends inside its first frame" : stream.finder->why_none());
+}
+
+std::optional<DecodeInput> StreamDecoder::first_frames() const {
+  if (reception_->first_frames.empty()) return std::nullopt;
+  return reception_->input->describe(reception_->first_frames);
 }
 
 StreamTotals StreamDecoder::totals() const {

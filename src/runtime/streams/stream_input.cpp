@@ -1,5 +1,7 @@
 #include "runtime/streams/stream_input.hpp"
 
+#include <utility>
+
 #include "codes/modulation/constellation.hpp"
 #include "runtime/calls/call.hpp"
 
@@ -26,13 +28,17 @@ StreamInput::StreamInput(const CodeModel& code, const DecodeInput& first_piece, 
                 .noise = first_piece.noise} {
   if (are_bits_ != first_piece.crossover.has_value())
     refuse("hard bits need a crossover, and crossover applies only to hard bits");
+  if (first_piece.positive_is_one && (is_complex_ || are_bits_))
+    refuse("a sign convention applies only to LLRs and samples");
   if (first_piece.crossover) {
     check_crossover(*first_piece.crossover);
     settings_.auto_scale = true;
   }
   if (!is_complex_)
     settings_.auto_scale |= is_integer(values_of(first_piece).type()) && !settings_.scale;
-  if (!is_complex_ || !seeks_markers) return;
+  if (!seeks_markers) return;
+  negates_ = std::exchange(settings_.positive_is_one, false);
+  if (!is_complex_) return;
   const Constellation& constellation = constellation_for(code, first_piece.modulation);
   if (constellation.name() != "bpsk" && constellation.name() != "qpsk")
     refuse("the search for markers takes symbols of bpsk or qpsk, not {}; give LLRs instead",
@@ -72,10 +78,11 @@ void StreamInput::append(const DecodeInput& piece, std::size_t first, std::size_
   const SoftValues values = values_of(piece);
   const std::size_t given = is_complex_ ? 2 : 1;
   const std::size_t step = given / width_;
+  const float sign = negates_ ? -1 : 1;
   with_type(values.type(), [&]<class T>(T /*type*/) {
     const T* const from = static_cast<const T*>(values.data()) + first * given;
     for (std::size_t i = 0; i < added.size(); ++i)
-      added[i] = static_cast<float>(number_of(from[i * step]));
+      added[i] = sign * static_cast<float>(number_of(from[i * step]));
   });
   for (float& bit : added.first(are_bits_ ? count : 0)) {
     if (bit != 0 && bit != 1) refuse("hard bits must be 0 or 1, not {}", bit);

@@ -30,6 +30,8 @@ class StreamInput {
   bool are_bits_;
   // Whether the LLRs are simply the symbols' components, as in BPSK and QPSK.
   bool is_linear_ = false;
+  // A search for markers needs a 0 to be positive, and leaves its frames so.
+  bool negates_ = false;
   std::size_t width_;
   // The first piece, without its values.
   DecodeInput settings_;

@@ -67,10 +67,28 @@ def test_a_stream_of_matlabs_symbols_is_searched():
     assert decoded(TURBO, "saved.mat", "--sync", "--modulation", "qpsk") == messages
 
 
-def test_llrs_are_taken_from_a_workspace_that_has_symbols_too():
+def test_a_workspace_with_real_and_complex_arrays_must_say_which_is_the_input():
     messages, symbols = send(WIFI, 324, 2, 6, "--modulation", "bpsk")
-    scipy.io.savemat("saved.mat", {"y": symbols, "soft": 8 * symbols.real})
-    assert decoded(WIFI, "saved.mat") == messages
+    scipy.io.savemat("saved.mat", {"y": symbols, "sent": np.ones(len(symbols))})
+    assert "name it llr or symbols" in refusal("decode", WIFI, "saved.mat", "decoded.u8")
+    assert decoded(WIFI, "saved.mat", "--modulation", "bpsk") == messages
+    for variables in (
+        {"y": 1j * symbols, "llr": 8 * symbols.real},
+        {"h": [1j, 2], "x": 8 * symbols.real},
+    ):
+        scipy.io.savemat("saved.mat", variables)
+        assert decoded(WIFI, "saved.mat") == messages
+
+
+def test_a_stream_in_a_workspace_must_be_a_vector():
+    scipy.io.savemat("saved.mat", {"y": np.ones((40, 50))})
+    assert "vector of values" in refusal("decode", TURBO, "saved.mat", "decoded.u8", "--sync")
+
+
+def test_markers_that_are_not_searched_for_get_a_hint():
+    send("ccsds-tc:n=128", 64, 30, 5, "--sync")
+    run = parifold("decode", "ccsds-tc:n=128", "symbols.cf32", "decoded.u8", status=1)
+    assert "give --sync" in run.stderr.decode()
 
 
 def test_the_whole_frames_of_a_cut_file_are_kept():
@@ -133,7 +151,7 @@ def test_a_ccsds_stream_is_searched_and_reported():
         (3640 * number - 1000, True) for number in (1, 2, 3)
     ]
     run = parifold("decode", TURBO, "soft.i8", "decoded.u8", "--sync", status=1)
-    assert "--randomizer" in run.stderr.decode()
+    assert "randomizer=255" in run.stderr.decode()
 
 
 def test_a_gap_and_a_forgotten_sync_are_reported():

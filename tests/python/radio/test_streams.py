@@ -47,6 +47,20 @@ def test_markers_are_found_again_after_slips_and_gaps(name):
     assert result.totals.cut_off == 999
 
 
+@pytest.mark.parametrize("name", [*MARKED, "ccsds-c2", "ccsds-tc:n=128"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_markers_settle_the_sign_whatever_its_convention(name, sign):
+    messages = random_bits(3, Code(name).k)
+    values = sign * with_noise(2.0 * Encoder(name).encode(messages, sync=True).ravel() - 1, 8).real
+    decoder = Decoder(name, device="cpu")
+    for form in (values, np.round(20 * values).astype(np.int8)):
+        result = decoder.decode(form, sync=True, positive_is_one=True)
+        assert np.array_equal(result.bits, messages)
+        assert list(result.inverted) == [sign < 0] * 3
+    with pytest.raises(InputError, match="only to LLRs"):
+        decoder.decode(values > 0, sync=True, crossover=0.01, positive_is_one=True)
+
+
 def test_every_form_of_a_stream_gives_its_frames(device):
     messages = random_bits(5, 1784)
     bits = np.concatenate([random_bits(77), Encoder(TURBO).encode(messages, sync=True).ravel()])

@@ -80,6 +80,16 @@ def test_a_slip_loses_the_rest_of_its_unit_and_is_a_gap():
     assert list(result.follows_a_gap) == [False, False, True, False]
 
 
+@pytest.mark.parametrize("after", [TAIL, idle(300)])
+def test_a_last_unit_that_breaks_off_has_a_failed_codeword(after):
+    messages, words = codewords(SHORT, 9)
+    words[2:7] = 1 - 2.0 * random_bits(5, 128)
+    values = with_noise(np.concatenate([START, words.ravel(), after]), 6).real
+    result = Decoder(SHORT, device="cpu").decode(values, sync=True)
+    assert list(result.ok) == [True, True, False]
+    assert np.array_equal(result.bits[:2], messages[:2])
+
+
 def test_qpsk_is_found_in_every_rotation():
     messages, values = uplink(SHORT, [TAIL, idle(201), idle(8), idle(99), TAIL])
     symbols = with_noise((values[::2] + 1j * values[1::2]) / 2**0.5, 7)
