@@ -77,8 +77,8 @@ bool has_pairs(const Glance& glance) {
 // The next three formats start with a line of three numbers, which say how long later lines are.
 bool is_cscmat(const Glance& glance) {
   const std::vector<double>& all = glance.numbers;
-  return glance.line_has(1, all[1] + 1) && all[3] == 0 && all[2] == all[2 + glance.lengths[1]] &&
-         glance.line_has(2, all[2]) && all[2] != all[0];
+  return all.size() > 3 && glance.line_has(1, all[1] + 1) && all[3] == 0 &&
+         all[2] == all[2 + glance.lengths[1]] && glance.line_has(2, all[2]) && all[2] != all[0];
 }
 
 bool is_qc(const Glance& glance) {

@@ -103,6 +103,7 @@ FAULTS = [
     ("\n".join(OCTAVE["sparse"][:-3]).encode(), "'A' has 83 values"),
     (b"# name: A\n# type: matrix\n# type: cell\n# rows: 2\n", "'A' has 0 values"),
     ("\n".join(OCTAVE["full"] * 2).encode(), "2 variables could be the matrix"),
+    (b"3,-1,1\n,-1,2", "line 2: field 1 is empty"),
     (b"Octave-1-L" + bytes(99), "save it with -v7 or -text"),
     ("\n".join(alist()).encode("utf-16-le"), "UTF-16 text without a byte-order mark"),
     ("\n".join([*alist(), "3 1 2"]).encode(), "the values of a non-binary code"),
