@@ -32,7 +32,7 @@ bool CltuFinder::is_idle_at(const StreamWindow& window, std::uint64_t position) 
   return alternates && total > kLeastInACltu * std::sqrt(energy);
 }
 
-FoundFrame CltuFinder::take(FoundFrame frame, State state) {
+FoundFrame CltuFinder::take(FoundFrame frame, CltuState state) {
   end_ = frame.end;
   state_ = state;
   frame.rotation = rotation_;
@@ -42,7 +42,7 @@ FoundFrame CltuFinder::take(FoundFrame frame, State state) {
 std::optional<FoundFrame> CltuFinder::next(const StreamWindow& window) {
   const std::size_t length = marker_length();
   for (; search_ + length <= window.end(); ++search_) {
-    const bool is_locked = state_ != State::searching;
+    const bool is_locked = state_ != CltuState::searching;
     const MarkerMatch match = match_at(window, search_);
     const bool is_strong = match.strength >= kLeastInACltu;
     if (is_strong && !window.is_last && search_ + length + sent_ > window.end())
@@ -50,29 +50,29 @@ std::optional<FoundFrame> CltuFinder::next(const StreamWindow& window) {
     if (is_strong && !is_a_side_peak(window, search_, match.strength)) {
       // So few values cannot be tested for idle, but neither can they hold a CLTU.
       if (is_locked && search_ > end_ && search_ < end_ + length)
-        return take({end_, search_, FoundFrame::Cargo::idle}, State::searching);
+        return take({end_, search_, FoundFrame::Cargo::idle}, CltuState::searching);
       const std::uint64_t position = std::exchange(search_, search_ + length);
       rotation_ = match.rotation;
       return take({.position = position,
                    .end = search_ + sent_,
                    .is_doubtful = match.strength < kSureInACltu},
-                  State::in_codewords);
+                  CltuState::in_codewords);
     }
     if (is_locked && search_ == end_ && is_idle_at(window, end_))
-      return take({end_, end_ + length, FoundFrame::Cargo::idle}, State::idling);
-    if (state_ == State::idling && search_ == end_ + length) state_ = State::searching;
+      return take({end_, end_ + length, FoundFrame::Cargo::idle}, CltuState::idling);
+    if (state_ == CltuState::idling && search_ == end_ + length) state_ = CltuState::searching;
     // A codeword is offered once no marker can lie within it.
-    if (state_ == State::in_codewords && search_ + length == end_ + sent_)
+    if (state_ == CltuState::in_codewords && search_ + length == end_ + sent_)
       return take(
           {.position = end_, .end = end_ + sent_, .is_doubtful = true, .shares_marker = true},
-          State::in_codewords);
+          CltuState::in_codewords);
   }
   return std::nullopt;
 }
 
 std::uint64_t CltuFinder::first_needed() const {
   const std::uint64_t searched = search_ - std::min<std::uint64_t>(search_, marker_length());
-  return state_ == State::in_codewords ? std::min(searched, end_) : searched;
+  return state_ == CltuState::in_codewords ? std::min(searched, end_) : searched;
 }
 
 }  // namespace parifold::ccsds

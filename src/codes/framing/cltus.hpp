@@ -16,13 +16,13 @@ class CltuFinder : public MarkerSearch {
   std::uint64_t first_needed() const override;
 
  private:
-  enum class State : std::uint8_t { searching, in_codewords, idling };
+  enum class CltuState : std::uint8_t { searching, in_codewords, idling };
 
   bool is_idle_at(const StreamWindow& window, std::uint64_t position) const;
-  FoundFrame take(FoundFrame frame, State state);
+  FoundFrame take(FoundFrame frame, CltuState state);
 
   std::size_t sent_;
-  State state_ = State::searching;
+  CltuState state_ = CltuState::searching;
   // Where the last codeword or piece of idle ended.
   std::uint64_t end_ = 0;
   Rotation rotation_;
