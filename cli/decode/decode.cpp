@@ -39,12 +39,13 @@ Status run(const DecodeArguments& arguments) {
     report.print_totals(decoder.device());
     if (!report.many_failed() && !may_pass_inverted(code)) return;
     if (hint_at_mistakes(decoder, code, source.samples())) return;
-    // Markers and headers make a file's size differ from that of whole frames, unless the frames
-    // are nearly as short as a marker.
+    // Markers and headers make a file's size differ from that of whole frames. Telecommand's
+    // frames are so short that the size often fits anyway.
     const Framing& framing = model_of(code).framing();
     const bool may_have_markers = framing.standard == Framing::Standard::ccsds ||
                                   framing.standard == Framing::Standard::dvb_s2;
-    if (may_have_markers && (!source.cut_report().empty() || framing.has_cltus))
+    if (report.many_failed() && may_have_markers &&
+        (!source.cut_report().empty() || framing.has_cltus))
       note("if the input has CCSDS markers or PLFRAME headers, give --sync");
   });
   return report.status();

@@ -98,7 +98,7 @@ class MistakeFinder {
     UnitRangeCheck range;
     for (const Call* call : calls_)
       range.add(call->job.input, values_in_a_frame(paced.decoder, *call), device_);
-    range.refuse_if_mistaken(kOptions);
+    range.refuse_if_mistaken(kPythonOptions);
     paced.has_used_a_stream |= stream.has_value();
   }
 
@@ -121,7 +121,7 @@ class MistakeFinder {
     }
     if (suspect == nullptr) return {};
     return parifold::explain_failures(paced_.decoder, suspect->job.code, suspect->job.input,
-                                      kOptions);
+                                      kPythonOptions);
   }
 
  private:

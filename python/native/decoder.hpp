@@ -25,8 +25,8 @@ struct PacedDecoder {
   }
 };
 
-constexpr OptionNames kOptions = {"crossover=", "probabilities=True", "positive_is_one=True",
-                                  "llr_scale=\"auto\", or sigma= for BPSK samples"};
+constexpr OptionNames kPythonOptions = {"crossover=", "probabilities=True", "positive_is_one=True",
+                                        "llr_scale=\"auto\", or sigma= for BPSK samples"};
 
 enum class InputKind : std::uint8_t { llrs, probabilities, samples, bits, symbols };
 

@@ -88,7 +88,7 @@ void bind_streams(nb::module_& module) {
              const std::optional<DecodeInput> first = stream.first_frames();
              if (!first || !paced.is_search_due(failed, frames)) return {};
              const nb::gil_scoped_release free;
-             return explain_failures(paced.decoder, paced.decoder.code(), *first, kOptions);
+             return explain_failures(paced.decoder, paced.decoder.code(), *first, kPythonOptions);
            })
       .def("totals", [](const StreamDecoder& stream) {
         const StreamTotals all = stream.totals();

@@ -17,6 +17,8 @@ std::vector<std::uint64_t> sizes_of(const Variable& variable) {
   return sizes;
 }
 
+bool is_scalar(const Variable& variable) { return sizes_of(variable).empty(); }
+
 std::size_t frame_length(const Variable& variable, const FrameShape& shape) {
   return variable.is_complex && shape.symbols ? shape.symbols() : shape.values;
 }
@@ -34,6 +36,7 @@ bool holds_frames(const Variable& variable, const FrameShape& shape) {
 }
 
 // A workspace often has symbols beside the LLRs that were made from them, or the bits sent.
+// If nothing says which of a real and a complex array is meant, this refuses the file.
 bool offers_symbols(const std::vector<Variable>& all, const std::string& file_name,
                     const FrameShape& shape) {
   const auto has_name = [&](std::string_view name) {
@@ -42,15 +45,14 @@ bool offers_symbols(const std::vector<Variable>& all, const std::string& file_na
   };
   // A symbol carries at most 10 bits, so a shorter array is something else, such as a channel.
   const auto symbols = std::ranges::find_if(all, [&](const Variable& one) {
-    return one.is_complex && !sizes_of(one).empty() &&
-           one.array.header.values() >= shape.values / 10;
+    return one.is_complex && !is_scalar(one) && one.array.header.values() >= shape.values / 10;
   });
   if (!shape.symbols || symbols == all.end()) return false;
   if (shape.expects_symbols) return true;
   if (has_name("llr")) return false;
   if (has_name(kNameOfSymbols)) return true;
   const auto real = std::ranges::find_if(all, [&](const Variable& one) {
-    return !one.is_complex && !sizes_of(one).empty() && holds_frames(one, shape);
+    return !one.is_complex && !is_scalar(one) && holds_frames(one, shape);
   });
   if (real == all.end()) return true;
   refuse("{}: the input may be the real {} or the complex {}; name it llr or symbols", file_name,
@@ -66,8 +68,7 @@ const Variable& choose_frames(const std::vector<Variable>& all, const std::strin
   if (offers_symbols(all, file_name, shape))
     return only_one_of(all, file_name, wanted(shape.symbols(), "symbols"), kNameOfSymbols,
                        [&](const Variable& one) {
-                         return one.is_complex && !sizes_of(one).empty() &&
-                                holds_frames(one, shape);
+                         return one.is_complex && !is_scalar(one) && holds_frames(one, shape);
                        });
   return only_one_of(all, file_name, wanted(shape.values, "values"),
                      shape.content == Content::soft ? "llr" : "rx", [&](const Variable& one) {

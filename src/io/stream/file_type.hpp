@@ -76,7 +76,7 @@ struct FrameShape {
   std::string type_flag = {};
   // If it is set, soft values may be complex too. It gives the symbols in such a frame.
   std::function<std::size_t()> symbols = {};
-  // Whether the caller's other options say that they are.
+  // Whether options such as a modulation call for symbols, if a file has real values too.
   bool expects_symbols = false;
   // Whether a file that ends inside a frame still gives the whole ones, as a recording should.
   bool may_be_cut = false;

@@ -160,6 +160,7 @@ struct StreamDecoder::Reception {
 
   void deliver(const FoundFrame& frame) {
     if (frame.cargo == FoundFrame::Cargo::idle) {
+      // If the held codewords are released below, add_frame resets this.
       if (!held.empty() && !first_lost &&
           frame.position - held.front().frame.position <= kLongestCltu)
         first_lost = held.front();
@@ -238,11 +239,12 @@ struct StreamDecoder::Reception {
   std::map<std::uint32_t, std::size_t> delivered;
   std::vector<Job> jobs;
   DecodedStream result;
+  // Kept for the search for mistakes, in case many frames fail.
   std::vector<float> first_frames;
   // A CLTU is taken to have ended once more codewords than this have failed in a row.
   static constexpr std::size_t kMostHeld = 2;
   std::vector<HeldCodeword> held;
-  // The values of the longest transfer frame, which has 1024 bytes.
+  // The longest transfer frame has 1024 bytes, which are sent at rate 1/2.
   static constexpr std::uint64_t kLongestCltu = 16384;
   // Where a CLTU broke off before its tail. The next frame shows that as a gap. If the stream has
   // no next frame, this codeword is given as a failed one, so that the loss is seen.

@@ -30,7 +30,7 @@ class StreamInput {
   bool are_bits_;
   // Whether the LLRs are simply the symbols' components, as in BPSK and QPSK.
   bool is_linear_ = false;
-  // A search for markers needs a 0 to be positive, and leaves its frames so.
+  // The search for markers takes a positive value as a 0, so the other convention is undone first.
   bool negates_ = false;
   std::size_t width_;
   // The first piece, without its values.
