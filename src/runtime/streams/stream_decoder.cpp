@@ -179,8 +179,11 @@ struct StreamDecoder::Reception {
     const Outcome& outcome = mode.outcomes[index];
     const std::size_t bytes = packed_bytes(mode.code.k());
     const auto message = std::span(mode.messages).subspan(index * bytes, bytes);
-    // Past a CLTU's end, noise would decode once in a long while.
-    if (frame.shares_marker && held.size() > kMostHeld) return;
+    if (frame.shares_marker && held.size() > kMostHeld) {
+      if (frame.position - held.front().frame.position <= kLongestCltu)
+        hold_after_a_break({frame, outcome, {message.begin(), message.end()}});
+      return;
+    }
     if (!frame.is_doubtful || outcome.ok) {
       release_held(frame.position);
       add_frame(frame, outcome, message);
@@ -190,11 +193,21 @@ struct StreamDecoder::Reception {
     }
   }
 
+  // Past a CLTU's end, noise decodes once in a long while, but not twice in a row.
+  void hold_after_a_break(HeldCodeword codeword) {
+    const bool goes_on = codeword.outcome.ok && held.back().outcome.ok;
+    held.push_back(std::move(codeword));
+    if (goes_on) add_held();
+  }
+
   // The held codewords were sent, if something that is no noise starts where they end.
   void release_held(std::uint64_t position) {
-    if (!held.empty() && held.size() <= kMostHeld && held.back().frame.end == position) {
-      for (const auto& [frame, outcome, message] : held) add_frame(frame, outcome, message);
-    }
+    if (!held.empty() && held.size() <= kMostHeld && held.back().frame.end == position) add_held();
+    held.clear();
+  }
+
+  void add_held() {
+    for (const auto& [frame, outcome, message] : held) add_frame(frame, outcome, message);
     held.clear();
   }
 
@@ -241,7 +254,7 @@ struct StreamDecoder::Reception {
   DecodedStream result;
   // Kept for the search for mistakes, in case many frames fail.
   std::vector<float> first_frames;
-  // A CLTU is taken to have ended once more codewords than this have failed in a row.
+  // A CLTU seems to have ended once more codewords than this have failed in a row.
   static constexpr std::size_t kMostHeld = 2;
   std::vector<HeldCodeword> held;
   // The longest transfer frame has 1024 bytes, which are sent at rate 1/2.

@@ -83,11 +83,22 @@ def test_a_slip_loses_the_rest_of_its_unit_and_is_a_gap():
 @pytest.mark.parametrize("after", [TAIL, idle(300)])
 def test_a_last_unit_that_breaks_off_has_a_failed_codeword(after):
     messages, words = codewords(SHORT, 9)
-    words[2:7] = 1 - 2.0 * random_bits(5, 128)
+    words[2:] = 1 - 2.0 * random_bits(7, 128)
     values = with_noise(np.concatenate([START, words.ravel(), after]), 6).real
     result = Decoder(SHORT, device="cpu").decode(values, sync=True)
     assert list(result.ok) == [True, True, False]
     assert np.array_equal(result.bits[:2], messages[:2])
+
+
+@pytest.mark.parametrize("after", [TAIL, np.zeros(5000), []])
+def test_a_unit_goes_on_after_a_long_fade(after):
+    messages, words = codewords(SHORT, 12)
+    faded = [2, 3, 4, 5, 7, 8]
+    words[faded] = 0
+    values = with_noise(np.concatenate([START, words.ravel(), after]), 6).real
+    result = Decoder(SHORT, device="cpu").decode(values, sync=True)
+    assert list(np.flatnonzero(~result.ok)) == faded
+    assert np.array_equal(result.bits[result.ok], np.delete(messages, faded, axis=0))
 
 
 def test_qpsk_is_found_in_every_rotation():
