@@ -20,6 +20,7 @@ from parifold.reconcile import Receiver, Sender
 Point = dict[str, Any]
 ERROR_RATES = 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1
 SNRS = 0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5
+RUNS = 5
 # A window of samples has at most so many, or so much information.
 WINDOW_SAMPLES, WINDOW_INFORMATION = 2**26, 2**22
 
@@ -28,7 +29,10 @@ def entropy(p: Any) -> Any:
     return -p * np.log2(p) - (1 - p) * np.log2(1 - p)
 
 
-def exchange(own: Any, other: Any, **options: Any) -> tuple[Receiver, Point]:
+def exchange(own: Any, other: Any, warm: bool = False, **options: Any) -> tuple[Receiver, Point]:
+    """With `warm`, an untimed exchange builds the codes first."""
+    if warm:
+        exchange(own, other, **options)
     start = time.perf_counter()
     sender, receiver = Sender(own, **options), Receiver(other, **options)
     message: bytes | None = sender.start()
@@ -45,7 +49,10 @@ def exchange(own: Any, other: Any, **options: Any) -> tuple[Receiver, Point]:
 def of_bits(rates: NDArray[np.float64], seed: int, **options: Any) -> Point:
     random = np.random.default_rng(seed)
     key = random.integers(0, 2, rates.size, np.uint8)
-    receiver, point = exchange(key, key ^ (random.random(rates.size) < rates), **options)
+    own, other = key, key ^ (random.random(rates.size) < rates)
+    if options.get("packed"):
+        own, other = np.packbits(own), np.packbits(other)
+    receiver, point = exchange(own, other, **options)
     leaked = receiver.leaked_bits + rates.size - receiver.kept_values
     speed = rates.size / point.pop("seconds") / 1e6
     return point | {"qber": options["qber"], "f": leaked / entropy(rates).sum(), "mbps": speed}
@@ -78,15 +85,15 @@ def gaussian(snrs: tuple[float, ...], **options: Any) -> Iterator[Point]:
     return (of_samples(snr, seed, **options) for seed, snr in enumerate(snrs))
 
 
-# In a case for speed, the first point builds the codes.
 CASES: dict[str, Callable[..., Iterator[Point]]] = {
     "K1": drifting,
     "K2": lambda **options: steady(ERROR_RATES, **options),
     "K2-one-way": lambda **options: steady(ERROR_RATES, one_way=True, **options),
-    "K2-speed": lambda **options: steady((0.03,) * 4, **options),
+    "K2-speed": lambda **options: steady((0.03,) * RUNS, warm=True, packed=True, **options),
+    "K2-speed-unpacked": lambda **options: steady((0.03,) * RUNS, warm=True, **options),
     "V1": lambda **options: gaussian(SNRS, **options),
     "V1-one-way": lambda **options: gaussian(SNRS[::3], one_way=True, **options),
-    "V1-speed": lambda **options: gaussian((0.03,) * 3, **options),
+    "V1-speed": lambda **options: gaussian((0.03,) * RUNS, warm=True, **options),
 }
 
 

@@ -1,6 +1,7 @@
 #include <variant>
 
 #include "bindings.hpp"
+#include "core/os/system.hpp"
 #include "reconcile/counts.hpp"
 
 namespace parifold::python {
@@ -39,7 +40,12 @@ nb::bytes message_from(Work work) {
     const nb::gil_scoped_release free;
     message = work();
   }
-  return nb::bytes(message.data(), message.size());
+  // Rotations fill many megabytes, and small pages would double the time of this copy.
+  auto copy = nb::bytes(static_cast<const void*>(nullptr), message.size());
+  auto* const place = const_cast<char*>(copy.c_str());
+  prefer_huge_pages(place, message.size());
+  std::ranges::copy(message, place);
+  return copy;
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 
 namespace parifold::reconcile {
 
+void choose_fastest_ciphers() { [[maybe_unused]] static const int ready = sodium_init(); }
+
 std::vector<Confirmation> Confirmation::with_fresh_seeds(std::size_t count) {
   std::vector<SixteenBytes> seeds(count);
   fill_with_secret_randomness(std::as_writable_bytes(std::span(seeds)));
@@ -35,8 +37,7 @@ void Confirmation::read(MessageReader& message, const KeyCode& code) {
 }
 
 Confirmation::SixteenBytes Confirmation::hash_of(std::span<const std::uint8_t> key) const {
-  // This chooses the fastest code for the CPU.
-  [[maybe_unused]] static const int ready = sodium_init();
+  choose_fastest_ciphers();
   // The second half of Poly1305's key only hides the hash, which is counted as leaked instead.
   std::array<std::uint8_t, crypto_onetimeauth_poly1305_KEYBYTES> whole_seed{};
   std::ranges::copy(seed_, whole_seed.begin());

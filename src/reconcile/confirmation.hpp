@@ -10,6 +10,9 @@
 
 namespace parifold::reconcile {
 
+// Lets libsodium use this CPU's vectors.
+void choose_fastest_ciphers();
+
 // The hash is Poly1305. Under a random seed, two keys of L bytes have the same hash with a chance
 // of at most 8 ceil(L / 16) / 2^106.
 class Confirmation {

@@ -7,6 +7,18 @@
 #include "core/os/system.hpp"
 
 namespace parifold::reconcile {
+namespace {
+
+bool can_spread(const KeyCodes& codes) {
+  const KeyCode& code = *codes.front();
+  for (std::size_t row = 0; row < code.leaf_rows; ++row) {
+    if (code.degree_of(row) > MOST_LEAF_ROW_DEGREE) return false;
+  }
+  return code.leaf_rows > LEAF_ROWS_IN_A_RUN &&
+         std::ranges::count(codes, codes.front()) == std::ssize(codes);
+}
+
+}  // namespace
 
 KeyDevice::KeyDevice(const std::string& name, int threads) {
   if (name != "auto" && devices_named(name).size() != 1)
@@ -23,7 +35,15 @@ KeyDevice::KeyDevice(const std::string& name, int threads) {
 KeyBatch::KeyBatch(KeyDevice& device, KeyCodes codes, Work work,
                    std::span<const std::uint32_t> sample_counts)
     : device_(device), codes_(std::move(codes)), frames_(codes_.size()) {
+  Device& card = *device_.placement_->device;
+  const bool is_spread = work == Work::decoding && card.is_gpu() && can_spread(codes_);
   take(std::span(frames_).size_bytes());
+  // The totals come first, so that one call clears them.
+  for (std::size_t i = 0; is_spread && i < size(); ++i) {
+    frames_[i].totals = take(sizeof(std::int32_t) * code(i).columns * (code(i).z + KEY_SEAM));
+    frames_[i].spread_rows = code(i).leaf_rows;
+  }
+  const std::size_t cleared_bytes = arena_bytes_;
   for (const RegionName name : {kBits, kChecks, kMarks}) {
     Region& region = regions_[name];
     for (const auto& code : codes_) {
@@ -62,10 +82,10 @@ KeyBatch::KeyBatch(KeyDevice& device, KeyCodes codes, Work work,
     place_state(frame, code(i), work);
   }
 
-  Device& card = *device_.placement_->device;
   const ActiveDevice active(card);
   arena_ = card.allocate(arena_bytes_, Memory::device);
   if (!card.is_gpu()) prefer_huge_pages(arena_.get(), arena_bytes_);
+  if (is_spread) card.clear(*device_.queue_, arena_.get(), cleared_bytes);
   copy(at(tables_place), tables.data(), std::span(tables).size_bytes());
 }
 
@@ -86,6 +106,7 @@ void KeyBatch::place_state(common::KeyFrame& frame, const KeyCode& code, Work wo
 
 void KeyBatch::copy(void* to, const void* from, std::size_t bytes) {
   Device& card = *device_.placement_->device;
+  const std::scoped_lock lock(device_.queue_mutex_);
   const ActiveDevice active(card);
   card.copy(*device_.queue_, to, from, bytes);
   card.finish(*device_.queue_);
@@ -103,27 +124,44 @@ void KeyBatch::read_rotations(std::size_t i, std::span<std::uint8_t> rotations) 
   copy(rotations.data(), at(frames_[i].rotations), rotations.size());
 }
 
-void KeyBatch::run(std::uint32_t step) {
-  if (std::ranges::none_of(frames_, &common::KeyFrame::is_active)) return;
-  const auto send = [&](RegionName name) {
-    copy(at(regions_[name].place), regions_[name].bytes.data(), regions_[name].bytes.size());
-  };
-  const auto fetch = [&](RegionName name) {
-    copy(regions_[name].bytes.data(), at(regions_[name].place), regions_[name].bytes.size());
-  };
-  const std::size_t frame_bytes = std::span(frames_).size_bytes();
-  copy(at(0), frames_.data(), frame_bytes);
-  if (step == KEY_SYNDROMES || step == KEY_DECODE) send(kBits);
-  if (step == KEY_START_BITS || step == KEY_START_SAMPLES) send(kChecks);
-  if (step == KEY_DECODE) send(kMarks);
-  {
-    const ActiveDevice active(*device_.placement_->device);
-    device_.kernels_->run(*device_.queue_, step, arena_.get(), frames_);
+void KeyBatch::launch(std::uint32_t step) {
+  const ActiveDevice active(*device_.placement_->device);
+  device_.kernels_->run(*device_.queue_, step, arena_.get(), frames_);
+}
+
+void KeyBatch::launch_decoding() {
+  if (frames_.front().spread_rows == 0) return launch(KEY_DECODE);
+  // Launches that find no active frame cost less than waiting for each iteration.
+  constexpr int kIterationsBetweenLooks = 8;
+  for (int i = 0; i < kIterationsBetweenLooks; ++i) {
+    for (const std::uint32_t step : {KEY_TO_TOTALS, KEY_LEAF_ROWS, KEY_FROM_TOTALS, KEY_DECODE})
+      launch(step);
   }
-  copy(frames_.data(), at(0), frame_bytes);
+}
+
+void KeyBatch::run(std::uint32_t step) {
+  if (!has_active_frames()) return;
+  send_frames();
+  if (step == KEY_SYNDROMES) send(kBits);
+  if (step == KEY_START_BITS || step == KEY_START_SAMPLES) send(kChecks);
+  launch(step);
+  fetch_frames();
   if (step == KEY_SYNDROMES) fetch(kChecks);
-  if (step == KEY_DECODE) fetch(kBits);
   if (step == KEY_SELECT) fetch(kMarks);
+}
+
+void KeyBatch::decode() {
+  if (!has_active_frames()) return;
+  for (common::KeyFrame& frame : frames_) frame.progress = {};
+  send_frames();
+  send(kBits);
+  send(kMarks);
+  launch(KEY_LEARN);
+  while (has_active_frames()) {
+    launch_decoding();
+    fetch_frames();
+  }
+  fetch(kBits);
 }
 
 }  // namespace parifold::reconcile

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,7 @@ class KeyDevice {
   std::unique_ptr<Placement> placement_;
   std::unique_ptr<KeyKernels> kernels_;
   std::shared_ptr<Queue> queue_;
+  std::mutex queue_mutex_;
 };
 
 // The host has a copy of the frames and of their packed bits. `run` sends what a step reads, and
@@ -49,11 +51,14 @@ class KeyBatch {
   }
   std::span<std::uint8_t> marks(std::size_t i) { return part_of(kMarks, i); }
 
+  // Several threads may call these at once.
   void write_samples(std::size_t i, std::span<const std::int16_t> samples);
   void write_rotations(std::size_t i, std::span<const std::uint8_t> rotations);
   void read_rotations(std::size_t i, std::span<std::uint8_t> rotations);
 
   void run(std::uint32_t step);
+  // The active frames learn their marked bits, and are decoded until each has paused.
+  void decode();
 
  private:
   enum RegionName : std::uint8_t { kBits, kChecks, kMarks, kRegions };
@@ -73,6 +78,19 @@ class KeyBatch {
   std::size_t take(std::size_t bytes);
   void place_state(common::KeyFrame& frame, const KeyCode& code, Work work);
   void copy(void* to, const void* from, std::size_t bytes);
+  bool has_active_frames() const {
+    return std::ranges::any_of(frames_, &common::KeyFrame::is_active);
+  }
+  void send(RegionName name) {
+    copy(at(regions_[name].place), regions_[name].bytes.data(), regions_[name].bytes.size());
+  }
+  void fetch(RegionName name) {
+    copy(regions_[name].bytes.data(), at(regions_[name].place), regions_[name].bytes.size());
+  }
+  void send_frames() { copy(at(0), frames_.data(), std::span(frames_).size_bytes()); }
+  void fetch_frames() { copy(frames_.data(), at(0), std::span(frames_).size_bytes()); }
+  void launch(std::uint32_t step);
+  void launch_decoding();
 
   KeyDevice& device_;
   KeyCodes codes_;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "backends/keys/key_frame.h"
 #include "codes/code_access.hpp"
 #include "codes/construct/edge_growth.hpp"
 #include "codes/construct/long_ensembles.hpp"
@@ -117,9 +118,9 @@ KeyCode built_code(const KeyShape& shape) {
   for (const auto& row : matrix.rows) {
     for (const Circulant& circulant : row) {
       if (circulant.column < code.columns)
-        code.edges.insert(code.edges.end(), {circulant.column, circulant.shift});
+        code.edges.push_back(circulant.column * KEY_EDGE_COLUMN + circulant.shift);
     }
-    code.rows.push_back(static_cast<std::uint32_t>(code.edges.size() / 2));
+    code.rows.push_back(static_cast<std::uint32_t>(code.edges.size()));
   }
   std::vector<std::uint32_t> punctured(std::size_t{code.punctured_columns} * code.z);
   std::iota(punctured.begin(), punctured.end(), 0);

@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "core/errors.hpp"
+#include "core/os/system.hpp"
 
 namespace parifold::reconcile {
 namespace {
@@ -55,6 +56,11 @@ MessageHeader header_of(std::span<const std::uint8_t> message) {
 std::span<std::uint8_t> MessageWriter::extend(std::size_t count) {
   bytes_.resize(bytes_.size() + count);
   return std::span(bytes_).last(count);
+}
+
+void MessageWriter::expect(std::size_t count) {
+  bytes_.reserve(bytes_.size() + count);
+  prefer_huge_pages(bytes_.data(), bytes_.capacity());
 }
 
 void MessageWriter::add_bytes(std::span<const std::uint8_t> bytes) {

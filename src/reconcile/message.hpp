@@ -25,7 +25,8 @@ class MessageWriter {
   void add_plain(const T& value) {
     std::memcpy(extend(sizeof value).data(), &value, sizeof value);
   }
-  void expect(std::size_t count) { bytes_.reserve(bytes_.size() + count); }
+  // Makes room for many more bytes.
+  void expect(std::size_t count);
 
  private:
   friend class Transcript;

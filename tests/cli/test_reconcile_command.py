@@ -175,7 +175,7 @@ def test_killing_a_party_leaves_no_key_and_a_clear_error(victim):
     save_keys(2**25 + 8, 0)
     parties = [
         party(f"{arguments} --qber 0", subprocess.PIPE, subprocess.PIPE)
-        for arguments in ("send alice.bin a.bin", "receive bob.bin b.bin")
+        for arguments in ("send alice.bin a.bin --device cpu", "receive bob.bin b.bin")
     ]
     for turn in range(5):
         relay_one_message(parties[turn % 2], parties[1 - turn % 2])

@@ -68,6 +68,14 @@ TEST_P(EveryKeyDevice, ReconcilesSamplesInEachNumberOfDimensions) {
   }
 }
 
+TEST_P(EveryKeyDevice, KeepsSeveralFramesOfSamplesApart) {
+  const auto keys = noisy_samples(400'000, 0.5, 5);
+  const auto counts =
+      reconciled({.samples = keys.sender}, {.samples = keys.receiver}, {.snr = 0.5});
+  EXPECT_EQ(counts.frames, 2);
+  EXPECT_NEAR(secret_bits_in_a_sample(counts) / gaussian_capacity(0.5), 0.91, 0.04);
+}
+
 TEST_P(EveryKeyDevice, RepeatsBitsAtTheLowestSnrs) {
   const auto keys = noisy_samples(2'000'000, 0.004, 3);
   const auto counts =

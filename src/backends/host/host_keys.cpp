@@ -25,7 +25,8 @@ constexpr hn::Rebind<std::int32_t, decltype(kRealTag)> kWholeTag;
 constexpr hn::Rebind<std::int16_t, decltype(kRealTag)> kStepTag;
 #define KEY_LANES static_cast<uint>(hn::MaxLanes(kRealTag))
 #define KEY_VECTORS
-#define FOR_EACH_EDGE
+#define FOR_EACH_NOTED(j, noted, degree) for (uint j = 0; (j) < (noted); ++(j))
+#define FEW_AT_ONCE
 using Reals = hn::Vec<decltype(kRealTag)>;
 
 COMMON Reals all_reals(float value) { return hn::Set(kRealTag, value); }
@@ -35,7 +36,9 @@ COMMON Reals within(Reals value, float most) {
 }
 COMMON float sum_of_lanes(Reals value) { return hn::GetLane(hn::SumOfLanes(kRealTag, value)); }
 COMMON Reals quotient(Reals above, Reals below) { return above / below; }
-COMMON Reals nearest_whole(Reals value) { return hn::Round(value); }
+COMMON Reals fused(Reals value, Reals factor, Reals term) {
+  return hn::MulAdd(value, factor, term);
+}
 
 COMMON Reals quadratic(Reals x, float first, float second, float third) {
   return hn::MulAdd(hn::MulAdd(all_reals(third), x, all_reals(second)), x, all_reals(first));
@@ -43,6 +46,7 @@ COMMON Reals quadratic(Reals x, float first, float second, float third) {
 
 // It is exact at 0, and nowhere off by more than 0.0002 of the result.
 COMMON Reals power_of_2(Reals exponent) {
+  exponent = within(exponent, 100);
   const Reals rounder = all_reals(0x1.8p23F);
   const Reals rounded = exponent + rounder;
   const Reals rest = exponent - (rounded - rounder);
@@ -66,16 +70,20 @@ COMMON Reals log2_of_ratio(Reals above, Reals below) {
 COMMON Reals load_steps(const short* from) {
   return hn::ConvertTo(kRealTag, hn::PromoteTo(kWholeTag, hn::LoadU(kStepTag, from)));
 }
-COMMON void store_steps(Reals whole, short* to) {
-  const auto sum = hn::BitCast(kWholeTag, whole + all_reals(0x1.8p23F));
+COMMON Reals steps_between(const short* from, const short* less) {
+  return load_steps(from) - load_steps(less);
+}
+COMMON void store_steps(Reals value, short* to) {
+  const auto sum = hn::BitCast(kWholeTag, value + all_reals(0x1.8p23F));
   hn::StoreU(hn::DemoteTo(kStepTag, sum - hn::Set(kWholeTag, 0x4B400000)), kStepTag, to);
 }
 
-COMMON void note_down(Reals incoming, Reals sign, float* notes) {
-  hn::Store(incoming, kRealTag, notes);
-  hn::Store(sign, kRealTag, notes + KEY_LANES);
+COMMON void note_down(Reals value, float* notes, std::size_t place) {
+  hn::Store(value, kRealTag, notes + place * KEY_LANES);
 }
-COMMON Reals noted(const float* note) { return hn::Load(kRealTag, note); }
+COMMON Reals note_at(const float* notes, std::size_t place) {
+  return hn::Load(kRealTag, notes + place * KEY_LANES);
+}
 
 // A vector that passes the column's end finds the column's start in the seam.
 COMMON void open_seam(short* column, uint z) {
@@ -94,7 +102,7 @@ COMMON void close_seam(short* column, uint z, uint shift) {
 void run_step_on_frame(std::uint32_t step, std::uint8_t* arena, std::uint32_t number,
                        float* notes) {
   KeyRoom room;
-  run_key_step(step, arena, number, &room, notes);
+  run_key_step(step, arena, reinterpret_cast<KeyFrame*>(arena) + number, &room, notes);
 }
 
 }  // namespace parifold::common::HWY_NAMESPACE
@@ -115,9 +123,9 @@ class HostKeyKernels : public KeyKernels {
       if (frames[number].is_active == 0) return;
       cpu::AlignedArray<float> notes;
       [[maybe_unused]] const cpu::WithoutSubnormals flushing;
-      HWY_DYNAMIC_DISPATCH(run_step_on_frame)(
-          step, static_cast<std::uint8_t*>(arena), static_cast<std::uint32_t>(number),
-          notes.fit(std::size_t{2} * KEY_SEAM * frames[number].columns));
+      HWY_DYNAMIC_DISPATCH(run_step_on_frame)
+      (step, static_cast<std::uint8_t*>(arena), static_cast<std::uint32_t>(number),
+       notes.fit(std::size_t{2} * KEY_SEAM * frames[number].columns));
     });
   }
 

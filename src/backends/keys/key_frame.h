@@ -9,6 +9,8 @@ COMMON_BEGIN
 #define KEY_BUNDLE 32
 // The values that follow each block column's posteriors. A CPU repeats the column's start there.
 #define KEY_SEAM 16
+// An edge is its block column times this, plus its shift.
+#define KEY_EDGE_COLUMN 65536U
 // Posteriors and check messages are 16-bit integers, with this many steps for an LLR of 1.
 #define KEY_STEPS 512
 // A known bit's posterior, and the bias of a check whose parity is known.
@@ -24,11 +26,34 @@ COMMON_BEGIN
 #define KEY_ROTATE 1
 #define KEY_START_BITS 2
 #define KEY_START_SAMPLES 3
-#define KEY_DECODE 4
-#define KEY_SELECT 5
-#define EACH_KEY_STEP(X) \
-  X(KEY_SYNDROMES) X(KEY_ROTATE) X(KEY_START_BITS) X(KEY_START_SAMPLES) X(KEY_DECODE) X(KEY_SELECT)
-#define MOST_KEY_THREADS 1024
+#define KEY_LEARN 4
+#define KEY_DECODE 5
+#define KEY_SELECT 6
+// Only a GPU has these, from backends/keys/spread.cl.
+#define KEY_TO_TOTALS 7
+#define KEY_LEAF_ROWS 8
+#define KEY_FROM_TOTALS 9
+// clang-format off
+#define EACH_KEY_STEP(X)                                                                \
+  X(KEY_SYNDROMES) X(KEY_ROTATE) X(KEY_START_BITS) X(KEY_START_SAMPLES) X(KEY_LEARN)    \
+  X(KEY_DECODE) X(KEY_SELECT) X(KEY_TO_TOTALS) X(KEY_LEAF_ROWS) X(KEY_FROM_TOTALS)
+// clang-format on
+// The decoder needs many registers for each thread.
+#define MOST_KEY_THREADS(step) ((step) == KEY_DECODE || (step) >= KEY_TO_TOTALS ? 512 : 1024)
+// For KEY_LEAF_ROWS.
+#define LEAF_ROWS_IN_A_RUN 16
+#define MOST_LEAF_ROW_DEGREE 8
+
+// How far a frame has come since its decoding last went on.
+struct KeyProgress {
+  uint is_solved INITIALLY(0);
+  uint iterations INITIALLY(0);
+  // The mean over the edges of twice the chance that the edge's sign is wrong.
+  float doubt INITIALLY(0);
+  // The doubt when it last fell far enough, and the iterations since.
+  float milestone INITIALLY(2);
+  uint idle INITIALLY(0);
+};
 
 // A frame has a quasi-cyclic matrix of its own, and keeps its decoder's state between launches.
 //
@@ -39,17 +64,18 @@ struct KeyFrame {
 
   // Each block row's first edge, and then the number of edges.
   ulong rows;
-  // Each edge's block column and shift.
   ulong edges;
   // The packed bits of the variables, and those of the checks. A check with a leaf has the leaf's.
   ulong bits;
   ulong checks;
-  // Packed bits that mark some variables: known ones for KEY_DECODE, weak ones after KEY_SELECT.
+  // Packed bits that mark some variables: known ones for KEY_LEARN, weak ones after KEY_SELECT.
   ulong marks;
   ulong posteriors;
   // For each check, the mean of (-1)^parity that its syndrome bit or its leaf gives it.
   ulong biases;
   ulong messages;
+  // Only backends/keys/spread.cl has these.
+  ulong totals;
   // These two share the messages' memory.
   ulong samples;
   ulong rotations;
@@ -64,22 +90,21 @@ struct KeyFrame {
   uint sample_count;
   uint dimensions;
 
-  // A launch passes over the other frames.
+  // A launch passes over the other frames. A frame whose decoding pauses becomes inactive.
   uint is_active;
   // For bits, the LLR of each variable. For samples, the LLR for a correlation of 1.
   float llr;
-  // Decoding pauses once `doubt` has not fallen by the share `progress` in `patience` iterations.
-  float progress;
+  // Decoding pauses once its doubt has not fallen by this share in `patience` iterations.
+  float least_progress;
   uint patience;
   uint most_iterations;
   // About how many variables KEY_SELECT marks.
   uint wanted;
 
-  // The results of KEY_DECODE.
-  uint is_solved;
-  uint iterations;
-  // The mean over the edges of twice the chance that the edge's sign is wrong.
-  float doubt;
+  struct KeyProgress progress;
+  // The rows that KEY_DECODE leaves to KEY_LEAF_ROWS, and their doubt in this iteration.
+  uint spread_rows;
+  uint spread_doubt;
 };
 
 COMMON_END

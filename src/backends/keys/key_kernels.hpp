@@ -20,11 +20,21 @@ class KeyKernels {
                    std::span<const common::KeyFrame> frames) = 0;
 
  protected:
-  // For a GPU. The decoder's threads take a block row in equal turns.
+  // For a GPU. The threads that update checks take a block row in equal turns.
   static unsigned threads_for(std::uint32_t step, std::span<const common::KeyFrame> frames) {
-    if (step != KEY_DECODE) return MOST_KEY_THREADS;
+    const std::size_t most = MOST_KEY_THREADS(step);
+    if (step != KEY_DECODE && step < KEY_TO_TOTALS) return static_cast<unsigned>(most);
     const std::size_t z = std::ranges::max(frames, {}, &common::KeyFrame::z).z;
-    return static_cast<unsigned>(round_up(ceil_div(z, ceil_div(z, MOST_KEY_THREADS)), KEY_BUNDLE));
+    return static_cast<unsigned>(round_up(ceil_div(z, ceil_div(z, most)), KEY_BUNDLE));
+  }
+  // Frames that are spread all have the same code.
+  static unsigned groups_for(std::uint32_t step, std::span<const common::KeyFrame> frames) {
+    const common::KeyFrame& frame = frames.front();
+    const std::size_t pieces = step < KEY_TO_TOTALS ? 1
+                               : step == KEY_LEAF_ROWS
+                                   ? ceil_div(frame.spread_rows, LEAF_ROWS_IN_A_RUN)
+                                   : frame.columns;
+    return static_cast<unsigned>(pieces * frames.size());
   }
 };
 

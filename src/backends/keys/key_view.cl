@@ -6,9 +6,8 @@
 
 struct KeyRoom {
   uint histogram[KEY_BINS];
-  // Each iteration uses the next of three totals, so that clearing one needs no barrier of its own.
-  uint doubts[3];
-  uint odd[3];
+  uint doubt;
+  uint odd_checks;
   uint last_bin;
   float share_of_last;
 };
@@ -23,6 +22,7 @@ struct KeyView {
   GLOBAL short* biases;
   GLOBAL short* messages;
   uint z;
+  uint all_rows;
   uint variables;
 };
 
@@ -36,19 +36,43 @@ COMMON struct KeyView view_of_key(GLOBAL uchar* arena, GLOBAL const struct KeyFr
                                (GLOBAL short*)(arena + frame->biases),
                                (GLOBAL short*)(arena + frame->messages),
                                frame->z,
+                               frame->all_rows,
                                frame->columns * frame->z};
   return view;
 }
 
 // NOLINTBEGIN(*-implicit-widening-*): a GPU is faster with 32-bit indices.
-COMMON GLOBAL short* column_of_edge(const struct KeyView* view, uint edge) {
-  return view->posteriors + view->edges[2 * edge] * (view->z + KEY_SEAM);
+struct KeyRow {
+  uint number;
+  uint first_edge;
+  uint degree;
+};
+
+COMMON struct KeyRow row_at(const struct KeyView* view, uint number) {
+  const struct KeyRow row = {number, view->rows[number],
+                             view->rows[number + 1] - view->rows[number]};
+  return row;
+}
+
+COMMON uint column_of(uint edge) { return edge / KEY_EDGE_COLUMN; }
+COMMON uint shift_of(uint edge) { return edge % KEY_EDGE_COLUMN; }
+
+COMMON uint start_of_column(const struct KeyView* view, uint edge) {
+  return column_of(edge) * (view->z + KEY_SEAM);
 }
 
 // Where in its block column an edge of this check has its variable.
 COMMON uint lift_of_edge(const struct KeyView* view, uint edge, uint check) {
-  const uint lift = check + view->edges[2 * edge + 1];
+  const uint lift = check + shift_of(edge);
   return min(lift, lift - view->z);
+}
+
+COMMON uint place_of_edge(const struct KeyView* view, uint edge, uint check) {
+  return start_of_column(view, edge) + lift_of_edge(view, edge, check);
+}
+
+COMMON GLOBAL short* posterior_of_edge(const struct KeyView* view, uint edge, uint check) {
+  return view->posteriors + place_of_edge(view, edge, check);
 }
 
 // The posteriors of the eight variables of one packed byte.

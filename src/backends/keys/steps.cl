@@ -10,12 +10,12 @@ COMMON void start_from_one_llr(const struct KeyView* view, GLOBAL const struct K
   FOR_EACH_BELOW(i, frame->columns * (view->z + KEY_SEAM)) view->posteriors[i] = steps;
 }
 
-COMMON void start_checks(const struct KeyView* view, uint first_row, uint rows) {
-  FOR_EACH_BELOW(i, (rows - first_row) * view->z) {
+COMMON void start_checks(const struct KeyView* view, uint first_row) {
+  FOR_EACH_BELOW(i, (view->all_rows - first_row) * view->z) {
     const uint check = first_row * view->z + i;
     view->biases[check] = get_bit(view->checks, check) ? -KEY_CERTAIN : KEY_CERTAIN;
   }
-  const uint edges = view->rows[rows] * view->z;
+  const uint edges = view->rows[view->all_rows] * view->z;
   FOR_EACH_BELOW(i, edges) view->messages[i] = 0;
 }
 
@@ -56,22 +56,22 @@ COMMON void mark_weakest(const struct KeyView* view, uint wanted, LOCAL struct K
   }
 }
 
-COMMON void run_key_step(uint step, GLOBAL uchar* arena, uint number, LOCAL struct KeyRoom* room,
-                         float* notes) {
-  GLOBAL struct KeyFrame* const frame = (GLOBAL struct KeyFrame*)arena + number;
-  if (frame->is_active == 0) return;
+COMMON void run_key_step(uint step, GLOBAL uchar* arena, GLOBAL struct KeyFrame* frame,
+                         LOCAL struct KeyRoom* room, float* notes) {
   const struct KeyView view = view_of_key(arena, frame);
   if (step == KEY_SYNDROMES) {
-    find_syndrome(&view, frame->all_rows);
+    find_syndrome(&view);
   } else if (step == KEY_ROTATE) {
     rotate_samples(arena, frame, &view);
   } else if (step == KEY_START_BITS) {
     start_from_one_llr(&view, frame);
-    start_checks(&view, 0, frame->all_rows);
+    start_checks(&view, 0);
   } else if (step == KEY_START_SAMPLES) {
     correlate_samples(arena, frame, &view);
     wait_for_group();
-    start_checks(&view, frame->leaf_rows, frame->all_rows);
+    start_checks(&view, frame->leaf_rows);
+  } else if (step == KEY_LEARN) {
+    learn_marked_bits(&view);
   } else if (step == KEY_DECODE) {
     decode_key(&view, frame, room, notes);
   } else {

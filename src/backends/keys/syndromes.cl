@@ -5,15 +5,15 @@ COMMON uint with_bytes_reversed(uint word) {
 }
 
 // NOLINTBEGIN(*-implicit-widening-*): a GPU is faster with 32-bit indices.
-COMMON void find_syndrome(const struct KeyView* view, uint rows) {
+COMMON void find_syndrome(const struct KeyView* view) {
   GLOBAL const uint* const packed = (GLOBAL const uint*)view->bits;
   const uint words = view->z / 32;
-  FOR_EACH_BELOW(item, rows * words) {
+  FOR_EACH_BELOW(item, view->all_rows * words) {
     const uint row = item / words;
     uint parities = 0;
     for (uint edge = view->rows[row]; edge < view->rows[row + 1]; ++edge) {
-      GLOBAL const uint* const column = packed + view->edges[2 * edge] * words;
-      const uint lift = lift_of_edge(view, edge, item % words * 32);
+      GLOBAL const uint* const column = packed + column_of(view->edges[edge]) * words;
+      const uint lift = lift_of_edge(view, view->edges[edge], item % words * 32);
       const uint next = lift / 32 + 1 == words ? 0 : lift / 32 + 1;
       const ulong both =
           (ulong)with_bytes_reversed(column[lift / 32]) << 32 | with_bytes_reversed(column[next]);

@@ -65,7 +65,7 @@ std::uint32_t rows_to_begin_with(const KeyShape& shape, RateEstimate error_rate)
 }
 
 void set_patience_for_bits(common::KeyFrame& frame, bool one_way) {
-  frame.progress = 0.01F;
+  frame.least_progress = 0.01F;
   frame.patience = one_way ? 40 : 4;
   frame.most_iterations = one_way ? 500 : 60;
 }

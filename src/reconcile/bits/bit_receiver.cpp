@@ -172,7 +172,7 @@ class BitReceiver : public BitWindow {
       batch_->frame(i).is_active = parts_[in_batch_[i]].is_open() ? 1 : 0;
       set_patience_for_bits(batch_->frame(i), options.one_way);
     }
-    batch_->run(KEY_DECODE);
+    batch_->decode();
     device.threads().share_out(in_batch_.size(), [&](std::size_t i) { judge_frame(i); });
     batch_->run(KEY_SELECT);
     device.threads().share_out(in_batch_.size(), [&](std::size_t i) { list_marks(i); });
@@ -185,7 +185,7 @@ class BitReceiver : public BitWindow {
     common::KeyFrame& result = batch_->frame(i);
     if (!part.is_open()) return;
     const std::span<const std::uint8_t> errors = batch_->bits(i);
-    if (result.is_solved != 0) {
+    if (result.progress.is_solved != 0) {
       part.key.resize(errors.size());
       input.copy_bits_to(part.first, part.length, part.key);
       flip_bits(errors, 8 * errors.size(), part.key.data());
@@ -195,7 +195,7 @@ class BitReceiver : public BitWindow {
       }
     }
     if (part.is_open()) {
-      result.wanted = options.one_way ? 0 : frame.revealing->next_count(result.doubt);
+      result.wanted = options.one_way ? 0 : frame.revealing->next_count(result.progress.doubt);
       if (result.wanted == 0) part.state = Reply::drop;
     }
     result.is_active = part.is_open() ? 1 : 0;

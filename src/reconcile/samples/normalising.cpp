@@ -14,8 +14,16 @@
 #include "core/errors.hpp"
 #include "core/os/system.hpp"
 #include "core/soft_types.hpp"
+#include "reconcile/confirmation.hpp"
 
-namespace parifold::reconcile {
+// The loops are plain C++, which the compiler turns into vectors for each kind of CPU.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "reconcile/samples/normalising.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace parifold::reconcile::HWY_NAMESPACE {
 namespace {
 
 // Each run of so many samples has its own means, because offsets drift.
@@ -40,9 +48,12 @@ class CentredRun {
     Quadratures sums{};
     for (std::size_t group = 0; group < size_; group += kGroup) add_group(group, sums);
     const Quadratures means = {sums[0] / std::max(pairs_, 1.0), sums[1] / std::max(pairs_, 1.0)};
+    for (std::size_t i = 0; i < size_; i += 2) {
+      values_[i] -= means[0];
+      values_[i + 1] -= means[1];
+    }
     for (std::size_t group = 0; group < size_; group += kGroup) {
-      for (std::size_t i = 0; i < kGroup; ++i)
-        values_[group + i] = is_known(group) ? values_[group + i] - means[i % 2] : 0;
+      if (!is_known(group)) std::fill_n(&values_[group], kGroup, 0);
     }
   }
 
@@ -147,17 +158,17 @@ void add_secret_noise(CentredRun& run, const SampleScales& scales) {
   const Quadratures steps = {scales.grids[0] / 65536, scales.grids[1] / 65536};
   const std::span<double> values = run.values();
   for (std::size_t group = 0; group < values.size(); group += kGroup) {
-    if (!run.is_known(group)) continue;
+    const double weight = run.is_known(group) ? 1 : 0;
     for (std::size_t i = 0; i < kGroup; ++i)
       values[group + i] +=
-          means[i % 2] + (draws[group + i] + draws[kRun + group + i] + 1) * steps[i % 2];
+          weight * (means[i % 2] + (draws[group + i] + draws[kRun + group + i] + 1) * steps[i % 2]);
   }
 }
 
 }  // namespace
 
-std::size_t normalise_samples(const SoftValues& samples, bool is_published,
-                              std::span<std::int16_t> normalised) {
+std::size_t normalise_here(const SoftValues& samples, bool is_published,
+                           std::span<std::int16_t> normalised) {
   const SampleScales scales = scales_of(samples, normalised.size());
   if (is_published) require_fine_steps(scales);
   Quadratures gains = is_published ? secret_gaussians() : Quadratures{};
@@ -171,11 +182,12 @@ std::size_t normalise_samples(const SoftValues& samples, bool is_published,
     CentredRun run(samples, first, normalised.size());
     if (is_published) add_secret_noise(run, scales);
     const std::span<const double> values = run.values();
-    for (std::size_t group = 0; group < values.size(); group += kGroup) {
-      for (std::size_t i = 0; i < kGroup; ++i) {
-        const double value = std::clamp(values[group + i] * gains[i % 2], -32767.0, 32767.0);
-        normalised[first + group + i] =
-            static_cast<std::int16_t>(value + std::copysign(0.5, value));
+    for (std::size_t pair = 0; pair < values.size(); pair += 2) {
+      for (std::size_t i = 0; i < 2; ++i) {
+        const auto value = static_cast<float>(values[pair + i] * gains[i]);
+        const float fitting = common::lesser(common::greater(value, -32767), 32767);
+        normalised[first + pair + i] =
+            static_cast<std::int16_t>(fitting + std::copysign(0.5F, fitting));
       }
     }
     nans += run.nans();
@@ -185,7 +197,7 @@ std::size_t normalise_samples(const SoftValues& samples, bool is_published,
 
 // The rotations tell no more than the samples' divergence from independent Gaussians. For each
 // sample, that is half the sum of the squared correlations, or all of it if only pairs correlate.
-std::size_t exposed_bits(std::span<const std::int16_t> normalised) {
+std::size_t count_exposed_here(std::span<const std::int16_t> normalised) {
   // For independent samples, the nats are chi-square with 8 degrees of freedom.
   constexpr double kMostByChance = 50;
   std::array<double, kGroup + 1> products{};
@@ -194,10 +206,12 @@ std::size_t exposed_bits(std::span<const std::int16_t> normalised) {
     // At this size, a run's products add up in 32 bits.
     std::array<std::int16_t, kRun + kGroup> small{};
     const auto run = normalised.subspan(first, std::min(kRun, normalised.size() - first));
-    std::ranges::transform(run, small.begin(), [](std::int16_t value) {
-      return static_cast<std::int16_t>(value / 64);
-    });
-    known += static_cast<double>(run.size() - std::ranges::count(run, 0));
+    int nonzero = 0;
+    for (std::size_t i = 0; i < run.size(); ++i) {
+      small[i] = static_cast<std::int16_t>(run[i] / 64);
+      nonzero += run[i] != 0 ? 1 : 0;
+    }
+    known += nonzero;
     for (std::size_t lag = 0; lag < products.size(); ++lag)
       products[lag] += std::inner_product(small.begin(), small.begin() + kRun, &small[lag], 0);
   }
@@ -207,4 +221,24 @@ std::size_t exposed_bits(std::span<const std::int16_t> normalised) {
   return nats > kMostByChance ? static_cast<std::size_t>(std::ceil(nats / std::numbers::ln2)) : 0;
 }
 
+}  // namespace parifold::reconcile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace parifold::reconcile {
+
+HWY_EXPORT(normalise_here);
+HWY_EXPORT(count_exposed_here);
+
+std::size_t normalise_samples(const SoftValues& samples, bool is_published,
+                              std::span<std::int16_t> normalised) {
+  choose_fastest_ciphers();
+  return HWY_DYNAMIC_DISPATCH(normalise_here)(samples, is_published, normalised);
+}
+
+std::size_t exposed_bits(std::span<const std::int16_t> normalised) {
+  return HWY_DYNAMIC_DISPATCH(count_exposed_here)(normalised);
+}
+
 }  // namespace parifold::reconcile
+#endif

@@ -62,7 +62,7 @@ std::size_t bits_for_more(std::size_t secret_bits, int rounds) {
 }
 
 void set_patience_for_samples(common::KeyFrame& frame, bool one_way) {
-  frame.progress = 0.005F;
+  frame.least_progress = 0.005F;
   frame.patience = one_way ? 40 : 6;
   frame.most_iterations = one_way ? 1000 : 300;
 }

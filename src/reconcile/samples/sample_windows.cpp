@@ -44,14 +44,14 @@ class SampleWindow : public KeyWindow {
   // `prepare(part, normalised)` fills in a frame's samples. Several threads call it at once.
   template <class Prepare>
   void load_samples(KeyBatch& batch, Prepare prepare) {
-    const std::size_t together = std::min(device.threads().size(), parts_.size());
-    std::vector normalised(together, std::vector<std::int16_t>(parts_.front().length));
-    for (std::size_t first = 0; first < parts_.size(); first += together) {
-      const std::size_t count = std::min(together, parts_.size() - first);
-      device.threads().share_out(count,
-                                 [&](std::size_t i) { prepare(parts_[first + i], normalised[i]); });
-      for (std::size_t i = 0; i < count; ++i) batch.write_samples(first + i, normalised[i]);
-    }
+    WorkQueue numbers(parts_.size());
+    device.threads().run(parts_.size(), [&](std::size_t /*worker*/) {
+      std::vector<std::int16_t> normalised(parts_.front().length);
+      while (const auto number = numbers.take()) {
+        prepare(parts_[*number], normalised);
+        batch.write_samples(*number, normalised);
+      }
+    });
   }
   SoftValues samples_of(const KeyPart& part) const {
     return input.samples(part.first, part.length);
@@ -151,7 +151,7 @@ class SampleReceiver : public SampleWindow {
       batch_->frame(i).is_active = parts_[i].is_open() ? 1 : 0;
       set_patience_for_samples(batch_->frame(i), options.one_way);
     }
-    batch_->run(KEY_DECODE);
+    batch_->decode();
     for (const std::size_t number : answered_) judge_frame(number);
   }
 
@@ -203,7 +203,7 @@ class SampleReceiver : public SampleWindow {
   void judge_frame(std::size_t number) {
     KeyPart& part = parts_[number];
     const std::span<const std::uint8_t> bits = batch_->bits(number);
-    if (batch_->frame(number).is_solved != 0 && confirmations_[number].confirms(bits)) {
+    if (batch_->frame(number).progress.is_solved != 0 && confirmations_[number].confirms(bits)) {
       part.key.assign(bits.begin(), bits.end());
       part.state = part.leaked_bits < part.key_bits ? Reply::done : Reply::drop;
     } else if (options.one_way || hidden_bytes() == 0 || part.leaked_bits >= part.key_bits) {

@@ -16,9 +16,9 @@ std::size_t attribute(cudaDeviceAttr which);
 // What a thread block may have. PARIFOLD_CUDA_SHARED_BYTES lowers it to an older card's.
 std::size_t shared_bytes_for_a_block();
 
-// Whether the active device's code can wait as early_start.cuh has it. It fails if this build has
-// no code for that device.
-bool launches_may_start_early();
+// Whether the active device's code has clusters, and can wait as early_start.cuh has it. It fails
+// if this build has no code for that device.
+bool runs_sm_90_code();
 
 std::unique_ptr<KeyKernels> make_key_kernels();
 std::unique_ptr<FrameKernels> make_frame_kernels();

@@ -15,7 +15,7 @@ __device__ inline void await_the_launch_before() {
 #endif
 }
 
-// `starts_early` needs `launches_may_start_early()`.
+// `starts_early` needs `runs_sm_90_code()`.
 template <class... Parameters, class... Arguments>
 void launch_kernel(void (*kernel)(Parameters...), cudaLaunchConfig_t config, bool starts_early,
                    const Arguments&... arguments) {

@@ -61,12 +61,12 @@ class CudaStages : public StageRunner {
                   may_start_early_ && round.is_small(), round.on_device, stages);
   }
 
-  bool may_start_early_ = launches_may_start_early();
+  bool may_start_early_ = runs_sm_90_code();
 };
 
 }  // namespace
 
-bool launches_may_start_early() {
+bool runs_sm_90_code() {
   cudaFuncAttributes built{};
   check(cudaFuncGetAttributes(&built, run_stages<STAGE(end_frame)>), "load the kernel");
   return built.ptxVersion >= 90;

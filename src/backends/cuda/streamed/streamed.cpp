@@ -219,7 +219,7 @@ class CudaStreamedKernel : public StreamedKernel {
   StreamedPlan plan_;
   // The layers, cut where their checks need another kernel.
   std::vector<Launch> launches_;
-  bool layers_may_overlap_ = launches_may_start_early();
+  bool layers_may_overlap_ = runs_sm_90_code();
   std::shared_ptr<Queue> side_queue_ = device_.make_queue();
   std::shared_ptr<Event> handed_over_ = device_.make_event();
   StreamedState state_{};

@@ -233,7 +233,7 @@ TurboOccupancy load_turbo_decoder(const TurboRules& rules) {
           static_cast<std::size_t>(for_one_cta),
           attribute(cudaDevAttrMultiProcessorCount) / 4,
           load_mirrored_decoder(rules, built.ptxVersion),
-          launches_may_start_early()};
+          runs_sm_90_code()};
 }
 
 void decode_turbo_workspaces(cudaStream_t stream, const Round& round, const TurboRules& rules,

@@ -17,7 +17,8 @@ class OpenClKeyKernels : public KeyKernels {
 
   void run(Queue queue, std::uint32_t step, void* arena,
            std::span<const common::KeyFrame> frames) override {
-    steps_.at(step).launch(queue, frames.size(), threads_for(step, frames), arena);
+    steps_.at(step).launch(queue, groups_for(step, frames), threads_for(step, frames), arena,
+                           static_cast<cl_uint>(frames.size()));
   }
 
  private:
