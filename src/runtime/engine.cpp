@@ -226,7 +226,9 @@ void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel,
   });
   transfer.upload(queue);
   if (load_of_a_frame(job).host_bytes == 0) {
-    kernel.run(queue, batch, nullptr);
+    // The kernel blocks anyway. In CUDA's default stream, none of its launches would overlap.
+    if (stream_) device_->finish(queue);
+    kernel.run(transfer.queue(), batch, nullptr);
   } else {
     if (!ring_) ring_.emplace(*device_, threads_, transfer);
     ring_->begin(batch.frames, ring_frames, may_stop);

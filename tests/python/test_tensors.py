@@ -82,9 +82,10 @@ def test_harq(library):
 
 @needs_cuda
 @pytest.mark.parametrize("on_its_own_stream", [False, True])
-def test_pytorchs_stream_is_kept_and_its_input_is_not_copied(link, on_its_own_stream):
+@pytest.mark.parametrize("kernel", ["auto", "streamed"])
+def test_pytorchs_stream_is_kept_and_its_input_is_not_copied(link, on_its_own_stream, kernel):
     torch = pytest.importorskip("torch")
-    decoder = Decoder(WIFI, device="cuda")
+    decoder = Decoder(WIFI, device="cuda", kernel=kernel)
     source = torch.from_numpy(link.llrs).cuda().repeat(1000, 1, 1)
     llrs = torch.zeros_like(source)
     decoder.decode(llrs)
