@@ -64,8 +64,10 @@ void DecodeReport::add(const StreamFrame& frame) {
 void DecodeReport::print_totals(const std::string& device) const {
   const double mean_iterations = static_cast<double>(iterations_) / static_cast<double>(frames_);
   const StreamTotals stream = totals.value_or(StreamTotals());
-  const std::array<std::tuple<const char*, std::uint64_t, const char*>, 7> counts = {
+  const std::array<std::tuple<const char*, std::uint64_t, const char*>, 8> counts = {
       {{"skipped", stream.skipped, "input values or symbols belong to no frame, and were skipped"},
+       {"skipped_at_end", stream.skipped_at_end,
+        "of them follow the last frame, where frames may have faded away"},
        {"cut_off", stream.cut_off,
         "values or symbols are left over, as the input ends inside a frame"},
        {"dummy_frames", stream.dummy_frames, "dummy frames were skipped"},

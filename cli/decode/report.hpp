@@ -29,6 +29,7 @@ class DecodeReport {
   void note_cut(const std::string& text) { cut_ = text; }
   std::uint64_t frames() const { return frames_; }
   bool many_failed() const { return parifold::many_failed(failed_, frames_); }
+  bool all_failed() const { return failed_ == frames_; }
   void print_totals(const std::string& device) const;
   Status status() const {
     return failed_ + gaps_ == 0 && cut_.empty() ? Status::done : Status::frames_failed;

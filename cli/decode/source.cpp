@@ -124,11 +124,13 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
 }
 
 void DecodeSource::read_noise(const std::string& path) {
-  const auto reader = open_frames(path, "", "", {Content::soft, 1, {}});
-  noise_ = read_all_values(*reader);
-  noise_name_ = reader->name();
   const std::size_t symbols = values_->frame_values() / 2;
   const bool has_symbols = values_->holds_symbols();
+  const auto reader =
+      open_frames(path, "", "",
+                  {.content = Content::soft, .values = 1, .row_values = has_symbols ? symbols : 0});
+  noise_ = read_all_values(*reader);
+  noise_name_ = reader->name();
   if (has_symbols && (values_->total_frames() ? noise_.size() / symbols == values_->total_frames()
                                               : noise_.size() % symbols == 0))
     noise_in_a_frame_ = symbols;

@@ -105,7 +105,7 @@ Status decode_synced(const DecodeArguments& arguments, const Code& code) {
       note(
           "if the signal is strong enough, check that its carrier's frequency is removed, and the "
           "scrambling sequence: gold= in the code's name");
-    } else {
+    } else if (report.all_failed()) {
       note("if the signal is strong enough, check --randomizer and the code's size");
     }
   });

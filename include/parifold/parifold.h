@@ -646,7 +646,8 @@ typedef struct {
   const uint8_t* bytes;                 ///< Their packed messages, or else transport packets.
   size_t byte_count;                    ///< The length of `bytes`.
   uint64_t skipped;                     ///< The values or symbols that belong to no frame.
-  uint64_t cut_off;                     ///< Those of a last frame that the stream cut short.
+  uint64_t skipped_at_end;              ///< Those of them that follow the last frame.
+  uint64_t cut_off;                     ///< The values of a last frame that is cut short.
   uint64_t dummy_frames;                ///< DVB-S2's dummy frames.
   uint64_t vl_snr_frames;               ///< DVB-S2X's frames for very low SNR, which are skipped.
   uint64_t other_frames;                ///< The BBFRAMEs that hold another stream.

@@ -57,6 +57,8 @@ struct DecodedStream {
 struct StreamTotals {
   /// The input values or symbols that belong to no frame, apart from those in `cut_off`.
   std::uint64_t skipped = 0;
+  /// Those of them that follow the last frame. They may be frames that faded away.
+  std::uint64_t skipped_at_end = 0;
   /// The values or symbols of a last frame that the end of the stream cut short.
   std::uint64_t cut_off = 0;
   /// DVB-S2's dummy frames, which carry nothing.

@@ -92,8 +92,8 @@ void bind_streams(nb::module_& module) {
            })
       .def("totals", [](const StreamDecoder& stream) {
         const StreamTotals all = stream.totals();
-        return std::vector{all.skipped,      all.cut_off, all.dummy_frames,   all.vl_snr_frames,
-                           all.other_frames, all.packets, all.damaged_packets};
+        return std::vector{all.skipped,       all.skipped_at_end, all.cut_off, all.dummy_frames,
+                           all.vl_snr_frames, all.other_frames,   all.packets, all.damaged_packets};
       });
   nb::class_<StreamEncoder>(module, "StreamEncoder")
       .def(nb::init<const Code&, const StreamOptions&>())

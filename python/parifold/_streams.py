@@ -32,6 +32,7 @@ class StreamTotals(NamedTuple):
 
     Attributes:
         skipped: The input values or symbols that belong to no frame, apart from `cut_off`.
+        skipped_at_end: Those of them that follow the last frame. They may be frames that faded.
         cut_off: The values or symbols of a last frame that the end of the stream cut short.
         dummy_frames: DVB-S2's dummy frames, which carry nothing.
         vl_snr_frames: DVB-S2X's frames for very low SNR, which the search passes over.
@@ -41,6 +42,7 @@ class StreamTotals(NamedTuple):
     """
 
     skipped: int
+    skipped_at_end: int
     cut_off: int
     dummy_frames: int
     vl_snr_frames: int

@@ -42,10 +42,10 @@ void hand_out(parifold_stream_decoder& decoder, const DecodedStream& ours,
                               inverted,
                               follows_a_gap});
   const StreamTotals totals = decoder.stream.totals();
-  *theirs = {theirs->size,        decoder.frames.data(), decoder.frames.size(),
-             ours.bytes.data(),   ours.bytes.size(),     totals.skipped,
-             totals.cut_off,      totals.dummy_frames,   totals.vl_snr_frames,
-             totals.other_frames, totals.packets,        totals.damaged_packets};
+  *theirs = {theirs->size,          decoder.frames.data(), decoder.frames.size(), ours.bytes.data(),
+             ours.bytes.size(),     totals.skipped,        totals.skipped_at_end, totals.cut_off,
+             totals.dummy_frames,   totals.vl_snr_frames,  totals.other_frames,   totals.packets,
+             totals.damaged_packets};
 }
 
 void hand_out(const parifold_stream_encoder& encoder, const EncodedStream& ours,

@@ -116,7 +116,7 @@ COMMON float update_row(const struct KeyView* view, struct KeyRow row, float dou
 #endif
 
 // The threads add up their doubts as integers, so that their order changes nothing.
-#define PARTS_OF_A_DOUBT 64
+#define PARTS_OF_A_DOUBT 16
 COMMON uint parts_of(float doubt) { return (uint)(greater(doubt, 0) * PARTS_OF_A_DOUBT); }
 
 // Counts some of the checks with a syndrome that fail. Once one has, the threads soon stop looking.

@@ -129,6 +129,11 @@ class BinaryFrames : public FrameReader {
           name(), header.shape_text(), length,
           sizes.size() > 1 && sizes.front() == length ? "; its transpose would" : hint_for(fits));
     }
+    if (sizes.size() > 1 && sizes.front() == shape_.row_values && sizes.back() != shape_.row_values)
+      refuse(
+          "{}: an array of shape {} does not have a frame's {} values along its last axis; its "
+          "transpose would",
+          name(), header.shape_text(), shape_.row_values);
     if (header.fortran_order && sizes.size() > 1) file_ = in_c_order(file_, header);
     total_frames_ = header.values() / length;
     array_bytes_ = header.values() * header.element.size;

@@ -19,14 +19,19 @@ std::vector<std::uint64_t> sizes_of(const Variable& variable) {
 
 bool is_scalar(const Variable& variable) { return sizes_of(variable).empty(); }
 
+// The length of the axis along which an array must have its frames.
 std::size_t frame_length(const Variable& variable, const FrameShape& shape) {
+  if (shape.row_values != 0 && sizes_of(variable).size() > 1) return shape.row_values;
   return variable.is_complex && shape.symbols ? shape.symbols() : shape.values;
 }
 
+bool is_of_a_frames_type(const Variable& variable, const FrameShape& shape) {
+  return !variable.array.header.shape.empty() && !variable.is_sparse &&
+         variable.own_name() != "H" && !(shape.content == Content::soft && variable.is_logical);
+}
+
 bool holds_frames(const Variable& variable, const FrameShape& shape) {
-  if (variable.array.header.shape.empty() || variable.is_sparse || variable.own_name() == "H" ||
-      (shape.content == Content::soft && variable.is_logical))
-    return false;
+  if (!is_of_a_frames_type(variable, shape)) return false;
   const std::vector<std::uint64_t> sizes = sizes_of(variable);
   const std::size_t length = frame_length(variable, shape);
   if (sizes.size() > 1) return sizes.front() == length || sizes.back() == length;
@@ -61,19 +66,33 @@ bool offers_symbols(const std::vector<Variable>& all, const std::string& file_na
 
 const Variable& choose_frames(const std::vector<Variable>& all, const std::string& file_name,
                               const FrameShape& shape) {
-  const auto wanted = [&](std::size_t length, std::string_view what) {
-    return shape.values == 1 ? fmt::format("vector of {}", what)
-                             : fmt::format("array with frames of {} {}", length, what);
+  const bool has_symbols = offers_symbols(all, file_name, shape);
+  const auto is_of_the_kind = [&](const Variable& one) {
+    return is_of_a_frames_type(one, shape) &&
+           (has_symbols ? one.is_complex && !is_scalar(one) : !(one.is_complex && shape.symbols));
   };
-  if (offers_symbols(all, file_name, shape))
-    return only_one_of(all, file_name, wanted(shape.symbols(), "symbols"), kNameOfSymbols,
-                       [&](const Variable& one) {
-                         return one.is_complex && !is_scalar(one) && holds_frames(one, shape);
-                       });
-  return only_one_of(all, file_name, wanted(shape.values, "values"),
-                     shape.content == Content::soft ? "llr" : "rx", [&](const Variable& one) {
-                       return !(one.is_complex && shape.symbols) && holds_frames(one, shape);
-                     });
+  // What was received may have another shape, or more rows, than what was sent. So an array that
+  // does not fit is a candidate too, if it is as large as those that do.
+  std::optional<std::uint64_t> largest;
+  for (const Variable& one : all) {
+    if (is_of_the_kind(one) && holds_frames(one, shape))
+      largest = std::max(largest.value_or(0), one.array.header.values());
+  }
+  const auto is_candidate = [&](const Variable& one) {
+    return is_of_the_kind(one) &&
+           (holds_frames(one, shape) || (largest && one.array.header.values() >= *largest));
+  };
+  const std::string_view what = has_symbols ? "symbols" : "values";
+  return only_one_of(all, file_name,
+                     shape.values == 1
+                         ? fmt::format("vector of {}", what)
+                         : fmt::format("array with frames of {} {}",
+                                       has_symbols ? shape.symbols() : shape.values, what),
+                     has_symbols                      ? kNameOfSymbols
+                     : shape.row_values != 0          ? "noise"
+                     : shape.content == Content::soft ? "llr"
+                                                      : "rx",
+                     is_candidate);
 }
 
 }  // namespace
@@ -86,6 +105,10 @@ std::unique_ptr<FrameReader> open_mat_frames(InputFile file, const FrameShape& s
       file,
       [&](const auto& all) -> const Variable& { return choose_frames(all, file.name(), shape); },
       shape.symbols != nullptr);
+  if (!holds_frames(found, shape))
+    refuse("{}: {} has the shape {}, which does not hold frames of {} values", file.name(),
+           parifold::quoted(found.name), found.array.header.shape_text(),
+           frame_length(found, shape));
   const std::size_t length = frame_length(found, shape);
   NpyHeader& header = found.array.header;
   header.shape = sizes_of(found);

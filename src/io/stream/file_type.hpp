@@ -85,6 +85,8 @@ struct FrameShape {
   // Whether all frames are one run of values, as a raw key is. An array of them is written with a
   // single axis, and samples may be unsigned.
   bool is_flat = false;
+  // For a file of variances, the symbols of a frame. An array may have a row of as many for each.
+  std::size_t row_values = 0;
 
   // Bits are packed, and soft values have the given type.
   std::size_t bytes_in_memory(SoftType type = SoftType::f32) const {

@@ -202,7 +202,9 @@ struct StreamDecoder::Reception {
 
   // The held codewords were sent, if something that is no noise starts where they end.
   void release_held(std::uint64_t position) {
-    if (!held.empty() && held.size() <= kMostHeld && held.back().frame.end == position) add_held();
+    if (!held.empty() && (held.size() <= kMostHeld || held.back().outcome.ok) &&
+        held.back().frame.end == position)
+      add_held();
     held.clear();
   }
 
@@ -310,6 +312,8 @@ const DecodedStream& StreamDecoder::finish() {
     stream.add_frame(lost->frame, lost->outcome, lost->message);
   const std::uint64_t cut_at = std::max(stream.cut_at.value_or(end), stream.covered);
   stream.skipped += cut_at - stream.covered;
+  stream.counts.skipped_at_end =
+      (cut_at - std::clamp(stream.idle_end, stream.covered, cut_at)) / stream.input->width();
   stream.counts.cut_off = (end - cut_at) / stream.input->width();
   if (stream.deframer) stream.deframer->finish(stream.result.bytes);
   if (stream.has_frames) return stream.result;

@@ -61,6 +61,15 @@ def test_symbols_of_matlab_and_octave_are_read():
     assert "name it symbols" in refusal("decode", MODE, "two.mat", "decoded.u8")
 
 
+def test_what_was_sent_is_not_taken_for_what_was_received_in_another_shape():
+    _, symbols = send(WIFI, 324, 4, 9, "--modulation", "bpsk")
+    for sent, name in (symbols, "symbols"), (symbols.real, "llr"):
+        for received in sent.reshape(12, 54, 4), np.resize(sent, (700, 4)):
+            scipy.io.savemat("saved.mat", {"sent": sent.reshape(4, -1).T, "received": received})
+            options = ["--modulation", "bpsk"] if name == "symbols" else []
+            assert f"name it {name}" in refusal("decode", WIFI, "saved.mat", "x.u8", *options)
+
+
 def test_a_stream_of_matlabs_symbols_is_searched():
     messages, _ = send(TURBO, 1784, 3, 5, "--sync", "--modulation", "qpsk")
     scipy.io.savemat("saved.mat", {"y": np.fromfile("symbols.cf32", np.complex64), "snr": 5})
@@ -135,6 +144,12 @@ def test_a_variance_for_each_symbol_rescues_a_jammed_frame():
         decoded(WIFI, "symbols.cf32", "--modulation", "qpsk", "--noise-file", "noise.f32")
         == messages
     )
+    options = "--modulation", "qpsk", "--noise-file"
+    columns = variances.reshape(3, -1).T
+    scipy.io.savemat("saved.mat", {"symbols": symbols, "noise": columns, "snr": 6})
+    assert decoded(WIFI, "saved.mat", *options, "saved.mat") == messages
+    np.save("noise.npy", columns)
+    assert "transpose" in refusal("decode", WIFI, "symbols.cf32", "x.u8", *options, "noise.npy")
     variances[:-1].tofile("noise.f32")
     assert "noise.f32" in refusal(
         "decode", WIFI, "symbols.cf32", "x.u8", "--modulation", "qpsk", "--noise-file", "noise.f32"
@@ -163,6 +178,14 @@ def test_a_gap_and_a_forgotten_sync_are_reported():
     run = parifold("decode", MODE, "symbols.cf32", "decoded.u8", "--sync", status=1)
     assert "missing at 1 gap" in run.stderr.decode()
     assert Path("decoded.u8").read_bytes() == messages[: 2 * 9552] + messages[3 * 9552 :]
+
+
+def test_frames_that_fade_at_the_end_are_told_from_a_start_in_mid_frame():
+    _, symbols = send(MODE, 9552, 6, 7.5, "--sync")
+    symbols[4 * 5490 :] = 0
+    symbols[1000:].tofile("symbols.cf32")
+    totals = json.loads(parifold("decode", MODE, "symbols.cf32", "x.u8", "--sync", "--json").stdout)
+    assert (totals["skipped"], totals["skipped_at_end"]) == (3 * 5490 - 1000, 2 * 5490)
 
 
 def test_jobs_mix_modes_and_have_their_own_variances():

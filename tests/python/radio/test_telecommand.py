@@ -101,6 +101,16 @@ def test_a_unit_goes_on_after_a_long_fade(after):
     assert np.array_equal(result.bits[result.ok], np.delete(messages, faded, axis=0))
 
 
+def test_a_tail_confirms_the_one_good_codeword_after_a_fade():
+    messages, words = codewords(SHORT, 8)
+    words[2:7] = 0
+    values = with_noise(np.concatenate([START, words.ravel(), TAIL]), 6).real
+    result = Decoder(SHORT, device="cpu").decode(values, sync=True)
+    assert list(np.flatnonzero(result.ok)) == [0, 1, 7]
+    assert np.array_equal(result.bits[7], messages[7])
+    assert result.totals.skipped_at_end == 0
+
+
 def test_qpsk_is_found_in_every_rotation():
     messages, values = uplink(SHORT, [TAIL, idle(201), idle(8), idle(99), TAIL])
     symbols = with_noise((values[::2] + 1j * values[1::2]) / 2**0.5, 7)
