@@ -29,6 +29,11 @@ class QcWorker {
     std::array<std::uint32_t, kMostFramesTogether> nans{};
     Ties ties;
     frames_.begin(*plan_.quasi_cyclic, plan_.row_order, rules, count);
+    // Each fit is a long chain, so they come together, where the CPU can overlap them.
+    for (std::size_t i = 0; i < count; ++i) {
+      prefetch(batch, first + i + 2);
+      scales_[i] = fitter_.of_frame(batch, first + i);
+    }
     for (std::size_t i = 0; i < count; ++i) nans[i] = load(batch, first + i, i);
     frames_.start();
 
@@ -71,8 +76,7 @@ class QcWorker {
 
   std::uint32_t load(const Batch& batch, std::size_t frame, std::size_t lane) {
     const std::uint8_t* const syndrome = batch.syndromes ? batch.syndromes[frame] : nullptr;
-    prefetch(batch, frame + 2);
-    const FrameScale scale = scales_[lane] = fitter_.of_frame(batch, frame);
+    const FrameScale scale = scales_[lane];
     if (batch.format.encoding == ENCODING_I8 && scale.magnitude != 0 && plan_.first_sent) {
       const std::span sent(reinterpret_cast<const std::int8_t*>(batch.input[frame]), plan_.sent);
       frames_.load(lane, sent, *plan_.first_sent, scale.gain, scale.magnitude, syndrome);

@@ -29,18 +29,23 @@ class ByteMinSum : public LanesOf<std::int8_t> {
   static constexpr auto kUnsigned = ByteLanes::kTag;
   static constexpr std::size_t kMostInRegisters = 8;
   static constexpr std::size_t kAnyDegree = 0;
+  // The core rows of NR's first graph, which have most of its edges at high rates.
+  static constexpr std::size_t kNrCoreDegree = 19;
 
-  template <bool kIsFirst, std::size_t kDegree = kMostInRegisters>
+  static constexpr std::size_t next_degree(std::size_t degree) {
+    return degree == kNrCoreDegree ? kMostInRegisters : degree == 3 ? kAnyDegree : degree - 1;
+  }
+
+  template <bool kIsFirst, std::size_t kDegree = kNrCoreDegree>
   HWY_INLINE void update_as(const RowPass<T>& pass) const {
     if constexpr (kDegree != kAnyDegree) {
-      if (pass.degree != kDegree)
-        return update_as < kIsFirst, kDegree == 3 ? kAnyDegree : kDegree - 1 > (pass);
+      if (pass.degree != kDegree) return update_as<kIsFirst, next_degree(kDegree)>(pass);
     }
     if (settings_.rules.check_rule == CheckRule::adaptive_min_sum) {
       update_by_two_least<ByteAdaptation, kDegree, kIsFirst>(pass);
     } else if (settings_.rules.scale != 1) {
       update_by_two_least<ByteCorrection<true>, kDegree, kIsFirst>(pass);
-    } else if constexpr (kDegree == kAnyDegree) {
+    } else if constexpr (kDegree == kAnyDegree || kDegree > kMostInRegisters) {
       update_by_two_least<ByteCorrection<false>, kDegree, kIsFirst>(pass);
     } else {
       update_from_both_ends<kDegree, kIsFirst>(pass);
@@ -157,9 +162,9 @@ class ByteMinSum : public LanesOf<std::int8_t> {
     const RowPass<T> pass = shared;
     const std::size_t degree = kDegree != kAnyDegree ? kDegree : pass.degree;
     const Correction correction(settings_, degree);
-    std::array<Vector, kMostInRegisters> in_registers;
+    std::array<Vector, kDegree> own_room;
     Vector* const incoming =
-        kDegree != kAnyDegree ? in_registers.data() : reinterpret_cast<Vector*>(pass.scratch);
+        kDegree != kAnyDegree ? own_room.data() : reinterpret_cast<Vector*>(pass.scratch);
     const std::uint32_t* sources = pass.places;
     T* messages = pass.messages;
     for (std::size_t i = 0; i < pass.length; i += kLanes, messages += degree * kLanes) {
@@ -170,7 +175,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
       Size least = size_of(first);
       Size second = hn::Set(kUnsigned, 0xFF);
       Size tally = hn::Zero(kUnsigned);
-#pragma GCC unroll 8
+#pragma GCC unroll 19
       for (std::size_t j = 1; j < degree; ++j) {
         const Vector value = incoming[j] =
             incoming_of<kIsFirst>(pass.posteriors + sources[j], messages + j * kLanes);
@@ -188,7 +193,7 @@ class ByteMinSum : public LanesOf<std::int8_t> {
       };
       const std::array<Vector, 2> answers = {if_positive(second), if_positive(to_others)};
       signs = as_extremes(signs);
-#pragma GCC unroll 8
+#pragma GCC unroll 19
       for (std::size_t j = 0; j < degree; ++j) {
         const Vector value = worked_out_afresh(incoming[j]);
         const Size own = size_of(value);
