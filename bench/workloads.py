@@ -87,8 +87,7 @@ ROWS = (
         "ldpc4qkd_lrate_0.1_819k.qccsc.json",
         "--crossover 0.01 --iterations 120",
         fer=(0, 1 / 1024),
-        # Its frames are so brief that filling and emptying the lanes is 7% of a run of 4096.
-        frames=6144,
+        frames=4096,
         whole_frame=True,
         cuda=Target(4.2, 7),
         origin="codes/ldpc/lrate_0.1_block_819k.qccsc.json of github.com/XQP-Munich/LDPC4QKD",
