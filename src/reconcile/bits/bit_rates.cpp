@@ -67,7 +67,8 @@ std::uint32_t rows_to_begin_with(const KeyShape& shape, RateEstimate error_rate)
 void set_patience_for_bits(common::KeyFrame& frame, bool one_way) {
   frame.least_progress = 0.01F;
   frame.patience = one_way ? 40 : 4;
-  frame.most_iterations = one_way ? 500 : 60;
+  // A whole window waits for its slowest frame.
+  frame.most_iterations = one_way ? 500 : 40;
 }
 
 Revealing::Revealing(std::size_t length, std::size_t syndrome_bits, double error_rate,
@@ -87,13 +88,14 @@ double Revealing::missing_share(double doubt) const {
 }
 
 // Two small steps do more good than a large one, as the second sees what the first has resolved.
-std::uint32_t Revealing::next_count(double doubt) {
+std::uint32_t Revealing::next_count(double doubt, bool is_improving) {
   const double missing = missing_share(doubt);
   const double luck = 1.3 / std::sqrt(syndrome_bits_);
   const int late = rounds_++ - careful_rounds_;
   double share = missing + luck * std::exp2(late + 1);
   if (late == 0) share = 0.7 * missing + 0.9 * luck;
   if (late < 0) share = std::min(0.55 * missing, 0.02 + 0.15 * missing) + 0.1 * luck;
+  if (is_improving) share *= 0.6;
   const double count = std::ceil(share * syndrome_bits_) + 4;
   revealed_ += count;
   return syndrome_bits_ + revealed_ > kMostLeak * length_ ? 0 : static_cast<std::uint32_t>(count);

@@ -27,8 +27,9 @@ class Revealing {
   // `spread` is that of the estimate for which the syndrome was sized.
   Revealing(std::size_t length, std::size_t syndrome_bits, double error_rate, double spread);
 
-  // After decoding has paused with this `KeyFrame::doubt`. 0 means that the frame is hopeless.
-  std::uint32_t next_count(double doubt);
+  // After decoding has paused with this `KeyProgress::doubt`. 0 means that the frame is hopeless.
+  // A frame that `is_improving` has only run out of iterations, and needs fewer.
+  std::uint32_t next_count(double doubt, bool is_improving);
 
  private:
   double missing_share(double doubt) const;

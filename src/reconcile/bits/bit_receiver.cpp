@@ -195,7 +195,10 @@ class BitReceiver : public BitWindow {
       }
     }
     if (part.is_open()) {
-      result.wanted = options.one_way ? 0 : frame.revealing->next_count(result.progress.doubt);
+      const bool is_improving =
+          result.progress.idle < result.patience && result.progress.is_solved == 0;
+      result.wanted =
+          options.one_way ? 0 : frame.revealing->next_count(result.progress.doubt, is_improving);
       if (result.wanted == 0) part.state = Reply::drop;
     }
     result.is_active = part.is_open() ? 1 : 0;
