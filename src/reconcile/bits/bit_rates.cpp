@@ -22,6 +22,14 @@ double usual_leak_at(double error_rate) {
   return entropy * std::max(1.015 - 0.021 * std::log(std::max(entropy, 0.02)), 1.0);
 }
 
+// The rows that the probes count for. Where the error rate is far below the given one, their checks
+// are nearly all even, and say little.
+double worth_of(const Probes& probes, double error_rate) {
+  constexpr double kUsualEntropy = 0.75;
+  const double odd = (1 - std::pow(1 - 2 * error_rate, probes.first_degree)) / 2;
+  return probes.all_rows() * std::min(binary_entropy(odd) / kUsualEntropy, 1.0);
+}
+
 }  // namespace
 
 BitCut cut_for_bits(std::size_t length, double qber, bool one_way) {
@@ -58,7 +66,8 @@ std::uint32_t rows_to_begin_with(const KeyShape& shape, RateEstimate error_rate)
   const double rarity = std::max(std::log(0.015 / error_rate.value), 0.0);
   const double deviations = std::min(7 * spread + rarity / 2 - 0.8, 1.7);
   const double rate = std::min(error_rate.value * (1 + deviations * spread), 0.5);
-  const double rows = std::round(0.99 * usual_leak_at(rate) * shape.columns);
+  const double shortfall = shape.probes.all_rows() - worth_of(shape.probes, rate);
+  const double rows = std::round(0.99 * usual_leak_at(rate) * shape.columns + shortfall);
   if (usual_leak_at(error_rate.value) > kMostLeak) return 0;
   return static_cast<std::uint32_t>(std::max<double>(
       std::min(rows, kMostLeak * shape.columns) - shape.probes.all_rows(), kLeastSyndromeRows));

@@ -36,7 +36,7 @@ using Quadratures = std::array<double, 2>;
 // A run of samples, less their means. Unknown ones are 0.
 class CentredRun {
  public:
-  CentredRun(const SoftValues& samples, std::size_t first, std::size_t end)
+  CentredRun(const SoftValues& samples, std::size_t first, std::size_t end, bool may_have_glitches)
       : size_(std::min(kRun, end - first)) {
     const std::ptrdiff_t stride = samples.strides() ? samples.strides()->value : 1;
     with_type(samples.type(), [&]<class T>(T /*type*/) {
@@ -45,23 +45,19 @@ class CentredRun {
         values_[i] =
             static_cast<double>(number_of(from[static_cast<std::ptrdiff_t>(first + i) * stride]));
     });
-    Quadratures sums{};
-    for (std::size_t group = 0; group < size_; group += kGroup) add_group(group, sums);
-    const Quadratures means = {sums[0] / std::max(pairs_, 1.0), sums[1] / std::max(pairs_, 1.0)};
-    for (std::size_t i = 0; i < size_; i += 2) {
-      values_[i] -= means[0];
-      values_[i + 1] -= means[1];
-    }
-    for (std::size_t group = 0; group < size_; group += kGroup) {
-      if (!is_known(group)) std::fill_n(&values_[group], kGroup, 0);
-    }
+    for (std::size_t group = 0; group < size_; group += kGroup) judge_group(group);
+    centre();
+    // A large glitch hides smaller ones.
+    constexpr int kMostSearches = 4;
+    for (int i = 0; may_have_glitches && i < kMostSearches && drop_glitches(); ++i) centre();
   }
 
   std::span<double> values() { return std::span(values_).first(size_); }
   bool is_known(std::size_t sample) const { return is_known_[sample / kGroup]; }
   // The known samples of each quadrature.
-  double pairs() const { return pairs_; }
+  double pairs() const { return static_cast<double>(pairs_); }
   std::size_t nans() const { return nans_; }
+  bool had_glitches() const { return had_glitches_; }
 
   // The usual distance between neighbouring values of a quadrature.
   double grid(std::size_t quadrature) const {
@@ -78,23 +74,70 @@ class CentredRun {
   }
 
  private:
-  void add_group(std::size_t first, Quadratures& sums) {
+  void judge_group(std::size_t first) {
     const auto own = std::span(values_).subspan(first).first<kGroup>();
-    Quadratures parts{};
-    for (std::size_t i = 0; i < kGroup; ++i) parts[i % 2] += own[i];
+    double sum = 0;
+    for (std::size_t i = 0; i < kGroup; i += 2) sum += own[i] + own[i + 1];
     const bool is_stuck = std::equal(own.begin() + 2, own.end(), own.begin());
-    const bool is_finite = std::isfinite(parts[0] + parts[1]);
+    const bool is_finite = std::isfinite(sum);
     if (!is_finite) nans_ += std::ranges::count_if(own, [](double x) { return !std::isfinite(x); });
     is_known_[first / kGroup] = is_finite && !is_stuck;
-    if (!is_known(first)) return;
-    sums = {sums[0] + parts[0], sums[1] + parts[1]};
-    pairs_ += kGroup / 2.0;
+  }
+
+  void clear_unknown() {
+    pairs_ = 0;
+    for (std::size_t group = 0; group < size_; group += kGroup) {
+      if (!is_known(group)) std::fill_n(&values_[group], kGroup, 0);
+      pairs_ += is_known(group) ? kGroup / 2 : 0;
+    }
+  }
+
+  // Of each quadrature's known values, or of their magnitudes. Separate sums can share a vector.
+  template <bool kOfMagnitudes>
+  Quadratures means() const {
+    std::array<double, kGroup> sums{};
+    for (std::size_t group = 0; group < size_; group += kGroup) {
+      for (std::size_t i = 0; i < kGroup; ++i)
+        sums[i] += kOfMagnitudes ? std::abs(values_[group + i]) : values_[group + i];
+    }
+    Quadratures both{};
+    for (std::size_t i = 0; i < kGroup; ++i) both[i % 2] += sums[i] / std::max(pairs(), 1.0);
+    return both;
+  }
+
+  void centre() {
+    clear_unknown();
+    const Quadratures offsets = means<false>();
+    for (std::size_t i = 0; i < size_; i += 2) {
+      values_[i] -= offsets[0];
+      values_[i + 1] -= offsets[1];
+    }
+    clear_unknown();
+  }
+
+  // One glitch would otherwise set the scale of its whole frame. Returns whether there was any.
+  bool drop_glitches() {
+    // That is over 9 standard deviations, which a Gaussian sample never reaches.
+    constexpr double kMostMagnitudes = 12;
+    const Quadratures usual = means<true>();
+    const auto is_glitch = [&](std::size_t i, std::size_t quadrature) HWY_ATTR {
+      return std::abs(values_[i + quadrature]) > kMostMagnitudes * usual[quadrature];
+    };
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < size_; i += 2)
+      count += (is_glitch(i, 0) ? 1 : 0) + (is_glitch(i, 1) ? 1 : 0);
+    for (std::size_t i = 0; count != 0 && i < size_; i += 2) {
+      if (is_glitch(i, 0) || is_glitch(i, 1)) is_known_[i / kGroup] = false;
+    }
+    had_glitches_ |= count != 0;
+    return count != 0;
   }
 
   std::size_t size_;
   std::array<double, kRun> values_;
   std::array<bool, kRun / kGroup> is_known_{};
-  double pairs_ = 0;
+  std::size_t pairs_ = 0;
+  bool had_glitches_ = false;
   std::size_t nans_ = 0;
 };
 
@@ -102,6 +145,7 @@ struct SampleScales {
   Quadratures deviations{};
   Quadratures grids{};
   double pairs = 0;
+  bool has_glitches = false;
 };
 
 SampleScales scales_of(const SoftValues& samples, std::size_t count) {
@@ -110,7 +154,8 @@ SampleScales scales_of(const SoftValues& samples, std::size_t count) {
   std::array<double, kGroup> squares{};
   double most_pairs = 0;
   for (std::size_t first = 0; first < count; first += kRun) {
-    CentredRun run(samples, first, count);
+    CentredRun run(samples, first, count, true);
+    scales.has_glitches |= run.had_glitches();
     for (auto rest = run.values(); !rest.empty(); rest = rest.subspan(kGroup)) {
       for (std::size_t i = 0; i < kGroup; ++i) squares[i] += rest[i] * rest[i];
     }
@@ -179,7 +224,7 @@ std::size_t normalise_here(const SoftValues& samples, bool is_published,
   }
   std::size_t nans = 0;
   for (std::size_t first = 0; first < normalised.size(); first += kRun) {
-    CentredRun run(samples, first, normalised.size());
+    CentredRun run(samples, first, normalised.size(), scales.has_glitches);
     if (is_published) add_secret_noise(run, scales);
     const std::span<const double> values = run.values();
     for (std::size_t pair = 0; pair < values.size(); pair += 2) {

@@ -9,7 +9,8 @@ namespace parifold::reconcile {
 
 // Gives samples the mean 0 and the root mean square SAMPLE_UNIT, and returns how many are not
 // finite. Even and odd samples may be two quadratures, so each kind has its own mean and gain. A
-// group of MOST_DIMENSIONS becomes all 0 if a sample is not finite, or if the detector was stuck.
+// group of MOST_DIMENSIONS becomes all 0 if a sample is not finite or is a glitch, or if the
+// detector was stuck.
 //
 // The sender's samples are published in a secret rotation. A converter's grid, or an exact mean or
 // energy, would tell something about that rotation, so a little secret noise hides them.

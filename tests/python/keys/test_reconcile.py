@@ -184,6 +184,23 @@ def test_a_frame_of_predictable_samples_is_dropped():
     assert messages[0][-1_000_000:-500_000] == bytes(500_000)
 
 
+@pytest.mark.parametrize("party", [0, 1])
+@pytest.mark.parametrize("glitches", [[1000], [1e9, -3000, 3000, 80]])
+def test_a_glitch_does_not_set_the_scale_of_its_frame(party, glitches):
+    samples = noisy_samples(200_000, 0.2)
+    samples[party][1234 + 100 * np.arange(len(glitches))] = glitches
+    _, receiver, _ = exchange(*samples, snr=0.2)
+    assert beta_of(receiver, 0.2) > 0.88
+
+
+@pytest.mark.parametrize(("qber", "most_f"), [(0.002, 2.6), (0.005, 1.45)])
+def test_an_error_rate_far_below_the_given_one_still_leaks_little(qber, most_f):
+    alice, bob = noisy_bits(1_000_000, qber)
+    _, receiver, _ = exchange(alice, bob, qber=0.03)
+    assert np.array_equal(receiver.key, alice)
+    assert receiver.leaked_bits < most_f * alice.size * entropy(qber)
+
+
 def test_samples_that_are_not_finite_count_as_unknown():
     bob, alice = noisy_samples(200_000, 0.2)
     bob[:3], alice[-1] = np.nan, np.inf
