@@ -85,7 +85,7 @@ struct FrameShape {
   // Whether all frames are one run of values, as a raw key is. An array of them is written with a
   // single axis, and samples may be unsigned.
   bool is_flat = false;
-  // For a file of variances, the symbols of a frame. An array may have a row of as many for each.
+  // For a file of noise variances: the length of a row, which is the number of symbols in a frame.
   std::size_t row_values = 0;
 
   // Bits are packed, and soft values have the given type.

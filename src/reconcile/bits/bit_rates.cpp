@@ -22,8 +22,8 @@ double usual_leak_at(double error_rate) {
   return entropy * std::max(1.015 - 0.021 * std::log(std::max(entropy, 0.02)), 1.0);
 }
 
-// The rows that the probes count for. Where the error rate is far below the given one, their checks
-// are nearly all even, and say little.
+// How many rows of a syndrome the probes are worth. If the error rate is far below the given one,
+// nearly all their checks are even, and so say little.
 double worth_of(const Probes& probes, double error_rate) {
   constexpr double kUsualEntropy = 0.75;
   const double odd = (1 - std::pow(1 - 2 * error_rate, probes.first_degree)) / 2;

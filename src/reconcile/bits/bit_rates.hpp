@@ -28,7 +28,7 @@ class Revealing {
   Revealing(std::size_t length, std::size_t syndrome_bits, double error_rate, double spread);
 
   // After decoding has paused with this `KeyProgress::doubt`. 0 means that the frame is hopeless.
-  // A frame that `is_improving` has only run out of iterations, and needs fewer.
+  // A frame that `is_improving` has only run out of iterations, so it needs fewer bits.
   std::uint32_t next_count(double doubt, bool is_improving);
 
  private:

@@ -29,7 +29,7 @@ class QcWorker {
     std::array<std::uint32_t, kMostFramesTogether> nans{};
     Ties ties;
     frames_.begin(*plan_.quasi_cyclic, plan_.row_order, rules, count);
-    // Each fit is a long chain, so they come together, where the CPU can overlap them.
+    // Each step of a fit waits for the one before. With all fits in a row, the CPU overlaps them.
     for (std::size_t i = 0; i < count; ++i) {
       prefetch(batch, first + i + 2);
       scales_[i] = fitter_.of_frame(batch, first + i);
