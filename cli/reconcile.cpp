@@ -142,7 +142,7 @@ void summarise(const ReconcileCounts& counts, const ReconcileOptions& options) {
                    counts.key_bits, counts.leaked_bits, counts.round_trips,
                    counts.round_trips == 1 ? "" : "s", quality));
   if (counts.nans != 0)
-    note(fmt::format("{} samples were NaN or infinite, and counted as unknown", counts.nans));
+    note(fmt::format("samples that were NaN or infinite, and counted as unknown: {}", counts.nans));
   if (counts.dropped_frames != 0)
     note(fmt::format("{} of {} frames failed and are left out", counts.dropped_frames,
                      counts.frames));

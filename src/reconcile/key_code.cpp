@@ -42,19 +42,23 @@ void sort_columns(QuasiCyclic& matrix, KeyOf key_of) {
   }
 }
 
-// Each row takes columns at even distances, so that it measures the whole frame.
+// Each row takes columns at even distances, so that it measures the whole of its piece.
 std::vector<std::vector<Circulant>> rows_of_probes(const KeyShape& shape) {
   std::vector<std::vector<Circulant>> rows;
   for (std::uint32_t probe = 0; probe < shape.probes.count; ++probe) {
+    const auto piece_rows = static_cast<std::uint32_t>(shape.probes.rows / shape.pieces.size());
     const std::uint32_t degree = shape.probes.degree_of(probe);
-    for (std::uint32_t row = 0; row < shape.probes.rows; ++row) {
-      auto& circulants = rows.emplace_back();
-      for (std::uint32_t edge = 0; edge < degree; ++edge) {
-        const std::uint32_t column =
-            (edge * shape.probes.rows + row) * shape.columns / (degree * shape.probes.rows);
-        circulants.push_back(
-            {column, (column * column * 37 + edge * (1 + 2 * probe) + row) % shape.z});
+    std::uint32_t first = 0;
+    for (const std::uint32_t columns : shape.pieces) {
+      for (std::uint32_t row = 0; row < piece_rows; ++row) {
+        auto& circulants = rows.emplace_back();
+        for (std::uint32_t edge = 0; edge < degree; ++edge) {
+          const std::uint32_t column = (edge * piece_rows + row) * columns / (degree * piece_rows);
+          circulants.push_back(
+              {first + column, (column * column * 37 + edge * (1 + 2 * probe) + row) % shape.z});
+        }
       }
+      first += columns;
     }
   }
   return rows;

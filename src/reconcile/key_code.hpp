@@ -35,6 +35,8 @@ struct KeyShape {
   std::uint32_t columns = 0;
   std::uint32_t syndrome_rows = 0;
   Probes probes = {};
+  // The columns of the frames that were joined into this one. Each has its own rows in a probe.
+  std::vector<std::uint32_t> pieces = {};
 
   // For samples. The code's rate is `secret_columns` over `sent_columns`.
   std::uint32_t secret_columns = 0;

@@ -104,6 +104,7 @@ struct Party::Exchange {
   }
 
   void close_window() {
+    const ReconcileCounts before = counts;
     for (const reconcile::KeyPart& part : window->parts()) {
       ++counts.frames;
       counts.nans += part.nans;
@@ -126,6 +127,10 @@ struct Party::Exchange {
         key.insert(key.end(), packed.begin(), packed.end());
       }
     }
+    // The next window is cut for this one's error rate. One way, the given margin must stay.
+    if (options.qber && !options.one_way && counts.kept_values != before.kept_values)
+      options.qber = static_cast<double>(counts.errors - before.errors) /
+                     static_cast<double>(counts.kept_values - before.kept_values);
     counts.raw_values += window_length;
     window.reset();
     input.advance(window_length);

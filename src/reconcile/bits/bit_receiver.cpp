@@ -37,6 +37,7 @@ class BitReceiver : public BitWindow {
   }
 
   void write(MessageWriter& message) override {
+    if (std::exchange(may_join_, false)) message.add_number(parts_.size());
     for (const std::size_t number : answered_) {
       const KeyPart& part = parts_[number];
       message.add_number(static_cast<std::uint8_t>(part.state));
@@ -103,8 +104,8 @@ class BitReceiver : public BitWindow {
       std::ranges::copy(parities, std::back_inserter(frames_[answered_[i]].probed));
       results.odd_checks.push_back(count_ones(parities));
     }
-    const auto estimates =
-        estimates_from_probe(results, probes.count == 1 ? options.qber : std::nullopt);
+    auto estimates = estimates_from_probe(results, may_join_ ? options.qber : std::nullopt);
+    if (may_join_) join_if_errors_are_rare(estimates);
     for (std::size_t i = 0; i < answered_.size(); ++i) {
       KeyShape& shape = shapes_[answered_[i]];
       if (const auto& estimate = estimates[i]) {
@@ -114,6 +115,26 @@ class BitReceiver : public BitWindow {
       if (shape.syndrome_rows == 0 && (estimates[i] || !probes.can_go_on()))
         parts_[answered_[i]].state = Reply::drop;
     }
+  }
+
+  // The sender has cut the frames for the given error rate, and a lower one needs longer frames.
+  void join_if_errors_are_rare(RateEstimates& estimates) {
+    const std::optional<RateEstimate> all = mean_of(estimates);
+    if (!all) return;
+    const std::size_t count = cut_for_bits(length, all->value, false).frames;
+    if (2 * count > parts_.size()) return;
+    std::vector<NoisyFrame> frames(count);
+    std::vector<RateEstimates> of_pieces(count);
+    for (std::size_t number = 0; number < parts_.size(); ++number) {
+      const std::size_t joined = joined_number(number, count);
+      std::ranges::copy(frames_[number].probed, std::back_inserter(frames[joined].probed));
+      of_pieces[joined].push_back(estimates[number]);
+    }
+    join_frames(count);
+    frames_ = std::move(frames);
+    answered_ = open_parts();
+    estimates.resize(count);
+    std::ranges::transform(of_pieces, estimates.begin(), mean_of);
   }
 
   void read_syndromes(MessageReader& message, const std::vector<std::size_t>& run) {

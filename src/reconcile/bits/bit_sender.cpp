@@ -37,10 +37,7 @@ class BitSender : public BitWindow {
     for (std::size_t frame = 0; frame < cut.frames; ++frame) {
       const std::size_t own = (frame + 1) * columns / cut.frames - frame * columns / cut.frames;
       add_frame(std::min(own * cut.z, rest()), cut.z, cut.probes);
-      KeyPart& part = parts_.back();
-      message.add_number(part.length);
-      part.key.resize(own * cut.z / 8);
-      input.copy_bits_to(part.first, part.length, part.key);
+      message.add_number(parts_.back().length);
       if (!options.one_way) continue;
       shapes_.back().syndrome_rows = rows_for_one_way(shapes_.back(), qber());
       message.add_number(shapes_.back().syndrome_rows);
@@ -61,6 +58,8 @@ class BitSender : public BitWindow {
   }
 
   void read_rows(MessageReader& message) {
+    if (std::exchange(may_join_, false))
+      join_frames(message.take_number("the number of frames", 1, parts_.size()));
     for (const std::size_t number : open_parts()) {
       KeyShape& shape = shapes_[number];
       if (shape.syndrome_rows != 0) continue;
@@ -77,8 +76,11 @@ class BitSender : public BitWindow {
       KeyBatch batch = own_syndromes(run, KeyBatch::Work::encoding);
       const auto confirmations = Confirmation::with_fresh_seeds(run.size());
       for (std::size_t i = 0; i < run.size(); ++i) {
-        confirmations[i].write(message, batch.code(i), parts_[run[i]].key);
-        parts_[run[i]].leaked_bits += Confirmation::kLeakedBits;
+        KeyPart& part = parts_[run[i]];
+        part.key.resize(batch.code(i).variables() / 8);
+        input.copy_bits_to(part.first, part.length, part.key);
+        confirmations[i].write(message, batch.code(i), part.key);
+        part.leaked_bits += Confirmation::kLeakedBits;
         write_parities(message, batch, i, run[i]);
       }
     }

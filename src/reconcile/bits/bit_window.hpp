@@ -18,8 +18,36 @@ class BitWindow : public KeyWindow {
   void add_frame(std::size_t bits, std::uint32_t z, Probes probes) {
     add_part(bits);
     parts_.back().key_bits = bits;
-    shapes_.push_back(
-        {.z = z, .columns = static_cast<std::uint32_t>(ceil_div(bits, z)), .probes = probes});
+    const auto columns = static_cast<std::uint32_t>(ceil_div(bits, z));
+    shapes_.push_back({.z = z, .columns = columns, .probes = probes, .pieces = {columns}});
+  }
+
+  // The one of `count` joined frames that takes in a frame of the first cut.
+  std::size_t joined_number(std::size_t number, std::size_t count) const {
+    return number * count / parts_.size();
+  }
+
+  // Joins neighbours after the first probe, whose rows all stay in use.
+  void join_frames(std::size_t count) {
+    std::vector<KeyPart> parts;
+    std::vector<KeyShape> shapes;
+    for (std::size_t number = 0; number < parts_.size(); ++number) {
+      if (joined_number(number, count) == parts.size()) {
+        parts.push_back({.first = parts_[number].first});
+        shapes.push_back(shapes_[number]);
+      } else {
+        shapes.back().columns += shapes_[number].columns;
+        shapes.back().probes.rows += shapes_[number].probes.rows;
+        shapes.back().pieces.push_back(shapes_[number].columns);
+      }
+      parts.back().length += parts_[number].length;
+      parts.back().key_bits += parts_[number].key_bits;
+      parts.back().leaked_bits += parts_[number].leaked_bits;
+      if (shapes.back().columns > kMostBitColumns)
+        refuse("the message is malformed: it joins too many frames");
+    }
+    parts_ = std::move(parts);
+    shapes_ = std::move(shapes);
   }
 
   // A batch of these frames, with the syndromes of this party's own bits.
@@ -72,6 +100,8 @@ class BitWindow : public KeyWindow {
   }
 
   std::vector<KeyShape> shapes_;
+  // The answer to the first probe starts with the number of frames.
+  bool may_join_ = !options.one_way;
   BitPhase phase_ = options.one_way ? BitPhase::syndromes : BitPhase::probing;
 };
 

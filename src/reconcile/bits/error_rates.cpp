@@ -86,8 +86,17 @@ MeasuredBias bias_around(const ProbeResults& results, std::size_t frame) {
 
 RateEstimate RateEstimate::given(double qber) { return {std::max(qber, kLeastErrorRate), 0.2}; }
 
-std::vector<std::optional<RateEstimate>> estimates_from_probe(const ProbeResults& results,
-                                                              std::optional<double> given) {
+std::optional<RateEstimate> mean_of(const RateEstimates& estimates) {
+  const auto count = static_cast<double>(estimates.size());
+  RateEstimate mean;
+  for (const std::optional<RateEstimate>& estimate : estimates) {
+    if (!estimate) return {};
+    mean = {mean.value + estimate->value / count, mean.spread + estimate->spread / count};
+  }
+  return mean;
+}
+
+RateEstimates estimates_from_probe(const ProbeResults& results, std::optional<double> given) {
   const auto estimate_from = [&](MeasuredBias bias) -> std::optional<RateEstimate> {
     if (given) {
       // A short key has too few checks to improve on a figure that they do not contradict.

@@ -17,6 +17,11 @@ struct RateEstimate {
   static RateEstimate given(double qber);
 };
 
+using RateEstimates = std::vector<std::optional<RateEstimate>>;
+
+// For frames of about equal length, taken together. It is empty if any of theirs is.
+std::optional<RateEstimate> mean_of(const RateEstimates& estimates);
+
 // One probe of some frames, in the order of the key.
 struct ProbeResults {
   std::uint32_t degree;
@@ -27,8 +32,7 @@ struct ProbeResults {
 
 // A frame's estimate draws on all frames if they agree, and otherwise on its neighbours. It is
 // empty if the error rate is too high for checks of this degree to measure.
-std::vector<std::optional<RateEstimate>> estimates_from_probe(const ProbeResults& results,
-                                                              std::optional<double> given);
+RateEstimates estimates_from_probe(const ProbeResults& results, std::optional<double> given);
 
 // `before` counts where the syndrome says little.
 double estimate_from_syndrome(const KeyCode& code, std::size_t odd_checks, RateEstimate before);

@@ -193,12 +193,23 @@ def test_a_glitch_does_not_set_the_scale_of_its_frame(party, glitches):
     assert beta_of(receiver, 0.2) > 0.88
 
 
-@pytest.mark.parametrize(("qber", "most_f"), [(0.002, 2.6), (0.005, 1.45)])
+@pytest.mark.parametrize(("qber", "most_f"), [(0.002, 1.5), (0.005, 1.22), (0.01, 1.13)])
 def test_an_error_rate_far_below_the_given_one_still_leaks_little(qber, most_f):
-    alice, bob = noisy_bits(1_000_000, qber)
-    _, receiver, _ = exchange(alice, bob, qber=0.03)
+    alice, bob = noisy_bits(4_000_001, qber)
+    sender, receiver, messages = exchange(alice, bob, qber=0.03)
     assert np.array_equal(receiver.key, alice)
     assert receiver.leaked_bits < most_f * alice.size * entropy(qber)
+    frames = frames_of_bits(messages)
+    assert receiver.leaked_bits == sender.leaked_bits == sum(frame.leak for frame in frames)
+    assert receiver.frames == len(frames) < 15
+
+
+def test_each_window_is_cut_for_the_error_rate_of_the_one_before():
+    alice, bob = noisy_bits(2**25, 0.002)
+    _, receiver, _ = exchange(alice, bob, qber=0.1)
+    _, first_window, _ = exchange(alice[: 2**24], bob[: 2**24], qber=0.1)
+    assert np.array_equal(receiver.key, alice)
+    assert receiver.leaked_bits - first_window.leaked_bits < 1.17 * 2**24 * entropy(0.002)
 
 
 def test_samples_that_are_not_finite_count_as_unknown():

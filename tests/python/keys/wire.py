@@ -60,6 +60,14 @@ def still_open(frames):
     return [frame for frame in frames if frame.state == MORE]
 
 
+def joined(frames, count):
+    longer = [Frame(0) for _ in range(count)]
+    for number, frame in enumerate(frames):
+        longer[number * count // len(frames)].length += frame.length
+        longer[number * count // len(frames)].leak += frame.leak
+    return longer
+
+
 def frames_of_bits(messages):
     bodies = bodies_of(messages)
     body = next(bodies)
@@ -68,10 +76,14 @@ def frames_of_bits(messages):
     frames = []
     while sum(frame.length for frame in frames) < length:
         frames.append(Frame(*body.numbers(1 + one_way)))
+    may_join = True
     while probed := [frame for frame in still_open(frames) if frame.rows == 0]:
         for frame in probed:
             frame.leak += body.bits(probe_rows * z)
         body = next(bodies)
+        if may_join:
+            frames = probed = joined(frames, body.number())
+            may_join = False
         for frame in probed:
             frame.state = body.number()
             frame.rows = body.number() if frame.state == MORE else 0
