@@ -258,4 +258,15 @@ ROWS = (
         input_type="i8",
         one_core=Target(12, 25),
     ),
+    # A million frames a second are 0.064 Gb/s.
+    Row(
+        "O1",
+        "ccsds-tc:n=128",
+        "--ebn0 3 --osd 2",
+        fer=(0, 0.001),
+        frames=400_000,
+        cuda=Target(0.064, 0.64),
+        input_type="i8",
+        one_core=Target(3.2, 12.8),
+    ),
 )

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "codes/code_access.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
 
@@ -65,6 +67,7 @@ Fields code_fields(const Code& code) {
     fields.push_back({"constellation", constellation->name()});
     fields.push_back({"symbols", constellation->symbols(code.sent())});
   }
+  if (!code.priors().empty()) fields.push_back({"observables", code.observables()});
   return fields;
 }
 
@@ -81,6 +84,14 @@ void print_code(const Code& code) {
   }
   if (block_size(code) != 0)
     print_fact("quasi-cyclic", fmt::format("blocks of {}", block_size(code)));
+  if (!code.priors().empty()) {
+    print_fact("observables", std::to_string(code.observables()));
+    print_fact(
+        "faults in a shot",
+        fmt::format("{:.4g} on average", std::reduce(code.priors().begin(), code.priors().end())));
+    print_fact("fingerprint", code.fingerprint());
+    return;
+  }
   print_fact("message bits (k)", k_text(code));
   print_fact("bits sent", sent_text(code));
   if (const auto constellation = code.constellation())

@@ -15,7 +15,7 @@ namespace {
 
 // A key has no frames of its own, so a file is read and written in the smallest that its type has.
 FrameShape shape_for_bits(FileType type) {
-  return {.content = Content::bits, .values = type == FileType::bin ? 8U : 1U, .is_flat = true};
+  return {.content = Content::bits, .values = is_packed(type) ? 8U : 1U, .is_flat = true};
 }
 
 template <class T>
@@ -46,7 +46,7 @@ std::size_t read_samples(FrameReader& reader, std::span<float> samples) {
 
 void write_bits(FrameWriter& writer, FileType type, std::span<const std::uint8_t> packed,
                 std::size_t count) {
-  if (type == FileType::bin) return writer.write(std::as_bytes(packed));
+  if (is_packed(type)) return writer.write(std::as_bytes(packed));
   std::vector<std::byte> frames(count);
   for (std::size_t i = 0; i < count; ++i)
     frames[i] = get_bit(packed.data(), i) ? std::byte{0x80} : std::byte{0};

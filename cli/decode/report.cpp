@@ -10,7 +10,7 @@
 namespace parifold::cli {
 
 DecodeReport::DecodeReport(const DecodeArguments& arguments, std::span<const DecodeArguments> jobs)
-    : path_(arguments.report), json_(arguments.json) {
+    : path_(arguments.report), json_(arguments.json), has_osd_(arguments.decoder.osd) {
   if (path_ == "-" && json_) refuse("--json and the report cannot share standard output");
   for (const DecodeArguments& job : jobs) {
     if (job.files.output == "-" && (json_ || path_ == "-"))
@@ -28,14 +28,18 @@ void DecodeReport::start_job(std::size_t job) {
   job_ = job;
 }
 
-void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok) {
+void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok,
+                       std::span<const std::uint8_t> osd) {
   const std::size_t blocks = blocks_ok.size() / outcomes.size();
-  for (const Outcome& outcome : outcomes) {
+  for (std::size_t frame = 0; frame < outcomes.size(); ++frame) {
+    const Outcome& outcome = outcomes[frame];
+    const bool is_from_osd = has_osd_ && osd[frame] != 0;
     if (file_ != nullptr) {
       file_->write(
           fmt::format(R"({{{}"frame":{},{}"ok":{},"iterations":{},"unsatisfied":{},"nans":{})",
                       job_field_, frames_ - first_frame_of_job_, frame_fields_, outcome.ok,
                       outcome.iterations, outcome.unsatisfied, outcome.nans));
+      if (has_osd_) file_->write(fmt::format(R"(,"osd":{})", is_from_osd));
       for (std::size_t block = 0; block < blocks; ++block) {
         file_->write(
             fmt::format("{}{}", block == 0 ? R"(,"blocks_ok":[)" : ",", blocks_ok[block] != 0));
@@ -46,6 +50,8 @@ void DecodeReport::add(std::span<const Outcome> outcomes, std::span<const std::u
     ++frames_;
     failed_ += outcome.ok ? 0 : 1;
     if (!outcome.ok && job_) failed_jobs_.insert(*job_);
+    from_osd_ += is_from_osd ? 1 : 0;
+    unconfirmed_ += is_from_osd && !outcome.ok ? 1 : 0;
     iterations_ += outcome.iterations;
     nans_ += outcome.nans;
   }
@@ -58,7 +64,8 @@ void DecodeReport::add(const StreamFrame& frame) {
       fmt::format(R"("position":{},"code":"{}","inverted":{},"follows_a_gap":{},)", frame.position,
                   frame.code.name(), frame.inverted, frame.follows_a_gap);
   gaps_ += frame.follows_a_gap && frames_ != 0 ? 1 : 0;
-  add({&frame.outcome, 1}, {});
+  const std::uint8_t osd = frame.osd ? 1 : 0;
+  add({&frame.outcome, 1}, {}, {&osd, 1});
 }
 
 void DecodeReport::print_totals(const std::string& device) const {
@@ -89,10 +96,16 @@ void DecodeReport::print_totals(const std::string& device) const {
     for (const auto& [key, count, text] : counts) {
       if (totals) fields.push_back({key, count});
     }
+    if (has_osd_) fields.push_back({"osd", from_osd_});
     print_line(json_line(fields));
   } else {
     note(fmt::format("{} of {} frames decoded on {}, in {:.1f} iterations on average",
                      frames_ - failed_, frames_, device, mean_iterations));
+    if (from_osd_ != unconfirmed_)
+      note(fmt::format("OSD decoded {} of them", from_osd_ - unconfirmed_));
+    if (unconfirmed_ != 0)
+      note(
+          fmt::format("OSD gave {} of the others a codeword, which no CRC confirms", unconfirmed_));
     for (const auto& [key, count, text] : counts) {
       if (count != 0) note(fmt::format("{} {}", count, text));
     }

@@ -21,8 +21,9 @@ class DecodeReport {
   void note_start() { start_seconds_ = stopwatch_.seconds(); }
   // Frames are numbered within their job.
   void start_job(std::size_t job);
-  // `blocks_ok` is empty for a code without blocks.
-  void add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok);
+  // `blocks_ok` is empty for a code without blocks, and `osd` for a decoder without that.
+  void add(std::span<const Outcome> outcomes, std::span<const std::uint8_t> blocks_ok,
+           std::span<const std::uint8_t> osd);
   // For a frame that was searched for.
   void add(const StreamFrame& frame);
   // The input ended inside a frame, unless the text is empty.
@@ -46,6 +47,7 @@ class DecodeReport {
   double start_seconds_ = 0;
   std::string path_;
   bool json_;
+  bool has_osd_;
   OutputFile* file_ = nullptr;
   std::string job_field_;
   std::optional<std::size_t> job_;
@@ -53,6 +55,8 @@ class DecodeReport {
   std::uint64_t first_frame_of_job_ = 0;
   std::uint64_t frames_ = 0;
   std::uint64_t failed_ = 0;
+  std::uint64_t from_osd_ = 0;
+  std::uint64_t unconfirmed_ = 0;
   std::uint64_t gaps_ = 0;
   std::uint64_t iterations_ = 0;
   std::uint64_t nans_ = 0;

@@ -15,6 +15,7 @@ OutputKind kind_of(const DecodeArguments& arguments, const Code& code) {
   const bool is_ts = !files.pad && (files.output_type.empty() ? extension_of(files.output)
                                                               : files.output_type) == "ts";
   const OutputKind usual = is_ts                        ? OutputKind::ts
+                           : !code.priors().empty()     ? OutputKind::observables
                            : arguments.syndrome.empty() ? OutputKind::message
                                                         : OutputKind::codeword;
   const OutputKind kind = arguments.output == OutputKind::automatic ? usual : arguments.output;
@@ -27,6 +28,8 @@ FrameShape shape_of(OutputKind kind, const Code& code, bool input_all) {
     case OutputKind::extrinsic: return {Content::soft, input_values(model_of(code), input_all)};
     case OutputKind::sent: return {Content::bits, code.sent()};
     case OutputKind::codeword: return {Content::bits, code.n()};
+    case OutputKind::observables:
+      return {Content::bits, select_bits(model_of(code), Selection::observables).count};
     default: break;
   }
   if (code.k() == 0) refuse("{}: the code has no message bits; use --output codeword", code.name());
@@ -41,6 +44,7 @@ DecodeSink::DecodeSink(const DecodeArguments& arguments, const Code& code)
       kind_(kind_of(arguments, code)),
       shape_(shape_of(kind_, code, arguments.decoder.input_all)),
       blocks_(code.has_matrix() ? 0 : code.blocks()),
+      osd_bytes_(arguments.decoder.osd ? 1 : 0),
       frame_bytes_(shape_.bytes_in_memory()) {
   if (kind_ == OutputKind::ts) dvb::require_bbframes(model_of(code));
   if (arguments.stream_id && kind_ != OutputKind::ts) refuse("--stream-id needs --output ts");
@@ -87,22 +91,25 @@ void DecodeSink::close(DecodeReport& report) {
 OutputRoom DecodeSink::make_room(std::size_t frames) const {
   return {std::make_unique_for_overwrite<std::byte[]>(frames * frame_bytes_),
           std::make_unique_for_overwrite<std::byte[]>(frames * sizeof(Outcome)),
-          std::make_unique_for_overwrite<std::uint8_t[]>(frames * blocks_)};
+          std::make_unique_for_overwrite<std::uint8_t[]>(frames * blocks_),
+          std::make_unique_for_overwrite<std::uint8_t[]>(frames * osd_bytes_)};
 }
 
 DecodeOutput DecodeSink::describe(const OutputRoom& room, std::size_t first,
                                   std::size_t frames) const {
   DecodeOutput call{.outcomes = {reinterpret_cast<Outcome*>(room.outcomes.get()) + first, frames},
-                    .blocks_ok = {room.blocks_ok.get() + first * blocks_, frames * blocks_}};
+                    .blocks_ok = {room.blocks_ok.get() + first * blocks_, frames * blocks_},
+                    .osd = {room.osd.get() + first * osd_bytes_, frames * osd_bytes_}};
   std::byte* const values = room.values.get() + first * frame_bytes_;
   if (shape_.content == Content::soft) {
     (kind_ == OutputKind::soft ? call.soft : call.extrinsic) = {reinterpret_cast<float*>(values),
                                                                 frames * shape_.values};
   } else {
     call.bits = {reinterpret_cast<std::uint8_t*>(values), frames * frame_bytes_};
-    call.selection = kind_ == OutputKind::codeword ? Selection::codeword
-                     : kind_ == OutputKind::sent   ? Selection::sent
-                                                   : Selection::message;
+    call.selection = kind_ == OutputKind::codeword      ? Selection::codeword
+                     : kind_ == OutputKind::sent        ? Selection::sent
+                     : kind_ == OutputKind::observables ? Selection::observables
+                                                        : Selection::message;
   }
   return call;
 }
@@ -117,7 +124,7 @@ void DecodeSink::write(const DecodeOutput& output, DecodeReport& report) {
     write_message(code_, output.bits.subspan(frame * frame_bytes_, frame_bytes_),
                   output.outcomes[frame].ok, true);
   write_packets();
-  report.add(output.outcomes, output.blocks_ok);
+  report.add(output.outcomes, output.blocks_ok, output.osd);
 }
 
 void DecodeSink::write(const DecodedStream& decoded, DecodeReport& report) {

@@ -13,6 +13,7 @@ struct OutputRoom {
   std::unique_ptr<std::byte[]> values;
   std::unique_ptr<std::byte[]> outcomes;
   std::unique_ptr<std::uint8_t[]> blocks_ok;
+  std::unique_ptr<std::uint8_t[]> osd;
 };
 
 // The file that `decode` writes, and the shape of what goes into it.
@@ -24,7 +25,9 @@ class DecodeSink {
   void open(Transaction& files, const Readers& readers);
 
   // All that a frame takes of an OutputRoom.
-  std::size_t bytes_for_a_frame() const { return frame_bytes_ + sizeof(Outcome) + blocks_; }
+  std::size_t bytes_for_a_frame() const {
+    return frame_bytes_ + sizeof(Outcome) + blocks_ + osd_bytes_;
+  }
   OutputRoom make_room(std::size_t frames) const;
 
   DecodeOutput describe(const OutputRoom& room, std::size_t first, std::size_t frames) const;
@@ -43,6 +46,7 @@ class DecodeSink {
   OutputKind kind_;
   FrameShape shape_;
   std::size_t blocks_;
+  std::size_t osd_bytes_;
   std::size_t frame_bytes_;
   // While it is open, one of the three is set.
   std::optional<FrameWriter> frames_;

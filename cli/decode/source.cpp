@@ -82,7 +82,12 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
     : sent_(input_values(model_of(code), arguments.decoder.input_all)),
       probabilities_(arguments.probabilities),
       are_bits_(arguments.crossover || !arguments.crossovers.empty()),
+      are_shots_(!code.priors().empty() && arguments.syndrome.empty()),
       settings_(settings_of(arguments)) {
+  if (are_shots_) {
+    open_shots(arguments, code);
+    return;
+  }
   if (arguments.files.input == "-" && arguments.syndrome == "-") {
     refuse("the frames and the syndromes cannot both come from standard input");
   }
@@ -121,6 +126,22 @@ DecodeSource::DecodeSource(const DecodeArguments& arguments, const Code& code)
   for (const std::string& path : {arguments.crossovers, arguments.sigmas, arguments.noise_file}) {
     if (!path.empty()) read_noise(path);
   }
+}
+
+void DecodeSource::open_shots(const DecodeArguments& arguments, const Code& code) {
+  if (probabilities_ || are_bits_ || arguments.sigma || arguments.positive_is_one ||
+      arguments.noise ||
+      !(arguments.sigmas + arguments.llr_scale + arguments.modulation + arguments.noise_file)
+           .empty())
+    refuse(
+        "{}: IN is a model's detection events, to which no flag about soft values applies; to "
+        "give other priors as IN, give the events with --syndrome",
+        code.name());
+  values_ = open_input(
+      arguments.files,
+      {Content::bits,
+       code.m(),
+       {{code.m() + code.observables(), "the detectors with the observables appended"}}});
 }
 
 void DecodeSource::read_noise(const std::string& path) {
@@ -234,6 +255,9 @@ DecodeInput DecodeSource::samples() const {
 
 DecodeInput DecodeSource::describe(std::span<const std::byte> input,
                                    std::span<const std::byte> syndromes, const Chunk& chunk) const {
+  if (are_shots_)
+    return {.syndromes = {reinterpret_cast<const std::uint8_t*>(input.data()),
+                          chunk.frames * input_bytes()}};
   DecodeInput call = settings_;
   const std::size_t frames = chunk.shares_values ? 1 : chunk.frames;
   const SoftValues values(input.data(), frames * values_->frame_values(), values_->soft_type());

@@ -63,10 +63,11 @@ class DecodeSource {
       "--llr-scale auto, or the true --sigma for BPSK samples"};
 
  private:
+  void open_shots(const DecodeArguments& arguments, const Code& code);
   void read_noise(const std::string& path);
   Chunk next_chunk(std::size_t frames, bool shares_values);
   bool checks_range() const {
-    return !are_bits_ && !probabilities_ && !syndromes_ && !values_->holds_symbols();
+    return !are_bits_ && !are_shots_ && !probabilities_ && !syndromes_ && !values_->holds_symbols();
   }
   void read_syndromes(std::span<std::byte> syndromes, std::size_t frames);
   void keep_samples(std::span<const std::byte> input, std::span<const std::byte> syndromes);
@@ -77,6 +78,8 @@ class DecodeSource {
   std::size_t sent_;
   bool probabilities_;
   bool are_bits_;
+  // Whether the values are the detection events of a detector error model.
+  bool are_shots_;
   std::unique_ptr<FrameReader> values_;
   std::unique_ptr<FrameReader> syndromes_;
   // Each frame's sigma, crossover or variances, if a file gives them.

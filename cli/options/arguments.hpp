@@ -84,7 +84,16 @@ struct EncodeArguments {
   std::string modulation;
 };
 
-enum class OutputKind : std::uint8_t { automatic, message, codeword, sent, soft, extrinsic, ts };
+enum class OutputKind : std::uint8_t {
+  automatic,
+  message,
+  codeword,
+  sent,
+  soft,
+  extrinsic,
+  ts,
+  observables
+};
 
 struct DecodeArguments {
   CodeArguments code;

@@ -16,12 +16,11 @@ void add_json(CLI::App& app, bool& json) {
 }
 
 CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
-  CLI::Option* const name =
-      add_text(
-          app, "CODE", code.name, "",
-          "A parity-check matrix file, or the name of a built-in code, such as nr-ldpc:bg=1,z=384 "
-          "(see parifold codes)")
-          ->required();
+  CLI::Option* const name = add_text(app, "CODE", code.name, "",
+                                     "A parity-check matrix file, a detector error model, or the "
+                                     "name of a built-in code, such as nr-ldpc:bg=1,z=384 "
+                                     "(see parifold codes)")
+                                ->required();
   add_choice(app, "--orientation", code.options.orientation,
              in_order<Orientation>(kOrientationNames),
              "Whether an alist file lists its columns or its rows first, if that is ambiguous. For "
@@ -59,7 +58,8 @@ CLI::Option* add_code(CLI::App& app, CodeArguments& code) {
 void add_file_types(CLI::App& app, FileArguments& files) {
   add_text(app, "--input-type", files.input_type, "TYPE",
            "The file type of IN (default: its extension). For soft values: f64, f32, f16, i16, i8. "
-           "For bits: bin (packed), u8 (one byte each). For either: npy, txt, csv, tsv, mat. For "
+           "For bits: bin (packed), u8 (one byte each), and Stim's b8 and 01. For either: npy, "
+           "txt, csv, tsv, mat. For "
            "complex symbols: cf32, ci16, ci8, npy");
   add_text(app, "--output-type", files.output_type, "TYPE",
            "The file type of OUT (default: its extension). The types are those of --input-type, "
@@ -93,12 +93,17 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
   add_number(app, iterations_flag, decoder.iterations,
              "The iteration limit for each frame. The default is 100 for a matrix file, 300 for "
              "the long codes and 8 for turbo codes. It is 50 for DVB and ccsds-tc and 25 for other "
-             "standard codes, or twice that with flooding");
+             "standard codes, or twice that with flooding. It is 10000 for relay");
   add_choice(app, "--algorithm", decoder.algorithm, in_order<Algorithm>(kAlgorithmNames),
              "Turbo codes take max-log-map (the default for LTE) or log-map (for CCSDS). "
              "Low-density parity-check "
-             "(LDPC) codes take the others (default: adaptive-min-sum for a standard code, "
+             "(LDPC) codes take the others (default: adaptive-min-sum for a standard code, relay "
+             "for a detector error model, "
              "otherwise sum-product)");
+  add_number(app, "--osd", decoder.osd,
+             "Run ordered-statistics decoding of order N (0, 1 or 2) on the LDPC frames that fail");
+  add_number(app, "--relay-seed", decoder.relay_seed,
+             "The seed of relay's memory strengths (default: 0)");
   add_choice(app, "--schedule", decoder.schedule, in_order<Schedule>(kScheduleNames),
              "The order in which an LDPC decoder updates its checks (default: layered, which needs "
              "about half as many iterations as flooding)");
@@ -249,7 +254,8 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
   add_code(app, arguments.code);
   add_files(app, arguments.files,
             "The received frames, with one value for each sent bit. By default, the values are "
-            "log-likelihood ratios (LLRs). A complex type holds symbols instead",
+            "log-likelihood ratios (LLRs). A complex type holds symbols instead. For a detector "
+            "error model, the detection events of each shot",
             "The decoded frames (see --output)");
   add_choice(
       app, "--output", arguments.output,
@@ -258,10 +264,12 @@ void describe(CLI::App& app, DecodeArguments& arguments) {
        {"sent", OutputKind::sent},
        {"soft", OutputKind::soft},
        {"extrinsic", OutputKind::extrinsic},
-       {"ts", OutputKind::ts}},
+       {"ts", OutputKind::ts},
+       {"observables", OutputKind::observables}},
       "What to write for each frame (default: message, or codeword with --syndrome or for a "
       "matrix of more than 65,536 variables). ts is the MPEG transport stream in a DVB mode's "
-      "frames, and is the default for a .ts file");
+      "frames, and is the default for a .ts file. observables is the default for a detector error "
+      "model");
   add_number(
       app, "--stream-id", arguments.stream_id,
       "The transport stream to take, if the signal carries several (default: the first to arrive)");

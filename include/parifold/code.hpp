@@ -63,6 +63,11 @@ struct ParityChecks {
   std::vector<std::uint32_t> shortened = {};
   /// The variable that holds each message bit, as in `CodeOptions::message_positions`.
   std::vector<std::uint32_t> message_positions = {};
+  /// The probability that each variable is 1. With these, the code is a detector error model: its
+  /// variables are faults and its checks are detectors. It can then have none of the lists above.
+  std::vector<double> priors = {};
+  /// For each observable of such a model, the variables that flip it.
+  std::vector<std::vector<std::uint32_t>> observables = {};
 };
 
 /// A change of rate for `Code::adapted`. Puncturing raises the rate, and shortening lowers it.
@@ -159,7 +164,7 @@ struct Grant {
 class Code {
  public:
   /// Builds a code from a name, such as "lte-turbo:k=6144", or from the path of a matrix file in
-  /// any supported format.
+  /// any supported format. That includes Stim's detector error models.
   /// \throws InputError if the name is invalid, or if the file cannot be read as a matrix.
   static Code parse(const std::string& name, const CodeOptions& options = {});
   /// Returns a `long:` code of about the highest rate that rarely loses a frame on this channel.
@@ -180,7 +185,7 @@ class Code {
   /// if the rate cannot be reached.
   Code adapted(const Adaptation& adaptation) const;
 
-  /// Returns the code's name. A code built from `ParityChecks` is named "matrix".
+  /// Returns the code's name. A code built from `ParityChecks` is named "matrix" or "model".
   const std::string& name() const;
   /// Returns the number of variables, including punctured and shortened variables.
   std::size_t n() const;
@@ -197,6 +202,12 @@ class Code {
   std::size_t blocks() const;
   /// Returns the number of bits sent in a frame. The decoder takes one input value for each.
   std::size_t sent() const;
+
+  /// Returns each fault's probability, for a detector error model. For any other code, the span is
+  /// empty. It is valid while this code or a copy of it exists.
+  std::span<const double> priors() const;
+  /// Returns the number of a detector error model's observables. For any other code, returns 0.
+  std::size_t observables() const;
 
   /// Returns the constellation that the code's name fixes, if it fixes one.
   std::optional<Constellation> constellation() const;
@@ -225,8 +236,9 @@ class Code {
   /// can recover every punctured variable.
   std::size_t leaked_bits() const;
   /// Returns a hash of the code as 16 hexadecimal digits. The hash covers the matrix, the punctured
-  /// and shortened positions, and any chosen message positions. For a code made of code blocks, it
-  /// covers one block's matrix. For a turbo code, the string is empty.
+  /// and shortened positions, any chosen message positions, and a model's priors and observables.
+  /// For a code made of code blocks, it covers one block's matrix. For a turbo code, the string is
+  /// empty.
   std::string fingerprint() const;
 
   /// Returns the number of variables of each degree. The map is empty if `has_matrix` is false.
@@ -236,7 +248,8 @@ class Code {
 
   /// Writes the matrix to a file whose name ends in `.alist`, `.qc`, `.mtx` or `.npz`. The file
   /// reads back as the same code, with its punctured, shortened and chosen message positions.
-  /// \throws InputError if `has_matrix` is false, or if the file cannot be written.
+  /// \throws InputError if `has_matrix` is false, for a detector error model, or if the file cannot
+  /// be written.
   void save(const std::string& path) const;
 
  private:

@@ -26,7 +26,8 @@ namespace parifold {
 /// Set exactly one of `llrs`, `probabilities`, `samples`, `symbols`, `bits` and `unpacked_bits`.
 /// The size of that field determines the number of frames. Frames are stored one after another, and
 /// each has `Code::sent` values, or the symbols that carry so many bits. A single frame of values
-/// may be combined with any number of `syndromes`.
+/// may be combined with any number of `syndromes`. For a detector error model, set only the
+/// syndromes, which are the detection events. The values are then the model's priors.
 struct DecodeInput {
   /// Log-likelihood ratios (LLRs), ln(P(0) / P(1)). A positive LLR means 0. Zero and NaN mean that
   /// the bit is unknown, and infinity means that it is certain.
@@ -81,10 +82,13 @@ struct DecodeInput {
 
 /// Chooses which bits of a frame are returned or counted.
 enum class Selection : std::uint8_t {
-  automatic,  ///< The decoder returns the message, or the codeword if the input has syndromes.
-  message,    ///< The k message bits, or all n variables if `Code::k_is_bound` is true.
-  codeword,   ///< All n variables.
-  sent,       ///< The bits that were sent.
+  /// The decoder returns the message. If the input has syndromes, it returns the codeword, or a
+  /// detector error model's observables.
+  automatic,
+  message,      ///< The k message bits, or all n variables if `Code::k_is_bound` is true.
+  codeword,     ///< All n variables.
+  sent,         ///< The bits that were sent.
+  observables,  ///< The observables of a detector error model that the decoded faults flip.
 };
 
 /// The buffers that receive one call's results. The caller owns all the memory.
@@ -106,6 +110,9 @@ struct DecodeOutput {
   std::span<std::uint8_t> blocks_ok = {};
   /// Makes the decoder write one byte, 0 or 1, for each bit in `bits`.
   bool unpacked = false;
+  /// For a decoder with `DecoderOptions::osd`, receives a byte for each frame. It is 1 if the
+  /// frame's bits, or those of one of its code blocks, came from OSD.
+  std::span<std::uint8_t> osd = {};
 };
 
 /// One code's frames in a call that mixes several codes. An example is one user's transport block

@@ -11,12 +11,13 @@ namespace parifold {
 
 /// The decoding algorithm.
 enum class Algorithm : std::uint8_t {
-  automatic,        ///< The code's default. See `DecoderOptions::algorithm`.
-  sum_product,      ///< Belief propagation, for LDPC codes.
-  min_sum,          ///< Min-sum with a scale and an offset, for LDPC codes.
-  max_log_map,      ///< Max-log-MAP, for turbo codes.
-  log_map,          ///< Log-MAP, for turbo codes.
-  adaptive_min_sum  ///< Min-sum with a correction that depends on a check's inputs, for LDPC codes.
+  automatic,         ///< The code's default. See `DecoderOptions::algorithm`.
+  sum_product,       ///< Belief propagation, for LDPC codes.
+  min_sum,           ///< Min-sum with a scale and an offset, for LDPC codes.
+  max_log_map,       ///< Max-log-MAP, for turbo codes.
+  log_map,           ///< Log-MAP, for turbo codes.
+  adaptive_min_sum,  ///< Min-sum that adapts to each check's inputs, for LDPC codes.
+  relay,             ///< Relay-BP: min-sum with a random memory, for quantum LDPC codes.
 };
 /// The order in which an LDPC decoder updates its messages.
 enum class Schedule : std::uint8_t {
@@ -36,7 +37,7 @@ struct DecoderOptions {
   ///
   /// The default is 100 for your own matrix, 300 for a `long:` code, 50 for DVB and `ccsds-tc:`, 25
   /// for the other standard LDPC codes, and 8 for a turbo code. The flooding schedule doubles the
-  /// defaults of the standard LDPC codes.
+  /// defaults of the standard LDPC codes. Relay-BP's default is 10,000, over all its legs.
   std::optional<int> iterations = {};
   /// The device: "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]".
   ///
@@ -45,9 +46,9 @@ struct DecoderOptions {
   std::string device = "auto";
   /// The decoding algorithm.
   ///
-  /// The default is sum-product for your own matrix, adaptive min-sum for a standard LDPC code, and
-  /// max-log-MAP for a turbo code. If `scale` or `offset` is set, a standard LDPC code defaults to
-  /// min-sum.
+  /// The default is sum-product for your own matrix, adaptive min-sum for a standard LDPC code,
+  /// Relay-BP for a detector error model, and max-log-MAP for a turbo code. If `scale` or `offset`
+  /// is set, a standard LDPC code defaults to min-sum.
   Algorithm algorithm = Algorithm::automatic;
   /// The order in which an LDPC decoder updates its messages.
   Schedule schedule = Schedule::layered;
@@ -78,6 +79,13 @@ struct DecoderOptions {
   /// bits. The caller then supplies the values of punctured and shortened variables. This option
   /// requires `Code::has_matrix`.
   bool input_all = false;
+  /// Runs ordered-statistics decoding (OSD) of this order, 0, 1 or 2, on the LDPC frames that fail.
+  ///
+  /// OSD always finds a codeword, so such a frame is `ok` only if a CRC confirms it. Toward a
+  /// syndrome, it is `ok` if that syndrome holds. See docs/algorithms/osd.md.
+  std::optional<int> osd = {};
+  /// The seed of Relay-BP's memory strengths. All frames have the same strengths.
+  std::uint32_t relay_seed = 0;
 };
 
 }  // namespace parifold

@@ -21,6 +21,7 @@ struct Outcome {
   ///   the input matches the decoded word better than noise could.
   ///
   /// If the decoder broke a tie by guessing, the frame is not `ok`, although its checks hold.
+  /// Nor is a codeword from OSD, unless a CRC confirms it.
   bool ok = false;
   /// The number of iterations that ran.
   std::uint32_t iterations = 0;

@@ -182,7 +182,9 @@ typedef enum {
   /// The number of code blocks in a transport block, or 1 for any other code.
   PARIFOLD_SIZE_BLOCKS = 4,
   /// The most bits of information that one syndrome reveals about the sent bits.
-  PARIFOLD_SIZE_LEAKED = 5
+  PARIFOLD_SIZE_LEAKED = 5,
+  /// The number of a detector error model's observables, or 0 for any other code.
+  PARIFOLD_SIZE_OBSERVABLES = 6
 } parifold_size;
 
 /// Stores one of the code's sizes in `*size`.
@@ -312,13 +314,22 @@ typedef struct parifold_decoder parifold_decoder;
 
 /// The decoding algorithm.
 typedef enum {
-  PARIFOLD_ALGORITHM_AUTO = 0,   ///< The code's default algorithm.
-  PARIFOLD_SUM_PRODUCT = 1,      ///< Belief propagation, for LDPC codes.
-  PARIFOLD_MIN_SUM = 2,          ///< Min-sum with a scale and an offset, for LDPC codes.
-  PARIFOLD_MAX_LOG_MAP = 3,      ///< Max-log-MAP, the default for LTE's turbo code.
-  PARIFOLD_LOG_MAP = 4,          ///< Log-MAP, the default for the CCSDS turbo code.
-  PARIFOLD_ADAPTIVE_MIN_SUM = 5  ///< Adaptive min-sum, the default for standard LDPC codes.
+  PARIFOLD_ALGORITHM_AUTO = 0,    ///< The code's default algorithm.
+  PARIFOLD_SUM_PRODUCT = 1,       ///< Belief propagation, for LDPC codes.
+  PARIFOLD_MIN_SUM = 2,           ///< Min-sum with a scale and an offset, for LDPC codes.
+  PARIFOLD_MAX_LOG_MAP = 3,       ///< Max-log-MAP, the default for LTE's turbo code.
+  PARIFOLD_LOG_MAP = 4,           ///< Log-MAP, the default for the CCSDS turbo code.
+  PARIFOLD_ADAPTIVE_MIN_SUM = 5,  ///< Adaptive min-sum, the default for standard LDPC codes.
+  PARIFOLD_RELAY = 6              ///< Relay-BP, the default for a detector error model.
 } parifold_algorithm;
+
+/// Ordered-statistics decoding (OSD) of the LDPC frames that fail.
+typedef enum {
+  PARIFOLD_NO_OSD = 0,  ///< Failed frames stay as they are.
+  PARIFOLD_OSD_0 = 1,   ///< OSD of order 0.
+  PARIFOLD_OSD_1 = 2,   ///< OSD of order 1.
+  PARIFOLD_OSD_2 = 3    ///< OSD of order 2.
+} parifold_osd;
 
 /// The order in which an LDPC decoder updates its messages.
 typedef enum {
@@ -366,6 +377,11 @@ typedef struct {
   bool input_all;
   /// The most frames that are decoded at the same time. 0 lets the device choose.
   size_t frames_in_flight;
+  /// OSD always finds a codeword, so such a frame is `ok` only if a CRC confirms it. Toward a
+  /// syndrome, it is `ok` if that syndrome holds.
+  parifold_osd osd;
+  /// The seed of Relay-BP's memory strengths.
+  uint32_t relay_seed;
 } parifold_decoder_options;
 
 /// The size of the largest call for which a decoder of jobs reserves memory. Each limit is a total
@@ -500,7 +516,9 @@ typedef enum {
   /// All n variables.
   PARIFOLD_SELECT_CODEWORD = 2,
   /// The bits that were sent.
-  PARIFOLD_SELECT_SENT = 3
+  PARIFOLD_SELECT_SENT = 3,
+  /// The observables of a detector error model that the decoded faults flip.
+  PARIFOLD_SELECT_OBSERVABLES = 4
 } parifold_selection;
 
 /// The buffers that receive one call's results. The caller owns all the memory.
@@ -522,6 +540,8 @@ typedef struct {
   uint8_t* blocks_ok;
   /// Makes the decoder write one byte, 0 or 1, for each bit in `bits`.
   bool unpacked;
+  /// For a decoder with OSD, receives a byte for each frame: 1 if its bits came from OSD.
+  uint8_t* osd;
 } parifold_output;
 
 /// Decodes frames of the decoder's code. On a GPU, each buffer may be in host memory or device
@@ -635,6 +655,7 @@ typedef struct {
   parifold_outcome outcome;  ///< The result of decoding it.
   bool inverted;             ///< Whether the spectrum, or a CCSDS frame's sign, was inverted.
   bool follows_a_gap;        ///< Whether input was skipped just before it.
+  bool osd;                  ///< Whether its bits came from OSD.
 } parifold_stream_frame;
 
 /// Receives the results of one call of a stream decoder. Its arrays are valid until the next call.

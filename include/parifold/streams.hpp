@@ -43,6 +43,8 @@ struct StreamFrame {
   bool follows_a_gap = false;
   /// The result of decoding the frame.
   Outcome outcome = {};
+  /// Whether the frame's bits came from OSD.
+  bool osd = false;
 };
 
 /// The results of one call of a `StreamDecoder`.

@@ -43,16 +43,34 @@ Code parse(const nb::bytes& name, const std::string& orientation, std::optional<
                             indices_in(message), randomizer});
 }
 
-Code from_rows(std::size_t variables, const LentArray& row_starts, const LentArray& row_columns,
-               const LentArray& punctured, const LentArray& shortened, const LentArray& message) {
-  const nb::gil_scoped_release free;
+std::vector<Indices> rows_in(const LentArray& row_starts, const LentArray& row_columns) {
   const auto starts = span_of<const std::uint32_t>(row_starts);
   const auto columns = span_of<const std::uint32_t>(row_columns);
-  ParityChecks matrix{
-      variables, {}, indices_in(punctured), indices_in(shortened), indices_in(message)};
+  std::vector<Indices> rows;
   for (std::size_t row = 0; row + 1 < starts.size(); ++row)
-    matrix.rows.emplace_back(columns.begin() + starts[row], columns.begin() + starts[row + 1]);
-  return Code(matrix);
+    rows.emplace_back(columns.begin() + starts[row], columns.begin() + starts[row + 1]);
+  return rows;
+}
+
+Code from_rows(std::size_t variables, const LentArray& row_starts, const LentArray& row_columns,
+               const LentArray& punctured, const LentArray& shortened, const LentArray& message,
+               const LentArray& given_priors, const LentArray& observable_starts,
+               const LentArray& observable_columns) {
+  const nb::gil_scoped_release free;
+  const auto priors = span_of<const double>(given_priors);
+  return Code(ParityChecks{variables,
+                           rows_in(row_starts, row_columns),
+                           indices_in(punctured),
+                           indices_in(shortened),
+                           indices_in(message),
+                           {priors.begin(), priors.end()},
+                           rows_in(observable_starts, observable_columns)});
+}
+
+Code from_dem(const nb::bytes& text) {
+  InputFile file("model", std::as_bytes(std::span(text.c_str(), text.size())));
+  const nb::gil_scoped_release free;
+  return CodeAccess::wrap(read_dem(file));
 }
 
 // `numbers` are doubles, and are read as a file of them would be.
@@ -68,8 +86,7 @@ Code from_table(const LentArray& numbers, std::optional<std::uint32_t> z, const 
   return CodeAccess::wrap(std::move(found).code("matrix"));
 }
 
-nb::tuple rows_of(const Code& code) {
-  const SparseMatrix& matrix = model_of(code).ldpc().matrix();
+nb::tuple rows_of(const SparseMatrix& matrix) {
   Indices starts = {0};
   Indices columns;
   for (std::size_t row = 0; row < matrix.rows(); ++row) {
@@ -87,6 +104,7 @@ void bind_code(nb::module_& module) {
       .def_static("parse", parse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
                   nb::arg(), nb::arg(), nb::arg())
       .def_static("from_rows", from_rows)
+      .def_static("from_dem", from_dem)
       .def_static("from_table", from_table, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
                   nb::arg(), nb::arg())
       .def_static(
@@ -128,7 +146,17 @@ void bind_code(nb::module_& module) {
       .def("message_positions", positions<&Code::message_positions>)
       .def("punctured_positions", positions<&Code::punctured_positions>)
       .def("shortened_positions", positions<&Code::shortened_positions>)
-      .def("rows", rows_of)
+      .def("rows", [](const Code& code) { return rows_of(model_of(code).ldpc().matrix()); })
+      .def("is_error_model", [](const Code& code) { return !code.priors().empty(); })
+      .def("priors",
+           [](const Code& code) {
+             return nb::bytes(code.priors().data(), code.priors().size_bytes());
+           })
+      .def("observable_rows",
+           [](const Code& code) {
+             const ErrorModel* const model = model_of(code).as_error_model();
+             return rows_of(model != nullptr ? model->observables() : SparseMatrix(0));
+           })
       .def("save", [](const Code& code, const nb::bytes& path) {
         const std::string name = path.c_str();
         const nb::gil_scoped_release free;

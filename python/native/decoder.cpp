@@ -24,7 +24,7 @@ struct Call {
   Job job;
   std::size_t frames;
   std::array<LentFrames, 2> inputs;
-  std::array<LentArray, 6> arrays;
+  std::array<LentArray, 7> arrays;
 };
 
 void make_reading(Reading* place, const std::string& kind_name, std::optional<double> noise,
@@ -46,17 +46,17 @@ void make_call(Call* place, const Code& code, const Reading& reading, int select
                HarqBuffer* harq, std::optional<int> iterations, bool packed,
                const LentFrames& values, const LentArray& noise, const LentFrames& syndromes,
                const LentArray& bits, const LentArray& outcomes, const LentArray& soft,
-               const LentArray& extrinsic, const LentArray& blocks_ok) {
+               const LentArray& extrinsic, const LentArray& blocks_ok, const LentArray& osd) {
   new (place) Call{{code,
                     reading.of(values, noise, syndromes, packed),
                     {span_of<std::uint8_t>(bits), span_of<Outcome>(outcomes), span_of<float>(soft),
                      span_of<float>(extrinsic), static_cast<Selection>(selection),
-                     span_of<std::uint8_t>(blocks_ok), !packed},
+                     span_of<std::uint8_t>(blocks_ok), !packed, span_of<std::uint8_t>(osd)},
                     harq,
                     iterations},
                    span_of<Outcome>(outcomes).size(),
                    {values, syndromes},
-                   {noise, bits, outcomes, soft, extrinsic, blocks_ok}};
+                   {noise, bits, outcomes, soft, extrinsic, blocks_ok, osd}};
 }
 
 std::size_t values_in_a_frame(const Decoder& decoder, const Call& call) {
@@ -75,6 +75,7 @@ Job part_of(const Decoder& decoder, const Call& call, std::size_t first, std::si
   cut(part.output.soft);
   cut(part.output.extrinsic);
   cut(part.output.blocks_ok);
+  cut(part.output.osd);
   return part;
 }
 
@@ -246,7 +247,8 @@ void make_options(DecoderOptions* place, std::optional<int> iterations, std::str
                   const std::string& algorithm, const std::string& schedule, bool early_stop,
                   std::optional<float> scale, std::optional<float> offset,
                   const std::string& precision, int threads, std::size_t frames_in_flight,
-                  std::string kernel, bool input_all) {
+                  std::string kernel, bool input_all, std::optional<int> osd,
+                  std::uint32_t relay_seed) {
   new (place) DecoderOptions{iterations,
                              std::move(device),
                              choice<Algorithm>("algorithm", algorithm, kAlgorithmNames),
@@ -258,7 +260,9 @@ void make_options(DecoderOptions* place, std::optional<int> iterations, std::str
                              threads,
                              frames_in_flight,
                              std::move(kernel),
-                             input_all};
+                             input_all,
+                             osd,
+                             relay_seed};
 }
 
 }  // namespace
@@ -290,15 +294,15 @@ void bind_decoder(nb::module_& module) {
   nb::class_<Reading>(module, "Reading")
       .def("__init__", make_reading, value, maybe, maybe, value, value, maybe, maybe);
   nb::class_<Call>(module, "Call")
-      .def("__init__", make_call, value, value, value, maybe, maybe, value, value, maybe, maybe,
-           value, value, maybe, maybe, maybe);
+      .def("__init__", make_call, value, value, value, maybe, maybe, value, maybe, maybe, maybe,
+           value, value, maybe, maybe, maybe, maybe);
   nb::class_<Submission>(module, "Submission")
       .def(nb::init<PacedDecoder&, const std::vector<const Call*>&, bool>(), WithoutGil())
       .def("wait", &Submission::wait, WithoutGil())
       .def("explain_failures", &Submission::explain_failures, WithoutGil());
   nb::class_<DecoderOptions>(module, "Options")
       .def("__init__", make_options, maybe, value, value, value, value, maybe, maybe, value, value,
-           value, value, value);
+           value, value, value, maybe, value);
 
   nb::class_<PacedDecoder>(module, "Decoder")
       .def_static(

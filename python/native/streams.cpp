@@ -20,12 +20,12 @@ nb::bytearray bytes_of(const Values& values) {
 nb::tuple tuple_of(const DecodedStream& decoded) {
   nb::list codes;
   std::vector<std::int64_t> rows;
-  for (const auto& [code, position, inverted, follows_a_gap, outcome] : decoded.frames) {
+  for (const auto& [code, position, inverted, follows_a_gap, outcome, osd] : decoded.frames) {
     codes.append(code.name().c_str());
     rows.insert(rows.end(),
                 {static_cast<std::int64_t>(code.k()), static_cast<std::int64_t>(position),
                  inverted ? 1 : 0, follows_a_gap ? 1 : 0, outcome.ok ? 1 : 0, outcome.iterations,
-                 outcome.unsatisfied, outcome.nans});
+                 outcome.unsatisfied, outcome.nans, osd ? 1 : 0});
   }
   return nb::make_tuple(bytes_of(decoded.bytes), codes, bytes_of(rows));
 }

@@ -21,7 +21,7 @@ from ._arguments import (
     wrong_type,
 )
 from ._errors import InputError
-from ._matrices import index_array, ones_of, table_of
+from ._matrices import index_array, model_arrays, ones_of, table_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -32,6 +32,7 @@ class Code:
 
     Args:
         source: A code's name, the path of a matrix file, a NumPy array or a SciPy sparse matrix.
+            It may also be a `stim.DetectorErrorModel`, or the path of a `.dem` file.
         z: The size of the circulants. If it is given, each entry of the matrix is the shift of a
             `z` by `z` circulant, or -1 for a block of zeros.
         orientation: Whether a file lists its columns or its rows first: "auto", "columns-first" or
@@ -43,6 +44,9 @@ class Code:
         message_positions: The variable that holds each message bit. Give this if the sender's
             encoder places the message differently from Parifold's encoder.
         randomizer: The randomizer of a CCSDS code: 255, 131071 or "tc".
+        priors: For a matrix, the probability that each variable is 1, or one for all. The code is
+            then a detector error model, whose variables are faults and whose checks are detectors.
+        observables: With `priors`, a matrix whose rows have the faults that flip each observable.
 
     Raises:
         InputError: The name or the matrix is invalid, or the file cannot be read.
@@ -67,6 +71,8 @@ class Code:
         format: str = "auto",
         message_positions: Iterable[int] = (),
         randomizer: int | str | None = None,
+        priors: Any = None,
+        observables: Any = None,
     ) -> None:
         marks = (
             index_array("punctured", punctured),
@@ -76,7 +82,12 @@ class Code:
         format = text("format", format)
         z = whole_or_none("z", z)
         self._rebuild: Callable[[], Code] | None = None
-        if isinstance(source, str | bytes | os.PathLike):
+        is_named = isinstance(source, str | bytes | os.PathLike)
+        is_stims = _is_stims(source)
+        is_plain = z is None and format == "auto"
+        if (priors is not None or observables is not None) and (is_named or is_stims or not is_plain):
+            raise InputError("priors and observables go only with a binary matrix, such as code.H")
+        if is_named:
             name = path_bytes("the code's name", source)
             self._handle = _native.Code.parse(
                 name,
@@ -92,8 +103,16 @@ class Code:
             raise InputError("a randomizer applies only to the CCSDS codes")
         elif orientation != "auto":
             raise InputError(f"orientation={orientation!r} is for a file; transpose an array")
-        elif z is None and format == "auto":
-            self._handle = _native.Code.from_rows(*ones_of(source), *marks)
+        elif is_stims:
+            if type(source).__name__ != "DetectorErrorModel":
+                raise wrong_type("a code of Stim's", "a circuit's detector_error_model()", source)
+            if not is_plain or any(map(len, marks)):
+                raise InputError("a detector error model takes no other argument")
+            self._handle = _native.Code.from_dem(str(source).encode())
+        elif is_plain:
+            ones = ones_of(source)
+            model = model_arrays(ones[0], priors, observables)
+            self._handle = _native.Code.from_rows(*ones, *marks, *model)
         else:
             self._handle = _native.Code.from_table(table_of(source), z, format, *marks)
 
@@ -221,10 +240,21 @@ class Code:
     @property
     def H(self) -> csr_array[np.uint8]:
         """A copy of the m by n parity-check matrix. It exists only if `has_matrix` is true."""
-        from scipy.sparse import csr_array
+        return _matrix(self._handle.rows(), self.n)
 
-        starts, columns = map(_indices, self._handle.rows())
-        return csr_array((np.ones(len(columns), np.uint8), columns, starts), (self.m, self.n))
+    @property
+    def priors(self) -> NDArray[np.float64]:
+        """Each fault's probability in a detector error model. For any other code, it is empty."""
+        return np.frombuffer(self._handle.priors(), np.float64).copy()
+
+    @property
+    def observables(self) -> csr_array[np.uint8]:
+        """A matrix with a row for each observable of a detector error model, and n columns."""
+        return _matrix(self._handle.observable_rows(), self.n)
+
+    @cached_property
+    def _is_error_model(self) -> bool:
+        return self._handle.is_error_model()
 
     @property
     def message_positions(self) -> NDArray[np.int32]:
@@ -259,8 +289,8 @@ class Code:
     def fingerprint(self) -> str:
         """A hash of the code, as 16 hexadecimal digits.
 
-        The hash covers the matrix, the punctured and shortened positions, and any chosen message
-        positions. For a turbo code, the string is empty.
+        The hash covers the matrix, the punctured and shortened positions, any chosen message
+        positions, and a model's priors and observables. For a turbo code, the string is empty.
         """
         return self._handle.fingerprint()
 
@@ -286,18 +316,31 @@ class Code:
             punctured=self.punctured_positions,
             shortened=self.shortened_positions,
             message_positions=self.message_positions if self._handle.has_chosen_message() else (),
+            priors=self.priors if self._is_error_model else None,
+            observables=self.observables if self._is_error_model else None,
         )
         return rebuild, (), {"name": self.name}
+
+
+def _is_stims(source: object) -> bool:
+    return type(source).__module__.partition(".")[0] == "stim"
 
 
 def _indices(raw: bytes) -> NDArray[np.int32]:
     return np.frombuffer(raw, np.int32).copy()
 
 
+def _matrix(rows: tuple[bytes, bytes], columns: int) -> csr_array[np.uint8]:
+    from scipy.sparse import csr_array
+
+    starts, ones = map(_indices, rows)
+    return csr_array((np.ones(len(ones), np.uint8), ones, starts), (len(starts) - 1, columns))
+
+
 def as_code(code: object) -> Code:
-    """Wherever a Code is wanted, its name or its file will do."""
+    """Wherever a Code is wanted, its name, its file or Stim's model will do."""
     if isinstance(code, Code):
         return code
-    if isinstance(code, str | os.PathLike):
+    if isinstance(code, str | os.PathLike) or _is_stims(code):
         return Code(code)
     raise wrong_type("code", "a Code, such as Code(H), or the name of one", code)

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 from ._libraries import TYPES, Array
 
-ARRAYS = ("_outcomes", "bits", "blocks_ok", "extrinsic", "soft")
+ARRAYS = ("_outcomes", "bits", "blocks_ok", "extrinsic", "osd", "soft")
 BOOL = TYPES["bool"]
 
 
@@ -23,6 +23,7 @@ class Decoded:
         extrinsic: The posterior LLR minus the input LLR for each sent bit, or None if these were
             not requested.
         blocks_ok: Whether each LTE or NR code block passed, or None if this was not requested.
+        osd: Whether each frame's bits came from OSD, or None for a decoder without `osd`.
     """
 
     __slots__ = ARRAYS
@@ -31,6 +32,7 @@ class Decoded:
     soft: Array
     extrinsic: Array
     blocks_ok: Array
+    osd: Array
     # A frame's `Outcome` in C++, as four int32.
     _outcomes: Array
 

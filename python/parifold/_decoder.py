@@ -71,11 +71,12 @@ class Decoder:
     `parifold` command.
 
     Args:
-        code: A `Code`, a code's name, or the path of a matrix file.
+        code: A `Code`, a code's name, the path of a matrix file, or a `stim.DetectorErrorModel`.
         iterations: The iteration limit for a frame. The default depends on the code.
         device: "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]". To split each call among
             GPUs of the same model, list them, as in "cuda:0,cuda:1" or "cuda:all".
-        algorithm: "auto", "sum-product", "adaptive-min-sum", "min-sum", "max-log-map" or "log-map".
+        algorithm: "auto", "sum-product", "adaptive-min-sum", "min-sum", "relay", "max-log-map" or
+            "log-map".
         schedule: The order in which an LDPC decoder updates its messages: "layered" or "flooding".
         early_stop: If false, every frame runs to the iteration limit.
         scale: The factor that scales the messages of min-sum, or a turbo code's extrinsic LLRs. It
@@ -89,6 +90,9 @@ class Decoder:
             lets the device choose.
         kernel: The name of a kernel to force, for measurements.
         input_all: If true, each frame of input holds all n variables instead of the sent bits.
+        osd: The order, 0, 1 or 2, of ordered-statistics decoding for the LDPC frames that fail.
+            Toward a codeword, such a frame is `ok` only if a CRC confirms it.
+        relay_seed: The seed of Relay-BP's memory strengths.
 
     Raises:
         InputError: An option is invalid or does not suit the code.
@@ -122,7 +126,10 @@ class Decoder:
         frames_in_flight: int = 0,
         kernel: str = "auto",
         input_all: bool = False,
+        osd: int | None = None,
+        relay_seed: int = 0,
     ) -> None:
+        self._has_osd = osd is not None
         self._input_all = bool(input_all)
         options = _native.Options(
             whole_or_none("iterations", iterations),
@@ -137,6 +144,8 @@ class Decoder:
             whole("frames_in_flight", frames_in_flight),
             text("kernel", kernel),
             self._input_all,
+            whole_or_none("osd", osd),
+            whole("relay_seed", relay_seed),
         )
         if isinstance(code, _JobLimits):
             self._code = None
@@ -198,7 +207,7 @@ class Decoder:
 
     def decode(
         self,
-        values: Any,
+        values: Any = None,
         *,
         syndrome: Any = None,
         output: str | None = None,
@@ -212,7 +221,7 @@ class Decoder:
         crossover: Any = None,
         llr_scale: float | str | None = None,
         positive_is_one: bool = False,
-        packed: bool = False,
+        packed: bool | str = False,
         iterations: int | None = None,
         symbols: bool = False,
         modulation: Modulation = None,
@@ -224,13 +233,15 @@ class Decoder:
         Args:
             values: A NumPy, PyTorch, CuPy or JAX array whose last axis has one value for each sent
                 bit. By default the values are LLRs, and a positive LLR means 0. A complex array
-                holds symbols instead, of any scale.
+                holds symbols instead, of any scale. For a detector error model, give each shot's
+                detection events here. With `syndrome`, the values replace the model's priors.
             syndrome: The syndromes to decode toward, with m bits for each frame. A single frame of
                 `values` may be combined with any number of syndromes.
             output: The bits to return: "message", "codeword" or "sent". The default is "message",
                 or "codeword" with a syndrome. If `code.k_is_bound` is true, the message's positions
                 are unknown, so "message" returns all n bits. "ts" gives the transport stream in a
-                DVB mode's frames.
+                DVB mode's frames. "observables" is the default for a detector error model, and
+                gives their predicted flips.
             soft: If true, the result also has the posterior LLRs of all n variables.
             extrinsic: If true, the result also has the posterior LLR minus the input LLR for each
                 sent bit.
@@ -247,7 +258,8 @@ class Decoder:
                 integer input, and for a standard code's default decoder.
             positive_is_one: If true, a positive LLR or sample means 1.
             packed: If true, all input and output bits are packed into bytes, as by
-                `numpy.packbits`.
+                `numpy.packbits`. "big" says the same, and "little" is Stim's order. A detector
+                error model needs one of those two.
             iterations: The iteration limit for this call. It overrides the decoder's limit.
             symbols: If true, real values are symbols too, with I and Q in turn.
             modulation: The constellation of symbols, unless the code's name fixes it. Give a name
@@ -287,16 +299,17 @@ class Decoder:
                 or extrinsic
                 or blocks_ok
                 or probabilities
+                or packed == "little"
                 or any(given is not None for given in (syndrome, code, harq, iterations))
             ):
                 raise InputError(
-                    "a stream takes no syndrome, code, harq, probabilities or iterations, and "
-                    "gives no soft, extrinsic or blocks_ok"
+                    "a stream takes no syndrome, code, harq, probabilities, iterations or "
+                    "packed='little', and gives no soft, extrinsic or blocks_ok"
                 )
             stream = StreamDecoder(
                 self, sync=sync, output=output or "message", symbols=symbols,
                 modulation=modulation, noise=noise, sigma=sigma, crossover=crossover,
-                llr_scale=llr_scale, positive_is_one=positive_is_one, packed=packed,
+                llr_scale=llr_scale, positive_is_one=positive_is_one, packed=bool(packed),
             )  # fmt: skip
             return stream._decode_whole(values)
         if (
@@ -307,15 +320,16 @@ class Decoder:
             and iterations is None
             and sigma is crossover is llr_scale is modulation is noise is None
             and not (soft or extrinsic or blocks_ok or probabilities or positive_is_one or packed)
-            and not (symbols or self._input_all)
+            and not (symbols or self._input_all or self._has_osd)
+            and not (self._code or self.code)._is_error_model
             and (plain := plain_call(self._spare, self._code or self.code, values))
         ):
             self._decode(self._handle.decode, plain[0], None)
             return plain[1]
-        library = self._library_for(values)
+        library = self._library_for(syndrome if values is None else values)
         its_code = self.code if code is None else as_code(code)
         call = Call(
-            library, self._spare, self._input_all, its_code, values,
+            library, self._spare, self._input_all, self._has_osd, its_code, values,
             syndrome, output, soft, extrinsic, blocks_ok, harq,
             probabilities, sigma, crossover, llr_scale, positive_is_one, packed, iterations,
             symbols, modulation, noise,
@@ -391,7 +405,7 @@ class Decoder:
 
     def _call_for(self, job: Job) -> Call:
         library = self._library_for(job._values)
-        return Call(library, self._spare, self._input_all, job._code, job._values, **job._options)
+        return Call(library, self._spare, self._input_all, self._has_osd, job._code, job._values, **job._options)
 
     def _calls_for(self, jobs: Iterable[Job]) -> list[Call]:
         calls = []

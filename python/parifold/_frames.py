@@ -34,6 +34,26 @@ def packed_bytes(bits: int) -> int:
     return (bits + 7) // 8
 
 
+def is_lowest_bit_first(packed: object, is_error_model: bool) -> bool:
+    """From the argument `packed`, which may name NumPy's `bitorder`."""
+    if isinstance(packed, str):
+        if packed not in ("big", "little"):
+            raise InputError(f"packed must be True, False, 'big' or 'little', not {packed!r}")
+    elif packed and is_error_model:
+        raise InputError(
+            "Stim packs bits in another order than numpy.packbits does; give packed='little' for "
+            "Stim's, or packed='big'"
+        )
+    return packed == "little"
+
+
+def reversed_bits(packed: Array) -> Array:
+    """Those of each uint8, in an array of any library."""
+    packed = packed << 4 | packed >> 4
+    packed = (packed & 0x33) << 2 | (packed >> 2 & 0x33)
+    return (packed & 0x55) << 1 | (packed >> 1 & 0x55)
+
+
 def broadcasts(shape: Shape, batch: Shape) -> bool:
     lengths = zip(reversed(shape), reversed(batch), strict=False)
     return len(shape) <= len(batch) and all(own in (1, wanted) for own, wanted in lengths)
@@ -75,7 +95,7 @@ def soft_values(library: NumPy, array: Array) -> tuple[Array, bool]:
 
 
 def bit_frames(
-    library: NumPy, name: str, array: Array, bits: int, is_packed: bool
+    library: NumPy, name: str, array: Array, bits: int, is_packed: bool, is_little: bool = False
 ) -> tuple[Array, Shape]:
     """Frames of this many bits, in a type that the library reads, and the shape of their batch."""
     element = real_type_of(name, array)
@@ -83,7 +103,7 @@ def bit_frames(
         if element != "uint8":
             raise InputError(f"{name} must be uint8 with packed=True, not {element}")
         batch = batch_of(name, array, packed_bytes(bits), "bytes")
-        return library.converted(array, "uint8"), batch
+        return library.converted(reversed_bits(array) if is_little else array, "uint8"), batch
 
     batch = batch_of(name, array, bits, "bits")
     if element in HOST_TYPES | BYTE_TYPES and _is_read_in_place(library, array):

@@ -53,6 +53,23 @@ def ones_of(source: Any) -> tuple[int, Indices, Indices]:
     return shape[1], starts.astype(np.uint32), in_rows.astype(np.uint32)
 
 
+def model_arrays(variables: int, priors: Any, observables: Any) -> tuple[NDArray[np.float64], Indices, Indices]:
+    """The priors, and the rows of the observables as `ones_of` gives them. Both may be None."""
+    nothing = np.empty(0, np.uint32)
+    if priors is None and observables is not None:
+        raise InputError("observables need priors")
+    array = np.asarray(() if priors is None else priors, np.float64)
+    if priors is not None and array.shape not in ((), (variables,)):
+        raise InputError(f"priors must be one number or {variables}, not of shape {array.shape}")
+    array = np.full(variables, array) if priors is not None else array
+    if observables is None or _matrix_of(observables).shape[0] == 0:
+        return array, nothing, nothing
+    columns, starts, ones = ones_of(observables)
+    if columns != variables:
+        raise InputError(f"observables has {columns} columns, but the matrix has {variables}")
+    return array, starts, ones
+
+
 def _ones(matrix: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     if isinstance(matrix, np.ndarray):
         rows, columns = matrix.nonzero()

@@ -65,6 +65,7 @@ class DecodedStream:
         ok: Whether each frame passed the code's test.
         iterations: The number of iterations that ran.
         nans: The number of bits that were NaN, and were treated as unknown.
+        osd: Whether the frame's bits came from OSD.
         positions: The number of input values or symbols before each frame, or its marker or header.
         inverted: Whether the spectrum, or a CCSDS frame's sign, was inverted.
         follows_a_gap: Whether input was passed over just before the frame.
@@ -77,6 +78,7 @@ class DecodedStream:
     ok: NDArray[np.bool_]
     iterations: NDArray[np.int64]
     nans: NDArray[np.int64]
+    osd: NDArray[np.bool_]
     positions: NDArray[np.int64]
     inverted: NDArray[np.bool_]
     follows_a_gap: NDArray[np.bool_]
@@ -200,8 +202,8 @@ class StreamDecoder:
 
     def _result(self, parts: Sequence[_native._RawStream]) -> DecodedStream:
         payload = np.frombuffer(bytearray().join(part[0] for part in parts), np.uint8)
-        rows = np.frombuffer(bytearray().join(part[2] for part in parts), np.int64).reshape(-1, 8)
-        lengths, positions, inverted, gaps, ok, iterations, _, nans = rows.T
+        rows = np.frombuffer(bytearray().join(part[2] for part in parts), np.int64).reshape(-1, 9)
+        lengths, positions, inverted, gaps, ok, iterations, _, nans, osd = rows.T
         counts = int(np.count_nonzero(ok == 0)), len(ok)
         decoder = self._decoder
         if hint := decoder._turns.run(self._handle.explain_failures, decoder._handle, *counts):
@@ -212,6 +214,7 @@ class StreamDecoder:
             ok != 0,
             iterations,
             nans,
+            osd != 0,
             positions,
             inverted != 0,
             gaps != 0,

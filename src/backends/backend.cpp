@@ -59,6 +59,8 @@ Objection KernelType::objection_to(const KernelRequest& request) const {
     return {for_matrix != nullptr          ? "it takes only LDPC codes"
             : !is_turbo(request.plan.kind) ? "it takes only turbo codes"
                                            : "it takes only another turbo code"};
+  if (algorithms == (request.plan.relays() ? Algorithms::all_but_relay : Algorithms::relay))
+    return {request.plan.relays() ? "it does not have relay" : "it has only relay"};
   return objection != nullptr ? objection(request) : Objection();
 }
 

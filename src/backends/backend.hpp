@@ -35,7 +35,10 @@ struct KernelType {
   // A kernel that agrees with this one bit for bit, and whose name and revision stand for both.
   std::string_view twin = {};
 
-  // Null if it takes every plan of the kinds that it can be made for.
+  // Which of the LDPC algorithms it has.
+  enum class Algorithms : std::uint8_t { all_but_relay, relay, all };
+  Algorithms algorithms = Algorithms::all_but_relay;
+  // Null if it takes every other plan of the kinds that it can be made for.
   Objection (*objection)(const KernelRequest&) = nullptr;
   // Any may be null. A kernel for plain matrices also takes LDPC blocks, between the stages.
   std::unique_ptr<MatrixKernel> (*for_matrix)(const KernelRequest&) = nullptr;
@@ -77,6 +80,10 @@ class Backend {
 
   virtual std::shared_ptr<Device> open_device(int index) const = 0;
   virtual std::unique_ptr<StageRunner> make_stages(const KernelRequest& request) const = 0;
+  // Runs OSD on those of a batch's frames that are not `ok`. Null if the host's threads must.
+  virtual std::unique_ptr<MatrixKernel> make_osd(const KernelRequest& /*request*/) const {
+    return nullptr;
+  }
 };
 
 // In the order in which "auto" tries them.

@@ -11,8 +11,11 @@ namespace {
 class MatrixBlockKernel : public StagedKernel {
  public:
   MatrixBlockKernel(const Plan& plan, std::unique_ptr<MatrixKernel> kernel,
-                    std::unique_ptr<StageRunner> stages)
-      : StagedKernel(plan, std::move(stages)), kernel_(std::move(kernel)), matrix_(plan.matrix()) {}
+                    std::unique_ptr<StageRunner> stages,
+                    std::unique_ptr<PostProcessor> post_processor)
+      : StagedKernel(plan, std::move(stages)), kernel_(std::move(kernel)), matrix_(plan.matrix()) {
+    post_processor_ = std::move(post_processor);
+  }
 
   std::size_t frames_in_flight() const override { return kernel_->frames_in_flight(); }
   std::string_view stand_in(std::size_t frames) const override { return kernel_->stand_in(frames); }
@@ -25,7 +28,11 @@ class MatrixBlockKernel : public StagedKernel {
   }
 
   BlockGroup group_for(const CodeBlock& block, bool /*soft*/) override {
-    return {.workspaces = workspaces_for(block, sizeof(float), true)};
+    if (!post_processor_) return {.workspaces = workspaces_for(block, sizeof(float), true)};
+    // It needs the LLRs after the block has been judged.
+    Workspaces workspaces = workspaces_for(block, sizeof(float) + 1, true);
+    workspaces.word_offset = block.variables * sizeof(float);
+    return {.workspaces = workspaces};
   }
 
   std::uint32_t stages_for(const CodeBlock& block, std::uint32_t stages) const override {
@@ -67,7 +74,13 @@ std::uint32_t BlockKernel::stages_for(const CodeBlock& block, std::uint32_t stag
 void StagedKernel::launch(Queue queue, const Round& round) {
   stages_->run(queue, round, round.stages & kStagesBeforeDecoding);
   decode(queue, round);
-  stages_->run(queue, round, round.stages & ~kStagesBeforeDecoding);
+  std::uint32_t left = round.stages & ~kStagesBeforeDecoding;
+  if (post_processor_) {
+    stages_->run(queue, round, left & kJudgingStages);
+    post_processor_->run(queue, round);
+    left &= ~kJudgingStages;
+  }
+  stages_->run(queue, round, left);
 }
 
 RoundLoad BlockKernel::round_limit() const {
@@ -83,8 +96,10 @@ RoundLoad BlockKernel::round_limit() const {
 
 std::unique_ptr<BlockKernel> blocks_through_matrix(const Plan& plan,
                                                    std::unique_ptr<MatrixKernel> kernel,
-                                                   std::unique_ptr<StageRunner> stages) {
-  return std::make_unique<MatrixBlockKernel>(plan, std::move(kernel), std::move(stages));
+                                                   std::unique_ptr<StageRunner> stages,
+                                                   std::unique_ptr<PostProcessor> post_processor) {
+  return std::make_unique<MatrixBlockKernel>(plan, std::move(kernel), std::move(stages),
+                                             std::move(post_processor));
 }
 
 }  // namespace parifold

@@ -48,6 +48,13 @@ class StageRunner {
   virtual void run(Queue queue, const Round& round, std::uint32_t stages) = 0;
 };
 
+// Has another go at the blocks of a round that have been judged to fail.
+class PostProcessor {
+ public:
+  virtual ~PostProcessor() = default;
+  virtual void run(Queue queue, const Round& round) = 0;
+};
+
 // Takes code blocks through the stages, and decodes them in between.
 class BlockKernel : public Kernel {
  public:
@@ -87,6 +94,9 @@ class StagedKernel : public BlockKernel {
   // From the blocks' LLRs to their bits, states and posteriors.
   virtual void decode(Queue queue, const Round& round) = 0;
 
+  // It may be null.
+  std::unique_ptr<PostProcessor> post_processor_;
+
  private:
   std::unique_ptr<StageRunner> stages_;
 };
@@ -94,6 +104,7 @@ class StagedKernel : public BlockKernel {
 // Decodes the LDPC blocks of the plan with a kernel for their plain matrix.
 std::unique_ptr<BlockKernel> blocks_through_matrix(const Plan& plan,
                                                    std::unique_ptr<MatrixKernel> kernel,
-                                                   std::unique_ptr<StageRunner> stages);
+                                                   std::unique_ptr<StageRunner> stages,
+                                                   std::unique_ptr<PostProcessor> post_processor);
 
 }  // namespace parifold

@@ -121,8 +121,9 @@ parifold_status parifold_code_adapt(const parifold_code* code,
 void parifold_code_free(parifold_code* code) { delete code; }
 
 parifold_status parifold_code_size(const parifold_code* code, parifold_size which, size_t* size) {
-  constexpr SizeGetter kSizes[] = {&Code::n,    &Code::k,      &Code::m,
-                                   &Code::sent, &Code::blocks, &Code::leaked_bits};
+  constexpr SizeGetter kSizes[] = {&Code::n,          &Code::k,      &Code::m,
+                                   &Code::sent,       &Code::blocks, &Code::leaked_bits,
+                                   &Code::observables};
   return guarded([&] {
     const SizeGetter method = kSizes[chosen("which", which, std::size(kSizes) - 1)];
     *given("size", size) = (given("code", code)->code.*method)();

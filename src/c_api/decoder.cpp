@@ -29,10 +29,12 @@ static_assert(sizeof(parifold_outcome) == sizeof(Outcome) &&
 namespace {
 
 DecoderOptions options_from(const parifold_decoder_options* theirs) {
-  const auto options = current("parifold_decoder_options", theirs);
+  const auto options =
+      current("parifold_decoder_options", theirs, offsetof(parifold_decoder_options, osd));
+  const int osd = chosen("osd", options.osd, int{PARIFOLD_OSD_2});
   return {.iterations = unless_zero(options.iterations),
           .device = options.device != nullptr ? options.device : "auto",
-          .algorithm = chosen("algorithm", options.algorithm, Algorithm::adaptive_min_sum),
+          .algorithm = chosen("algorithm", options.algorithm, Algorithm::relay),
           .schedule = chosen("schedule", options.schedule, Schedule::flooding),
           .early_stop = !options.no_early_stop,
           .scale = unless_zero(options.scale),
@@ -40,7 +42,9 @@ DecoderOptions options_from(const parifold_decoder_options* theirs) {
           .precision = chosen("precision", options.precision, Precision::f32),
           .threads = options.threads,
           .frames_in_flight = options.frames_in_flight,
-          .input_all = options.input_all};
+          .input_all = options.input_all,
+          .osd = osd != PARIFOLD_NO_OSD ? std::optional(osd - PARIFOLD_OSD_0) : std::nullopt,
+          .relay_seed = options.relay_seed};
 }
 
 template <class T>
@@ -102,6 +106,8 @@ DecodeInput input_from(const parifold_input& input, std::size_t values, std::siz
 }
 
 DecodeInput input_from(const parifold_input& input, const Code& code, std::size_t bits) {
+  // With no values in a frame, none need be given.
+  if (input.values == nullptr && input.syndromes != nullptr && !code.priors().empty()) bits = 0;
   const bool are_symbols = chosen("kind", input.kind, PARIFOLD_SYMBOLS) == PARIFOLD_SYMBOLS;
   return input_from(
       input,
@@ -123,7 +129,8 @@ Job job_from(const Decoder& decoder, const Code& code, const parifold_input* the
   const std::size_t frames = input.frames;
   const std::size_t values = input_values(model_of(code), decoder.options().input_all);
   const Selection selection =
-      resolved(chosen("selection", output.selection, Selection::sent), input.syndromes != nullptr);
+      resolved(chosen("selection", output.selection, Selection::observables), model_of(code),
+               input.syndromes != nullptr);
   // C++ gives all n bits then, which would overrun a buffer of k.
   if (output.bits != nullptr && selection == Selection::message && code.k_is_bound()) {
     refuse(
@@ -142,7 +149,8 @@ Job job_from(const Decoder& decoder, const Code& code, const parifold_input* the
        .extrinsic = if_given("extrinsic", output.extrinsic, frames, values),
        .selection = selection,
        .blocks_ok = if_given("blocks_ok", output.blocks_ok, frames, code.blocks()),
-       .unpacked = output.unpacked}};
+       .unpacked = output.unpacked,
+       .osd = if_given("osd", output.osd, frames, 1)}};
 }
 
 // Calls `use` with the jobs. The list then lets go of their codes, which may get new grants.

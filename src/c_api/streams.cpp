@@ -34,13 +34,14 @@ StreamOptions stream_options_from(const parifold_stream_options* theirs) {
 void hand_out(parifold_stream_decoder& decoder, const DecodedStream& ours,
               parifold_decoded_stream* theirs) {
   decoder.frames.clear();
-  for (const auto& [code, position, inverted, follows_a_gap, outcome] : ours.frames)
+  for (const auto& [code, position, inverted, follows_a_gap, outcome, osd] : ours.frames)
     decoder.frames.push_back({code.name().c_str(),
                               code.k(),
                               position,
                               {outcome.ok, outcome.iterations, outcome.unsatisfied, outcome.nans},
                               inverted,
-                              follows_a_gap});
+                              follows_a_gap,
+                              osd});
   const StreamTotals totals = decoder.stream.totals();
   *theirs = {theirs->size,          decoder.frames.data(), decoder.frames.size(), ours.bytes.data(),
              ours.bytes.size(),     totals.skipped,        totals.skipped_at_end, totals.cut_off,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codes/error_model.hpp"
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/errors.hpp"
@@ -9,34 +10,52 @@
 namespace parifold {
 namespace {
 
-SparseMatrix checked_matrix(const ParityChecks& checks) {
+SparseMatrix checked_rows(const std::vector<std::vector<std::uint32_t>>& rows,
+                          std::size_t variables, std::string_view noun) {
+  SparseMatrix matrix(variables);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    matrix.add_row(rows[index]);
+    const auto row = matrix.row(index);
+    if (!row.empty() && row.back() >= variables)
+      refuse("{} {} holds variable {}, but there are only {}", noun, index, row.back(), variables);
+    if (const auto twin = std::ranges::adjacent_find(row); twin != row.end())
+      refuse("{} {} holds variable {} twice", noun, index, *twin);
+  }
+  return matrix;
+}
+
+std::shared_ptr<const CodeModel> checked_code(const ParityChecks& checks) {
   for (const std::size_t size : {checks.variables, checks.rows.size()}) {
     if (size == 0 || size > kMostNodes) {
       refuse("a matrix has 1 to {} rows and columns, not {} rows and {} columns", kMostNodes,
              checks.rows.size(), checks.variables);
     }
   }
-  SparseMatrix matrix(checks.variables);
-  for (std::size_t index = 0; index < checks.rows.size(); ++index) {
-    matrix.add_row(checks.rows[index]);
-    const auto row = matrix.row(index);
-    if (!row.empty() && row.back() >= checks.variables) {
-      refuse("row {} holds variable {}, but there are only {}", index, row.back(),
-             checks.variables);
-    }
-    if (const auto twin = std::ranges::adjacent_find(row); twin != row.end()) {
-      refuse("row {} holds variable {} twice", index, *twin);
-    }
-  }
+  SparseMatrix matrix = checked_rows(checks.rows, checks.variables, "row");
   matrix.require_degrees_within_limit("matrix");
-  return matrix;
+  if (checks.priors.empty() && checks.observables.empty())
+    return std::make_shared<LdpcCode>("matrix", std::move(matrix), checks.punctured,
+                                      checks.shortened, checks.message_positions);
+  if (!checks.punctured.empty() || !checks.shortened.empty() || !checks.message_positions.empty())
+    refuse("a matrix with priors has no punctured, shortened or message positions");
+  return std::make_shared<ErrorModel>(
+      "model", std::move(matrix), checks.priors,
+      checked_rows(checks.observables, checks.variables, "observable"));
 }
 
 }  // namespace
 
-Code::Code(const ParityChecks& matrix)
-    : Code(std::make_shared<LdpcCode>("matrix", checked_matrix(matrix), matrix.punctured,
-                                      matrix.shortened, matrix.message_positions)) {}
+Code::Code(const ParityChecks& matrix) : Code(checked_code(matrix)) {}
+
+std::span<const double> Code::priors() const {
+  const ErrorModel* const model = model_->as_error_model();
+  return model != nullptr ? model->priors() : std::span<const double>();
+}
+
+std::size_t Code::observables() const {
+  const ErrorModel* const model = model_->as_error_model();
+  return model != nullptr ? model->observables().rows() : 0;
+}
 
 const std::string& Code::name() const { return model_->name(); }
 std::size_t Code::n() const { return model_->n(); }

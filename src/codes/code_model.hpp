@@ -18,6 +18,7 @@
 namespace parifold {
 
 class Constellation;
+class ErrorModel;
 class LdpcCode;
 class StandardLdpc;
 struct FrameLayout;
@@ -54,6 +55,8 @@ class CodeModel {
   // A code is a plain matrix, or is made of code blocks, or can be taken as either.
   virtual const LdpcCode* as_ldpc() const { return nullptr; }
   virtual const FrameLayout* layout() const { return nullptr; }
+
+  virtual const ErrorModel* as_error_model() const { return nullptr; }
 
   // The quasi-cyclic form of the matrix, or of each block's matrix. Null if there is none.
   virtual const QuasiCyclic* quasi_cyclic() const { return nullptr; }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "codes/ldpc_code.hpp"
+#include "codes/error_model.hpp"
 #include "parifold/code.hpp"
 
 namespace parifold {
@@ -12,7 +12,8 @@ namespace {
 
 std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint32_t> punctured,
                            std::span<const std::uint32_t> shortened,
-                           std::span<const std::uint32_t> message = {}) {
+                           std::span<const std::uint32_t> message = {},
+                           const ErrorModel* model = nullptr) {
   XXH64_state_t state;
   XXH64_reset(&state, 0);
   std::vector words = {static_cast<std::uint32_t>(matrix.columns()),
@@ -30,6 +31,11 @@ std::string fingerprint_of(const SparseMatrix& matrix, std::span<const std::uint
   if (!message.empty() &&
       !(std::ranges::is_sorted(message) && message.back() + 1 == message.size()))
     add_list(message);
+  if (model != nullptr) {
+    XXH64_update(&state, model->priors().data(), model->priors().size_bytes());
+    for (std::size_t row = 0; row < model->observables().rows(); ++row)
+      add_list(model->observables().row(row));
+  }
   return fmt::format("{:016x}", XXH64_digest(&state));
 }
 
@@ -41,7 +47,8 @@ std::string Code::fingerprint() const {
   if (ldpc == nullptr) return fingerprint_of(model_->quasi_cyclic()->expanded(), {}, {});
   return fingerprint_of(
       ldpc->matrix(), ldpc->punctured_positions(), ldpc->shortened_positions(),
-      ldpc->has_chosen_message() ? ldpc->message_positions() : std::span<const std::uint32_t>());
+      ldpc->has_chosen_message() ? ldpc->message_positions() : std::span<const std::uint32_t>(),
+      ldpc->as_error_model());
 }
 
 }  // namespace parifold

@@ -49,6 +49,11 @@ inline void flip_bits(std::span<const std::uint8_t> flips, std::size_t count,
   if (count % 8 != 0) packed[count / 8] ^= flips[count / 8] & 0xFF00 >> count % 8;
 }
 
+constexpr std::uint8_t reversed_bits(std::uint8_t byte) {
+  return static_cast<std::uint8_t>((byte * 0x80200802ULL & 0x0884422110ULL) * 0x0101010101ULL >>
+                                   32);
+}
+
 // Returns a byte, 0 or 1, for each of the eight bits.
 PARIFOLD_PORTABLE constexpr std::uint64_t spread_bits(std::uint8_t packed) {
   return (packed * std::uint64_t{0x8040201008040201} >> 7) & 0x0101010101010101;

@@ -9,11 +9,12 @@
 namespace parifold {
 
 inline constexpr std::array kOrientationNames = {"auto", "columns-first", "rows-first"};
-inline constexpr std::array kAlgorithmNames = {"auto",        "sum-product", "min-sum",
-                                               "max-log-map", "log-map",     "adaptive-min-sum"};
+inline constexpr std::array kAlgorithmNames = {
+    "auto", "sum-product", "min-sum", "max-log-map", "log-map", "adaptive-min-sum", "relay"};
 inline constexpr std::array kScheduleNames = {"layered", "flooding"};
 inline constexpr std::array kPrecisionNames = {"auto", "f32"};
-inline constexpr std::array kSelectionNames = {"auto", "message", "codeword", "sent"};
+inline constexpr std::array kSelectionNames = {"auto", "message", "codeword", "sent",
+                                               "observables"};
 inline constexpr std::array kNoiseNames = {"ebn0", "sigma", "crossover", "erasure", "esn0", "snr"};
 inline constexpr std::array kModulationNames = {"bpsk", "qpsk", "16qam", "64qam", "256qam"};
 inline constexpr std::array kFadingNames = {"none",       "rayleigh",   "rotation-1",

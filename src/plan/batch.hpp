@@ -57,8 +57,10 @@ struct Batch {
   FrameArray<float> extrinsic;
   FrameArray<Outcome> outcomes;
   FrameArray<std::uint8_t> blocks_ok;
+  // Only for a decoder with OSD.
+  FrameArray<std::uint8_t> osd;
 
-  static constexpr std::size_t kArrays = 8;
+  static constexpr std::size_t kArrays = 9;
 
   // Calls `visit` on each array above, in order.
   template <class Visit>
@@ -71,6 +73,7 @@ struct Batch {
     visit(extrinsic);
     visit(outcomes);
     visit(blocks_ok);
+    visit(osd);
   }
 
   // Some of the frames, which do not cross a ring's end.

@@ -22,6 +22,10 @@ const std::shared_ptr<const LdpcPlan>& Plan::matrix() const {
   return matrix_;
 }
 
+bool Plan::relays() const {
+  return block != nullptr ? options.algorithm == Algorithm::relay : matrix_->rules.relays;
+}
+
 std::string Plan::objection_to_qc() const {
   if (options.schedule == Schedule::flooding) return "it supports only the layered schedule";
   if (options.precision == Precision::f32) return "it does not support the precision f32";

@@ -25,6 +25,8 @@ class Plan {
   // The first call works it out for a block, as only the kernels for plain matrices need it.
   const std::shared_ptr<const LdpcPlan>& matrix() const;
 
+  bool relays() const;
+  std::uint32_t osd_order() const { return static_cast<std::uint32_t>(options.osd.value_or(0)); }
   // Why no kernel for quasi-cyclic codes can take the plan. Empty if one may.
   std::string objection_to_qc() const;
 

@@ -11,7 +11,7 @@ enum class ScaleUse : std::uint8_t {
   adaptive,       // Adaptive min-sum on a standard's code, which suits the fitted scale.
   near_capacity,  // Log-MAP on the CCSDS turbo code, which suits the fitted scale.
   users_offset,   // Min-sum with an offset in the units of the user's LLRs.
-  true_llrs,      // Sum-product, log-MAP, and adaptive min-sum on a user's matrix.
+  true_llrs,      // Sum-product, Relay-BP, log-MAP, and adaptive min-sum on a user's matrix.
 };
 
 struct ScaleNeeds {

@@ -34,7 +34,7 @@ struct __attribute__((aligned(32))) BlockState {
   uint unsatisfied;
   // Message bits whose posterior is exactly 0. Only an outer code needs them counted.
   uint undecided;
-  uint unused;
+  uint is_from_osd;
   // Where a kernel for plain matrices leaves its outcome.
   struct FrameOutcome of_matrix;
 };
@@ -60,7 +60,8 @@ struct Workspaces {
   uint warm_up INITIALLY(0);
   // As in Batch.
   uint iterations INITIALLY(0);
-  uint unused INITIALLY(0);
+  // How far past the LLRs the stages put their word. With 0, it takes their place.
+  uint word_offset INITIALLY(0);
 };
 
 #define LDPC_BLOCK 0
@@ -139,7 +140,7 @@ struct BlockResult {
   // If its payload starts within a byte of the message: that byte, and its own bits of it.
   uint shared_byte;
   uint shared_bits;
-  uint unused;
+  uint is_from_osd;
 };
 
 // Which bits a job wants.

@@ -150,12 +150,16 @@ std::string Decoder::kernel() const { return std::string(state_->main->type->nam
 std::size_t Decoder::batch_size() const {
   constexpr std::size_t kMegabyte = std::size_t{1} << 20;
   const std::size_t frame_bytes =
-      sizeof(float) * input_values(model_of(code()), options().input_all);
+      code().priors().empty() ? sizeof(float) * input_values(model_of(code()), options().input_all)
+                              : packed_bytes(code().n());
   const std::size_t least_bytes = (on_gpu() ? 64 : 1) * kMegabyte;
   const std::size_t most_bytes = (on_gpu() ? 2048 : 64) * kMegabyte;
   const std::size_t in_flight = FrameLimit(options()).cap(state_->main->kernel->frames_in_flight());
-  const std::size_t wanted = std::max(
-      in_flight, std::clamp(16 * in_flight, least_bytes / frame_bytes, most_bytes / frame_bytes));
+  // Relay-BP's slowest frames take hundreds of times as long as the rest.
+  const std::size_t fills = !state_->relays() ? 16 : on_gpu() ? 512 : 128;
+  const std::size_t wanted =
+      std::max(in_flight,
+               std::clamp(fills * in_flight, least_bytes / frame_bytes, most_bytes / frame_bytes));
   return std::clamp<std::size_t>(largest_buffer() / frame_bytes, 1, wanted * state_->cards.size());
 }
 

@@ -42,13 +42,17 @@ Decoder::State::State(std::optional<Code> own_code, CodeKind kind, const Decoder
       needs(scale_needs_of(code, kind, options)),
       cards(place(options, [&](Placement& opened) { main = &prepare(opened); })),
       device_name(names_of(cards)),
-      checker{needs, strongest_llr(*cards.front()), options.input_all, &device},
+      checker{needs, strongest_llr(*cards.front()), options, &device},
       process(process_id()) {
   blocking_call.reserve(cards.size(), 1);
 }
 
 Decoder::State::~State() {
   if (own_queue() != nullptr) queue->close();
+}
+
+bool Decoder::State::relays() const {
+  return code && !is_turbo(kind) && ldpc_rules_for(model_of(*code), options).relays;
 }
 
 bool Decoder::State::is_stranded() const { return device.is_gpu() && process != process_id(); }

@@ -34,6 +34,7 @@ struct Decoder::State {
   State& operator=(const State&) = delete;
   ~State();
 
+  bool relays() const;
   // A fork copies neither a driver's threads nor those that were in a call.
   bool is_stranded() const;
   bool has_lost_calls() const { return queue && !queue->is_idle() && queue->is_inherited(); }

@@ -5,6 +5,7 @@
 #include "backends/host/host_demapper.hpp"
 #include "core/errors.hpp"
 #include "runtime/harq/harq_state.hpp"
+#include "stages/observables.h"
 
 namespace parifold {
 namespace {
@@ -18,6 +19,7 @@ RoundLoad load_of_a_frame(const CheckedJob& job) {
     load.variables = std::max(job.layout->facts.variables, job.layout->facts.sent / 2);
   if (job.constellation)
     load.variables = std::max<std::size_t>(load.variables, job.of_symbols.sent);
+  if (job.observables.flips != nullptr) load.variables = job.observables.faults;
   Batch batch = job.batch;
   job.for_each_array(batch, [&](const auto& array, const Conversion* /*how*/, std::size_t index) {
     if (job.residences[index] != Residence::device) load.host_bytes += array.frame_bytes();
@@ -92,8 +94,7 @@ void Engine::launch_next(const std::function<void()>& may_stop) {
   guarded([&] {
     if (may_stop) may_stop();
     StreamedKernel* const kernel = jobs_[next_.job].kernel->as_streamed();
-    // Symbols are demapped round by round, so they cannot pass through a ring.
-    if (kernel != nullptr && !jobs_[next_.job].constellation) {
+    if (kernel != nullptr && !jobs_[next_.job].needs_rounds()) {
       run_streamed(jobs_[next_.job++], *kernel, may_stop);
     } else {
       launch_round();
@@ -139,7 +140,20 @@ void Engine::reserve(const CallLimits& limits, BlockKernel& kernel, const CodeBl
   for (Transfer& transfer : transfers_) builder_.reserve(limits, kernel, largest, transfer);
 }
 
+template <class T>
+const T* Engine::on_device(const T* table, std::size_t count) {
+  if (table == nullptr || !device_->is_gpu()) return table;
+  auto& copy = code_tables_[table];
+  if (!copy) copy = device_->upload(std::span(table, count));
+  return static_cast<const T*>(copy.get());
+}
+
 void Engine::locate_arrays(CheckedJob& job) {
+  Batch& batch = job.batch;
+  if (job.has_priors)
+    batch.input.data = on_device(batch.input.data, bytes_in_a_frame(batch.format));
+  job.observables.flips =
+      on_device(job.observables.flips, job.observables.faults * batch.bits.stride);
   job.for_each_array(
       job.batch, [&](const auto& array, const Conversion* conversion, std::size_t index) {
         const bool is_staged = conversion != nullptr && (!device_->is_gpu() || conversion->supply);
@@ -153,11 +167,8 @@ void Engine::locate_arrays(CheckedJob& job) {
           conversion->require_plain_bytes();
       });
   // The stages of code blocks find the selected bits without the list.
-  const std::uint32_t*& positions = job.batch.selection.positions;
-  if (positions == nullptr || job.layout != nullptr || !device_->is_gpu()) return;
-  auto& copy = selections_[positions];
-  if (!copy) copy = device_->upload(std::span(positions, job.batch.selection.count));
-  positions = static_cast<const std::uint32_t*>(copy.get());
+  if (job.layout == nullptr)
+    batch.selection.positions = on_device(batch.selection.positions, batch.selection.count);
 }
 
 void Engine::bring_harq_buffers() {
@@ -175,7 +186,7 @@ void Engine::bring_harq_buffers() {
 void Engine::launch_round() {
   const CheckedJob& first = jobs_[next_.job];
   // It needs no memory, so it need not wait for a transfer to be free.
-  if (first.layout == nullptr && stream_ && !first.needs_conversion() && !first.constellation) {
+  if (first.layout == nullptr && stream_ && !first.needs_conversion() && !first.needs_rounds()) {
     static_cast<MatrixKernel*>(first.kernel)->decode(*stream_, first.batch);
     ++next_.job;
     return;
@@ -193,6 +204,8 @@ void Engine::launch_round() {
   if (harq_queue_ && harq_queue_->handle != queue.handle) device_->hold_until(queue, *harq_copied_);
   demap(queue);
   first.kernel->launch(queue, *round);
+  if (const auto& projection = builder_.projection())
+    project(queue, *projection, round->jobs.front().batch.frames);
   transfer.start_download(queue, number_ != 0);
   next_ = after;
 }
@@ -206,6 +219,25 @@ void Engine::demap(Queue queue) {
     if (!demapper_) demapper_ = device_->make_demapper();
     demapper_->run(queue, demapping);
   }
+}
+
+void Engine::project(Queue queue, const Projection& projection, std::size_t frames) {
+  const auto& [table, faults, observables] = projection;
+  const auto bytes = static_cast<std::uint32_t>(observables.stride);
+  const auto fault_bytes = static_cast<std::uint32_t>(faults.stride);
+  if (!device_->is_gpu()) {
+    return threads_.share_out(frames, [&](std::size_t frame) {
+      for (std::uint32_t byte = 0; byte < bytes; ++byte)
+        projection.observables[frame][byte] = common::observables_of(
+            projection.faults[frame], fault_bytes, projection.table.flips, bytes, byte);
+    });
+  }
+  if (!frame_kernels_) frame_kernels_ = device_->make_frame_kernels();
+  common::LaunchFacts facts{};
+  facts.frames = static_cast<std::uint32_t>(frames);
+  facts.sent = fault_bytes;
+  frame_kernels_->launch(queue, FrameStep::find_observables, facts, bytes, 1, 1,
+                         {faults.data, table.flips, observables.data});
 }
 
 void Engine::run_streamed(const CheckedJob& job, StreamedKernel& kernel,
@@ -256,6 +288,11 @@ RoundLoad Engine::room_for(const CheckedJob& job) const {
     wanted = std::min(job.batch.frames * frame_bytes / (2 * kQueues), kMostStagedBytes);
   }
   room.host_bytes = std::max(room.host_bytes, wanted);
+  if (job.observables.flips != nullptr) {
+    // A round's faults need memory, as packed bits.
+    room.variables = std::size_t{1} << 30;
+    if (job.kernel->as_streamed() != nullptr) room.host_bytes = room.variables / 8;
+  }
   if (!job.constellation) return room;
   // The LLRs of a round's symbols need memory, and on a CPU should stay in its cache.
   constexpr std::size_t kLeastLlrs = std::size_t{1} << 20;

@@ -56,6 +56,8 @@ class Engine {
   template <class Step>
   void guarded(Step step);
   void locate_arrays(CheckedJob& job);
+  template <class T>
+  const T* on_device(const T* table, std::size_t count);
   void bring_harq_buffers();
   Queue queue_of(const Transfer& transfer) const { return stream_.value_or(transfer.queue()); }
 
@@ -65,6 +67,7 @@ class Engine {
                     const std::function<void()>& may_stop);
 
   void demap(Queue queue);
+  void project(Queue queue, const Projection& projection, std::size_t frames);
   RoundLoad room_for(const CheckedJob& job) const;
   NextFrame fill_round(Transfer& transfer);
   Transfer& free_transfer();
@@ -82,8 +85,8 @@ class Engine {
   std::vector<Transfer> transfers_;
   std::optional<FrameRing> ring_;
   std::shared_ptr<Event> harq_copied_;
-  // Copies of the codes' lists of positions, which never change or move.
-  std::map<const std::uint32_t*, std::shared_ptr<void>> selections_;
+  // Copies of the codes' lists of positions, priors and observables, which never change or move.
+  std::map<const void*, std::shared_ptr<void>> code_tables_;
 
   // These describe the call that was begun last.
   std::span<const CheckedJob> jobs_;

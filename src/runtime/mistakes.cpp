@@ -34,7 +34,9 @@ class MistakeSearch {
       : decoder_(decoder), code_(code), names_(names) {
     const bool input_all = decoder.options().input_all;
     const std::size_t values = input_values(model_of(code), input, input_all);
-    const std::size_t all = frames_of(model_of(code), input, input_all);
+    // A model's own priors hold no mistake.
+    const std::size_t all =
+        uses_priors(model_of(code), input) ? 0 : frames_of(model_of(code), input, input_all);
     outcomes_.resize(std::min(all, frames_to_explain(values)));
     values_ = values;
     if (all == 0) return;

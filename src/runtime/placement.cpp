@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "backends/frame_limit.hpp"
+#include "backends/osd/osd.hpp"
 #include "codes/code_access.hpp"
 #include "core/errors.hpp"
 #include "core/os/system.hpp"
@@ -41,7 +42,8 @@ const KernelType& Placement::choose_type(const Plan& plan) {
     if (objection.reason.empty() || (is_named && objection.is_advice)) return type;
     if (is_named) refuse("the kernel {} cannot decode this: {}", type.name, objection.reason);
   }
-  // Each back end's last kernel for a kind of code takes every plan.
+  // Each back end has a kernel for every other plan.
+  if (!is_named) fail_device("{} does not have relay; use cuda or cpu", id.backend->name);
   refuse("{} has no kernel '{}'; it has {}", id.backend->name, options.kernel,
          fmt::join(names, " and "));
 }
@@ -49,7 +51,10 @@ const KernelType& Placement::choose_type(const Plan& plan) {
 const ChosenKernel& Placement::choose_for_matrix(const Plan& plan) {
   const KernelType& type = choose_type(plan);
   const ActiveDevice active(*device);
-  return for_matrix_ = {&type, type.for_matrix({plan, *device, threads_})};
+  const KernelRequest request{plan, *device, threads_};
+  std::unique_ptr<MatrixKernel> kernel = type.for_matrix(request);
+  if (options.osd) kernel = with_osd(std::move(kernel), id.backend->make_osd(request), request);
+  return for_matrix_ = {&type, std::move(kernel)};
 }
 
 const ChosenKernel& Placement::choose_for(const CodeBlock& block) {
@@ -61,9 +66,10 @@ const ChosenKernel& Placement::choose_for(const CodeBlock& block) {
   const KernelRequest request{plan, *device, threads_};
   const auto make = [&]() -> std::shared_ptr<Kernel> {
     if (is_turbo(plan.kind)) return type.for_turbo_blocks(plan.kind)(request);
-    if (type.for_ldpc_blocks == nullptr)
-      return blocks_through_matrix(plan, type.for_matrix(request),
-                                   id.backend->make_stages(request));
+    // Only the kernels for plain matrices leave the blocks' LLRs as they are, for OSD to read.
+    if (type.for_ldpc_blocks == nullptr || options.osd || plan.relays())
+      return blocks_through_matrix(plan, type.for_matrix(request), id.backend->make_stages(request),
+                                   options.osd ? make_block_osd(request) : nullptr);
     for (const auto& [matrix, chosen] : for_blocks_) {
       if (chosen.type == &type) return chosen.kernel;
     }
@@ -132,11 +138,12 @@ std::vector<KernelInfo> list_kernels(const Code& code, const DecoderOptions& opt
   for (const DeviceInfo& device : listed) {
     if (!device.available) continue;
     Placement placement(devices_named(device.name).front(), unforced);
-    const KernelType& chosen = placement.choose_type(plan);
+    bool has_chosen = false;
     for (const KernelType& type : placement.id.backend->kernels) {
       const Objection objection = placement.objection_of(type, plan);
+      const bool is_chosen = objection.reason.empty() && !std::exchange(has_chosen, true);
       kernels.push_back({placement.id.name(), std::string(type.name),
-                         objection.is_advice ? "" : objection.reason, &type == &chosen});
+                         objection.is_advice ? "" : objection.reason, is_chosen});
     }
   }
   return kernels;

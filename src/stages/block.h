@@ -24,6 +24,7 @@ struct FrameArrays {
   GLOBAL float* extrinsic;
   GLOBAL struct FrameOutcome* outcome;
   GLOBAL uchar* blocks_ok;
+  GLOBAL uchar* osd;
 };
 
 struct Block {
@@ -89,8 +90,8 @@ COMMON void locate_block(struct Block* block, uint number, bool is_converted, GL
   block->state = state_at(memory, is->workspaces, number);
   block->bits = bits_after(block->state);
   GLOBAL uchar* const workspace = workspace_at(memory, is->workspaces, number);
-  block->word = workspace + is->workspaces.llrs_at;
-  block->llrs = (GLOBAL float*)block->word;
+  block->llrs = (GLOBAL float*)(workspace + is->workspaces.llrs_at);
+  block->word = workspace + is->workspaces.llrs_at + is->workspaces.word_offset;
   block->posteriors = (GLOBAL float*)(workspace + is->workspaces.posteriors_at);
   block->results =
       (GLOBAL struct BlockResult*)(memory + block->job.results_at) + frame * facts.blocks;

@@ -59,13 +59,14 @@ COMMON void join_block(const struct Block* block, LOCAL struct JoinRoom* room) {
                                      passed,
                                      first_bit / 8,
                                      shared_bits,
-                                     0};
+                                     block->state->is_from_osd};
   block->results[block->is.first_index] = result;
 }
 
 struct FrameRoom {
   struct FrameOutcome outcome;
   uint remainder;
+  uint has_osd;
 };
 
 // It is called for a frame's first block, once all its blocks have been joined.
@@ -74,7 +75,7 @@ COMMON void end_frame(const struct Block* block, LOCAL struct FrameRoom* room) {
   const struct FrameArrays arrays = block->arrays;
   LOCAL struct FrameOutcome* const total = &room->outcome;
   if (is_first_in_group())
-    total->iterations = total->unsatisfied = total->nans = room->remainder = 0;
+    total->iterations = total->unsatisfied = total->nans = room->remainder = room->has_osd = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_EACH_BELOW(index, frame.blocks) {
     const struct BlockResult result = block->results[index];
@@ -82,6 +83,7 @@ COMMON void end_frame(const struct Block* block, LOCAL struct FrameRoom* room) {
     atomic_add(&total->unsatisfied, result.unsatisfied);
     atomic_add(&total->nans, result.nans);
     atomic_xor(&room->remainder, result.remainder);
+    if (arrays.osd) atomic_or(&room->has_osd, result.is_from_osd);
     if (arrays.blocks_ok) arrays.blocks_ok[index] = result.unsatisfied == 0;
     if (block->job.selection == SELECTS_MESSAGE && result.shared_bits != 0)
       arrays.bits[result.shared_byte] |= result.shared_bits;
@@ -91,6 +93,7 @@ COMMON void end_frame(const struct Block* block, LOCAL struct FrameRoom* room) {
   const struct FrameOutcome outcome = {unsatisfied == 0, total->iterations, unsatisfied,
                                        total->nans};
   if (is_first_in_group() && arrays.outcome) *arrays.outcome = outcome;
+  if (is_first_in_group() && arrays.osd) *arrays.osd = (uchar)room->has_osd;
 
   // If all blocks passed and the whole still fails, one of them is wrong.
   const bool distrust = total->unsatisfied == 0 && unsatisfied != 0;

@@ -11,6 +11,8 @@ namespace parifold {
 using common::Block;
 
 constexpr std::uint32_t kStagesBeforeDecoding = 2 * STAGE(recover) - 1;
+// These give a block its verdict.
+constexpr std::uint32_t kJudgingStages = (2 * STAGE(apply_outer_code) - 1) & ~kStagesBeforeDecoding;
 // These end with `join_block`.
 constexpr std::uint32_t kStagesAfterDecoding = (STAGE(end_frame) - 1) & ~kStagesBeforeDecoding;
 
@@ -29,7 +31,8 @@ COMMON Block block_in(const RoundTables& round, const DeviceSegment& segment,
                   of_frame(batch.soft),
                   of_frame(batch.extrinsic),
                   reinterpret_cast<common::FrameOutcome*>(of_frame(batch.outcomes)),
-                  of_frame(batch.blocks_ok)};
+                  of_frame(batch.blocks_ok),
+                  of_frame(batch.osd)};
   block.places = segment.places;
   block.code = segment.code;
   block.crcs = round.crcs;

@@ -133,7 +133,7 @@ void expect_byte_model(const Code& code, const Frames& frames, float scale,
     const Frames frame = frames.part(i, 1);
     std::vector<float> llrs(code.n());
     for (std::size_t j = 0; j < sent.size(); ++j) llrs[sent[j]] = bounded_llr(frame.llrs[j]);
-    const CallChecker checker({offset ? ScaleUse::users_offset : ScaleUse::adaptive, 7}, 16, false,
+    const CallChecker checker({offset ? ScaleUse::users_offset : ScaleUse::adaptive, 7}, 16, {},
                               nullptr);
     input = frame.input();
     input.scale = 1;
@@ -222,7 +222,7 @@ void expect_turbo_model(const Code& code, const std::vector<float>& llrs, Algori
   const auto soft = decode_all(decoder, {.llrs = input}, 1).soft;
 
   const CallChecker checker(make_turbo_rules(options, CodeKind::lte_turbo_blocks).scale_needs(), 16,
-                            false, nullptr);
+                            {}, nullptr);
   const FrameScale scale =
       ScaleFitter().of_frame(checker.check({code, {.llrs = input}, {}}, {}).batch, 0);
   apply_gain(scale.gain, input);

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <fstream>
 #include <memory>
 
 #include "parifold/parifold.h"
@@ -373,7 +374,7 @@ TEST(CApi, AnswersBadArgumentsWithAStatusAndTheirCause) {
   EXPECT_THAT(refusal(create()), HasSubstr("the size in parifold_decoder_options is 0"));
   options.size = sizeof options;
   options.algorithm = static_cast<parifold_algorithm>(7);
-  EXPECT_EQ(refusal(create()), "algorithm must be from 0 to 5, not 7");
+  EXPECT_EQ(refusal(create()), "algorithm must be from 0 to 6, not 7");
   options.algorithm = PARIFOLD_MIN_SUM;
   options.device = "cuda:99";
   EXPECT_EQ(create(), PARIFOLD_DEVICE_ERROR);
@@ -472,6 +473,36 @@ TEST(CApi, SendsATransportStreamAsPlFramesAndFindsItAgain) {
   keep();
   EXPECT_EQ(received, packets);
   EXPECT_EQ(found.packets, 20);
+}
+
+TEST(CApi, DecodesTheShotsOfAnErrorModel) {
+  const std::string path = testing::TempDir() + "c_api_model.dem";
+  std::ofstream(path) << "error(0.1) D0 L0\nerror(0.1) D0 L1\nerror(0.2) D1 L2\n";
+  const auto code = code_named(path);
+  std::size_t observables = 0;
+  ASSERT_EQ(parifold_code_size(code.get(), PARIFOLD_SIZE_OBSERVABLES, &observables), PARIFOLD_OK);
+  EXPECT_EQ(observables, 3);
+  auto options = sized<parifold_decoder_options>();
+  options.device = "cpu";
+  options.algorithm = PARIFOLD_SUM_PRODUCT;
+  options.osd = PARIFOLD_OSD_0;
+  parifold_decoder* made = nullptr;
+  ASSERT_EQ(parifold_decoder_create(code.get(), &options, &made), PARIFOLD_OK);
+  const Owned<parifold_decoder> decoder(made, parifold_decoder_free);
+
+  // The first two faults tie, which only OSD settles.
+  const std::array<std::uint8_t, 2> events = {0x40, 0x80};
+  std::array<std::uint8_t, 2> flips{};
+  std::array<std::uint8_t, 2> osd{};
+  auto input = sized<parifold_input>();
+  input.frames = 2;
+  input.syndromes = events.data();
+  auto output = sized<parifold_output>();
+  output.bits = flips.data();
+  output.osd = osd.data();
+  ASSERT_EQ(parifold_decode(decoder.get(), &input, &output, nullptr), PARIFOLD_OK);
+  EXPECT_THAT(flips, testing::ElementsAre(0x20, testing::AnyOf(0x80, 0x40)));
+  EXPECT_THAT(osd, testing::ElementsAre(0, 1));
 }
 
 TEST(CApi, ReconcilesAKeyThatEndsInsideAByte) {

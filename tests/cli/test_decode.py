@@ -182,3 +182,18 @@ def test_data_in_the_bits_that_pad_a_frame_is_refused():
     Path("in.bin").write_bytes(b"\xff" * 17)
     command = "decode", "lte-turbo:k=40", "in.bin", "out.bin", "--crossover", 0.1
     assert "frame 0 has data in the 4 bits that pad" in refusal(*command)
+
+
+def test_osd_is_reported_and_has_its_own_rows_of_results():
+    llrs = 2 * np.random.default_rng(1).normal(1, 0.85, (100, 128)) / 0.85**2
+    llrs.astype(np.float32).tofile("llrs.f32")
+    files = "ccsds-tc:n=128", "llrs.f32", "bits.u8", "--report", "report.jsonl"
+    (totals,) = json_lines("decode", *files, "--osd", 2, status=1)
+    lines = [json.loads(line) for line in Path("report.jsonl").read_text().splitlines()]
+    assert all(line["osd"] != line["ok"] for line in lines)
+    assert totals["osd"] == totals["failed"] > 20
+    assert np.fromfile("bits.u8", np.uint8).reshape(100, 64).any(axis=1).sum() < 10
+    for osd in [], ["--osd", 0]:
+        parifold("simulate", files[0], "--ebn0", 2, "--frames", 50, "--results", "runs.csv", *osd)
+    rows = Path("runs.csv").read_text().splitlines()[1:]
+    assert [",adaptive-min-sum+osd0," in row for row in rows] == [False, True]

@@ -61,6 +61,11 @@ SEEDS = {
     "npz": binaries("csr", "csc", "coo", "npz"),
     "octave": ["\n".join(lines).encode() for lines in OCTAVE.values()]
     + [b"# name: y\n# type: complex matrix\n# rows: 1\n# columns: 2\n (1,2) (-3.5,Inf)\n"],
+    "dem": ways(
+        ["error(0.1) D0 L0 ^ D1", "repeat[a] 3 {", "shift_detectors(0, 1) 2", "error(1) D0", "}"],
+        ["A title", "detector(1, 2) D3 # Why.", "logical_observable L1"],
+    ),
+    "b8_frames": [b"\x07\x01\x0f\x02"],
     "any_matrix": forms(*TEXTS),
     "text_frames": [bytes([choice]) + text for choice in (0, 4, 5) for text in frames],
     "npy_frames": [bytes([choice]) + array for choice in (4, 5) for array in arrays],

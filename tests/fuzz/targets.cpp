@@ -70,6 +70,14 @@ MatrixFile read_table(InputFile& file) {
   return matrix_of_table(Table::of_text(file, reading.is_of_shifts()), reading);
 }
 
+void dem(Bytes bytes) {
+  InputFile file("m", bytes);
+  const auto model = read_dem(file);
+  check_rows(model->matrix());
+  check_rows(model->observables());
+  require(model->priors().size() == model->n() && model->observables().columns() == model->n());
+}
+
 void octave(Bytes bytes) {
   InputFile file("h", bytes);
   read_octave_text(file);
@@ -205,6 +213,8 @@ const std::map<std::string, void (*)(Bytes)> kTargets = {
     {"pchk", matrix<read_pchk>},
     {"npz", matrix<read_npz>},
     {"octave", octave},
+    {"dem", dem},
+    {"b8_frames", frames<FileType::b8>},
     {"any_matrix", matrix<read_any>},
     {"text_frames", frames<FileType::txt>},
     {"npy_frames", frames<FileType::npy>},

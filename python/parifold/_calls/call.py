@@ -17,8 +17,10 @@ from .._frames import (
     bit_frames,
     broadcasts,
     is_complex,
+    is_lowest_bit_first,
     packed_bytes,
     real_type_of,
+    reversed_bits,
     soft_values,
 )
 from .._harq import HarqBuffer
@@ -27,7 +29,7 @@ from .._symbols import Modulation, constellation_of, variances
 from .spare import SpareMemory
 
 # As `Selection` in C++.
-SELECTIONS = {"message": 1, "codeword": 2, "sent": 3}
+SELECTIONS = {"message": 1, "codeword": 2, "sent": 3, "observables": 4}
 READY_TYPES = {np.dtype(name) for name in HOST_TYPES}
 BIT, COUNT = TYPES["int8"], TYPES["int32"]
 
@@ -96,7 +98,8 @@ def _noise_of_each_frame(library: NumPy, name: str, noise: object, batch: Shape)
 def _bits_in(code: Code, output: str) -> int:
     if output not in SELECTIONS:
         hint = f"; {output}=True gives that" if output in ("soft", "extrinsic") else ""
-        raise InputError(f"output must be 'message', 'codeword' or 'sent', not {output!r}{hint}")
+        raise InputError(f"output must be 'message', 'codeword', 'sent' or 'observables', "
+ f"not {output!r}{hint}")
     return code._handle.selected_bits(SELECTIONS[output])
 
 
@@ -111,10 +114,10 @@ def plain_call(
     if values.dtype not in READY_TYPES or shape[-1:] != (code.sent,) or not values.flags.carray:
         return None
     result = Decoded()
-    result.soft = result.extrinsic = result.blocks_ok = None
+    result.soft = result.extrinsic = result.blocks_ok = result.osd = None
     bits = result.bits = spare.empty("bits", (*shape[:-1], _bits_in(code, "message")), BIT)
     outcomes = result._outcomes = spare.empty("outcomes", (*shape[:-1], 4), COUNT)
-    arrays = values, None, None, bits, outcomes, None, None, None
+    arrays = values, None, None, bits, outcomes, None, None, None, None
     return _native.Call(
         code._handle, LLRS, SELECTIONS["message"], None, None, False, *arrays
     ), result
@@ -123,13 +126,14 @@ def plain_call(
 class Call:
     """The options are those of `Decoder.decode`."""
 
-    __slots__ = ("handle", "harq", "library", "result")
+    __slots__ = ("handle", "harq", "is_little", "library", "result")
 
     def __init__(
         self,
         library: NumPy,
         spare: SpareMemory,
         input_all: bool,
+        has_osd: bool,
         code: Code,
         values: object,
         syndrome: object = None,
@@ -143,18 +147,30 @@ class Call:
         crossover: object = None,
         llr_scale: float | str | None = None,
         positive_is_one: bool = False,
-        packed: bool = False,
+        packed: bool | str = False,
         iterations: int | None = None,
         symbols: bool = False,
         modulation: Modulation = None,
         noise: object = None,
     ) -> None:
         length = code.n if input_all else code.sent
-        array = library.array(values)
+        self.is_little = is_lowest_bit_first(packed, code._is_error_model)
+        packed = bool(packed)
+        if code._is_error_model and syndrome is None:
+            values, syndrome = None, values
+        has_priors = values is None and code._is_error_model
+        array = None if has_priors else library.array(values)
         batch: Shape
         constellation = constellation_of(modulation)
-        are_symbols = bool(symbols) or is_complex(array)
-        if are_symbols:
+        are_symbols = bool(symbols) or (not has_priors and is_complex(array))
+        if has_priors:
+            if probabilities or are_symbols or sigma is not None or crossover is not None:
+                raise InputError(
+                    "a model's values are its detection events; to give other priors, give the "
+                    "events as syndrome="
+                )
+            batch = ()
+        elif are_symbols:
             count = _native.Constellation.of_code(code._handle, constellation).symbols(length)
             if is_complex(array):
                 batch_of("values", array, count, "symbols")
@@ -169,7 +185,7 @@ class Call:
             if were_integers and llr_scale is None:
                 llr_scale = "auto"
         else:
-            array, batch = bit_frames(library, "hard bits", array, length, packed)
+            array, batch = bit_frames(library, "hard bits", array, length, packed, self.is_little)
         reading = LLRS
         is_plain = sigma is crossover is llr_scale is noise is None and constellation is None
         if probabilities or positive_is_one or are_symbols or not is_plain:
@@ -181,7 +197,7 @@ class Call:
         if syndrome is not None:
             code._handle.require_matrix()
             syndrome, its_batch = bit_frames(
-                library, "syndrome", library.array(syndrome), code.m, packed
+                library, "detection events" if has_priors else "syndrome", library.array(syndrome), code.m, packed, self.is_little
             )
             if math.prod(batch) == 1 and broadcasts(batch, its_batch):
                 batch = its_batch
@@ -198,7 +214,8 @@ class Call:
             )
         if harq is not None and not isinstance(harq, HarqBuffer):
             raise wrong_type("harq", "a HarqBuffer", harq)
-        output = output or ("message" if syndrome is None else "codeword")
+        toward_a_syndrome = "observables" if code._is_error_model else "codeword"
+        output = output or ("message" if syndrome is None else toward_a_syndrome)
         bits = _bits_in(code, output)
 
         def empty(kind: str, length: int, element: str) -> Array:
@@ -213,10 +230,11 @@ class Call:
         result.soft = empty("soft", code.n, "float32") if soft else None
         result.extrinsic = empty("extrinsic", length, "float32") if extrinsic else None
         result.blocks_ok = empty("blocks_ok", code.blocks, "bool") if blocks_ok else None
+        result.osd = library.output(spare, "osd", batch, "bool") if has_osd else None
 
         arrays: Sequence[object] = (
             array, noise, syndrome, result.bits,
-            result._outcomes, result.soft, result.extrinsic, result.blocks_ok,
+            result._outcomes, result.soft, result.extrinsic, result.blocks_ok, result.osd,
         )  # fmt: skip
         if library is not NUMPY:
             arrays = [None if each is None else library.lent(each) for each in arrays]
@@ -224,7 +242,7 @@ class Call:
         buffer = None if harq is None else harq._handle
         iterations = whole_or_none("iterations", iterations)
         self.handle = _native.Call(
-            code._handle, reading, SELECTIONS[output], buffer, iterations, bool(packed), *arrays
+            code._handle, reading, SELECTIONS[output], buffer, iterations, packed, *arrays
         )
 
     def finished(self) -> Decoded:
@@ -234,4 +252,6 @@ class Call:
             for name in ARRAYS:
                 if (array := getattr(result, name)) is not None:
                     setattr(result, name, self.library.handed_over(array))
+        if self.is_little:
+            result.bits = reversed_bits(result.bits)
         return result

@@ -21,6 +21,10 @@ std::vector<KernelType> kernel_table() {
        .objection = objection_to_on_chip,
        .for_matrix = make_on_chip_kernel},
       {.name = "streamed", .revision = 4, .for_matrix = make_streamed_kernel},
+      {.name = "relay",
+       .revision = 1,
+       .algorithms = KernelType::Algorithms::relay,
+       .for_matrix = make_relay_kernel},
       {.name = "windows-in-threads", .revision = 3, .for_lte_turbo_blocks = make_turbo_kernel},
       {.name = "odds-in-threads", .revision = 1, .for_ccsds_turbo_blocks = make_ccsds_turbo_kernel},
   };
@@ -100,6 +104,10 @@ class CudaBackend : public Backend {
 
   std::unique_ptr<StageRunner> make_stages(const KernelRequest& /*request*/) const override {
     return cuda::make_stages();
+  }
+
+  std::unique_ptr<MatrixKernel> make_osd(const KernelRequest& request) const override {
+    return make_osd_kernel(request);
   }
 };
 

@@ -16,6 +16,10 @@ std::unique_ptr<MatrixKernel> make_on_chip_kernel(const KernelRequest& request);
 
 std::unique_ptr<MatrixKernel> make_streamed_kernel(const KernelRequest& request);
 
+std::unique_ptr<MatrixKernel> make_relay_kernel(const KernelRequest& request);
+
+std::unique_ptr<MatrixKernel> make_osd_kernel(const KernelRequest& request);
+
 std::unique_ptr<BlockKernel> make_turbo_kernel(const KernelRequest& request);
 std::unique_ptr<BlockKernel> make_ccsds_turbo_kernel(const KernelRequest& request);
 std::unique_ptr<BlockKernel> make_float_turbo_kernel(const KernelRequest& request);

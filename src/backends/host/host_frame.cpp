@@ -1,36 +1,25 @@
 #include "backends/host/host_frame.hpp"
 
 #include <algorithm>
-#include <limits>
-
-#include "backends/host/integer_llrs.hpp"
 
 namespace parifold {
 
 template <class T>
 HostFrame<T>::HostFrame(const LdpcPlan& plan, float units_per_nat)
-    : plan_(plan), units_per_nat_(units_per_nat), sent_(plan.sent) {}
-
-template <class T>
-T HostFrame<T>::held(float llr) const {
-  if constexpr (std::is_integral_v<T>) {
-    return round_within<T>(within_reach_of_words(llr) * units_per_nat_,
-                           std::numeric_limits<T>::max());
-  } else {
-    return llr * units_per_nat_;
-  }
-}
+    : plan_(plan), llrs_{units_per_nat}, sent_(plan.sent) {}
 
 template <class T>
 std::uint32_t HostFrame<T>::load(const Batch& batch, std::size_t frame, std::span<T> llrs) {
   const std::uint32_t nans = read_sent(batch, frame, fitter_.of_frame(batch, frame).gain, sent_);
   if (plan_.first_sent) {
     const auto first = std::fill_n(llrs.begin(), *plan_.first_sent, T{0});
-    const auto rest = std::ranges::transform(sent_, first, [&](float llr) { return held(llr); });
+    const auto rest =
+        std::ranges::transform(sent_, first, [&](float llr) { return llrs_.held(llr); });
     std::fill(rest.out, llrs.end(), T{0});
   } else {
-    std::ranges::transform(plan_.sources, llrs.begin(),
-                           [&](std::int32_t source) { return held(llr_from(sent_, source)); });
+    std::ranges::transform(plan_.sources, llrs.begin(), [&](std::int32_t source) {
+      return llrs_.held(llr_from(sent_, source));
+    });
   }
   return nans;
 }
@@ -48,16 +37,9 @@ void HostFrame<T>::store(const Batch& batch, std::size_t frame, std::span<const 
     read_sent(batch, frame, scale.gain, sent_);
     for (std::size_t variable = 0; variable < plan_.n; ++variable) {
       const std::int32_t source = plan_.sources[variable];
-      const float llr = llr_from(sent_, source);
-      const auto prior = static_cast<float>(held(llr));
-      const auto posterior = static_cast<float>(posteriors[variable]);
-      const bool was_cut = std::is_integral_v<T> && std::abs(llr) > kLargestWordLlr;
-      const float soft =
-          with_excess(posterior / units_per_nat_, was_cut ? llr - prior / units_per_nat_ : 0);
-      if (batch.soft) batch.soft[frame][variable] = common::soft_output_of(soft, scale.output_gain);
-      if (!batch.extrinsic || source < 0) continue;
-      batch.extrinsic[frame][source] = common::soft_output_of(
-          was_cut ? soft - llr : (posterior - prior) / units_per_nat_, scale.output_gain);
+      llrs_.write(llr_from(sent_, source), posteriors[variable], scale.output_gain,
+                  batch.soft ? &batch.soft[frame][variable] : nullptr,
+                  batch.extrinsic && source >= 0 ? &batch.extrinsic[frame][source] : nullptr);
     }
   }
   if (batch.outcomes) {

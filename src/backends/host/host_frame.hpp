@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/host/host_input.hpp"
+#include "backends/host/integer_llrs.hpp"
 #include "plan/batch.hpp"
 #include "plan/ldpc/ldpc_plan.hpp"
 
@@ -36,11 +37,8 @@ class HostFrame {
   void store(const Batch& batch, std::size_t frame, std::span<const T> posteriors, Outcome outcome);
 
  private:
-  // Converts an LLR to the array's units.
-  T held(float llr) const;
-
   const LdpcPlan& plan_;
-  float units_per_nat_;
+  HeldLlrs<T> llrs_;
   ScaleFitter fitter_;
   std::vector<float> sent_;
 };

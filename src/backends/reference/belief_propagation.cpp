@@ -46,7 +46,7 @@ void BeliefPropagation::start(const LdpcRules& rules, std::span<const float> pri
   priors_ = priors;
   syndrome_ = syndrome;
   posteriors_.assign(priors.begin(), priors.end());
-  messages_.assign(variables_.size(), 0);
+  forget_messages();
 }
 
 void BeliefPropagation::iterate() {

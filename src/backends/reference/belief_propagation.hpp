@@ -16,6 +16,7 @@ class BeliefPropagation {
   // Both arrays must last until the next start. Without a syndrome, the target is a codeword.
   void start(const LdpcRules& rules, std::span<const float> priors, const std::uint8_t* syndrome);
   void iterate();
+  void forget_messages() { messages_.assign(variables_.size(), 0); }
   // Counts the unsatisfied checks among the matrix's first `rows`.
   std::uint32_t unsatisfied(std::size_t rows) const;
   std::span<const float> posteriors() const { return posteriors_; }

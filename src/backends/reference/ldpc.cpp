@@ -8,6 +8,7 @@
 #include "backends/host/workers.hpp"
 #include "backends/reference/belief_propagation.hpp"
 #include "backends/reference/reference.hpp"
+#include "plan/ldpc/relay.hpp"
 
 namespace parifold::reference {
 namespace {
@@ -33,6 +34,7 @@ class FrameDecoder {
     TieWatch ties;
     outcome.nans = frame_.load(batch, frame, priors_);
     propagation_.start(rules, priors_, batch.syndromes ? batch.syndromes[frame] : nullptr);
+    if (rules.relays) return relay(batch, frame, rules.iterations, outcome);
     do {
       if (is_time_to_seek_ties(rules, outcome.iterations))
         seek_a_tie(plan_, batch, frame, ties, propagation_.posteriors().data(), 1, 1,
@@ -47,9 +49,48 @@ class FrameDecoder {
   }
 
  private:
+  void relay(const Batch& batch, std::size_t frame, std::uint32_t limit, Outcome outcome) {
+    const std::span<const float> posteriors = propagation_.posteriors();
+    RelayProgress progress;
+    do {
+      remember(progress);
+      propagation_.iterate();
+      outcome.unsatisfied = propagation_.unsatisfied(plan_.m);
+      WordWeight word{.faults = outcome.unsatisfied};
+      for (std::uint32_t i = 0; i < plan_.n; ++i) word.add(priors_[i], posteriors[i], CERTAIN_LLR);
+      if (word.faults == 0 && progress.add_solution(word.weight))
+        best_.assign(posteriors.begin(), posteriors.end());
+    } while (progress.goes_on(limit));
+    outcome.iterations = progress.iterations();
+    outcome.ok = progress.has_a_solution();
+    if (outcome.ok) outcome.unsatisfied = 0;
+    frame_.store(batch, frame, outcome.ok ? best_ : posteriors, outcome);
+  }
+
+  // In place of its prior, each variable gets a bias between that prior and its last posterior.
+  // One that was not sent has no memory, or it would come to believe its own checks.
+  void remember(const RelayProgress& progress) {
+    biases_.resize(plan_.n);
+    if (progress.starts_a_leg()) propagation_.forget_messages();
+    for (std::uint32_t i = 0; i < plan_.n; ++i) {
+      const float strength = progress.is_in_first_leg()
+                                 ? kFirstLegsStrength
+                                 : plan_.strengths[i + progress.strength_offset()];
+      const float posterior = propagation_.posteriors()[i];
+      const float bias =
+          priors_[i] == 0 ? 0 : priors_[i] + strength / kWholeStrength * (posterior - priors_[i]);
+      propagation_.set_posterior(i,
+                                 progress.starts_a_leg() ? bias : posterior + (bias - biases_[i]));
+      biases_[i] = bias;
+    }
+  }
+
   const LdpcPlan& plan_;
   HostFrame<float> frame_;
   std::vector<float> priors_;
+  // For Relay-BP.
+  std::vector<float> biases_;
+  std::vector<float> best_;
   BeliefPropagation propagation_;
 };
 

@@ -10,6 +10,7 @@ class ReferenceBackend : public HostBackend {
   ReferenceBackend()
       : HostBackend("reference", {{.name = "scalar",
                                    .revision = 3,
+                                   .algorithms = KernelType::Algorithms::all,
                                    .for_matrix = reference::make_matrix_kernel,
                                    .for_ldpc_blocks = reference::make_ldpc_block_kernel,
                                    .for_lte_turbo_blocks = reference::make_turbo_kernel,

@@ -157,6 +157,8 @@ Code Code::adapted(const Adaptation& adaptation) const {
   const LdpcCode& code = model_->ldpc();
   if (dynamic_cast<const AdaptedCode*>(&code) != nullptr)
     refuse("{}: it is adapted already; adapt the code that it came from", code.name());
+  if (code.as_error_model() != nullptr)
+    refuse("{}: a detector error model cannot be adapted", code.name());
   if (!code.shortened_positions().empty())
     refuse("{}: a code with shortened variables cannot be adapted", code.name());
   const AdaptedCounts counts = counts_for(code, adaptation);

@@ -20,7 +20,7 @@ Element element_of(FileType type) {
 }
 
 std::size_t stored_bytes_of(FileType type, std::size_t values) {
-  return type == FileType::bin ? packed_bytes(values) : values * element_of(type).size;
+  return is_packed(type) ? packed_bytes(values) : values * element_of(type).size;
 }
 
 // The rows of such an array are spread over all of it, so it is held whole.
@@ -61,7 +61,7 @@ class BinaryFrames : public FrameReader {
   BinaryFrames(InputFile file, FileType type, const FrameShape& shape)
       : FrameReader(std::move(file), shape),
         type_(type),
-        packed_(type == FileType::bin),
+        packed_(is_packed(type)),
         element_(element_of(type)) {
     // Bare values may start with any bytes, so only their file's name says that it is gzipped.
     if (type == FileType::npy || without_gz(name()) != name()) unpack_gzip(file_, kNoLimit);
@@ -94,7 +94,8 @@ class BinaryFrames : public FrameReader {
 
   // Frames of a few values, as a stream is read in, would take longer one by one than to decode.
   std::size_t read_at_once(std::byte* frames, std::size_t most) override {
-    const bool needs_checks = packed_ && (may_be_unpacked_ || shape_.values % 8 != 0);
+    const bool needs_checks =
+        packed_ && (may_be_unpacked_ || shape_.values % 8 != 0 || type_ == FileType::b8);
     if (needs_checks || !stored_.empty() || !file_.has_at_hand(stored_bytes_)) return 0;
     const std::size_t count = std::min(most, file_.peek().size() / stored_bytes_);
     return file_.read({frames, count * stored_bytes_}) / stored_bytes_;
@@ -195,8 +196,9 @@ class BinaryFrames : public FrameReader {
     }
     if (packed_) {
       look_for_unpacked_bits({frame, stored_bytes_});
-      require_zero_padding(name(), {reinterpret_cast<std::uint8_t*>(frame), stored_bytes_},
-                           shape_.values, frames_read());
+      const std::span bytes(reinterpret_cast<std::uint8_t*>(frame), stored_bytes_);
+      if (type_ == FileType::b8) std::ranges::transform(bytes, bytes.begin(), reversed_bits);
+      require_zero_padding(name(), bytes, shape_.values, frames_read());
     } else if (shape_.content == Content::bits) {
       pack_bits(reinterpret_cast<std::uint8_t*>(frame), shape_.values,
                 [&](std::size_t index) { return stored_bit(index); });
@@ -246,7 +248,7 @@ class BinaryFrames : public FrameReader {
 
   FileType type_;
   bool packed_;
-  bool may_be_unpacked_ = packed_ && !shape_.type_flag.empty();
+  bool may_be_unpacked_ = type_ == FileType::bin && !shape_.type_flag.empty();
   std::uint64_t ones_ = 0;
   Element element_;
   std::size_t stored_bytes_ = 0;

@@ -41,7 +41,13 @@ void FrameWriter::write_frame(std::span<const std::byte> frame, std::size_t valu
 }
 
 void FrameWriter::write_bits(const std::uint8_t* frame) {
-  if (is_text(type_)) {
+  if (type_ == FileType::b8) {
+    std::transform(frame, frame + frame_bytes(), std::back_inserter(converted_), reversed_bits);
+  } else if (type_ == FileType::digits) {
+    for (std::size_t index = 0; index < shape_.values; ++index)
+      converted_ += get_bit(frame, index) ? '1' : '0';
+    converted_ += '\n';
+  } else if (is_text(type_)) {
     for (std::size_t index = 0; index < shape_.values; ++index)
       converted_ += {get_bit(frame, index) ? '1' : '0', separator_after(index)};
   } else {

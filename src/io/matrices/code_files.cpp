@@ -17,12 +17,28 @@ void require_no_options(const CodeModel& code, const CodeOptions& options) {
   if (options.punctured.empty() && options.shortened.empty() && options.message_positions.empty())
     return;
   const char* const advice =
-      code.kind() == CodeKind::lte_turbo_blocks
+      code.as_error_model() != nullptr ? "this is a detector error model"
+      : code.kind() == CodeKind::lte_turbo_blocks
           ? "in a turbo code's name, e= or g= says how many bits are sent"
       : code.as_ldpc() == nullptr
           ? "name the LDPC code alone, and write it to a file with parifold convert"
           : "first write this code to a file with parifold convert";
   refuse("{}: lists of positions apply only to a matrix file; {}", code.name(), advice);
+}
+
+std::shared_ptr<LdpcCode> read_matrix(InputFile& file, const MatrixOptions& reading,
+                                      const CodeOptions& options) {
+  MatrixFile found = read_matrix_file(file, reading);
+  std::ranges::copy(options.punctured, std::back_inserter(found.marks.punctured));
+  std::ranges::copy(options.shortened, std::back_inserter(found.marks.shortened));
+  if (!options.message_positions.empty()) found.marks.message = options.message_positions;
+  return std::move(found).code(file.name());
+}
+
+std::shared_ptr<LdpcCode> read_error_model(InputFile& file, const CodeOptions& options) {
+  std::shared_ptr<LdpcCode> model = read_dem(file);
+  require_no_options(*model, options);
+  return model;
 }
 
 }  // namespace
@@ -50,11 +66,9 @@ Code Code::parse(const std::string& name, const CodeOptions& options) {
     refuse_if_meant_as_a_name(name);
   const MatrixOptions reading(options);
   InputFile file(name);
-  MatrixFile found = read_matrix_file(file, reading);
-  std::ranges::copy(options.punctured, std::back_inserter(found.marks.punctured));
-  std::ranges::copy(options.shortened, std::back_inserter(found.marks.shortened));
-  if (!options.message_positions.empty()) found.marks.message = options.message_positions;
-  const auto code = std::move(found).code(file.name());
+  const std::shared_ptr<LdpcCode> code = holds_an_error_model(file)
+                                             ? read_error_model(file, options)
+                                             : read_matrix(file, reading, options);
   code->set_readers(facts_of_input(name).value_or(FileFacts()).readers);
   return Code(code);
 }

@@ -10,14 +10,13 @@
 namespace parifold {
 namespace {
 
-bool has_libldpc_keys(std::string_view start) {
-  for (const std::string_view key : {"nc:", "nnz:", "puncture [", "shorten ["}) {
+bool has_a_line_that_starts_with(std::initializer_list<std::string_view> keys,
+                                 std::string_view start) {
+  return std::ranges::any_of(keys, [&](std::string_view key) {
     const std::size_t at = start.find(key);
-    if (at == 0 || (at != std::string_view::npos &&
-                    std::string_view("\r\n\"").find(start[at - 1]) != std::string_view::npos))
-      return true;
-  }
-  return false;
+    return at == 0 || (at != std::string_view::npos &&
+                       std::string_view("\r\n\"").find(start[at - 1]) != std::string_view::npos);
+  });
 }
 
 // Returns nothing unless the file has a signature or keywords that identify its format.
@@ -37,7 +36,8 @@ std::optional<MatrixFile> read_by_its_mark(InputFile& file, MatrixOptions option
     return read_csc_json(file);
   const std::string lower = in_lower_case(start);
   if (lower.find("%%matrixmarket") != std::string::npos) return read_matrix_market(file);
-  if (has_libldpc_keys(lower)) return read_libldpc(file);
+  if (has_a_line_that_starts_with({"nc:", "nnz:", "puncture [", "shorten ["}, lower))
+    return read_libldpc(file);
   return std::nullopt;
 }
 
@@ -71,8 +71,15 @@ MatrixFile read_by_a_guess(InputFile& file, MatrixOptions& options) {
 
 }  // namespace
 
-MatrixFile read_matrix_file(InputFile& file, MatrixOptions options) {
+bool holds_an_error_model(InputFile& file) {
   unpack_gzip(file);
+  const std::string extension = extension_of(without_gz(file.name()));
+  if (extension == "dem" || extension == "stim") return true;
+  return has_a_line_that_starts_with({"error(", "error[", "detector("},
+                                     file.ahead(InputFile::kBufferBytes));
+}
+
+MatrixFile read_matrix_file(InputFile& file, MatrixOptions options) {
   std::optional<MatrixFile> marked = read_by_its_mark(file, options);
   const bool is_marked = marked.has_value();
   MatrixFile found = marked                                ? std::move(*marked)

@@ -166,6 +166,9 @@ OutputFile& open_matrix_file(Transaction& files, const std::string& path, const 
 }
 
 void write_matrix(const LdpcCode& code, MatrixFormat format, OutputFile& file) {
+  if (code.as_error_model() != nullptr)
+    refuse("{}: a matrix file cannot store priors and observables; in Python, save Code(code.H)",
+           code.name());
   if (!std::ranges::is_sorted(code.sent_positions()))
     refuse("{}: a matrix file cannot store this code's bit interleaver; leave out qm", code.name());
   Marks marks{code.punctured_positions(),

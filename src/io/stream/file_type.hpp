@@ -24,14 +24,19 @@ enum class FileType : std::uint8_t {
   ci16,
   ci8,
   bin,
+  // Stim's packed bits, which start at the bottom of each byte.
+  b8,
   u8,
   npy,
   mat,
   txt,
   csv,
-  tsv
+  tsv,
+  // Stim's text, which has nothing between the bits.
+  digits
 };
 
+constexpr bool is_packed(FileType type) { return type == FileType::bin || type == FileType::b8; }
 constexpr bool is_text(FileType type) { return type >= FileType::txt; }
 
 // Symbols are soft values too: an I and a Q for each.
@@ -45,7 +50,7 @@ struct KnownType {
   std::optional<SoftType> soft_type;
 };
 
-inline constexpr std::array<KnownType, 18> kKnownTypes{{
+inline constexpr std::array<KnownType, 20> kKnownTypes{{
     {"f64", FileType::f64, Content::soft, {}},
     {"f32", FileType::f32, Content::soft, SoftType::f32},
     {"f16", FileType::f16, Content::soft, SoftType::f16},
@@ -59,6 +64,8 @@ inline constexpr std::array<KnownType, 18> kKnownTypes{{
     {"cs8", FileType::ci8, Content::symbols, SoftType::i8},
     {"bin", FileType::bin, Content::bits, {}},
     {"u8", FileType::u8, Content::bits, {}},
+    {"b8", FileType::b8, Content::bits, {}},
+    {"01", FileType::digits, Content::bits, {}},
     {"npy", FileType::npy, {}, {}},
     {"mat", FileType::mat, {}, {}},
     {"txt", FileType::txt, {}, {}},

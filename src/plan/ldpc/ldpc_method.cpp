@@ -8,6 +8,7 @@
 #include "codes/standards/standard_ldpc.hpp"
 #include "core/errors.hpp"
 #include "plan/iterations.hpp"
+#include "plan/ldpc/relay.hpp"
 
 namespace parifold {
 namespace {
@@ -20,7 +21,7 @@ CheckRule rule_for(const DecoderOptions& options, bool is_standard) {
     case Algorithm::automatic:
       if (!is_standard) return CheckRule::sum_product;
       return options.scale || options.offset ? CheckRule::min_sum : CheckRule::adaptive_min_sum;
-    default: refuse("an LDPC code is decoded by sum-product, min-sum or adaptive-min-sum");
+    default: refuse("an LDPC code is decoded by sum-product, min-sum, adaptive-min-sum or relay");
   }
 }
 
@@ -29,12 +30,26 @@ void set_adaptive_scale(LdpcRules& rules, float scale) {
   rules.start = common::adaptive_start(scale);
 }
 
+LdpcRules relay_rules(const DecoderOptions& options) {
+  if (options.scale || options.offset)
+    refuse("relay has no scale or offset; to use them, choose the algorithm min-sum");
+  if (options.schedule == Schedule::flooding || !options.early_stop)
+    refuse("relay always is layered and stops early; otherwise, choose the algorithm min-sum");
+  return {.check_rule = CheckRule::min_sum,
+          .relays = true,
+          .iterations = iterations_of(options, kIterationsForRelay)};
+}
+
 }  // namespace
 
+LdpcMethod::Defaults LdpcMethod::defaults_for(const CodeModel& code) {
+  if (!code.is_users_matrix()) return Defaults::standard;
+  if (code.as_error_model() != nullptr) return Defaults::error_model;
+  return code.intended_channel().empty() ? Defaults::users_matrix : Defaults::long_code;
+}
+
 LdpcMethod::LdpcMethod(const DecoderOptions& options, const CodeModel& code)
-    : LdpcMethod(options, !code.is_users_matrix()           ? Defaults::standard
-                          : code.intended_channel().empty() ? Defaults::users_matrix
-                                                            : Defaults::long_code) {
+    : LdpcMethod(options, defaults_for(code)) {
   if (!is_standard_ && rules_.check_rule == CheckRule::adaptive_min_sum && !options.scale) {
     set_adaptive_scale(rules_, adaptive_scale_at(static_cast<double>(code.approximate_k()) /
                                                  static_cast<double>(code.n())));
@@ -45,6 +60,13 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
     : is_standard_(kind == Defaults::standard),
       tuned_(kind == Defaults::standard && !options.scale && !options.offset),
       has_own_iterations_(kind == Defaults::standard && !options.iterations) {
+  if (options.osd) in_range("the order of OSD", *options.osd, 0, 2);
+  if (options.algorithm == Algorithm::relay ||
+      (options.algorithm == Algorithm::automatic && kind == Defaults::error_model)) {
+    rules_ = relay_rules(options);
+    return;
+  }
+  if (options.relay_seed != 0) refuse("a relay seed applies only to the algorithm relay");
   const CheckRule rule = rule_for(options, kind == Defaults::standard);
   if (rule == CheckRule::sum_product && (options.scale || options.offset)) {
     refuse("sum-product has no scale or offset; to use them, choose the algorithm min-sum");
@@ -74,7 +96,7 @@ LdpcMethod::LdpcMethod(const DecoderOptions& options, Defaults kind)
 
 LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
   LdpcRules rules = rules_;
-  if (code == nullptr) return rules;
+  if (code == nullptr || rules.relays) return rules;
   if (has_own_iterations_) rules.iterations = code->iterations() * (rules.flooding ? 2 : 1);
   if (tuned_ && rules.check_rule == CheckRule::adaptive_min_sum) {
     set_adaptive_scale(rules, code->adaptive_scale());
@@ -86,7 +108,7 @@ LdpcRules LdpcMethod::rules_for(const StandardLdpc* code) const {
 }
 
 ScaleNeeds LdpcMethod::scale_needs(const StandardLdpc* code) const {
-  if (rules_.check_rule != CheckRule::min_sum) {
+  if (rules_.check_rule != CheckRule::min_sum || rules_.relays) {
     const bool fits = rules_.check_rule == CheckRule::adaptive_min_sum && is_standard_;
     return {fits ? ScaleUse::adaptive : ScaleUse::true_llrs, rules_for(code).iterations,
             rules_.flooding};

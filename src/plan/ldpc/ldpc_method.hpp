@@ -16,7 +16,7 @@ class StandardLdpc;
 // A longer code fits on no chip, and is planned for streaming.
 constexpr std::size_t kLongestShortCode = 1 << 17;
 
-// No code has a larger default.
+// Only Relay-BP has a larger default.
 constexpr int kIterationsForLongCodes = 300;
 
 class LdpcMethod {
@@ -31,8 +31,9 @@ class LdpcMethod {
   ScaleNeeds scale_needs(const StandardLdpc* code) const;
 
  private:
-  enum class Defaults : std::uint8_t { standard, users_matrix, long_code };
+  enum class Defaults : std::uint8_t { standard, users_matrix, long_code, error_model };
   LdpcMethod(const DecoderOptions& options, Defaults kind);
+  static Defaults defaults_for(const CodeModel& code);
 
   LdpcRules rules_;
   bool is_standard_;

@@ -5,6 +5,7 @@
 
 #include "codes/ldpc_code.hpp"
 #include "plan/ldpc/layers.hpp"
+#include "plan/ldpc/relay.hpp"
 
 namespace parifold {
 namespace {
@@ -97,6 +98,7 @@ LdpcPlan make_ldpc_plan(const LdpcCode& code, const DecoderOptions& options) {
   }
 
   list_sources(code, options.input_all, plan);
+  if (plan.rules.relays) plan.strengths = draw_strengths(plan.n, options.relay_seed);
   return plan;
 }
 

@@ -46,10 +46,12 @@ struct LdpcPlan {
   std::uint32_t core_checks = 0;
   // About how many bits a frame carries.
   std::uint32_t k = 0;
+  // For Relay-BP only, from `draw_strengths`.
+  std::vector<std::int16_t> strengths;
 
   // The core is enough for a call that wants no more than the message.
   std::uint32_t checks_to_test(const Batch& batch) const {
-    return batch.wants_only_the_message() ? core_checks : m;
+    return batch.wants_only_the_message() && !rules.relays ? core_checks : m;
   }
 };
 

@@ -43,6 +43,8 @@ struct LdpcRules {
   bool flooding = false;
   bool early_stop = true;
   bool breaks_ties = false;
+  // Relay-BP, whose check rule is min-sum.
+  bool relays = false;
   std::uint32_t iterations = 0;
   float scale = 1;
   // In natural units.

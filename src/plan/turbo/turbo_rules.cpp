@@ -12,12 +12,14 @@ TurboRules make_turbo_rules(const DecoderOptions& options, CodeKind kind) {
   constexpr int kDefaultIterations = 8;
   constexpr float kMaxLogScale = 0.75F;
   if (options.algorithm == Algorithm::sum_product || options.algorithm == Algorithm::min_sum ||
-      options.algorithm == Algorithm::adaptive_min_sum) {
+      options.algorithm == Algorithm::adaptive_min_sum || options.algorithm == Algorithm::relay) {
     refuse("a turbo code is decoded by max-log-map or log-map");
   }
   if (options.offset || options.schedule == Schedule::flooding) {
     refuse("a turbo decoder has no offset and no schedule");
   }
+  if (options.osd || options.relay_seed != 0)
+    refuse("OSD and a relay seed apply only to LDPC codes");
   const bool is_ccsds = kind == CodeKind::ccsds_turbo_blocks;
   const bool log_map = options.algorithm == Algorithm::automatic
                            ? is_ccsds

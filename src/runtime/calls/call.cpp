@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "codes/code_access.hpp"
+#include "codes/error_model.hpp"
 #include "codes/frame_layout.hpp"
 #include "codes/ldpc_code.hpp"
 #include "core/frames.hpp"
@@ -113,7 +114,18 @@ FrameArray<T> optional_array(std::string_view name, std::span<T> buffer, std::si
 
 }  // namespace
 
+bool uses_priors(const CodeModel& code, const DecodeInput& input) {
+  return code.as_error_model() != nullptr && has_syndromes(input) && !has_hard_bits(input) &&
+         soft_values_of(input).size() + input.symbols.size() == 0;
+}
+
 BitSelection select_bits(const CodeModel& code, Selection selection) {
+  if (selection == Selection::observables) {
+    const ErrorModel* const model = code.as_error_model();
+    if (model == nullptr || model->observables().rows() == 0)
+      refuse("{}: it has no observables; ask for the codeword", code.name());
+    return {nullptr, static_cast<std::uint32_t>(model->observables().rows())};
+  }
   if (selection == Selection::codeword || (selection == Selection::message && code.k_is_bound())) {
     return {nullptr, static_cast<std::uint32_t>(code.n())};
   }
@@ -156,7 +168,7 @@ std::size_t frames_of(const CodeModel& code, const DecodeInput& input, bool inpu
   const std::size_t frames =
       has_hard_bits(input) ? count("bits", input.bits, input.unpacked_bits, values)
                            : count_frames("input", soft_values_of(input).size(), values, "values");
-  if (frames != 1 || !has_syndromes(input)) return frames;
+  if ((frames != 1 && !uses_priors(code, input)) || !has_syndromes(input)) return frames;
   return count("syndromes", input.syndromes, input.unpacked_syndromes, code.ldpc().matrix().rows());
 }
 
@@ -198,11 +210,17 @@ CheckedJob CallChecker::check(const Job& job, const CallOptions& call) const {
   checked.batch.stream = call.stream;
   if (const auto iterations = job.iterations ? job.iterations : call.iterations)
     checked.batch.iterations = checked_iterations(*iterations);
-  if (check_kind_of_input(job.input)) {
-    check_values(code, job.input, checked);
-    check_noise(job.input, checked.batch);
-    if (job.input.symbols.size() != 0) check_symbols(code, job.input, checked);
+  checked.has_osd = has_osd_;
+  checked.has_priors = uses_priors(code, job.input);
+  DecodeInput with_priors;
+  if (checked.has_priors) (with_priors = job.input).llrs = code.as_error_model()->llrs();
+  const DecodeInput& input = checked.has_priors ? with_priors : job.input;
+  if (check_kind_of_input(input)) {
+    check_values(code, input, checked);
+    check_noise(input, checked.batch);
+    if (input.symbols.size() != 0) check_symbols(code, input, checked);
   }
+  if (checked.has_priors) checked.batch.input.stride = 0;
   if (has_syndromes(job.input)) check_syndromes(code, job.input, checked);
   check_output(code, job, checked);
   return checked;
@@ -253,7 +271,11 @@ void CallChecker::check_output(const CodeModel& code, const Job& given, CheckedJ
   const DecodeOutput& output = given.output;
   Batch& batch = job.batch;
   if (!output.bits.empty()) {
-    batch.selection = select_bits(code, resolved(output.selection, has_syndromes(given.input)));
+    const Selection selection = resolved(output.selection, code, has_syndromes(given.input));
+    batch.selection = select_bits(code, selection);
+    if (selection == Selection::observables)
+      job.observables = {code.as_error_model()->flips().data(),
+                         static_cast<std::uint32_t>(code.n())};
     const std::size_t bits = batch.selection.count;
     batch.bits = optional_array("output bits", output.bits,
                                 output.unpacked ? bits : packed_bytes(bits), batch.frames);
@@ -264,6 +286,8 @@ void CallChecker::check_output(const CodeModel& code, const Job& given, CheckedJ
   batch.extrinsic =
       optional_array("extrinsic", output.extrinsic, input_values(code, input_all_), batch.frames);
   batch.outcomes = optional_array("outcomes", output.outcomes, 1, batch.frames);
+  if (!output.osd.empty() && !has_osd_) refuse("the output osd needs a decoder with that option");
+  batch.osd = optional_array("osd", output.osd, 1, batch.frames);
   if (output.blocks_ok.empty()) return;
   if (code.layout() == nullptr)
     refuse("{}: a plain matrix has no code blocks to report", code.name());

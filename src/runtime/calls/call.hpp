@@ -9,9 +9,10 @@
 
 namespace parifold {
 
-constexpr Selection resolved(Selection selection, bool has_syndromes) {
+inline Selection resolved(Selection selection, const CodeModel& code, bool has_syndromes) {
   if (selection != Selection::automatic) return selection;
-  return has_syndromes ? Selection::codeword : Selection::message;
+  if (!has_syndromes) return Selection::message;
+  return code.as_error_model() != nullptr ? Selection::observables : Selection::codeword;
 }
 
 inline bool has_hard_bits(const DecodeInput& input) {
@@ -21,7 +22,10 @@ inline bool has_syndromes(const DecodeInput& input) {
   return !input.syndromes.empty() || input.unpacked_syndromes.size() != 0;
 }
 
-// The variables that `selection`, which is not automatic, names.
+// Whether the input is nothing but syndromes, for which the code has priors.
+bool uses_priors(const CodeModel& code, const DecodeInput& input);
+
+// The variables that `selection`, which is not automatic, names. Observables have only a count.
 BitSelection select_bits(const CodeModel& code, Selection selection);
 
 // How many a frame of input has.
@@ -52,8 +56,12 @@ void check_variance(double variance, std::string_view name = "the noise");
 class CallChecker {
  public:
   // `strongest` is as in common::Scaling. A null `device` stands for the CPU.
-  CallChecker(ScaleNeeds needs, float strongest, bool input_all, Device* device)
-      : needs_(needs), strongest_(strongest), input_all_(input_all), device_(device) {}
+  CallChecker(ScaleNeeds needs, float strongest, const DecoderOptions& options, Device* device)
+      : needs_(needs),
+        strongest_(strongest),
+        input_all_(options.input_all),
+        has_osd_(options.osd),
+        device_(device) {}
 
   // The job has no layout and no HARQ buffer yet.
   CheckedJob check(const Job& job, const CallOptions& call) const;
@@ -70,6 +78,7 @@ class CallChecker {
   ScaleNeeds needs_;
   float strongest_;
   bool input_all_;
+  bool has_osd_;
   Device* device_;
 };
 

@@ -11,6 +11,12 @@ namespace parifold {
 
 struct HarqState;
 
+// ErrorModel::flips, which is null unless a job's bits are observables.
+struct ObservableTable {
+  const std::uint8_t* flips = nullptr;
+  std::uint32_t faults = 0;
+};
+
 // A job that has been validated, or one card's share of it.
 struct CheckedJob {
   // Its card chooses it. With a layout, it is a BlockKernel.
@@ -31,9 +37,15 @@ struct CheckedJob {
   // variances, while its format is that of the LLRs which they give.
   std::optional<Constellation> constellation = {};
   common::DemapFacts of_symbols = {};
+  bool has_osd = false;
+  // Whether the input is the code's own, which never changes or moves.
+  bool has_priors = false;
+  ObservableTable observables = {};
   // In the order of Batch::for_each_array. The engine fills it in.
   std::array<Residence, Batch::kArrays> residences = {};
 
+  // Whether a plain matrix needs a round's memory, for a stage before or after its kernel.
+  bool needs_rounds() const { return constellation || has_osd || observables.flips != nullptr; }
   bool needs_conversion() const {
     return of_input.is_needed() || of_syndromes.is_needed() || of_bits.is_needed();
   }

@@ -46,12 +46,18 @@ struct ModeFrames {
   std::vector<float> values = {};
   std::vector<std::uint8_t> messages = {};
   std::vector<Outcome> outcomes = {};
+  // Empty unless the decoder has OSD.
+  std::vector<std::uint8_t> osd = {};
+};
+
+struct StreamOutcome : Outcome {
+  bool osd;
 };
 
 // A codeword of a CLTU that failed. It is only noise after the CLTU, unless more follows it.
 struct HeldCodeword {
   FoundFrame frame;
-  Outcome outcome;
+  StreamOutcome outcome;
   std::vector<std::uint8_t> message;
 };
 
@@ -134,10 +140,11 @@ struct StreamDecoder::Reception {
       const std::size_t frames = mode.values.size() / mode.frame_values;
       mode.messages.resize(frames * packed_bytes(mode.code.k()));
       mode.outcomes.resize(frames);
+      mode.osd.resize(decoder.options().osd ? frames : 0);
       if (frames != 0)
         jobs.push_back({mode.code,
                         input->describe(mode.values),
-                        {.bits = mode.messages, .outcomes = mode.outcomes}});
+                        {.bits = mode.messages, .outcomes = mode.outcomes, .osd = mode.osd}});
     }
     if (has_pl_frames()) {
       DecoderAccess::decode_jobs_unchecked(decoder, jobs);
@@ -176,7 +183,7 @@ struct StreamDecoder::Reception {
     }
     const ModeFrames& mode = mode_of(frame);
     const std::size_t index = delivered[frame.pls / 2]++;
-    const Outcome& outcome = mode.outcomes[index];
+    const StreamOutcome outcome{mode.outcomes[index], !mode.osd.empty() && mode.osd[index] != 0};
     const std::size_t bytes = packed_bytes(mode.code.k());
     const auto message = std::span(mode.messages).subspan(index * bytes, bytes);
     if (frame.shares_marker && held.size() > kMostHeld) {
@@ -213,7 +220,7 @@ struct StreamDecoder::Reception {
     held.clear();
   }
 
-  void add_frame(const FoundFrame& frame, const Outcome& outcome,
+  void add_frame(const FoundFrame& frame, const StreamOutcome& outcome,
                  std::span<const std::uint8_t> message) {
     const Code& own_code = mode_of(frame).code;
     const bool follows = account_for(frame) && !has_gap;
@@ -222,7 +229,8 @@ struct StreamDecoder::Reception {
     first_lost.reset();
     const auto [turns, is_conjugate] = frame.rotation;
     result.frames.push_back({own_code, frame.position / input->width(),
-                             is_conjugate || (!has_pl_frames() && turns >= 2), !follows, outcome});
+                             is_conjugate || (!has_pl_frames() && turns >= 2), !follows, outcome,
+                             outcome.osd});
     if (deframer) {
       deframer->add(message.data(), own_code.k(), outcome.ok, follows, result.bytes);
     } else {

@@ -19,6 +19,7 @@ void RoundBuilder::begin() {
   kernel_ = nullptr;
   round_ = {};
   demappings_.clear();
+  projection_.reset();
   jobs_.clear();
   segments_.clear();
   groups_.clear();
@@ -29,7 +30,7 @@ void RoundBuilder::add(const CheckedJob& job, std::size_t first_frame, std::size
   DeviceJob& part = jobs_.emplace_back();
   part.batch = transfer.stage(job, first_frame, frames);
   if (job.constellation) add_demapping(job, part.batch, transfer);
-  if (job.layout == nullptr) return;
+  if (job.layout == nullptr) return add_later_stages(job, part.batch, transfer);
 
   kernel_ = static_cast<BlockKernel*>(job.kernel);
   part.first_frame = round_.frames;
@@ -61,6 +62,19 @@ void RoundBuilder::add_demapping(const CheckedJob& job, Batch& batch, Transfer& 
                          transfer.scratch_array<float>(batch.frames * sent)});
   batch.input = {reinterpret_cast<const std::byte*>(demappings_.back().llrs), sent * sizeof(float)};
   batch.noise = {};
+}
+
+// The batch of a plain matrix gets the outputs that those stages read.
+void RoundBuilder::add_later_stages(const CheckedJob& job, Batch& batch, Transfer& transfer) {
+  if (job.has_osd && !batch.outcomes)
+    batch.outcomes = {transfer.scratch_array<Outcome>(batch.frames), 1};
+  if (job.observables.flips == nullptr) return;
+  const std::size_t bytes = packed_bytes(job.observables.faults);
+  projection_ = {job.observables,
+                 {transfer.scratch_array<std::uint8_t>(batch.frames * bytes), bytes},
+                 batch.bits};
+  batch.bits = projection_->faults;
+  batch.selection.count = job.observables.faults;
 }
 
 void RoundBuilder::add_segments(const FrameLayout& layout, std::uint32_t stages, bool soft) {

@@ -9,6 +9,13 @@
 
 namespace parifold {
 
+// The last stage of a round whose kernel gives faults, for a caller who wants observables.
+struct Projection {
+  ObservableTable table;
+  FrameArray<std::uint8_t> faults;
+  FrameArray<std::uint8_t> observables;
+};
+
 // Makes the tables of one round at a time, and keeps those of the codes on the device.
 class RoundBuilder {
  public:
@@ -23,6 +30,8 @@ class RoundBuilder {
   // They make the round's LLRs, for the jobs whose input is symbols.
   std::span<const Demapping> demappings() const { return demappings_; }
 
+  const std::optional<Projection>& projection() const { return projection_; }
+
   // For the message bits and outcomes of rounds within `limits`, whose largest block is `largest`.
   void reserve(const CallLimits& limits, BlockKernel& kernel, const CodeBlock& largest,
                Transfer& transfer);
@@ -36,6 +45,7 @@ class RoundBuilder {
 
  private:
   void add_demapping(const CheckedJob& job, Batch& batch, Transfer& transfer);
+  void add_later_stages(const CheckedJob& job, Batch& batch, Transfer& transfer);
   void add_segments(const FrameLayout& layout, std::uint32_t stages, bool soft);
   std::uint32_t number_of(const BlockGroup& group);
 
@@ -44,6 +54,7 @@ class RoundBuilder {
   BlockKernel* kernel_ = nullptr;
   Round round_;
   std::vector<Demapping> demappings_;
+  std::optional<Projection> projection_;
   std::vector<DeviceJob> jobs_;
   std::vector<DeviceSegment> segments_;
   std::vector<BlockGroup> groups_;

@@ -18,6 +18,8 @@ Selection resolved(Selection count, const Code& code) {
         "codeword",
         code.name(), EchelonForm::kMostColumns);
   }
+  if (count == Selection::observables)
+    refuse("a simulation counts the errors in the message, the codeword or the sent bits");
   if (count != Selection::automatic) return count;
   return model_of(code).is_users_matrix() ? Selection::codeword : Selection::message;
 }

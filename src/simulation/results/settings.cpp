@@ -30,10 +30,14 @@ Settings rules_of(const CodeModel& code, const DecoderOptions& options) {
   const LdpcRules rules = ldpc_rules_for(code, options);
   const bool is_min_sum = rules.check_rule == CheckRule::min_sum;
   const bool is_scaled = rules.check_rule != CheckRule::sum_product;
-  const Algorithm algorithm = is_min_sum  ? Algorithm::min_sum
-                              : is_scaled ? Algorithm::adaptive_min_sum
-                                          : Algorithm::sum_product;
-  return {{"algorithm", name_of(algorithm)},
+  std::string algorithm = name_of(rules.relays ? Algorithm::relay
+                                  : is_min_sum ? Algorithm::min_sum
+                                  : is_scaled  ? Algorithm::adaptive_min_sum
+                                               : Algorithm::sum_product);
+  // These have no columns of their own, so that older files need none added.
+  if (options.relay_seed != 0) algorithm += fmt::format(":seed={}", options.relay_seed);
+  if (options.osd) algorithm += fmt::format("+osd{}", *options.osd);
+  return {{"algorithm", algorithm},
           {"schedule", name_of(options.schedule)},
           number("iterations", rules.iterations),
           is_scaled ? number("scale", rules.scale) : Setting{"scale", ""},

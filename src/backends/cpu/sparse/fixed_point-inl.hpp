@@ -35,6 +35,13 @@ struct FixedPoint : LanesOf<std::int16_t> {
     return sum - incoming;
   }
 
+  // Relay-BP's bias. A known bit keeps its prior, as memory would soon wear that down.
+  static HWY_INLINE Vector between(Vector prior, Vector posterior, Vector strength) {
+    const Mask is_known = hn::Eq(hn::Abs(prior), splat(hwy::HighestValue<T>()));
+    return add(prior, hn::MulFixedPoint15(hn::IfThenZeroElse(is_known, strength),
+                                          subtract(posterior, prior)));
+  }
+
   static HWY_INLINE Vector weakness_of(Vector size) {
     return as_signed(hn::SaturatedSub(as_unsigned(splat(kAdaptiveReach)), as_unsigned(size)));
   }

@@ -7,6 +7,7 @@
 #endif
 
 #include "backends/cpu/lanes-inl.hpp"
+#include "plan/ldpc/relay.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {
@@ -21,6 +22,10 @@ struct FloatingPoint : LanesOf<float> {
   }
   static HWY_INLINE Vector as_added(Vector message, Vector /*incoming*/, Vector /*sum*/) {
     return message;
+  }
+
+  static HWY_INLINE Vector between(Vector prior, Vector posterior, Vector strength) {
+    return hn::MulAdd(strength * splat(1 / kWholeStrength), posterior - prior, prior);
   }
 
   static HWY_INLINE Vector weakness_of(Vector size) {

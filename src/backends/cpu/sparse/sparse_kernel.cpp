@@ -1,12 +1,13 @@
 // The two kernels for any matrix.
 #include "backends/cpu/cpu.hpp"
+#include "backends/cpu/sparse/relay_worker.hpp"
 #include "backends/cpu/sparse/sparse_worker.hpp"
 #include "backends/host/workers.hpp"
 
 namespace parifold::cpu {
 namespace {
 
-template <class T>
+template <class T, class Worker>
 class SparseKernel : public MatrixKernel {
  public:
   SparseKernel(const KernelRequest& request, const LdpcKernels<T>& loops, bool has_frames_in_lanes)
@@ -29,7 +30,7 @@ class SparseKernel : public MatrixKernel {
   void decode(Queue /*queue*/, const Batch& batch) override {
     const bool in_lanes = stand_in(batch.frames).empty();
     WorkQueue frames(batch.frames);
-    const auto work = [&](SparseWorker<T>& worker) { worker.decode(batch, frames); };
+    const auto work = [&](Worker& worker) { worker.decode(batch, frames); };
     auto& workers = in_lanes ? frame_workers_ : check_workers_;
     workers.run(ceil_div(batch.frames, in_lanes ? loops_.lanes : 1), work, *plan_, loops_,
                 in_lanes);
@@ -41,8 +42,8 @@ class SparseKernel : public MatrixKernel {
   ThreadPool& threads_;
   bool is_forced_;
   bool has_frames_in_lanes_;
-  Workers<SparseWorker<T>> frame_workers_{threads_};
-  Workers<SparseWorker<T>> check_workers_{threads_};
+  Workers<Worker> frame_workers_{threads_};
+  Workers<Worker> check_workers_{threads_};
 };
 
 // Calls `visit` with the loops of the precision that the plan asks for.
@@ -57,7 +58,11 @@ std::unique_ptr<MatrixKernel> make_sparse_kernel(const KernelRequest& request,
                                                  bool has_frames_in_lanes) {
   return with_loops(request.plan,
                     [&]<class T>(const LdpcKernels<T>& loops) -> std::unique_ptr<MatrixKernel> {
-                      return std::make_unique<SparseKernel<T>>(request, loops, has_frames_in_lanes);
+                      if (request.plan.relays())
+                        return std::make_unique<SparseKernel<T, RelayWorker<T>>>(
+                            request, loops, has_frames_in_lanes);
+                      return std::make_unique<SparseKernel<T, SparseWorker<T>>>(
+                          request, loops, has_frames_in_lanes);
                     });
 }
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "plan/ldpc/relay.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/sparse/sparse_loops.cpp"
 #include <hwy/foreach_target.h>
@@ -224,13 +226,35 @@ struct Kernels {
   }
 };
 
+template <class Arithmetic, class T = typename Arithmetic::T>
+void remember(const LaneState<T>& arrays, std::size_t count, std::uint32_t in_first_leg) {
+  constexpr auto kTag = Arithmetic::kTag;
+  const LaneState<T> state = arrays;
+  const auto is_fresh = Arithmetic::mask_of(state.fresh);
+  const auto is_first = Arithmetic::mask_of(in_first_leg);
+  const auto is_new = hn::And(is_fresh, is_first);
+  for (std::size_t i = 0; i < count; i += Arithmetic::kLanes) {
+    const auto prior = hn::Load(kTag, state.priors + i);
+    const auto posterior = hn::IfThenElse(is_new, prior, hn::Load(kTag, state.posteriors + i));
+    const auto strength = hn::IfThenElse(is_first, Arithmetic::splat(kFirstLegsStrength),
+                                         hn::Load(kTag, state.strengths + i));
+    const auto bias = Arithmetic::between(
+        prior, posterior, hn::IfThenZeroElse(hn::Eq(prior, hn::Zero(kTag)), strength));
+    const auto change = Arithmetic::subtract(bias, hn::Load(kTag, state.biases + i));
+    hn::Store(hn::IfThenElse(is_fresh, bias, Arithmetic::add(posterior, change)), kTag,
+              state.posteriors + i);
+    hn::Store(bias, kTag, state.biases + i);
+  }
+}
+
 template <class Arithmetic>
 LdpcKernels<typename Arithmetic::T> kernels_of() {
   using Frames = Kernels<Arithmetic, FramesInLanes<Arithmetic>>;
   using Checks = Kernels<Arithmetic, ChecksInLanes<Arithmetic>>;
   return {.lanes = Arithmetic::kLanes,
           .frames_in_lanes = {Frames::iterate, Frames::count_unsatisfied},
-          .checks_in_lanes = {Checks::iterate, Checks::count_unsatisfied}};
+          .checks_in_lanes = {Checks::iterate, Checks::count_unsatisfied},
+          .remember = remember<Arithmetic>};
 }
 
 }  // namespace

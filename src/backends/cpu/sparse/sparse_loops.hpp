@@ -22,14 +22,17 @@ template <class T>
 struct LaneState {
   T* posteriors;
   T* messages;
-  // For flooding only.
+  // For flooding and Relay-BP only.
   T* priors;
+  // For Relay-BP only: what stands for the priors in the posteriors, and the memory strengths.
+  T* biases;
+  T* strengths;
   std::uint32_t* syndromes;
   // 2 * kVectorsAtOnce vectors for each edge of a check.
   T* scratch;
   // The values that one group links to.
   T* gathered;
-  // Lanes whose messages are to be read as zero, because they hold a new frame.
+  // Lanes whose messages are to be read as zero, because they start a frame or a leg.
   std::uint32_t fresh;
 };
 
@@ -48,6 +51,9 @@ struct LdpcKernels {
   std::size_t lanes;
   LayoutKernels<T> frames_in_lanes;
   LayoutKernels<T> checks_in_lanes;
+  // Relay-BP's step before each iteration, on the first `count` values of either layout. The lanes
+  // of `in_first_leg` ignore their strengths. Those that are also fresh start from their priors.
+  void (*remember)(const LaneState<T>& state, std::size_t count, std::uint32_t in_first_leg);
 };
 
 struct TargetKernels {

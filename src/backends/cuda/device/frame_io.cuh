@@ -50,6 +50,12 @@ __device__ inline unsigned total_over_warp(unsigned value) {
 #endif
 }
 
+__device__ inline double total_over_warp(double value) {
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
+  return value;
+}
+
 // The whole block calls this.
 __device__ inline FrameScale scale_of_frame(const Batch& batch, std::size_t frame) {
   __shared__ common::Fit fit;

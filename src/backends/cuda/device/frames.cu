@@ -8,6 +8,7 @@
 #include "core/bits.hpp"
 #include "core/group.h"
 #include "core/philox.h"
+#include "stages/observables.h"
 
 namespace parifold::common {
 namespace {

@@ -2,6 +2,7 @@
 // sums (runtime/encoding/xor_program.hpp), on slices that lie [group][slice].
 #include "backends/gpu/frames/frame_types.h"
 #include "core/group.h"
+#include "stages/observables.h"
 
 // A work-item's share: one of `parts` of a run of frames.
 struct Share {
@@ -102,6 +103,16 @@ KERNEL void unpack_bytes(const struct LaunchFacts is, GLOBAL const uchar* packed
     return;
   }
   for (uint i = 0; i < count; ++i) bytes[i] = (uchar)(byte >> (7 - i) & 1);
+}
+
+// A part is a byte of a frame's observables.
+KERNEL void find_observables(const struct LaunchFacts is, GLOBAL const uchar* faults,
+                             GLOBAL const uchar* flips, GLOBAL uchar* observables) {
+  const struct Share own = share_of(is, is.count, 1);
+  if (own.first_frame >= is.frames) return;
+  observables[is.offsets[2] + get_global_id(0)] =
+      observables_of(faults + is.offsets[0] + (ulong)own.first_frame * is.sent, is.sent, flips,
+                     is.count, own.part);
 }
 
 // From packed frames. A part is a symbol.

@@ -15,6 +15,7 @@
   X(pack_bits)         \
   X(pack_bytes)        \
   X(unpack_bytes)      \
+  X(find_observables)  \
   X(map_symbols) X(disturb_symbols) X(draw_words) X(score_frames) X(receive_bits) X(receive_qam)
 
 namespace parifold {

@@ -38,7 +38,8 @@ struct LaunchFacts {
   // The rows or bits that a launch works on.
   uint first;
   uint count;
-  // For symbols: their mapping, and the bits that a frame's carry.
+  // For symbols: their mapping, and the bits that a frame's carry. For observables, `sent` is the
+  // bytes of a frame's faults.
   struct Mapping mapping;
   uint sent;
 };

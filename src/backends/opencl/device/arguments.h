@@ -22,6 +22,7 @@ struct BatchFacts {
   struct Frames extrinsic;
   struct Frames outcomes;
   struct Frames blocks_ok;
+  struct Frames osd;
   ulong frames;
   struct InputFormat format;
   uint selected;

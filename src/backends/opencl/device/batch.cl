@@ -8,15 +8,15 @@
 #define SIGN_BIT 0x80000000u
 
 // A buffer that the call lacks is null.
-#define BATCH_PARAMETERS                                                                 \
-  const struct BatchFacts batch_facts, global const uchar *batch_input,                  \
-      global const uchar *batch_noise, global const uchar *batch_syndromes,              \
-      global uchar *batch_bits, global uchar *batch_soft, global uchar *batch_extrinsic, \
-      global uchar *batch_outcomes, global uchar *batch_blocks_ok,                       \
+#define BATCH_PARAMETERS                                                                    \
+  const struct BatchFacts batch_facts, global const uchar *batch_input,                     \
+      global const uchar *batch_noise, global const uchar *batch_syndromes,                 \
+      global uchar *batch_bits, global uchar *batch_soft, global uchar *batch_extrinsic,    \
+      global uchar *batch_outcomes, global uchar *batch_blocks_ok, global uchar *batch_osd, \
       global const uint *batch_positions
-#define BATCH                                                                 \
-  {batch_facts, batch_input,     batch_noise,    batch_syndromes, batch_bits, \
-   batch_soft,  batch_extrinsic, batch_outcomes, batch_blocks_ok, batch_positions}
+#define BATCH                                                                                     \
+  {batch_facts,     batch_input,    batch_noise,     batch_syndromes, batch_bits,     batch_soft, \
+   batch_extrinsic, batch_outcomes, batch_blocks_ok, batch_osd,       batch_positions}
 
 typedef struct {
   struct BatchFacts is;
@@ -28,6 +28,7 @@ typedef struct {
   global uchar* extrinsic;
   global uchar* outcomes;
   global uchar* blocks_ok;
+  global uchar* osd;
   global const uint* positions;
 } BatchView;
 

@@ -37,8 +37,8 @@ void Function::add_batch(const Batch& batch) {
   };
   add(common::BatchFacts{frames(batch.input), frames(batch.noise), frames(batch.syndromes),
                          frames(batch.bits), frames(batch.soft), frames(batch.extrinsic),
-                         frames(batch.outcomes), frames(batch.blocks_ok), batch.frames,
-                         batch.format, batch.selection.count});
+                         frames(batch.outcomes), frames(batch.blocks_ok), frames(batch.osd),
+                         batch.frames, batch.format, batch.selection.count});
   Batch(batch).for_each_array([&](const auto& array) { add_buffer(array.data); });
   add_buffer(batch.selection.positions);
 }

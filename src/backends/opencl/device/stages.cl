@@ -12,7 +12,8 @@ INLINE struct FrameArrays arrays_of(const BatchView* batch, ulong frame) {
       (global float*)OPTIONAL_FRAME(batch, soft, frame),
       (global float*)OPTIONAL_FRAME(batch, extrinsic, frame),
       (global struct FrameOutcome*)OPTIONAL_FRAME(batch, outcomes, frame),
-      OPTIONAL_FRAME(batch, blocks_ok, frame)};
+      OPTIONAL_FRAME(batch, blocks_ok, frame),
+      OPTIONAL_FRAME(batch, osd, frame)};
   return arrays;
 }
 

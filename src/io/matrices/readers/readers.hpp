@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "codes/error_model.hpp"
 #include "codes/graph/quasi_cyclic.hpp"
 #include "codes/ldpc_code.hpp"
 #include "io/arrays/npy.hpp"
@@ -31,6 +32,8 @@ MatrixFile read_matrix_market(InputFile& file);
 MatrixFile read_libldpc(InputFile& file);
 MatrixFile read_dense_text(InputFile& file);
 MatrixFile read_pchk(InputFile& file);
+
+std::shared_ptr<ErrorModel> read_dem(InputFile& file);
 
 // These may also hold a table, if the options say so.
 MatrixFile read_npy_matrix(InputFile& file, const MatrixOptions& options);

@@ -1,0 +1,16 @@
+// Ordered-statistics decoding, as a stage for the frames that a kernel has failed on.
+#pragma once
+
+#include "backends/backend.hpp"
+
+namespace parifold {
+
+// The batches of the result need outcomes. If `on_device` is null, the request's threads run OSD.
+std::unique_ptr<MatrixKernel> with_osd(std::unique_ptr<MatrixKernel> kernel,
+                                       std::unique_ptr<MatrixKernel> on_device,
+                                       const KernelRequest& request);
+
+// For code blocks that have been judged. The request's threads run it.
+std::unique_ptr<PostProcessor> make_block_osd(const KernelRequest& request);
+
+}  // namespace parifold
