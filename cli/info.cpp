@@ -39,7 +39,7 @@ void print_text(const Code& code, const Decoder& decoder) {
   if (const auto channel = model_of(code).intended_channel(); !channel.empty())
     print_fact("made for", channel == "bsc" ? "the binary symmetric channel" : "the AWGN channel");
   print_fact("default kernel", fmt::format("{} on {}", decoder.kernel(), decoder.device()));
-  if (!code.has_matrix()) return;
+  if (!code.has_matrix() || !code.priors().empty()) return;
   print_fact("leaked bits", fmt::format("{} for each syndrome", code.leaked_bits()));
   print_fact("punctured positions", ranges_text(code.punctured_positions()));
   print_fact("shortened positions", ranges_text(code.shortened_positions()));

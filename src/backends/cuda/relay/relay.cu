@@ -1,16 +1,12 @@
-// Relay-BP. A thread block takes a frame, so the card refills around a slow one by itself. A few
-// neighbouring threads share each check, as a quantum code's layers have few checks of high degree.
-// In 16 bits, the arithmetic is the CPU's.
+// Relay-BP. A thread block takes a frame, so the card refills around a slow one by itself.
 #include <bit>
 
-#include "backends/cpu/sparse/fixed_point.hpp"
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/device/device.hpp"
-#include "backends/cuda/device/frame_io.cuh"
+#include "backends/cuda/relay/checks.cuh"
 #include "backends/frame_limit.hpp"
 #include "backends/host/integer_llrs.hpp"
 #include "plan/ldpc/check_lists.hpp"
-#include "plan/ldpc/relay.hpp"
 
 namespace parifold::cuda {
 namespace {
@@ -20,58 +16,6 @@ using common::get_local_size;
 
 constexpr unsigned kMostRelayThreads = 1024;
 constexpr std::size_t kRelaysOwnSharedBytes = 1024;
-
-// How values of type T are added. Registers hold them as a Value.
-template <class T>
-struct RelayArithmetic {
-  using Value = float;
-  static constexpr Value kLargestMessage = kMessageLimitLog2;
-  __device__ static Value saturated(Value sum) { return sum; }
-  __device__ static Value as_added(Value message, Value /*incoming*/, Value /*sum*/) {
-    return message;
-  }
-  __device__ static Value between(Value prior, Value posterior, int strength) {
-    return prior + static_cast<float>(strength) / kWholeStrength * (posterior - prior);
-  }
-};
-
-template <>
-struct RelayArithmetic<std::int16_t> {
-  using Value = int;
-  static constexpr Value kLargestMessage = cpu::kLargestMessage;
-  __device__ static Value saturated(Value sum) { return min(max(sum, INT16_MIN), INT16_MAX); }
-  __device__ static Value as_added(Value /*message*/, Value incoming, Value sum) {
-    return sum - incoming;
-  }
-  __device__ static Value between(Value prior, Value posterior, int strength) {
-    if (abs(prior) == INT16_MAX) return prior;
-    return saturated(prior + ((strength * saturated(posterior - prior) + (1 << 14)) >> 15));
-  }
-};
-
-struct RelayPlan {
-  std::uint32_t n;
-  std::uint32_t m;
-  std::uint32_t edges;
-  std::uint32_t layers;
-  std::uint32_t iterations;
-  // A check has 2^this threads.
-  std::uint32_t threads_log2;
-  // As in CheckLists. The variables have 16 bits if the frame is on the chip, and otherwise 32.
-  const std::uint32_t* rows;
-  const std::uint32_t* first_edges;
-  const std::uint32_t* layer_starts;
-  const void* variables;
-  const std::int32_t* sources;
-  const std::int16_t* strengths;
-  // For a frame that is too large for the chip. Launches may overlap, so each block claims a room.
-  std::byte* rooms;
-  std::uint32_t* rooms_taken;
-  std::uint32_t room_count;
-  bool has_posteriors_on_chip;
-
-  __host__ __device__ std::size_t values() const { return std::size_t{3} * n + edges; }
-};
 
 template <class T, bool kOnChip>
 class RelayFrame {
@@ -84,28 +28,29 @@ class RelayFrame {
   __device__ RelayFrame(const RelayPlan& plan, const Batch& batch, T* room, T* posteriors)
       : plan_(plan),
         batch_(batch),
-        variables_(static_cast<const Link*>(plan.variables)),
-        syndrome_(batch.syndromes ? batch.syndromes[blockIdx.x] : nullptr),
         posteriors_(posteriors),
         priors_(room + plan.n),
         biases_(priors_ + plan.n),
         messages_(biases_ + plan.n),
+        syndrome_(reinterpret_cast<std::uint8_t*>(messages_ + plan.edges)),
         scale_(scale_of_frame(batch, blockIdx.x)) {}
 
+  template <std::uint32_t kThreadsOfACheck>
   __device__ void decode() {
+    RelayChecks<T, Link, kThreadsOfACheck> checks(plan_, posteriors_, messages_, syndrome_);
     Outcome outcome{.nans = load()};
     RelayProgress progress;
     do {
       remember(progress);
-      iterate(progress.starts_a_leg());
-      if (!all_checks_hold()) continue;
+      checks.iterate();
+      if (!checks.all_hold()) continue;
       const WordWeight word = weigh();
       if (word.faults == 0 && progress.add_solution(word.weight)) store();
     } while (progress.goes_on(plan_.iterations));
     outcome.ok = progress.has_a_solution();
     outcome.iterations = progress.iterations();
     if (!outcome.ok) {
-      outcome.unsatisfied = count_unsatisfied();
+      outcome.unsatisfied = checks.count_unsatisfied();
       store();
     }
     if (threadIdx.x == 0 && batch_.outcomes) store_outcome(batch_.outcomes[blockIdx.x], outcome);
@@ -139,130 +84,44 @@ class RelayFrame {
       nans += std::isnan(llr) ? 1 : 0;
       posteriors_[i] = priors_[i] = units().held(bounded_llr(llr));
     }
+    FOR_EACH_BELOW(byte, (plan_.m + 7) / 8) {
+      unsigned value = 0;
+      for (unsigned check = 8 * byte; batch_.syndromes && check < min(8 * byte + 8, plan_.m);
+           ++check)
+        value |= (common::get_bit(batch_.syndromes[blockIdx.x], plan_.rows[check]) ? 0x80U : 0) >>
+                 check % 8;
+      syndrome_[byte] = static_cast<std::uint8_t>(value);
+    }
     return total_over_block(nans);
   }
 
+  // Its loads come first, as the compiler cannot tell that the stores leave them alone.
   __device__ void remember(const RelayProgress& progress) {
+    constexpr std::uint32_t kAtOnce = 3;
     const std::int16_t* const strengths = plan_.strengths + progress.strength_offset();
-#pragma unroll 4
-    FOR_EACH_BELOW(i, plan_.n) {
-      const Value posterior = posteriors_[i];
-      const Value bias =
-          priors_[i] == 0 ? 0
-                          : Arithmetic::between(priors_[i], posterior,
-                                                progress.is_in_first_leg() ? int{kFirstLegsStrength}
-                                                                           : __ldg(strengths + i));
-      posteriors_[i] = static_cast<T>(
-          progress.starts_a_leg()
-              ? bias
-              : Arithmetic::saturated(posterior + Arithmetic::saturated(bias - biases_[i])));
-      biases_[i] = static_cast<T>(bias);
+    for (std::uint32_t first = threadIdx.x; first < plan_.n; first += kAtOnce * blockDim.x) {
+      Value biases[kAtOnce];
+      Value posteriors[kAtOnce];
+#pragma unroll
+      for (std::uint32_t j = 0; j < kAtOnce; ++j) {
+        const std::uint32_t i = first + j * blockDim.x < plan_.n ? first + j * blockDim.x : first;
+        const int strength =
+            progress.is_in_first_leg() ? int{kFirstLegsStrength} : __ldg(strengths + i);
+        biases[j] = Arithmetic::between(priors_[i], posteriors_[i], priors_[i] == 0 ? 0 : strength);
+        const Value change = Arithmetic::saturated(biases[j] - biases_[i]);
+        posteriors[j] =
+            progress.starts_a_leg() ? biases[j] : Arithmetic::saturated(posteriors_[i] + change);
+      }
+#pragma unroll
+      for (std::uint32_t j = 0; j < kAtOnce; ++j) {
+        const std::uint32_t i = first + j * blockDim.x;
+        if (i >= plan_.n) continue;
+        posteriors_[i] = static_cast<T>(posteriors[j]);
+        biases_[i] = static_cast<T>(biases[j]);
+      }
     }
+    FOR_EACH_BELOW(edge, progress.starts_a_leg() ? plan_.edges : 0) messages_[edge] = 0;
     __syncthreads();
-  }
-
-  // This thread's share of a check's edges, which is none if there is no such check.
-  struct EdgeShare {
-    std::uint32_t first = 0;
-    std::uint32_t end = 0;
-    bool is_odd = false;
-  };
-
-  __device__ std::uint32_t threads_of_a_check() const { return 1U << plan_.threads_log2; }
-  __device__ std::uint32_t checks_at_once() const { return blockDim.x >> plan_.threads_log2; }
-
-  // Of the checks from `first` to `end`, the block takes as many as it has threads for.
-  __device__ EdgeShare share_of(std::uint32_t first, std::uint32_t end) const {
-    const std::uint32_t check = first + (threadIdx.x >> plan_.threads_log2);
-    const std::uint32_t place = threadIdx.x & (threads_of_a_check() - 1);
-    if (check >= end) return {};
-    return {__ldg(plan_.first_edges + check) + place, __ldg(plan_.first_edges + check + 1),
-            place == 0 && syndrome_ != nullptr &&
-                common::get_bit(syndrome_, __ldg(plan_.rows + check))};
-  }
-
-  // A bit for each of this check's threads.
-  __device__ std::uint32_t votes_of_check(bool vote) const {
-    const std::uint32_t first_lane = threadIdx.x % kWarpSize & ~(threads_of_a_check() - 1);
-    return __ballot_sync(kWholeWarp, vote) >> first_lane &
-           kWholeWarp >> (kWarpSize - threads_of_a_check());
-  }
-
-  __device__ void update(EdgeShare share, bool has_no_messages) {
-    Value least = Arithmetic::kLargestMessage;
-    Value second = least;
-    const std::uint32_t step = threads_of_a_check();
-#pragma unroll 4
-    for (std::uint32_t edge = share.first; edge < share.end; edge += step) {
-      const Value old = has_no_messages ? 0 : messages_[edge];
-      const Value incoming = Arithmetic::saturated(posteriors_[__ldg(variables_ + edge)] - old);
-      share.is_odd ^= incoming < 0;
-      second = min(second, max(least, abs(incoming)));
-      least = min(least, abs(incoming));
-    }
-    for (std::uint32_t distance = 1; distance < step; distance *= 2) {
-      const Value other = __shfl_xor_sync(kWholeWarp, least, distance);
-      second = min(min(second, __shfl_xor_sync(kWholeWarp, second, distance)), max(least, other));
-      least = min(least, other);
-    }
-    const bool is_odd = __popc(votes_of_check(share.is_odd)) % 2 != 0;
-#pragma unroll 4
-    for (std::uint32_t edge = share.first; edge < share.end; edge += step) {
-      T& posterior = posteriors_[__ldg(variables_ + edge)];
-      const Value incoming =
-          Arithmetic::saturated(posterior - (has_no_messages ? 0 : messages_[edge]));
-      const Value size = abs(incoming) == least ? second : least;
-      const Value message = is_odd != (incoming < 0) ? -size : size;
-      const Value sum = Arithmetic::saturated(incoming + message);
-      posterior = static_cast<T>(sum);
-      messages_[edge] = static_cast<T>(Arithmetic::as_added(message, incoming, sum));
-    }
-  }
-
-  // The tables are not on the chip, so each step fetches the next one's before its own work.
-  __device__ void iterate(bool has_no_messages) {
-    std::uint32_t layer = 1;
-    std::uint32_t end = __ldg(plan_.layer_starts + 1);
-    EdgeShare share = share_of(0, end);
-    for (std::uint32_t first = 0; first < plan_.m;) {
-      first = min(first + checks_at_once(), end);
-      const bool ends_layer = first == end;
-      if (ends_layer && first < plan_.m) end = __ldg(plan_.layer_starts + ++layer);
-      const EdgeShare next = share_of(first, end);
-      update(share, has_no_messages);
-      prefetch_to_own_cache(variables_ + next.first);
-      share = next;
-      if (ends_layer) __syncthreads();
-    }
-  }
-
-  // All the threads of a check get the answer.
-  __device__ bool fails(std::uint32_t first_check) const {
-    EdgeShare share = share_of(first_check, plan_.m);
-    bool is_undecided = false;
-#pragma unroll 4
-    for (std::uint32_t edge = share.first; edge < share.end; edge += threads_of_a_check()) {
-      const Value posterior = posteriors_[__ldg(variables_ + edge)];
-      share.is_odd ^= posterior < 0;
-      is_undecided |= posterior == 0;
-    }
-    return (__popc(votes_of_check(share.is_odd)) % 2 | votes_of_check(is_undecided)) != 0;
-  }
-
-  // It starts where a check failed last time, as that one is likely to fail again.
-  __device__ bool all_checks_hold() {
-    for (std::uint32_t tested = 0; tested < plan_.m; tested += checks_at_once()) {
-      if (__syncthreads_or(fails(suspect_) ? 1 : 0) != 0) return false;
-      suspect_ = suspect_ + checks_at_once() < plan_.m ? suspect_ + checks_at_once() : 0;
-    }
-    return true;
-  }
-
-  __device__ std::uint32_t count_unsatisfied() const {
-    std::uint32_t votes = 0;
-    for (std::uint32_t first = 0; first < plan_.m; first += checks_at_once())
-      votes += fails(first) ? 1 : 0;
-    return total_over_block(votes) >> plan_.threads_log2;
   }
 
   __device__ WordWeight weigh() const {
@@ -292,14 +151,12 @@ class RelayFrame {
 
   const RelayPlan& plan_;
   const Batch& batch_;
-  const Link* variables_;
-  const std::uint8_t* syndrome_;
   T* posteriors_;
   T* priors_;
   T* biases_;
   T* messages_;
+  std::uint8_t* syndrome_;
   FrameScale scale_;
-  std::uint32_t suspect_ = 0;
 };
 
 // Blocks that have a room are running, so one comes free in the end.
@@ -315,17 +172,18 @@ __device__ std::uint32_t claim_a_room(const RelayPlan& plan) {
   return claimed;
 }
 
-template <class T, bool kOnChip>
-__global__ void __launch_bounds__(kMostRelayThreads)
+template <class T, bool kOnChip, std::uint32_t kThreadsOfACheck>
+__global__ void __launch_bounds__(kMostRelayThreads, 1)
     relay(const RelayPlan plan, const Batch batch) {
   extern __shared__ std::uint32_t relay_memory[];
   T* const on_chip = reinterpret_cast<T*>(relay_memory);
   if constexpr (kOnChip) {
-    RelayFrame<T, true>(plan, batch, on_chip, on_chip).decode();
+    RelayFrame<T, true>(plan, batch, on_chip, on_chip).template decode<kThreadsOfACheck>();
   } else {
     const std::uint32_t claimed = claim_a_room(plan);
     T* const room = reinterpret_cast<T*>(plan.rooms) + claimed * plan.values();
-    RelayFrame<T, false>(plan, batch, room, plan.has_posteriors_on_chip ? on_chip : room).decode();
+    RelayFrame<T, false>(plan, batch, room, plan.has_posteriors_on_chip ? on_chip : room)
+        .template decode<kThreadsOfACheck>();
     __threadfence();
     __syncthreads();
     if (threadIdx.x == 0) atomicExch(&plan.rooms_taken[claimed], 0);
@@ -341,7 +199,6 @@ class RelayKernel : public MatrixKernel {
     plan_ = {.n = plan.n,
              .m = plan.m,
              .edges = plan.edges,
-             .layers = static_cast<std::uint32_t>(plan.layers.size()),
              .iterations = plan.rules.iterations,
              .rows = memory_.upload(checks.rows),
              .first_edges = memory_.upload(checks.first_edges),
@@ -354,7 +211,8 @@ class RelayKernel : public MatrixKernel {
     shared_bytes_ = sizeof(T) * (is_on_chip                     ? plan_.values()
                                  : plan_.has_posteriors_on_chip ? plan.n
                                                                 : 0);
-    function_ = is_on_chip ? relay<T, true> : relay<T, false>;
+    choose_threads(plan);
+    function_ = is_on_chip ? function_for<true>() : function_for<false>();
     if (is_on_chip) {
       plan_.variables = memory_.upload(
           std::vector<std::uint16_t>(checks.variables.begin(), checks.variables.end()));
@@ -365,7 +223,7 @@ class RelayKernel : public MatrixKernel {
     check(cudaFuncSetAttribute(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(most_shared)),
           "load the kernel");
-    choose_threads();
+    count_resident_blocks();
     if (!is_on_chip) make_rooms(device);
   }
 
@@ -382,14 +240,28 @@ class RelayKernel : public MatrixKernel {
   }
 
  private:
-  // A thread gets about five edges of a check, and the block an average layer at a time.
-  void choose_threads() {
-    plan_.threads_log2 = std::min<std::uint32_t>(std::bit_width(plan_.edges / plan_.m / 6), 5);
-    const std::size_t checks = ceil_div(plan_.m, plan_.layers);
+  template <bool kOnChip>
+  auto function_for() const {
+    switch (plan_.threads_of_a_check) {
+      case 2: return relay<T, kOnChip, 2>;
+      case 8: return relay<T, kOnChip, 8>;
+      case 16: return relay<T, kOnChip, 16>;
+      default: return relay<T, kOnChip, 32>;
+    }
+  }
+
+  // Most checks fit in their threads' registers, and the block takes an average layer at a time.
+  void choose_threads(const LdpcPlan& plan) {
+    const std::size_t wanted = std::bit_ceil(ceil_div(plan.edges / plan.m + 1, kEdgesOfAThread));
+    plan_.threads_of_a_check =
+        wanted <= 2 ? 2 : static_cast<std::uint32_t>(std::clamp<std::size_t>(wanted, 8, 32));
+    const std::size_t checks = ceil_div(plan.m, plan.layers.size());
     threads_ = static_cast<unsigned>(std::min<std::size_t>(
-        round_up((checks + checks / 4) << plan_.threads_log2, 2 * kWarpSize), kMostRelayThreads));
-    if (const char* e = getenv("XT")) threads_ = atoi(e);
-    if (const char* e = getenv("XL")) plan_.threads_log2 = atoi(e);
+        std::bit_ceil(std::max<std::size_t>(checks * plan_.threads_of_a_check, 64)),
+        kMostRelayThreads));
+  }
+
+  void count_resident_blocks() {
     int blocks = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_,
                                                         static_cast<int>(threads_), shared_bytes_),
