@@ -86,6 +86,8 @@ nav:
       - tutorials/ccsds.md
       - tutorials/key-of-bits.md
       - tutorials/key-from-samples.md
+      - tutorials/short-code.md
+      - tutorials/quantum-memory.md
       - tutorials/pytorch.md
       - tutorials/real-time-loop.md
   - Codes:
@@ -124,6 +126,8 @@ nav:
   - Algorithms:
       - algorithms/ldpc.md
       - algorithms/turbo.md
+      - algorithms/osd.md
+      - algorithms/relay.md
       - algorithms/demapping.md
       - algorithms/llr-scale.md
       - algorithms/false-passes.md

@@ -83,7 +83,7 @@ def added_by_python(decoder: Decoder, llrs: Any, times: int) -> tuple[float, flo
 
     The two take turns on the same frames, so that a busy machine slows both alike.
     """
-    prepared = Call(NUMPY, decoder._spare, False, decoder.code, llrs, packed=True).handle
+    prepared = Call(NUMPY, decoder._spare, False, False, decoder.code, llrs, packed=True).handle
     bare = decoder._handle.decode
     pairs = [
         (

@@ -58,7 +58,7 @@ def main() -> None:
             "device": decoder.device,
             "shots": len(events),
             "logical_errors": int((predicted != flips).any(axis=1).sum()),
-            "unsolved": int((~ok).sum()),
+            "not_ok": int((~ok).sum()),
             "mean_iterations": round(iterations.mean(), 1),
             "shots_per_second": round(statistics.median(speeds)),
         }

@@ -58,7 +58,9 @@ def _as_if_installed(monkeypatch):
         "Name: parifold\nDescription: the build\nVersion: 0\n"
         f"Cflags: -I{ROOT}/include\nLibs: -L{build} -Wl,-rpath,{build} -lparifold\n"
     )
-    monkeypatch.setenv("PATH", f"{here}/bin:{build}", prepend=os.pathsep)
+    monkeypatch.setenv(
+        "PATH", f"{here}/bin:{build}:{Path(sys.executable).parent}", prepend=os.pathsep
+    )
     monkeypatch.setenv("PYTHONPATH", str(build / "python"))
     monkeypatch.setenv("PKG_CONFIG_PATH", str(here))
 
@@ -88,6 +90,8 @@ def test_the_page_does_what_it_says(page):
         torch = pytest.importorskip("torch")
         if not torch.cuda.is_available():
             pytest.skip("no GPU for PyTorch here")
+    if "import stim" in page.read_text():
+        pytest.importorskip("sinter")
     names, output = {}, None
     for kind, name, text in blocks_of(page):
         if kind == "file":

@@ -8,16 +8,19 @@
 #include "decode/synced.hpp"
 #include "frame_files.hpp"
 #include "open_decoder.hpp"
+#include "plan/ldpc/ldpc_method.hpp"
 
 namespace parifold::cli {
 
-Status run(const DecodeArguments& arguments) {
+Status run(const DecodeArguments& given) {
+  DecodeArguments arguments = given;
   if (arguments.jobs.empty() && arguments.files.output.empty())
     refuse("CODE, IN and OUT are required, or --jobs (see --help)");
   if (!arguments.jobs.empty() || !arguments.harq.empty()) return decode_in_one_call(arguments);
   if (arguments.new_data) refuse("--new-data needs --harq or --jobs");
 
   const Code code = arguments.code.load();
+  arguments.decoder = with_default_osd(arguments.decoder, model_of(code));
   if (arguments.sync || model_of(code).framing().has_any_mode)
     return decode_synced(arguments, code);
   DecodeReport report(arguments, {&arguments, 1});

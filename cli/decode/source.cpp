@@ -137,6 +137,12 @@ void DecodeSource::open_shots(const DecodeArguments& arguments, const Code& code
         "{}: IN is a model's detection events, to which no flag about soft values applies; to "
         "give other priors as IN, give the events with --syndrome",
         code.name());
+  if (arguments.files.input_type.empty() &&
+      extension_of(without_gz(arguments.files.input)) == "bin")
+    refuse(
+        "{}: give --input-type b8 for Stim's order of packed bits, or --input-type bin for the "
+        "most significant bit first",
+        arguments.files.input);
   values_ = open_input(
       arguments.files,
       {Content::bits,

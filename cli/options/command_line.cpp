@@ -93,7 +93,7 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
   add_number(app, iterations_flag, decoder.iterations,
              "The iteration limit for each frame. The default is 100 for a matrix file, 300 for "
              "the long codes and 8 for turbo codes. It is 50 for DVB and ccsds-tc and 25 for other "
-             "standard codes, or twice that with flooding. It is 10000 for relay");
+             "standard codes, or twice that with flooding. It is 4000 for relay");
   add_choice(app, "--algorithm", decoder.algorithm, in_order<Algorithm>(kAlgorithmNames),
              "Turbo codes take max-log-map (the default for LTE) or log-map (for CCSDS). "
              "Low-density parity-check "
@@ -101,7 +101,8 @@ void add_decoder(CLI::App& app, DecoderOptions& decoder, const std::string& iter
              "for a detector error model, "
              "otherwise sum-product)");
   add_number(app, "--osd", decoder.osd,
-             "Run ordered-statistics decoding of order N (0, 1 or 2) on the LDPC frames that fail");
+             "Run ordered-statistics decoding of order N (0, 1 or 2) on the LDPC frames that fail "
+             "(default: none, or 2 for a detector error model without --algorithm)");
   add_number(app, "--relay-seed", decoder.relay_seed,
              "The seed of relay's memory strengths (default: 0)");
   add_choice(app, "--schedule", decoder.schedule, in_order<Schedule>(kScheduleNames),

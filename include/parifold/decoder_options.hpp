@@ -37,7 +37,7 @@ struct DecoderOptions {
   ///
   /// The default is 100 for your own matrix, 300 for a `long:` code, 50 for DVB and `ccsds-tc:`, 25
   /// for the other standard LDPC codes, and 8 for a turbo code. The flooding schedule doubles the
-  /// defaults of the standard LDPC codes. Relay-BP's default is 10,000, over all its legs.
+  /// defaults of the standard LDPC codes. Relay-BP's default is 4000, over all its legs.
   std::optional<int> iterations = {};
   /// The device: "auto", "reference", "cpu", "cuda[:N]" or "opencl[:N]".
   ///
@@ -82,7 +82,8 @@ struct DecoderOptions {
   /// Runs ordered-statistics decoding (OSD) of this order, 0, 1 or 2, on the LDPC frames that fail.
   ///
   /// OSD always finds a codeword, so such a frame is `ok` only if a CRC confirms it. Toward a
-  /// syndrome, it is `ok` if that syndrome holds. See docs/algorithms/osd.md.
+  /// syndrome, it is `ok` if that syndrome holds. See docs/algorithms/osd.md. The default is none,
+  /// or 2 for a detector error model whose `algorithm` is automatic.
   std::optional<int> osd = {};
   /// The seed of Relay-BP's memory strengths. All frames have the same strengths.
   std::uint32_t relay_seed = 0;

@@ -325,7 +325,7 @@ typedef enum {
 
 /// Ordered-statistics decoding (OSD) of the LDPC frames that fail.
 typedef enum {
-  PARIFOLD_NO_OSD = 0,  ///< Failed frames stay as they are.
+  PARIFOLD_NO_OSD = 0,  ///< None, but for a detector error model's default decoder.
   PARIFOLD_OSD_0 = 1,   ///< OSD of order 0.
   PARIFOLD_OSD_1 = 2,   ///< OSD of order 1.
   PARIFOLD_OSD_2 = 3    ///< OSD of order 2.

@@ -322,6 +322,8 @@ void bind_decoder(nb::module_& module) {
       .def("device", [](const PacedDecoder& paced) { return paced.decoder.device(); })
       .def("device_warning",
            [](const PacedDecoder& paced) { return paced.decoder.device_warning(); })
+      .def("has_osd",
+           [](const PacedDecoder& paced) { return paced.decoder.options().osd.has_value(); })
       .def("kernel", [](const PacedDecoder& paced) { return paced.decoder.kernel(); })
       .def("batch_size", [](const PacedDecoder& paced) { return paced.decoder.batch_size(); })
       .def("has_used_a_stream", [](const PacedDecoder& paced) { return paced.has_used_a_stream; })

@@ -85,10 +85,14 @@ class Code:
         is_named = isinstance(source, str | bytes | os.PathLike)
         is_stims = _is_stims(source)
         is_plain = z is None and format == "auto"
-        if (priors is not None or observables is not None) and (is_named or is_stims or not is_plain):
+        if (priors is not None or observables is not None) and (
+            is_named or is_stims or not is_plain
+        ):
             raise InputError("priors and observables go only with a binary matrix, such as code.H")
         if is_named:
             name = path_bytes("the code's name", source)
+            if b"\n" in name:
+                raise InputError("this is a file's content; give its path, or Stim's model itself")
             self._handle = _native.Code.parse(
                 name,
                 text("orientation", orientation),

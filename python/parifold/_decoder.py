@@ -91,7 +91,8 @@ class Decoder:
         kernel: The name of a kernel to force, for measurements.
         input_all: If true, each frame of input holds all n variables instead of the sent bits.
         osd: The order, 0, 1 or 2, of ordered-statistics decoding for the LDPC frames that fail.
-            Toward a codeword, such a frame is `ok` only if a CRC confirms it.
+            Toward a codeword, such a frame is `ok` only if a CRC confirms it. The default is none,
+            or 2 for a detector error model unless `algorithm` is given.
         relay_seed: The seed of Relay-BP's memory strengths.
 
     Raises:
@@ -129,7 +130,8 @@ class Decoder:
         osd: int | None = None,
         relay_seed: int = 0,
     ) -> None:
-        self._has_osd = osd is not None
+        if isinstance(osd, bool):
+            raise wrong_type("osd", "an order of 0, 1 or 2, or None", osd)
         self._input_all = bool(input_all)
         options = _native.Options(
             whole_or_none("iterations", iterations),
@@ -153,6 +155,7 @@ class Decoder:
         else:
             self._code = as_code(code)
             self._handle = _native.Decoder.of_code(self._code._handle, options)
+        self._has_osd = self._handle.has_osd()
         self._turns = Turns("decoder")
         self._collector = Collector()
         self._spare = SpareMemory()
@@ -405,7 +408,15 @@ class Decoder:
 
     def _call_for(self, job: Job) -> Call:
         library = self._library_for(job._values)
-        return Call(library, self._spare, self._input_all, self._has_osd, job._code, job._values, **job._options)
+        return Call(
+            library,
+            self._spare,
+            self._input_all,
+            self._has_osd,
+            job._code,
+            job._values,
+            **job._options,
+        )
 
     def _calls_for(self, jobs: Iterable[Job]) -> list[Call]:
         calls = []

@@ -65,7 +65,9 @@ def batch_of(name: str, array: Array, length: int, unit: str) -> Shape:
     if shape and shape[-1] == length:
         return shape[:-1]
     hint = "; its transpose would fit" if len(shape) == 2 and shape[0] == length else ""
-    if len(shape) == 1 and length and shape[0] % length == 0:
+    if unit == "bits" and shape[-1:] == (packed_bytes(length),):
+        hint = "; if they are packed, give packed="
+    if len(shape) == 1 and length and shape[0] and shape[0] % length == 0:
         hint = f"; reshape(-1, {length}) would fit"
     raise InputError(
         f"{name} must have {length} {unit} on the last axis, but the shape is {shape}{hint}"
@@ -101,7 +103,7 @@ def bit_frames(
     element = real_type_of(name, array)
     if is_packed:
         if element != "uint8":
-            raise InputError(f"{name} must be uint8 with packed=True, not {element}")
+            raise InputError(f"{name} must be uint8 if they are packed, not {element}")
         batch = batch_of(name, array, packed_bytes(bits), "bytes")
         return library.converted(reversed_bits(array) if is_little else array, "uint8"), batch
 

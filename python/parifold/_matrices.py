@@ -53,7 +53,9 @@ def ones_of(source: Any) -> tuple[int, Indices, Indices]:
     return shape[1], starts.astype(np.uint32), in_rows.astype(np.uint32)
 
 
-def model_arrays(variables: int, priors: Any, observables: Any) -> tuple[NDArray[np.float64], Indices, Indices]:
+def model_arrays(
+    variables: int, priors: Any, observables: Any
+) -> tuple[NDArray[np.float64], Indices, Indices]:
     """The priors, and the rows of the observables as `ones_of` gives them. Both may be None."""
     nothing = np.empty(0, np.uint32)
     if priors is None and observables is not None:
@@ -62,6 +64,8 @@ def model_arrays(variables: int, priors: Any, observables: Any) -> tuple[NDArray
     if priors is not None and array.shape not in ((), (variables,)):
         raise InputError(f"priors must be one number or {variables}, not of shape {array.shape}")
     array = np.full(variables, array) if priors is not None else array
+    if observables is not None and np.ndim(observables) == 1:
+        observables = np.asarray(observables)[None]
     if observables is None or _matrix_of(observables).shape[0] == 0:
         return array, nothing, nothing
     columns, starts, ones = ones_of(observables)

@@ -54,7 +54,8 @@ class SinterDecoder(sinter.Decoder):  # type: ignore[misc]
 def decoders(**options: Any) -> dict[str, sinter.Decoder]:
     """Return sinter's `custom_decoders`.
 
-    "parifold-relay" is Relay-BP, and "parifold-osd" is sum-product with OSD of order 2.
+    "parifold-relay" is Relay-BP, and "parifold-osd" is sum-product. Both give the shots that they
+    leave unexplained to OSD of order 2.
 
     Args:
         **options: Keyword arguments of `Decoder` for both, such as `device`.

@@ -25,7 +25,7 @@ LINK = re.compile(r"(\]\(|^\[[^\]^]+\]: )([\w.][\w./+-]*)(?=[#)\s])", re.MULTILI
 MARKER = re.compile(r"^<!-- generated: (\S+) -->$", re.MULTILINE)
 # What takes a marker's place: directions for mkdocstrings and mkdoxy.
 DIRECTIONS = {
-    "python": "::: parifold\n\n::: parifold.reconcile\n",
+    "python": "::: parifold\n\n::: parifold.reconcile\n\n::: parifold.sinter\n",
     "cpp": "::: doxy.parifold.file.list\nsuffix: .hpp\n",
     "c": "::: doxy.parifold.file.list\nsuffix: .h\n",
 }

@@ -13,9 +13,9 @@ class MatrixBlockKernel : public StagedKernel {
   MatrixBlockKernel(const Plan& plan, std::unique_ptr<MatrixKernel> kernel,
                     std::unique_ptr<StageRunner> stages,
                     std::unique_ptr<PostProcessor> post_processor)
-      : StagedKernel(plan, std::move(stages)), kernel_(std::move(kernel)), matrix_(plan.matrix()) {
-    post_processor_ = std::move(post_processor);
-  }
+      : StagedKernel(plan, std::move(stages), std::move(post_processor)),
+        kernel_(std::move(kernel)),
+        matrix_(plan.matrix()) {}
 
   std::size_t frames_in_flight() const override { return kernel_->frames_in_flight(); }
   std::string_view stand_in(std::size_t frames) const override { return kernel_->stand_in(frames); }
@@ -28,8 +28,8 @@ class MatrixBlockKernel : public StagedKernel {
   }
 
   BlockGroup group_for(const CodeBlock& block, bool /*soft*/) override {
-    if (!post_processor_) return {.workspaces = workspaces_for(block, sizeof(float), true)};
-    // It needs the LLRs after the block has been judged.
+    if (!has_a_post_processor()) return {.workspaces = workspaces_for(block, sizeof(float), true)};
+    // That needs the LLRs after `judge_block` has written its word.
     Workspaces workspaces = workspaces_for(block, sizeof(float) + 1, true);
     workspaces.word_offset = block.variables * sizeof(float);
     return {.workspaces = workspaces};

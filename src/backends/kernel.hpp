@@ -88,17 +88,18 @@ class StagedKernel : public BlockKernel {
   void launch(Queue queue, const Round& round) final;
 
  protected:
-  StagedKernel(const Plan& plan, std::unique_ptr<StageRunner> stages)
-      : BlockKernel(plan), stages_(std::move(stages)) {}
+  StagedKernel(const Plan& plan, std::unique_ptr<StageRunner> stages,
+               std::unique_ptr<PostProcessor> post_processor = {})
+      : BlockKernel(plan), stages_(std::move(stages)), post_processor_(std::move(post_processor)) {}
+
+  bool has_a_post_processor() const { return post_processor_ != nullptr; }
 
   // From the blocks' LLRs to their bits, states and posteriors.
   virtual void decode(Queue queue, const Round& round) = 0;
 
-  // It may be null.
-  std::unique_ptr<PostProcessor> post_processor_;
-
  private:
   std::unique_ptr<StageRunner> stages_;
+  std::unique_ptr<PostProcessor> post_processor_;
 };
 
 // Decodes the LDPC blocks of the plan with a kernel for their plain matrix.

@@ -16,9 +16,9 @@
 
 namespace parifold {
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is exported.
 Decoder::Decoder(Code code, DecoderOptions options) {
   const CodeModel& model = model_of(code);
+  options = with_default_osd(std::move(options), model);
   if (options.input_all) model.require_matrix();
   std::optional<Plan> plan;
   if (model.kind() == CodeKind::matrix) plan.emplace(model.ldpc(), options);
@@ -99,6 +99,10 @@ std::string Decoder::explain_failures(const Code& code, const DecodeInput& input
 
 void DecoderAccess::decode_unchecked(Decoder& decoder, const Job& job, const CallOptions& call) {
   decoder.state_->decode({&job, 1}, JobKinds::of_any_code, call);
+}
+
+void DecoderAccess::decode_simulated(Decoder& decoder, const Job& job) {
+  decoder.state_->decode({&job, 1}, JobKinds::simulated, {});
 }
 
 void DecoderAccess::decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,

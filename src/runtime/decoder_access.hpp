@@ -21,6 +21,8 @@ struct DecoderAccess {
   static void decode_unchecked(Decoder& decoder, const Job& job, const CallOptions& call = {});
   static void decode_jobs_unchecked(Decoder& decoder, std::span<const Job> jobs,
                                     const CallOptions& call = {});
+  // For a job whose syndromes only stand in for codewords, as its code needs no encoder that way.
+  static void decode_simulated(Decoder& decoder, const Job& job);
   // For one GPU and host arrays. It calls `may_stop` now and then, which may throw to end the call.
   static void decode_stoppably(Decoder& decoder, const Job& job,
                                const std::function<void()>& may_stop);

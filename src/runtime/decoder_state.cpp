@@ -123,6 +123,7 @@ void Decoder::State::fill(SharedCall& shared, std::span<const Job> jobs, JobKind
       refuse("the call names a stream, but the decoder is on {}", device_name);
     CheckedJob checked = checker.check(job, call);
     if (checked.batch.frames == 0) continue;
+    checked.batch.stands_for_codewords = kinds == JobKinds::simulated;
     if (has_blocks) checked.layout = model.layout();
     if (job.harq != nullptr) {
       checked.harq = &HarqAccess::state(*job.harq);

@@ -11,8 +11,9 @@
 
 namespace parifold {
 
-// How a call came: as jobs, or as one that may be of the decoder's own plain matrix.
-enum class JobKinds : std::uint8_t { of_blocks, of_any_code };
+// How a call came: as jobs, or as one that may be of the decoder's own plain matrix, or as such a
+// one from a simulation.
+enum class JobKinds : std::uint8_t { of_blocks, of_any_code, simulated };
 
 struct Decoder::State {
   // Refuses a decoder that another thread is using, or that a fork has broken.

@@ -43,7 +43,9 @@ const KernelType& Placement::choose_type(const Plan& plan) {
     if (is_named) refuse("the kernel {} cannot decode this: {}", type.name, objection.reason);
   }
   // Each back end has a kernel for every other plan.
-  if (!is_named) fail_device("{} does not have relay; use cuda or cpu", id.backend->name);
+  if (!is_named)
+    fail_device("{} does not have relay; use cuda or cpu, or the algorithm sum-product with OSD",
+                id.backend->name);
   refuse("{} has no kernel '{}'; it has {}", id.backend->name, options.kernel,
          fmt::join(names, " and "));
 }
@@ -66,10 +68,9 @@ const ChosenKernel& Placement::choose_for(const CodeBlock& block) {
   const KernelRequest request{plan, *device, threads_};
   const auto make = [&]() -> std::shared_ptr<Kernel> {
     if (is_turbo(plan.kind)) return type.for_turbo_blocks(plan.kind)(request);
-    // Only the kernels for plain matrices leave the blocks' LLRs as they are, for OSD to read.
-    if (type.for_ldpc_blocks == nullptr || options.osd || plan.relays())
+    if (type.for_ldpc_blocks == nullptr || plan.relays())
       return blocks_through_matrix(plan, type.for_matrix(request), id.backend->make_stages(request),
-                                   options.osd ? make_block_osd(request) : nullptr);
+                                   make_block_osd(request));
     for (const auto& [matrix, chosen] : for_blocks_) {
       if (chosen.type == &type) return chosen.kernel;
     }

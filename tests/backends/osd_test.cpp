@@ -91,6 +91,7 @@ struct OsdCase {
 
   std::vector<Word> likeliest(std::vector<Word> words, std::size_t count) const {
     std::vector<std::pair<double, std::size_t>> ranks;
+    ranks.reserve(words.size());
     for (std::size_t i = 0; i < words.size(); ++i) ranks.emplace_back(weight_of(words[i]), i);
     std::ranges::sort(ranks);
     std::vector<Word> best;

@@ -56,12 +56,21 @@ def test_every_device_finds_the_words_of_the_cpu(device, name):
     assert lost(own.bits, cpus.bits)[own.osd & cpus.osd].sum() <= 2
 
 
-@pytest.mark.parametrize(("name", "ebn0"), [("nr:tbs=240,rate=1/2,g=512,qm=2", 2), ("wifi:n=1296,rate=1/2", 1.3)])
+@pytest.mark.parametrize(
+    ("name", "ebn0"), [("nr:tbs=240,rate=1/2,g=512,qm=2", 2), ("wifi:n=1296,rate=1/2", 1.3)]
+)
 def test_it_does_not_spoil_longer_frames_that_fail_with_a_right_message(name, ebn0):
     without, with_osd = (
-        simulate(Decoder(name, device="cpu", osd=osd), ebn0=ebn0, frames=1500)[0] for osd in (None, 1)
+        simulate(Decoder(name, device="cpu", osd=osd), ebn0=ebn0, frames=1500)[0]
+        for osd in (None, 1)
     )
     assert with_osd.frame_errors < without.frame_errors
+
+
+def test_a_simulation_by_syndromes_does_not_count_its_words_as_undetected(device):
+    (point,) = simulate(Decoder(Code(TC.H), device=device, osd=2), ebn0=1, frames=300)
+    assert point.frame_errors > 10 * point.undetected
+    assert point.frame_errors > 10
 
 
 def test_a_result_does_not_depend_on_its_batch(device):
@@ -117,7 +126,9 @@ def test_toward_a_syndrome_it_is_ok_and_keeps_known_bits(device):
     assert result.ok.all()
     assert result.osd.sum() > 100
     assert np.array_equal(result.bits @ TC.H.T % 2, syndromes)
-    assert np.array_equal(result.bits[:, [0, 1, 2, 3, 4, 9, 100]], words[:, [0, 1, 2, 3, 4, 9, 100]])
+    assert np.array_equal(
+        result.bits[:, [0, 1, 2, 3, 4, 9, 100]], words[:, [0, 1, 2, 3, 4, 9, 100]]
+    )
 
 
 def test_a_syndrome_that_no_word_has_stays_failed(device):
@@ -135,12 +146,16 @@ def with_crc24a(payload):
     return [*payload, *map(int, f"{remainder:024b}")]
 
 
-@pytest.mark.parametrize("name", ["nr:tbs=64,rate=1/2,g=180,qm=2", "nr-ldpc:bg=2,z=8,crc=24a,e=180"])
+@pytest.mark.parametrize(
+    "name", ["nr:tbs=64,rate=1/2,g=180,qm=2", "nr-ldpc:bg=2,z=8,crc=24a,e=180"]
+)
 def test_a_crc_confirms_its_words_and_rejects_silence(device, name):
     code = Code(name)
     random = np.random.default_rng(4)
     messages = random.integers(0, 2, (400, code.k)).tolist()
-    sent = Encoder(code).encode([with_crc24a(m[:-24]) for m in messages] if "24a" in name else messages)
+    sent = Encoder(code).encode(
+        [with_crc24a(m[:-24]) for m in messages] if "24a" in name else messages
+    )
     llrs = 2 * (1 - 2 * sent + random.normal(0, 0.92, sent.shape)) / 0.92**2
     llrs[0], llrs[1, 40:] = 0, 0
     llrs[1, :40] = 5
@@ -149,6 +164,10 @@ def test_a_crc_confirms_its_words_and_rejects_silence(device, name):
     assert not lost(result.bits, sent)[result.ok].any()
     assert not result.ok[:2].any()
     assert result.osd[~result.ok].all()
+    assert np.array_equal(Decoder(code, device=device, osd=2).decode(llrs).osd, ~plain.ok)
+    assert (
+        Decoder(code, device=device, osd=2, precision="f32").decode(llrs).ok.sum() > plain.ok.sum()
+    )
     assert (~plain.ok).sum() > 1.5 * (~result.ok).sum()
     assert (result.ok & result.osd).sum() > 20
 
@@ -211,3 +230,8 @@ def test_it_finds_160_of_the_ft8_messages_that_ft8_lib_missed(device, test_data)
 def test_a_wrong_option_is_refused(code, osd, cause):
     with pytest.raises(InputError, match=cause):
         Decoder(code, osd=osd)
+
+
+def test_false_is_not_an_order():
+    with pytest.raises(TypeError, match="an order"):
+        Decoder(TC, osd=False)

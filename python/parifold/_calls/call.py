@@ -98,8 +98,9 @@ def _noise_of_each_frame(library: NumPy, name: str, noise: object, batch: Shape)
 def _bits_in(code: Code, output: str) -> int:
     if output not in SELECTIONS:
         hint = f"; {output}=True gives that" if output in ("soft", "extrinsic") else ""
-        raise InputError(f"output must be 'message', 'codeword', 'sent' or 'observables', "
- f"not {output!r}{hint}")
+        raise InputError(
+            f"output must be 'message', 'codeword', 'sent' or 'observables', not {output!r}{hint}"
+        )
     return code._handle.selected_bits(SELECTIONS[output])
 
 
@@ -197,7 +198,12 @@ class Call:
         if syndrome is not None:
             code._handle.require_matrix()
             syndrome, its_batch = bit_frames(
-                library, "detection events" if has_priors else "syndrome", library.array(syndrome), code.m, packed, self.is_little
+                library,
+                "detection events" if has_priors else "syndrome",
+                library.array(syndrome),
+                code.m,
+                packed,
+                self.is_little,
             )
             if math.prod(batch) == 1 and broadcasts(batch, its_batch):
                 batch = its_batch

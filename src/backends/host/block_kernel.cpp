@@ -7,6 +7,7 @@
 #include "backends/host/host_backend.hpp"
 #include "backends/host/host_input.hpp"
 #include "backends/host/workers.hpp"
+#include "backends/osd/block_osd.hpp"
 #include "plan/block_tables.hpp"
 
 namespace parifold {
@@ -23,7 +24,9 @@ void set_fillers(const Block& block, std::span<float> values, float value) {
 
 class BlockWorker {
  public:
-  explicit BlockWorker(const MakeBlockDecoder& make) : decoder_(make()) {
+  // Without OSD, its tables are null.
+  BlockWorker(const MakeBlockDecoder& make, const std::unique_ptr<BlockOsdTables>& osd)
+      : decoder_(make()), osd_(osd ? std::make_unique<BlockOsd>(*osd) : nullptr) {
     places_.reserve(kMostBlockVariables);
   }
 
@@ -130,10 +133,16 @@ class BlockWorker {
       list_buffer_places(*block.on_host, places_);
       block.places = places_.data();
     }
-    run_stages(block, kStagesAfterDecoding | (block.job.frame.blocks == 1 ? STAGE(end_frame) : 0));
+    run_stages(block, kJudgingStages);
+    if (osd_ && BlockOsd::is_needed(*block.state))
+      osd_->decode(*block.on_host, {}, block.llrs, *block.state,
+                   block.is.workspaces.soft != 0 ? block.posteriors : nullptr);
+    run_stages(block, (kStagesAfterDecoding & ~kJudgingStages) |
+                          (block.job.frame.blocks == 1 ? STAGE(end_frame) : 0));
   }
 
   std::unique_ptr<BlockDecoder> decoder_;
+  std::unique_ptr<BlockOsd> osd_;
   ScaleFitter fitter_{true};
   std::array<Block, kMostBlocksAtOnce> blocks_;
   std::array<BlockValues, kMostBlocksAtOnce> values_;
@@ -153,6 +162,7 @@ class HostBlockKernel : public BlockKernel {
   HostBlockKernel(const KernelRequest& request, MakeBlockDecoder make)
       : BlockKernel(request.plan), make_(std::move(make)), threads_(request.threads) {
     fused_stages_ = STAGE(recover);
+    if (request.plan.options.osd) osd_ = std::make_unique<BlockOsdTables>(request.plan.options);
   }
 
   std::size_t frames_in_flight() const override { return threads_.size(); }
@@ -170,7 +180,8 @@ class HostBlockKernel : public BlockKernel {
   void reserve(const CallLimits& limits, std::span<const CodeBlock> samples) override {
     ends_.reserve(limits.blocks + 1);
     workers_.run(
-        threads_.size(), [&](BlockWorker& worker) { worker.reserve(limits, samples); }, make_);
+        threads_.size(), [&](BlockWorker& worker) { worker.reserve(limits, samples); }, make_,
+        osd_);
   }
 
   void launch(Queue /*queue*/, const Round& round) override {
@@ -180,7 +191,7 @@ class HostBlockKernel : public BlockKernel {
         [&](BlockWorker& worker, std::size_t share) {
           worker.decode(round, ends_[share], ends_[share + 1]);
         },
-        make_);
+        make_, osd_);
     if (round.blocks != round.frames) end_frames(threads_, round, 2);
   }
 
@@ -207,6 +218,7 @@ class HostBlockKernel : public BlockKernel {
   }
 
   MakeBlockDecoder make_;
+  std::unique_ptr<BlockOsdTables> osd_;
   ThreadPool& threads_;
   Workers<BlockWorker> workers_{threads_};
   // Each share's blocks start where those of the one before end.

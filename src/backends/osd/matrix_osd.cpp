@@ -22,9 +22,10 @@ class KernelWithOsd : public MatrixKernel {
   std::size_t frames_in_flight() const override { return kernel_->frames_in_flight(); }
   std::string_view stand_in(std::size_t frames) const override { return kernel_->stand_in(frames); }
 
+  // A round should have several parts.
   RoundLoad round_limit() const override {
-    if (on_device_ || !device_.is_gpu()) return {};
-    return {.host_bytes = kPartsInARound * part_frames() * plan_->n * sizeof(float)};
+    return on_device_ || !device_.is_gpu() ? RoundLoad()
+                                           : RoundLoad{.host_bytes = 2 * kMostPartBytes};
   }
 
   void decode(Queue queue, const Batch& batch) override {
@@ -35,24 +36,27 @@ class KernelWithOsd : public MatrixKernel {
   }
 
  private:
-  static constexpr std::size_t kPartsInARound = 4;
+  static constexpr std::size_t kMostPartBytes = std::size_t{96} << 20;
 
-  // Enough to fill the GPU, unless the host's copy would be very large.
-  std::size_t part_frames() const {
-    constexpr std::size_t kMostVariables = std::size_t{1} << 24;
-    return std::clamp<std::size_t>(kMostVariables / plan_->n, 1, 8 * frames_in_flight());
+  // Enough to fill the GPU. Each part ends with its slowest frame, so Relay-BP's are the largest.
+  std::size_t frames_in_a_part(Batch batch) const {
+    std::size_t bytes = 0;
+    batch.for_each_array([&](const auto& array) { bytes += array.frame_bytes(); });
+    const std::size_t most = plan_->rules.relays ? batch.frames : 8 * frames_in_flight();
+    return std::clamp<std::size_t>(kMostPartBytes / bytes, 1, most);
   }
 
   // The host's threads take one part's failed frames while the GPU decodes the next part.
   void decode_in_parts(Queue queue, const Batch& batch) {
+    const std::size_t part_frames = frames_in_a_part(batch);
     const auto part_from = [&](std::size_t first) {
-      return batch.part(first, std::min(part_frames(), batch.frames - first));
+      return batch.part(first, std::min(part_frames, batch.frames - first));
     };
     kernel_->decode(queue, part_from(0));
-    for (std::size_t first = 0; first < batch.frames; first += part_frames()) {
+    for (std::size_t first = 0; first < batch.frames; first += part_frames) {
       run_osd(on_host(queue, part_from(first)), [&] {
-        if (first + part_frames() < batch.frames)
-          kernel_->decode(queue, part_from(first + part_frames()));
+        if (first + part_frames < batch.frames)
+          kernel_->decode(queue, part_from(first + part_frames));
       });
       copies_.write_back(queue);
     }

@@ -10,7 +10,9 @@ std::unique_ptr<MatrixKernel> with_osd(std::unique_ptr<MatrixKernel> kernel,
                                        std::unique_ptr<MatrixKernel> on_device,
                                        const KernelRequest& request);
 
-// For code blocks that have been judged. The request's threads run it.
-std::unique_ptr<PostProcessor> make_block_osd(const KernelRequest& request);
+// For a StagedKernel whose workspaces have LLRs of this format. The request's threads run it. It is
+// null unless the options ask for OSD.
+std::unique_ptr<PostProcessor> make_block_osd(const KernelRequest& request,
+                                              const InputFormat& format = {});
 
 }  // namespace parifold

@@ -125,7 +125,7 @@ COMMON void store_word(const OsdTables& tables, const Batch& batch, std::size_t 
       extrinsic = bounded_sum(-extrinsic - 2 * input);
   }
   if (!is_first_in_group()) return;
-  batch.outcomes[number]->ok = frame.syndrome != nullptr;
+  batch.outcomes[number]->ok = frame.syndrome != nullptr && !batch.stands_for_codewords;
   batch.outcomes[number]->unsatisfied = 0;
   if (batch.osd) *batch.osd[number] = 1;
 }

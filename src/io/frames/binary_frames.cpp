@@ -1,6 +1,7 @@
 // Frames from files of bare numbers, packed bits or NumPy arrays.
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <ranges>
 
 #include "core/bits.hpp"
@@ -150,6 +151,27 @@ class BinaryFrames : public FrameReader {
     if (start.size() == kEnoughToTell &&
         start.find_first_not_of("0123456789+-.,;eE \t\r\n") == std::string_view::npos)
       other_format_ = "; it seems to be text, whose type is txt";
+    if (type_ == FileType::b8) look_for_other_shots();
+  }
+
+  // Nearly any size is a whole number of shots, and nearly any shot can be decoded.
+  void look_for_other_shots() {
+    const std::string_view start = as_text(file_.peek());
+    if (start.size() >= 16 && start.find_first_not_of("01\r\n") == std::string_view::npos)
+      refuse("{}: it seems to be text, whose type is 01", name());
+    const auto ones_in = [](char byte) { return std::popcount(static_cast<std::uint8_t>(byte)); };
+    const std::size_t ones =
+        std::transform_reduce(start.begin(), start.end(), std::size_t{0}, std::plus(), ones_in);
+    for (const auto& [values, what] : shape_.mistakes) {
+      const std::size_t bytes = packed_bytes(values);
+      if (bytes == stored_bytes_ || file_.size().value_or(0) % bytes != 0) continue;
+      // Those frames have zeros in their padding, where many ones would otherwise fall.
+      bool has_padding = ones * (8 * bytes - values) >= kOnesToMiss * 8 * bytes;
+      for (std::size_t last = bytes - 1; has_padding && last < start.size(); last += bytes)
+        has_padding = static_cast<std::uint8_t>(start[last]) >> values % 8 == 0;
+      if (has_padding && std::gcd(bytes, stored_bytes_) == 1)
+        refuse("{}: its frames seem to have {} bits, which is {}", name(), values, what);
+    }
   }
 
   // Nearly any size is a whole number of short frames, so the longest that fits is the likeliest.
@@ -197,7 +219,7 @@ class BinaryFrames : public FrameReader {
     if (packed_) {
       look_for_unpacked_bits({frame, stored_bytes_});
       const std::span bytes(reinterpret_cast<std::uint8_t*>(frame), stored_bytes_);
-      if (type_ == FileType::b8) std::ranges::transform(bytes, bytes.begin(), reversed_bits);
+      if (type_ == FileType::b8) take_stims_order(bytes);
       require_zero_padding(name(), bytes, shape_.values, frames_read());
     } else if (shape_.content == Content::bits) {
       pack_bits(reinterpret_cast<std::uint8_t*>(frame), shape_.values,
@@ -211,10 +233,19 @@ class BinaryFrames : public FrameReader {
     return true;
   }
 
+  void take_stims_order(std::span<std::uint8_t> frame) const {
+    if (shape_.values % 8 != 0 && frame.back() >> shape_.values % 8 != 0)
+      refuse("{}: frame {} has more than {} bits{}", name(), frames_read(), shape_.values,
+             hint_for([](std::size_t /*values*/) { return true; }));
+    std::ranges::transform(frame, frame.begin(), reversed_bits);
+  }
+
   // A packed byte with one 1 in it has the value 1 only once in 8 times, so many such bytes mean
   // unpacked bits. A few could be sparse data, and count only if the length fits unpacked frames.
   static constexpr std::uint64_t kFewOnes = 3;
   static constexpr std::uint64_t kManyOnes = 32;
+  // Chance leaves out so many less than once in 100,000 files.
+  static constexpr std::uint64_t kOnesToMiss = 12;
 
   void look_for_unpacked_bits(std::span<const std::byte> bytes) {
     may_be_unpacked_ = may_be_unpacked_ && std::ranges::all_of(bytes, [](std::byte byte) {

@@ -116,6 +116,12 @@ ScaleNeeds LdpcMethod::scale_needs(const StandardLdpc* code) const {
   return {tuned_ ? ScaleUse::tuned : rules_.offset == 0 ? ScaleUse::none : ScaleUse::users_offset};
 }
 
+DecoderOptions with_default_osd(DecoderOptions options, const CodeModel& code) {
+  if (code.as_error_model() != nullptr && options.algorithm == Algorithm::automatic && !options.osd)
+    options.osd = 2;
+  return options;
+}
+
 const StandardLdpc* standard_matrix_of(const CodeModel& code) {
   return code.as_ldpc() != nullptr ? code.standard() : code.layout()->blocks.front().ldpc;
 }

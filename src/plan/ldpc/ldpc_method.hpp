@@ -42,6 +42,9 @@ class LdpcMethod {
   bool has_own_iterations_;
 };
 
+// Unless the algorithm is named, OSD takes a detector error model's shots that Relay-BP leaves.
+DecoderOptions with_default_osd(DecoderOptions options, const CodeModel& code);
+
 // The standard's matrix that an LDPC code or its blocks have; null for a matrix of the user's.
 const StandardLdpc* standard_matrix_of(const CodeModel& code);
 

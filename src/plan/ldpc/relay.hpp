@@ -8,7 +8,7 @@
 
 namespace parifold {
 
-constexpr int kIterationsForRelay = 10000;
+constexpr int kIterationsForRelay = 4000;
 
 // A memory strength counts in these parts, so that integer kernels have it exactly.
 constexpr float kWholeStrength = 32768;

@@ -123,7 +123,8 @@ BitSelection select_bits(const CodeModel& code, Selection selection) {
   if (selection == Selection::observables) {
     const ErrorModel* const model = code.as_error_model();
     if (model == nullptr || model->observables().rows() == 0)
-      refuse("{}: it has no observables; ask for the codeword", code.name());
+      refuse("{}: it has no observables; for the faults, choose the output 'codeword'",
+             code.name());
     return {nullptr, static_cast<std::uint32_t>(model->observables().rows())};
   }
   if (selection == Selection::codeword || (selection == Selection::message && code.k_is_bound())) {

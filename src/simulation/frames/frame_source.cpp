@@ -35,6 +35,11 @@ FrameSource::FrameSource(const Decoder& decoder, std::uint64_t seed, Selection c
           counts_the_encoders_input() || selection_ == Selection::sent ? 0 : counted_.count,
           [&](std::size_t i) { return counted_[i]; }) {
   model_of(code_).require_one_mode();
+  if (!code_.priors().empty())
+    refuse(
+        "{}: a detector error model has noise of its own; sample its shots with Stim or sinter, "
+        "and decode those",
+        code_.name());
   if (decoder.options().input_all)
     refuse("a simulation gives only the sent bits, so its decoder cannot have input_all");
 }

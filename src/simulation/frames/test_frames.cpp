@@ -121,7 +121,7 @@ void TestFrames::decode(FramePlace place, std::size_t first, std::size_t count) 
       SoftValues(bytes.data(), bytes.size() / size_of(form_.type), form_.type);
   if (form_.is_complex) input.modulation = channel_->symbols().constellation();
   if (form_.variances == Variances::call) input.noise = channel_->symbols().variance();
-  DecoderAccess::decode_unchecked(decoder_,
+  DecoderAccess::decode_simulated(decoder_,
                                   {decoder_.code(),
                                    input,
                                    {.bits = bits_.frames<std::uint8_t>(place, first, count),

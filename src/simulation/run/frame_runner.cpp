@@ -48,7 +48,7 @@ class DeviceRunner : public FrameRunner {
     if (count > frames_.capacity()) frames_.make_room(std::min(2 * count, largest_batch_));
     frames_.generate(channel, first_frame, count);
     const double seconds = seconds_of([&] {
-      DecoderAccess::decode_unchecked(decoder_,
+      DecoderAccess::decode_simulated(decoder_,
                                       {decoder_.code(), frames_.input(), frames_.output()});
     });
     return {frames_.score(), seconds};

@@ -160,13 +160,17 @@ def test_the_command_reads_and_writes_stims_files(kind):
     model.to_file("model.dem")
     events, _ = shots_of(model, 3000)
     stim.write_shot_data_file(data=events, path=f"shots.{kind}", format=kind, num_detectors=25)
-    (totals,) = json_lines("decode", "model.dem", f"shots.{kind}", f"flips.{kind}", "--device", "cpu")
+    (totals,) = json_lines(
+        "decode", "model.dem", f"shots.{kind}", f"flips.{kind}", "--device", "cpu"
+    )
     flips = stim.read_shot_data_file(path=f"flips.{kind}", format=kind, num_observables=11)
     assert (totals["frames"], totals["failed"]) == (3000, 0)
     assert np.array_equal(flips, Decoder(model, device="cpu").decode(events).bits)
     assert np.array_equal(flips[:, 9], events[:, 24])
     types = "--input-type", kind, "--output-type", kind, "--device", "cpu"
-    piped = parifold("decode", "model.dem", "-", "-", *types, stdin=Path(f"shots.{kind}").read_bytes())
+    piped = parifold(
+        "decode", "model.dem", "-", "-", *types, stdin=Path(f"shots.{kind}").read_bytes()
+    )
     assert piped.stdout == Path(f"flips.{kind}").read_bytes()
 
 
@@ -175,3 +179,25 @@ def test_the_command_names_what_is_wrong_with_shots():
     assert "observables appended" in refusal("decode", GROSS, "shots.01", "flips.01")
     assert "detection events" in refusal("decode", GROSS, "shots.01", "flips.01", "--sigma", "1")
     assert json_lines("info", GROSS)[0]["observables"] == 12
+    assert "sinter" in refusal("simulate", GROSS, "--crossover", "0.01")
+
+
+@pytest.mark.parametrize(
+    ("rounds", "kind", "name", "cause"),
+    [
+        (3, "b8", "appended.b8", "observables appended"),
+        (9, "b8", "appended.b8", "observables appended"),
+        (3, "01", "shots.b8", "whose type is 01"),
+        (3, "b8", "shots.bin", "--input-type b8"),
+    ],
+)
+@pytest.mark.parametrize("task", ["surface_code:rotated_memory_z", "repetition_code:memory"])
+def test_shots_in_another_layout_are_refused_though_their_size_fits(
+    task, rounds, kind, name, cause
+):
+    model = memory(3, 0.01, task, rounds).detector_error_model()
+    model.to_file("model.dem")
+    events, flips = shots_of(model, 720)
+    shots = np.hstack([events, flips]) if "appended" in name else events
+    stim.write_shot_data_file(data=shots, path=name, format=kind, num_detectors=shots.shape[1])
+    assert cause in refusal("decode", "model.dem", name, "flips.01")

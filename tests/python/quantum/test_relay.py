@@ -6,7 +6,9 @@ from parifold import Code, Decoder, DeviceError, InputError, simulate
 
 SURFACE = memory(5, 0.006).detector_error_model(decompose_errors=True)
 # Too large for a GPU's shared memory. The second's posteriors alone are too, in float32.
-LARGE = [memory(d, 0.001, rounds=rounds).detector_error_model() for d, rounds in [(9, 18), (5, 150)]]
+LARGE = [
+    memory(d, 0.001, rounds=rounds).detector_error_model() for d, rounds in [(9, 18), (5, 150)]
+]
 
 
 @pytest.fixture
@@ -42,6 +44,15 @@ def test_sum_product_with_osd_gives_observables_too(device):
     assert (result.bits != flips).sum() < 0.04 * len(flips)
 
 
+def test_by_default_osd_takes_the_shots_of_a_long_experiment_that_relay_leaves(relay_device):
+    model = memory(15, 0.02, "repetition_code:memory", rounds=150).detector_error_model()
+    events, flips = shots_of(model, 40)
+    result = Decoder(model, device=relay_device, iterations=100).decode(events)
+    assert result.osd.sum() > 20
+    assert result.ok.all()
+    assert (result.bits != flips).sum() <= 2
+
+
 def test_a_shots_result_does_not_depend_on_its_batch(relay_device):
     events, _ = shots_of(SURFACE, 40 if relay_device == "reference" else 400)
     decoder = Decoder(SURFACE, device=relay_device, threads=2)
@@ -62,8 +73,13 @@ def test_the_integer_kernels_agree_bit_for_bit(device, model):
         pytest.skip("it has no integer kernel for Relay-BP")
     events, _ = shots_of(model, 70)
     options = {"soft": True, "iterations": 50}
-    own = Decoder(model, device=device).decode(events, **options)
-    assert_equal(own, Decoder(model, device="cpu", kernel="checks-in-lanes").decode(events, **options))
+    own = Decoder(model, device=device, algorithm="relay").decode(events, **options)
+    assert_equal(
+        own,
+        Decoder(model, device="cpu", algorithm="relay", kernel="checks-in-lanes").decode(
+            events, **options
+        ),
+    )
     assert own.ok.any()
     assert not own.ok.all()
 
@@ -75,7 +91,7 @@ def test_float32_follows_the_reference(relay_device, model):
     # Unequal priors leave no ties for rounding to break.
     llrs = np.random.default_rng(1).uniform(2, 8, code.n)
     own, reference = (
-        Decoder(code, device=each, precision="f32", iterations=3).decode(
+        Decoder(code, device=each, algorithm="relay", precision="f32", iterations=3).decode(
             llrs, syndrome=events, soft=True, extrinsic=True
         )
         for each in (relay_device, "reference")
@@ -110,7 +126,9 @@ def test_opencl_says_that_it_lacks_it(device):
         Decoder(SURFACE, device=device)
 
 
-@pytest.mark.parametrize("options", [{"scale": 0.5}, {"schedule": "flooding"}, {"early_stop": False}])
+@pytest.mark.parametrize(
+    "options", [{"scale": 0.5}, {"schedule": "flooding"}, {"early_stop": False}]
+)
 def test_options_of_min_sum_are_refused(options):
     with pytest.raises(InputError, match="choose the algorithm min-sum"):
         Decoder(SURFACE, **options)

@@ -5,6 +5,7 @@
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/qc/workspace.hpp"
 #include "backends/gpu/crc_weights.hpp"
+#include "backends/osd/osd.hpp"
 #include "plan/qc/nr_base_graphs.hpp"
 #include "stages/pipeline.h"
 
@@ -14,7 +15,7 @@ namespace {
 class QcBlockKernel : public StagedKernel {
  public:
   explicit QcBlockKernel(const KernelRequest& request)
-      : StagedKernel(request.plan, make_stages()),
+      : StagedKernel(request.plan, make_stages(), make_block_osd(request, format_of_workspaces())),
         method_(request.plan.options),
         launcher_(request.device, method_.rules_for(nullptr).check_rule),
         memory_(request.device),

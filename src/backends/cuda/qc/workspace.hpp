@@ -12,6 +12,12 @@ struct QcBlockTables {
   const std::uint32_t* crc_weights = nullptr;
 };
 
+PARIFOLD_PORTABLE inline InputFormat format_of_workspaces() {
+  InputFormat format{.encoding = ENCODING_F16};
+  format.scaling.gain = kLn2;
+  return format;
+}
+
 PARIFOLD_PORTABLE inline QcCall call_for_workspaces(const BlockGroup& group, std::uint8_t* memory) {
   const auto& tables = *static_cast<const QcBlockTables*>(group.tables);
   const Workspaces& workspaces = group.workspaces;
@@ -22,8 +28,7 @@ PARIFOLD_PORTABLE inline QcCall call_for_workspaces(const BlockGroup& group, std
               .k = workspaces.k,
               .crc_weights = tables.crc_weights};
   call.tables.rules = call.tables.rules.limited_to(workspaces.iterations);
-  call.batch.format.encoding = ENCODING_F16;
-  call.batch.format.scaling.gain = kLn2;
+  call.batch.format = format_of_workspaces();
   return call;
 }
 

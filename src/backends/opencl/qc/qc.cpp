@@ -5,6 +5,7 @@
 #include "backends/gpu/crc_weights.hpp"
 #include "backends/opencl/opencl.hpp"
 #include "backends/opencl/qc/launcher.hpp"
+#include "backends/osd/osd.hpp"
 
 namespace parifold::opencl {
 namespace {
@@ -46,7 +47,7 @@ class OpenClQcKernel : public MatrixKernel {
 class OpenClQcBlockKernel : public StagedKernel {
  public:
   explicit OpenClQcBlockKernel(const KernelRequest& request)
-      : StagedKernel(request.plan, make_stages(request)),
+      : StagedKernel(request.plan, make_stages(request), make_block_osd(request)),
         method_(request.plan.options),
         launcher_(device_of(request), method_.rules_for(nullptr).check_rule),
         memory_(request.device),
