@@ -3,6 +3,9 @@
 namespace parifold {
 namespace {
 
+// With more, a pass takes long, and early posteriors have too many wrong bits to be of use.
+constexpr std::uint32_t kMostChecksForEarlyPasses = 4096;
+
 // In each pass. Together, they let noise pass less than once in 20,000 frames.
 std::size_t tries_for(std::uint32_t bits) {
   const double tries = std::exp2(std::min(bits, 32U)) / 20000 / common::kOsdPasses;
@@ -48,6 +51,7 @@ HostOsd::Finding HostOsd::decode(const Batch& batch, std::size_t frame, const Wo
   double least_weight = INFINITY;
   for (std::uint32_t pass = 0; pass < common::kOsdPasses; ++pass) {
     iterate_for_pass(tables_, frame_, pass);
+    if (tables_.m > kMostChecksForEarlyPasses && pass + 1 < common::kOsdPasses) continue;
     const std::size_t found = search_.run(frame_, std::max<std::size_t>(tries, 1));
     if (found == 0) return Finding::none;
     // A guess tends to be all zeros, which pass any CRC.

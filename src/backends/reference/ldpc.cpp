@@ -60,7 +60,7 @@ class FrameDecoder {
       for (std::uint32_t i = 0; i < plan_.n; ++i) word.add(priors_[i], posteriors[i], CERTAIN_LLR);
       if (word.faults == 0 && progress.add_solution(word.weight))
         best_.assign(posteriors.begin(), posteriors.end());
-    } while (progress.goes_on(limit));
+    } while (progress.goes_on(limit, plan_.edges));
     outcome.iterations = progress.iterations();
     outcome.ok = progress.has_a_solution();
     if (outcome.ok) outcome.unsatisfied = 0;

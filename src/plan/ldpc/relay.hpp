@@ -47,12 +47,16 @@ class RelayProgress {
     return true;
   }
 
-  // Ends an iteration, and returns whether the frame needs another.
-  PARIFOLD_PORTABLE bool goes_on(std::uint32_t most_iterations) {
+  // Ends an iteration on a matrix of so many edges, and returns whether the frame needs another.
+  PARIFOLD_PORTABLE bool goes_on(std::uint32_t most_iterations, std::uint32_t edges) {
+    // A small code has other solutions nearby, and legs cost it little.
+    const bool is_small = edges <= kMostEdgesOfASmallMatrix;
     // The first leg's first solution may come before its messages have settled.
-    const std::uint32_t wanted = is_in_first_leg() ? 2 : kSolutionsOfAHardFrame;
-    if (++iterations_ == most_iterations || solutions_ >= wanted) return false;
-    if (++iterations_in_leg_ == kLegIterations || (is_solved_ && !is_in_first_leg())) {
+    const bool has_settled = is_solved_ && (!is_in_first_leg() || solutions_ == 2);
+    if (++iterations_ == most_iterations || (has_settled && is_in_first_leg() && !is_small) ||
+        solutions_ == (is_small ? kSolutionsOfASmallMatrix : kSolutionsOfAHardFrame))
+      return false;
+    if (++iterations_in_leg_ == kLegIterations || has_settled) {
       ++leg_;
       iterations_in_leg_ = 0;
     }
@@ -63,6 +67,8 @@ class RelayProgress {
  private:
   static constexpr std::uint32_t kLegIterations = 20;
   static constexpr std::uint32_t kSolutionsOfAHardFrame = 9;
+  static constexpr std::uint32_t kSolutionsOfASmallMatrix = 30;
+  static constexpr std::uint32_t kMostEdgesOfASmallMatrix = 2048;
 
   std::uint32_t iterations_ = 0;
   std::uint32_t leg_ = 0;

@@ -87,7 +87,7 @@ class RelayWorker {
       const auto index = static_cast<std::size_t>(std::countr_zero(left));
       RelayProgress& progress = lanes_[index].progress;
       if (counts[index] == 0) weigh(index);
-      if (!progress.goes_on(limit)) {
+      if (!progress.goes_on(limit, plan_.edges)) {
         write_out(batch, index, counts[index]);
         done |= 1U << index;
       } else if (progress.starts_a_leg()) {

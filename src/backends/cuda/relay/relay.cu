@@ -46,7 +46,7 @@ class RelayFrame {
       if (!checks.all_hold()) continue;
       const WordWeight word = weigh();
       if (word.faults == 0 && progress.add_solution(word.weight)) store();
-    } while (progress.goes_on(plan_.iterations));
+    } while (progress.goes_on(plan_.iterations, plan_.edges));
     outcome.ok = progress.has_a_solution();
     outcome.iterations = progress.iterations();
     if (!outcome.ok) {
