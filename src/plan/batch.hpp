@@ -43,8 +43,6 @@ struct Batch {
   BitSelection selection;
   // The most for a frame; 0 for the decoder's own limit.
   std::uint32_t iterations = 0;
-  // Whether the syndromes are a simulation's, and so confirm a word no more than checks do.
-  bool stands_for_codewords = false;
   // The caller's, if the work is to run there.
   std::optional<void*> stream;
 
@@ -61,6 +59,9 @@ struct Batch {
   FrameArray<std::uint8_t> blocks_ok;
   // Only for a decoder with OSD.
   FrameArray<std::uint8_t> osd;
+
+  // Whether the syndromes are a simulation's, and so confirm a word no more than checks do.
+  bool stands_for_codewords = false;
 
   static constexpr std::size_t kArrays = 9;
 

@@ -42,9 +42,10 @@ struct LdpcRules {
   CheckRule check_rule = CheckRule::sum_product;
   bool flooding = false;
   bool early_stop = true;
-  bool breaks_ties = false;
+  // These share a byte. CUDA's kernels load what follows in aligned vectors, and slow down if not.
+  bool breaks_ties : 1 = false;
   // Relay-BP, whose check rule is min-sum.
-  bool relays = false;
+  bool relays : 1 = false;
   std::uint32_t iterations = 0;
   float scale = 1;
   // In natural units.
