@@ -20,7 +20,7 @@ class Elimination {
 
   // Each of the variables becomes a pivot if the earlier ones leave it independent, or else free.
   void eliminate(std::span<const std::uint32_t> variables);
-  std::span<const Pivot> pivots() const { return pivots_; }
+  std::span<const SlabPivot> pivots() const { return pivots_; }
   std::span<const std::uint32_t> free_variables() const { return free_; }
   bool has_pivot(std::size_t row) const { return has_pivot_[row] != 0; }
 
@@ -39,7 +39,7 @@ class Elimination {
   const SparseMatrix& columns_;
   std::vector<SlabRow> slab_;
   std::vector<std::uint8_t> has_pivot_;
-  std::vector<Pivot> pivots_;
+  std::vector<SlabPivot> pivots_;
   std::vector<RowSet> row_sets_;
   std::vector<std::uint32_t> free_;
   // The slab's rows that are not zero, those of them without a pivot, and those with a given one.

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "backends/osd/osd_search.hpp"
-#include "plan/ldpc/check_lists.hpp"
+#include "plan/relay/check_lists.hpp"
 
 namespace parifold {
 

@@ -46,7 +46,7 @@ bool OsdSearch::find_base(const common::OsdFrame& frame) {
   for (std::size_t row = 0; row < slab.size(); ++row) {
     if (slab[row].has(0) && !elimination_.has_pivot(row)) return false;
   }
-  for (const Pivot& pivot : elimination_.pivots()) {
+  for (const SlabPivot& pivot : elimination_.pivots()) {
     std::uint8_t& bit = base_[pivot.variable];
     bit ^= slab[pivot.row].has(0) ? 1 : 0;
     row_costs_[pivot.row] = common::cost_of_flipping(frame.llrs[pivot.variable], bit != 0);
@@ -64,7 +64,7 @@ void OsdSearch::try_flips(const common::OsdFrame& frame, std::span<const std::ui
   for (std::size_t a = 0; a < variables.size(); ++a)
     costs[a] = common::cost_of_flipping(frame.llrs[variables[a]], base_[variables[a]] != 0);
   const std::span<const SlabRow> slab = elimination_.slab();
-  for (const Pivot& pivot : elimination_.pivots())
+  for (const SlabPivot& pivot : elimination_.pivots())
     slab[pivot.row].for_each_one(
         [&, cost = row_costs_[pivot.row]](std::size_t a) { costs[a] += cost; });
   for (std::size_t a = 0; a < variables.size(); ++a) offer({costs[a], {variables[a], kNoFlip}});
@@ -75,7 +75,7 @@ void OsdSearch::try_flips(const common::OsdFrame& frame, std::span<const std::ui
 void OsdSearch::try_pairs(std::span<const std::uint32_t> variables, std::span<const float> costs) {
   const std::size_t stride = round_up(variables.size(), kOverlapStep);
   overlaps_.assign(variables.size() * stride, 0);
-  for (const Pivot& pivot : elimination_.pivots()) {
+  for (const SlabPivot& pivot : elimination_.pivots()) {
     const SlabRow& row = elimination_.slab()[pivot.row];
     if (!row.is_zero()) add_overlaps(row, 2 * row_costs_[pivot.row], stride, overlaps_.data());
   }
@@ -86,9 +86,9 @@ void OsdSearch::try_pairs(std::span<const std::uint32_t> variables, std::span<co
   }
 }
 
-void OsdSearch::keep(const Candidate& candidate) {
+void OsdSearch::keep(const OsdCandidate& candidate) {
   if (best_.size() == wanted_) best_.pop_back();
-  best_.insert(std::ranges::upper_bound(best_, candidate.cost, {}, &Candidate::cost), candidate);
+  best_.insert(std::ranges::upper_bound(best_, candidate.cost, {}, &OsdCandidate::cost), candidate);
   if (best_.size() == wanted_) cost_to_beat_ = best_.back().cost;
 }
 
@@ -106,7 +106,7 @@ void OsdSearch::write_word(std::size_t candidate, std::span<std::uint8_t> word) 
   for (const std::uint32_t variable : best_[candidate].flips) {
     if (variable != kNoFlip) word[variable] ^= 1;
   }
-  for (const Pivot& pivot : elimination_.pivots())
+  for (const SlabPivot& pivot : elimination_.pivots())
     word[pivot.variable] ^= elimination_.slab()[pivot.row].has(candidate) ? 1 : 0;
 }
 

@@ -31,7 +31,7 @@ class OsdSearch {
  private:
   static constexpr std::uint32_t kNoFlip = ~0U;
 
-  struct Candidate {
+  struct OsdCandidate {
     // What it adds to the base's weight.
     float cost;
     // The free variables that it flips.
@@ -42,10 +42,10 @@ class OsdSearch {
   void try_flips(const common::OsdFrame& frame, std::span<const std::uint32_t> variables,
                  bool in_pairs);
   void try_pairs(std::span<const std::uint32_t> variables, std::span<const float> costs);
-  void offer(const Candidate& candidate) {
+  void offer(const OsdCandidate& candidate) {
     if (candidate.cost < cost_to_beat_) keep(candidate);
   }
-  void keep(const Candidate& candidate);
+  void keep(const OsdCandidate& candidate);
 
   std::uint32_t order_;
   Elimination elimination_;
@@ -58,7 +58,7 @@ class OsdSearch {
   // The cost of flipping each row's pivot.
   std::vector<float> row_costs_;
   std::vector<float> overlaps_;
-  std::vector<Candidate> best_;
+  std::vector<OsdCandidate> best_;
   std::size_t wanted_ = 0;
   float cost_to_beat_ = 0;
   // Whether the slab has a column for each of the best candidates.

@@ -10,9 +10,9 @@ namespace parifold::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-void add_pivot_rows(std::span<const Pivot> pivots, const RowSet* sets, SlabRow* slab) {
+void add_pivot_rows(std::span<const SlabPivot> pivots, const RowSet* sets, SlabRow* slab) {
   constexpr hn::CappedTag<std::uint64_t, kSlabColumns / 64> kTag;
-  for (const Pivot& pivot : pivots) {
+  for (const SlabPivot& pivot : pivots) {
     const SlabRow from = slab[pivot.row];
     if (from.is_zero()) continue;
     for (const RowSet set : std::span(sets + pivot.first_set, sets + pivot.end_of_sets)) {
@@ -53,7 +53,7 @@ namespace parifold {
 HWY_EXPORT(add_pivot_rows);
 HWY_EXPORT(add_overlaps);
 
-void add_pivot_rows(std::span<const Pivot> pivots, const RowSet* sets, SlabRow* slab) {
+void add_pivot_rows(std::span<const SlabPivot> pivots, const RowSet* sets, SlabRow* slab) {
   HWY_DYNAMIC_DISPATCH(add_pivot_rows)(pivots, sets, slab);
 }
 

@@ -36,7 +36,7 @@ struct RowSet {
   std::uint32_t mask;
 };
 
-struct Pivot {
+struct SlabPivot {
   std::uint32_t variable;
   std::uint32_t row;
   // The run of RowSets to which its row is added.
@@ -44,7 +44,7 @@ struct Pivot {
   std::size_t end_of_sets;
 };
 
-void add_pivot_rows(std::span<const Pivot> pivots, const RowSet* sets, SlabRow* slab);
+void add_pivot_rows(std::span<const SlabPivot> pivots, const RowSet* sets, SlabRow* slab);
 
 // Adds `cost` to overlaps[a * stride + b] for each pair a <= b of the row's ones, and perhaps for
 // some b < a. No one lies past `stride`, which is a multiple of kOverlapStep.

@@ -8,7 +8,7 @@
 #include "backends/host/workers.hpp"
 #include "backends/reference/belief_propagation.hpp"
 #include "backends/reference/reference.hpp"
-#include "plan/ldpc/relay.hpp"
+#include "plan/relay/relay.hpp"
 
 namespace parifold::reference {
 namespace {

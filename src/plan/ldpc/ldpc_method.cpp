@@ -8,7 +8,7 @@
 #include "codes/standards/standard_ldpc.hpp"
 #include "core/errors.hpp"
 #include "plan/iterations.hpp"
-#include "plan/ldpc/relay.hpp"
+#include "plan/relay/relay.hpp"
 
 namespace parifold {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "codes/ldpc_code.hpp"
 #include "plan/ldpc/layers.hpp"
-#include "plan/ldpc/relay.hpp"
+#include "plan/relay/relay.hpp"
 
 namespace parifold {
 namespace {

@@ -7,7 +7,7 @@
 #endif
 
 #include "backends/cpu/lanes-inl.hpp"
-#include "plan/ldpc/relay.hpp"
+#include "plan/relay/relay.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace parifold::cpu::HWY_NAMESPACE {

@@ -6,7 +6,7 @@
 
 #include "backends/cpu/sparse/frame_lanes.hpp"
 #include "core/thread_pool.hpp"
-#include "plan/ldpc/relay.hpp"
+#include "plan/relay/relay.hpp"
 
 namespace parifold::cpu {
 

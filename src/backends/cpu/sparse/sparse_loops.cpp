@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "plan/ldpc/relay.hpp"
+#include "plan/relay/relay.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/sparse/sparse_loops.cpp"

@@ -5,7 +5,7 @@
 #include "backends/cpu/sparse/fixed_point.hpp"
 #include "backends/cuda/device/frame_io.cuh"
 #include "core/bits.hpp"
-#include "plan/ldpc/relay.hpp"
+#include "plan/relay/relay.hpp"
 
 namespace parifold::cuda {
 

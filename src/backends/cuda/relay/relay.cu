@@ -6,7 +6,7 @@
 #include "backends/cuda/relay/checks.cuh"
 #include "backends/frame_limit.hpp"
 #include "backends/host/integer_llrs.hpp"
-#include "plan/ldpc/check_lists.hpp"
+#include "plan/relay/check_lists.hpp"
 
 namespace parifold::cuda {
 namespace {

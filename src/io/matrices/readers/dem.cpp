@@ -17,16 +17,16 @@ constexpr std::uint64_t kMostDetectors = std::uint64_t{1} << 23;
 constexpr std::uint32_t kObservable = 1U << 31;
 
 struct DemInstruction {
-  enum class Kind : std::uint8_t { error, declaration, shift, repeat, end };
+  enum class Command : std::uint8_t { error, declaration, shift, repeat, end };
 
-  Kind kind;
+  Command kind;
   std::size_t line;
   double probability = 0;
   // A shift, a loop's rounds, or the place of the `repeat` that an `end` belongs to.
   std::uint64_t count = 0;
   std::vector<std::uint32_t> targets = {};
 };
-using DemKind = DemInstruction::Kind;
+using DemKind = DemInstruction::Command;
 
 class DemParser {
  public:

@@ -1,4 +1,4 @@
-#include "plan/ldpc/check_lists.hpp"
+#include "plan/relay/check_lists.hpp"
 
 #include <algorithm>
 
