@@ -65,6 +65,8 @@ struct StreamDecoder::Reception {
   Reception(Decoder& decoder, const StreamOptions& options)
       : decoder(decoder), code(model_of(decoder.code())), syncs(is_synced(code, options)) {
     check_stream_options(code, options);
+    // A stream gives messages, so this throws for a code that has none.
+    if (code.k_is_bound()) code.message_positions();
     if (options.transport_stream) deframer.emplace(options.stream_id);
   }
 

@@ -219,3 +219,8 @@ def test_plframes_are_decoded_at_any_phase_and_with_i_and_q_swapped(pilots):
         assert decoder.decode(turned).ok[0 if pilots or degrees == 0 else 3 :].all(), degrees
     result = decoder.decode(symbols.imag + 1j * symbols.real)
     assert list(result.ok & result.inverted) == [True] * 20
+
+
+def test_a_stream_needs_a_code_with_messages():
+    with pytest.raises(InputError, match="syndrome"):
+        StreamDecoder(Decoder("long:rate=1/2,n=100000", device="cpu"))
