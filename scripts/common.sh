@@ -48,9 +48,9 @@ build_preset() {
 
 build() { build_preset default build "$@"; }
 
-# Puts the Python tools in .venv, and that on the PATH.
+# Puts the Python tools in .venv, or other requirements in another folder, and that on the PATH.
 use_python_tools() {
-  local requirements=$root/scripts/requirements.txt venv=$root/.venv
+  local venv=${1:-$root/.venv} requirements=${2:-$root/scripts/requirements.txt}
   if ! cmp -s "$requirements" "$venv/requirements.txt"; then
     install_packages python3-venv
     python3 -m venv "$venv"

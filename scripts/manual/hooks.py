@@ -25,7 +25,9 @@ LINK = re.compile(r"(\]\(|^\[[^\]^]+\]: )([\w.][\w./+-]*)(?=[#)\s])", re.MULTILI
 MARKER = re.compile(r"^<!-- generated: (\S+) -->$", re.MULTILINE)
 # What takes a marker's place: directions for mkdocstrings and mkdoxy.
 DIRECTIONS = {
-    "python": "::: parifold\n\n::: parifold.reconcile\n\n::: parifold.sinter\n",
+    "python": "".join(
+        f"::: parifold{module}\n\n" for module in ("", ".reconcile", ".sinter", ".sionna")
+    ),
     "cpp": "::: doxy.parifold.file.list\nsuffix: .hpp\n",
     "c": "::: doxy.parifold.file.list\nsuffix: .h\n",
 }
