@@ -103,12 +103,14 @@ nav:
       - how-to/symbols.md
       - how-to/devices.md
       - how-to/simulate.md
+      - how-to/design-codes.md
       - how-to/harq.md
       - how-to/real-time.md
       - how-to/reconcile-keys.md
       - how-to/quantum-codes.md
       - how-to/python.md
       - how-to/cpp.md
+      - how-to/sionna.md
       - how-to/openairinterface.md
       - how-to/other-tools.md
   - Reference:

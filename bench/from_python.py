@@ -13,8 +13,8 @@ from run import GPU_INPUT_BYTES, ROOT, parifold
 from workloads import ROWS, Row
 
 from parifold import Code, Decoder, Encoder
+from parifold._arrays.libraries import NUMPY
 from parifold._calls.call import Call
-from parifold._libraries import NUMPY
 
 RUNS = 9
 # BPSK's +1 in int8.

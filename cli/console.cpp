@@ -29,6 +29,12 @@ Json to_json(const Degrees& degrees) {
 
 void write_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
+Json to_json(const NamedCounts& counts) {
+  Json object = Json::object();
+  for (const auto& [name, count] : counts) object[name] = count;
+  return object;
+}
+
 }  // namespace
 
 std::string json_line(const Fields& fields) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -16,10 +17,12 @@ using Degrees = std::map<std::size_t, std::size_t>;
 
 using Texts = std::map<std::string, std::string>;
 
+using NamedCounts = std::vector<std::pair<std::string, std::uint64_t>>;
+
 struct Field {
   const char* key;
-  std::variant<bool, std::uint64_t, double, std::string, Degrees, Texts, std::vector<std::uint32_t>,
-               std::vector<std::uint64_t>>
+  std::variant<bool, std::uint64_t, double, std::string, Degrees, Texts, NamedCounts,
+               std::vector<std::uint32_t>, std::vector<std::uint64_t>>
       value;
 };
 using Fields = std::vector<Field>;

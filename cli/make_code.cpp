@@ -2,6 +2,7 @@
 
 #include "code_summary.hpp"
 #include "codes/code_access.hpp"
+#include "codes/construct/code_ensemble.hpp"
 #include "codes/construct/edge_growth.hpp"
 #include "codes/ldpc_code.hpp"
 #include "commands.hpp"
@@ -15,11 +16,6 @@ namespace {
 // Building can take long, so this is found out first.
 void require_a_fit(const BaseEnsemble& base, MatrixFormat format) {
   constexpr double kMostBlocksInAFile = 1 << 25;
-  double edges = 0;
-  for (const NodeKind& kind : base.blocks.variables) edges += kind.share * kind.degree() * base.z;
-  if (edges > kMostEdges)
-    refuse("the matrix would have {:.0f} edges, but the limit is {}; use a smaller --n", edges,
-           kMostEdges);
   const double blocks = total_share(base.blocks.variables) * total_share(base.blocks.checks);
   if (format == MatrixFormat::qc && (base.z == 1 || blocks > kMostBlocksInAFile))
     refuse("circulants of size {} are too small for a .qc file; use .alist, or a larger --z",
@@ -29,13 +25,10 @@ void require_a_fit(const BaseEnsemble& base, MatrixFormat format) {
 }  // namespace
 
 Status run(const MakeCodeArguments& arguments) {
-  constexpr std::size_t kMostVariables = std::size_t{1} << 24;
-  const std::size_t n = in_range<std::size_t>("--n", arguments.n, 16, kMostVariables);
-  if (arguments.z) in_range<std::size_t>("--z", *arguments.z, 1, n / 2);
   const MatrixFormat format = format_to_save(arguments.output);
   InputFile text(arguments.ensemble);
   const Ensemble ensemble = read_ensemble(text);
-  const BaseEnsemble base = base_for(ensemble, n, arguments.z);
+  const BaseEnsemble base = checked_base_for(ensemble, arguments.n, arguments.z);
   require_a_fit(base, format);
   Transaction files;
   OutputFile& file =

@@ -10,6 +10,7 @@ nanobind_add_module(parifold_python STABLE_ABI NB_SUPPRESS_WARNINGS
   native/arrays.cpp
   native/code.cpp
   native/decoder.cpp
+  native/design.cpp
   native/encoder.cpp
   native/module.cpp
   native/reconcile.cpp

@@ -56,6 +56,8 @@ struct InfoArguments {
   CodeArguments code;
   DecoderOptions decoder;
   bool kernels = false;
+  bool cycles = false;
+  bool thresholds = false;
   bool json = false;
 };
 
@@ -152,6 +154,7 @@ struct SimulateArguments {
   SimulationOptions simulation;
   std::optional<double> target_fer;
   std::optional<double> time_limit;
+  bool sorts_failures = false;
   PeerArguments peer;
   bool json = false;
 };

@@ -190,8 +190,15 @@ void describe(CLI::App& app, CodesArguments& arguments) { add_json(app, argument
 void describe(CLI::App& app, InfoArguments& arguments) {
   add_code(app, arguments.code);
   add_json(app, arguments.json);
-  app.add_flag("--kernels", arguments.kernels,
-               "List each device's kernels instead, and whether each can decode this code");
+  CLI::Option* const kernels =
+      app.add_flag("--kernels", arguments.kernels,
+                   "List each device's kernels instead, and whether each can decode this code");
+  app.add_flag("--cycles", arguments.cycles, "Also find the girth, and count the shortest cycles")
+      ->excludes(kernels);
+  app.add_flag("--thresholds", arguments.thresholds,
+               "Also find the thresholds of the code's protograph or degree distribution. CODE may "
+               "be an .ensemble file instead")
+      ->excludes(kernels);
   add_decoder(app, arguments.decoder, "--iterations");
 }
 
@@ -400,6 +407,8 @@ void describe(CLI::App& app, SimulateArguments& arguments) {
   add_text(app, "--save-failures", simulation.failures_folder, "FOLDER",
            "Save the input of the first 1000 failed frames at each noise level, in files that "
            "parifold decode can read");
+  app.add_flag("--sort-failures", arguments.sorts_failures,
+               "Sort the failed frames into wrong codewords, trapping sets and others");
   add_json(app, arguments.json);
   for (CLI::Option* const option : add_channel(app, arguments.channel)) own_form.push_back(option);
   add_decoder(app, arguments.decoder, "-i,--iterations");

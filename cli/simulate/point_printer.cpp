@@ -1,6 +1,9 @@
 #include "simulate/point_printer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "code_summary.hpp"
 #include "simulation/channel/channel.hpp"
@@ -47,6 +50,34 @@ std::string time_text(double seconds) {
   if (seconds < 120) return fmt::format("{:.0f} s", seconds);
   return seconds < 7200 ? fmt::format("{:.0f} min", seconds / 60)
                         : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+// A weight is named as in "12", and a trapping set as in "(12, 4)".
+template <class Frames>
+NamedCounts named(const Frames& frames) {
+  NamedCounts counts;
+  for (const auto& [kind, count] : frames) counts.emplace_back(fmt::format("{}", kind), count);
+  return counts;
+}
+
+std::string commonest_text(NamedCounts counts, std::string_view prefix) {
+  constexpr std::size_t kMostShown = 8;
+  std::ranges::stable_sort(counts, std::greater(), &NamedCounts::value_type::second);
+  std::uint64_t total = 0;
+  std::string text;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    total += counts[i].second;
+    if (i < kMostShown)
+      text += fmt::format("{} {} of {}{}", i == 0 ? ':' : ',', counts[i].second, prefix,
+                          counts[i].first);
+  }
+  return fmt::format("{}{}{}", total, text, counts.size() > kMostShown ? ", and rarer ones" : "");
+}
+
+void print_failures(const Failures& failures) {
+  print_fact("wrong codewords", commonest_text(named(failures.wrong_codewords), "weight "));
+  print_fact("trapping sets", commonest_text(named(failures.trapping_sets), ""));
+  print_fact("other failures", fmt::format("{}", failures.others));
 }
 
 }  // namespace
@@ -109,6 +140,8 @@ void PointPrinter::print(const SimulationResult& result, const std::vector<std::
   } else {
     print_in_full(result);
   }
+  if (arguments_.sorts_failures && result.failures && !arguments_.json)
+    print_failures(*result.failures);
 }
 
 void PointPrinter::print_row(const SimulationResult& result) const {
@@ -188,6 +221,11 @@ void PointPrinter::print_json(const SimulationResult& result,
       {"host_frame_gbps", gigabits(result.frames_per_second, code_.n())},
       {"device", decoder_.device()},
       {"kernel", decoder_.kernel()}};
+  if (arguments_.sorts_failures && result.failures) {
+    fields.push_back({"wrong_codewords", named(result.failures->wrong_codewords)});
+    fields.push_back({"trapping_sets", named(result.failures->trapping_sets)});
+    fields.push_back({"other_failures", result.failures->others});
+  }
   for (const Field& field : code_fields_) fields.push_back(field);
   print_line(json_line(fields));
 }

@@ -121,6 +121,8 @@ void sweep(SimulateArguments& arguments, Mpi* mpi) {
     return was_interrupted() || stopwatch.seconds() >= arguments.time_limit.value_or(INFINITY);
   };
   Simulator simulator(decoder, options);
+  if (arguments.sorts_failures && !simulator.sorts_failures())
+    refuse("--sort-failures needs a code that is a plain matrix, and --count codeword");
   if (other_ranks) other_ranks->help(simulator, options, text_of(arguments.channel));
   if (simulator.has_unlike_machines())
     note("the MPI ranks have different devices, so the counts may vary a little between runs");

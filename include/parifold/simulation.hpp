@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "parifold/decoder.hpp"
 
@@ -67,6 +69,17 @@ struct Interval {
   double high = 1;  ///< The upper bound.
 };
 
+/// Frames in error, sorted by their wrong variables and their unsatisfied checks.
+struct Failures {
+  /// The frames that ended at another codeword, by their number of wrong variables.
+  std::map<std::uint64_t, std::uint64_t> wrong_codewords;
+  /// The frames that ended with 1 to 16 unsatisfied checks, by their numbers of wrong variables and
+  /// of those checks.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> trapping_sets;
+  /// The number of frames that ended further from a codeword.
+  std::uint64_t others = 0;
+};
+
 /// The error counts and speed of a simulation. Errors are counted only in the bits that
 /// `SimulationOptions::count` selects.
 struct SimulationResult {
@@ -112,6 +125,10 @@ struct SimulationResult {
   /// The run's progress toward its limit of frames or errors, from 0 to 1. The final value is below
   /// 1 only if the run was stopped early.
   double completed = 0;
+
+  /// This run's frames in error, without those that a result file had. They are sorted only if
+  /// `Code::has_matrix` is true and the whole codeword is counted.
+  std::optional<Failures> failures = {};
 
   /// Returns the 95% Clopper-Pearson confidence interval for the frame error rate.
   Interval fer_interval() const;

@@ -25,6 +25,7 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 void bind_arrays(nb::module_& module);
 void bind_code(nb::module_& module);
 void bind_decoder(nb::module_& module);
+void bind_design(nb::module_& module);
 void bind_encoder(nb::module_& module);
 void bind_reconciliation(nb::module_& module);
 void bind_simulation(nb::module_& module);

@@ -146,6 +146,10 @@ void bind_code(nb::module_& module) {
       .def("message_positions", positions<&Code::message_positions>)
       .def("punctured_positions", positions<&Code::punctured_positions>)
       .def("shortened_positions", positions<&Code::shortened_positions>)
+      .def("sent_positions",
+           [](const Code& code) {
+             return as_bytes([&] { return model_of(code).sent_positions(); });
+           })
       .def("rows", [](const Code& code) { return rows_of(model_of(code).ldpc().matrix()); })
       .def("is_error_model", [](const Code& code) { return !code.priors().empty(); })
       .def("priors",

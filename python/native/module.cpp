@@ -62,6 +62,7 @@ NB_MODULE(_native, module) {
   bind_arrays(module);
   bind_code(module);
   bind_decoder(module);
+  bind_design(module);
   bind_encoder(module);
   bind_reconciliation(module);
   bind_simulation(module);

@@ -1,8 +1,11 @@
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
 #include "core/option_names.hpp"
 #include "decoder.hpp"
+#include "io/text/csv_table.hpp"
 #include "simulation/channel/channel.hpp"
 #include "simulation/results/results_file.hpp"
 
@@ -41,6 +44,9 @@ nb::tuple point_from(const Settings& settings, const SimulationResult& result) {
                                      {"mean_iterations", result.mean_iterations},
                                      {"seconds", result.seconds}})
     counts[name] = number;
+  if (const auto& failures = result.failures)
+    counts["failures"] =
+        nb::make_tuple(failures->wrong_codewords, failures->trapping_sets, failures->others);
   return nb::make_tuple(texts, counts);
 }
 
@@ -95,6 +101,20 @@ nb::list stored_points(const nb::bytes& path) {
   return points;
 }
 
+// Each row's level of noise, frame error rate and, if there is that column, bit error rate.
+std::vector<std::vector<double>> foreign_points(const nb::bytes& path, const std::string& noise) {
+  const CsvTable table(path.c_str(), "fer");
+  if (!table.has_column(noise))
+    refuse("{}: expected a CSV file with the columns '{}' and 'fer'", path.c_str(), noise);
+  std::vector<std::vector<double>> points;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (table.cell(row, noise).empty() && table.cell(row, "fer").empty()) continue;
+    points.push_back({table.real_number(row, noise), table.real_number(row, "fer")});
+    if (table.has_column("ber")) points.back().push_back(table.real_number(row, "ber"));
+  }
+  return points;
+}
+
 }  // namespace
 
 void bind_simulation(nb::module_& module) {
@@ -111,6 +131,7 @@ void bind_simulation(nb::module_& module) {
              value, maybe);
   module.def("rotations_in", [](int dimensions) { return name_of(rotations_in(dimensions)); });
   module.def("read_results", stored_points);
+  module.def("read_foreign_points", foreign_points);
   module.def("curve_columns",
              [] { return std::vector<std::string>(kCurveColumns.begin(), kCurveColumns.end()); });
 }

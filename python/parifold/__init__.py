@@ -20,10 +20,11 @@ from ._decoded import Decoded
 from ._decoder import Decoder, Job
 from ._devices import Device, devices
 from ._encoder import Encoder
+from ._ensemble import Ensemble, make_code
 from ._errors import DeviceError, DeviceWarning, Error, InputError, InputWarning
 from ._harq import HarqBuffer
 from ._plotting.figure import plot
-from ._results import Point, read_results
+from ._results import Failures, Point, read_results
 from ._simulation import simulate
 from ._streams import DecodedStream, StreamDecoder, StreamEncoder, StreamTotals
 from ._symbols import constellation
@@ -38,7 +39,9 @@ __all__ = [
     "DeviceError",
     "DeviceWarning",
     "Encoder",
+    "Ensemble",
     "Error",
+    "Failures",
     "HarqBuffer",
     "InputError",
     "InputWarning",
@@ -49,6 +52,7 @@ __all__ = [
     "StreamTotals",
     "constellation",
     "devices",
+    "make_code",
     "plot",
     "read_results",
     "reconcile",

@@ -282,6 +282,36 @@ class Code:
         return _indices(self._handle.shortened_positions())
 
     @property
+    def sent_positions(self) -> NDArray[np.int32]:
+        """The variable behind each sent bit, in the order of sending.
+
+        A variable that rate matching repeats comes more than once. Padding has the value n.
+        """
+        return _indices(self._handle.sent_positions())
+
+    @cached_property
+    def _short_cycles(self) -> tuple[int, dict[int, int]]:
+        return _native.short_cycles(self._handle)
+
+    @property
+    def girth(self) -> int | None:
+        """The number of edges in the shortest cycle of the matrix's graph, or None without one."""
+        return self._short_cycles[0] or None
+
+    @property
+    def cycles(self) -> dict[int, int]:
+        """The number of cycles of each of the shortest lengths.
+
+        There are at most three lengths, all below twice the girth. A length that would take more
+        than some seconds to count is left out.
+
+        Examples:
+            >>> Code([[1, 1, 0, 1, 1, 0, 0], [1, 0, 1, 1, 0, 1, 0], [0, 1, 1, 1, 0, 0, 1]]).cycles
+            {4: 3, 6: 4}
+        """
+        return dict(self._short_cycles[1])
+
+    @property
     def leaked_bits(self) -> int:
         """The most bits of information that one syndrome reveals about the sent bits.
 

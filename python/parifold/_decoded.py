@@ -2,7 +2,7 @@ import sys
 from collections.abc import Iterator
 from typing import NoReturn
 
-from ._libraries import TYPES, Array
+from ._arrays.libraries import TYPES, Array
 
 ARRAYS = ("_outcomes", "bits", "blocks_ok", "extrinsic", "osd", "soft")
 BOOL = TYPES["bool"]

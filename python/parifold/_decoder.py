@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import PathLike, real_or_none, text, whole, whole_or_none, wrong_type
+from ._arrays.libraries import NumPy, library_of
 from ._calls.call import Call, plain_call
 from ._calls.collector import CallFuture, Collector
 from ._calls.spare import SpareMemory
@@ -18,7 +19,6 @@ from ._code import Code, as_code
 from ._decoded import Decoded
 from ._errors import DeviceWarning, InputError, InputWarning, warn
 from ._harq import HarqBuffer
-from ._libraries import NumPy, library_of
 from ._streams import StreamDecoder
 from ._symbols import Modulation
 

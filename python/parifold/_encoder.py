@@ -7,10 +7,10 @@ import numpy as np
 
 from . import _native
 from ._arguments import PathLike, whole
+from ._arrays.frames import bit_frames, packed_bytes
+from ._arrays.libraries import Array, library_of
 from ._calls.spare import SpareMemory
 from ._code import Code, as_code
-from ._frames import bit_frames, packed_bytes
-from ._libraries import Array, library_of
 from ._streams import StreamEncoder
 from ._symbols import Modulation, constellation_of
 

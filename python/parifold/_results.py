@@ -7,6 +7,23 @@ from . import _native
 from ._arguments import PathLike, path_bytes
 
 
+@dataclass(frozen=True)
+class Failures:
+    """Frames in error, sorted by their wrong variables and their unsatisfied checks.
+
+    Attributes:
+        wrong_codewords: The frames that ended at another codeword, by their number of wrong
+            variables.
+        trapping_sets: The frames that ended with 1 to 16 unsatisfied checks, by their numbers of
+            wrong variables and of those checks.
+        others: The number of frames that ended further from a codeword.
+    """
+
+    wrong_codewords: dict[int, int]
+    trapping_sets: dict[tuple[int, int], int]
+    others: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Point:
     """The error counts of a simulation at one level of noise.
@@ -28,6 +45,8 @@ class Point:
         seconds: The time spent simulating this point.
         settings: Every other setting on which the counts depend. The keys are the column names of a
             result file.
+        failures: This run's frames in error, without those that a result file had. It is None
+            unless the code is a plain matrix whose whole codeword is counted.
     """
 
     noise: str
@@ -45,12 +64,16 @@ class Point:
     mean_iterations: float = field(repr=False)
     seconds: float = field(repr=False)
     settings: Mapping[str, str] = field(repr=False, hash=False)
+    failures: Failures | None = field(default=None, repr=False, compare=False)
 
 
 def point_from(raw: tuple[dict[str, bytes], dict[str, Any]]) -> Point:
     settings = {name: os.fsdecode(value) for name, value in raw[0].items()}
     noise, value = settings.pop("noise"), float(settings.pop("value"))
-    return Point(noise=noise, value=value, settings=settings, **raw[1])
+    counts = dict(raw[1])
+    if "failures" in counts:
+        counts["failures"] = Failures(*counts["failures"])
+    return Point(noise=noise, value=value, settings=settings, **counts)
 
 
 def read_results(path: PathLike) -> list[Point]:

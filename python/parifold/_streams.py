@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import PathLike, whole_or_none
+from ._arrays.frames import bit_frames, is_complex, packed_bytes, soft_values
+from ._arrays.libraries import NUMPY, Array
 from ._calls.call import reading_of
 from ._calls.turns import Turns
 from ._code import Code, as_code
 from ._errors import InputError, InputWarning, warn
-from ._frames import bit_frames, is_complex, packed_bytes, soft_values
-from ._libraries import NUMPY, Array
 from ._symbols import Modulation, constellation_of
 
 if TYPE_CHECKING:

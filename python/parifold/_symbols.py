@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import wrong_type
+from ._arrays.frames import broadcasts, real_type_of
+from ._arrays.libraries import Array, NumPy, Shape
 from ._errors import InputError
-from ._frames import broadcasts, real_type_of
-from ._libraries import Array, NumPy, Shape
 
 Modulation = str | ArrayLike | None
 

@@ -24,10 +24,10 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import real_or_none, text, whole, wrong_type
+from ._arrays.frames import HOST_TYPES, bit_frames, is_complex, real_type_of
+from ._arrays.libraries import NumPy
 from ._calls.turns import Turns
 from ._errors import DeviceWarning, InputError, InputWarning, warn
-from ._frames import HOST_TYPES, bit_frames, is_complex, real_type_of
-from ._libraries import NumPy
 
 __all__ = ["Party", "Receiver", "Sender"]
 

@@ -8,10 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._arguments import real, real_or_none, whole_or_none, wrong_type
-from .._code import Code
-from .._decoded import ARRAYS, Decoded
-from .._errors import InputError
-from .._frames import (
+from .._arrays.frames import (
     HOST_TYPES,
     batch_of,
     bit_frames,
@@ -23,8 +20,11 @@ from .._frames import (
     reversed_bits,
     soft_values,
 )
+from .._arrays.libraries import NUMPY, TYPES, Array, NumPy, Shape
+from .._code import Code
+from .._decoded import ARRAYS, Decoded
+from .._errors import InputError
 from .._harq import HarqBuffer
-from .._libraries import NUMPY, TYPES, Array, NumPy, Shape
 from .._symbols import Modulation, constellation_of, variances
 from .spare import SpareMemory
 

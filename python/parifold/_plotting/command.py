@@ -15,6 +15,15 @@ def main() -> int:
     parser.add_argument("--title")
     parser.add_argument("--no-ber", action="store_true", help="leave out the bit error rates")
     parser.add_argument("--no-shannon", action="store_true", help="leave out the Shannon limits")
+    parser.add_argument("--bound", action="store_true", help="add the finite-length bounds")
+    parser.add_argument(
+        "--other",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("LABEL", "POINTS.csv"),
+        help="adds another decoder's points, from columns such as ebn0, fer and ber",
+    )
     arguments = parser.parse_args()
     try:
         plot(
@@ -24,6 +33,8 @@ def main() -> int:
             title=arguments.title,
             ber=not arguments.no_ber,
             shannon=not arguments.no_shannon,
+            bound=arguments.bound,
+            others=dict(arguments.other),
         )
     except InputError as error:
         print(f"parifold-plot: {error}", file=sys.stderr)

@@ -1,13 +1,21 @@
 """Points gathered into curves, with what a plot says of each."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
+from .._arguments import path_bytes, wrong_type
+from .._errors import InputError
 from .._results import Point
 from .._symbols import constellation, constellation_of
+from .bound import least_fer
 
 # The code comes first, and then those that best tell two curves apart.
 SETTINGS = _native.curve_columns()
@@ -65,6 +73,25 @@ class Curve:
             level -= 10 * math.log10(self.rate * math.log2(len(constellation(modulation))))
         return level
 
+    def has_bound(self) -> bool:
+        """Whether the channel takes each bit alone, and there are enough bits to approximate."""
+        is_binary = self.settings["modulation"] in ("bpsk", "qpsk") and self.noise != "snr"
+        is_long = int(self.settings["sent"]) >= 16
+        return is_binary and is_long and self.settings["fading"] == "none" and 0 < self.rate < 1
+
+    def bound_at(self, level: float) -> float:
+        """The least frame error rate of any code of this size."""
+        noise, bits = self.noise, 2 if self.settings["modulation"] == "qpsk" else 1
+        # Each axis of QPSK is BPSK with half the energy.
+        if noise == "sigma":
+            level *= math.sqrt(bits)
+        elif noise in ("ebn0", "esn0"):
+            energy = 10 ** (level / 10) * (self.rate if noise == "ebn0" else 1 / bits)
+            noise, level = "sigma", (2 * energy) ** -0.5
+        if level == 0:
+            return 0
+        return least_fer(noise, level, int(self.settings["sent"]), int(self.settings["k"]))
+
 
 def curves_of(points: Iterable[Point]) -> list[Curve]:
     """In the order of their first points. Of two at one level, the one with more frames stays."""
@@ -74,6 +101,29 @@ def curves_of(points: Iterable[Point]) -> list[Curve]:
         group[point.value] = max(group.get(point.value, point), point, key=lambda p: p.frames)
     in_order = [[group[value] for value in sorted(group)] for group in groups.values()]
     return [Curve(points[0].noise, points[0].settings, points) for points in in_order]
+
+
+def foreign_curves(
+    sources: Mapping[str, Any], noise: str, files: list[bytes]
+) -> dict[str, NDArray[np.float64]]:
+    """Other decoders' points, sorted. It adds the files that it reads to `files`."""
+    if not isinstance(sources, Mapping):
+        raise wrong_type("others", "a dict from labels to points", sources)
+    curves = {}
+    for label, source in sources.items():
+        points = source
+        if isinstance(source, str | os.PathLike):
+            files.append(path_bytes("others", source))
+            points = _native.read_foreign_points(files[-1], noise)
+        expected = f"{label}: expected rows of {noise}, an FER and perhaps a BER, both from 0 to 1"
+        try:
+            rows = np.array(points, np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(expected) from error
+        if rows.shape[1:] not in ((2,), (3,)) or not (abs(rows[:, 1:] - 0.5) <= 0.5).all():
+            raise InputError(expected)
+        curves[label] = rows[rows[:, 0].argsort()]
+    return curves
 
 
 def labels_of(curves: list[Curve]) -> list[str]:

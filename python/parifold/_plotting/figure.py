@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,11 +13,12 @@ from .. import _native
 from .._arguments import PathLike, path_bytes, wrong_type
 from .._errors import InputError
 from .._results import Point, read_results
-from .curves import Curve, curves_of, labels_of
+from .curves import LEVELS, Curve, curves_of, foreign_curves, labels_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 Source = Point | PathLike | Iterable["Source"]
 
@@ -44,6 +45,8 @@ def plot(
     title: str | None = None,
     ber: bool = True,
     shannon: bool = True,
+    bound: bool = False,
+    others: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Draw frame and bit error rates, with 95% confidence intervals and Shannon limits.
@@ -58,6 +61,11 @@ def plot(
         title: The title of the plot.
         ber: Whether to draw the bit error rates.
         shannon: Whether to draw each code's Shannon limit.
+        bound: Whether to draw the least frame error rate that any code of each curve's size can
+            have. There is one for BPSK and QPSK without fading, and for flips and erasures.
+        others: Other decoders' points, by their labels. Each has rows of a level of noise, a frame
+            error rate and perhaps a bit error rate. Or it is a CSV file with columns such as
+            `ebn0`, `fer` and `ber`.
         ax: Existing Matplotlib axes on which to draw.
 
     Returns:
@@ -87,9 +95,31 @@ def plot(
         labels = [label.replace("$", r"\$") for label in labels_of(curves)]
     if isinstance(labels, str) or len(labels) != len(curves):
         raise InputError(f"there are {len(curves)} curves, but the labels are {labels!r}")
+    if bound and not any(curve.has_bound() for curve in curves):
+        raise InputError("a bound needs a code of 16 bits or more, and no fading or QAM")
+    foreign = foreign_curves({} if others is None else others, curves[0].noise, inputs)
 
     ax = ax or _new_axes(for_pyplot=path is None)
-    _draw(ax, curves, labels, ber, shannon)
+    ax.set_yscale("log")
+    styles = (
+        {"color": colour, "marker": marker, "markersize": 4.5}
+        for colour, marker in zip(cycle(COLOURS), cycle(MARKERS))
+    )
+    keys, colours = [], []
+    for curve, label, style in zip(curves, labels, styles, strict=False):
+        _draw_curve(ax, curve.points, ber, **style)
+        keys.append(_key(label, **style))
+        colours.append(str(style["color"]))
+    for (label, rows), style in zip(foreign.items(), styles, strict=False):
+        _draw_foreign_curve(ax, rows, ber, **style)
+        keys.append(_key(label, **style))
+    if ber:
+        keys += [_key("frame error rate"), _key("bit error rate", linestyle="--")]
+    if shannon:
+        keys += _draw_limits(ax, curves, colours)
+    if bound:
+        keys += _draw_bounds(ax, curves, colours)
+    _annotate(ax, curves[0].noise, ber, keys)
     if title:
         ax.set_title(title)
     figure: Any = ax.figure.figure
@@ -122,30 +152,42 @@ def _new_axes(for_pyplot: bool) -> Axes:
     return Figure(figsize=INCHES, layout="constrained").subplots()
 
 
-def _draw(ax: Axes, curves: list[Curve], labels: Sequence[str], ber: bool, shannon: bool) -> None:
+def _key(label: str, color: Any = "0.3", linewidth: Any = 1.2, **style: Any) -> Line2D:
     from matplotlib.lines import Line2D
 
-    def key(label: str, color: str = "0.3", linewidth: float = 1.2, **style: Any) -> Line2D:
-        return Line2D([], [], label=label, color=color, linewidth=linewidth, **style)
+    return Line2D([], [], label=label, color=color, linewidth=linewidth, **style)
 
-    ax.set_yscale("log")
-    keys = []
+
+def _draw_limits(ax: Axes, curves: list[Curve], colours: list[str]) -> list[Line2D]:
     limits: dict[float, str] = {}
-    for curve, label, colour, marker in zip(curves, labels, cycle(COLOURS), cycle(MARKERS)):
-        _draw_curve(ax, curve.points, ber, color=colour, marker=marker, markersize=4.5)
-        keys.append(key(label, color=colour, marker=marker, markersize=4.5))
-        if shannon and (limit := curve.shannon_limit()) is not None:
+    for curve, colour in zip(curves, colours, strict=True):
+        if (limit := curve.shannon_limit()) is not None:
             # One that several curves share has no colour.
             limit = round(limit, 6)
             limits[limit] = "0.3" if limit in limits else colour
     for limit, colour in limits.items():
         ax.axvline(limit, color=colour, linestyle=":", linewidth=1.4)
+    return [_key("Shannon limit", linestyle=":", linewidth=1.4)] if limits else []
 
-    if ber:
-        keys += [key("frame error rate"), key("bit error rate", linestyle="--")]
-    if limits:
-        keys.append(key("Shannon limit", linestyle=":", linewidth=1.4))
-    ax.set_xlabel(AXIS_NAMES[curves[0].noise])
+
+def _draw_bounds(ax: Axes, curves: list[Curve], colours: list[str]) -> list[Line2D]:
+    bounds: dict[tuple[str, ...], tuple[Curve, str]] = {}
+    for curve, colour in zip(curves, colours, strict=True):
+        if curve.has_bound():
+            size = tuple(curve.settings[name] for name in ("k", "sent", "modulation"))
+            bounds[size] = curve, "0.3" if size in bounds else colour
+    # A bound falls far below the points, and must not stretch the axes.
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    least, most = LEVELS.get(curves[0].noise, LEVELS["esn0"])
+    levels = np.linspace(*np.clip(ax.get_xlim(), least, most), 200)
+    for curve, colour in bounds.values():
+        rates = [curve.bound_at(level) for level in levels]
+        ax.plot(levels, rates, color=colour, linestyle="-.", linewidth=1)
+    return [_key("bound for any code of this size", linestyle="-.", linewidth=1)]
+
+
+def _annotate(ax: Axes, noise: str, ber: bool, keys: list[Line2D]) -> None:
+    ax.set_xlabel(AXIS_NAMES[noise])
     ax.set_ylabel("error rate" if ber else "frame error rate")
     ax.set_ylim(top=min(ax.get_ylim()[1], 1.3))
     ax.grid(which="major", color="0.85", linewidth=0.6)
@@ -171,6 +213,13 @@ def _draw_curve(ax: Axes, points: list[Point], ber: bool, **style: Any) -> None:
         x, bound = np.array([(point.value, point.fer_high) for point in clean]).T
         lines["marker"] = "_"
         ax.errorbar(x, bound, bound / 2, uplims=True, linestyle="none", **lines)
+
+
+def _draw_foreign_curve(ax: Axes, rows: Any, ber: bool, **style: Any) -> None:
+    rates = np.ma.masked_equal(rows, 0)
+    ax.plot(rows[:, 0], rates[:, 1], linewidth=1.2, **style)
+    if ber and rows.shape[1] == 3:
+        ax.plot(rows[:, 0], rates[:, 2], "--", linewidth=1.2, markerfacecolor="white", **style)
 
 
 def _save(figure: Figure, path: Path, inputs: list[bytes]) -> None:

@@ -109,9 +109,8 @@ class DensityEvolution::Algebra {
     std::vector<Density> sent(incoming.size(), Density(sizes_.size()));
     doubt = 0;
     for (const NodeKind& kind : kinds) {
-      for (std::size_t type = 0; kind.share > 0 && type < incoming.size(); ++type) {
-        if (kind.sockets_of(type) == 0) continue;
-        const Density message = sent_on(type, kind, inputs);
+      if (kind.share <= 0) continue;
+      for (const auto& [type, message] : sent_by_one(kind, inputs)) {
         if (kind.degree() > 1) doubt = std::max(doubt, entropy_of(message));
         for (std::size_t i = 0; i < message.size(); ++i)
           sent[type][i] += kind.share * kind.sockets_of(type) * message[i];
@@ -148,15 +147,32 @@ class DensityEvolution::Algebra {
     return entry->second;
   }
 
-  Density sent_on(std::size_t type, const NodeKind& kind, Inputs& inputs) const {
-    Density message = inputs.side == NodeSide::variable && !kind.punctured ? received : Density();
-    for (std::size_t other = 0; other < inputs.of_type.size(); ++other) {
-      const std::uint32_t count = kind.sockets_of(other) - (other == type ? 1 : 0);
-      if (count == 0) continue;
-      const Density& some = power(inputs, other, count);
-      message = message.empty() ? some : combined(inputs.side, message, some);
+  // Combines a density with `count` messages of a type. An empty one stands for no message.
+  Density with(Density density, Inputs& inputs, std::size_t type, std::uint32_t count) const {
+    if (count == 0) return density;
+    const Density& some = power(inputs, type, count);
+    return density.empty() ? some : combined(inputs.side, density, some);
+  }
+
+  // For each of the node's types. Going over them there and back keeps the work linear in their
+  // number.
+  std::map<std::size_t, Density> sent_by_one(const NodeKind& kind, Inputs& inputs) const {
+    std::map<std::size_t, Density> messages;
+    Density earlier = inputs.side == NodeSide::variable && !kind.punctured ? received : Density();
+    for (std::size_t type = 0; type < kind.sockets.size(); ++type) {
+      if (kind.sockets[type] == 0) continue;
+      if (!messages.empty())
+        earlier = with(messages.rbegin()->second, inputs, messages.rbegin()->first, 1);
+      messages[type] = with(earlier, inputs, type, kind.sockets[type] - 1);
     }
-    return message.empty() ? neutral(inputs.side) : message;
+    Density later;
+    for (auto& [type, message] : messages | std::views::reverse) {
+      if (!later.empty()) message = message.empty() ? later : combined(inputs.side, message, later);
+      if (message.empty()) message = neutral(inputs.side);
+      if (type != messages.begin()->first)
+        later = with(std::move(later), inputs, type, kind.sockets[type]);
+    }
+    return messages;
   }
 
   LevelSplit split(double size, double weight) const {
@@ -214,10 +230,12 @@ double DensityEvolution::iterations_for(const Ensemble& ensemble, double most) c
 }
 
 double threshold_of(const Ensemble& ensemble, EvolvedChannel channel) {
-  constexpr std::size_t kLevels = 96;
+  // An erased bit is either unknown or known. A protograph's many types of edges take long.
+  const std::size_t gaussian_levels = ensemble.edge_types() > 32 ? 48 : 96;
+  const std::size_t levels = channel == EvolvedChannel::erasure ? 2 : gaussian_levels;
   constexpr double kMostIterations = 3000;
   return bisect(0, noise_at_capacity(channel, ensemble.rate()), 13, [&](double noise) {
-    return DensityEvolution(channel, noise, kLevels).iterations_for(ensemble, kMostIterations) <
+    return DensityEvolution(channel, noise, levels).iterations_for(ensemble, kMostIterations) <
            HUGE_VAL;
   });
 }

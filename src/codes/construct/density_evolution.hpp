@@ -1,6 +1,7 @@
 // Density evolution: what sum-product does on an endless code of an ensemble.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,6 +11,8 @@
 namespace parifold {
 
 enum class EvolvedChannel : std::uint8_t { awgn, bsc, erasure };
+// What measures the noise of each.
+constexpr std::array<const char*, 3> kEvolvedNoises = {"sigma", "crossover", "erasure"};
 
 // The sigma, crossover or erasure probability at which a channel has this capacity.
 double noise_at_capacity(EvolvedChannel channel, double capacity);

@@ -7,7 +7,9 @@ namespace parifold {
 
 FrameScore score_of(std::span<const std::uint8_t> truth, std::span<const std::uint8_t> decided,
                     const Outcome& outcome) {
-  FrameScore score{.wrong_bits = 0, .outcome = 2 * outcome.iterations + (outcome.ok ? 1 : 0)};
+  FrameScore score{.wrong_bits = 0,
+                   .outcome = 2 * outcome.iterations + (outcome.ok ? 1 : 0),
+                   .unsatisfied = outcome.unsatisfied};
   if (std::ranges::equal(truth, decided)) return score;
   for (std::size_t i = 0; i < truth.size(); ++i)
     score.wrong_bits += std::popcount(static_cast<unsigned>(truth[i] ^ decided[i]));
@@ -24,6 +26,7 @@ void Counts::add(const Counts& other) {
   iterations += other.iterations;
   least_iterations = std::min(least_iterations, other.least_iterations);
   most_iterations = std::max(most_iterations, other.most_iterations);
+  unsatisfied += other.unsatisfied;
 }
 
 SimulationResult Counts::result(std::size_t counted_bits) const {

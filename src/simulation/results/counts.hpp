@@ -24,6 +24,8 @@ struct Counts {
   std::uint64_t iterations = 0;
   std::uint64_t least_iterations = ~std::uint64_t{0};
   std::uint64_t most_iterations = 0;
+  // Of the frames in error. A result file does not keep it.
+  std::uint64_t unsatisfied = 0;
 
   void add(FrameScore score, std::uint64_t tolerated_errors) {
     const std::uint64_t own_iterations = score.outcome / 2;
@@ -34,6 +36,7 @@ struct Counts {
     if (score.wrong_bits == 0) return;
     ++frame_errors;
     bit_errors += score.wrong_bits;
+    unsatisfied += score.unsatisfied;
     undetected += score.outcome % 2;
     above_tolerance += score.wrong_bits > tolerated_errors ? 1 : 0;
     most_errors = std::max<std::uint64_t>(most_errors, score.wrong_bits);

@@ -11,10 +11,21 @@ namespace {
 constexpr double kRangeSeconds = 0.75;
 constexpr double kOverdueSeconds = 2;
 constexpr double kFewFrames = 32;
-// A range's result takes 72 bytes for each frame error.
+// A range's result takes 80 bytes for each frame error.
 constexpr double kMostErrorsInARange = 1 << 18;
 
 double real(std::uint64_t count) { return static_cast<double>(count); }
+
+void sort_failure(const Counts& frame, Failures& failures) {
+  constexpr std::uint64_t kMostChecksOfATrappingSet = 16;
+  if (frame.unsatisfied == 0) {
+    ++failures.wrong_codewords[frame.bit_errors];
+  } else if (frame.unsatisfied <= kMostChecksOfATrappingSet) {
+    ++failures.trapping_sets[{frame.bit_errors, frame.unsatisfied}];
+  } else {
+    ++failures.others;
+  }
+}
 
 }  // namespace
 
@@ -81,7 +92,10 @@ void Ledger::count(const RangeResult& result, std::vector<std::uint64_t>& failed
   Counts& counts = standing_.counts;
   for (const Counts& part : result.parts) {
     counts.add(part);
-    if (part.frame_errors != 0) failed.push_back(counts.frames - 1);
+    if (part.frame_errors != 0) {
+      failed.push_back(counts.frames - 1);
+      sort_failure(part, failures_);
+    }
     if (is_complete()) break;
   }
   const double share = real(counts.frames - result.first) / real(result.total().frames);

@@ -28,6 +28,8 @@ class Ledger {
   std::vector<std::uint64_t> accept(RangeResult result);
 
   const Standing& standing() const { return standing_; }
+  // Of the frames that this ledger has counted, if their errors are those of whole codewords.
+  const Failures& failures() const { return failures_; }
   // The fraction of the point that is done, from 0 to 1.
   double completed() const;
   bool is_complete() const;
@@ -45,6 +47,7 @@ class Ledger {
   Budget budget_;
   std::size_t workers_;
   Standing standing_;
+  Failures failures_;
   double earlier_seconds_;
   Stopwatch stopwatch_;
 

@@ -29,6 +29,11 @@ bool Simulator::has_unlike_machines() const {
                              &Setting::value, &Setting::value);
 }
 
+bool Simulator::sorts_failures() const {
+  const FrameSource& source = local_worker_.source();
+  return source.code().has_matrix() && source.selection() == Selection::codeword;
+}
+
 // Each value that any worker has, in an order that does not depend on theirs.
 Settings Simulator::all_machines() const {
   Settings all = machine_settings(local_worker_.decoder());
@@ -131,6 +136,7 @@ SimulationResult Simulator::result_of(const Ledger& ledger, double capacity) con
   result.efficiency = rate / capacity;
   result.inefficiency = (1 - rate) / (1 - capacity);
   result.completed = ledger.completed();
+  if (sorts_failures()) result.failures = ledger.failures();
   if (result.frames == 0) return result;
   result.seconds = standing.seconds;
   result.decode_frames_per_second = static_cast<double>(result.frames) / standing.decode_seconds;

@@ -15,6 +15,7 @@ class Simulator {
   // The worker must outlive the last run.
   void add_helper(Worker& worker, const Settings& machine);
   bool has_unlike_machines() const;
+  bool sorts_failures() const;
 
   // `remark` is told what the result file has of the point.
   SimulationResult run(const Channel& channel,

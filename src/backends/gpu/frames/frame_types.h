@@ -24,6 +24,7 @@ struct FrameScore {
   uint wrong_bits;
   // Twice the iterations, plus 1 if the decoder called the frame ok.
   uint outcome;
+  uint unsatisfied;
 };
 
 struct LaunchFacts {

@@ -44,6 +44,7 @@ KERNEL void score_frames(const struct LaunchFacts is, GLOBAL const uint* slices,
   for (uint frame = own.first_frame + own.part; frame < own.end_frame; frame += bytes) {
     GLOBAL const uint* const outcome = outcomes + 4 * (ulong)frame;
     scores[frame].outcome = 2 * outcome[1] + (outcome[0] & 1);
+    scores[frame].unsatisfied = outcome[2];
   }
 }
 

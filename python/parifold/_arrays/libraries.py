@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._calls.spare import SpareMemory
-from ._errors import InputError
+from .. import _native
+from .._calls.spare import SpareMemory
+from .._errors import InputError
 
 Array = Any
 Shape = tuple[int, ...]

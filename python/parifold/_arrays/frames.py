@@ -4,8 +4,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from ._errors import InputError
-from ._libraries import Array, NumPy, Shape
+from .._errors import InputError
+from .libraries import Array, NumPy, Shape
 
 # Kernels read these as they are. In host memory, the library's threads convert the wide ones.
 SOFT_TYPES = {"float32", "float16", "int16", "int8"}
