@@ -9,6 +9,8 @@ install(FILES adapters/oai/turbo_rx_gpu.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/parifold)
 install(EXPORT parifold NAMESPACE parifold:: FILE parifold-config.cmake DESTINATION ${package_folder})
+# Another project may also use the build folder, by naming it in parifold_DIR.
+export(EXPORT parifold NAMESPACE parifold:: FILE ${PROJECT_BINARY_DIR}/parifold-config.cmake)
 # Any later release serves.
 write_basic_package_version_file(parifold-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/parifold-config-version.cmake DESTINATION ${package_folder})

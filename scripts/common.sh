@@ -25,6 +25,7 @@ install_packages() {
 
 library_packages=(libboost-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev
   libmatio-dev libsodium-dev libxxhash-dev libzip-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+gnuradio_packages=(gnuradio-dev pkg-config)
 
 install_build_packages() { install_packages ccache g++ cmake ninja-build "${library_packages[@]}"; }
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 BUILD = Path("build")
 TIDY = BUILD / "tidy"
+GNU_RADIO = Path("adapters/gnuradio")
 PASSED = TIDY / "passed"
 STUBS = TIDY / "stubs"
 # Clang's CUDA wrapper includes these, which newer toolkits no longer have or always install.
@@ -51,7 +52,9 @@ def included_files() -> dict[Path, list[Path]]:
         if paths and paths[0].exists():
             own = [path for path in paths if path.is_relative_to(Path.cwd()) and path.exists()]
             found |= dict.fromkeys(sources_of(paths[0]), own)
-    return found
+    # The blocks for GNU Radio are only configured, so any header that they can see counts.
+    headers = sorted([*GNU_RADIO.glob("*.hpp"), *Path("include/parifold").glob("*.hpp")])
+    return found | {source.resolve(): [source, *headers] for source in GNU_RADIO.glob("*.cpp")}
 
 
 def check(source: Path, flags: list[str], inputs: list[Path] | None) -> bool:
@@ -76,7 +79,8 @@ def main() -> int:
     for name in MISSING_CUDA_HEADERS:
         (STUBS / name).touch()
     entry_of = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+    databases = [BUILD / "compile_commands.json", *BUILD.glob("gnuradio/compile_commands.json")]
+    for entry in (entry for path in databases for entry in json.loads(path.read_text())):
         # Clang cannot read GCC's precompiled header, and without it a missing include shows.
         command = re.sub(r" -include \S*cmake_pch.hxx", "", entry["command"])
         for source in sources_of(Path(entry["file"]).resolve()):

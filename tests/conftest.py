@@ -14,7 +14,7 @@ PROGRAM = Path(os.environ.get("PARIFOLD_PROGRAM", ROOT / "build" / "parifold")).
 TEST_DATA = Path(os.environ.get("PARIFOLD_TEST_DATA", ROOT.parent / "shared")).resolve()
 WIFI = ROOT / "examples" / "wifi_648.alist"
 # Python cannot load a sanitized library, nor can a program that is built without the sanitizer.
-NEED_A_PLAIN_BUILD = ["python", "test_installed.py", "test_manual.py"]
+NEED_A_PLAIN_BUILD = ["adapters", "python", "test_installed.py", "test_manual.py"]
 collect_ignore = NEED_A_PLAIN_BUILD if "PARIFOLD_SANITIZED" in os.environ else []
 # A run in the background starts with Ctrl-C ignored, and its tests would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
