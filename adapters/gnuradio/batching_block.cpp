@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <parifold/error.hpp>
+#include <utility>
 
 namespace parifold::radio {
 
@@ -43,10 +44,20 @@ bool BatchingBlock::input_is_over() {
   return reader->done() && reader->items_available() == 0;
 }
 
-// The scheduler ends a block that asks for input after the input has ended. It also never calls
-// one that asks for input during a pause. So the block asks only when it has nothing else to do.
+bool BatchingBlock::batch_is_due() const {
+  return has_a_unit() && (gathered_ == batch_.size() || Clock::now() >= deadline_);
+}
+
+// The scheduler ends a block that asks for input after the input has ended. So the block asks only
+// when it has nothing else to do. During a pause, the scheduler's timer ends at the deadline.
 void BatchingBlock::forecast(int /*room*/, gr_vector_int& required) {
-  required[0] = has_a_unit() || written_ < output_.size() || has_ended_ || input_is_over() ? 0 : 1;
+  constexpr std::int64_t kLongestWaitMs = 250;
+  const std::int64_t left =
+      has_a_unit() ? std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now()).count()
+                   : kLongestWaitMs;
+  set_blkd_input_timer_value(std::clamp<std::int64_t>(left, 0, kLongestWaitMs));
+  required[0] =
+      batch_is_due() || written_ < output_.size() || has_ended_ || input_is_over() ? 0 : 1;
 }
 
 void BatchingBlock::take_input(const void* items, int available) {
@@ -66,15 +77,18 @@ void BatchingBlock::decode_batch() {
   std::memmove(memory.data(), memory.data() + whole, gathered_);
 }
 
-// This is the scheduler's own wait for input, but it ends at the batch's deadline. It also ends now
-// and then, so that the scheduler can see whether the blocks downstream have finished.
-void BatchingBlock::wait_for_input() {
-  const auto left = std::chrono::ceil<std::chrono::microseconds>(
-      std::min<Clock::duration>(deadline_ - Clock::now(), std::chrono::milliseconds(100)));
-  gr::tpb_detail& events = detail()->d_tpb;
-  gr::thread::scoped_lock lock(events.mutex);
-  if (!events.input_changed)
-    events.input_cond.timed_wait(lock, boost::posix_time::microseconds(left.count()));
+int BatchingBlock::write_output(void* to, int room) {
+  const std::size_t count = std::min<std::size_t>(room, output_.size() - written_);
+  std::copy_n(output_.data() + written_, count, static_cast<std::uint8_t*>(to));
+  for (; !tags_.empty() && tags_.front().first < written_ + count; tags_.pop_front()) {
+    const auto& [offset, outcome] = tags_.front();
+    const pmt::pmt_t source = alias_pmt();
+    for (pmt::pmt_t rest = outcome; !pmt::is_null(rest); rest = pmt::cdr(rest))
+      add_item_tag(0, nitems_written(0) + offset - written_, pmt::caar(rest), pmt::cdar(rest),
+                   source);
+  }
+  written_ += count;
+  return static_cast<int>(count);
 }
 
 int BatchingBlock::general_work(int room, gr_vector_int& available,
@@ -87,36 +101,25 @@ int BatchingBlock::general_work(int room, gr_vector_int& available,
     const bool is_over = input_is_over();
     // An exception would end only this block's thread, and the flowgraph would then hang.
     try {
-      if (has_a_unit() && (is_over || gathered_ == batch_.size() || Clock::now() >= deadline_)) {
+      if (batch_is_due() || (is_over && has_a_unit())) {
         decode_batch();
       } else if (is_over) {
         has_ended_ = true;
         warn_of_a_cut_frame(gathered_ / item_bytes_);
         finish(output_);
-      } else if (has_a_unit() && available[0] == 0) {
-        wait_for_input();
       }
     } catch (const std::exception& error) {
       d_logger->d_logger->error(error.what());
       has_ended_ = true;
     }
   }
-  const std::size_t count = std::min<std::size_t>(room, output_.size() - written_);
-  std::copy_n(output_.data() + written_, count, static_cast<std::uint8_t*>(outputs[0]));
-  written_ += count;
-  return static_cast<int>(count);
+  return write_output(outputs[0], room);
 }
 
 void BatchingBlock::report(const pmt::pmt_t& outcome, bool ok) {
   ++frames_;
   failed_ += ok ? 0 : 1;
   message_port_pub(port_, outcome);
-}
-
-void BatchingBlock::tag(const pmt::pmt_t& outcome, std::size_t offset) {
-  const pmt::pmt_t source = alias_pmt();
-  for (pmt::pmt_t rest = outcome; !pmt::is_null(rest); rest = pmt::cdr(rest))
-    add_item_tag(0, nitems_written(0) + offset, pmt::caar(rest), pmt::cdar(rest), source);
 }
 
 // GNU Radio 3.10's own logging functions do not compile as C++20, so this calls spdlog's.

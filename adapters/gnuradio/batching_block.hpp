@@ -6,9 +6,11 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <parifold/buffer.hpp>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace parifold::radio {
@@ -42,7 +44,7 @@ class BatchingBlock : public gr::block {
   // Counts a frame, and publishes its outcome, which is a dictionary.
   void report(const pmt::pmt_t& outcome, bool ok);
   // Puts each entry of `outcome` on the byte at `offset` in the current batch's output.
-  void tag(const pmt::pmt_t& outcome, std::size_t offset);
+  void tag(const pmt::pmt_t& outcome, std::size_t offset) { tags_.emplace_back(offset, outcome); }
   void warn(const std::string& message);
   void warn_of_a_cut_frame(std::uint64_t items);
 
@@ -50,10 +52,11 @@ class BatchingBlock : public gr::block {
   using Clock = std::chrono::steady_clock;
 
   bool has_a_unit() const { return gathered_ >= unit_bytes_; }
+  bool batch_is_due() const;
   bool input_is_over();
   void take_input(const void* items, int available);
   void decode_batch();
-  void wait_for_input();
+  int write_output(void* to, int room);
 
   std::size_t item_bytes_;
   Clock::duration max_latency_;
@@ -69,6 +72,8 @@ class BatchingBlock : public gr::block {
   std::vector<std::uint8_t> output_;
   // The bytes of `output_` that the next block already has.
   std::size_t written_ = 0;
+  // The outcomes that are still to be tagged, after their offsets in `output_`.
+  std::deque<std::pair<std::size_t, pmt::pmt_t>> tags_;
   bool has_ended_ = false;
   std::atomic<std::uint64_t> frames_ = 0;
   std::atomic<std::uint64_t> failed_ = 0;

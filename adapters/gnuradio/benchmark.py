@@ -25,6 +25,8 @@ def measure(points: str, code_rate: str, esn0: float) -> tuple[float, float]:
     code, mode = (dtv.STANDARD_DVBS2, size, rate), (size, rate, getattr(dtv, f"MOD_{points}"))
     channel, sink = blocks.add_cc(), blocks.vector_sink_b()
     receiver = parifold.dvb_s2_receiver(device="cpu", threads=1)
+    # The adder cuts the last frame short, which needs no warning.
+    receiver.set_log_level("error")
     graph = gr.top_block()
     graph.connect(
         blocks.vector_source_b(packets.ravel()),

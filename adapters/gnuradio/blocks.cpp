@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <parifold/error.hpp>
+#include <utility>
 
 namespace parifold::radio {
 namespace {
@@ -96,9 +97,9 @@ void DecoderBlock::decode(std::span<const std::byte> items, std::uint64_t first,
     look_for_a_mistake(input_of(items));
     return;
   }
-  if (first == 0 || !stream_) stream_ = new_stream();
-  give(stream_->decode(input_of(items)), bytes);
-  look_for_a_mistake(stream_->first_frames());
+  StreamDecoder& stream = first != 0 && stream_ ? *stream_ : stream_.emplace(new_stream());
+  give(stream.decode(input_of(items)), bytes);
+  look_for_a_mistake(stream.first_frames());
 }
 
 void DecoderBlock::finish(std::vector<std::uint8_t>& bytes) {

@@ -43,6 +43,11 @@ def run(block, options, dtype, pause_until=None, demapper=None, runs=1, head=Non
     graph.msg_connect(decoder, "outcomes", messages, "store")
     if pause_until:
         graph.start()
+        if pause_until.get("lock"):
+            while decoder.nitems_read(0) < len(values):
+                time.sleep(0.01)
+            graph.lock()
+            graph.unlock()
         give_up = time.monotonic() + pause_until["seconds"]
         while len(sink.data()) < pause_until["bytes"] and time.monotonic() < give_up:
             time.sleep(0.01)

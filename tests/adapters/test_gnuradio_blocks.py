@@ -166,6 +166,13 @@ def test_a_pause_releases_a_partial_batch_only_after_the_latency(link):
     assert got.output == []
 
 
+def test_a_waiting_batch_outlasts_a_change_to_the_flowgraph(link):
+    pause = {"pause_until": {"bytes": 420 * 324, "seconds": 60, "lock": True}}
+    values = -np.tile(link.llrs, (20, 1))
+    got = run("decoder", values, pause, code=str(WIFI), batch=1000, max_latency=2)
+    assert got.output == 20 * flat(link.messages)
+
+
 def test_a_cut_frame_is_reported_and_a_second_run_starts_afresh(link):
     got = run("decoder", -link.llrs.ravel()[:-100], {"runs": 2}, code=str(WIFI))
     assert got.output == 2 * flat(link.messages[:20])
@@ -262,8 +269,8 @@ def test_the_example_gives_back_what_gr_dtv_sent(prefix):
     packets.tofile("sent.ts")
     output_of(SYSTEM_PYTHON, "dvb_s2_loopback.py")
     received = np.fromfile("received.ts", np.uint8).reshape(-1, 188)
-    # The transmitter and the channel keep the last frames back.
-    assert len(received) > 900
+    # gr-dtv sends 31 full frames, and the adder may cut the last one short.
+    assert len(received) in (30 * 6041 // 188, 31 * 6041 // 188)
     assert np.array_equal(received, packets[: len(received)])
     output_of(SYSTEM_PYTHON, "dvb_s2_loopback.py", "--esn0", "6")
     assert (np.fromfile("received.ts", np.uint8)[1::188] >= 0x80).mean() == 1
