@@ -12,6 +12,13 @@ target_compile_options(parifold_tests PRIVATE -O1)
 target_link_libraries(parifold_tests PRIVATE
   parifold_core parifold_internals GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 
+# The part of OpenAirInterface's plug-in that needs none of its headers.
+file(GLOB slot_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/adapters/oai_slot/*.cpp)
+add_library(oai_slot OBJECT ${slot_sources})
+target_include_directories(oai_slot INTERFACE ${PROJECT_SOURCE_DIR}/adapters)
+target_link_libraries(oai_slot PRIVATE parifold_core parifold_internals)
+target_link_libraries(parifold_tests PRIVATE oai_slot)
+
 # One process for all, as the conformance tests share the reference's results.
 add_test(NAME library COMMAND parifold_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
