@@ -5,10 +5,12 @@
 #include "slot.h"
 
 // The compiler checks the definitions against the host's own types.
+// NOLINTBEGIN(readability-identifier-naming)
 nrLDPC_coding_init_t nrLDPC_coding_init;
 nrLDPC_coding_shutdown_t nrLDPC_coding_shutdown;
 nrLDPC_coding_decoder_t nrLDPC_coding_decoder;
 nrLDPC_coding_encoder_t nrLDPC_coding_encoder;
+// NOLINTEND(readability-identifier-naming)
 
 // The host's structs for decoding and encoding give these fields the same names.
 #define FORMAT_OF(tb)    \

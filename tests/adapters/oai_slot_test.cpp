@@ -117,8 +117,8 @@ struct Process {
     OaiReceivedBlock received = block();
     EXPECT_STREQ(parifold_oai_decode(&received, 1), nullptr);
     passed = received.passed;
-    std::vector<bool> results;
-    for (const OaiReceivedSegment& segment : segments) results.push_back(segment.ok);
+    std::vector<bool> results(segments.size());
+    for (std::size_t r = 0; r < results.size(); ++r) results[r] = segments[r].ok;
     EXPECT_EQ(passed, std::ranges::count(results, true));
     return results;
   }
