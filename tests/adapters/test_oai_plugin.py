@@ -80,6 +80,19 @@ def test_it_loses_no_more_blocks_than_the_hosts_decoder(simulate, mcs, snr):
     assert float(ours) <= min(float(theirs), 0.1)
 
 
+@pytest.mark.parametrize("link", ["-m 9 -s 0 -S 0.05", "-m 28 -M 1 -s 12 -S 12.05"])
+def test_it_needs_no_more_harq_rounds_than_the_hosts_decoder(simulate, link):
+    def failures_by_round(suffix):
+        output = simulate(f"nr_ulsim -r 106 -n 30 {link}", suffix)
+        (rounds,) = re.findall(r"n_errors \((.*?)\) .* false_positive 0/", output)
+        return [int(count) for count in re.findall(r"(\d+)/", rounds)]
+
+    theirs, ours = failures_by_round(""), failures_by_round("_parifold")
+    assert ours[0] == 30
+    assert ours[2] == 0
+    assert all(our <= their for our, their in zip(ours, theirs, strict=True))
+
+
 def test_a_bad_setting_stops_the_host_with_its_cause(simulate):
     output = simulate("nr_ulschsim", "_parifold", PARIFOLD_OAI_THREADS="many")
     assert "parifold: nrLDPC_coding_init: PARIFOLD_OAI_THREADS must be a number" in output
