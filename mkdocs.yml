@@ -111,6 +111,7 @@ nav:
       - how-to/python.md
       - how-to/cpp.md
       - how-to/sionna.md
+      - how-to/gnuradio.md
       - how-to/openairinterface.md
       - how-to/other-tools.md
   - Reference:
