@@ -30,7 +30,7 @@ def least_fer(noise: str, level: float, sent: int, k: int) -> float:
         exponents = np.log(chances) - tilt * information
         cumulant = float(logsumexp(exponents))
         tilted = np.exp(exponents - cumulant)
-        mean = tilted @ information
+        mean = float(tilted @ information)
         spread = math.sqrt(sent * (tilted @ (information - mean) ** 2) / 2)
         below, above = (
             sent * (cumulant + rate * mean) + math.log(erfcx(abs(rate) * spread) / 2)

@@ -179,7 +179,8 @@ def _draw_bounds(ax: Axes, curves: list[Curve], colours: list[str]) -> list[Line
     # A bound falls far below the points, and must not stretch the axes.
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
     least, most = LEVELS.get(curves[0].noise, LEVELS["esn0"])
-    levels = np.linspace(*np.clip(ax.get_xlim(), least, most), 200)
+    left, right = ax.get_xlim()
+    levels = np.linspace(max(left, least), min(right, most), 200)
     for curve, colour in bounds.values():
         rates = [curve.bound_at(level) for level in levels]
         ax.plot(levels, rates, color=colour, linestyle="-.", linewidth=1)
