@@ -197,6 +197,11 @@ def test_the_bound_is_close_to_the_exact_one(crossover, n, k):
     assert least_fer("crossover", crossover, n, k) == pytest.approx(exact, rel=0.15)
 
 
+def test_the_bound_rises_with_the_noise():
+    bounds = [least_fer("sigma", sigma, 128, 64) for sigma in np.geomspace(1e-3, 100, 40)]
+    assert (bounds[0], bounds[-1], sorted(bounds)) == (0, 1, bounds)
+
+
 def test_the_plot_has_the_bound_and_other_decoders():
     points = simulate("ccsds-tc:n=128", ebn0=[1, 2, 3], errors=20)
     Path("theirs.csv").write_text("Their points\n\nEbN0;FER\n3;0,07\n2;0,3\n;\n")
