@@ -13,7 +13,7 @@ Status run(const InfoArguments& arguments);
 Status run(const ConvertArguments& arguments);
 Status run(const MakeCodeArguments& arguments);
 Status run(const EncodeArguments& arguments);
-Status run(const DecodeArguments& arguments);
+Status run(DecodeArguments arguments);
 Status run(const ReconcileArguments& arguments);
 Status run(SimulateArguments arguments);
 Status run(const BenchArguments& arguments);

@@ -12,8 +12,7 @@
 
 namespace parifold::cli {
 
-Status run(const DecodeArguments& given) {
-  DecodeArguments arguments = given;
+Status run(DecodeArguments arguments) {
   if (arguments.jobs.empty() && arguments.files.output.empty())
     refuse("CODE, IN and OUT are required, or --jobs (see --help)");
   if (!arguments.jobs.empty() || !arguments.harq.empty()) return decode_in_one_call(arguments);

@@ -5,6 +5,7 @@
 #include "bindings.hpp"
 #include "core/option_names.hpp"
 #include "decoder.hpp"
+#include "io/stream/input_file.hpp"
 #include "io/text/csv_table.hpp"
 #include "simulation/channel/channel.hpp"
 #include "simulation/results/results_file.hpp"
@@ -101,16 +102,18 @@ nb::list stored_points(const nb::bytes& path) {
   return points;
 }
 
-// Each row's level of noise, frame error rate and, if there is that column, bit error rate.
+// Each row's level of noise, frame error rate and bit error rate. A plot leaves out a rate of 0.
 std::vector<std::vector<double>> foreign_points(const nb::bytes& path, const std::string& noise) {
-  const CsvTable table(path.c_str(), "fer");
+  // A table takes a missing file for an empty one.
+  const InputFile file(path.c_str());
+  const CsvTable table(file.name(), "fer", "CSV file of another decoder's points");
   if (!table.has_column(noise))
-    refuse("{}: expected a CSV file with the columns '{}' and 'fer'", path.c_str(), noise);
+    refuse("{}: another decoder's points need the columns '{}' and 'fer'", file.name(), noise);
   std::vector<std::vector<double>> points;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (table.cell(row, noise).empty() && table.cell(row, "fer").empty()) continue;
-    points.push_back({table.real_number(row, noise), table.real_number(row, "fer")});
-    if (table.has_column("ber")) points.back().push_back(table.real_number(row, "ber"));
+    points.push_back({table.real_number(row, noise), table.real_number(row, "fer"),
+                      table.cell(row, "ber").empty() ? 0 : table.real_number(row, "ber")});
   }
   return points;
 }

@@ -20,6 +20,8 @@ from ._code import Code, as_code
 from ._errors import InputError
 from ._matrices import index_array
 
+NOISES = ("sigma", "ebn0", "crossover", "erasure")
+
 
 class Ensemble:
     """A family of LDPC codes: a degree distribution, a protograph or a multi-edge-type ensemble.
@@ -93,7 +95,9 @@ class Ensemble:
             noise: The measure of noise: "sigma" or "ebn0" for BPSK in Gaussian noise, "crossover"
                 or "erasure".
         """
-        if text("noise", noise) != "ebn0":
+        if text("noise", noise) not in NOISES:
+            raise InputError(f"noise must be one of {', '.join(NOISES)}, not {noise!r}")
+        if noise != "ebn0":
             return self._handle.threshold(noise)
         with np.errstate(divide="ignore"):
             return float(-10 * np.log10(2 * self.rate * self._handle.threshold("sigma") ** 2))

@@ -37,6 +37,7 @@ LTE_POLYNOMIALS = ("1011", "1101")
 # flooding than it loses to sum-product.
 MOST_ADAPTIVE_ITERATIONS = 20
 LEAST_ADAPTIVE_Z = 64
+LEAST_LLR_MAX = 20
 
 
 def _refuse(what: str) -> InputError:
@@ -92,6 +93,8 @@ def _ldpc_method(
 
 
 def _clipped(values: Any, limit: float | None) -> Any:
+    if limit is not None and limit < LEAST_LLR_MAX:
+        raise _refuse(f"llr_max below {LEAST_LLR_MAX}, as it does not clip its messages there")
     return values if limit is None else values.clamp(-limit, limit)
 
 
@@ -241,7 +244,7 @@ class LDPC5GDecoder(ldpc.LDPC5GDecoder):  # type: ignore[misc]
         if is_free and (iterations > MOST_ADAPTIVE_ITERATIONS or self.encoder.z < LEAST_ADAPTIVE_Z):
             method = method | SUM_PRODUCT
         result = self._decoders.decode(
-            name, logits, method, iterations, llr_scale=None if is_free else 1,
+            name, logits, method, iterations, llr_scale=1,
             soft=wants_message and not self._hard_out, extrinsic=not wants_message,
         )  # fmt: skip
         if wants_message and self._hard_out:

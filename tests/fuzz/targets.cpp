@@ -74,7 +74,8 @@ void dem(Bytes bytes) {
   InputFile file("m", bytes);
   const auto model = read_dem(file);
   check_rows(model->matrix());
-  check_rows(model->observables());
+  // A model need not have an observable.
+  if (model->observables().rows() != 0) check_rows(model->observables());
   require(model->priors().size() == model->n() && model->observables().columns() == model->n());
 }
 

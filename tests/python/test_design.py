@@ -76,6 +76,14 @@ def test_thresholds_are_the_textbooks(degrees, sigma, crossover, erasure):
     assert found == pytest.approx([sigma, crossover, erasure], abs=0.002)
 
 
+def test_variables_of_degree_2_limit_a_threshold_by_the_stability_condition():
+    # With checks of degree 4, the channel's Bhattacharyya parameter must be below 1/3.
+    expected = [(2 * math.log(3)) ** -0.5, (1 - math.sqrt(8 / 9)) / 2, 1 / 3]
+    for ensemble in Ensemble({2: 1}, {4: 1}), Ensemble.from_protograph([[1] * 4] * 2):
+        found = [ensemble.threshold(noise) for noise in ("sigma", "crossover", "erasure")]
+        assert found == pytest.approx(expected, abs=3e-4)
+
+
 def erasures_clear(edges, erased):
     """Follows every edge of a protograph by itself."""
     pairs = [pair for pair, count in np.ndenumerate(edges) for _ in range(count)]
@@ -125,6 +133,8 @@ def test_make_code_gives_the_commands_matrix():
         (lambda: Ensemble.from_protograph([[3, -1, 3]]), "entry"),
         (lambda: Ensemble.from_protograph([[3, 0, 3]]), "needs an edge"),
         (lambda: Ensemble.from_protograph([[3, 3]], punctured=[2]), "punctured column"),
+        (lambda: Ensemble.from_protograph(AR4JA, punctured=[0, 1, 0, 0, 0]), "not a mask"),
+        (lambda: Code(ENSEMBLE), "make-code"),
         (lambda: Ensemble.of(make_code(ENSEMBLE, 1000)), "degrees alone"),
         (lambda: make_code(ENSEMBLE, 3), "n must be"),
     ],

@@ -15,7 +15,7 @@ RangeResult work_on(const FrameRange& range) {
   for (auto frame = static_cast<std::uint32_t>(range.first); frame < range.first + range.count;
        ++frame) {
     if (result.parts.back().frame_errors != 0) result.parts.emplace_back();
-    result.parts.back().add({frame % 97 == 96 ? frame : 0, 2 * (1 + frame % 5)}, 0);
+    result.parts.back().add({frame % 97 == 96 ? frame : 0, 2 * (1 + frame % 5), 0}, 0);
   }
   return result;
 }

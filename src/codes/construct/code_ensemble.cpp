@@ -111,9 +111,11 @@ Ensemble protograph(std::span<const std::uint32_t> edges, std::size_t variables,
     if (std::ranges::any_of(*kinds, [](const NodeKind& kind) { return kind.sockets.empty(); }))
       refuse("each row and column of a protograph needs an edge");
   }
-  for (const std::size_t column : punctured)
-    ensemble.variables[in_range<std::size_t>("a punctured column", column, 0, variables - 1)]
-        .punctured = true;
+  for (const std::size_t column : punctured) {
+    in_range<std::size_t>("a punctured column", column, 0, variables - 1);
+    if (std::exchange(ensemble.variables[column].punctured, true))
+      refuse("punctured names column {} twice; it lists positions, and is not a mask", column);
+  }
   require_a_message(ensemble);
   return ensemble;
 }

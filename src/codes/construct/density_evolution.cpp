@@ -30,6 +30,51 @@ double bisect(double low, double high, int steps, Holds holds) {
   return low;
 }
 
+double bhattacharyya_of(EvolvedChannel channel, double noise) {
+  if (channel == EvolvedChannel::awgn) return std::exp(-0.5 / (noise * noise));
+  return channel == EvolvedChannel::bsc ? 2 * std::sqrt(noise * (1 - noise)) : noise;
+}
+
+// Once errors are rare, a node sends each edge the sum of those on its other edges, times `gain`.
+template <class Gain>
+std::vector<double> pass_rare_errors(const std::vector<NodeKind>& kinds,
+                                     const std::vector<double>& errors, Gain gain) {
+  std::vector<double> sent(errors.size());
+  std::vector<double> edges(errors.size());
+  for (const NodeKind& kind : kinds) {
+    const double own_gain = gain(kind);
+    const double total =
+        std::inner_product(kind.sockets.begin(), kind.sockets.end(), errors.begin(), 0.0);
+    for (std::size_t type = 0; type < kind.sockets.size(); ++type) {
+      edges[type] += kind.share * kind.sockets[type];
+      sent[type] += kind.share * kind.sockets[type] * own_gain * (total - errors[type]);
+    }
+  }
+  for (std::size_t type = 0; type < sent.size(); ++type)
+    sent[type] = edges[type] > 0 ? sent[type] / edges[type] : 0;
+  return sent;
+}
+
+// Whether rare errors die out, as they pass through the variables of degree 2. They can be too rare
+// for a density to show.
+bool is_stable(const Ensemble& ensemble, double bhattacharyya) {
+  constexpr int kRounds = 240;
+  std::vector<double> errors(ensemble.edge_types(), 1);
+  double growth = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    errors = pass_rare_errors(ensemble.checks, errors, [](const NodeKind&) { return 1.0; });
+    errors = pass_rare_errors(ensemble.variables, errors, [&](const NodeKind& kind) {
+      const double own = kind.punctured ? 1 : bhattacharyya;
+      return kind.degree() == 2 ? own : 0;
+    });
+    const double total = std::reduce(errors.begin(), errors.end());
+    if (total <= 0) return true;
+    for (double& share : errors) share /= total;
+    if (round >= kRounds / 2) growth += std::log(total);
+  }
+  return growth < 0;
+}
+
 }  // namespace
 
 class DensityEvolution::Algebra {
@@ -235,8 +280,9 @@ double threshold_of(const Ensemble& ensemble, EvolvedChannel channel) {
   const std::size_t levels = channel == EvolvedChannel::erasure ? 2 : gaussian_levels;
   constexpr double kMostIterations = 3000;
   return bisect(0, noise_at_capacity(channel, ensemble.rate()), 13, [&](double noise) {
-    return DensityEvolution(channel, noise, levels).iterations_for(ensemble, kMostIterations) <
-           HUGE_VAL;
+    return is_stable(ensemble, bhattacharyya_of(channel, noise)) &&
+           DensityEvolution(channel, noise, levels).iterations_for(ensemble, kMostIterations) <
+               HUGE_VAL;
   });
 }
 

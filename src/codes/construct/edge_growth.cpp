@@ -159,8 +159,10 @@ class Growth {
     Sockets& sockets = sockets_[group.type];
     sockets.offer(graph_, group.column, z_ < 2 * kCandidates ? kCandidates : 1, offered_);
     if (offered_.empty())
-      refuse("variables of degree {} need more checks than there are at this length and block size",
-             group.degree);
+      refuse(
+          "variables of degree {} need more checks than there are at this length and block size; "
+          "use smaller circulants, or more variables",
+          group.degree);
     std::uint32_t best_row = offered_.front();
     Circulant best{group.column, 0};
     // A column's first circulant closes no cycle, so any shift will do.

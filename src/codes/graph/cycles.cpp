@@ -124,7 +124,8 @@ class GirthSearch {
       if (std::exchange(degrees_[node], 0) == 0) continue;
       for (const Index arc : graph_.arcs_from(node)) {
         const Index next = graph_.end_of(arc);
-        if (degrees_[next] != 0 && --degrees_[next] == 1) loose.push_back(next);
+        if (degrees_[next] == 0) continue;
+        if (--degrees_[next] == 1) loose.push_back(next);
       }
     }
   }

@@ -54,6 +54,8 @@ std::shared_ptr<LdpcCode> MatrixFile::code(const std::string& name) && {
 Code Code::parse(const std::string& name, const CodeOptions& options) {
   if (!options.randomizer.empty() && !name.starts_with("ccsds-"))
     refuse("{}: a randomizer applies only to the CCSDS codes", name);
+  if (name.ends_with(".ensemble"))
+    refuse("{}: an ensemble is not a code; make-code builds a matrix from it", name);
   const char separator = name.find(':') == std::string::npos ? ':' : ',';
   if (auto named =
           code_named(options.randomizer.empty()

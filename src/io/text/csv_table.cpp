@@ -44,7 +44,8 @@ std::string CsvTable::users_text(const std::string& text) {
   return fmt::format("{}{}", needs_an_apostrophe(text) ? "'" : "", text);
 }
 
-CsvTable::CsvTable(std::string path, std::string_view landmark) : path_(std::move(path)) {
+CsvTable::CsvTable(std::string path, std::string_view landmark, std::string_view kind)
+    : path_(std::move(path)) {
   std::error_code error;
   const auto status = std::filesystem::status(native_path(path_), error);
   if (path_ == "-" || (exists(status) && !is_regular_file(status)))
@@ -69,7 +70,7 @@ CsvTable::CsvTable(std::string path, std::string_view landmark) : path_(std::mov
     rows_.push_back(std::move(line));
   }
   if (header_.cells.empty() && !preamble_.empty())
-    refuse("{}: no line names a column '{}', so this is not a results file", path_, landmark);
+    refuse("{}: no line names a column '{}', so this is not a {}", path_, landmark, kind);
 }
 
 bool CsvTable::take_as_header(const Line& line, std::string_view landmark) {

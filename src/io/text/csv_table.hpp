@@ -20,7 +20,7 @@ class CsvTable {
 
   // The header is the first line that has the column `landmark`. A file that is missing or empty
   // gives a table without rows or columns.
-  CsvTable(std::string path, std::string_view landmark);
+  CsvTable(std::string path, std::string_view landmark, std::string_view kind = "results file");
 
   std::size_t rows() const { return rows_.size(); }
   bool has_column(std::string_view name) const { return column_of(name).has_value(); }

@@ -92,6 +92,15 @@ def test_the_default_5g_decoder_loses_no_more_frames(k, n, sigma, frames):
     assert 10 < theirs < frames
 
 
+def test_the_default_5g_decoder_loses_no_more_frames_to_erasures():
+    encoder = ours.LDPC5GEncoder(640, 1280)
+    messages = random_bits(100, 640)
+    sent = encoder(messages)
+    logits = 20 * (2 * sent - 1) * (torch.rand(sent.shape).to(sent) > 0.41)
+    own, theirs = (lost(each.LDPC5GDecoder(encoder)(logits), messages) for each in (ours, ldpc))
+    assert own < theirs
+
+
 def test_sent_bits_and_double_precision():
     encoder = ours.LDPC5GEncoder(100, 300, 2, precision="double")
     sent = encoder(random_bits(5, 100))
@@ -179,6 +188,9 @@ def test_gradients_and_other_turbo_codes_are_refused():
     decoder = ours.LDPC5GDecoder(ldpc.LDPC5GEncoder(20, 60), hard_out=False)
     with pytest.raises(InputError, match="gradients"):
         decoder(torch.randn(1, 60, requires_grad=True))
+    decoder.llr_max = 5
+    with pytest.raises(InputError, match="llr_max"):
+        decoder(torch.randn(1, 60))
     with pytest.raises(InputError, match="constraint_length 4"):
         ours.TurboDecoder(constraint_length=3)
     with pytest.raises(InputError, match="interleaver"):
