@@ -44,6 +44,12 @@ def _refuse(what: str) -> InputError:
     return InputError(f"Parifold has no {what}; use Sionna's own class for that")
 
 
+def _require_unset(**arguments: object) -> None:
+    for name, value in arguments.items():
+        if value:
+            raise _refuse(name)
+
+
 class _Decoders:
     """A decoder for each code, device and method that a block has met. A copy starts empty."""
 
@@ -74,7 +80,7 @@ def _for_output(hard_out: bool) -> Options:
 
 
 def _ldpc_method(
-    cn_update: object, vn_update: object, cn_schedule: object, hard_out: bool, others: Options
+    cn_update: object, vn_update: object, cn_schedule: object, hard_out: bool
 ) -> Options:
     """Without an algorithm, the choice is Parifold's."""
     if not (cn_update is None or (isinstance(cn_update, str) and cn_update in CHECK_RULES)):
@@ -83,9 +89,6 @@ def _ldpc_method(
         raise _refuse("vn_update but sum")
     if not isinstance(cn_schedule, str | None):
         raise _refuse("cn_schedule of your own")
-    for name, value in others.items():
-        if value:
-            raise _refuse(name)
     if hard_out and cn_update is None and cn_schedule is None:
         return _for_output(hard_out)
     rule = CHECK_RULES[str(cn_update or "boxplus")]
@@ -151,9 +154,9 @@ class LDPCBPDecoder(ldpc.LDPCBPDecoder):  # type: ignore[misc]
         device: str | None = None,
         **options: Any,
     ) -> None:
-        others = {"v2c_callbacks": v2c_callbacks, "c2v_callbacks": c2v_callbacks}
-        method = _ldpc_method(
-            cn_update, vn_update, cn_schedule, hard_out, others | {"return_state": return_state}
+        method = _ldpc_method(cn_update, vn_update, cn_schedule, hard_out)
+        _require_unset(
+            v2c_callbacks=v2c_callbacks, c2v_callbacks=c2v_callbacks, return_state=return_state
         )
         super().__init__(
             pcm, hard_out=hard_out, num_iter=num_iter, llr_max=llr_max, precision=precision,
@@ -197,9 +200,9 @@ class LDPC5GDecoder(ldpc.LDPC5GDecoder):  # type: ignore[misc]
         device: str | None = None,
         **options: Any,
     ) -> None:
-        others = {"v2c_callbacks": v2c_callbacks, "c2v_callbacks": c2v_callbacks}
-        method = _ldpc_method(
-            cn_update, vn_update, cn_schedule, hard_out, others | {"return_state": return_state}
+        method = _ldpc_method(cn_update, vn_update, cn_schedule, hard_out)
+        _require_unset(
+            v2c_callbacks=v2c_callbacks, c2v_callbacks=c2v_callbacks, return_state=return_state
         )
         super().__init__(
             encoder, hard_out=hard_out, return_infobits=return_infobits, num_iter=num_iter,
@@ -240,9 +243,9 @@ class LDPC5GDecoder(ldpc.LDPC5GDecoder):  # type: ignore[misc]
         if not wants_message:
             # A frame stops early once its message is right, when its parity may not be yet.
             method = SUM_PRODUCT | method | _for_output(hard_out=False)
-        is_free = "algorithm" not in method
-        if is_free and (iterations > MOST_ADAPTIVE_ITERATIONS or self.encoder.z < LEAST_ADAPTIVE_Z):
-            method = method | SUM_PRODUCT
+        if iterations > MOST_ADAPTIVE_ITERATIONS or self.encoder.z < LEAST_ADAPTIVE_Z:
+            # A rule that the caller has named still wins.
+            method = SUM_PRODUCT | method
         result = self._decoders.decode(
             name, logits, method, iterations, llr_scale=1,
             soft=wants_message and not self._hard_out, extrinsic=not wants_message,

@@ -20,7 +20,7 @@ def least_fer(noise: str, level: float, sent: int, k: int) -> float:
     from scipy.stats import binom
 
     if noise == "erasure":
-        # Fewer than k bits cannot tell all messages apart. This bound is exact.
+        # Fewer than k bits cannot tell all messages apart. This is the Singleton bound.
         received = np.arange(k)
         return float(binom.pmf(received, sent, 1 - level) @ (1 - 2.0 ** (received - k)))
     if noise == "sigma" and level < 0.1:

@@ -120,7 +120,10 @@ def foreign_curves(
             rows = np.array(points, np.float64)
         except (TypeError, ValueError) as error:
             raise InputError(expected) from error
-        if rows.shape[1:] not in ((2,), (3,)) or not (abs(rows[:, 1:] - 0.5) <= 0.5).all():
+        if rows.shape[1:] not in ((2,), (3,)):
+            raise InputError(expected)
+        rates = rows[:, 1:]
+        if not ((rates >= 0) & (rates <= 1)).all():
             raise InputError(expected)
         curves[label] = rows[rows[:, 0].argsort()]
     return curves
