@@ -92,8 +92,8 @@ common::Segment segment_of(const FrameLayout& layout, const CodeBlock& block) {
   segment.first_sent = block.first_sent;
   segment.first_variable = block.first_variable;
   segment.payload_bits = static_cast<std::uint32_t>(layout.payload_bits(block));
-  segment.fitted = {end - first, block.k - block.fillers,
-                    block.ldpc != nullptr ? block.k - first : 0};
+  const std::uint32_t bits = block.k - block.fillers;
+  segment.fitted = {end - first, bits, block.ldpc != nullptr ? bits - std::min(bits, first) : 0};
   return segment;
 }
 

@@ -125,6 +125,43 @@ COMMON void limit_strength(LOCAL struct Fit* fit, const struct Scaling scaling) 
   fit->gain /= fit->output_gain;
 }
 
+COMMON float values_in_sample(const struct FitSizes sizes) {
+  return (float)(sample_runs(sizes.count) * SAMPLE_RUN);
+}
+
+// The share of the sent values that were not erased. A zero is an erasure or was never sent. Rate
+// matching sends the message first, so its zeros tell the two apart. Where its place is not known,
+// all zeros count as never sent.
+COMMON float share_not_erased(LOCAL const struct Fit* fit, const struct FitSizes sizes) {
+  const float sampled = values_in_sample(sizes);
+  // A sample may have one run of the message fewer than its share.
+  const float of_message = sampled * (float)sizes.message / (float)sizes.count - SAMPLE_RUN;
+  if ((float)fit->counts[0][0] >= of_message) return 1;
+  return greater((float)fit->counts[0][0] / of_message, (float)fit->counts[1][0] / sampled);
+}
+
+// What a value that is not zero must carry, at the `rate` of those values. They must also make up
+// the margin of the erased ones.
+COMMON float information_needed(float rate, float margin, float not_erased) {
+  const float without_erasures = rate + margin * rate * (1 - rate);
+  const float with_erasures = rate + margin * rate * (1 - rate * not_erased);
+  return greater(without_erasures, lesser(with_erasures, 0.98f));
+}
+
+// Receivers also mark an erasure with a tiny LLR, and raising those would only add noise. So the
+// lowest bin counts as zeros if the given scale puts it below 0.014, with a gap above it. That
+// scale must also make ordinary LLRs, from 1.2 to 56, of as many values as the frame has bits.
+COMMON void drop_tiny_values(LOCAL struct Fit* fit, const struct FitSizes sizes) {
+  LOCAL uint* const all = fit->counts[1];
+  if (all[0] - all[1] <= 32 * (all[1] - all[3])) return;
+  const int given = level_for(PIVOT_LLR / fit->gain) - fit->window;
+  if (given < 15 || given + 10 > TOP_BIN) return;
+  const float ordinary = (float)(all[given - 1] - all[given + 10]);
+  if (ordinary * (float)sizes.count < (float)sizes.k * values_in_sample(sizes)) return;
+  all[0] = all[1];
+  fit->counts[0][0] = fit->counts[0][1];
+}
+
 // The scale matters only where a frame is hard to decode. There, its values hold a little more
 // information than its k bits, whatever the modulation and the fading. A mean magnitude says less,
 // as strong values rule it.
@@ -133,10 +170,10 @@ COMMON float find_pivot(LOCAL struct Fit* fit, const struct Scaling scaling,
   LOCAL const uint* const all = fit->counts[1];
   LOCAL const uint* const message = fit->counts[0];
   const float counted = (float)all[0];
-  const float sent = counted / (float)(sample_runs(sizes.count) * SAMPLE_RUN) *
-                     (float)(runs_in(sizes.count) * SAMPLE_RUN);
+  const float sent = counted / values_in_sample(sizes) * (float)(runs_in(sizes.count) * SAMPLE_RUN);
   const float rate = lesser(greater((float)sizes.k / sent, 0.01f), 0.97f);
-  const float information = rate + scaling.margin * rate * (1 - rate);
+  const float not_erased = share_not_erased(fit, sizes);
+  const float information = information_needed(rate, scaling.margin, not_erased);
   const float wanted = information * counted;
   const int start = bin_of_rank(all, wanted) + (rate < 0.25f ? 5 : 2);
   if (start < LOWEST_PIVOT) return 0;
@@ -154,6 +191,9 @@ COMMON float find_pivot(LOCAL struct Fit* fit, const struct Scaling scaling,
     pivot = lowered_pivot(all, strong, least * (float)(all[0] - strong), pivot);
   if (pivot != 0 && 16 * message[0] >= all[0])
     pivot = lowered_pivot(message, 0, lesser(0.6f * information, 0.25f) * (float)message[0], pivot);
+  // A sample may miss some erasures. Where each value must carry nearly a bit, the scale would then
+  // be too small at any SNR.
+  pivot -= 2 * (1 - not_erased) * information * information;
   // What they were raised above must stay stronger than they are.
   fit->magnitude =
       (1.6f + 2.6f * information * information) * lesser(1 + (first_pivot - pivot) / 2, 3);
@@ -183,6 +223,7 @@ COMMON void search_fit(LOCAL struct Fit* fit, const struct Scaling scaling,
     limit_strength(fit, scaling);
     return;
   }
+  if (scaling.mode == SCALE_FITTED) drop_tiny_values(fit, sizes);
   const float pivot = find_pivot(fit, scaling, sizes);
   if (pivot < LOWEST_PIVOT || pivot > HIGHEST_PIVOT) {
     fit->has_descended |= pivot < LOWEST_PIVOT ? 1 : 0;

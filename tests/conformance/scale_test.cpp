@@ -103,6 +103,41 @@ TEST_P(EveryReceiver, LosesNothingByKnownBitsOrByZerosForUnsentOnes) {
   }
 }
 
+// Each share of erasures is a little below what true LLRs can make up.
+TEST_P(EveryReceiver, LosesNothingByErasures) {
+  struct Case {
+    const char* name;
+    unsigned percent;
+    double sigma;
+  };
+  for (const auto& [name, percent, sigma] :
+       {Case{"nr-ldpc:bg=2,z=72,fillers=80,e=1280", 41, 0.01},
+        Case{"wifi:n=1296,rate=1/2", 42, 0.01}, Case{"nr:tbs=1032,rate=0.4,g=2600,qm=2", 52, 0.01},
+        Case{"nr-ldpc:bg=1,z=32", 53, 0.5}}) {
+    const Code code = Code::parse(name);
+    Decoder subject = decoder(code);
+    const Bits messages = valid_messages(code, 40, 5);
+    auto with_zeros = received(code, messages, sigma, 6);
+    auto with_tiny_values = with_zeros;
+    std::mt19937 random(7);
+    for (std::size_t i = 0; i < with_zeros.size(); ++i) {
+      with_zeros[i] = with_tiny_values[i] = std::clamp(with_zeros[i], -20.0F, 20.0F);
+      if (random() % 100 >= percent) continue;
+      with_zeros[i] = 0;
+      with_tiny_values[i] = random() % 2 != 0 ? 1e-6F : -1e-6F;
+    }
+    const std::size_t known = tally(subject, {.llrs = with_zeros, .scale = 1}, messages).right;
+    EXPECT_GE(known, 32) << name;
+    const auto expect_alike = [&](const auto& values, const char* what) {
+      EXPECT_GE(tally(subject, {.llrs = values}, messages).right + 3, known)
+          << code.name() << ", " << what;
+    };
+    expect_alike(with_zeros, "zeros");
+    expect_alike(scaled<std::int8_t>(with_zeros, 4), "int8");
+    expect_alike(with_tiny_values, "tiny values");
+  }
+}
+
 // So many bits hold more information than the message has, and still do not decode alone.
 TEST_P(EveryReceiver, UsesTheOtherValuesWhenMostBitsAreKnown) {
   for (const auto& [name, percent] :
