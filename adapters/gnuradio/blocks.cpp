@@ -11,6 +11,10 @@ namespace {
 constexpr std::size_t kPacketBytes = 188;
 constexpr std::size_t kMostAutomaticItems = std::size_t{1} << 24;
 constexpr std::size_t kMostItems = std::size_t{1} << 28;
+// A live stream never ends, so a block warns after so many failed frames in a row, and after so
+// many items without a first frame.
+constexpr std::uint64_t kFailuresToWarnOf = 16;
+constexpr std::uint64_t kItemsToWarnOf = 1'000'000;
 
 std::size_t item_bytes_of(const BlockOptions& options) {
   return options.takes_symbols ? sizeof(gr_complex) : sizeof(float);
@@ -95,11 +99,17 @@ void DecoderBlock::decode(std::span<const std::byte> items, std::uint64_t first,
   if (!needs_a_stream()) {
     give(decode_frames(items, first), bytes);
     look_for_a_mistake(input_of(items));
+    warn_of_failures();
     return;
   }
   StreamDecoder& stream = first != 0 && stream_ ? *stream_ : stream_.emplace(new_stream());
   give(stream.decode(input_of(items)), bytes);
   look_for_a_mistake(stream.first_frames());
+  warn_of_failures();
+  const std::uint64_t all = first + items.size() / item_bytes_of(options_);
+  if (options_.sync && frames() + stream.totals().dummy_frames == 0 && first < kItemsToWarnOf &&
+      all >= kItemsToWarnOf)
+    warn(fmt::format("no frame has been found in the first {} items", all));
 }
 
 void DecoderBlock::finish(std::vector<std::uint8_t>& bytes) {
@@ -117,10 +127,22 @@ const DecodedStream& DecoderBlock::decode_frames(std::span<const std::byte> item
   decoded_.bytes.resize(frames * packed_bytes(message_bits(code)));
   outcomes_.resize(frames);
   osd_.resize(options_.decoder.osd ? frames : 0);
-  decoder_.decode(input_of(items), {.bits = decoded_.bytes,
-                                    .outcomes = outcomes_,
-                                    .selection = Selection::message,
-                                    .osd = osd_});
+  try {
+    decoder_.decode(input_of(items), {.bits = decoded_.bytes,
+                                      .outcomes = outcomes_,
+                                      .selection = Selection::message,
+                                      .osd = osd_});
+  } catch (const InputError&) {
+    // The constructor has tried the options, so these values all lie between 0 and 1. That may be
+    // only a pause in the signal, which must not end the stream.
+    std::ranges::fill(decoded_.bytes, 0);
+    std::ranges::fill(outcomes_, Outcome{});
+    std::ranges::fill(osd_, 0);
+    if (!std::exchange(has_warned_of_the_range_, true))
+      warn(
+          "a batch fails because its values all lie between 0 and 1; LLRs have both signs, so "
+          "map hard bits to -1 and +1");
+  }
   decoded_.frames.clear();
   for (std::size_t i = 0; i < frames; ++i)
     decoded_.frames.push_back({.code = code,
@@ -148,6 +170,8 @@ pmt::pmt_t DecoderBlock::outcome_of(const StreamFrame& frame) const {
 }
 
 void DecoderBlock::give(const DecodedStream& decoded, std::vector<std::uint8_t>& bytes) {
+  for (const StreamFrame& frame : decoded.frames)
+    failures_in_a_row_ = frame.outcome.ok ? 0 : failures_in_a_row_ + 1;
   if (options_.output == BlockOutput::ts) {
     give_packets(decoded, bytes);
   } else {
@@ -198,12 +222,28 @@ void DecoderBlock::look_for_a_mistake(const std::optional<DecodeInput>& input) {
   const bool many_fail = failed() >= next_search_ && 4 * failed() >= frames();
   if (!input || (next_search_ != 0 && !many_fail)) return;
   const std::string hint = decoder_.explain_failures(decoder_.code(), *input);
-  next_search_ = hint.empty() ? 8 * failed() + 1 : std::numeric_limits<std::uint64_t>::max();
-  if (hint.find("positive_is_one") != std::string::npos) {
-    warn(hint + "; that option is True by default, and the Companion calls it Positive Means");
-  } else if (!hint.empty()) {
+  next_search_ = 8 * failed() + 1;
+  if (hint.empty()) return;
+  next_search_ = next_warning_ = std::numeric_limits<std::uint64_t>::max();
+  if (hint.find("without positive_is_one") != std::string::npos) {
+    warn(hint + ", which is positive_is_one=False, or Positive Means 0 in the Companion");
+  } else if (options_.takes_symbols && !options_.sync) {
+    warn(hint + "; if a constellation of GNU Radio made the symbols, give its points()");
+  } else {
     warn(hint);
   }
+}
+
+void DecoderBlock::warn_of_failures() {
+  if (failures_in_a_row_ < std::max(next_warning_, kFailuresToWarnOf)) return;
+  next_warning_ = 8 * failures_in_a_row_;
+  warn(fmt::format(
+      "the last {} frames all failed; if the signal is strong enough, check {}, and that {}{}",
+      failures_in_a_row_,
+      options_.sync && decoder_.code().name().starts_with("dvb") ? "the Gold code" : "the code",
+      options_.takes_symbols ? "the modulation is right and the carrier is locked"
+                             : "the values are LLRs, of both signs",
+      options_.sync ? "" : "; a lost item also shifts every later frame"));
 }
 
 }  // namespace parifold::radio

@@ -50,6 +50,7 @@ class DecoderBlock : public BatchingBlock {
   void give_packets(const DecodedStream& decoded, std::vector<std::uint8_t>& bytes);
   void give(const DecodedStream& decoded, std::vector<std::uint8_t>& bytes);
   void look_for_a_mistake(const std::optional<DecodeInput>& input);
+  void warn_of_failures();
 
   BlockOptions options_;
   Decoder decoder_;
@@ -61,6 +62,10 @@ class DecoderBlock : public BatchingBlock {
   std::vector<std::uint8_t> osd_;
   // The search for a mistake runs again only when the count of failed frames has reached this.
   std::uint64_t next_search_ = 0;
+  std::uint64_t failures_in_a_row_ = 0;
+  // The next warning of such failures comes only when they have reached this.
+  std::uint64_t next_warning_ = 0;
+  bool has_warned_of_the_range_ = false;
 };
 
 }  // namespace parifold::radio

@@ -134,7 +134,25 @@ def test_the_default_sign_is_that_of_gnu_radios_soft_decoder(link):
 def test_the_wrong_sign_gives_one_hint(code):
     got = run("decoder", -soft_bits(encoded(code, 40)[1]), code=code, batch=8)
     assert got.log.count("with the sign flipped") == 1
-    assert "positive_is_one" in got.log
+    assert "positive_is_one=False" in got.log
+    assert "all failed" not in got.log
+
+
+def test_failures_without_a_known_cause_give_a_warning():
+    sent = encoded("wifi:n=648,rate=1/2", 40)[1]
+    got = run("decoder", soft_bits(sent), code="wifi:n=648,rate=2/3", batch=8, max_latency=9)
+    assert got.log.count("frames all failed") == 1
+    assert "the last 16 frames all failed" in got.log
+
+
+def test_a_batch_between_0_and_1_fails_and_the_stream_goes_on():
+    messages, sent = encoded("wifi:n=648,rate=1/2", 12)
+    values = soft_bits(sent)
+    values[4:8] = np.random.default_rng(3).uniform(0.01, 0.03, values[4:8].shape)
+    got = run("decoder", values, code="wifi:n=648,rate=1/2", batch=2, max_latency=9)
+    assert got.tags["ok"] == [True] * 4 + [False] * 4 + [True] * 4
+    assert got.output[-messages[8:].size :] == flat(messages[8:])
+    assert got.log.count("map hard bits to -1 and +1") == 1
 
 
 def test_symbols_of_a_named_constellation_and_of_given_points():
@@ -241,6 +259,15 @@ def test_a_stream_without_frames_ends_and_says_why():
     assert got.output == []
     assert "no PLFRAME with data was found" in got.log
     assert run("ccsds_receiver", [], code=TURBO).output == []
+
+
+@pytest.mark.parametrize(
+    ("block", "options"),
+    [("dvb_s2_receiver", {}), ("ccsds_receiver", {"code": TURBO, "input": "symbols"})],
+)
+def test_a_receiver_says_that_it_has_not_locked_before_its_input_ends(block, options):
+    got = run(block, with_noise(np.zeros(2_000_000), 0), **options)
+    assert got.log.count("no frame has been found in the first") == 1
 
 
 @pytest.mark.parametrize(
