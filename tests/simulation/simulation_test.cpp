@@ -105,13 +105,13 @@ TEST(Simulation, AStoppedRunHasTheCountsOfItsFirstFrames) {
 // backends/cpu/cpu.cpp or simulation/frames/frame_source.hpp, and then change the figures.
 TEST(Simulation, CountsChangeOnlyWithARevision) {
   const std::vector<std::tuple<const char*, Channel, const char*, int, std::uint64_t>> cases = {
-      {"nr-ldpc:bg=2,z=64", {Noise::ebn0, 0}, "circulants-in-lanes", 3, 2031},
+      {"nr-ldpc:bg=2,z=64", {Noise::ebn0, 0}, "circulants-in-lanes", 4, 2031},
       {"lte-turbo:k=104",
        {Noise::ebn0, 5, Modulation::qam64, Fading::rayleigh},
        "windows-in-lanes",
-       2,
-       1001},
-      {"wifi:n=648,rate=1/2", {Noise::crossover, 0.09}, "frames-in-lanes", 3, 1179}};
+       3,
+       997},
+      {"wifi:n=648,rate=1/2", {Noise::crossover, 0.09}, "frames-in-lanes", 4, 1179}};
   EXPECT_EQ(kFrameRevision, 1);
   for_each_kind_of_cpu([&] {
     for (const auto& [name, channel, kernel, revision, bit_errors] : cases) {

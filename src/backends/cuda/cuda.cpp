@@ -12,21 +12,21 @@ namespace {
 std::vector<KernelType> kernel_table() {
   return {
       {.name = "circulants-in-threads",
-       .revision = 4,
+       .revision = 5,
        .objection = objection_to_qc,
        .for_matrix = make_qc_kernel,
        .for_ldpc_blocks = make_qc_block_kernel},
       {.name = "on-chip",
-       .revision = 4,
+       .revision = 5,
        .objection = objection_to_on_chip,
        .for_matrix = make_on_chip_kernel},
-      {.name = "streamed", .revision = 4, .for_matrix = make_streamed_kernel},
+      {.name = "streamed", .revision = 5, .for_matrix = make_streamed_kernel},
       {.name = "relay",
-       .revision = 1,
+       .revision = 2,
        .algorithms = KernelType::Algorithms::relay,
        .for_matrix = make_relay_kernel},
-      {.name = "windows-in-threads", .revision = 3, .for_lte_turbo_blocks = make_turbo_kernel},
-      {.name = "odds-in-threads", .revision = 1, .for_ccsds_turbo_blocks = make_ccsds_turbo_kernel},
+      {.name = "windows-in-threads", .revision = 4, .for_lte_turbo_blocks = make_turbo_kernel},
+      {.name = "odds-in-threads", .revision = 2, .for_ccsds_turbo_blocks = make_ccsds_turbo_kernel},
   };
 }
 

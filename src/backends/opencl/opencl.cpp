@@ -15,13 +15,13 @@ namespace {
 std::vector<KernelType> kernel_table() {
   return {
       {.name = "circulants-in-threads",
-       .revision = 3,
+       .revision = 4,
        .objection = objection_to_qc,
        .for_matrix = make_qc_kernel,
        .for_ldpc_blocks = make_qc_block_kernel},
-      {.name = "streamed", .revision = 3, .for_matrix = make_streamed_kernel},
-      {.name = "windows-in-threads", .revision = 3, .for_lte_turbo_blocks = make_turbo_kernel},
-      {.name = "odds-in-threads", .revision = 1, .for_ccsds_turbo_blocks = make_ccsds_turbo_kernel},
+      {.name = "streamed", .revision = 4, .for_matrix = make_streamed_kernel},
+      {.name = "windows-in-threads", .revision = 4, .for_lte_turbo_blocks = make_turbo_kernel},
+      {.name = "odds-in-threads", .revision = 2, .for_ccsds_turbo_blocks = make_ccsds_turbo_kernel},
   };
 }
 

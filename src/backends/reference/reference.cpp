@@ -9,7 +9,7 @@ class ReferenceBackend : public HostBackend {
  public:
   ReferenceBackend()
       : HostBackend("reference", {{.name = "scalar",
-                                   .revision = 3,
+                                   .revision = 4,
                                    .algorithms = KernelType::Algorithms::all,
                                    .for_matrix = reference::make_matrix_kernel,
                                    .for_ldpc_blocks = reference::make_ldpc_block_kernel,

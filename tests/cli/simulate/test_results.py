@@ -137,7 +137,7 @@ def test_format_1_opens():
     # The kernel has a new revision, so its counts are not added to the stored ones.
     simulate(*point, "--errors", 1, code="wifi:n=648,rate=1/2")
     old, new = rows()
-    assert (old, old["frame_errors"], new["kernel_revision"]) == (stored, "100", "3")
+    assert (old, old["frame_errors"], new["kernel_revision"]) == (stored, "100", "4")
 
 
 def test_a_file_reads_the_same_however_it_was_saved():
