@@ -136,12 +136,10 @@ class Code:
             >>> round(Code.for_channel(qber=0.03, n=100_000).rate, 2)
             0.78
         """
-        code = object.__new__(Code)
-        code._handle = _native.Code.for_channel(
+        handle = _native.Code.for_channel(
             real_or_none("qber", qber), real_or_none("snr", snr), whole("n", n)
         )
-        code._rebuild = partial(Code.for_channel, qber=qber, snr=snr, n=n)
-        return code
+        return code_of_handle(handle, partial(Code.for_channel, qber=qber, snr=snr, n=n))
 
     def adapted(self, rate: float, *, seed: int = 1, positions: int | None = None) -> Code:
         """Return this code, punctured to a higher rate or shortened to a lower rate.
@@ -160,14 +158,13 @@ class Code:
             >>> Code("long:rate=0.7,n=100000").adapted(0.68).sent
             93750
         """
-        code = object.__new__(Code)
-        code._handle = self._handle.adapted(
+        handle = self._handle.adapted(
             real("rate", rate),
             whole("seed", seed, MOST_UINT64),
             whole_or_none("positions", positions),
         )
-        code._rebuild = partial(Code.adapted, self, rate, seed=seed, positions=positions)
-        return code
+        rebuild = partial(Code.adapted, self, rate, seed=seed, positions=positions)
+        return code_of_handle(handle, rebuild)
 
     @cached_property
     def name(self) -> str:
@@ -354,6 +351,13 @@ class Code:
             observables=self.observables if self._is_error_model else None,
         )
         return rebuild, (), {"name": self.name}
+
+
+def code_of_handle(handle: _native.Code, rebuild: Callable[[], Code] | None = None) -> Code:
+    """A pickle of the code holds `rebuild`, or else the matrix."""
+    code = object.__new__(Code)
+    code._handle, code._rebuild = handle, rebuild
+    return code
 
 
 def _is_stims(source: object) -> bool:

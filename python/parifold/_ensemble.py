@@ -16,7 +16,7 @@ from ._arguments import (
     whole_or_none,
     wrong_type,
 )
-from ._code import Code, as_code
+from ._code import Code, as_code, code_of_handle
 from ._errors import InputError
 from ._matrices import index_array
 
@@ -120,12 +120,10 @@ def make_code(
         (1200, 600, True)
     """
     own = ensemble if isinstance(ensemble, Ensemble) else Ensemble.read(ensemble)
-    code = object.__new__(Code)
-    code._handle = own._handle.make_code(
+    handle = own._handle.make_code(
         whole("n", n), whole_or_none("z", z), whole("seed", seed, MOST_UINT64)
     )
-    code._rebuild = None
-    return code
+    return code_of_handle(handle)
 
 
 def _terms(name: str, shares: Mapping[int, float]) -> str:
