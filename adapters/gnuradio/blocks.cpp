@@ -32,6 +32,16 @@ std::size_t frame_items_of(const Code& code, const BlockOptions& options) {
 
 std::size_t message_bits(const Code& code) { return code.k_is_bound() ? code.n() : code.k(); }
 
+// The likely causes of failures for which the library has no hint.
+std::string what_to_check(const Code& code, const BlockOptions& options) {
+  const bool has_plframes = options.sync && code.name().starts_with("dvb");
+  std::string text = has_plframes ? "the Gold code" : "the code";
+  text += options.takes_symbols ? ", and that the modulation is right and the carrier is locked"
+                                : ", and that the values are LLRs, of both signs";
+  if (!options.sync) text += "; a lost item also shifts every later frame";
+  return text;
+}
+
 // Interning a name takes a lock, so it is done once.
 struct OutcomeKeys {
   pmt::pmt_t ok = pmt::intern("ok");
@@ -96,20 +106,16 @@ DecodeInput DecoderBlock::input_of(std::span<const std::byte> items) const {
 
 void DecoderBlock::decode(std::span<const std::byte> items, std::uint64_t first,
                           std::vector<std::uint8_t>& bytes) {
-  if (!needs_a_stream()) {
+  if (needs_a_stream()) {
+    StreamDecoder& stream = first != 0 && stream_ ? *stream_ : stream_.emplace(new_stream());
+    give(stream.decode(input_of(items)), bytes);
+    look_for_a_mistake(stream.first_frames());
+    warn_of_no_frames(stream, first, first + items.size() / item_bytes_of(options_));
+  } else {
     give(decode_frames(items, first), bytes);
     look_for_a_mistake(input_of(items));
-    warn_of_failures();
-    return;
   }
-  StreamDecoder& stream = first != 0 && stream_ ? *stream_ : stream_.emplace(new_stream());
-  give(stream.decode(input_of(items)), bytes);
-  look_for_a_mistake(stream.first_frames());
   warn_of_failures();
-  const std::uint64_t all = first + items.size() / item_bytes_of(options_);
-  if (options_.sync && frames() + stream.totals().dummy_frames == 0 && first < kItemsToWarnOf &&
-      all >= kItemsToWarnOf)
-    warn(fmt::format("no frame has been found in the first {} items", all));
 }
 
 void DecoderBlock::finish(std::vector<std::uint8_t>& bytes) {
@@ -237,13 +243,16 @@ void DecoderBlock::look_for_a_mistake(const std::optional<DecodeInput>& input) {
 void DecoderBlock::warn_of_failures() {
   if (failures_in_a_row_ < std::max(next_warning_, kFailuresToWarnOf)) return;
   next_warning_ = 8 * failures_in_a_row_;
-  warn(fmt::format(
-      "the last {} frames all failed; if the signal is strong enough, check {}, and that {}{}",
-      failures_in_a_row_,
-      options_.sync && decoder_.code().name().starts_with("dvb") ? "the Gold code" : "the code",
-      options_.takes_symbols ? "the modulation is right and the carrier is locked"
-                             : "the values are LLRs, of both signs",
-      options_.sync ? "" : "; a lost item also shifts every later frame"));
+  warn(fmt::format("the last {} frames all failed; if the signal is strong enough, check {}",
+                   failures_in_a_row_, what_to_check(decoder_.code(), options_)));
+}
+
+// It warns once, in the batch whose items from `first` to `end` pass the limit.
+void DecoderBlock::warn_of_no_frames(const StreamDecoder& stream, std::uint64_t first,
+                                     std::uint64_t end) {
+  const bool passes_the_limit = first < kItemsToWarnOf && end >= kItemsToWarnOf;
+  if (options_.sync && passes_the_limit && frames() + stream.totals().dummy_frames == 0)
+    warn(fmt::format("no frame has been found in the first {} items", end));
 }
 
 }  // namespace parifold::radio

@@ -51,6 +51,7 @@ class DecoderBlock : public BatchingBlock {
   void give(const DecodedStream& decoded, std::vector<std::uint8_t>& bytes);
   void look_for_a_mistake(const std::optional<DecodeInput>& input);
   void warn_of_failures();
+  void warn_of_no_frames(const StreamDecoder& stream, std::uint64_t first, std::uint64_t end);
 
   BlockOptions options_;
   Decoder decoder_;
