@@ -12,6 +12,8 @@ import scipy.io
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("PARIFOLD_PROGRAM", ROOT / "build" / "parifold")).resolve()
 TEST_DATA = Path(os.environ.get("PARIFOLD_TEST_DATA", ROOT.parent / "shared")).resolve()
+# The program lies in a build folder, or in the bin folder of an installation.
+CMAKE_PREFIX = f"-DCMAKE_PREFIX_PATH={PROGRAM.parent};{PROGRAM.parents[1]}"
 WIFI = ROOT / "examples" / "wifi_648.alist"
 # Python cannot load a sanitized library, nor can a program that is built without the sanitizer.
 NEED_A_PLAIN_BUILD = ["adapters", "python", "test_installed.py", "test_manual.py"]

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT, WIFI, json_lines, parifold
+from conftest import CMAKE_PREFIX, ROOT, WIFI, json_lines, parifold
 from known_answers import random_packets, with_noise
 
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -23,9 +23,7 @@ def prefix(tmp_path_factory):
     if not Path("/usr/include/gnuradio/block.h").exists():
         pytest.skip("no GNU Radio with its headers here")
     folder = tmp_path_factory.mktemp("gnuradio")
-    # The program lies in a build folder, or in the bin folder of an installation.
-    settings = [f"-DCMAKE_PREFIX_PATH={PROGRAM.parent};{PROGRAM.parents[1]}"]
-    settings += [f"-DCMAKE_INSTALL_PREFIX={folder}", "-DGR_PYTHON_DIR=python"]
+    settings = [CMAKE_PREFIX, f"-DCMAKE_INSTALL_PREFIX={folder}", "-DGR_PYTHON_DIR=python"]
     settings += [f"-DCMAKE_COMPILE_WARNING_AS_ERROR={os.environ.get('CI', 'OFF')}"]
     build = folder / "build"
     subprocess.run(["cmake", "-G", "Ninja", "-S", ADAPTER, "-B", build, *settings], check=True)

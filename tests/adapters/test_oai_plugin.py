@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import CMAKE_PREFIX, ROOT
 
 
 @pytest.fixture(scope="module")
@@ -22,11 +22,7 @@ def simulate(tmp_path_factory):
         "CMAKE_HOME_DIRECTORY:INTERNAL=(.*)", (host / "CMakeCache.txt").read_text()
     )
     plugins = tmp_path_factory.mktemp("plugins")
-    prefix = PROGRAM.parents[1]
-    if PROGRAM.with_name("cmake_install.cmake").exists():
-        prefix = tmp_path_factory.mktemp("prefix")
-        subprocess.check_call(["cmake", "--install", PROGRAM.parent, "--prefix", prefix])
-    paths = [f"-DOAI_SOURCE_DIR={tree}", f"-DCMAKE_PREFIX_PATH={prefix}"]
+    paths = [f"-DOAI_SOURCE_DIR={tree}", CMAKE_PREFIX]
     subprocess.check_call(["cmake", ROOT / "tests/adapters/oai_compare", "-B", plugins, *paths])
     subprocess.check_call(["cmake", "--build", plugins])
 

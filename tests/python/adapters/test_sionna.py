@@ -26,14 +26,7 @@ def place(request):
 
 
 def random_bits(*shape):
-    return (
-        torch.randint(
-            2,
-            shape,
-        )
-        .float()
-        .to(phy.config.device)
-    )
+    return torch.randint(2, shape).float().to(phy.config.device)
 
 
 def logits_of(sent, sigma):
